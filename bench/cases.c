@@ -1,0 +1,75 @@
+/* Kernels go through the public API where they have one, so their checks are timed too. */
+#include "bench/cases.h"
+
+#include "kernels/fpmode.h"
+
+#define CASE(id, call, ...)                           \
+    static void run_##id(void *context, size_t calls) \
+    {                                                 \
+        Operands *o = context;                        \
+        while (calls--)                               \
+            call;                                     \
+    }                                                 \
+    static const Case case_##id = {.name = #id, .run = run_##id, __VA_ARGS__};
+
+/* A refused call would otherwise pass for a fast one. */
+static inline void must(cenn_status status)
+{
+    if (status)
+        __builtin_trap();
+}
+
+static inline cenn_status backward(Operands *o, cenn_gradients *wanted)
+{
+    return cenn_layer_backward(&o->layer, &o->grad, &o->y_next, &o->y, &o->u, wanted);
+}
+
+/* Values so small that their products are denormal, as in the depths of a saturated network. */
+static void forward_decayed(Operands *o, bool flushed)
+{
+    const FpMode mode = flushed ? cenn_fpmode_enter() : 0;
+    o->kernels->rescale(0, o->y.type == CENN_F32 ? 1e-37 : 1e-307, &o->y, &o->y);
+    const cenn_layer layer = {.a = o->layer.a};
+    o->kernels->layer_forward(&layer, &o->y, NULL, &o->out);
+    if (flushed)
+        cenn_fpmode_restore(mode);
+}
+
+CASE(correlate, must(cenn_correlate(&o->layer.a, o->layer.boundary, &o->y, &o->out)),
+     .flops_per_tap = 2)
+CASE(activate, must(cenn_activate(o->layer.activation, &o->y, &o->out)), .flops_per_cell = 3)
+CASE(activate_backward, must(cenn_activate_backward(o->layer.activation, &o->grad, &o->y, &o->out)),
+     .flops_per_cell = 1)
+CASE(layer_forward, must(cenn_layer_forward(&o->layer, &o->y, &o->u, &o->out)), .flops_per_tap = 4)
+CASE(layer_forward_padded, o->kernels->layer_forward_padded(&o->layer, &o->y, &o->u, &o->out),
+     .flops_per_tap = 4, .padded = true)
+CASE(layer_backward, must(backward(o, &o->gradients)), .flops_per_tap = 6)
+CASE(mean, must(cenn_mean(&o->y, &(double){0})), .flops_per_cell = 1)
+CASE(update, must(cenn_update(1e-6, &o->grad, &o->out)), .flops_per_cell = 2)
+CASE(rescale, o->kernels->rescale(0.5, 0.5, &o->y, &o->out), .flops_per_cell = 2)
+
+CASE(layer_backward_padded,
+     o->kernels->layer_backward(&o->layer, &o->grad, &o->y_next, &o->y, &o->u, &o->gradients),
+     .flops_per_tap = 6, .padded = true)
+CASE(backward_recursion, must(backward(o, &(cenn_gradients){.y = o->out})), .flops_per_tap = 2)
+CASE(template_gradients,
+     must(backward(o, &(cenn_gradients){.a = o->gradients.a, .b = o->gradients.b})),
+     .flops_per_tap = 4)
+CASE(denormals_kept, forward_decayed(o, false), .flops_per_tap = 2)
+CASE(denormals_flushed, forward_decayed(o, true), .flops_per_tap = 2)
+
+/* A table entry without a case does not compile. */
+#define X(result, name, parameters) &case_##name,
+static const Case *const cases[] = {
+    CENN_KERNELS(X) & case_layer_backward_padded,
+    &case_backward_recursion,
+    &case_template_gradients,
+    &case_denormals_kept,
+    &case_denormals_flushed,
+    NULL,
+};
+
+const Case *case_at(size_t index)
+{
+    return cases[index];
+}

@@ -1,0 +1,18 @@
+/* What can be timed: every entry of the kernel table, and the other common ways to call them. */
+#ifndef CENN_BENCH_CASES_H
+#define CENN_BENCH_CASES_H
+
+#include "bench/operands.h"
+
+typedef struct {
+    const char *name;
+    void (*run)(void *operands, size_t calls);
+    int flops_per_tap;  /* a cell counts this many times K² operations ... */
+    int flops_per_cell; /* ... or, without a template, this many */
+    bool padded;
+} Case;
+
+/* NULL past the last. */
+const Case *case_at(size_t index);
+
+#endif

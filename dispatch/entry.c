@@ -1,0 +1,109 @@
+/* The public kernels: check, then call the variant in use. */
+#include "dispatch/checks.h"
+#include "dispatch/variants.h"
+
+/* With the checks inlined, their state stays in registers. */
+#define ENTRY __attribute__((flatten))
+
+ENTRY cenn_status cenn_correlate(const cenn_plane *weights, cenn_boundary boundary,
+                                 const cenn_plane *image, const cenn_plane *out)
+{
+    Checks checks;
+    start_checks(&checks, out, false);
+    check_output(&checks, out);
+    check_input(&checks, image);
+    check_template(&checks, weights, weights ? weights->rows : 0, false);
+    check_boundary(&checks, boundary);
+    if (!checks.status)
+        cenn_kernels(out->type)->correlate(weights, boundary, image, out);
+    return checks.status;
+}
+
+ENTRY cenn_status cenn_activate(cenn_activation activation, const cenn_plane *x,
+                                const cenn_plane *y)
+{
+    Checks checks;
+    start_checks(&checks, y, true);
+    check_output(&checks, y);
+    check_input(&checks, x);
+    check_activation(&checks, activation);
+    if (!checks.status)
+        cenn_kernels(y->type)->activate(activation, x, y);
+    return checks.status;
+}
+
+ENTRY cenn_status cenn_activate_backward(cenn_activation activation, const cenn_plane *grad,
+                                         const cenn_plane *y, const cenn_plane *out)
+{
+    Checks checks;
+    start_checks(&checks, out, true);
+    check_output(&checks, out);
+    if (grad)
+        check_input(&checks, grad);
+    check_input(&checks, y);
+    check_activation(&checks, activation);
+    if (!checks.status)
+        cenn_kernels(out->type)->activate_backward(activation, grad, y, out);
+    return checks.status;
+}
+
+ENTRY cenn_status cenn_layer_forward(const cenn_layer *layer, const cenn_plane *y,
+                                     const cenn_plane *u, const cenn_plane *y_next)
+{
+    Checks checks;
+    start_checks(&checks, y_next, false);
+    check_output(&checks, y_next);
+    check_layer(&checks, layer, y, u);
+    if (!checks.status)
+        cenn_kernels(y_next->type)->layer_forward(layer, y, u, y_next);
+    return checks.status;
+}
+
+static inline void check_term_gradients(Checks *checks, const cenn_plane *weights,
+                                        const cenn_plane *of_input, const cenn_plane *of_weights)
+{
+    require(checks, weights->data || !(of_input->data || of_weights->data), CENN_ERROR_ARGUMENT);
+    if (of_input->data)
+        check_output(checks, of_input);
+    if (of_weights->data)
+        check_template(checks, of_weights, weights->rows, true);
+}
+
+ENTRY cenn_status cenn_layer_backward(const cenn_layer *layer, const cenn_plane *grad,
+                                      const cenn_plane *y_next, const cenn_plane *y,
+                                      const cenn_plane *u, cenn_gradients *gradients)
+{
+    if (!layer || !gradients)
+        return CENN_ERROR_ARGUMENT;
+    Checks checks;
+    start_checks(&checks, grad, false);
+    check_term_gradients(&checks, &layer->a, &gradients->y, &gradients->a);
+    check_term_gradients(&checks, &layer->b, &gradients->u, &gradients->b);
+    check_layer(&checks, layer, y, u);
+    check_input(&checks, grad);
+    check_input(&checks, y_next);
+    if (!checks.status)
+        cenn_kernels(grad->type)->layer_backward(layer, grad, y_next, y, u, gradients);
+    return checks.status;
+}
+
+ENTRY cenn_status cenn_mean(const cenn_plane *plane, double *mean)
+{
+    Checks checks;
+    start_checks(&checks, plane, false);
+    check_input(&checks, plane);
+    if (require(&checks, mean, CENN_ERROR_ARGUMENT))
+        *mean = cenn_kernels(plane->type)->mean(plane);
+    return checks.status;
+}
+
+ENTRY cenn_status cenn_update(double rate, const cenn_plane *gradient, const cenn_plane *weights)
+{
+    Checks checks;
+    start_checks(&checks, weights, true);
+    check_output(&checks, weights);
+    check_input(&checks, gradient);
+    if (!checks.status)
+        cenn_kernels(weights->type)->update(rate, gradient, weights);
+    return checks.status;
+}

@@ -1,0 +1,51 @@
+#include <cenn/machine.h>
+
+#if CENN_HAVE_HWLOC
+#include <hwloc.h>
+#include <pthread.h>
+#include <stdio.h>
+
+static pthread_once_t loading = PTHREAD_ONCE_INIT;
+static cenn_topology loaded;
+
+static void describe(hwloc_topology_t machine)
+{
+    static const hwloc_obj_type_t caches[] = {HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE,
+                                              HWLOC_OBJ_L3CACHE};
+    for (size_t level = 0; level < sizeof caches / sizeof *caches; level++) {
+        hwloc_obj_t cache = hwloc_get_obj_by_type(machine, caches[level], 0);
+        loaded.cache_bytes[level] = cache ? (size_t)cache->attr->cache.size : 0;
+    }
+    hwloc_obj_t package = hwloc_get_obj_by_type(machine, HWLOC_OBJ_PACKAGE, 0);
+    const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
+    (void)snprintf(loaded.cpu, sizeof loaded.cpu, "%s", model ? model : "");
+    loaded.cores =
+        hwloc_get_nbobjs_by_depth(machine, hwloc_get_type_or_below_depth(machine, HWLOC_OBJ_CORE));
+}
+
+static void load(void)
+{
+    hwloc_topology_t machine;
+    if (hwloc_topology_init(&machine) != 0)
+        return;
+    /* Discovery would otherwise move the calling thread from CPU to CPU. */
+    if (hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING) == 0 &&
+        hwloc_topology_load(machine) == 0)
+        describe(machine);
+    hwloc_topology_destroy(machine);
+}
+#endif
+
+cenn_status cenn_get_topology(cenn_topology *topology)
+{
+    if (!topology)
+        return CENN_ERROR_ARGUMENT;
+#if CENN_HAVE_HWLOC
+    pthread_once(&loading, load);
+    if (loaded.cores) {
+        *topology = loaded;
+        return CENN_OK;
+    }
+#endif
+    return CENN_ERROR_NEEDS_HWLOC;
+}

@@ -1,0 +1,44 @@
+/* Which kernel variant runs, and on what. Everything here is thread-safe. */
+#ifndef CENN_MACHINE_H
+#define CENN_MACHINE_H
+
+#include <stddef.h>
+
+#include "base.h"
+
+#define CENN_MAX_THREADS 1024
+
+/*
+ * The variants that this CPU can run, slowest first, out of "scalar", "avx2", "avx512" and "neon".
+ * NULL past the last.
+ */
+CENN_API const char *cenn_isa_available(size_t index);
+
+/*
+ * The variant in use. At first that is the one named by the environment variable CENN_ISA if it
+ * can run here, and otherwise the fastest.
+ */
+CENN_API const char *cenn_isa(void);
+
+/*
+ * Chooses the variant for the whole process, by name in any letter case; NULL chooses the fastest.
+ * Calls under way finish on the old one. CENN_ERROR_ISA leaves the choice as it was.
+ */
+CENN_API cenn_status cenn_isa_select(const char *name);
+
+/*
+ * What `threads = 0` means to a solver: the CPUs in the calling thread's affinity mask, capped by
+ * the container's CPU quota. A solver's threads end before it returns, so fork() is safe.
+ */
+CENN_API int cenn_default_threads(void);
+
+typedef struct cenn_topology {
+    char cpu[128];         /* the model's name; empty if unknown */
+    size_t cores;          /* physical cores */
+    size_t cache_bytes[3]; /* one L1 data, L2 and L3 cache; 0 if absent or unknown */
+} cenn_topology;
+
+/* Asks hwloc, which takes some milliseconds the first time. */
+CENN_API cenn_status cenn_get_topology(cenn_topology *topology);
+
+#endif

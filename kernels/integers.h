@@ -1,0 +1,32 @@
+#ifndef CENN_KERNELS_INTEGERS_H
+#define CENN_KERNELS_INTEGERS_H
+
+#include <stddef.h>
+
+static inline ptrdiff_t min_index(ptrdiff_t a, ptrdiff_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline ptrdiff_t max_index(ptrdiff_t a, ptrdiff_t b)
+{
+    return a > b ? a : b;
+}
+
+/* `low` wins where the two bounds cross. */
+static inline ptrdiff_t clamp_index(ptrdiff_t index, ptrdiff_t low, ptrdiff_t high)
+{
+    return max_index(min_index(index, high), low);
+}
+
+static inline ptrdiff_t divide_up(ptrdiff_t count, ptrdiff_t unit)
+{
+    return (count + unit - 1) / unit;
+}
+
+static inline ptrdiff_t round_up(ptrdiff_t count, ptrdiff_t unit)
+{
+    return divide_up(count, unit) * unit;
+}
+
+#endif

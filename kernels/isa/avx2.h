@@ -1,0 +1,130 @@
+/* AVX2 with FMA. vector/vec.h describes the primitives. */
+#include <immintrin.h>
+
+typedef BY_TYPE(__m256, __m256d) vec;
+#define OP(name) BY_TYPE(_mm256_##name##_ps, _mm256_##name##_pd)
+#define SLEEF(name) BY_TYPE(Sleef_finz_##name##f8_u10avx2, Sleef_finz_##name##d4_u10avx2)
+
+enum {
+    LANES = 32 / sizeof(real),
+    REGISTERS = 16,
+    WIDE_ROWS = 4,
+    WIDE_VECS = 2
+};
+
+#define vec_splat OP(set1)
+#define vec_load OP(loadu)
+#define vec_store OP(storeu)
+#define vec_add OP(add)
+#define vec_sub OP(sub)
+#define vec_mul OP(mul)
+#define vec_div OP(div)
+#define vec_fma OP(fmadd)
+
+#include "kernels/isa/x86.h"
+
+/* Shuffles move 32-bit words, so that one form serves both types. */
+#define TO_WORDS(v) BY_TYPE(v, _mm256_castpd_ps(v))
+#define FROM_WORDS(v) BY_TYPE(v, _mm256_castps_pd(v))
+
+/*
+ * Partial vectors move in pieces of four, two and one words. vmaskmov would do, but it is slow on
+ * AMD, and emulators fault on its masked lanes.
+ */
+INLINE __m128 load_words(const float *source, ptrdiff_t count)
+{
+    const __m128 last = count & 1 ? _mm_load_ss(source + count - 1) : _mm_setzero_ps();
+    return count & 2 ? _mm_movelh_ps(_mm_castsi128_ps(_mm_loadu_si64(source)), last) : last;
+}
+
+INLINE vec vec_load_first(const real *source, ptrdiff_t count)
+{
+    const float *words = (const float *)source;
+    count *= WORDS;
+    if (count & 4)
+        return FROM_WORDS(_mm256_set_m128(load_words(words + 4, count - 4), _mm_loadu_ps(words)));
+    return FROM_WORDS(_mm256_set_m128(_mm_setzero_ps(), load_words(words, count)));
+}
+
+INLINE void vec_store_first(real *target, ptrdiff_t count, vec v)
+{
+    float *words = (float *)target;
+    __m128 rest = _mm256_castps256_ps128(TO_WORDS(v));
+    count *= WORDS;
+    if (count & 4) {
+        _mm_storeu_ps(words, rest);
+        rest = _mm256_extractf128_ps(TO_WORDS(v), 1);
+    }
+    if (count & 2) {
+        _mm_storeu_si64(words + (count & 4), _mm_castps_si128(rest));
+        rest = _mm_movehl_ps(rest, rest);
+    }
+    if (count & 1)
+        _mm_store_ss(words + count - 1, rest);
+}
+
+INLINE vec vec_abs(vec x)
+{
+    return OP(andnot)(vec_splat((real)-0.0), x);
+}
+
+INLINE vec vec_saturate(vec x)
+{
+    return OP(max)(vec_splat(-1), OP(min)(vec_splat(1), x));
+}
+
+INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
+{
+    return OP(blendv)(otherwise, then, OP(cmp)(a, b, _CMP_LT_OQ));
+}
+
+INLINE __m256i word_numbers(void)
+{
+    return _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+}
+
+typedef vec LaneMask;
+
+INLINE LaneMask lanes_within(int from, int to)
+{
+    const __m256i early = _mm256_cmpgt_epi32(_mm256_set1_epi32(from * WORDS), word_numbers());
+    const __m256i not_late = _mm256_cmpgt_epi32(_mm256_set1_epi32(to * WORDS), word_numbers());
+    return FROM_WORDS(_mm256_castsi256_ps(_mm256_andnot_si256(early, not_late)));
+}
+
+INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
+{
+    return vec_accumulate(sum, a, OP(and)(b, lanes));
+}
+
+/* The permute reads the low bits of each word and the blend its sign, so one register does both. */
+typedef __m256i Shift;
+
+INLINE Shift shift_by(int lanes, int valid)
+{
+    const __m256i source = _mm256_add_epi32(word_numbers(), _mm256_set1_epi32(lanes * WORDS));
+    return _mm256_or_si256(source,
+                           _mm256_cmpgt_epi32(source, _mm256_set1_epi32(valid * WORDS - 1)));
+}
+
+INLINE vec vec_shift(vec v, Shift shift, vec fill)
+{
+    return FROM_WORDS(_mm256_blendv_ps(_mm256_permutevar8x32_ps(TO_WORDS(v), shift), TO_WORDS(fill),
+                                       _mm256_castsi256_ps(shift)));
+}
+
+INLINE vec vec_fold(vec a, vec b, int lanes)
+{
+    const __m256 x = TO_WORDS(a), y = TO_WORDS(b);
+    switch (lanes * WORDS) {
+    case 4:
+        return vec_add(FROM_WORDS(_mm256_blend_ps(x, y, 0xf0)),
+                       FROM_WORDS(_mm256_permute2f128_ps(x, y, 0x21)));
+    case 2:
+        return vec_add(FROM_WORDS(_mm256_blend_ps(x, y, 0xcc)),
+                       FROM_WORDS(_mm256_shuffle_ps(x, y, 0x4e)));
+    default:
+        return vec_add(FROM_WORDS(_mm256_blend_ps(x, y, 0xaa)),
+                       FROM_WORDS(_mm256_permute_ps(_mm256_blend_ps(y, x, 0xaa), 0xb1)));
+    }
+}

@@ -1,0 +1,115 @@
+/* AArch64 Advanced SIMD. vector/vec.h describes the primitives. */
+#include <arm_neon.h>
+
+typedef BY_TYPE(float32x4_t, float64x2_t) vec;
+#define OP(name) BY_TYPE(name##_f32, name##_f64)
+#define SLEEF(name) BY_TYPE(Sleef_finz_##name##f4_u10advsimd, Sleef_finz_##name##d2_u10advsimd)
+
+enum {
+    LANES = 16 / sizeof(real),
+    REGISTERS = 32,
+    WIDE_ROWS = 4,
+    WIDE_VECS = 4
+};
+
+#define vec_splat OP(vdupq_n)
+#define vec_load OP(vld1q)
+#define vec_store OP(vst1q)
+#define vec_add OP(vaddq)
+#define vec_sub OP(vsubq)
+#define vec_mul OP(vmulq)
+#define vec_div OP(vdivq)
+#define vec_abs OP(vabsq)
+
+INLINE vec vec_fma(vec a, vec b, vec c)
+{
+    return OP(vfmaq)(c, a, b);
+}
+
+INLINE vec vec_accumulate(vec sum, vec a, vec b)
+{
+    return vec_fma(a, b, sum);
+}
+
+INLINE vec vec_load_first(const real *source, ptrdiff_t count)
+{
+    vec v = OP(vld1q_lane)(source, vec_splat(0), 0);
+#if REAL_BITS == 32
+    if (count > 1)
+        v = vld1q_lane_f32(source + 1, v, 1);
+    if (count > 2)
+        v = vld1q_lane_f32(source + 2, v, 2);
+#endif
+    (void)count;
+    return v;
+}
+
+INLINE void vec_store_first(real *target, ptrdiff_t count, vec v)
+{
+    OP(vst1q_lane)(target, v, 0);
+#if REAL_BITS == 32
+    if (count > 1)
+        vst1q_lane_f32(target + 1, v, 1);
+    if (count > 2)
+        vst1q_lane_f32(target + 2, v, 2);
+#endif
+    (void)count;
+}
+
+INLINE vec vec_saturate(vec x)
+{
+    return OP(vmaxq)(vec_splat(-1), OP(vminq)(vec_splat(1), x));
+}
+
+INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
+{
+    return OP(vbslq)(OP(vcltq)(a, b), then, otherwise);
+}
+
+#define TO_BYTES OP(vreinterpretq_u8)
+#define FROM_BYTES BY_TYPE(vreinterpretq_f32_u8, vreinterpretq_f64_u8)
+
+INLINE uint8x16_t byte_numbers(void)
+{
+    return (uint8x16_t){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+}
+
+INLINE uint8x16_t bytes_in(int lanes)
+{
+    return vdupq_n_u8((uint8_t)(lanes * WORDS * 4));
+}
+
+typedef uint8x16_t LaneMask;
+
+INLINE LaneMask lanes_within(int from, int to)
+{
+    return vandq_u8(vcgeq_u8(byte_numbers(), bytes_in(from)),
+                    vcltq_u8(byte_numbers(), bytes_in(to)));
+}
+
+INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
+{
+    return vec_fma(a, FROM_BYTES(vandq_u8(TO_BYTES(b), lanes)), sum);
+}
+
+/* Byte numbers for tbx, which keeps the fill wherever one is 16 or more. */
+typedef uint8x16_t Shift;
+
+INLINE Shift shift_by(int lanes, int valid)
+{
+    const Shift source = vaddq_u8(byte_numbers(), bytes_in(lanes));
+    return vorrq_u8(source, vcgeq_u8(source, bytes_in(valid)));
+}
+
+INLINE vec vec_shift(vec v, Shift shift, vec fill)
+{
+    return FROM_BYTES(vqtbx1q_u8(TO_BYTES(fill), TO_BYTES(v), shift));
+}
+
+INLINE vec vec_fold(vec a, vec b, int lanes)
+{
+    if (lanes == 1)
+        return vec_add(OP(vtrn1q)(a, b), OP(vtrn2q)(a, b));
+    return vec_add(OP(vcombine)(OP(vget_low)(a), OP(vget_low)(b)),
+                   OP(vcombine)(OP(vget_high)(a), OP(vget_high)(b)));
+}

@@ -1,0 +1,16 @@
+/* Shared by AVX2 and AVX-512. */
+#define FMA_231 BY_TYPE("vfmadd231ps", "vfmadd231pd")
+
+/*
+ * Given the intrinsic, compilers pick among three encodings that move the sum from register to
+ * register, and fold a shared load into each of its uses. Blocks then spill, and lose a third.
+ */
+INLINE vec vec_accumulate(vec sum, vec a, vec b)
+{
+#ifdef __FMA__
+    __asm__(FMA_231 " %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+#else /* the tests' lane-by-lane stand-in */
+    return vec_fma(a, b, sum);
+#endif
+}

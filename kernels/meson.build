@@ -1,0 +1,55 @@
+shared_kernel_sources = files('boundary.c', 'table.c')
+scalar_kernel_sources = shared_kernel_sources + files(
+  'scalar/backward.c',
+  'scalar/forward.c',
+  'scalar/maps.c',
+  'scalar/mean.c',
+  'scalar/peak.c',
+)
+vector_kernel_sources = shared_kernel_sources + files(
+  'vector/backward.c',
+  'vector/forward.c',
+  'vector/maps.c',
+  'vector/mean.c',
+  'vector/peak.c',
+)
+
+# Name: the flags that only its own files get. dispatch/variants.c checks for the same features.
+variants = {'scalar': []}
+if host_machine.cpu_family() == 'x86_64'
+  variants += {
+    'scalar_fma': ['-mfma'],
+    'avx2': ['-mavx2', '-mfma'],
+    'avx512': ['-mavx512f', '-mavx512dq', '-mfma'],
+  }
+elif host_machine.cpu_family() == 'aarch64'
+  variants += {'neon': []}
+endif
+
+# The kernels vectorise by hand, and the scalar variant should live up to its name.
+kernel_args = cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vectorize')
+if get_option('b_sanitize') != 'none' or get_option('b_coverage')
+  kernel_args += '-DCENN_COMPACT_KERNELS'
+endif
+
+kernel_libraries = []
+foreach variant, flags : variants
+  is_scalar = variant.startswith('scalar')
+  foreach bits : ['32', '64']
+    kernel_libraries += static_library(
+      '@0@_f@1@'.format(variant, bits),
+      is_scalar ? scalar_kernel_sources : vector_kernel_sources,
+      c_args: library_args + kernel_args + flags + [
+        '-DVARIANT=' + variant,
+        '-DREAL_BITS=' + bits,
+        '-DISA_HEADER="kernels/isa/@0@.h"'.format(variant),
+      ],
+      include_directories: internal_includes,
+      dependencies: sleef,
+      gnu_symbol_visibility: 'hidden',
+      pic: true,
+    )
+  endforeach
+endforeach
+
+library_sources = files('fpmode.c')

@@ -1,0 +1,62 @@
+/* The definition of the kernels that work cell by cell. */
+#include "kernels/cells.h"
+#include "kernels/scalar/activation.h"
+
+#if CENN_HAVE_SLEEF
+#if HAVE_FMA && !defined(FP_FAST_FMA)
+#define FP_FAST_FMA 1 /* sleef.h goes by this, and clang leaves it out */
+#endif
+#include <sleef.h>
+/* Only the finz functions match the vector ones bit for bit, and they need FMA. */
+#if HAVE_FMA
+#define SLEEF(name) BY_TYPE(Sleef_finz_##name##f1_u10purecfma, Sleef_finz_##name##d1_u10purecfma)
+#else
+#define SLEEF(name) BY_TYPE(Sleef_cinz_##name##f1_u10purec, Sleef_cinz_##name##d1_u10purec)
+#endif
+#endif
+
+static real output_of(cenn_activation activation, real x)
+{
+    switch (activation.kind) {
+    case CENN_ACTIVATION_SIGN:
+        return x < 0 ? -1 : x >= 0 ? 1 : x;
+#if CENN_HAVE_SLEEF
+    case CENN_ACTIVATION_TANH:
+        return SLEEF(tanh)(x);
+    case CENN_ACTIVATION_LOGISTIC:
+        return 1 / (1 + SLEEF(exp)(0 - x));
+#endif
+    default:
+        return multiply_add((real)activation.slope, x - saturate(x), saturate(x));
+    }
+}
+
+void KERNEL(activate)(cenn_activation activation, const cenn_plane *x, const cenn_plane *y)
+{
+    for (ptrdiff_t i = 0; i < rows_of(y); i++)
+        for (ptrdiff_t j = 0; j < cols_of(y); j++)
+            *cell(y, i, j) = output_of(activation, *cell(x, i, j));
+}
+
+void KERNEL(activate_backward)(cenn_activation activation, const cenn_plane *grad,
+                               const cenn_plane *y, const cenn_plane *out)
+{
+    for (ptrdiff_t i = 0; i < rows_of(out); i++)
+        for (ptrdiff_t j = 0; j < cols_of(out); j++)
+            *cell(out, i, j) = delta_of(activation, grad ? *cell(grad, i, j) : 1, *cell(y, i, j));
+}
+
+void KERNEL(update)(double rate, const cenn_plane *gradient, const cenn_plane *weights)
+{
+    for (ptrdiff_t i = 0; i < rows_of(weights); i++)
+        for (ptrdiff_t j = 0; j < cols_of(weights); j++)
+            *cell(weights, i, j) =
+                multiply_add((real)-rate, *cell(gradient, i, j), *cell(weights, i, j));
+}
+
+void KERNEL(rescale)(double scale, double offset, const cenn_plane *in, const cenn_plane *out)
+{
+    for (ptrdiff_t i = 0; i < rows_of(out); i++)
+        for (ptrdiff_t j = 0; j < cols_of(out); j++)
+            *cell(out, i, j) = multiply_add((real)scale, *cell(in, i, j), (real)offset);
+}

@@ -1,0 +1,76 @@
+/*
+ * The table that every variant fills, once for each type. Kernels check nothing; dispatch/ does.
+ *
+ * Variants agree bit for bit because all follow the order of operations in scalar/:
+ *
+ * Cells  A cell starts from its bias and takes one fused multiply-add a tap: B before A, a
+ *        template's columns from west to east, each column from north to south. A tap whose
+ *        product is zero may be skipped.
+ * Sums   The grid is cut into tiles, taken row by row. In a tile, column j adds into lane
+ *        j mod (64 bytes of cells), columns from west to east, each from north to south. The lanes
+ *        are then folded in halves, lane t taking lane t + n/2, and the tile joins the total.
+ */
+#ifndef CENN_KERNELS_TABLE_H
+#define CENN_KERNELS_TABLE_H
+
+#include <cenn/kernels.h>
+
+#include "kernels/integers.h"
+
+/* These three are part of the order of sums: changing one changes results. */
+enum {
+    SUM_BYTES = 64,
+    TILE_ROWS = 32,
+    TILE_BYTES = 512
+};
+
+/*
+ * layer_forward_padded is for solvers that own their planes. The boundary is a fixed 0, and each
+ * row of y and u has K/2 zeros before it and zeros after it up to column max(cols, this) + K/2.
+ */
+enum {
+    PADDED_MIN_COLS = 16
+};
+
+/* A stride that keeps rows aligned, with one run of zeros between each row and the next. */
+static inline size_t padded_stride(size_t cols, size_t k)
+{
+    return (size_t)round_up(max_index((ptrdiff_t)cols, PADDED_MIN_COLS) + (ptrdiff_t)k / 2,
+                            PADDED_MIN_COLS);
+}
+
+/*
+ * One list feeds the table, the tests and the benchmarks: X(result, name, parameters).
+ * Those that <cenn/kernels.h> does not describe:
+ *
+ * rescale   out = scale · in + offset
+ */
+// clang-format off
+#define CENN_KERNELS(X) \
+    X(void, correlate, (const cenn_plane *weights, cenn_boundary boundary, \
+                        const cenn_plane *image, const cenn_plane *out)) \
+    X(void, activate, (cenn_activation activation, const cenn_plane *x, const cenn_plane *y)) \
+    X(void, activate_backward, (cenn_activation activation, const cenn_plane *grad, \
+                                const cenn_plane *y, const cenn_plane *out)) \
+    X(void, layer_forward, (const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u, \
+                            const cenn_plane *y_next)) \
+    X(void, layer_forward_padded, (const cenn_layer *layer, const cenn_plane *y, \
+                                   const cenn_plane *u, const cenn_plane *y_next)) \
+    X(void, layer_backward, (const cenn_layer *layer, const cenn_plane *grad, \
+                             const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u, \
+                             cenn_gradients *gradients)) \
+    X(double, mean, (const cenn_plane *plane)) \
+    X(void, update, (double rate, const cenn_plane *gradient, const cenn_plane *weights)) \
+    X(void, rescale, (double scale, double offset, const cenn_plane *in, const cenn_plane *out))
+// clang-format on
+
+typedef struct {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
+#define X(result, name, parameters) result(*name) parameters;
+    CENN_KERNELS(X)
+#undef X
+    /* Runs nothing but independent multiply-adds, and returns how many operations that was. */
+    double (*fma_peak)(size_t rounds);
+} Kernels;
+
+#endif

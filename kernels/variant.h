@@ -1,0 +1,58 @@
+/*
+ * Each kernel source is compiled once a variant and type, with -DVARIANT=avx2 -DREAL_BITS=32 and
+ * the like. KERNEL(name) is then cenn_name_f32_avx2.
+ */
+#ifndef CENN_KERNELS_VARIANT_H
+#define CENN_KERNELS_VARIANT_H
+
+#include <math.h>
+#include <stdbool.h>
+
+#include "kernels/table.h"
+
+#if REAL_BITS == 32
+typedef float real;
+#define BY_TYPE(f32, f64) f32
+#else
+typedef double real;
+#define BY_TYPE(f32, f64) f64
+#endif
+
+#define JOIN_NAME(name, bits, variant) cenn_##name##_f##bits##_##variant
+#define EXPAND_NAME(name, bits, variant) JOIN_NAME(name, bits, variant)
+#define KERNEL(name) EXPAND_NAME(name, REAL_BITS, VARIANT)
+
+#define X(result, name, parameters) result KERNEL(name) parameters;
+CENN_KERNELS(X)
+#undef X
+double KERNEL(fma_peak)(size_t rounds);
+extern const Kernels KERNEL(kernels);
+
+/* Adds to the gradients of a zero boundary what the layer's real boundary contributes. */
+void KERNEL(add_boundary_gradients)(const cenn_layer *layer, const cenn_plane *grad,
+                                    const cenn_plane *y_next, const cenn_plane *y,
+                                    const cenn_plane *u, const cenn_gradients *gradients);
+
+enum {
+    SUM_LANES = SUM_BYTES / sizeof(real),
+    TILE_COLS = TILE_BYTES / sizeof(real),
+    MAX_RADIUS = CENN_MAX_K / 2
+};
+
+#if defined(__FMA__) || defined(__ARM_FEATURE_FMA) || defined(FP_FAST_FMA)
+#define HAVE_FMA 1
+#else
+#define HAVE_FMA 0
+#endif
+
+/* Fusing in software is a hundred times slower, so a CPU without FMA rounds twice. */
+static inline real multiply_add(real a, real b, real c)
+{
+#if HAVE_FMA
+    return BY_TYPE(fmaf, fma)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+#endif

@@ -1,0 +1,108 @@
+/* The kernels that work cell by cell. */
+#include "kernels/vector/activation.h"
+
+#if CENN_HAVE_SLEEF
+#include <sleef.h>
+#endif
+
+typedef struct {
+    vec factor, offset;
+    cenn_activation_kind kind;
+} Constants;
+
+typedef vec Operation(const Constants *constants, vec a, vec b);
+
+/* The tail is a partial vector, not an overlapping one, so that maps work in place. */
+INLINE void map(Operation *operation, Constants constants, const cenn_plane *a, const cenn_plane *b,
+                const cenn_plane *out)
+{
+    const ptrdiff_t rows = rows_of(out), tail = cols_of(out) % LANES, whole = cols_of(out) - tail;
+    const cenn_plane first = *a, second = *b, target = *out; /* stores cannot alias copies */
+    for (ptrdiff_t i = 0; i < rows; i++) {
+        const real *x = cell(&first, i, 0), *y = cell(&second, i, 0);
+        real *z = cell(&target, i, 0);
+        for (ptrdiff_t j = 0; j < whole; j += LANES)
+            vec_store(z + j, operation(&constants, vec_load(x + j), vec_load(y + j)));
+        if (tail)
+            vec_store_first(z + whole, tail,
+                            operation(&constants, vec_load_first(x + whole, tail),
+                                      vec_load_first(y + whole, tail)));
+    }
+}
+
+INLINE vec pwl(const Constants *constants, vec x, vec unused)
+{
+    (void)unused;
+    return vec_pwl(x, constants->factor);
+}
+
+INLINE vec other_output(const Constants *constants, vec x, vec unused)
+{
+    const vec one = vec_splat(1), zero = vec_splat(0);
+    (void)unused;
+    switch (constants->kind) {
+#if CENN_HAVE_SLEEF
+    case CENN_ACTIVATION_TANH:
+        return SLEEF(tanh)(x);
+    case CENN_ACTIVATION_LOGISTIC:
+        return vec_div(one, vec_add(one, SLEEF(exp)(vec_sub(zero, x))));
+#endif
+    default: /* the second comparison only keeps a NaN */
+        return vec_if_less(x, zero, vec_splat(-1), vec_if_less(vec_splat(-1), x, one, x));
+    }
+}
+
+void KERNEL(activate)(cenn_activation activation, const cenn_plane *x, const cenn_plane *y)
+{
+    const Constants constants = {.factor = vec_splat((real)activation.slope),
+                                 .kind = activation.kind};
+    if (activation.kind == CENN_ACTIVATION_PWL)
+        map(pwl, constants, x, x, y);
+    else
+        map(other_output, constants, x, x, y);
+}
+
+INLINE vec delta(const Constants *constants, vec grad, vec y)
+{
+    return vec_delta(constants->kind, constants->factor, grad, y);
+}
+
+INLINE vec derivative(const Constants *constants, vec unused, vec y)
+{
+    (void)unused;
+    return delta(constants, vec_splat(1), y);
+}
+
+void KERNEL(activate_backward)(cenn_activation activation, const cenn_plane *grad,
+                               const cenn_plane *y, const cenn_plane *out)
+{
+    const Constants constants = {.factor = vec_splat((real)activation.slope),
+                                 .kind = activation.kind};
+    if (grad)
+        map(delta, constants, grad, y, out);
+    else
+        map(derivative, constants, y, y, out);
+}
+
+INLINE vec add_scaled(const Constants *constants, vec term, vec base)
+{
+    return vec_fma(constants->factor, term, base);
+}
+
+void KERNEL(update)(double rate, const cenn_plane *gradient, const cenn_plane *weights)
+{
+    map(add_scaled, (Constants){.factor = vec_splat((real)-rate)}, gradient, weights, weights);
+}
+
+INLINE vec affine(const Constants *constants, vec x, vec unused)
+{
+    (void)unused;
+    return vec_fma(constants->factor, x, constants->offset);
+}
+
+void KERNEL(rescale)(double scale, double offset, const cenn_plane *in, const cenn_plane *out)
+{
+    const Constants constants = {.factor = vec_splat((real)scale),
+                                 .offset = vec_splat((real)offset)};
+    map(affine, constants, in, in, out);
+}

@@ -1,0 +1,72 @@
+project(
+  'cenn',
+  'c',
+  version: '0.1.0',
+  license: 'BSD-2-Clause',
+  meson_version: '>=1.0.0',
+  default_options: [
+    'c_std=c11',
+    'cpp_std=c++17',
+    'buildtype=release',
+    'warning_level=3',
+    'default_library=both',
+  ],
+)
+
+cc = meson.get_compiler('c')
+# A contracted a*b + c would make results depend on the compiler and the CPU.
+add_project_arguments('-ffp-contract=off', '-D_XOPEN_SOURCE=700', language: 'c')
+add_project_arguments(
+  cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla'),
+  language: 'c',
+)
+
+libm = cc.find_library('m', required: false)
+threads = dependency('threads')
+sleef = dependency('sleef', required: get_option('sleef'))
+hwloc = dependency('hwloc', version: '>=2.5', required: get_option('hwloc'))
+library_dependencies = [libm, threads, sleef, hwloc]
+
+public_includes = include_directories('include')
+internal_includes = [public_includes, include_directories('.')]
+library_args = [
+  '-DCENN_VERSION="@0@"'.format(meson.project_version()),
+  '-DCENN_HAVE_SLEEF=@0@'.format(sleef.found().to_int()),
+  '-DCENN_HAVE_HWLOC=@0@'.format(hwloc.found().to_int()),
+]
+
+subdir('kernels')
+subdir('dispatch')
+subdir('solvers')
+
+libcenn = library(
+  'cenn',
+  library_sources,
+  c_args: library_args,
+  include_directories: internal_includes,
+  link_whole: kernel_libraries,
+  dependencies: library_dependencies,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+install_subdir('include/cenn', install_dir: get_option('includedir'))
+import('pkgconfig').generate(
+  libcenn,
+  description: 'Vectorised kernels for cellular neural networks',
+)
+
+# The programs take the objects themselves: they reach hidden symbols, and run from any prefix.
+cenn_internal = declare_dependency(
+  compile_args: library_args,
+  include_directories: internal_includes,
+  link_with: [
+    static_library('cenn_internal', objects: libcenn.extract_all_objects(recursive: false)),
+    kernel_libraries,
+  ],
+  dependencies: library_dependencies,
+)
+
+subdir('tools')
+subdir('bench')
+subdir('tests')

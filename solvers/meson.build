@@ -1,0 +1,6 @@
+library_sources += files(
+  'classifier/model.c',
+  'classifier/network.c',
+  'classifier/predict.c',
+  'classifier/train.c',
+)

@@ -1,0 +1,111 @@
+/* The worker pool, and calls from several threads. */
+#include <cenn/cenn.h>
+#include <fenv.h>
+#include <float.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <time.h>
+
+#include "dispatch/pool.h"
+#include "tests/support/test.h"
+
+static void *ask_for_isa(void *unused)
+{
+    (void)unused;
+    return (void *)cenn_isa();
+}
+
+/* Runs first, while nothing has been detected. */
+TEST(racing_first_calls_agree)
+{
+    pthread_t threads[8];
+    for (size_t t = 0; t < COUNT(threads); t++)
+        assert_int_equal(pthread_create(&threads[t], NULL, ask_for_isa, NULL), 0);
+    for (size_t t = 0; t < COUNT(threads); t++) {
+        void *name;
+        pthread_join(threads[t], &name);
+        assert_string_equal(name, cenn_isa());
+    }
+}
+
+static bool keeps_denormals(void)
+{
+    volatile float smallest = FLT_MIN;
+    return smallest / 4 != 0;
+}
+
+static bool rounds_upward(void)
+{
+    volatile float tiny = 1e-20F;
+    return 1 + tiny > 1;
+}
+
+typedef struct {
+    int runs[100];
+    atomic_int in_wrong_mode, waits, started;
+} Tally;
+
+static void count_run(void *context, size_t index, int worker)
+{
+    Tally *tally = context;
+    tally->runs[index] += worker < 4;
+    tally->in_wrong_mode += keeps_denormals() || rounds_upward();
+}
+
+TEST(tasks_run_once_each_in_the_solvers_mode_and_leave_the_callers)
+{
+    Tally tally = {0};
+    assert_true(keeps_denormals());
+    fesetround(FE_UPWARD);
+    Pool *pool = cenn_pool_create(4);
+    for (int batch = 0; batch < 50; batch++)
+        cenn_pool_run(pool, (Batch){count_run, NULL, &tally, COUNT(tally.runs)});
+    cenn_pool_destroy(pool);
+    const volatile bool restored = rounds_upward();
+    fesetround(FE_TONEAREST);
+    assert_true(restored);
+    assert_true(keeps_denormals());
+    assert_int_equal(tally.in_wrong_mode, 0);
+    for (size_t t = 0; t < COUNT(tally.runs); t++)
+        assert_int_equal(tally.runs[t], 50);
+}
+
+/* Each of the two workers takes one task, and the helper holds on to its own. */
+static void outlast_the_caller(void *context, size_t index, int worker)
+{
+    Tally *tally = context;
+    (void)index;
+    tally->started++;
+    for (int nap = 0; nap < 10000 && (tally->started < 2 || (worker && !tally->waits)); nap++)
+        nanosleep(&(struct timespec){0, 1000000}, NULL);
+}
+
+static void count_wait(void *tally)
+{
+    ((Tally *)tally)->waits++;
+}
+
+TEST(the_caller_hears_while_it_waits)
+{
+    Tally tally = {0};
+    assert_true(cenn_pool_run_once(2, (Batch){outlast_the_caller, count_wait, &tally, 2}));
+    assert_true(tally.waits > 0);
+}
+
+TEST(pools_are_no_larger_than_their_work)
+{
+    assert_int_equal(cenn_pool_size(8, 3), 3);
+    assert_int_equal(cenn_pool_size(8, 0), 1);
+    assert_int_equal(cenn_pool_size(0, 100000), cenn_default_threads());
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(racing_first_calls_agree),
+        cmocka_unit_test(tasks_run_once_each_in_the_solvers_mode_and_leave_the_callers),
+        cmocka_unit_test(the_caller_hears_while_it_waits),
+        cmocka_unit_test(pools_are_no_larger_than_their_work),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,184 @@
+/*
+ * Every entry of the kernel table, on every variant that can run: equal to the scalar variant bit
+ * for bit, and that close to the oracle. Nothing here knows one variant from another.
+ *
+ *   CENN_TEST_SEED      replays the one scenario that a failure names
+ *   CENN_TEST_ROUNDS    scenarios a kernel
+ *   CENN_TEST_VARIANTS  names, split by spaces, that must be among those exercised
+ */
+#include <float.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "dispatch/cpu.h"
+#include "dispatch/variants.h"
+#include "tests/kernels/oracle.h"
+#include "tests/support/test.h"
+
+#define PLANE(role) (&s->planes[role])
+
+static void run_correlate(const Kernels *k, Scenario *s)
+{
+    k->correlate(PLANE(A), s->layer.boundary, PLANE(Y), PLANE(OUT));
+}
+
+static void run_activate(const Kernels *k, Scenario *s)
+{
+    k->activate(s->layer.activation, PLANE(Y), PLANE(s->choices[0] ? OUT : Y));
+}
+
+static void run_activate_backward(const Kernels *k, Scenario *s)
+{
+    k->activate_backward(s->layer.activation, s->choices[1] ? PLANE(GRAD) : NULL, PLANE(Y),
+                         PLANE(s->choices[0] ? OUT : GRAD));
+}
+
+static void run_layer_forward(const Kernels *k, Scenario *s)
+{
+    k->layer_forward(&s->layer, s->layer.a.data ? PLANE(Y) : NULL,
+                     s->layer.b.data ? PLANE(U) : NULL, PLANE(OUT));
+}
+
+static void run_layer_forward_padded(const Kernels *k, Scenario *s)
+{
+    k->layer_forward_padded(&s->layer, PLANE(Y), PLANE(U), PLANE(OUT));
+}
+
+static void run_layer_backward(const Kernels *k, Scenario *s)
+{
+    cenn_gradients gradients = wanted_gradients(s);
+    k->layer_backward(&s->layer, PLANE(GRAD), PLANE(Y_NEXT), s->layer.a.data ? PLANE(Y) : NULL,
+                      s->layer.b.data ? PLANE(U) : NULL, &gradients);
+    s->result = gradients.bias;
+}
+
+static void run_mean(const Kernels *k, Scenario *s)
+{
+    s->result = k->mean(PLANE(Y));
+}
+
+static void run_update(const Kernels *k, Scenario *s)
+{
+    k->update(s->factor, PLANE(GRAD), PLANE(OUT));
+}
+
+static void run_rescale(const Kernels *k, Scenario *s)
+{
+    k->rescale(s->factor, s->layer.bias, PLANE(Y), PLANE(OUT));
+}
+
+typedef struct {
+    const char *name;
+    void (*run)(const Kernels *kernels, Scenario *scenario);
+    void (*oracle)(Scenario *scenario);
+} Entry;
+
+/* A table entry without a call above and an oracle does not build. */
+#define X(result, name, parameters) {#name, run_##name, oracle_##name},
+static const Entry entries[] = {CENN_KERNELS(X)};
+
+extern const Kernels cenn_kernels_f32_standin, cenn_kernels_f64_standin;
+static const Variant standin = {
+    "avx512-standin", 0, 0, {&cenn_kernels_f32_standin, &cenn_kernels_f64_standin}};
+
+static const Variant *variants[8];
+static size_t variant_count, calls[COUNT(variants)];
+
+static void list_variants(void)
+{
+    while (cenn_variant_available(variant_count)) {
+        variants[variant_count] = cenn_variant_available(variant_count);
+        variant_count++;
+    }
+    if (cenn_cpu_features() & (CPU_FMA | CPU_NEON)) /* it fuses, so the scalar variant must too */
+        variants[variant_count++] = &standin;
+}
+
+/* An oracle's NaN means that either answer is right. */
+static void compare(const char *name, const Scenario *got, const Scenario *wanted, double epsilon)
+{
+    const double cells = (double)(got->planes[Y].rows * got->planes[Y].cols);
+    const double k = (double)got->planes[A].rows;
+    const double of_sums = epsilon * (cells + 64) * 4, of_cells = epsilon * (k * k + 8) * 8;
+    REQUIRE(fabs(got->result - wanted->result) <= of_sums, "%s, %s: %.17g, not %.17g", name,
+            got->description, got->result, wanted->result);
+    for (Role role = 0; role < PLANE_COUNT; role++) {
+        const cenn_plane *a = &got->planes[role], *b = &wanted->planes[role];
+        for (ptrdiff_t c = 0; c < (ptrdiff_t)(a->rows * a->cols); c++) {
+            const ptrdiff_t i = c / (ptrdiff_t)a->cols, j = c % (ptrdiff_t)a->cols;
+            const double x = get_cell(a, i, j), y = get_cell(b, i, j);
+            REQUIRE(fabs(x - y) <= (role < A ? of_cells : of_sums) || (epsilon > 0 && isnan(y)),
+                    "%s, %s: plane %d [%td, %td] is %.17g, not %.17g", name, got->description, role,
+                    i, j, x, y);
+        }
+    }
+}
+
+static void check_scenario(const Entry *entry, uint64_t seed)
+{
+    const Needs needs = {.padded = entry->run == run_layer_forward_padded};
+    Scenario reference, other;
+    scenario_create(&reference, needs, seed, 0);
+    const cenn_type type = reference.planes[Y].type;
+    entry->run(variants[0]->kernels[type], &reference);
+
+    scenario_create(&other, needs, seed, 0);
+    entry->oracle(&other);
+    compare("against the oracle", &reference, &other, type == CENN_F32 ? FLT_EPSILON : DBL_EPSILON);
+    scenario_destroy(&other);
+
+    for (size_t v = 0; v < variant_count; v++) {
+        /* Contiguous or not by turns; against the page before, and then the page after. */
+        for (unsigned layout = seed % 2 * 2, end = layout + 2; layout < end; layout++) {
+            scenario_create(&other, needs, seed, layout);
+            entry->run(variants[v]->kernels[type], &other);
+            compare(variants[v]->name, &other, &reference, 0);
+            scenario_destroy(&other);
+            calls[v]++;
+        }
+    }
+    scenario_destroy(&reference);
+}
+
+static void check_entry(void **state)
+{
+    const char *seed = getenv("CENN_TEST_SEED"), *rounds = getenv("CENN_TEST_ROUNDS");
+    const uint64_t first = seed ? strtoull(seed, NULL, 10) : 1;
+    const uint64_t count = seed ? 1 : rounds ? strtoull(rounds, NULL, 10) : 600;
+    for (uint64_t round = 0; round < count; round++)
+        check_scenario(*state, first + round);
+}
+
+TEST(peak_probes_count_in_proportion)
+{
+    for (size_t v = 0; v < variant_count; v++) {
+        const Kernels *kernels = variants[v]->kernels[CENN_F32];
+        assert_true(kernels->fma_peak(1) > 0);
+        assert_true(kernels->fma_peak(10) == 10 * kernels->fma_peak(1));
+    }
+}
+
+TEST(required_variants_were_exercised)
+{
+    const char *required = getenv("CENN_TEST_VARIANTS");
+    char names[128], *rest;
+    (void)snprintf(names, sizeof names, "%s", required ? required : "scalar");
+    for (char *name = strtok_r(names, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
+        size_t count = 0;
+        for (size_t v = 0; v < variant_count; v++)
+            count += strcmp(variants[v]->name, name) == 0 ? calls[v] : 0;
+        REQUIRE(count >= COUNT(entries), "the variant %s was not exercised", name);
+    }
+}
+
+int main(void)
+{
+    list_variants();
+    struct CMUnitTest tests[COUNT(entries) + 2] = {
+        [COUNT(entries)] = cmocka_unit_test(peak_probes_count_in_proportion),
+        cmocka_unit_test(required_variants_were_exercised)};
+    for (size_t e = 0; e < COUNT(entries); e++)
+        tests[e] =
+            (struct CMUnitTest){entries[e].name, check_entry, NULL, NULL, (void *)&entries[e]};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

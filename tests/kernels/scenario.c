@@ -1,0 +1,131 @@
+#include "tests/kernels/scenario.h"
+
+#include <stdio.h>
+
+#include "solvers/random.h"
+#include "tests/support/test.h"
+
+#define PICK(random, ...) \
+    (const double[]){__VA_ARGS__}[random_below(random, COUNT(((const double[]){__VA_ARGS__})))]
+
+static bool one_in(Random *random, size_t count)
+{
+    return random_below(random, count) == 0;
+}
+
+/* Sizes on both sides of every vector, block and tile, and the ones with paths of their own. */
+static void choose_size(Random *random, size_t *rows, size_t *cols)
+{
+    static const struct {
+        size_t rows, more_rows, cols, more_cols;
+    } ranges[] = {{1, 4, 1, 4},     {1, 20, 1, 20}, {1, 20, 1, 20},  {16, 1, 16, 1},
+                  {16, 1, 16, 1},   {1, 52, 1, 70}, {14, 40, 1, 40}, {30, 8, 60, 12},
+                  {1, 36, 124, 12}, {16, 2, 8, 10}};
+    const size_t range = random_below(random, COUNT(ranges));
+    *rows = ranges[range].rows + random_below(random, ranges[range].more_rows);
+    *cols = ranges[range].cols + random_below(random, ranges[range].more_cols);
+}
+
+static cenn_activation choose_activation(Random *random)
+{
+    const size_t kinds = CENN_HAVE_SLEEF ? CENN_ACTIVATION_LOGISTIC + 1 : CENN_ACTIVATION_SIGN + 1;
+    const size_t kind = one_in(random, 3) ? random_below(random, kinds) : CENN_ACTIVATION_PWL;
+    return (cenn_activation){(cenn_activation_kind)kind, PICK(random, 0, 0.01, 0.01, 1, 2.5)};
+}
+
+static cenn_boundary choose_boundary(Random *random)
+{
+    if (one_in(random, 2))
+        return (cenn_boundary){0};
+    const cenn_boundary_kind kind = (cenn_boundary_kind)random_below(random, 3);
+    return (cenn_boundary){kind, PICK(random, -1, 0.3, 2, 0)};
+}
+
+/* Half of all layouts are contiguous. The rest include gaps, reversed rows and 4 KiB strides. */
+static ptrdiff_t choose_stride(Random *random, size_t cols, unsigned layout)
+{
+    if (layout % 4 < 2)
+        return (ptrdiff_t)cols;
+    if (one_in(random, 3))
+        return 1024;
+    const ptrdiff_t stride = (ptrdiff_t)(cols + random_below(random, 20));
+    return one_in(random, 4) ? -stride : stride;
+}
+
+/* Exact zeros and ±1 are where the activation and the sparse paths branch. */
+static void fill(const cenn_plane *plane, Random *random, double scale, bool sparse)
+{
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)plane->rows; i++)
+        for (ptrdiff_t j = 0; j < (ptrdiff_t)plane->cols; j++) {
+            double value = scale * random_signed(random);
+            if (one_in(random, 16))
+                value = PICK(random, 0, 1, -1);
+            set_cell(plane, i, j, sparse && one_in(random, 2) ? 0 : value);
+        }
+}
+
+static Guarded place(cenn_plane shape, Role role, Needs needs, size_t k, unsigned layout,
+                     Random *random)
+{
+    Placement placement = {.at_end = layout % 2};
+    if (layout % 4 >= 2 && one_in(random, 2))
+        placement.offset = random_below(random, 16);
+    shape.stride = (ptrdiff_t)shape.cols;
+    if (role < A && needs.padded) {
+        shape.stride = choose_stride(random, padded_stride(shape.cols, k), layout);
+        placement.before = k / 2;
+        placement.after = (shape.cols < PADDED_MIN_COLS ? PADDED_MIN_COLS - shape.cols : 0) + k / 2;
+    } else if (role < A) {
+        shape.stride = choose_stride(random, shape.cols, layout);
+    }
+    return guarded_create(shape, placement);
+}
+
+void scenario_create(Scenario *scenario, Needs needs, uint64_t seed, unsigned layout)
+{
+    Random random = {seed}, placing = random_stream(seed, layout, 0);
+    const cenn_type type = one_in(&random, 2) ? CENN_F32 : CENN_F64;
+    const size_t k = (size_t)PICK(&random, 1, 3, 3, 3, 3, 5, 5, 5, 5, 7, 7, 7, 9, 11, 13, 15);
+    size_t rows, cols;
+    choose_size(&random, &rows, &cols);
+    const bool sparse = one_in(&random, 3);
+    for (Role role = 0; role < PLANE_COUNT; role++) {
+        const cenn_plane shape = {NULL, type, role < A ? rows : k, role < A ? cols : k, 0};
+        scenario->memory[role] = place(shape, role, needs, k, layout, &placing);
+        scenario->planes[role] = scenario->memory[role].plane;
+        fill(&scenario->planes[role], &random, role < A ? 2 : 1 / (double)k, role >= A && sparse);
+    }
+
+    cenn_layer *layer = &scenario->layer;
+    *layer = (cenn_layer){.a = scenario->planes[A], .b = scenario->planes[B]};
+    layer->bias = random_signed(&random);
+    layer->activation = choose_activation(&random);
+    layer->boundary = needs.padded ? (cenn_boundary){0} : choose_boundary(&random);
+    if (one_in(&random, 4))
+        *(one_in(&random, 2) ? &layer->a : &layer->b) = (cenn_plane){0};
+    scenario->factor = random_signed(&random);
+    for (size_t c = 0; c < COUNT(scenario->choices); c++)
+        scenario->choices[c] = !one_in(&random, 3);
+    scenario->result = 0;
+    (void)snprintf(scenario->description, sizeof scenario->description,
+                   "CENN_TEST_SEED=%llu: f%d %zux%zu K=%zu boundary %d activation %d layout %u",
+                   (unsigned long long)seed, type == CENN_F32 ? 32 : 64, rows, cols, k,
+                   layer->boundary.kind, layer->activation.kind, layout);
+}
+
+void scenario_destroy(Scenario *scenario)
+{
+    for (Role role = 0; role < PLANE_COUNT; role++)
+        REQUIRE(guarded_destroy(&scenario->memory[role]), "%s: wrote outside plane %d",
+                scenario->description, role);
+}
+
+cenn_gradients wanted_gradients(const Scenario *scenario)
+{
+    const cenn_plane *planes = scenario->planes, none = {0};
+    const bool *wanted = scenario->choices, a = scenario->layer.a.data, b = scenario->layer.b.data;
+    return (cenn_gradients){.y = a && wanted[0] ? planes[OUT] : none,
+                            .u = b && wanted[1] ? planes[SECOND_OUT] : none,
+                            .a = a && wanted[2] ? planes[GRAD_A] : none,
+                            .b = b && wanted[3] ? planes[GRAD_B] : none};
+}

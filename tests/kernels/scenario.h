@@ -1,0 +1,48 @@
+/* Random arguments for any kernel. One number replays a scenario. */
+#ifndef CENN_TESTS_KERNELS_SCENARIO_H
+#define CENN_TESTS_KERNELS_SCENARIO_H
+
+#include <stdint.h>
+
+#include "kernels/table.h"
+#include "tests/support/guarded.h"
+
+/* Grids, then K×K planes. */
+typedef enum {
+    Y,
+    U,
+    Y_NEXT,
+    GRAD,
+    OUT,
+    SECOND_OUT,
+    A,
+    B,
+    GRAD_A,
+    GRAD_B,
+    PLANE_COUNT
+} Role;
+
+typedef struct {
+    bool padded; /* as layer_forward_padded needs */
+} Needs;
+
+typedef struct {
+    cenn_plane planes[PLANE_COUNT];
+    cenn_layer layer; /* over A and B, or one of them */
+    double factor;
+    bool choices[4]; /* for a kernel's optional arguments */
+    double result;   /* for a kernel that gives a number */
+    Guarded memory[PLANE_COUNT];
+    char description[160];
+} Scenario;
+
+/* The values depend on `seed` alone. Strides and alignment also depend on `layout`. */
+void scenario_create(Scenario *scenario, Needs needs, uint64_t seed, unsigned layout);
+
+/* Fails the test if anything was written outside the cells. */
+void scenario_destroy(Scenario *scenario);
+
+/* The gradients that this scenario asks of the backward layer. */
+cenn_gradients wanted_gradients(const Scenario *scenario);
+
+#endif

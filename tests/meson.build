@@ -1,0 +1,44 @@
+cmocka = dependency('cmocka', required: get_option('tests'))
+if not cmocka.found()
+  subdir_done()
+endif
+
+# The AVX-512 sources once more, with standin/immintrin.h in place of the compiler's.
+standin = []
+foreach bits : ['32', '64']
+  standin += static_library(
+    'standin_f' + bits,
+    vector_kernel_sources,
+    c_args: library_args + [
+      '-DCENN_COMPACT_KERNELS',
+      '-DFP_FAST_FMA=1', # through libm
+      '-DVARIANT=standin',
+      '-DREAL_BITS=' + bits,
+      '-DISA_HEADER="kernels/isa/avx512.h"',
+    ],
+    include_directories: [include_directories('kernels/standin'), internal_includes],
+  )
+endforeach
+
+test_programs = {
+  'differential': files('kernels/differential.c', 'kernels/oracle.c', 'kernels/scenario.c'),
+  'entry': files('dispatch/entry.c'),
+  'machine': files('dispatch/machine.c'),
+  'threads': files('dispatch/threads.c'),
+  'classifier': files('solvers/classifier.c'),
+}
+foreach name, sources : test_programs
+  test(
+    name,
+    executable(
+      name,
+      sources + files('support/guarded.c'),
+      c_args: '-DTESTS_DIR="@0@"'.format(meson.current_source_dir()),
+      dependencies: [cenn_internal, cmocka],
+      link_with: standin,
+    ),
+    env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
+    protocol: 'tap',
+    timeout: 600,
+  )
+endforeach

@@ -1,0 +1,71 @@
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for MAP_ANONYMOUS */
+#include "tests/support/guarded.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "dispatch/checks.h"
+#include "tests/support/test.h"
+
+enum {
+    POISON = 0xff /* a NaN in either type */
+};
+
+static char *address_of(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)
+{
+    return (char *)plane->data + (i * plane->stride + j) * (ptrdiff_t)cell_bytes(plane->type);
+}
+
+double get_cell(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)
+{
+    const void *cell = address_of(plane, i, j);
+    return plane->type == CENN_F32 ? *(const float *)cell : *(const double *)cell;
+}
+
+void set_cell(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j, double value)
+{
+    void *cell = address_of(plane, i, j);
+    if (plane->type == CENN_F32)
+        *(float *)cell = (float)value;
+    else
+        *(double *)cell = value;
+}
+
+static void fill_rows(const Guarded *guarded, int byte)
+{
+    const cenn_plane *plane = &guarded->plane;
+    const Placement *placement = &guarded->placement;
+    for (size_t i = 0; i < plane->rows; i++)
+        memset(address_of(plane, (ptrdiff_t)i, -(ptrdiff_t)placement->before), byte,
+               (placement->before + plane->cols + placement->after) * cell_bytes(plane->type));
+}
+
+Guarded guarded_create(cenn_plane shape, Placement placement)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), cell = cell_bytes(shape.type);
+    const size_t reach = (shape.rows - 1) * stride_length(&shape);
+    const size_t span = (placement.before + reach + shape.cols + placement.after) * cell;
+    const size_t inner = (span + placement.offset * cell + page - 1) / page * page;
+    Guarded guarded = {shape, placement, NULL, inner + 2 * page};
+    guarded.mapping = mmap(NULL, guarded.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(guarded.mapping != MAP_FAILED, "mmap failed");
+    char *first = guarded.mapping + page;
+    assert_int_equal(mprotect(first, inner, PROT_READ | PROT_WRITE), 0);
+    memset(first, POISON, inner);
+    first += placement.at_end ? inner - span - placement.offset * cell : placement.offset * cell;
+    guarded.plane.data = first + (placement.before + (shape.stride < 0 ? reach : 0)) * cell;
+    fill_rows(&guarded, 0);
+    return guarded;
+}
+
+bool guarded_destroy(Guarded *guarded)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const char *first = guarded->mapping + page;
+    fill_rows(guarded, POISON);
+    const bool intact =
+        first[0] == (char)POISON && memcmp(first, first + 1, guarded->bytes - 2 * page - 1) == 0;
+    munmap(guarded->mapping, guarded->bytes);
+    return intact;
+}

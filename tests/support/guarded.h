@@ -1,0 +1,30 @@
+/* Planes between two inaccessible pages, with NaNs in every byte that is not a cell. */
+#ifndef CENN_TESTS_SUPPORT_GUARDED_H
+#define CENN_TESTS_SUPPORT_GUARDED_H
+
+#include <cenn/plane.h>
+#include <stdbool.h>
+
+typedef struct {
+    bool at_end;          /* against the page after it, rather than the one before */
+    size_t offset;        /* cells between the plane and that page */
+    size_t before, after; /* cells that belong to each row besides its own; they are set to 0 */
+} Placement;
+
+typedef struct {
+    cenn_plane plane;
+    Placement placement;
+    char *mapping;
+    size_t bytes;
+} Guarded;
+
+/* `shape` gives all but the data. */
+Guarded guarded_create(cenn_plane shape, Placement placement);
+
+/* False if anything but the cells has been written. */
+bool guarded_destroy(Guarded *guarded);
+
+double get_cell(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j);
+void set_cell(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j, double value);
+
+#endif

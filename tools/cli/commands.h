@@ -1,0 +1,11 @@
+/* Each takes its own name as argv[0], and returns only on success. */
+#ifndef CENN_TOOLS_CLI_COMMANDS_H
+#define CENN_TOOLS_CLI_COMMANDS_H
+
+void command_info(int argc, char **argv);
+void command_train(int argc, char **argv);
+void command_eval(int argc, char **argv);
+void command_predict(int argc, char **argv);
+void command_digits(int argc, char **argv);
+
+#endif

@@ -1,0 +1,52 @@
+/* Command lines, from one table that also gives the help. */
+#ifndef CENN_TOOLS_CLI_OPTIONS_H
+#define CENN_TOOLS_CLI_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Exactly one of the pointers is set. What it points to beforehand is the default. */
+typedef struct {
+    const char *name;  /* NULL ends a table */
+    const char *value; /* its placeholder in the help; NULL for a flag */
+    const char *help;
+    bool *flag;
+    const char **text;
+    int *integer;
+    double *number;
+    uint64_t *seed;
+    double low, high; /* for an integer or a number; a default outside them is not shown */
+    char letter;
+    bool required;
+} Option;
+
+typedef struct {
+    const char *name;     /* "train" */
+    const char *operands; /* "MODEL FILE..." */
+    int min_operands, max_operands;
+    const char *about, *example;
+} Usage;
+
+typedef struct {
+    char **items;
+    int count;
+} Operands;
+
+Option json_option(bool *json);
+Option threads_option(int *threads);
+Option seed_option(uint64_t *seed);
+
+/* Exits after --help, and with status 2 on anything wrong. argv[0] is the command's name. */
+Operands parse_options(int argc, char **argv, const Usage *usage, const Option options[]);
+
+/* The whole of `text` as a finite number. */
+bool parse_number(const char *text, double *number);
+
+/* The index of `text` among `names`, which NULL ends, in any letter case. */
+int parse_choice(const char *option, const char *text, const char *const names[]);
+
+/* "ROWSxCOLS". */
+void parse_shape(const char *text, size_t max_side, size_t *rows, size_t *cols);
+
+#endif

@@ -1,0 +1,32 @@
+/* Versioned JSON files, and the fields in them. A fault names the file and ends the program. */
+#ifndef CENN_TOOLS_FORMATS_DOCUMENT_H
+#define CENN_TOOLS_FORMATS_DOCUMENT_H
+
+#include <jansson.h>
+
+typedef struct {
+    const char *path;
+    json_t *root;
+} Document;
+
+/* Accepts the given format, from version 1 up to `version`. */
+Document document_read(const char *path, const char *format, int version);
+
+/* The field `key` of an object in the document, as a whole number within the bounds. */
+long long document_integer(const Document *document, const json_t *object, const char *key,
+                           long long low, long long high);
+
+/* `value` as a finite float; `name` is for the message. */
+float document_float(const Document *document, const json_t *value, const char *name);
+
+/* `value`, if it is an array of `count` items. */
+const json_t *document_array(const Document *document, const json_t *value, size_t count,
+                             const char *name);
+
+/* Appends `item`, and takes it over. Fails as out of memory if either is NULL. */
+void document_append(json_t *array, json_t *item);
+
+/* Writes numbers with `digits` significant digits, atomically, and releases `root`. */
+void document_write(const char *path, json_t *root, int digits);
+
+#endif

@@ -1,0 +1,115 @@
+#include "tools/formats/input.h"
+
+#include <archive.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/formats/error.h"
+
+enum {
+    BLOCK_BYTES = 1 << 16,
+    MAX_LINE_MIB = 256,
+    MAX_FILE_GIB = 16
+};
+
+static _Noreturn void fail_to_read(const Input *input)
+{
+    const int error = archive_errno(input->archive);
+    const char *reason = archive_error_string(input->archive);
+    if (error == ENOENT || error == EACCES || error == EISDIR)
+        reason = strerror(error);
+    fail("%s: cannot read: %s", input->path, reason ? reason : "the file is damaged");
+}
+
+void input_open(Input *input, const char *path)
+{
+    const bool standard = strcmp(path, "-") == 0;
+    *input = (Input){.path = standard ? "standard input" : path,
+                     .archive = allocated(archive_read_new())};
+    archive_read_support_filter_gzip(input->archive);
+    archive_read_support_filter_bzip2(input->archive);
+    archive_read_support_filter_xz(input->archive);
+    archive_read_support_filter_zstd(input->archive);
+    archive_read_support_filter_compress(input->archive);
+    archive_read_support_format_raw(input->archive);
+    archive_read_support_format_empty(input->archive);
+    if (!*path)
+        fail_usage("a file name is empty");
+    if (archive_read_open_filename(input->archive, standard ? NULL : path, BLOCK_BYTES))
+        fail_to_read(input);
+    struct archive_entry *entry;
+    const int status = archive_read_next_header(input->archive, &entry);
+    if (status == ARCHIVE_EOF)
+        fail("%s: the file is empty", input->path);
+    if (status != ARCHIVE_OK)
+        fail_to_read(input);
+}
+
+static bool has_bytes(Input *input)
+{
+    if (input->next != input->end)
+        return true;
+    const void *block;
+    size_t size;
+    la_int64_t offset;
+    const int status = archive_read_data_block(input->archive, &block, &size, &offset);
+    if (status == ARCHIVE_EOF)
+        return false;
+    if (status != ARCHIVE_OK)
+        fail_to_read(input);
+    input->bytes_read += size;
+    if (input->bytes_read >> 30 >= MAX_FILE_GIB)
+        fail("%s: larger than the limit of %d GiB", input->path, MAX_FILE_GIB);
+    input->next = block;
+    input->end = input->next + size;
+    return size > 0;
+}
+
+size_t input_read(Input *input, void *buffer, size_t size)
+{
+    size_t done = 0;
+    while (done < size && has_bytes(input)) {
+        const size_t left = (size_t)(input->end - input->next);
+        const size_t part = size - done < left ? size - done : left;
+        memcpy((char *)buffer + done, input->next, part);
+        input->next += part;
+        done += part;
+    }
+    return done;
+}
+
+char *input_line(Input *input)
+{
+    if (input->after_return && has_bytes(input) && *input->next == '\n')
+        input->next++;
+    input->after_return = false;
+    if (!has_bytes(input))
+        return NULL;
+    input->line_number++;
+    size_t length = 0;
+    for (;; length++) {
+        if (length >= input->capacity) {
+            if (length >> 20 >= MAX_LINE_MIB)
+                fail("%s:%zu: a line is longer than the limit of %d MiB", input->path,
+                     input->line_number, MAX_LINE_MIB);
+            input->line = reserve(input->line, &input->capacity, length, 1);
+        }
+        const char c = (char)(has_bytes(input) ? *input->next++ : '\n');
+        input->after_return = c == '\r';
+        if (c == '\n' || c == '\r')
+            break;
+        if (c == '\0')
+            fail("%s:%zu: not plain text; if it is UTF-16 or a workbook, save it as UTF-8 text",
+                 input->path, input->line_number);
+        input->line[length] = c;
+    }
+    input->line[length] = '\0';
+    return input->line + (strncmp(input->line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+}
+
+void input_close(Input *input)
+{
+    archive_read_free(input->archive);
+    free(input->line);
+}

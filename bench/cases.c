@@ -1,6 +1,8 @@
 /* Kernels go through the public API where they have one, so their checks are timed too. */
 #include "bench/cases.h"
 
+#include <cenn/dynamics.h>
+
 #include "kernels/fpmode.h"
 
 #define CASE(id, call, ...)                           \
@@ -45,6 +47,10 @@ CASE(layer_forward_padded, o->kernels->layer_forward_padded(&o->layer, &o->y, &o
      .flops_per_tap = 4, .padded = true)
 CASE(layer_backward, must(backward(o, &o->gradients)), .flops_per_tap = 6)
 CASE(mean, must(cenn_mean(&o->y, &(double){0})), .flops_per_cell = 1)
+CASE(largest, o->kernels->largest(&o->y), .flops_per_cell = 1)
+CASE(evolve, must(cenn_derivative(&o->layer.a, o->layer.boundary, &o->y, &o->u, &o->out)),
+     .flops_per_tap = 2)
+CASE(freeze, o->kernels->freeze(&o->u, &o->y, &o->out), .flops_per_cell = 1)
 CASE(update, must(cenn_update(1e-6, &o->grad, &o->out)), .flops_per_cell = 2)
 CASE(rescale, o->kernels->rescale(0.5, 0.5, &o->y, &o->out), .flops_per_cell = 2)
 

@@ -6,6 +6,7 @@
 
 #include "bench/cases.h"
 #include "bench/harness/harness.h"
+#include "bench/simulation.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -111,6 +112,7 @@ static void register_variant(const Variant *variant)
         for (size_t c = 0; case_at(c); c++)
             register_case(case_at(c), variant, type);
     }
+    register_simulations(variant);
 }
 
 static void print_help(void)

@@ -6,9 +6,22 @@ if not google_benchmark.found()
   subdir_done()
 endif
 
+# -ffast-math lets the peer's fminf and fmaxf vectorise.
+peers = []
+if get_option('peers')
+  peers += static_library(
+    'peers',
+    files('peers/plain_euler.c'),
+    c_args: ['-O3', '-march=native', '-ffast-math', '-ffp-contract=fast'],
+    include_directories: internal_includes,
+  )
+endif
+
 cenn_bench = executable(
   'cenn-bench',
-  files('cases.c', 'harness/harness.cpp', 'main.c', 'operands.c'),
+  files('cases.c', 'harness/harness.cpp', 'main.c', 'operands.c', 'simulation.c'),
+  c_args: '-DCENN_HAVE_PEERS=@0@'.format(get_option('peers').to_int()),
   dependencies: [cenn_internal, google_benchmark],
+  link_with: peers,
   install: true,
 )

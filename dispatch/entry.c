@@ -1,21 +1,47 @@
 /* The public kernels: check, then call the variant in use. */
+#include <cenn/dynamics.h>
+
 #include "dispatch/checks.h"
 #include "dispatch/variants.h"
 
 /* With the checks inlined, their state stays in registers. */
 #define ENTRY __attribute__((flatten))
 
-ENTRY cenn_status cenn_correlate(const cenn_plane *weights, cenn_boundary boundary,
-                                 const cenn_plane *image, const cenn_plane *out)
+static inline void check_stencil(Checks *checks, const cenn_plane *weights, cenn_boundary boundary,
+                                 const cenn_plane *input, const cenn_plane *out)
+{
+    start_checks(checks, out, false);
+    check_output(checks, out);
+    check_input(checks, input);
+    check_template(checks, weights, weights ? weights->rows : 0, false);
+    check_boundary(checks, boundary);
+}
+
+ENTRY cenn_status cenn_drive(const cenn_plane *b, double bias, cenn_boundary boundary,
+                             const cenn_plane *u, const cenn_plane *drive)
 {
     Checks checks;
-    start_checks(&checks, out, false);
-    check_output(&checks, out);
-    check_input(&checks, image);
-    check_template(&checks, weights, weights ? weights->rows : 0, false);
-    check_boundary(&checks, boundary);
+    check_stencil(&checks, b, boundary, u, drive);
     if (!checks.status)
-        cenn_kernels(out->type)->correlate(weights, boundary, image, out);
+        cenn_kernels(drive->type)->correlate(b, bias, boundary, u, 0, drive);
+    return checks.status;
+}
+
+cenn_status cenn_correlate(const cenn_plane *weights, cenn_boundary boundary,
+                           const cenn_plane *image, const cenn_plane *out)
+{
+    return cenn_drive(weights, 0, boundary, image, out);
+}
+
+ENTRY cenn_status cenn_derivative(const cenn_plane *a, cenn_boundary boundary, const cenn_plane *x,
+                                  const cenn_plane *drive, const cenn_plane *dxdt)
+{
+    Checks checks;
+    check_stencil(&checks, a, boundary, x, dxdt);
+    check_input(&checks, drive);
+    const Motion motion = {a, boundary, EVOLVE_DERIVATIVE, 0};
+    if (!checks.status)
+        cenn_kernels(dxdt->type)->evolve(&motion, x, 0, drive, dxdt);
     return checks.status;
 }
 
@@ -104,6 +130,6 @@ ENTRY cenn_status cenn_update(double rate, const cenn_plane *gradient, const cen
     check_output(&checks, weights);
     check_input(&checks, gradient);
     if (!checks.status)
-        cenn_kernels(weights->type)->update(rate, gradient, weights);
+        cenn_kernels(weights->type)->update(rate, gradient, weights, weights);
     return checks.status;
 }

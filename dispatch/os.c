@@ -6,6 +6,7 @@
 #ifdef __linux__
 #include <sched.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #endif
 
 bool cenn_os_has_neon(void)
@@ -28,4 +29,13 @@ int cenn_os_allowed_cpus(void)
 #endif
     const long online = sysconf(_SC_NPROCESSORS_ONLN);
     return online > 1 ? (int)online : 1;
+}
+
+void cenn_os_prefer_huge_pages(void *memory, size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    (void)madvise(memory, bytes, MADV_HUGEPAGE);
+#else
+    (void)memory, (void)bytes;
+#endif
 }

@@ -128,9 +128,11 @@ void cenn_pool_run(Pool *pool, Batch batch)
     pthread_mutex_lock(&pool->lock);
     pool->batch = batch;
     pool->next_task = 0;
-    pool->busy = pool->helper_count;
-    pool->batch_number++;
-    pthread_cond_broadcast(&pool->started);
+    if (batch.count > 1) {
+        pool->busy = pool->helper_count;
+        pool->batch_number++;
+        pthread_cond_broadcast(&pool->started);
+    }
     pthread_mutex_unlock(&pool->lock);
 
     const FpMode mode = cenn_fpmode_enter();

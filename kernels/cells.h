@@ -59,10 +59,4 @@ static inline real *cell_showing(const cenn_plane *plane, cenn_boundary_kind kin
                 source_index(kind, j, cols_of(plane)));
 }
 
-static inline real sample(const cenn_plane *plane, cenn_boundary boundary, ptrdiff_t i, ptrdiff_t j)
-{
-    const real *source = cell_showing(plane, boundary.kind, i, j);
-    return source ? *source : (real)boundary.value;
-}
-
 #endif

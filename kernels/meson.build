@@ -1,17 +1,19 @@
 shared_kernel_sources = files('boundary.c', 'table.c')
 scalar_kernel_sources = shared_kernel_sources + files(
   'scalar/backward.c',
+  'scalar/evolve.c',
   'scalar/forward.c',
   'scalar/maps.c',
-  'scalar/mean.c',
   'scalar/peak.c',
+  'scalar/reduce.c',
 )
 vector_kernel_sources = shared_kernel_sources + files(
   'vector/backward.c',
+  'vector/evolve.c',
   'vector/forward.c',
   'vector/maps.c',
-  'vector/mean.c',
   'vector/peak.c',
+  'vector/reduce.c',
 )
 
 # Name: the flags that only its own files get. dispatch/variants.c checks for the same features.
@@ -28,6 +30,11 @@ endif
 
 # The kernels vectorise by hand, and the scalar variant should live up to its name.
 kernel_args = cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vectorize')
+# Each of these gcc passes makes a block spill: the first by copying sums where a loop ends, the
+# second by hoisting all of a column's loads. bench/inner_loops.py shows it.
+if cc.get_id() == 'gcc'
+  kernel_args += host_machine.cpu_family() == 'x86_64' ? '-fno-tree-ch' : '-fno-schedule-insns'
+endif
 if get_option('b_sanitize') != 'none' or get_option('b_coverage')
   kernel_args += '-DCENN_COMPACT_KERNELS'
 endif

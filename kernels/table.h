@@ -39,16 +39,35 @@ static inline size_t padded_stride(size_t cols, size_t k)
                             PADDED_MIN_COLS);
 }
 
+typedef enum {
+    EVOLVE_SUM,        /* s = drive + a ⋆ clamp(x, −1, 1) */
+    EVOLVE_DERIVATIVE, /* s − x */
+    EVOLVE_EULER       /* x + step · (s − x) */
+} EvolveResult;
+
+typedef struct {
+    const cenn_plane *a;
+    cenn_boundary boundary;
+    EvolveResult result;
+    double step;
+} Motion;
+
 /*
- * One list feeds the table, the tests and the benchmarks: X(result, name, parameters).
- * Those that <cenn/kernels.h> does not describe:
+ * One list feeds the table, the tests and the benchmarks: X(result, name, parameters). Where they
+ * differ from <cenn/kernels.h>:
  *
- * rescale   out = scale · in + offset
+ * correlate  adds a bias
+ * update     out = base − rate · gradient
+ * rescale    out = scale · in + offset
+ * freeze     out = held, or 0 without it, wherever `frozen` is not 0
+ * largest    the largest magnitude; infinity if any cell is not finite
+ *
+ * With `above`, the output is a band of the input's rows and starts that many rows down.
  */
 // clang-format off
 #define CENN_KERNELS(X) \
-    X(void, correlate, (const cenn_plane *weights, cenn_boundary boundary, \
-                        const cenn_plane *image, const cenn_plane *out)) \
+    X(void, correlate, (const cenn_plane *weights, double bias, cenn_boundary boundary, \
+                        const cenn_plane *image, ptrdiff_t above, const cenn_plane *out)) \
     X(void, activate, (cenn_activation activation, const cenn_plane *x, const cenn_plane *y)) \
     X(void, activate_backward, (cenn_activation activation, const cenn_plane *grad, \
                                 const cenn_plane *y, const cenn_plane *out)) \
@@ -60,7 +79,12 @@ static inline size_t padded_stride(size_t cols, size_t k)
                              const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u, \
                              cenn_gradients *gradients)) \
     X(double, mean, (const cenn_plane *plane)) \
-    X(void, update, (double rate, const cenn_plane *gradient, const cenn_plane *weights)) \
+    X(double, largest, (const cenn_plane *plane)) \
+    X(void, evolve, (const Motion *motion, const cenn_plane *x, ptrdiff_t above, \
+                     const cenn_plane *drive, const cenn_plane *out)) \
+    X(void, freeze, (const cenn_plane *frozen, const cenn_plane *held, const cenn_plane *out)) \
+    X(void, update, (double rate, const cenn_plane *gradient, const cenn_plane *base, \
+                     const cenn_plane *out)) \
     X(void, rescale, (double scale, double offset, const cenn_plane *in, const cenn_plane *out))
 // clang-format on
 

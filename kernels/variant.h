@@ -48,6 +48,10 @@ enum {
 /* Fusing in software is a hundred times slower, so a CPU without FMA rounds twice. */
 static inline real multiply_add(real a, real b, real c)
 {
+#ifdef __FMA__
+    /* qemu 7.2 reads 16 bytes for a scalar FMA's memory operand, and faults at an array's end. */
+    __asm__("" : "+x"(a), "+x"(b), "+x"(c));
+#endif
 #if HAVE_FMA
     return BY_TYPE(fmaf, fma)(a, b, c);
 #else

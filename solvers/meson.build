@@ -3,4 +3,10 @@ library_sources += files(
   'classifier/network.c',
   'classifier/predict.c',
   'classifier/train.c',
+  'dynamics/activity.c',
+  'dynamics/settings.c',
+  'dynamics/sheet.c',
+  'dynamics/simulate.c',
+  'dynamics/tiling.c',
+  'dynamics/wave.c',
 )

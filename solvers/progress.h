@@ -33,7 +33,7 @@ static inline void progress_fail(Progress *progress, cenn_status status)
 /* From a pool's task. Only worker 0, the calling thread, calls back. */
 static inline void progress_advance(Progress *progress, uint64_t amount, int worker)
 {
-    const uint64_t done = progress->done += amount;
+    const uint64_t done = atomic_fetch_add(&progress->done, amount) + amount;
     if (worker != 0 || !progress->callback || progress->status)
         return;
     cenn_fpmode_restore(progress->callers_mode);

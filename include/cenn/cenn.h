@@ -4,6 +4,7 @@
 
 #include "base.h"
 #include "classifier.h"
+#include "dynamics.h"
 #include "kernels.h"
 #include "machine.h"
 #include "plane.h"

@@ -68,6 +68,13 @@ INLINE vec vec_abs(vec x)
     return OP(andnot)(vec_splat((real)-0.0), x);
 }
 
+INLINE vec vec_max_bits(vec a, vec b)
+{
+    const __m256i x = _mm256_castps_si256(TO_WORDS(a)), y = _mm256_castps_si256(TO_WORDS(b));
+    return BY_TYPE(_mm256_castsi256_ps(_mm256_max_epu32(x, y)),
+                   _mm256_blendv_pd(b, a, _mm256_castsi256_pd(_mm256_cmpgt_epi64(x, y))));
+}
+
 INLINE vec vec_saturate(vec x)
 {
     return OP(max)(vec_splat(-1), OP(min)(vec_splat(1), x));
@@ -78,18 +85,13 @@ INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
     return OP(blendv)(otherwise, then, OP(cmp)(a, b, _CMP_LT_OQ));
 }
 
-INLINE __m256i word_numbers(void)
-{
-    return _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
-}
-
+/* The permute reads the low bits of each word and the blend its sign, so one register does both. */
+typedef __m256i Shift;
 typedef vec LaneMask;
 
-INLINE LaneMask lanes_within(int from, int to)
+INLINE LaneMask lanes_kept(Shift shift)
 {
-    const __m256i early = _mm256_cmpgt_epi32(_mm256_set1_epi32(from * WORDS), word_numbers());
-    const __m256i not_late = _mm256_cmpgt_epi32(_mm256_set1_epi32(to * WORDS), word_numbers());
-    return FROM_WORDS(_mm256_castsi256_ps(_mm256_andnot_si256(early, not_late)));
+    return FROM_WORDS(_mm256_castsi256_ps(_mm256_cmpgt_epi32(shift, _mm256_set1_epi32(-1))));
 }
 
 INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
@@ -97,12 +99,10 @@ INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
     return vec_accumulate(sum, a, OP(and)(b, lanes));
 }
 
-/* The permute reads the low bits of each word and the blend its sign, so one register does both. */
-typedef __m256i Shift;
-
 INLINE Shift shift_by(int lanes, int valid)
 {
-    const __m256i source = _mm256_add_epi32(word_numbers(), _mm256_set1_epi32(lanes * WORDS));
+    const __m256i source = _mm256_add_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),
+                                            _mm256_set1_epi32(lanes * WORDS));
     return _mm256_or_si256(source,
                            _mm256_cmpgt_epi32(source, _mm256_set1_epi32(valid * WORDS - 1)));
 }

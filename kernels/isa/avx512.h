@@ -55,14 +55,22 @@ INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
 #define TO_WORDS(v) BY_TYPE(v, _mm512_castpd_ps(v))
 #define FROM_WORDS(v) BY_TYPE(v, _mm512_castps_pd(v))
 
+INLINE vec vec_max_bits(vec a, vec b)
+{
+    const __m512i x = _mm512_castps_si512(TO_WORDS(a)), y = _mm512_castps_si512(TO_WORDS(b));
+    return FROM_WORDS(_mm512_castsi512_ps(BY_TYPE(_mm512_max_epu32, _mm512_max_epu64)(x, y)));
+}
+
 INLINE __m512i word_numbers(void)
 {
     return _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
 }
 
-INLINE LaneMask lanes_within(int from, int to)
+typedef __m512i Shift;
+
+INLINE LaneMask lanes_kept(Shift shift)
 {
-    return first_lanes(to) & (LaneMask)~first_lanes(from);
+    return BY_TYPE(_mm512_testn_epi32_mask, _mm512_testn_epi64_mask)(shift, _mm512_set1_epi32(16));
 }
 
 INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
@@ -74,8 +82,6 @@ INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
     return OP(mask_blend)(lanes, sum, vec_fma(a, b, sum));
 #endif
 }
-
-typedef __m512i Shift;
 
 INLINE Shift shift_by(int lanes, int valid)
 {

@@ -20,6 +20,7 @@ enum {
 #define vec_mul OP(vmulq)
 #define vec_div OP(vdivq)
 #define vec_abs OP(vabsq)
+#define vec_max_bits OP(vmaxq)
 
 INLINE vec vec_fma(vec a, vec b, vec c)
 {
@@ -79,21 +80,19 @@ INLINE uint8x16_t bytes_in(int lanes)
     return vdupq_n_u8((uint8_t)(lanes * WORDS * 4));
 }
 
+/* Byte numbers for tbx, which keeps the fill wherever one is 16 or more. */
+typedef uint8x16_t Shift;
 typedef uint8x16_t LaneMask;
 
-INLINE LaneMask lanes_within(int from, int to)
+INLINE LaneMask lanes_kept(Shift shift)
 {
-    return vandq_u8(vcgeq_u8(byte_numbers(), bytes_in(from)),
-                    vcltq_u8(byte_numbers(), bytes_in(to)));
+    return vcltq_u8(shift, bytes_in(LANES));
 }
 
 INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
 {
     return vec_fma(a, FROM_BYTES(vandq_u8(TO_BYTES(b), lanes)), sum);
 }
-
-/* Byte numbers for tbx, which keeps the fill wherever one is 16 or more. */
-typedef uint8x16_t Shift;
 
 INLINE Shift shift_by(int lanes, int valid)
 {

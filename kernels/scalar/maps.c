@@ -46,12 +46,20 @@ void KERNEL(activate_backward)(cenn_activation activation, const cenn_plane *gra
             *cell(out, i, j) = delta_of(activation, grad ? *cell(grad, i, j) : 1, *cell(y, i, j));
 }
 
-void KERNEL(update)(double rate, const cenn_plane *gradient, const cenn_plane *weights)
+void KERNEL(update)(double rate, const cenn_plane *gradient, const cenn_plane *base,
+                    const cenn_plane *out)
 {
-    for (ptrdiff_t i = 0; i < rows_of(weights); i++)
-        for (ptrdiff_t j = 0; j < cols_of(weights); j++)
-            *cell(weights, i, j) =
-                multiply_add((real)-rate, *cell(gradient, i, j), *cell(weights, i, j));
+    for (ptrdiff_t i = 0; i < rows_of(out); i++)
+        for (ptrdiff_t j = 0; j < cols_of(out); j++)
+            *cell(out, i, j) = multiply_add((real)-rate, *cell(gradient, i, j), *cell(base, i, j));
+}
+
+void KERNEL(freeze)(const cenn_plane *frozen, const cenn_plane *held, const cenn_plane *out)
+{
+    for (ptrdiff_t i = 0; i < rows_of(out); i++)
+        for (ptrdiff_t j = 0; j < cols_of(out); j++)
+            if (*cell(frozen, i, j) < 0 || *cell(frozen, i, j) > 0)
+                *cell(out, i, j) = held ? *cell(held, i, j) : 0;
 }
 
 void KERNEL(rescale)(double scale, double offset, const cenn_plane *in, const cenn_plane *out)

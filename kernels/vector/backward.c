@@ -37,7 +37,7 @@ INLINE void run_adjoints(Job *job, const Tile *tile, Loop loop, ptrdiff_t i, ptr
     const Block block = block_at(tile, loop, i, j);
     const Window delta = delta_window(tile, i, j);
     for (int t = 0; t < opaque(job->adjoints); t++) {
-        const Template weights = {job->weights[t]->data, job->k};
+        const Template weights = {job->weights[t]->data, job->k, 0};
         vec cells[MAX_BLOCK_VECS];
         fill_block(block, vec_splat(0), cells);
         add_template(loop, &delta, weights, cells);

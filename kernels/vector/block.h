@@ -23,33 +23,69 @@ INLINE void fill_block(Block block, vec value, vec cells[])
         cells[c] = value;
 }
 
-/* Applied to each vector on its way to memory. */
-typedef vec Finish(vec sum, vec parameter);
+/* What happens to each sum on its way to memory. */
+typedef struct {
+    vec (*apply)(vec sum, vec other, vec parameter);
+    const cenn_plane *other; /* may be NULL */
+    real parameter;
+} Finish;
 
-INLINE vec unchanged(vec sum, vec parameter)
+INLINE vec unchanged(vec sum, vec other, vec parameter)
 {
-    (void)parameter;
+    (void)other, (void)parameter;
     return sum;
 }
 
-/* Loads if `finish` is NULL, and stores otherwise. */
-INLINE void move_cells(Block block, const cenn_plane *plane, ptrdiff_t lanes, vec cells[],
-                       Finish *finish, vec parameter)
+/* Steps down a plane's rows with one add each. */
+typedef struct {
+    uintptr_t address, step;
+} Cursor;
+
+INLINE Cursor cursor_at(Block block, const cenn_plane *plane)
 {
-    const uintptr_t step = (uintptr_t)plane->stride * sizeof(real);
-    uintptr_t address = (uintptr_t)cell(plane, block.i, block.j);
+    return (Cursor){(uintptr_t)cell(plane, block.i, block.j),
+                    (uintptr_t)plane->stride * sizeof(real)};
+}
+
+INLINE real *next_row(Cursor *cursor)
+{
+    if (!__builtin_constant_p(cursor->step))
+        HIDE_VALUE(cursor->address);
+    real *row = (real *)cursor->address;
+    cursor->address += cursor->step;
+    return row;
+}
+
+INLINE void load_lanes(Block block, const cenn_plane *plane, ptrdiff_t lanes, vec cells[])
+{
+    Cursor cursor = cursor_at(block, plane);
     UNROLL
-    for (int row = 0; row < block.loop.rows; row++, address += step) {
-        if (!__builtin_constant_p(step))
-            HIDE_VALUE(address);
+    for (ptrdiff_t row = 0; row < block.loop.rows; row++) {
+        const real *source = next_row(&cursor);
+        UNROLL
+        for (ptrdiff_t v = 0; v < block.loop.vecs; v++)
+            cells[row * block.loop.vecs + v] =
+                row < block.rows ? vec_load_some(source + v * LANES, lanes) : vec_splat(0);
+    }
+}
+
+INLINE void store_lanes(Block block, const cenn_plane *plane, ptrdiff_t lanes, const vec cells[],
+                        Finish finish)
+{
+    const vec parameter = vec_splat(finish.parameter);
+    Cursor cursor = cursor_at(block, plane),
+           beside = finish.other ? cursor_at(block, finish.other) : cursor;
+    UNROLL
+    for (ptrdiff_t row = 0; row < block.loop.rows; row++) {
+        real *target = next_row(&cursor);
+        const real *source = finish.other ? next_row(&beside) : NULL;
         UNROLL
         for (ptrdiff_t v = 0; v < block.loop.vecs; v++) {
-            vec *own = &cells[(ptrdiff_t)row * block.loop.vecs + v];
-            real *at = (real *)(address + (size_t)v * sizeof(vec));
-            if (!finish)
-                *own = row < block.rows ? vec_load_some(at, lanes) : vec_splat(0);
-            else if (row < block.rows)
-                vec_store_some(at, lanes, finish(*own, parameter));
+            if (row >= block.rows)
+                continue;
+            const vec other = finish.other ? vec_load_some(source + v * LANES, lanes) : parameter;
+            vec_store_some(target + v * LANES, lanes,
+                           finish.apply(cells[row * block.loop.vecs + v], other, parameter));
         }
     }
 }
@@ -58,23 +94,23 @@ INLINE void move_cells(Block block, const cenn_plane *plane, ptrdiff_t lanes, ve
 INLINE void load_block(Block block, const cenn_plane *plane, vec cells[])
 {
     if (__builtin_expect(block.lanes >= LANES, 1))
-        move_cells(block, plane, LANES, cells, NULL, vec_splat(0));
+        load_lanes(block, plane, LANES, cells);
     else
-        move_cells(block, plane, block.lanes, cells, NULL, vec_splat(0));
+        load_lanes(block, plane, block.lanes, cells);
 }
 
-INLINE void store_block_through(Block block, const cenn_plane *plane, vec cells[], Finish *finish,
-                                vec parameter)
+INLINE void store_block_through(Block block, const cenn_plane *plane, const vec cells[],
+                                Finish finish)
 {
     if (__builtin_expect(block.lanes >= LANES, 1))
-        move_cells(block, plane, LANES, cells, finish, parameter);
+        store_lanes(block, plane, LANES, cells, finish);
     else
-        move_cells(block, plane, block.lanes, cells, finish, parameter);
+        store_lanes(block, plane, block.lanes, cells, finish);
 }
 
-INLINE void store_block(Block block, const cenn_plane *plane, vec cells[])
+INLINE void store_block(Block block, const cenn_plane *plane, const vec cells[])
 {
-    store_block_through(block, plane, cells, unchanged, vec_splat(0));
+    store_block_through(block, plane, cells, (Finish){.apply = unchanged});
 }
 
 #endif

@@ -10,7 +10,7 @@ typedef struct {
 } Job;
 
 enum {
-    SATURATE_INPUT = false,
+    INPUT_IS_STATE = false,
     SMALL_PADDED_STRIDE = 32
 };
 
@@ -19,22 +19,28 @@ INLINE void start_block(const Job *job, Block block, vec cells[])
     fill_block(block, vec_splat(job->bias), cells);
 }
 
+INLINE vec pwl(vec sum, vec unused, vec slope)
+{
+    (void)unused;
+    return vec_pwl(sum, slope);
+}
+
 INLINE void finish_block(const Job *job, Block block, vec cells[])
 {
     if (job->fuse_pwl)
-        store_block_through(block, job->out, cells, vec_pwl, vec_splat(job->slope));
+        store_block_through(block, job->out, cells, (Finish){pwl, NULL, job->slope});
     else
         store_block(block, job->out, cells);
 }
 
 #include "kernels/vector/sweep.h"
 
-void KERNEL(correlate)(const cenn_plane *weights, cenn_boundary boundary, const cenn_plane *image,
-                       const cenn_plane *out)
+void KERNEL(correlate)(const cenn_plane *weights, double bias, cenn_boundary boundary,
+                       const cenn_plane *image, ptrdiff_t above, const cenn_plane *out)
 {
-    Job job = {.out = out};
+    Job job = {.out = out, .bias = (real)bias};
     start_stencil(&job.stencil, out, rows_of(weights), boundary);
-    add_term(&job.stencil, weights, image);
+    add_term_with_halo(&job.stencil, weights, image, above);
     sweep(&job);
 }
 
@@ -86,13 +92,13 @@ INLINE void forward_small_block(const cenn_layer *layer, const cenn_plane *y, co
                                .right = SMALL_SIDE - j,
                                .missing = missing_rows(0, SMALL_SIDE),
                                .seamless = true};
-        add_template(loop, &window, (Template){weights->data, loop.k}, cells);
+        add_template(loop, &window, (Template){weights->data, loop.k, 0}, cells);
         HIDE_VALUE(weights);
         if (weights == &layer->a || !layer->a.data)
             break;
     }
     store_block_through(block, &(cenn_plane){.data = y_next->data, .stride = stride}, cells,
-                        vec_pwl, vec_splat((real)layer->activation.slope));
+                        (Finish){pwl, NULL, (real)layer->activation.slope});
 }
 
 typedef void Forward(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,

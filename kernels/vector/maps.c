@@ -10,7 +10,11 @@ typedef struct {
     cenn_activation_kind kind;
 } Constants;
 
-typedef vec Operation(const Constants *constants, vec a, vec b);
+typedef struct {
+    vec a, b, out; /* the loads of those that an operation ignores cost nothing */
+} Cells;
+
+typedef vec Operation(const Constants *constants, Cells cells);
 
 /* The tail is a partial vector, not an overlapping one, so that maps work in place. */
 INLINE void map(Operation *operation, Constants constants, const cenn_plane *a, const cenn_plane *b,
@@ -21,25 +25,26 @@ INLINE void map(Operation *operation, Constants constants, const cenn_plane *a, 
     for (ptrdiff_t i = 0; i < rows; i++) {
         const real *x = cell(&first, i, 0), *y = cell(&second, i, 0);
         real *z = cell(&target, i, 0);
-        for (ptrdiff_t j = 0; j < whole; j += LANES)
-            vec_store(z + j, operation(&constants, vec_load(x + j), vec_load(y + j)));
-        if (tail)
-            vec_store_first(z + whole, tail,
-                            operation(&constants, vec_load_first(x + whole, tail),
-                                      vec_load_first(y + whole, tail)));
+        for (ptrdiff_t j = 0; j < whole; j += LANES) {
+            const Cells cells = {vec_load(x + j), vec_load(y + j), vec_load(z + j)};
+            vec_store(z + j, operation(&constants, cells));
+        }
+        if (tail) {
+            const Cells cells = {vec_load_first(x + whole, tail), vec_load_first(y + whole, tail),
+                                 vec_load_first(z + whole, tail)};
+            vec_store_first(z + whole, tail, operation(&constants, cells));
+        }
     }
 }
 
-INLINE vec pwl(const Constants *constants, vec x, vec unused)
+INLINE vec pwl(const Constants *constants, Cells cells)
 {
-    (void)unused;
-    return vec_pwl(x, constants->factor);
+    return vec_pwl(cells.a, constants->factor);
 }
 
-INLINE vec other_output(const Constants *constants, vec x, vec unused)
+INLINE vec other_output(const Constants *constants, Cells cells)
 {
-    const vec one = vec_splat(1), zero = vec_splat(0);
-    (void)unused;
+    const vec x = cells.a, one = vec_splat(1), zero = vec_splat(0);
     switch (constants->kind) {
 #if CENN_HAVE_SLEEF
     case CENN_ACTIVATION_TANH:
@@ -62,15 +67,14 @@ void KERNEL(activate)(cenn_activation activation, const cenn_plane *x, const cen
         map(other_output, constants, x, x, y);
 }
 
-INLINE vec delta(const Constants *constants, vec grad, vec y)
+INLINE vec delta(const Constants *constants, Cells cells)
 {
-    return vec_delta(constants->kind, constants->factor, grad, y);
+    return vec_delta(constants->kind, constants->factor, cells.a, cells.b);
 }
 
-INLINE vec derivative(const Constants *constants, vec unused, vec y)
+INLINE vec derivative(const Constants *constants, Cells cells)
 {
-    (void)unused;
-    return delta(constants, vec_splat(1), y);
+    return vec_delta(constants->kind, constants->factor, vec_splat(1), cells.b);
 }
 
 void KERNEL(activate_backward)(cenn_activation activation, const cenn_plane *grad,
@@ -84,20 +88,39 @@ void KERNEL(activate_backward)(cenn_activation activation, const cenn_plane *gra
         map(derivative, constants, y, y, out);
 }
 
-INLINE vec add_scaled(const Constants *constants, vec term, vec base)
+INLINE vec add_scaled(const Constants *constants, Cells cells)
 {
-    return vec_fma(constants->factor, term, base);
+    return vec_fma(constants->factor, cells.a, cells.b);
 }
 
-void KERNEL(update)(double rate, const cenn_plane *gradient, const cenn_plane *weights)
+void KERNEL(update)(double rate, const cenn_plane *gradient, const cenn_plane *base,
+                    const cenn_plane *out)
 {
-    map(add_scaled, (Constants){.factor = vec_splat((real)-rate)}, gradient, weights, weights);
+    map(add_scaled, (Constants){.factor = vec_splat((real)-rate)}, gradient, base, out);
 }
 
-INLINE vec affine(const Constants *constants, vec x, vec unused)
+INLINE vec hold(const Constants *constants, Cells cells)
 {
-    (void)unused;
-    return vec_fma(constants->factor, x, constants->offset);
+    (void)constants;
+    return vec_if_less(vec_splat(0), vec_abs(cells.a), cells.b, cells.out);
+}
+
+INLINE vec hold_zero(const Constants *constants, Cells cells)
+{
+    return hold(constants, (Cells){cells.a, vec_splat(0), cells.out});
+}
+
+void KERNEL(freeze)(const cenn_plane *frozen, const cenn_plane *held, const cenn_plane *out)
+{
+    if (held)
+        map(hold, (Constants){0}, frozen, held, out);
+    else
+        map(hold_zero, (Constants){0}, frozen, frozen, out);
+}
+
+INLINE vec affine(const Constants *constants, Cells cells)
+{
+    return vec_fma(constants->factor, cells.a, constants->offset);
 }
 
 void KERNEL(rescale)(double scale, double offset, const cenn_plane *in, const cenn_plane *out)

@@ -33,10 +33,10 @@ INLINE void open_stage(Stage *stage, const Stencil *stencil, ptrdiff_t top, ptrd
 /* Gives each row of a grid narrower than a vector a whole vector to be loaded from. */
 INLINE void stage_narrow(Stage *stage, const Stencil *stencil, ptrdiff_t top, ptrdiff_t height)
 {
-    const ptrdiff_t r = stencil->k / 2, bottom = min_index(top + height + r, stencil->rows);
+    const ptrdiff_t r = stencil->k / 2, bottom = min_index(top + height + r, stencil->view.bottom);
     open_stage(stage, stencil, top, 0);
     for (int term = 0; term < stencil->terms; term++)
-        for (ptrdiff_t i = max_index(top - r, 0); i < bottom; i++)
+        for (ptrdiff_t i = max_index(top - r, stencil->view.top); i < bottom; i++)
             vec_store(
                 staged_row(stage, term, i - top),
                 vec_load_first((real *)address_in(&stencil->view, term, i, 0), stencil->cols));
@@ -47,6 +47,7 @@ INLINE void stage_boundary(Stage *stage, const Stencil *stencil, ptrdiff_t top, 
                            ptrdiff_t height)
 {
     const ptrdiff_t r = stencil->k / 2, width = min_index(stencil->cols, LANES);
+    const ptrdiff_t first = stencil->view.top, rows = stencil->view.bottom - first;
     open_stage(stage, stencil, top, left);
     stage->view.top = top - r;
     stage->view.bottom = top + height + r;
@@ -56,7 +57,7 @@ INLINE void stage_boundary(Stage *stage, const Stencil *stencil, ptrdiff_t top, 
     for (int term = 0; term < stencil->terms; term++) {
         const real *sources[TALL_ROWS + 2 * MAX_RADIUS];
         for (ptrdiff_t i = -r; i < height + r; i++) {
-            const ptrdiff_t row = source_index(stencil->boundary, top + i, stencil->rows);
+            const ptrdiff_t row = first + source_index(stencil->boundary, top + i - first, rows);
             sources[r + i] = (real *)address_in(&stencil->view, term, row, 0);
             vec_store(staged_row(stage, term, i), vec_load_some(sources[r + i] + left, width));
         }

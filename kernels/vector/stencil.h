@@ -22,6 +22,7 @@ typedef struct {
     int terms;
     const real *taps[MAX_TERMS];
     ptrdiff_t k, rows, cols;
+    unsigned sparse_columns; /* see Template */
     cenn_boundary_kind boundary;
     View view;
 } Stencil;
@@ -37,6 +38,7 @@ INLINE void start_stencil(Stencil *stencil, const cenn_plane *grid, ptrdiff_t k,
     View *view = &stencil->view;
     stencil->terms = 0;
     stencil->k = k;
+    stencil->sparse_columns = 0;
     stencil->boundary = boundary.kind;
     view->top = view->left = 0;
     view->bottom = stencil->rows = rows_of(grid);
@@ -52,6 +54,16 @@ INLINE void add_term(Stencil *stencil, const cenn_plane *weights, const cenn_pla
     stencil->view.origins[term] = (uintptr_t)input->data;
     stencil->view.strides[term] = input->stride;
     stencil->view.seamless &= input->stride == stencil->cols;
+}
+
+/* For a single term whose input has `above` more rows over the grid, and maybe more below. */
+INLINE void add_term_with_halo(Stencil *stencil, const cenn_plane *weights, const cenn_plane *input,
+                               ptrdiff_t above)
+{
+    add_term(stencil, weights, input);
+    stencil->view.origins[0] = (uintptr_t)cell(input, above, 0);
+    stencil->view.top = -above;
+    stencil->view.bottom = rows_of(input) - above;
 }
 
 #endif

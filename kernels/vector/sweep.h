@@ -8,7 +8,7 @@
  *
  * The including file first defines Job, which holds a `Stencil stencil`, and:
  *
- *   SATURATE_INPUT                    see Loop
+ *   INPUT_IS_STATE                    see Loop
  *   start_block(job, block, cells)    sets the sums
  *   finish_block(job, block, cells)   stores the results; may see a cell twice
  */
@@ -44,7 +44,9 @@ INLINE void run_blocks(Job *job, Loop loop, const View *view, ptrdiff_t i, ptrdi
                                    .missing = missing,
                                    .seamless = view->seamless,
                                    .fill = view->fill};
-            add_template(loop, &window, (Template){stencil->taps[term], stencil->k}, cells);
+            add_template(loop, &window,
+                         (Template){stencil->taps[term], stencil->k, stencil->sparse_columns},
+                         cells);
         } while (opaque(++term) < stencil->terms);
         finish_block(job, block, cells);
     }
@@ -60,14 +62,15 @@ typedef struct {
 #define DEFINE_RUN(name, ...)                                                                 \
     NOINLINE void name(Job *job, const View *view, ptrdiff_t i, ptrdiff_t from, ptrdiff_t to) \
     {                                                                                         \
-        run_blocks(job, (Loop){__VA_ARGS__, .saturate = SATURATE_INPUT}, view, i, from, to);  \
+        run_blocks(job, (Loop){__VA_ARGS__, .of_state = INPUT_IS_STATE}, view, i, from, to);  \
     }
 
-#define DEFINE_RUNS(name, k)                                                          \
-    DEFINE_RUN(tall_##name, k, TALL_ROWS, 1, .whole = true, .prefetch = true)         \
-    DEFINE_RUN(wide_##name, k, WIDE_ROWS, WIDE_VECS, .whole = true, .interior = true) \
-    DEFINE_RUN(edge_##name, k, TALL_ROWS, 1, .whole = true, .at_edge = true)          \
-    DEFINE_RUN(last_##name, k, SHORT_ROWS, 1, .at_edge = true)                        \
+#define DEFINE_RUNS(name, k)                                                            \
+    DEFINE_RUN(tall_##name, k, TALL_ROWS, 1, .whole = true, .interior = INPUT_IS_STATE, \
+               .prefetch = true)                                                        \
+    DEFINE_RUN(wide_##name, k, WIDE_ROWS, WIDE_VECS, .whole = true, .interior = true)   \
+    DEFINE_RUN(edge_##name, k, TALL_ROWS, 1, .whole = true, .at_edge = true)            \
+    DEFINE_RUN(last_##name, k, SHORT_ROWS, 1, .at_edge = true)                          \
     static const Runs runs_##name = {tall_##name, wide_##name, edge_##name, last_##name};
 
 DEFINE_RUNS(k3, 3)
@@ -105,8 +108,9 @@ NOINLINE void run_band(Job *job, const Runs *runs, ptrdiff_t i)
     const Stencil *stencil = &job->stencil;
     const View *view = &stencil->view;
     const ptrdiff_t r = stencil->k / 2, cols = stencil->cols;
-    const bool interior = r <= i && i + TALL_ROWS + r <= stencil->rows;
-    const bool zero = stencil->boundary == CENN_BOUNDARY_FIXED && view->fill == 0;
+    const bool interior = view->top <= i - r && i + TALL_ROWS + r <= view->bottom;
+    const bool zero =
+        !INPUT_IS_STATE && stencil->boundary == CENN_BOUNDARY_FIXED && view->fill == 0;
     const ptrdiff_t from = round_up(view->left + r, LANES);
     const ptrdiff_t to = min_index(view->right - r, cols) / LANES * LANES;
     if (to <= from || !(interior || zero)) {

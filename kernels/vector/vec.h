@@ -9,12 +9,13 @@
  * vec_accumulate(sum, a, b)      the same, leaving the result in the register of `sum`
  * vec_load_first(p, n)           0 < n < LANES cells, then zeros; touches no other memory
  * vec_store_first(p, n, v)       likewise
+ * vec_max_bits(a, b)             the larger of two magnitudes, where a NaN is largest of all
  * vec_saturate(x)                clamp(x, −1, 1); a NaN may give anything
  * vec_if_less(a, b, then, else)  lane by lane
  * vec_shift(v, shift_by(n, valid), fill)
  *                                lane t is v[t + n] where 0 ≤ t + n < valid, else the fill
- * vec_accumulate_within(sum, a, b, lanes_within(from, to))
- *                                vec_accumulate in those lanes alone, whatever b holds elsewhere
+ * vec_accumulate_within(sum, a, b, lanes_kept(shift))
+ *                                vec_accumulate in the lanes that the shift would not fill
  * vec_fold(a, b, n)              lane t is a[t] + a[t + n] where t & n is 0, else b[t − n] + b[t]
  * SLEEF(name)                    SLEEF's function for a vec
  */

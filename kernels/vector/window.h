@@ -60,7 +60,7 @@ typedef struct {
     bool interior; /* and so do all rows around it */
     bool at_edge;  /* the template may reach past the sides, and the fill need not be 0 */
     bool prefetch; /* the next block to the east */
-    bool saturate; /* the input is a state: apply clamp(x, −1, 1) */
+    bool of_state; /* taps see clamp(input, −1, 1), and zero taps are skipped */
     bool turned;   /* the template is turned by 180° */
     int terms;     /* if not 0: taps += cells · input, for this many sets of taps and cells */
 } Loop;
@@ -92,9 +92,8 @@ INLINE Reach reach_over_edge(const Window *window, ptrdiff_t column, bool masked
     const ptrdiff_t start = clamp_index(column, window->left, window->right - LANES);
     const ptrdiff_t valid = masked ? LANES : min_index(window->right - start, LANES);
     const ptrdiff_t nudge = start - column;
-    return (Reach){
-        masked ? MASKED : SHIFTED, column, nudge, shift_by((int)-nudge, (int)valid),
-        lanes_within((int)clamp_index(nudge, 0, LANES), (int)clamp_index(LANES + nudge, 0, LANES))};
+    const Shift shift = shift_by((int)-nudge, (int)valid);
+    return (Reach){masked ? MASKED : SHIFTED, column, nudge, shift, lanes_kept(shift)};
 }
 
 INLINE bool row_is_in(Loop loop, uint32_t mask, ptrdiff_t row)
@@ -108,7 +107,7 @@ INLINE vec load_input(Loop loop, const Window *window, const Reach *reach, bool 
                       uintptr_t address)
 {
     vec v = vec_load((real *)(address + (shifted ? (uintptr_t)reach->nudge * sizeof(real) : 0)));
-    if (loop.saturate)
+    if (loop.of_state)
         v = vec_saturate(v);
     return shifted ? vec_shift(v, reach->shift, vec_splat(window->fill)) : v;
 }
@@ -192,6 +191,7 @@ INLINE void multiply_column(Loop loop, const Window *window, Reach reach, ptrdif
 typedef struct {
     const real *taps;
     ptrdiff_t k;
+    unsigned sparse_columns; /* bit m: column m has a zero */
 } Template;
 
 INLINE ptrdiff_t size_of(Loop loop, ptrdiff_t k)
@@ -215,6 +215,14 @@ INLINE void add_taps(Loop loop, const Window *window, Reach reach, Template weig
 INLINE void add_column(Loop loop, const Window *window, Reach reach, Template weights, ptrdiff_t m,
                        vec cells[])
 {
+    if (loop.of_state && weights.sparse_columns >> m & 1) {
+        loop.k = ANY_K;
+        KEEP_ROLLED
+        for (ptrdiff_t l = 0; l < weights.k; l++)
+            if (weights.taps[l * weights.k + m] != 0)
+                add_taps(loop, window, reach, weights, l, m, 1, cells);
+        return;
+    }
     if (loop.k != ANY_K) {
         add_taps(loop, window, reach, weights, 0, m, loop.k, cells);
         return;
@@ -254,7 +262,7 @@ INLINE void add_template(Loop loop, const Window *window, Template weights, vec 
             prefetch_ahead(loop, window, m);
         if (!loop.at_edge || (window->left <= column && column + LANES <= window->right))
             add_column(loop, window, reach_inside(column), weights, m, cells);
-        else if (loop.whole && loop.k != ANY_K && window->seamless)
+        else if (loop.whole && loop.k != ANY_K && !loop.of_state && window->seamless)
             add_column(loop, window, reach_over_edge(window, column, true), weights, m, cells);
         else
             add_column(loop, window, reach_over_edge(window, column, false), weights, m, cells);

@@ -78,7 +78,7 @@ static bool learn_sample(Learner *learner, const float *image, float target, flo
     if (fabsf(error) > margin) {
         cenn_network_backward(&learner->workspace, learner->weights.data, learner->gradient.data);
         learner->workspace.kernels->update(error > 0 ? rate : -rate, &learner->gradient,
-                                           &learner->weights);
+                                           &learner->weights, &learner->weights);
     }
     return fabsf(error) < DIVERGED_DECISION;
 }

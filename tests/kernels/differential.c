@@ -19,7 +19,8 @@
 
 static void run_correlate(const Kernels *k, Scenario *s)
 {
-    k->correlate(PLANE(A), s->layer.boundary, PLANE(Y), PLANE(OUT));
+    const cenn_plane out = band_of(s, OUT);
+    k->correlate(PLANE(A), s->layer.bias, s->layer.boundary, PLANE(Y), s->above, &out);
 }
 
 static void run_activate(const Kernels *k, Scenario *s)
@@ -59,7 +60,24 @@ static void run_mean(const Kernels *k, Scenario *s)
 
 static void run_update(const Kernels *k, Scenario *s)
 {
-    k->update(s->factor, PLANE(GRAD), PLANE(OUT));
+    k->update(s->factor, PLANE(GRAD), PLANE(s->choices[0] ? Y : OUT), PLANE(OUT));
+}
+
+static void run_largest(const Kernels *k, Scenario *s)
+{
+    s->result = k->largest(PLANE(Y));
+}
+
+static void run_evolve(const Kernels *k, Scenario *s)
+{
+    const cenn_plane drive = band_of(s, U), out = band_of(s, OUT);
+    const Motion motion = {PLANE(A), s->layer.boundary, s->choices[0] + s->choices[1], s->factor};
+    k->evolve(&motion, PLANE(Y), s->above, &drive, &out);
+}
+
+static void run_freeze(const Kernels *k, Scenario *s)
+{
+    k->freeze(PLANE(U), s->choices[0] ? PLANE(Y) : NULL, PLANE(OUT));
 }
 
 static void run_rescale(const Kernels *k, Scenario *s)

@@ -39,8 +39,9 @@ static double sigma_prime(cenn_activation activation, double y)
     return by_kind[activation.kind];
 }
 
+/* The image is clamped to ± `limit` first. */
 static double correlation(const cenn_plane *weights, cenn_boundary boundary,
-                          const cenn_plane *image, ptrdiff_t i, ptrdiff_t j)
+                          const cenn_plane *image, double limit, ptrdiff_t i, ptrdiff_t j)
 {
     const ptrdiff_t r = (ptrdiff_t)weights->rows / 2;
     double sum = 0;
@@ -48,16 +49,46 @@ static double correlation(const cenn_plane *weights, cenn_boundary boundary,
         ptrdiff_t p = i + l - r, q = j + m - r;
         const bool inside =
             resolve(boundary, &p, image->rows) && resolve(boundary, &q, image->cols);
-        sum += get_cell(weights, l, m) * (inside ? get_cell(image, p, q) : boundary.value);
+        sum += get_cell(weights, l, m) *
+               (inside ? fmax(-limit, fmin(get_cell(image, p, q), limit)) : boundary.value);
     }
     return sum;
 }
 
 void oracle_correlate(Scenario *s)
 {
+    const cenn_plane out = band_of(s, OUT);
+    EACH_CELL (&out, i, j)
+        set_cell(&out, i, j,
+                 s->layer.bias + correlation(&s->planes[A], s->layer.boundary, &s->planes[Y],
+                                             INFINITY, s->above + i, j));
+}
+
+void oracle_evolve(Scenario *s)
+{
+    const cenn_plane x = band_of(s, Y), drive = band_of(s, U), out = band_of(s, OUT);
+    EACH_CELL (&out, i, j) {
+        const double own = get_cell(&x, i, j);
+        const double dxdt =
+            -own +
+            correlation(&s->planes[A], s->layer.boundary, &s->planes[Y], 1, s->above + i, j) +
+            get_cell(&drive, i, j);
+        const double by_result[] = {own + dxdt, dxdt, own + s->factor * dxdt};
+        set_cell(&out, i, j, by_result[s->choices[0] + s->choices[1]]);
+    }
+}
+
+void oracle_largest(Scenario *s)
+{
+    EACH_CELL (&s->planes[Y], i, j)
+        s->result = fmax(s->result, fabs(get_cell(&s->planes[Y], i, j)));
+}
+
+void oracle_freeze(Scenario *s)
+{
     EACH_CELL (&s->planes[OUT], i, j)
-        set_cell(&s->planes[OUT], i, j,
-                 correlation(&s->planes[A], s->layer.boundary, &s->planes[Y], i, j));
+        if (get_cell(&s->planes[U], i, j) != 0)
+            set_cell(&s->planes[OUT], i, j, s->choices[0] ? get_cell(&s->planes[Y], i, j) : 0);
 }
 
 void oracle_activate(Scenario *s)
@@ -79,8 +110,9 @@ void oracle_layer_forward(Scenario *s)
 {
     const cenn_layer *layer = &s->layer;
     EACH_CELL (&s->planes[OUT], i, j) {
-        const double x = correlation(&layer->a, layer->boundary, &s->planes[Y], i, j) +
-                         correlation(&layer->b, layer->boundary, &s->planes[U], i, j) + layer->bias;
+        const double x = correlation(&layer->a, layer->boundary, &s->planes[Y], INFINITY, i, j) +
+                         correlation(&layer->b, layer->boundary, &s->planes[U], INFINITY, i, j) +
+                         layer->bias;
         const bool undecided = layer->activation.kind == CENN_ACTIVATION_SIGN && fabs(x) < 1e-4;
         set_cell(&s->planes[OUT], i, j, undecided ? NAN : sigma(layer->activation, x));
     }
@@ -144,7 +176,8 @@ void oracle_update(Scenario *s)
 {
     EACH_CELL (&s->planes[OUT], i, j)
         set_cell(&s->planes[OUT], i, j,
-                 get_cell(&s->planes[OUT], i, j) - s->factor * get_cell(&s->planes[GRAD], i, j));
+                 get_cell(&s->planes[s->choices[0] ? Y : OUT], i, j) -
+                     s->factor * get_cell(&s->planes[GRAD], i, j));
 }
 
 void oracle_rescale(Scenario *s)

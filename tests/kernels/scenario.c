@@ -106,6 +106,9 @@ void scenario_create(Scenario *scenario, Needs needs, uint64_t seed, unsigned la
     scenario->factor = random_signed(&random);
     for (size_t c = 0; c < COUNT(scenario->choices); c++)
         scenario->choices[c] = !one_in(&random, 3);
+    const size_t spare = one_in(&random, 2) ? 1 : rows < 9 ? (rows + 1) / 2 : 5;
+    scenario->above = (ptrdiff_t)random_below(&random, spare);
+    scenario->below = (ptrdiff_t)random_below(&random, spare);
     scenario->result = 0;
     (void)snprintf(scenario->description, sizeof scenario->description,
                    "CENN_TEST_SEED=%llu: f%d %zux%zu K=%zu boundary %d activation %d layout %u",
@@ -118,6 +121,14 @@ void scenario_destroy(Scenario *scenario)
     for (Role role = 0; role < PLANE_COUNT; role++)
         REQUIRE(guarded_destroy(&scenario->memory[role]), "%s: wrote outside plane %d",
                 scenario->description, role);
+}
+
+cenn_plane band_of(const Scenario *scenario, Role role)
+{
+    cenn_plane band = scenario->planes[role];
+    band.data = (char *)band.data + scenario->above * band.stride * (band.type == CENN_F32 ? 4 : 8);
+    band.rows -= (size_t)(scenario->above + scenario->below);
+    return band;
 }
 
 cenn_gradients wanted_gradients(const Scenario *scenario)

@@ -30,8 +30,9 @@ typedef struct {
     cenn_plane planes[PLANE_COUNT];
     cenn_layer layer; /* over A and B, or one of them */
     double factor;
-    bool choices[4]; /* for a kernel's optional arguments */
-    double result;   /* for a kernel that gives a number */
+    ptrdiff_t above, below; /* rows to leave out, for a kernel that can work on a band */
+    bool choices[4];        /* for a kernel's optional arguments */
+    double result;          /* for a kernel that gives a number */
     Guarded memory[PLANE_COUNT];
     char description[160];
 } Scenario;
@@ -41,6 +42,8 @@ void scenario_create(Scenario *scenario, Needs needs, uint64_t seed, unsigned la
 
 /* Fails the test if anything was written outside the cells. */
 void scenario_destroy(Scenario *scenario);
+
+cenn_plane band_of(const Scenario *scenario, Role role);
 
 /* The gradients that this scenario asks of the backward layer. */
 cenn_gradients wanted_gradients(const Scenario *scenario);

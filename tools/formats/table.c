@@ -31,14 +31,14 @@ static char separator_of(const char *line)
     if (strchr(line, ';'))
         return ';';
     const char *comma = strchr(line, ',');
-    for (const char *c = line + strspn(line, " \t"); comma && *c; c += *c != '\0') {
+    for (const char *c = line + strspn(line, " \t"); comma && *c; c++) {
         c += strcspn(c, " \t");
         const char *after = c + strspn(c, " \t");
         if (*after && *after != ',' && c[-1] != ',')
             comma = NULL; /* white space alone parts two fields */
-        c = *after ? after - 1 : after;
+        c = after - 1;
     }
-    if (comma)
+    if (comma || strstr(line, "\",\""))
         return ',';
     return strchr(line, '\t') && !strchr(line, ' ') ? '\t' : ' ';
 }
@@ -99,11 +99,12 @@ static void split(Record *record, char *line, const Input *input)
 /* A title or column names: mostly words, or the numbering that pandas gives nameless columns. */
 static bool is_heading(const Record *record)
 {
-    if (record->words > 0)
-        return record->words >= record->numbers;
-    bool numbered = record->count > 4;
-    for (size_t c = record->unnamed_first; c < record->count; c++)
-        numbered &= record->values[c] == (double)(c - record->unnamed_first);
+    if (record->words > 0 && record->words >= record->numbers)
+        return true;
+    const size_t first = record->bad_column == 1; /* the label's column may have a name */
+    bool numbered = record->count > 8 && (record->values[first] == 0 || first);
+    for (size_t c = first + 1; c < record->count; c++)
+        numbered &= record->values[c] == record->values[c - 1] + 1;
     return numbered;
 }
 

@@ -87,14 +87,26 @@ LANEWISE(__m512i, _mm512_mask_blend_epi32, (__mmask16 m, __m512i a, __m512i b),
          m >> t & 1 ? b.lane[t] : a.lane[t])
 LANEWISE(__m512i, standin_reversed, (__m512i a), a.lane[15 - t])
 MASKWISE(__mmask16, _mm512_cmplt_epu32_mask, (__m512i a, __m512i b), a.lane[t] < b.lane[t])
+MASKWISE(__mmask16, _mm512_testn_epi32_mask, (__m512i a, __m512i b), !(a.lane[t] & b.lane[t]))
+MASKWISE(__mmask8, _mm512_testn_epi64_mask, (__m512i a, __m512i b),
+         t < 8 && !((a.lane[2 * t] & b.lane[2 * t]) | (a.lane[2 * t + 1] & b.lane[2 * t + 1])))
 #define _mm512_set_epi32(...) standin_reversed((__m512i){{__VA_ARGS__}})
 
 typedef union {
     __m512 ps;
     __m512d pd;
+    __m512i si;
+    uint64_t quads[8];
 } StandinBits;
 #define _mm512_castpd_ps(v) ((StandinBits){.pd = (v)}.ps)
 #define _mm512_castps_pd(v) ((StandinBits){.ps = (v)}.pd)
+#define _mm512_castps_si512(v) ((StandinBits){.ps = (v)}.si)
+#define _mm512_castsi512_ps(v) ((StandinBits){.si = (v)}.ps)
+
+LANEWISE(__m512i, _mm512_max_epu32, (__m512i a, __m512i b), (a.lane[t] > b.lane[t] ? a : b).lane[t])
+#define QUAD(v, t) ((StandinBits){.si = (v)}.quads[(t) / 2])
+LANEWISE(__m512i, _mm512_max_epu64, (__m512i a, __m512i b),
+         (QUAD(a, t) > QUAD(b, t) ? a : b).lane[t])
 /* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */
 
 #endif

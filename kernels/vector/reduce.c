@@ -32,3 +32,22 @@ double KERNEL(mean)(const cenn_plane *plane)
             total += sum_tile(plane, top, left);
     return total / (real)(plane->rows * plane->cols);
 }
+
+double KERNEL(largest)(const cenn_plane *plane)
+{
+    const ptrdiff_t cols = cols_of(plane);
+    vec largest = vec_splat(0);
+    for (ptrdiff_t i = 0; i < rows_of(plane); i++) {
+        const real *row = cell(plane, i, 0);
+        for (ptrdiff_t j = 0; j < cols; j += LANES)
+            largest = vec_max_bits(largest, vec_abs(vec_load_some(row + j, cols - j)));
+    }
+    real lanes[LANES], result = 0;
+    vec_store(lanes, largest);
+    bool finite = true;
+    for (int t = 0; t < LANES; t++) {
+        finite &= isfinite(lanes[t]) != 0;
+        result = lanes[t] > result ? lanes[t] : result;
+    }
+    return finite ? result : INFINITY;
+}

@@ -1,0 +1,97 @@
+/*
+ * The network in time, after Chua and Yang:
+ *
+ *     dx/dt = −x + A ⋆ σ(x) + drive,    drive = B ⋆ u + z,    σ(x) = clamp(x, −1, 1)
+ *
+ * A fixed boundary value stands for σ(x) and for u, as it is. The rules of <cenn/kernels.h> hold
+ * here too, but a zero tap of A is skipped, and so does not spread a NaN.
+ */
+#ifndef CENN_DYNAMICS_H
+#define CENN_DYNAMICS_H
+
+#include <stdint.h>
+
+#include "base.h"
+#include "plane.h"
+
+/* For your own integrator: drive = b ⋆ u + bias, once ... */
+CENN_API cenn_status cenn_drive(const cenn_plane *b, double bias, cenn_boundary boundary,
+                                const cenn_plane *u, const cenn_plane *drive);
+
+/* ... and this in its callback. */
+CENN_API cenn_status cenn_derivative(const cenn_plane *a, cenn_boundary boundary,
+                                     const cenn_plane *x, const cenn_plane *drive,
+                                     const cenn_plane *dxdt);
+
+typedef enum cenn_method {
+    CENN_METHOD_EULER,
+    CENN_METHOD_RK4,
+    /* x ← A ⋆ σ(x) + drive. A step is one unit of time, and dx/dt is its change. */
+    CENN_METHOD_DISCRETE,
+    CENN_METHOD_DISCRETE_SIGN /* the same with σ = sign: the classic DT-CNN */
+} cenn_method;
+
+#define CENN_UNTIL_SETTLED (-1.0)
+
+/* A run looks at whether it has settled before its first step, and then after this many. */
+#define CENN_SETTLE_STEPS 32
+
+typedef struct cenn_outcome {
+    double time;
+    uint64_t steps;
+    uint64_t updates; /* steps × cells, less those skipped because they could not change */
+    int settled;      /* whether every |dx/dt| is below the tolerance at `time` */
+} cenn_outcome;
+
+/*
+ * Shown the state on the calling thread. It may not keep or change the plane, which is not always
+ * the caller's. Returning anything but 0 cancels the run.
+ */
+typedef int cenn_frame(void *user, const cenn_plane *state, double time);
+
+/* This struct may grow: start from CENN_SIMULATION_INIT. Planes with data NULL are absent. */
+typedef struct cenn_simulation {
+    size_t size;
+    cenn_plane a, b; /* their sizes may differ */
+    double bias;
+    cenn_plane bias_map; /* added to the bias, cell by cell */
+    cenn_plane frozen;   /* a cell keeps its first state where this is not 0 */
+    cenn_boundary boundary;
+    cenn_method method;
+    double step; /* of Euler and RK4. The last one is cut short to end on time. */
+    double time; /* the end, or CENN_UNTIL_SETTLED */
+    /* Ends a run that does not settle. 0 is 1000 + 2 × cells: a wave can visit every cell. */
+    double max_time;
+    double tolerance;
+    int threads; /* 0: cenn_default_threads() */
+    /* Shown the first state, that after every `frame_steps` steps, and the last. */
+    cenn_frame *frame;
+    uint64_t frame_steps;
+    cenn_progress *progress; /* the fraction is of `time`, or of `max_time` */
+    void *user;
+} cenn_simulation;
+
+#define CENN_NO_PLANE           \
+    {                           \
+        NULL, CENN_F32, 0, 0, 0 \
+    }
+#define CENN_SIMULATION_INIT                                                                    \
+    {                                                                                           \
+        sizeof(cenn_simulation), CENN_NO_PLANE, CENN_NO_PLANE, 0, CENN_NO_PLANE, CENN_NO_PLANE, \
+            {CENN_BOUNDARY_FIXED, 0}, CENN_METHOD_EULER, 0.25, CENN_UNTIL_SETTLED, 0, 1e-4, 1,  \
+            NULL, 1, NULL, NULL                                                                 \
+    }
+
+/*
+ * Runs `state` forward in place; cenn_activate then gives the output. `u` is ignored without a B,
+ * and `outcome` may be NULL. The result does not depend on the variant, the threads, the caches or
+ * the frames. It allocates two planes, and a part of the L2 cache's size for each thread.
+ *
+ * Reaching max_time is not an error: see `settled`. CENN_ERROR_NOT_FINITE leaves `state` as it was.
+ * After CENN_ERROR_CANCELLED, and CENN_ERROR_DIVERGED for a step that is too large, it is the state
+ * at outcome->time.
+ */
+CENN_API cenn_status cenn_simulate(const cenn_simulation *simulation, const cenn_plane *u,
+                                   const cenn_plane *state, cenn_outcome *outcome);
+
+#endif

@@ -1,0 +1,106 @@
+#include "solvers/dynamics/settings.h"
+
+#include <stdlib.h>
+
+#include "dispatch/variants.h"
+#include "solvers/dynamics/views.h"
+#include "solvers/options.h"
+
+#define MAX_STEPS 0x1p53
+
+static cenn_status check_arguments(const cenn_simulation *s, const cenn_plane *u,
+                                   const cenn_plane *state)
+{
+    Checks checks = {0};
+    start_checks(&checks, state, false);
+    check_output(&checks, state);
+    if (s->a.data)
+        check_template(&checks, &s->a, s->a.rows, false);
+    if (s->b.data) {
+        check_template(&checks, &s->b, s->b.rows, false);
+        check_input(&checks, u);
+    }
+    if (s->bias_map.data)
+        check_input(&checks, &s->bias_map);
+    if (s->frozen.data)
+        check_input(&checks, &s->frozen);
+    check_boundary(&checks, s->boundary);
+    require(&checks,
+            (unsigned)s->method <= CENN_METHOD_DISCRETE_SIGN && is_positive(s->step) &&
+                (s->time == CENN_UNTIL_SETTLED || is_within(s->time / s->step, 0, MAX_STEPS)) &&
+                is_within(s->max_time / s->step, 0, MAX_STEPS) && is_positive(s->tolerance) &&
+                is_thread_count(s->threads) && s->frame_steps > 0,
+            CENN_ERROR_ARGUMENT);
+    return checks.status;
+}
+
+static double tap_at(const cenn_plane *weights, ptrdiff_t l, ptrdiff_t m)
+{
+    const void *tap = bytes_at(weights, l, m);
+    return weights->type == CENN_F32 ? *(const float *)tap : *(const double *)tap;
+}
+
+/* Copies the smallest centred square that holds every tap other than 0. Returns Σ |tap|. */
+static double trim_template(cenn_plane *weights, void *storage, cenn_type type)
+{
+    const ptrdiff_t k = weights->data ? (ptrdiff_t)weights->rows : 0, centre = k / 2;
+    ptrdiff_t r = 0;
+    double total = 0;
+    for (ptrdiff_t l = 0; l < k; l++) {
+        for (ptrdiff_t m = 0; m < k; m++) {
+            total += fabs(tap_at(weights, l, m));
+            if (tap_at(weights, l, m) != 0)
+                r = max_index(r, max_index(labs(l - centre), labs(m - centre)));
+        }
+    }
+    const cenn_plane trimmed = {storage, type, (size_t)(2 * r + 1), (size_t)(2 * r + 1), 2 * r + 1};
+    if (k)
+        copy_cells(&trimmed, weights, centre - r, centre - r);
+    *weights = trimmed;
+    return total;
+}
+
+static void count_steps(Settings *settings, const cenn_plane *state)
+{
+    const cenn_simulation *s = &settings->simulation;
+    const double cap =
+        s->max_time > 0 ? s->max_time : 1000 + 2 * (double)(state->rows * state->cols);
+    settings->until_settled = s->time == CENN_UNTIL_SETTLED;
+    settings->end_time = settings->until_settled ? cap : s->time;
+    /* 0.3 / 0.1 is three steps, whichever way it rounds. */
+    const double exact = fmin(settings->end_time / s->step, MAX_STEPS), slack = exact * 0x1p-48;
+    const double steps = ceil(exact - slack);
+    settings->steps = (uint64_t)steps;
+    settings->last_step = s->step;
+    if (s->method >= CENN_METHOD_DISCRETE)
+        settings->end_time = steps;
+    else if (steps - exact > slack)
+        settings->last_step = settings->end_time - (steps - 1) * s->step;
+}
+
+cenn_status cenn_adopt_simulation(Settings *settings, const cenn_simulation *given,
+                                  const cenn_plane *u, const cenn_plane *state)
+{
+    *settings = (Settings){.simulation = CENN_SIMULATION_INIT};
+    cenn_simulation *s = &settings->simulation;
+    if (!adopt_options(s, given))
+        return CENN_ERROR_ARGUMENT;
+    if (s->method >= CENN_METHOD_DISCRETE)
+        s->step = 1;
+    const cenn_status status = check_arguments(s, u, state);
+    if (status)
+        return status;
+    count_steps(settings, state);
+    settings->u = s->b.data ? u : state; /* any finite plane will do under a zero template */
+
+    /* The true solution stays within the larger of x(0) and what can drive a cell. */
+    double (*largest)(const cenn_plane *) = cenn_kernels(state->type)->largest;
+    const double outside = s->boundary.kind == CENN_BOUNDARY_FIXED ? fabs(s->boundary.value) : 0;
+    const double bound =
+        largest(state) + trim_template(&s->a, &settings->taps[0], state->type) * (1 + outside) +
+        trim_template(&s->b, &settings->taps[1], state->type) * (largest(settings->u) + outside) +
+        fabs(s->bias) + (s->bias_map.data ? largest(&s->bias_map) : 0);
+    settings->speed_limit = 8 * bound;
+    const bool finite = isfinite(bound) && (!s->frozen.data || isfinite(largest(&s->frozen)));
+    return finite ? CENN_OK : CENN_ERROR_NOT_FINITE;
+}

@@ -1,0 +1,42 @@
+"""That rows exist and add up. How fast they are is never a test."""
+
+import json
+import re
+
+import pytest
+from conftest import ROOT, Command
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def bench(build):
+    return Command(build / "bench/cenn-bench")
+
+
+def test_every_table_entry_has_a_row_on_every_variant(bench, cenn):
+    entries = re.findall(r"(?m)^    X\(\w+, (\w+),", (ROOT / "kernels/table.h").read_text())
+    assert "layer_backward" in entries
+    rows = {tuple(row.split("/")[:3]) for row in bench("--benchmark_list_tests").stdout.split()}
+    for entry in entries + ["fma_peak"]:
+        for isa in cenn.json("info")["isas"]:
+            assert {(entry, isa, "f32"), (entry, isa, "f64")} <= rows
+
+
+def test_rows_run_and_count_operations_as_documented(bench):
+    report = bench(
+        "--benchmark_filter=/28x28", "--benchmark_min_time=0.0001", "--benchmark_format=json"
+    )
+    flops_a_cell = {}
+    for row in json.loads(report.stdout)["benchmarks"]:
+        name, _, _, k, *_ = row["name"].split("/")
+        flops_a_cell[name, k] = round(row["GFLOP/s"] * 1e9 / row["cells/s"])
+        assert row["%peak"] > 0
+    assert flops_a_cell["correlate", "K3"] == 18
+    assert flops_a_cell["layer_forward", "K5"] == 100
+    assert flops_a_cell["layer_backward", "K5"] == 150
+
+
+def test_bad_usage(bench):
+    bench("--frob", status=2)
+    bench(env={"CENN_ISA": "mmx"}, status=2)

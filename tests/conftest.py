@@ -1,0 +1,81 @@
+"""Fixtures for the tests of the programs. CENN_BUILD names the build under test."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+QUICK = ["--layers", "2", "--ensemble", "1", "--epochs", "2"]
+
+
+class Command:
+    """Runs a program, and insists on its exit status."""
+
+    def __init__(self, *words):
+        self.words = [str(word) for word in words]
+
+    def __call__(self, *arguments, status=0, env=None, **options):
+        result = subprocess.run(
+            self.words + [str(argument) for argument in arguments],
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            env={**os.environ, **(env or {})},
+            timeout=600,
+            **options,
+        )
+        assert result.returncode == status, result.stdout[-2000:] + result.stderr[-2000:]
+        return result
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+    def refuses(self, *arguments, status=1, **options):
+        """Returns the one line of the error."""
+        result = self(*arguments, status=status, **options)
+        assert result.stdout == ""
+        assert result.stderr.startswith("cenn: ") and result.stderr.count("\n") == 1
+        return result.stderr
+
+
+def folder_from(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture(scope="session")
+def build():
+    return Path(os.environ.get("CENN_BUILD", ROOT / "build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def arm_build():
+    return folder_from("CENN_ARM_BUILD")
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    return folder_from("CENN_TEST_DATA")
+
+
+@pytest.fixture(scope="session")
+def cenn(build):
+    return Command(build / "tools/cenn")
+
+
+@pytest.fixture(scope="session")
+def digits(cenn, tmp_path_factory):
+    path = tmp_path_factory.mktemp("digits") / "digits.txt"
+    cenn("digits", "--count", 60, "-o", path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def model(cenn, digits):
+    path = digits.with_name("model.json")
+    cenn("train", "--data", digits, "-o", path, *QUICK)
+    return path

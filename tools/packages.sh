@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# What quickstart and check need from Debian or Ubuntu, and how they get it.
+
+# shellcheck disable=SC2034 # used by the scripts that source this
+build_packages=(gcc g++ meson ninja-build pkg-config libsleef-dev libhwloc-dev libarchive-dev
+    libjansson-dev libbenchmark-dev)
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+    local name=$1
+    [[ $name == *:* ]] || name+=" $name:$(dpkg --print-architecture)"
+    local candidate
+    for candidate in $name; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$candidate" 2>/dev/null) == installed ]] && return
+    done
+    return 1
+}
+
+install_missing() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "Not Debian or Ubuntu, so assuming the equivalents of: $*" >&2
+        return
+    fi
+    local package missing=()
+    for package in "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing missing packages: ${missing[*]}"
+    [[ ${missing[*]} != *:arm64* ]] || as_root dpkg --add-architecture arm64
+    as_root apt-get update -qq || echo "Some package lists are out of date; trying anyway." >&2
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure FOLDER [MESON OPTIONS]: sets a build up, or brings one that exists into line.
+configure() {
+    local folder=$1 again=()
+    shift
+    [[ ! -f $folder/build.ninja ]] || again=(--reconfigure)
+    mkdir -p "$folder"
+    meson setup "${again[@]}" "$folder" "$@" >"$folder/setup.log" || {
+        cat "$folder/setup.log" >&2
+        return 1
+    }
+}

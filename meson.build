@@ -21,6 +21,13 @@ add_project_arguments(
   language: 'c',
 )
 
+# A project that wraps this one gets the library alone unless it asks for more.
+wheel = get_option('wheel')
+features = {'python': get_option('python').disable_auto_if(meson.is_subproject())}
+foreach name : ['tools', 'images', 'bench', 'tests']
+  features += {name: get_option(name).disable_auto_if(meson.is_subproject() or wheel)}
+endforeach
+
 libm = cc.find_library('m', required: false)
 threads = dependency('threads')
 sleef = dependency('sleef', required: get_option('sleef'))
@@ -48,22 +55,30 @@ libcenn = library(
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
-  install: true,
+  install: not wheel,
 )
-install_subdir('include/cenn', install_dir: get_option('includedir'))
-import('pkgconfig').generate(
-  libcenn,
-  description: 'Vectorised kernels for cellular neural networks',
-)
+cenn_dep = declare_dependency(include_directories: public_includes, link_with: libcenn)
+meson.override_dependency('cenn', cenn_dep)
+
+if not wheel
+  install_subdir('include/cenn', install_dir: get_option('includedir'))
+  import('pkgconfig').generate(
+    libcenn,
+    description: 'Vectorised kernels for cellular neural networks',
+  )
+  subdir('tools/cmake')
+endif
 
 # The programs take the objects themselves: they reach hidden symbols, and run from any prefix.
+internal_libraries = kernel_libraries + static_library(
+  'cenn_internal',
+  objects: libcenn.extract_all_objects(recursive: false),
+  pic: true,
+)
 cenn_internal = declare_dependency(
   compile_args: library_args,
   include_directories: internal_includes,
-  link_with: [
-    static_library('cenn_internal', objects: libcenn.extract_all_objects(recursive: false)),
-    kernel_libraries,
-  ],
+  link_with: internal_libraries,
   dependencies: library_dependencies,
 )
 

@@ -1,7 +1,7 @@
-if not add_languages('cpp', native: false, required: get_option('bench'))
+if not add_languages('cpp', native: false, required: features['bench'])
   subdir_done()
 endif
-google_benchmark = dependency('benchmark', required: get_option('bench'), include_type: 'system')
+google_benchmark = dependency('benchmark', required: features['bench'], include_type: 'system')
 if not google_benchmark.found()
   subdir_done()
 endif
@@ -17,7 +17,7 @@ if get_option('peers')
   )
 endif
 
-cenn_bench = executable(
+executable(
   'cenn-bench',
   files('cases.c', 'harness/harness.cpp', 'main.c', 'operands.c', 'simulation.c'),
   c_args: '-DCENN_HAVE_PEERS=@0@'.format(get_option('peers').to_int()),

@@ -133,7 +133,7 @@ static inline void check_activation(Checks *checks, cenn_activation activation)
         activation.kind == CENN_ACTIVATION_TANH || activation.kind == CENN_ACTIVATION_LOGISTIC;
     require(checks, (unsigned)activation.kind <= CENN_ACTIVATION_LOGISTIC, CENN_ERROR_ARGUMENT);
     require(checks, activation.slope >= 0 && activation.slope <= FLT_MAX, CENN_ERROR_ARGUMENT);
-    require(checks, CENN_HAVE_SLEEF || !smooth, CENN_ERROR_NEEDS_SLEEF);
+    require(checks, !smooth || CENN_HAVE_SLEEF, CENN_ERROR_NEEDS_SLEEF);
 }
 
 /* The templates of a layer, and its inputs where it has a template for them. */

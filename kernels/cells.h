@@ -38,13 +38,8 @@ static inline bool is_zero_boundary(cenn_boundary boundary)
 /* The row or column that a zero-flux or periodic boundary shows at `index`. */
 static inline ptrdiff_t source_index(cenn_boundary_kind kind, ptrdiff_t index, ptrdiff_t count)
 {
-    if (kind == CENN_BOUNDARY_ZERO_FLUX)
-        return clamp_index(index, 0, count - 1);
-    while (index < 0)
-        index += count;
-    while (index >= count)
-        index -= count;
-    return index;
+    return kind == CENN_BOUNDARY_ZERO_FLUX ? clamp_index(index, 0, count - 1)
+                                           : wrapped(index, count);
 }
 
 /* The cell that shows at (i, j), or NULL where that is the fixed value. */

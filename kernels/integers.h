@@ -19,6 +19,16 @@ static inline ptrdiff_t clamp_index(ptrdiff_t index, ptrdiff_t low, ptrdiff_t hi
     return max_index(min_index(index, high), low);
 }
 
+/* For an index a few periods out at most, where this beats dividing. */
+static inline ptrdiff_t wrapped(ptrdiff_t index, ptrdiff_t count)
+{
+    while (index < 0)
+        index += count;
+    while (index >= count)
+        index -= count;
+    return index;
+}
+
 static inline ptrdiff_t divide_up(ptrdiff_t count, ptrdiff_t unit)
 {
     return (count + unit - 1) / unit;

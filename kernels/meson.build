@@ -30,14 +30,19 @@ endif
 
 # The kernels vectorise by hand, and the scalar variant should live up to its name.
 kernel_args = cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vectorize')
-# Each of these gcc passes makes a block spill: the first by copying sums where a loop ends, the
-# second by hoisting all of a column's loads. bench/inner_loops.py shows it.
-if cc.get_id() == 'gcc'
-  kernel_args += host_machine.cpu_family() == 'x86_64' ? '-fno-tree-ch' : '-fno-schedule-insns'
+# Left on, these gcc passes make blocks spill, by copying sums where a loop ends or by hoisting all
+# of a column's loads, and cost NEON its by-lane multiplies. bench/inner_loops.py shows it.
+if cc.get_id() == 'gcc' and host_machine.cpu_family() == 'x86_64'
+  kernel_args += '-fno-tree-ch'
+elif cc.get_id() == 'gcc'
+  kernel_args += ['-fno-schedule-insns', '-fno-code-hoisting']
 endif
 if get_option('b_sanitize') != 'none' or get_option('b_coverage')
   kernel_args += '-DCENN_COMPACT_KERNELS'
 endif
+
+# A subproject takes its parent's build type, and meson's default is -O0.
+kernel_options = meson.is_subproject() ? ['optimization=3'] : []
 
 kernel_libraries = []
 foreach variant, flags : variants
@@ -55,6 +60,7 @@ foreach variant, flags : variants
       dependencies: sleef,
       gnu_symbol_visibility: 'hidden',
       pic: true,
+      override_options: kernel_options,
     )
   endforeach
 endforeach

@@ -22,6 +22,7 @@ typedef double real;
 #define EXPAND_NAME(name, bits, variant) JOIN_NAME(name, bits, variant)
 #define KERNEL(name) EXPAND_NAME(name, REAL_BITS, VARIANT)
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
 #define X(result, name, parameters) result KERNEL(name) parameters;
 CENN_KERNELS(X)
 #undef X

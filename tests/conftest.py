@@ -1,8 +1,10 @@
 """Fixtures for the tests of the programs. CENN_BUILD names the build under test."""
 
+import importlib
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -79,3 +81,18 @@ def model(cenn, digits):
     path = digits.with_name("model.json")
     cenn("train", "--data", digits, "-o", path, *QUICK)
     return path
+
+
+@pytest.fixture(scope="session")
+def installed(build, tmp_path_factory):
+    """The root of a staged `meson install`."""
+    root = tmp_path_factory.mktemp("installed")
+    Command("meson")("install", "-C", build, "--no-rebuild", "--destdir", root)
+    return root
+
+
+@pytest.fixture(scope="session")
+def package(installed):
+    """The installed Python package."""
+    sys.path.insert(0, str(next(installed.rglob("py.typed")).parent.parent))
+    return importlib.import_module("cenn")

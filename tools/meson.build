@@ -1,6 +1,8 @@
+subdir('python')
+
 tool_dependencies = [
-  dependency('jansson', version: '>=2.13', required: get_option('tools')),
-  dependency('libarchive', required: get_option('tools')),
+  dependency('jansson', version: '>=2.13', required: features['tools']),
+  dependency('libarchive', required: features['tools']),
 ]
 foreach needed : tool_dependencies
   if not needed.found()
@@ -8,26 +10,46 @@ foreach needed : tool_dependencies
   endif
 endforeach
 
-cenn_command = executable(
+tool_sources = files(
+  'cli/digits.c',
+  'cli/eval.c',
+  'cli/info.c',
+  'cli/main.c',
+  'cli/options.c',
+  'cli/predict.c',
+  'cli/report.c',
+  'cli/scoring.c',
+  'cli/train.c',
+  'formats/dataset.c',
+  'formats/document.c',
+  'formats/error.c',
+  'formats/input.c',
+  'formats/model.c',
+  'formats/output.c',
+  'formats/table.c',
+)
+
+# Apart, because Debian cannot install libnetpbm-dev for two architectures, as a cross build needs.
+png = dependency('libpng', required: features['images'], include_type: 'system')
+netpbm = cc.find_library('netpbm', has_headers: 'netpbm/pam.h', required: features['images'])
+have_images = png.found() and netpbm.found()
+if have_images
+  tool_dependencies += [png, netpbm]
+  tool_sources += files(
+    'cli/run.c',
+    'cli/templates.c',
+    'formats/builtin_templates.c',
+    'formats/image.c',
+    'formats/netpbm.c',
+    'formats/png.c',
+    'formats/template_file.c',
+  )
+endif
+
+executable(
   'cenn',
-  files(
-    'cli/digits.c',
-    'cli/eval.c',
-    'cli/info.c',
-    'cli/main.c',
-    'cli/options.c',
-    'cli/predict.c',
-    'cli/report.c',
-    'cli/scoring.c',
-    'cli/train.c',
-    'formats/dataset.c',
-    'formats/document.c',
-    'formats/error.c',
-    'formats/input.c',
-    'formats/model.c',
-    'formats/output.c',
-    'formats/table.c',
-  ),
+  tool_sources,
+  c_args: '-DCENN_HAVE_IMAGES=@0@'.format(have_images.to_int()),
   dependencies: [cenn_internal, tool_dependencies],
   install: true,
 )

@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034 # used by the scripts that source this
 build_packages=(gcc g++ meson ninja-build pkg-config libsleef-dev libhwloc-dev libarchive-dev
-    libjansson-dev libbenchmark-dev)
+    libjansson-dev libpng-dev libnetpbm-dev libbenchmark-dev)
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi

@@ -13,7 +13,7 @@ static void one_step(const float *restrict a, const float *restrict drive, const
                      float *restrict next, size_t side, float step)
 {
     const size_t stride = side + 2;
-    float y[3][PLAIN_EULER_MAX_SIDE + 2];
+    static float y[3][PLAIN_EULER_MAX_SIDE + 2];
     saturate_row(x, y[0], stride);
     saturate_row(x + stride, y[1], stride);
     for (size_t i = 1; i <= side; i++) {

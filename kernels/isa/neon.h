@@ -97,7 +97,7 @@ INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
 INLINE Shift shift_by(int lanes, int valid)
 {
     const Shift source = vaddq_u8(byte_numbers(), bytes_in(lanes));
-    return vorrq_u8(source, vcgeq_u8(source, bytes_in(valid)));
+    return valid == LANES ? source : vorrq_u8(source, vcgeq_u8(source, bytes_in(valid)));
 }
 
 INLINE vec vec_shift(vec v, Shift shift, vec fill)

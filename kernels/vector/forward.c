@@ -55,7 +55,7 @@ NOINLINE void forward(const cenn_layer *layer, const cenn_plane *y, const cenn_p
     start_stencil(&job.stencil, y_next, template_size(layer), layer->boundary);
     if (layer->b.data)
         add_term(&job.stencil, &layer->b, u);
-    if (layer->a.data)
+    if (layer->a.data || !layer->b.data)
         add_term(&job.stencil, &layer->a, y);
     if (padded) {
         job.stencil.view.left = -(job.stencil.k / 2);

@@ -173,8 +173,10 @@ cenn_status cenn_simulate_in_cache(const cenn_simulation *simulation, const cenn
 cenn_status cenn_simulate(const cenn_simulation *simulation, const cenn_plane *u,
                           const cenn_plane *state, cenn_outcome *outcome)
 {
+    if (!state)
+        return CENN_ERROR_ARGUMENT;
     /* A small grid fits any cache, and would be done before hwloc had loaded. */
-    const bool small = !state || state->rows * state->cols <= USUAL_CACHE_BYTES / 32;
+    const bool small = state->rows * state->cols <= USUAL_CACHE_BYTES / 32;
     cenn_topology topology;
     const size_t l2 = small || cenn_get_topology(&topology) ? 0 : topology.cache_bytes[1];
     return cenn_simulate_in_cache(simulation, u, state, outcome,

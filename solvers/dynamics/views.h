@@ -37,11 +37,6 @@ static inline Range common(Range a, Range b)
     return (Range){max_index(a.from, b.from), min_index(a.to, b.to)};
 }
 
-static inline ptrdiff_t wrapped(ptrdiff_t index, ptrdiff_t count)
-{
-    return 0 <= index && index < count ? index : (index % count + count) % count;
-}
-
 static inline char *bytes_at(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)
 {
     return (char *)plane->data + (i * plane->stride + j) * (ptrdiff_t)cell_bytes(plane->type);

@@ -36,7 +36,14 @@ def test_x86_cpu_gets_what_it_can_run(build, digits, tmp_path, cpu, isas):
 @pytest.mark.parametrize("isa, threads", [("neon", 1), ("neon", 2), ("scalar", 2)])
 def test_arm_trains_the_same_model(arm_build, digits, model, tmp_path, isa, threads):
     trained = Command("qemu-aarch64", arm_build / "tools/cenn").json(
-        "train", "--data", digits, "-o", tmp_path / "m", *QUICK, "--threads", threads,
+        "train",
+        "--data",
+        digits,
+        "-o",
+        tmp_path / "m",
+        *QUICK,
+        "--threads",
+        threads,
         env={"CENN_ISA": isa},
     )
     assert trained["isa"] == isa

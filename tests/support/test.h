@@ -12,6 +12,7 @@
 
 #include <cmocka.h>
 
+/* NOLINTNEXTLINE(bugprone-sizeof-expression): arrays of pointers are counted too */
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

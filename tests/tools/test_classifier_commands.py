@@ -15,7 +15,17 @@ def test_training_learns_synthetic_digits(cenn, tmp_path):
     cenn("digits", "--count", 600, "--seed", 1, "-o", tmp_path / "train")
     cenn("digits", "--count", 200, "--seed", 2, "-o", tmp_path / "test")
     trained = cenn.json(
-        "train", "--data", "train", "--test", "test", "-o", "m", "--layers", 4, "--ensemble", 1,
+        "train",
+        "--data",
+        "train",
+        "--test",
+        "test",
+        "-o",
+        "m",
+        "--layers",
+        4,
+        "--ensemble",
+        1,
         cwd=tmp_path,
     )
     assert trained["test_accuracy"] > 0.9 and trained["train_seconds"] > 0
@@ -35,8 +45,13 @@ def test_training_learns_synthetic_digits(cenn, tmp_path):
 def test_usps_reaches_the_papers_accuracy(cenn, public_data, tmp_path):
     usps = public_data / "usps"
     trained = cenn.json(
-        "train", "--data", usps / "zip.train.gz", "--test", usps / "zip.test.gz",
-        "-o", tmp_path / "m.json",
+        "train",
+        "--data",
+        usps / "zip.train.gz",
+        "--test",
+        usps / "zip.test.gz",
+        "-o",
+        tmp_path / "m.json",
     )
     assert trained["test_accuracy"] >= 0.963
 
@@ -75,7 +90,14 @@ def test_the_model_is_the_same_on_every_variant_and_thread_count(cenn, digits, m
     for isa in cenn.json("info")["isas"]:
         for threads in 1, 2:
             trained = cenn.json(
-                "train", "--data", digits, "-o", tmp_path / "m", *QUICK, "--threads", threads,
+                "train",
+                "--data",
+                digits,
+                "-o",
+                tmp_path / "m",
+                *QUICK,
+                "--threads",
+                threads,
                 env={"CENN_ISA": isa},
             )
             assert trained["isa"] == isa

@@ -3,6 +3,8 @@
 #define CENN_TOOLS_CLI_COMMANDS_H
 
 void command_info(int argc, char **argv);
+void command_templates(int argc, char **argv);
+void command_run(int argc, char **argv);
 void command_train(int argc, char **argv);
 void command_eval(int argc, char **argv);
 void command_predict(int argc, char **argv);

@@ -1,12 +1,10 @@
 /* Synthetic digits: pen strokes, bent and slanted at random. They stand in for real data. */
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "solvers/random.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"
-#include "tools/formats/error.h"
 #include "tools/formats/output.h"
 
 enum {
@@ -88,15 +86,11 @@ void command_digits(int argc, char **argv)
     parse_options(argc, argv, &usage, options);
     output_check(output);
 
-    char *text;
-    size_t size;
-    FILE *file = allocated(open_memstream(&text, &size));
+    Buffer buffer;
+    buffer_open(&buffer);
     for (int i = 0; i < count; i++) {
         Random random = random_stream(seed, (uint64_t)i, 0);
-        print_digit(file, i % 10, &random);
+        print_digit(buffer.file, i % 10, &random);
     }
-    if (ferror(file) || fclose(file) != 0)
-        allocated(NULL);
-    output_write(output, text, size);
-    free(text);
+    buffer_write(&buffer, output);
 }

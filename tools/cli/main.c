@@ -12,6 +12,10 @@ static const struct {
     void (*run)(int argc, char **argv);
 } commands[] = {
     {"info", "show the CPU and the kernel variants that it can run", command_info},
+#if CENN_HAVE_IMAGES
+    {"templates", "list and explain the built-in templates", command_templates},
+    {"run", "run a template on an image", command_run},
+#endif
     {"train", "train an image classifier", command_train},
     {"eval", "score a classifier on labelled images", command_eval},
     {"predict", "classify images", command_predict},

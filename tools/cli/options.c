@@ -12,6 +12,7 @@
 #include <strings.h>
 
 #include "tools/formats/error.h"
+#include "tools/formats/number.h"
 
 enum {
     MAX_OPTIONS = 32,
@@ -62,13 +63,6 @@ static _Noreturn void print_help(const Usage *usage, const Option options[])
     }
     printf("\nexample: %s\n", usage->example);
     exit(0);
-}
-
-bool parse_number(const char *text, double *number)
-{
-    char *end;
-    *number = strtod(text, &end);
-    return end != text && *end == '\0' && isfinite(*number);
 }
 
 static void set_option(const Option *option, const char *text)

@@ -40,9 +40,6 @@ Option seed_option(uint64_t *seed);
 /* Exits after --help, and with status 2 on anything wrong. argv[0] is the command's name. */
 Operands parse_options(int argc, char **argv, const Usage *usage, const Option options[]);
 
-/* The whole of `text` as a finite number. */
-bool parse_number(const char *text, double *number);
-
 /* The index of `text` among `names`, which NULL ends, in any letter case. */
 int parse_choice(const char *option, const char *text, const char *const names[]);
 

@@ -16,8 +16,8 @@ double seconds_now(void);
 
 ProgressBar progress_bar_start(const char *label);
 
-/* A cenn_progress callback. */
-int progress_bar_update(void *bar, double fraction);
+/* A cenn_progress callback, whose context is the bar. */
+int progress_bar_update(void *context, double fraction);
 
 /* For work of unknown length. */
 void progress_bar_say(ProgressBar *bar, const char *text);

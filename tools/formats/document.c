@@ -15,8 +15,6 @@ enum {
 static size_t read_some(void *buffer, size_t size, void *context)
 {
     Input *input = context;
-    if (input->bytes_read >> 20 >= MAX_DOCUMENT_MIB)
-        fail("%s: larger than the limit of %d MiB", input->path, MAX_DOCUMENT_MIB);
     const bool at_start = input->bytes_read == 0;
     size = input_read(input, buffer, size);
     if (at_start && size >= 3 && memcmp(buffer, "\xef\xbb\xbf", 3) == 0)
@@ -29,6 +27,7 @@ Document document_read(const char *path, const char *format, int version)
     Input input;
     json_error_t error;
     input_open(&input, path);
+    input.byte_limit = (size_t)MAX_DOCUMENT_MIB << 20;
     const Document document = {
         input.path, json_load_callback(read_some, &input, JSON_REJECT_DUPLICATES, &error)};
     input_close(&input);

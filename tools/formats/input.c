@@ -10,7 +10,7 @@
 enum {
     BLOCK_BYTES = 1 << 16,
     MAX_LINE_MIB = 256,
-    MAX_FILE_GIB = 16
+    MAX_FILE_MIB = 16384
 };
 
 static _Noreturn void fail_to_read(const Input *input)
@@ -26,6 +26,7 @@ void input_open(Input *input, const char *path)
 {
     const bool standard = strcmp(path, "-") == 0;
     *input = (Input){.path = standard ? "standard input" : path,
+                     .byte_limit = (size_t)MAX_FILE_MIB << 20,
                      .archive = allocated(archive_read_new())};
     archive_read_support_filter_gzip(input->archive);
     archive_read_support_filter_bzip2(input->archive);
@@ -59,8 +60,8 @@ static bool has_bytes(Input *input)
     if (status != ARCHIVE_OK)
         fail_to_read(input);
     input->bytes_read += size;
-    if (input->bytes_read >> 30 >= MAX_FILE_GIB)
-        fail("%s: larger than the limit of %d GiB", input->path, MAX_FILE_GIB);
+    if (input->bytes_read > input->byte_limit)
+        fail("%s: larger than the limit of %zu MiB", input->path, input->byte_limit >> 20);
     input->next = block;
     input->end = input->next + size;
     return size > 0;

@@ -7,6 +7,7 @@
 
 typedef struct {
     const char *path;
+    size_t byte_limit;  /* after decompression; a reader may lower it */
     size_t line_number; /* of the line read last */
     struct archive *archive;
     const char *next, *end; /* what is left of the current block */

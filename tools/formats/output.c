@@ -119,3 +119,16 @@ void output_write(const char *path, const void *bytes, size_t size)
         fail_to_write(path, error);
     sigprocmask(SIG_SETMASK, &draft.signals, NULL);
 }
+
+void buffer_open(Buffer *buffer)
+{
+    buffer->file = allocated(open_memstream(&buffer->bytes, &buffer->size));
+}
+
+void buffer_write(Buffer *buffer, const char *path)
+{
+    if (ferror(buffer->file) || fclose(buffer->file) != 0)
+        allocated(NULL);
+    output_write(path, buffer->bytes, buffer->size);
+    free(buffer->bytes);
+}

@@ -3,6 +3,7 @@
 #define CENN_TOOLS_FORMATS_OUTPUT_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 /* Fails now, before a long run, if `path` could not be written then. */
 void output_check(const char *path);
@@ -11,5 +12,17 @@ void output_check(const char *path);
 void output_check_apart(const char *path, const char *input);
 
 void output_write(const char *path, const void *bytes, size_t size);
+
+/* For writers that want a FILE. It must stay where it is while open. */
+typedef struct {
+    FILE *file;
+    char *bytes;
+    size_t size;
+} Buffer;
+
+void buffer_open(Buffer *buffer);
+
+/* Closes the buffer and writes it to `path`. */
+void buffer_write(Buffer *buffer, const char *path);
 
 #endif

@@ -1,0 +1,22 @@
+"""SciPy integrates, and cenn is its right-hand side."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.integrate import solve_ivp
+
+import cenn
+
+Array = NDArray[np.floating[Any]]
+
+
+def evolve(u: Array, x0: Array, A: Array, B: Array, z: float, end: float) -> Array:
+    drive = cenn.drive(u, B, z, boundary=-1)
+
+    def right_hand_side(_: float, x: Array) -> Array:
+        # A new array each time, not `out=`: SciPy keeps the results of earlier calls.
+        return cenn.derivative(x.reshape(u.shape), drive, A, boundary=-1).ravel()
+
+    solution = solve_ivp(right_hand_side, (0, end), x0.ravel(), t_eval=[end], rtol=1e-6, atol=1e-9)
+    return np.asarray(solution.y[:, -1].reshape(u.shape))

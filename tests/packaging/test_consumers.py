@@ -1,0 +1,156 @@
+"""Programs outside the checkout, through each way that cenn can be had."""
+
+import re
+import shutil
+import sys
+
+import pytest
+from conftest import ROOT, Command
+
+pytestmark = pytest.mark.slow
+
+EXAMPLE = ROOT / "docs/examples/correlate.c"
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+meson, git = Command("meson"), Command(
+    "git", "-c", "user.name=test", "-c", "user.email=test@invalid"
+)
+
+
+def one(root, pattern):
+    (path,) = root.rglob(pattern)
+    return path
+
+
+def pkg_config(root, *arguments):
+    folder = one(root, "cenn.pc").parent
+    prefix = one(root, "cenn.h").parents[2]
+    command = Command("pkg-config", f"--define-variable=prefix={prefix}")
+    return command(*arguments, env={"PKG_CONFIG_PATH": str(folder)}).stdout.split()
+
+
+def output_of(source, root, tmp_path, *packages):
+    flags = pkg_config(root, "--cflags", "--libs", "cenn", *packages)
+    Command("cc")(*STRICT, source, "-o", tmp_path / "program", *flags)
+    library = {"LD_LIBRARY_PATH": str(one(root, "libcenn.so").parent)}
+    return Command(tmp_path / "program")(env=library).stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The files of the checkout as they are now, committed or not."""
+    folder = tmp_path_factory.mktemp("repository")
+    for name in git("ls-files", "-co", "--exclude-standard", cwd=ROOT).stdout.splitlines():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    for step in ["init", "-b", "main"], ["add", "."], ["commit", "-m", "Snapshot"]:
+        git(*step, cwd=folder)
+    return folder
+
+
+def test_the_libraries_define_only_cenn_symbols(installed):
+    def defined(*arguments):
+        listing = Command("nm")("--defined-only", "--extern-only", *arguments).stdout
+        return set(re.findall(r"(?m)^\w+ \w (\S+)$", listing))
+
+    headers = "".join(path.read_text() for path in one(installed, "cenn.h").parent.iterdir())
+    declared = set(re.findall(r"(?m)^CENN_API[^(;]*\b(cenn_\w+)\(", headers))
+    assert defined("-D", one(installed, "libcenn.so")) == declared
+    archive = defined(one(installed, "libcenn.a"))
+    assert declared <= archive and all(name.startswith("cenn_") for name in archive)
+    assert "[libcenn.so.0]" in Command("readelf")("-d", one(installed, "libcenn.so")).stdout
+
+
+@pytest.mark.parametrize("language, standard", [("c", "c99"), ("c++", "c++11")])
+def test_each_header_compiles_alone(installed, language, standard):
+    folder = one(installed, "cenn.h").parent
+    for header in folder.iterdir():
+        source = f"#include <cenn/{header.name}>\n"
+        for name in re.findall(r"#define CENN_(\w+)_INIT", header.read_text()):
+            source += f"cenn_{name.lower()} the_{name} = CENN_{name}_INIT;\n"
+        Command("cc")(
+            "-x",
+            language,
+            f"-std={standard}",
+            *STRICT,
+            "-fsyntax-only",
+            "-I",
+            folder.parent,
+            "-",
+            input=source,
+        )
+
+
+def test_pkg_config(installed, tmp_path):
+    assert output_of(EXAMPLE, installed, tmp_path) == "3 1 2\n"
+    flags = pkg_config(installed, "--cflags", "--libs", "cenn", "sleef", "hwloc")
+    static = [one(installed, "libcenn.a") if flag == "-lcenn" else flag for flag in flags]
+    Command("cc")(EXAMPLE, "-o", tmp_path / "static", *static, "-lm")
+    assert {"-lsleef", "-lhwloc", "-lm"} <= set(pkg_config(installed, "--static", "--libs", "cenn"))
+    assert Command(tmp_path / "static")().stdout == "3 1 2\n"
+
+
+def test_the_gsl_example(installed, tmp_path):
+    picture = output_of(ROOT / "docs/examples/gsl_hole_fill.c", installed, tmp_path, "gsl")
+    assert picture.split() == ["###..###", "###..#..", "###..#.#", "###..###"]
+
+
+def test_cmake(installed, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\nproject(consumer C)\n"
+        "find_package(cenn 0.1 REQUIRED)\n"
+        f'add_executable(shared "{EXAMPLE}")\ntarget_link_libraries(shared cenn::cenn)\n'
+        f'add_executable(static "{EXAMPLE}")\ntarget_link_libraries(static cenn::static)\n'
+    )
+    prefix = one(installed, "cenn.h").parents[2]
+    Command("cmake")("-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
+    Command("cmake")("--build", "build", cwd=tmp_path)
+    for program in "shared", "static":
+        assert Command(tmp_path / "build" / program)().stdout == "3 1 2\n"
+
+
+def test_a_meson_wrap(repository, tmp_path):
+    (tmp_path / "subprojects").mkdir()
+    (tmp_path / "subprojects/cenn.wrap").write_text(
+        f"[wrap-git]\nurl = file://{repository}\nrevision = main\n"
+        "[provide]\ndependency_names = cenn\n"
+    )
+    shutil.copy(EXAMPLE, tmp_path / "main.c")
+    (tmp_path / "meson.build").write_text(
+        "project('consumer', 'c')\n"
+        "executable('program', 'main.c', dependencies: dependency('cenn'))\n"
+    )
+    meson("setup", "build", "--force-fallback-for=cenn", "-Ddebug=false", cwd=tmp_path)
+    meson("compile", "-C", "build", cwd=tmp_path)
+    assert Command(tmp_path / "build/program")().stdout == "3 1 2\n"
+
+
+def test_the_dist_archive_builds_without_sleef_and_hwloc(repository, tmp_path):
+    meson("setup", tmp_path / "dist", cwd=repository)
+    meson("dist", "-C", tmp_path / "dist", "--no-tests", "--formats", "gztar")
+    shutil.unpack_archive(one(tmp_path / "dist", "cenn-*.tar.gz"), tmp_path / "source")
+    build, root = tmp_path / "build", tmp_path / "root"
+    meson(
+        "setup",
+        build,
+        "--buildtype=debug",
+        "-Dwerror=true",
+        "-Dsleef=disabled",
+        "-Dhwloc=disabled",
+        "-Dbench=disabled",
+        cwd=next((tmp_path / "source").iterdir()),
+    )
+    meson("install", "-C", build, "--destdir", root)
+    meson("test", "-C", build, env={"CENN_TEST_ROUNDS": "30", "CENN_TEST_VARIANTS": "scalar"})
+    assert not re.search("sleef|hwloc", Command("readelf")("-d", one(root, "libcenn.so")).stdout)
+    assert "built without it" in Command(build / "tools/cenn")("info").stdout
+    assert output_of(EXAMPLE, root, tmp_path) == "3 1 2\n"
+
+
+def test_a_wheel_from_a_git_url(repository, tmp_path):
+    pip = Command(sys.executable, "-m", "pip", "--disable-pip-version-check")
+    offline = ["--no-index", "--no-deps", "--no-cache-dir"]
+    pip("wheel", *offline, "--no-build-isolation", f"git+file://{repository}", cwd=tmp_path)
+    pip("install", *offline, "--target", "site", one(tmp_path, "cenn-*.whl"), cwd=tmp_path)
+    script = "import cenn; print(cenn.correlate([[1, 2]], [[3]]), cenn.__file__)"
+    result = Command(sys.executable)("-c", script, cwd=tmp_path / "site")
+    assert result.stdout == f"[[3. 6.]] {tmp_path}/site/cenn/__init__.py\n"

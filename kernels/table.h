@@ -39,6 +39,11 @@ static inline size_t padded_stride(size_t cols, size_t k)
                             PADDED_MIN_COLS);
 }
 
+/* evolve is fastest with this stride. An odd number of cache lines spreads rows over all sets. */
+enum {
+    SHEET_ROW_BYTES = 71 * 64
+};
+
 typedef enum {
     EVOLVE_SUM,        /* s = drive + a ⋆ clamp(x, −1, 1) */
     EVOLVE_DERIVATIVE, /* s − x */

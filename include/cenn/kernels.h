@@ -4,9 +4,9 @@
  * Types     All planes of a call, templates included, are f32 or all are f64. Numbers passed as
  *           double are rounded to that type first.
  * Templates A template is a K×K plane of stride K, K odd, applied by correlation:
- *           (A ⋆ y)[i,j] = Σ A[l,m] · y[i+l, j+m], so its top-left entry weighs the north-west
- * cell. Overlap   Inputs may overlap each other. An output that shares a cell with any other
- * argument is refused with CENN_ERROR_OVERLAP, unless the function says that it works in place.
+ *           (A ⋆ y)[i,j] = Σ A[l,m] · y[i+l, j+m]. Its top-left entry weighs the north-west cell.
+ * Overlap   Inputs may overlap each other. An output that shares a cell with any other argument is
+ *           refused with CENN_ERROR_OVERLAP, unless the function says that it works in place.
  *           Planes whose rows interleave count as overlapping unless their strides are equal.
  * Errors    Arguments are checked first: after an error nothing has been written.
  * Bits      Every variant gives the same bits for finite values, the sign of zero aside, on every

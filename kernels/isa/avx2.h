@@ -75,9 +75,20 @@ INLINE vec vec_max_bits(vec a, vec b)
                    _mm256_blendv_pd(b, a, _mm256_castsi256_pd(_mm256_cmpgt_epi64(x, y))));
 }
 
+/*
+ * As integers, a signed minimum caps only the positive floats and an unsigned one only the
+ * negative. On AMD that keeps the work off the multipliers.
+ */
 INLINE vec vec_saturate(vec x)
 {
+#if REAL_BITS == 32
+    const __m256i top = _mm256_castps_si256(vec_splat(1)),
+                  bottom = _mm256_castps_si256(vec_splat(-1));
+    return _mm256_castsi256_ps(
+        _mm256_min_epu32(bottom, _mm256_min_epi32(top, _mm256_castps_si256(x))));
+#else
     return OP(max)(vec_splat(-1), OP(min)(vec_splat(1), x));
+#endif
 }
 
 INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)

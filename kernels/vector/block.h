@@ -90,6 +90,19 @@ INLINE void store_lanes(Block block, const cenn_plane *plane, ptrdiff_t lanes, c
     }
 }
 
+/* Asks for as many cells as the block holds, in a line from an address that need not exist. */
+INLINE void prefetch_run(Loop loop, uintptr_t address)
+{
+    UNROLL
+    for (size_t byte = 0; byte < (size_t)(loop.rows * loop.vecs) * sizeof(vec); byte += 64)
+        __builtin_prefetch((const void *)(address + byte), 0, 2);
+}
+
+INLINE uintptr_t address_of(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)
+{
+    return (uintptr_t)plane->data + (uintptr_t)(i * plane->stride + j) * sizeof(real);
+}
+
 /* Cells that do not exist become 0. */
 INLINE void load_block(Block block, const cenn_plane *plane, vec cells[])
 {

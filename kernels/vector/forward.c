@@ -1,39 +1,9 @@
 /* The correlation and the forward layer. */
-#include "kernels/vector/activation.h"
-#include "kernels/vector/stencil.h"
-
-typedef struct {
-    Stencil stencil;
-    const cenn_plane *out;
-    real bias, slope;
-    bool fuse_pwl;
-} Job;
+#include "kernels/vector/sweep.h"
 
 enum {
-    INPUT_IS_STATE = false,
     SMALL_PADDED_STRIDE = 32
 };
-
-INLINE void start_block(const Job *job, Block block, vec cells[])
-{
-    fill_block(block, vec_splat(job->bias), cells);
-}
-
-INLINE vec pwl(vec sum, vec unused, vec slope)
-{
-    (void)unused;
-    return vec_pwl(sum, slope);
-}
-
-INLINE void finish_block(const Job *job, Block block, vec cells[])
-{
-    if (job->fuse_pwl)
-        store_block_through(block, job->out, cells, (Finish){pwl, NULL, job->slope});
-    else
-        store_block(block, job->out, cells);
-}
-
-#include "kernels/vector/sweep.h"
 
 void KERNEL(correlate)(const cenn_plane *weights, double bias, cenn_boundary boundary,
                        const cenn_plane *image, ptrdiff_t above, const cenn_plane *out)

@@ -1,4 +1,4 @@
-/* What sweep.h and the kernels built on it say to each other. */
+/* The templates and inputs of a sweep. */
 #ifndef CENN_KERNELS_VECTOR_STENCIL_H
 #define CENN_KERNELS_VECTOR_STENCIL_H
 
@@ -22,7 +22,7 @@ typedef struct {
     int terms;
     const real *taps[MAX_TERMS];
     ptrdiff_t k, rows, cols;
-    unsigned sparse_columns; /* see Template */
+    bool streamed; /* worth prefetching */
     cenn_boundary_kind boundary;
     View view;
 } Stencil;
@@ -38,7 +38,6 @@ INLINE void start_stencil(Stencil *stencil, const cenn_plane *grid, ptrdiff_t k,
     View *view = &stencil->view;
     stencil->terms = 0;
     stencil->k = k;
-    stencil->sparse_columns = 0;
     stencil->boundary = boundary.kind;
     view->top = view->left = 0;
     view->bottom = stencil->rows = rows_of(grid);

@@ -1,54 +1,80 @@
 /*
- * Covers a grid with blocks, for any kernel of the form finish(start + Σ template ⋆ input).
+ * Covers a grid with blocks, to compute bias + Σ template ⋆ input, and maybe its output.
  *
- *   tall   16 rows of one vector, away from the sides: the fewest loads for each multiply-add
- *   wide   the same for large grids: fewer, longer rows suit the prefetchers and the L1's sets
- *   edge   a tall block whose template may reach past the sides
+ *   wide   a few rows of a few vectors: long rows suit the prefetchers and the L1's sets
+ *   brim   a wide block whose template may reach past the top or the bottom
+ *   edge   16 rows of one vector, whose template may reach past any side
  *   last   an edge block for the few rows that are left at the bottom
- *
- * The including file first defines Job, which holds a `Stencil stencil`, and:
- *
- *   INPUT_IS_STATE                    see Loop
- *   start_block(job, block, cells)    sets the sums
- *   finish_block(job, block, cells)   stores the results; may see a cell twice
  */
 #ifndef CENN_KERNELS_VECTOR_SWEEP_H
 #define CENN_KERNELS_VECTOR_SWEEP_H
 
+#include "kernels/vector/activation.h"
 #include "kernels/vector/stage.h"
 
 enum {
-    WIDE_COLS = WIDE_VECS * LANES,
-    LARGE_STRIDE = 4096 / sizeof(real)
+    STREAMED_CELLS = (4 << 20) / sizeof(real) /* planes this large may not be in any cache */
 };
 
-/* The last block of a run steps back over its neighbour rather than hang over the end. */
-INLINE void run_blocks(Job *job, Loop loop, const View *view, ptrdiff_t i, ptrdiff_t from,
-                       ptrdiff_t to)
+typedef struct {
+    Stencil stencil;
+    const cenn_plane *out;
+    real bias, slope;
+    bool fuse_pwl;
+} Job;
+
+INLINE vec pwl(vec sum, vec unused, vec slope)
+{
+    (void)unused;
+    return vec_pwl(sum, slope);
+}
+
+INLINE void run_block(Job *job, const View *view, Block block, uint32_t missing)
+{
+    const Stencil *stencil = &job->stencil;
+    vec cells[MAX_BLOCK_VECS];
+    fill_block(block, vec_splat(job->bias), cells);
+    int term = 0;
+    do {
+        const Window window = {.origin = address_in(view, term, block.i, block.j),
+                               .stride = view->strides[term],
+                               .left = view->left - block.j,
+                               .right = view->right - block.j,
+                               .missing = missing,
+                               .seamless = view->seamless,
+                               .fill = view->fill};
+        add_template(block.loop, &window, (Template){stencil->taps[term], stencil->k, 0}, cells);
+    } while (opaque(++term) < stencil->terms);
+    if (job->fuse_pwl)
+        store_block_through(block, job->out, cells, (Finish){pwl, NULL, job->slope});
+    else
+        store_block(block, job->out, cells);
+}
+
+/*
+ * The last block of a run steps back over its neighbour rather than hang over the end. Wide blocks
+ * fetch the next run's rows meanwhile, one after the other, which is the order that memory likes.
+ */
+INLINE void run_blocks(Job *restrict job, Loop loop, const View *restrict view, ptrdiff_t i,
+                       ptrdiff_t from, ptrdiff_t to)
 {
     const Stencil *stencil = &job->stencil;
     const ptrdiff_t width = (ptrdiff_t)loop.vecs * LANES;
     const uint32_t missing = missing_rows(i - view->top, view->bottom - view->top);
+    ptrdiff_t next_i = i + loop.rows, next_j = from;
     for (ptrdiff_t column = from; column < to; column += width) {
-        const ptrdiff_t j = clamp_index(column, 0, to - width);
-        const Block block = {loop, i, j, loop.whole ? loop.rows : stencil->rows - i,
+        if (loop.vecs > 1 && stencil->streamed) {
+            for (int term = 0; term < MAX_TERMS && term < stencil->terms; term++)
+                prefetch_run(loop, address_in(view, term, next_i + stencil->k / 2, next_j));
+            prefetch_run(loop, address_of(job->out, next_i, next_j));
+            next_j += loop.rows * width;
+            next_i += next_j >= to;
+            next_j = next_j >= to ? from : next_j;
+        }
+        const Block block = {loop, i, clamp_index(column, 0, to - width),
+                             loop.whole ? loop.rows : stencil->rows - i,
                              loop.at_edge ? stencil->cols : LANES};
-        vec cells[MAX_BLOCK_VECS];
-        start_block(job, block, cells);
-        int term = 0;
-        do {
-            const Window window = {.origin = address_in(view, term, i, j),
-                                   .stride = view->strides[term],
-                                   .left = view->left - j,
-                                   .right = view->right - j,
-                                   .missing = missing,
-                                   .seamless = view->seamless,
-                                   .fill = view->fill};
-            add_template(loop, &window,
-                         (Template){stencil->taps[term], stencil->k, stencil->sparse_columns},
-                         cells);
-        } while (opaque(++term) < stencil->terms);
-        finish_block(job, block, cells);
+        run_block(job, view, block, missing);
     }
 }
 
@@ -56,27 +82,31 @@ INLINE void run_blocks(Job *job, Loop loop, const View *view, ptrdiff_t i, ptrdi
 typedef void Run(Job *job, const View *view, ptrdiff_t i, ptrdiff_t from, ptrdiff_t to);
 
 typedef struct {
-    Run *tall, *wide, *edge, *last;
+    Run *wide, *brim, *edge, *last;
 } Runs;
 
 #define DEFINE_RUN(name, ...)                                                                 \
     NOINLINE void name(Job *job, const View *view, ptrdiff_t i, ptrdiff_t from, ptrdiff_t to) \
     {                                                                                         \
-        run_blocks(job, (Loop){__VA_ARGS__, .of_state = INPUT_IS_STATE}, view, i, from, to);  \
+        run_blocks(job, (Loop){__VA_ARGS__}, view, i, from, to);                              \
     }
 
-#define DEFINE_RUNS(name, k)                                                            \
-    DEFINE_RUN(tall_##name, k, TALL_ROWS, 1, .whole = true, .interior = INPUT_IS_STATE, \
-               .prefetch = true)                                                        \
-    DEFINE_RUN(wide_##name, k, WIDE_ROWS, WIDE_VECS, .whole = true, .interior = true)   \
-    DEFINE_RUN(edge_##name, k, TALL_ROWS, 1, .whole = true, .at_edge = true)            \
-    DEFINE_RUN(last_##name, k, SHORT_ROWS, 1, .at_edge = true)                          \
-    static const Runs runs_##name = {tall_##name, wide_##name, edge_##name, last_##name};
+#define DEFINE_RUNS(name, k)                                                          \
+    DEFINE_RUN(wide_##name, k, WIDE_ROWS, WIDE_VECS, .whole = true, .interior = true) \
+    DEFINE_RUN(brim_##name, k, WIDE_ROWS, WIDE_VECS, .whole = true, .filled = true)   \
+    DEFINE_RUN(edge_##name, k, TALL_ROWS, 1, .whole = true, .at_edge = true)          \
+    DEFINE_RUN(last_##name, k, SHORT_ROWS, 1, .at_edge = true)                        \
+    static const Runs runs_##name = {wide_##name, brim_##name, edge_##name, last_##name};
 
 DEFINE_RUNS(k3, 3)
 DEFINE_RUNS(k5, 5)
 DEFINE_RUNS(k7, 7)
 DEFINE_RUNS(any_k, ANY_K)
+
+INLINE const Runs *runs_for(ptrdiff_t k)
+{
+    return k == 3 ? &runs_k3 : k == 5 ? &runs_k5 : k == 7 ? &runs_k7 : &runs_any_k;
+}
 
 NOINLINE void run_staged(Job *job, Run *run, ptrdiff_t i, ptrdiff_t height, ptrdiff_t from,
                          ptrdiff_t to)
@@ -103,51 +133,63 @@ INLINE void run_border(Job *job, Run *run, ptrdiff_t i, ptrdiff_t height, ptrdif
         run_staged(job, run, i, height, from, to);
 }
 
-NOINLINE void run_band(Job *job, const Runs *runs, ptrdiff_t i)
+/* Up to TALL_ROWS rows, wherever they are. */
+INLINE void run_edges(Job *job, const Runs *runs, ptrdiff_t i, ptrdiff_t rows, ptrdiff_t from,
+                      ptrdiff_t to)
+{
+    if (rows > TALL_ROWS / 2 && i + rows >= TALL_ROWS) {
+        run_border(job, runs->edge, i + rows - TALL_ROWS, TALL_ROWS, from, to);
+        return;
+    }
+    for (ptrdiff_t row = i; row < i + rows; row += SHORT_ROWS)
+        run_border(job, runs->last, row, SHORT_ROWS, from, to);
+}
+
+INLINE bool is_interior(const Stencil *stencil, ptrdiff_t i, ptrdiff_t rows)
+{
+    const ptrdiff_t r = stencil->k / 2;
+    return stencil->view.top <= i - r && i + rows + r <= stencil->view.bottom;
+}
+
+/* The columns of a band whose templates stay clear of the sides. */
+NOINLINE void run_middle(Job *job, const Runs *runs, ptrdiff_t i, ptrdiff_t rows, ptrdiff_t from,
+                         ptrdiff_t to)
 {
     const Stencil *stencil = &job->stencil;
     const View *view = &stencil->view;
-    const ptrdiff_t r = stencil->k / 2, cols = stencil->cols;
-    const bool interior = view->top <= i - r && i + TALL_ROWS + r <= view->bottom;
-    const bool zero =
-        !INPUT_IS_STATE && stencil->boundary == CENN_BOUNDARY_FIXED && view->fill == 0;
-    const ptrdiff_t from = round_up(view->left + r, LANES);
-    const ptrdiff_t to = min_index(view->right - r, cols) / LANES * LANES;
-    if (to <= from || !(interior || zero)) {
-        run_border(job, runs->edge, i, TALL_ROWS, 0, cols);
-        return;
+    for (ptrdiff_t row = i; row < i + rows; row += WIDE_ROWS) {
+        const ptrdiff_t top = min_index(row, stencil->rows - WIDE_ROWS);
+        if (is_interior(stencil, top, WIDE_ROWS)) {
+            runs->wide(job, view, top, from, to);
+        } else if (stencil->boundary == CENN_BOUNDARY_FIXED) {
+            runs->brim(job, view, top, from, to);
+        } else {
+            run_edges(job, runs, top, WIDE_ROWS, from, to);
+        }
     }
-    if (from > 0)
-        run_border(job, runs->edge, i, TALL_ROWS, 0, from);
-    if (interior && view->strides[0] >= LARGE_STRIDE && to - from >= WIDE_COLS) {
-        for (ptrdiff_t row = i; row < i + TALL_ROWS; row += WIDE_ROWS)
-            runs->wide(job, view, row, from, to);
-    } else {
-        runs->tall(job, view, i, from, to);
-    }
-    if (to < cols)
-        run_border(job, runs->edge, i, TALL_ROWS, to, cols);
 }
 
 INLINE void sweep(Job *job)
 {
-    const Stencil *stencil = &job->stencil;
-    const ptrdiff_t k = stencil->k, rows = stencil->rows, cols = stencil->cols;
-    const Runs *runs = k == 3 ? &runs_k3 : k == 5 ? &runs_k5 : k == 7 ? &runs_k7 : &runs_any_k;
-    /* Small grids cannot afford to work out how to split a band. */
-    const bool all_tall = stencil->view.left < 0 && cols >= LANES && cols < LARGE_STRIDE;
-    const bool all_edge = cols <= (ptrdiff_t)2 * LANES;
-    ptrdiff_t i = 0;
-    for (; i + TALL_ROWS <= rows; i += TALL_ROWS) {
-        if (all_tall)
-            runs->tall(job, &stencil->view, i, 0, cols);
-        else if (all_edge)
-            run_border(job, runs->edge, i, TALL_ROWS, 0, cols);
-        else
-            run_band(job, runs, i);
+    Stencil *stencil = &job->stencil;
+    const Runs *runs = runs_for(stencil->k);
+    const ptrdiff_t rows = stencil->rows, cols = stencil->cols, r = stencil->k / 2;
+    /* The east edge takes whole vectors, and the middle ends on a whole block where it can. */
+    const ptrdiff_t from = round_up(stencil->view.left + r, LANES);
+    const ptrdiff_t clear = min_index(stencil->view.right - r, cols);
+    const ptrdiff_t east = cols - round_up(cols - clear, LANES);
+    const ptrdiff_t to = min_index(from + round_up(east - from, WIDE_COLS), clear);
+    const bool has_middle = to - from >= WIDE_COLS && rows >= WIDE_ROWS;
+    stencil->streamed = rows * cols >= STREAMED_CELLS && cols >= (ptrdiff_t)WIDE_ROWS * WIDE_COLS;
+    for (ptrdiff_t i = 0; i < rows; i += TALL_ROWS) {
+        const ptrdiff_t height = min_index(TALL_ROWS, rows - i);
+        if (has_middle)
+            run_middle(job, runs, i, height, from, to);
+        if (!has_middle || from > 0)
+            run_edges(job, runs, i, height, 0, has_middle ? from : cols);
+        if (has_middle && east < cols)
+            run_edges(job, runs, i, height, east, cols);
     }
-    for (; i < rows; i += SHORT_ROWS)
-        run_border(job, runs->last, i, SHORT_ROWS, 0, cols);
 }
 
 #endif

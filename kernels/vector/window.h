@@ -15,7 +15,7 @@ enum {
     TALL_ROWS = 16,
     SHORT_ROWS = 4,
     SMALL_SIDE = 16, /* see is_small */
-    PREFETCH_BYTES = 128,
+    WIDE_COLS = WIDE_VECS * LANES,
     MAX_MARGIN = (MAX_RADIUS + LANES - 1) / LANES * LANES, /* in whole vectors */
     MAX_BLOCK_VECS = TALL_ROWS,
     MAX_TAPS = 7, /* the largest K with a loop of its own */
@@ -56,13 +56,15 @@ INLINE uint32_t missing_rows(ptrdiff_t i, ptrdiff_t rows)
 typedef struct {
     int k; /* or ANY_K */
     int rows, vecs;
-    bool whole;    /* all of the block's own rows exist */
-    bool interior; /* and so do all rows around it */
-    bool at_edge;  /* the template may reach past the sides, and the fill need not be 0 */
-    bool prefetch; /* the next block to the east */
-    bool of_state; /* taps see clamp(input, −1, 1), and zero taps are skipped */
-    bool turned;   /* the template is turned by 180° */
-    int terms;     /* if not 0: taps += cells · input, for this many sets of taps and cells */
+    bool whole;     /* all of the block's own rows exist */
+    bool interior;  /* and so do all rows around it */
+    bool filled;    /* if they do not, the fill need not be 0 */
+    bool at_edge;   /* the same, and the template may reach past the sides */
+    bool unrolled;  /* the columns too: a dense 3×3 template is too short for a loop */
+    bool sparse;    /* zero taps are skipped */
+    bool saturated; /* the input is a state, to be clamped as it is loaded */
+    bool turned;    /* the template is turned by 180° */
+    int terms;      /* if not 0: taps += cells · input, for this many sets of taps and cells */
 } Loop;
 
 /* How a template column gets at its cells in each row. */
@@ -107,7 +109,7 @@ INLINE vec load_input(Loop loop, const Window *window, const Reach *reach, bool 
                       uintptr_t address)
 {
     vec v = vec_load((real *)(address + (shifted ? (uintptr_t)reach->nudge * sizeof(real) : 0)));
-    if (loop.of_state)
+    if (loop.saturated)
         v = vec_saturate(v);
     return shifted ? vec_shift(v, reach->shift, vec_splat(window->fill)) : v;
 }
@@ -164,8 +166,9 @@ INLINE void multiply_column(Loop loop, const Window *window, Reach reach, ptrdif
     const uintptr_t step = (uintptr_t)window->stride * sizeof(real);
     uintptr_t address =
         window->origin + (uintptr_t)(first * window->stride + reach.column) * sizeof(real);
-    uint32_t missing = loop.at_edge ? window->missing : 0;
-    uint32_t skipped = !loop.at_edge || window->fill == 0 ? window->missing : 0;
+    const bool filled = loop.filled || loop.at_edge;
+    uint32_t missing = filled ? window->missing : 0;
+    uint32_t skipped = !filled || window->fill == 0 ? window->missing : 0;
     HIDE_UNLESS_CONSTANT(missing);
     HIDE_UNLESS_CONSTANT(skipped);
 
@@ -215,7 +218,7 @@ INLINE void add_taps(Loop loop, const Window *window, Reach reach, Template weig
 INLINE void add_column(Loop loop, const Window *window, Reach reach, Template weights, ptrdiff_t m,
                        vec cells[])
 {
-    if (loop.of_state && weights.sparse_columns >> m & 1) {
+    if (loop.sparse && weights.sparse_columns >> m & 1) {
         loop.k = ANY_K;
         KEEP_ROLLED
         for (ptrdiff_t l = 0; l < weights.k; l++)
@@ -234,35 +237,22 @@ INLINE void add_column(Loop loop, const Window *window, Reach reach, Template we
         add_taps(loop, window, reach, weights, l, m, 1, cells);
 }
 
-/* Blocks walk down columns, which hardware prefetchers miss. Each template column asks for a share.
- */
-INLINE void prefetch_ahead(Loop loop, const Window *window, ptrdiff_t m)
-{
-    if (loop.k == ANY_K || window->right < PREFETCH_BYTES / (ptrdiff_t)sizeof(real))
-        return;
-    const ptrdiff_t share = divide_up(loop.rows + loop.k - 1, loop.k);
-    const uintptr_t step = (uintptr_t)window->stride * sizeof(real);
-    uintptr_t address =
-        window->origin + (uintptr_t)(m * share - loop.k / 2) * step + PREFETCH_BYTES;
-    UNROLL
-    for (ptrdiff_t row = 0; row < share; row++, address += step) {
-        HIDE_VALUE(address);
-        __builtin_prefetch((const void *)address);
-    }
-}
-
 /* cells += weights ⋆ window. */
 INLINE void add_template(Loop loop, const Window *window, Template weights, vec cells[])
 {
     const ptrdiff_t k = size_of(loop, weights.k);
+    if (loop.unrolled) {
+        UNROLL
+        for (int m = 0; m < loop.k; m++)
+            add_column(loop, window, reach_inside(m - k / 2), weights, m, cells);
+        return;
+    }
     KEEP_ROLLED
     for (ptrdiff_t m = 0; m < k; m++) {
         const ptrdiff_t column = m - k / 2;
-        if (loop.prefetch)
-            prefetch_ahead(loop, window, m);
         if (!loop.at_edge || (window->left <= column && column + LANES <= window->right))
             add_column(loop, window, reach_inside(column), weights, m, cells);
-        else if (loop.whole && loop.k != ANY_K && !loop.of_state && window->seamless)
+        else if (loop.whole && loop.k != ANY_K && window->seamless)
             add_column(loop, window, reach_over_edge(window, column, true), weights, m, cells);
         else
             add_column(loop, window, reach_over_edge(window, column, false), weights, m, cells);

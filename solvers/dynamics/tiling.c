@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 enum {
-    ROWS_IN_CACHE = 400, /* of all planes together; more would mean narrower tiles, and more halo */
+    ROWS_IN_CACHE = 128, /* of all planes together; more would mean narrower tiles, and more halo */
     TILE_PATCH_ROWS = 64,
     LEAST_SHARED_PATCHES = 4 /* a side; a smaller tile is mostly halo */
 };
@@ -43,8 +43,10 @@ bool cenn_tiling_init(Tiling *tiling, const cenn_simulation *simulation, const c
     if (!cenn_activity_init(activity, grid, simulation->boundary.kind == CENN_BOUNDARY_PERIODIC))
         return false;
     const size_t bytes = cell_bytes(grid->type);
+    const size_t row_cells = SHEET_ROW_BYTES / bytes - 2 * (size_t)MAX_HALO - (PATCH_SIDE - 1);
     const ptrdiff_t width =
-        max_index((ptrdiff_t)(cache_bytes / ROWS_IN_CACHE / bytes) / PATCH_SIDE, 1);
+        clamp_index((ptrdiff_t)(cache_bytes / ROWS_IN_CACHE / bytes) / PATCH_SIDE, 1,
+                    (ptrdiff_t)row_cells / PATCH_SIDE);
     tiling->rows = divide_up(activity->rows, TILE_PATCH_ROWS);
     tiling->cols = divide_up(activity->cols, width);
     const size_t most_tiles = (size_t)divide_up(
@@ -53,14 +55,15 @@ bool cenn_tiling_init(Tiling *tiling, const cenn_simulation *simulation, const c
     share_out(tiling, threads);
 
     const ptrdiff_t widest = (divide_up(activity->cols, tiling->cols) + 1) * PATCH_SIDE;
-    const size_t row_bytes = (size_t)cenn_wave_stride(widest, grid->type) * bytes;
-    const size_t fitting = cache_bytes * 3 / 4 / planes_in_use(simulation) / row_bytes;
+    const size_t row_bytes = (size_t)(widest + MAX_HALO) * bytes;
+    /* A step works on one band, so the rows that are only carried need not be in the cache. */
+    const size_t fitting = cache_bytes / 2 / planes_in_use(simulation) / row_bytes + CARRIED_ROWS;
     const ptrdiff_t rows =
         clamp_index((ptrdiff_t)fitting, CARRIED_ROWS + BAND_UNIT,
                     activity->grid_rows + 2 * (ptrdiff_t)CARRIED_ROWS + BAND_UNIT);
     const size_t tiles = (size_t)(tiling->rows * tiling->cols);
     const int workers = cenn_pool_size(threads, tiles);
-    tiling->scratch.plane_bytes = (size_t)rows * row_bytes;
+    tiling->scratch.plane_bytes = (size_t)rows * SHEET_ROW_BYTES;
     tiling->scratch.memory =
         aligned_alloc(64, (size_t)workers * SHEET_PLANES * tiling->scratch.plane_bytes);
     tiling->boxes = calloc(tiles, sizeof *tiling->boxes);

@@ -8,13 +8,6 @@ typedef struct {
     ptrdiff_t reach, halo;
 } Wave;
 
-/* An odd number of cache lines spreads a column of cells over all of the cache's sets. */
-ptrdiff_t cenn_wave_stride(ptrdiff_t cols, cenn_type type)
-{
-    const ptrdiff_t line = 64 / (ptrdiff_t)cell_bytes(type);
-    return (divide_up(cols + (ptrdiff_t)2 * MAX_HALO, line) | 1) * line;
-}
-
 /* A periodic grid goes on past its edges. */
 static Range existing(const Round *round, Range range, size_t size)
 {
@@ -37,8 +30,8 @@ static Wave start_wave(const Round *round, Box patches, Scratch scratch)
                      .existing = existing(round, widened(wave.core.rows, wave.halo), grid->rows)};
     if (sheet->boundary.kind == CENN_BOUNDARY_PERIODIC) /* only the halo meets it */
         sheet->boundary = (cenn_boundary){0};
-    const ptrdiff_t stride = cenn_wave_stride(length_of(wave.core.cols), grid->type);
-    const size_t rows = scratch.plane_bytes / cell_bytes(grid->type) / (size_t)stride;
+    const ptrdiff_t stride = SHEET_ROW_BYTES / (ptrdiff_t)cell_bytes(grid->type);
+    const size_t rows = scratch.plane_bytes / SHEET_ROW_BYTES;
     for (size_t p = 0; p < SHEET_PLANES; p++)
         sheet->planes[p] = (cenn_plane){(char *)scratch.memory + p * scratch.plane_bytes,
                                         grid->type, rows, (size_t)length_of(wave.cols), stride};
@@ -66,9 +59,10 @@ static void slide(Wave *wave, Range band)
     const Range fresh = common(band, sheet->existing);
     for (SheetPlane p = EVEN; p <= FROZEN && length_of(kept) > 0; p++) {
         const cenn_plane old = sheet_rows(sheet, p, kept);
-        if (p == ODD || (sources[p] && sources[p]->data))
-            memmove(sheet->planes[p].data, old.data,
-                    old.rows * (size_t)old.stride * cell_bytes(old.type));
+        for (ptrdiff_t i = 0; i < length_of(kept) && (p == ODD || (sources[p] && sources[p]->data));
+             i++)
+            memmove(bytes_at(&sheet->planes[p], i, 0), bytes_at(&old, i, 0),
+                    old.cols * cell_bytes(old.type));
     }
     sheet->top = kept.from;
     for (SheetPlane p = EVEN; p <= FROZEN && length_of(fresh) > 0; p++) {

@@ -36,9 +36,6 @@ typedef struct {
     size_t plane_bytes;
 } Scratch;
 
-/* The stride of a sheet for a tile this wide. */
-ptrdiff_t cenn_wave_stride(ptrdiff_t cols, cenn_type type);
-
 /* The rows that a sheet holds besides its band. */
 enum {
     CARRIED_ROWS = 2 * MAX_HALO

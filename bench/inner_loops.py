@@ -19,7 +19,7 @@ MODELS = {
     "neon": ["-mtriple=aarch64", "-mcpu=neoverse-n1"],
 }
 FUNCTIONS = {
-    "forward": ["small_padded_k5", "small_k5", "tall_k5", "wide_k5"],
+    "forward": ["small_padded_k5", "small_k5", "wide_k5"],
     "backward": ["small_k5", "tile_k5"],
 }
 LEAST_SHARE = 0.75

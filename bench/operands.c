@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "dispatch/checks.h"
+#include "dispatch/os.h"
 #include "kernels/integers.h"
 #include "solvers/random.h"
 
 enum {
     LINE = 64,
+    PAGE = 4096,
     GRIDS = 5,
     TEMPLATES = 4,
     /* Arrays of a power-of-two size would otherwise all start in the same cache set. */
@@ -44,9 +46,11 @@ bool operands_create(Operands *operands, const Problem *problem)
                          TEMPLATES * bytes_for(k * k, problem->type);
     *operands = (Operands){.kernels = problem->variant->kernels[problem->type],
                            .layer = {.bias = 0.1, .activation.slope = 0.01},
-                           .memory = aligned_alloc(LINE, bytes)};
+                           .memory = aligned_alloc(PAGE, (size_t)round_up((ptrdiff_t)bytes, PAGE))};
     if (!operands->memory)
         return false;
+    if (bytes >= 4 << 20) /* as NumPy does */
+        cenn_os_prefer_huge_pages(operands->memory, bytes);
     char *next = (char *)memset(operands->memory, 0, bytes) + STAGGER;
     Random random = {0};
 

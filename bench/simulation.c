@@ -62,29 +62,29 @@ static void run_solver(void *context, size_t calls)
             !cenn_simulate(&simulation, &u, &x, &outcome) && outcome.updates == STEPS * side * side;
 }
 
-#if CENN_HAVE_PEERS
-#define REFERENCE "x_plain_C"
-static void run_reference(void *context, size_t calls)
+static void run_plain(void *context, size_t calls)
 {
+#if CENN_HAVE_PEERS
     const Grid *grid = context;
     while (calls--)
         plain_euler(restless, grid->u, grid->x, grid->spare, grid->side, 0.25F, STEPS);
-}
 #else
-#define REFERENCE "x_one_thread"
-#define run_reference run_solver
+    (void)context, (void)calls;
 #endif
+}
 
 static void measure(HarnessState *state, const void *context)
 {
     const Row *row = context;
     Grid own = create_grid(row->side, row->threads), other = create_grid(row->side, 1);
     if (own.u && other.u && cenn_isa_select(row->variant->name) == CENN_OK) {
+        const bool peer = CENN_HAVE_PEERS && row->threads == 1;
         Timing solver, reference;
-        harness_time(state, (Work){run_solver, &own}, (Work){run_reference, &other}, &solver,
-                     &reference);
+        harness_time(state, (Work){run_solver, &own}, (Work){peer ? run_plain : run_solver, &other},
+                     &solver, &reference);
         harness_counter(state, "cells/s", (double)(STEPS * row->side * row->side) / solver.median);
-        harness_counter(state, REFERENCE, reference.median / solver.median);
+        harness_counter(state, peer ? "x_plain_C" : "x_one_thread",
+                        reference.median / solver.median);
     }
     if (!own.u || !other.u || !own.sound)
         harness_fail(state, "out of memory, or the solver skipped cells");

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <benchmark/benchmark.h>
 #include <chrono>
+#include <memory>
 #include <string>
 #include <vector>
 
 struct HarnessState {
     benchmark::State &state;
+    size_t &burst_calls; // kept for the row: its repetitions must agree on their iteration count
 };
 
 namespace
@@ -21,10 +23,11 @@ bool any_failed = false;
 class Bursts
 {
   public:
-    explicit Bursts(Work timed) : work(timed)
+    explicit Bursts(Work timed, size_t known_calls = 0) : work(timed)
     {
         seconds_for_calls(); // the first call faults pages in
-        while (seconds_for_calls() < burst_seconds)
+        calls = std::max(calls, known_calls);
+        while (!known_calls && seconds_for_calls() < burst_seconds)
             calls *= 2;
     }
 
@@ -65,8 +68,9 @@ void harness_register(const char *name, void (*body)(HarnessState *, const void 
                       const void *context, size_t size)
 {
     const auto *bytes = static_cast<const char *>(context);
-    auto run = [body, copy = std::vector<char>(bytes, bytes + size)](benchmark::State &state) {
-        HarnessState wrapped{state};
+    auto run = [body, copy = std::vector<char>(bytes, bytes + size),
+                calls = std::make_shared<size_t>(0)](benchmark::State &state) {
+        HarnessState wrapped{state, *calls};
         body(&wrapped, copy.data());
     };
 #ifndef __clang_analyzer__ // which takes the registry's ownership for a leak
@@ -79,7 +83,8 @@ void harness_register(const char *name, void (*body)(HarnessState *, const void 
 void harness_time(HarnessState *state, Work work, Work reference, Timing *work_timing,
                   Timing *reference_timing)
 {
-    Bursts reference_bursts(reference), work_bursts(work);
+    Bursts reference_bursts(reference), work_bursts(work, state->burst_calls);
+    state->burst_calls = work_bursts.length();
     const auto batch = static_cast<benchmark::IterationCount>(work_bursts.length());
     while (state->state.KeepRunningBatch(batch)) {
         state->state.SetIterationTime(work_bursts.run());

@@ -17,6 +17,7 @@ foreach bits : ['32', '64']
       '-DISA_HEADER="kernels/isa/avx512.h"',
     ],
     include_directories: [include_directories('kernels/standin'), internal_includes],
+    override_options: get_option('optimization') == '0' ? [] : 'optimization=1', # builds 4× as fast
   )
 endforeach
 
@@ -29,17 +30,21 @@ test_programs = {
   'dynamics': files('solvers/dynamics.c'),
 }
 foreach name, sources : test_programs
-  test(
+  program = executable(
     name,
-    executable(
-      name,
-      sources + files('support/guarded.c'),
-      c_args: '-DTESTS_DIR="@0@"'.format(meson.current_source_dir()),
-      dependencies: [cenn_internal, cmocka],
-      link_with: standin,
-    ),
-    env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
-    protocol: 'tap',
-    timeout: 600,
+    sources + files('support/guarded.c'),
+    c_args: '-DTESTS_DIR="@0@"'.format(meson.current_source_dir()),
+    dependencies: [cenn_internal, cmocka],
+    link_with: standin,
   )
+  foreach arguments : name == 'differential' ? [['0'], ['1']] : [[]]
+    test(
+      ' '.join([name] + arguments),
+      program,
+      args: arguments,
+      env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
+      protocol: 'tap',
+      timeout: 600,
+    )
+  endforeach
 endforeach

@@ -122,8 +122,7 @@ static void compare(const char *name, const Scenario *got, const Scenario *wante
             got->description, got->result, wanted->result);
     for (Role role = 0; role < PLANE_COUNT; role++) {
         const cenn_plane *a = &got->planes[role], *b = &wanted->planes[role];
-        for (ptrdiff_t c = 0; c < (ptrdiff_t)(a->rows * a->cols); c++) {
-            const ptrdiff_t i = c / (ptrdiff_t)a->cols, j = c % (ptrdiff_t)a->cols;
+        EACH_CELL (a, i, j) {
             const double x = get_cell(a, i, j), y = get_cell(b, i, j);
             REQUIRE(fabs(x - y) <= (role < A ? of_cells : of_sums) || (epsilon > 0 && isnan(y)),
                     "%s, %s: plane %d [%td, %td] is %.17g, not %.17g", name, got->description, role,
@@ -134,7 +133,8 @@ static void compare(const char *name, const Scenario *got, const Scenario *wante
 
 static void check_scenario(const Entry *entry, uint64_t seed)
 {
-    const Needs needs = {.padded = entry->run == run_layer_forward_padded};
+    const Needs needs = {.padded = entry->run == run_layer_forward_padded,
+                         .on_sheet = entry->run == run_evolve};
     Scenario reference, other;
     scenario_create(&reference, needs, seed, 0);
     const cenn_type type = reference.planes[Y].type;
@@ -158,12 +158,15 @@ static void check_scenario(const Entry *entry, uint64_t seed)
     scenario_destroy(&reference);
 }
 
+/* An argument of 0 or 1 takes one half of the rounds, so that two cores can share them. */
+static const char *half;
+
 static void check_entry(void **state)
 {
     const char *seed = getenv("CENN_TEST_SEED"), *rounds = getenv("CENN_TEST_ROUNDS");
     const uint64_t first = seed ? strtoull(seed, NULL, 10) : 1;
     const uint64_t count = seed ? 1 : rounds ? strtoull(rounds, NULL, 10) : 600;
-    for (uint64_t round = 0; round < count; round++)
+    for (uint64_t round = half && !seed ? *half == '1' : 0; round < count; round += half ? 2 : 1)
         check_scenario(*state, first + round);
 }
 
@@ -189,8 +192,9 @@ TEST(required_variants_were_exercised)
     }
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    half = argc > 1 ? argv[1] : NULL;
     list_variants();
     struct CMUnitTest tests[COUNT(entries) + 2] = {
         [COUNT(entries)] = cmocka_unit_test(peak_probes_count_in_proportion),

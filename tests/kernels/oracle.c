@@ -2,12 +2,6 @@
 
 #include "tests/support/test.h"
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): i and j are declared here */
-#define EACH_CELL(plane, i, j)                                   \
-    for (ptrdiff_t i = 0; (i) < (ptrdiff_t)(plane)->rows; (i)++) \
-        for (ptrdiff_t j = 0; (j) < (ptrdiff_t)(plane)->cols; (j)++)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 /* Moves an index into the grid; false if the boundary is fixed and it lies outside. */
 static bool resolve(cenn_boundary boundary, ptrdiff_t *index, size_t size)
 {

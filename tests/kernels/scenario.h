@@ -23,7 +23,8 @@ typedef enum {
 } Role;
 
 typedef struct {
-    bool padded; /* as layer_forward_padded needs */
+    bool padded;   /* as layer_forward_padded needs */
+    bool on_sheet; /* some layouts get the stride that evolve has a path for */
 } Needs;
 
 typedef struct {

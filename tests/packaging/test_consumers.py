@@ -11,6 +11,8 @@ pytestmark = pytest.mark.slow
 
 EXAMPLE = ROOT / "docs/examples/correlate.c"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+# These tests are of the packaging, and unrolling the kernels would take most of their time.
+SMALL_CODE = {"CFLAGS": "-DCENN_COMPACT_KERNELS"}
 meson, git = Command("meson"), Command(
     "git", "-c", "user.name=test", "-c", "user.email=test@invalid"
 )
@@ -119,7 +121,9 @@ def test_a_meson_wrap(repository, tmp_path):
         "project('consumer', 'c')\n"
         "executable('program', 'main.c', dependencies: dependency('cenn'))\n"
     )
-    meson("setup", "build", "--force-fallback-for=cenn", "-Ddebug=false", cwd=tmp_path)
+    meson(
+        "setup", "build", "--force-fallback-for=cenn", "-Ddebug=false", cwd=tmp_path, env=SMALL_CODE
+    )
     meson("compile", "-C", "build", cwd=tmp_path)
     assert Command(tmp_path / "build/program")().stdout == "3 1 2\n"
 
@@ -149,7 +153,14 @@ def test_the_dist_archive_builds_without_sleef_and_hwloc(repository, tmp_path):
 def test_a_wheel_from_a_git_url(repository, tmp_path):
     pip = Command(sys.executable, "-m", "pip", "--disable-pip-version-check")
     offline = ["--no-index", "--no-deps", "--no-cache-dir"]
-    pip("wheel", *offline, "--no-build-isolation", f"git+file://{repository}", cwd=tmp_path)
+    pip(
+        "wheel",
+        *offline,
+        "--no-build-isolation",
+        f"git+file://{repository}",
+        cwd=tmp_path,
+        env=SMALL_CODE,
+    )
     pip("install", *offline, "--target", "site", one(tmp_path, "cenn-*.whl"), cwd=tmp_path)
     script = "import cenn; print(cenn.correlate([[1, 2]], [[3]]), cenn.__file__)"
     result = Command(sys.executable)("-c", script, cwd=tmp_path / "site")

@@ -41,6 +41,28 @@ static void fill_rows(const Guarded *guarded, int byte)
                (placement->before + plane->cols + placement->after) * cell_bytes(plane->type));
 }
 
+/* Mapping costs more than most kernels do, so mappings are kept for reuse, by their pages. */
+static char *spare[64][16];
+static size_t spare_count[COUNT(spare)];
+
+static char *map_between_guards(size_t pages, size_t page)
+{
+    if (pages < COUNT(spare) && spare_count[pages] > 0)
+        return spare[pages][--spare_count[pages]];
+    char *mapping = mmap(NULL, pages * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(mapping != MAP_FAILED, "mmap failed");
+    assert_int_equal(mprotect(mapping + page, (pages - 2) * page, PROT_READ | PROT_WRITE), 0);
+    return mapping;
+}
+
+static void unmap(char *mapping, size_t pages, size_t page)
+{
+    if (pages < COUNT(spare) && spare_count[pages] < COUNT(*spare))
+        spare[pages][spare_count[pages]++] = mapping;
+    else
+        munmap(mapping, pages * page);
+}
+
 Guarded guarded_create(cenn_plane shape, Placement placement)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE), cell = cell_bytes(shape.type);
@@ -48,10 +70,8 @@ Guarded guarded_create(cenn_plane shape, Placement placement)
     const size_t span = (placement.before + reach + shape.cols + placement.after) * cell;
     const size_t inner = (span + placement.offset * cell + page - 1) / page * page;
     Guarded guarded = {shape, placement, NULL, inner + 2 * page};
-    guarded.mapping = mmap(NULL, guarded.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    REQUIRE(guarded.mapping != MAP_FAILED, "mmap failed");
+    guarded.mapping = map_between_guards(guarded.bytes / page, page);
     char *first = guarded.mapping + page;
-    assert_int_equal(mprotect(first, inner, PROT_READ | PROT_WRITE), 0);
     memset(first, POISON, inner);
     first += placement.at_end ? inner - span - placement.offset * cell : placement.offset * cell;
     guarded.plane.data = first + (placement.before + (shape.stride < 0 ? reach : 0)) * cell;
@@ -66,6 +86,6 @@ bool guarded_destroy(Guarded *guarded)
     fill_rows(guarded, POISON);
     const bool intact =
         first[0] == (char)POISON && memcmp(first, first + 1, guarded->bytes - 2 * page - 1) == 0;
-    munmap(guarded->mapping, guarded->bytes);
+    unmap(guarded->mapping, guarded->bytes / page, page);
     return intact;
 }

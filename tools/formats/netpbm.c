@@ -1,10 +1,13 @@
 #include <netpbm/pam.h>
+#include <stddef.h>
 
 #include "tools/formats/codecs.h"
 #include "tools/formats/error.h"
 
 enum {
-    MAX_CHANNELS = 4
+    MAX_CHANNELS = 4,
+    /* PAM_STRUCT_SIZE(tuple_type), but that macro goes through a null pointer. */
+    PAM_LENGTH = offsetof(struct pam, tuple_type) + sizeof((struct pam){0}.tuple_type)
 };
 
 static const char *current_path; /* libnetpbm's handler takes no context */
@@ -25,7 +28,7 @@ cenn_plane decode_netpbm(FILE *file, const char *path, cenn_type type)
 {
     struct pam pam;
     start(path);
-    pnm_readpaminit(file, &pam, PAM_STRUCT_SIZE(tuple_type));
+    pnm_readpaminit(file, &pam, PAM_LENGTH);
     check_image_size(path, (size_t)pam.height, (size_t)pam.width);
     if (pam.depth > MAX_CHANNELS)
         fail("%s: %u channels are neither grey nor colour", path, pam.depth);
@@ -49,7 +52,7 @@ cenn_plane decode_netpbm(FILE *file, const char *path, cenn_type type)
 void encode_netpbm(FILE *file, const char *path, const cenn_plane *image, bool bitmap)
 {
     struct pam pam = {.size = sizeof pam,
-                      .len = PAM_STRUCT_SIZE(tuple_type),
+                      .len = PAM_LENGTH,
                       .file = file,
                       .format = bitmap ? RPBM_FORMAT : RPGM_FORMAT,
                       .height = (int)image->rows,

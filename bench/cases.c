@@ -4,6 +4,11 @@
 #include <cenn/dynamics.h>
 
 #include "kernels/fpmode.h"
+#include "solvers/views.h"
+
+enum {
+    PRODUCT_DEPTH = 16
+};
 
 #define CASE(id, call, ...)                           \
     static void run_##id(void *context, size_t calls) \
@@ -37,6 +42,38 @@ static void forward_decayed(Operands *o, bool flushed)
         cenn_fpmode_restore(mode);
 }
 
+/* The fields of PRODUCT_DEPTH inputs. */
+static void multiply(Operands *o)
+{
+    const ptrdiff_t depth =
+        min_index(PRODUCT_DEPTH, min_index((ptrdiff_t)o->y.rows, (ptrdiff_t)o->y.cols));
+    const cenn_plane a = view_of(&o->y, (Box){{0, (ptrdiff_t)o->y.rows}, {0, depth}});
+    const cenn_plane b = view_of(&o->u, (Box){{0, depth}, {0, (ptrdiff_t)o->u.cols}});
+    o->kernels->product(&a, &b, &o->out);
+}
+
+static void add_each_row(Operands *o)
+{
+    for (size_t i = 0; i < o->y.rows; i++) {
+        const cenn_plane out = row_of(&o->out, i);
+        o->kernels->add_rows(&o->y, 1, &i, &(double){1e-6}, &out);
+    }
+}
+
+static void take_signs(Operands *o)
+{
+    for (size_t i = 0; i < o->y.rows; i++) {
+        const cenn_plane row = row_of(&o->y, i);
+        o->kernels->sign_bits(&row, 1, o->out.data);
+    }
+}
+
+static void draw_normal(Operands *o)
+{
+    o->kernels->rescale(0.49, 0.5, &o->y, &o->out);
+    o->kernels->box_muller(&o->out, &o->u, &o->out);
+}
+
 CASE(correlate, must(cenn_correlate(&o->layer.a, o->layer.boundary, &o->y, &o->out)),
      .flops_per_tap = 2)
 CASE(activate, must(cenn_activate(o->layer.activation, &o->y, &o->out)), .flops_per_cell = 3)
@@ -53,6 +90,11 @@ CASE(evolve, must(cenn_derivative(&o->layer.a, o->layer.boundary, &o->y, &o->u, 
 CASE(freeze, o->kernels->freeze(&o->u, &o->y, &o->out), .flops_per_cell = 1)
 CASE(update, must(cenn_update(1e-6, &o->grad, &o->out)), .flops_per_cell = 2)
 CASE(rescale, o->kernels->rescale(0.5, 0.5, &o->y, &o->out), .flops_per_cell = 2)
+CASE(dot, o->kernels->dot(&o->y, &o->u), .flops_per_cell = 2)
+CASE(product, multiply(o), .flops_per_cell = 2 * PRODUCT_DEPTH)
+CASE(add_rows, add_each_row(o), .flops_per_cell = 2)
+CASE(sign_bits, take_signs(o), .flops_per_cell = 1)
+CASE(box_muller, draw_normal(o), .flops_per_cell = 1)
 
 CASE(layer_backward_padded,
      o->kernels->layer_backward(&o->layer, &o->grad, &o->y_next, &o->y, &o->u, &o->gradients),

@@ -38,6 +38,8 @@ const char *cenn_status_message(cenn_status status)
         return "the run diverged; a smaller step may help";
     case CENN_ERROR_CANCELLED:
         return "cancelled";
+    case CENN_ERROR_INFEASIBLE:
+        return "no change was found that makes every pattern right";
     }
     return "unknown status";
 }

@@ -4,6 +4,7 @@ scalar_kernel_sources = shared_kernel_sources + files(
   'scalar/evolve.c',
   'scalar/forward.c',
   'scalar/maps.c',
+  'scalar/matrix.c',
   'scalar/peak.c',
   'scalar/reduce.c',
 )
@@ -12,6 +13,7 @@ vector_kernel_sources = shared_kernel_sources + files(
   'vector/evolve.c',
   'vector/forward.c',
   'vector/maps.c',
+  'vector/matrix.c',
   'vector/peak.c',
   'vector/reduce.c',
 )

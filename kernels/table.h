@@ -14,6 +14,7 @@
 #define CENN_KERNELS_TABLE_H
 
 #include <cenn/kernels.h>
+#include <stdint.h>
 
 #include "kernels/integers.h"
 
@@ -66,6 +67,11 @@ typedef struct {
  * rescale    out = scale · in + offset
  * freeze     out = held, or 0 without it, wherever `frozen` is not 0
  * largest    the largest magnitude; infinity if any cell is not finite
+ * dot        Σ a · b over all cells, in the order of sums
+ * product    out = a · b as matrices: a cell starts from 0 and takes b's rows in order
+ * add_rows   out, one row, += factors[c] · row rows[c] of the matrix, for each c in order
+ * sign_bits  bit j % 64 of bits[j / 64] = sign · row[j] > 0; the last word's other bits are 0
+ * box_muller out = sqrt(−2 ln radii) · cos(2π turns), for radii in (0, 1]; needs SLEEF
  *
  * With `above`, the output is a band of the input's rows and starts that many rows down.
  */
@@ -90,7 +96,13 @@ typedef struct {
     X(void, freeze, (const cenn_plane *frozen, const cenn_plane *held, const cenn_plane *out)) \
     X(void, update, (double rate, const cenn_plane *gradient, const cenn_plane *base, \
                      const cenn_plane *out)) \
-    X(void, rescale, (double scale, double offset, const cenn_plane *in, const cenn_plane *out))
+    X(void, rescale, (double scale, double offset, const cenn_plane *in, const cenn_plane *out)) \
+    X(double, dot, (const cenn_plane *a, const cenn_plane *b)) \
+    X(void, product, (const cenn_plane *a, const cenn_plane *b, const cenn_plane *out)) \
+    X(void, add_rows, (const cenn_plane *matrix, size_t count, const size_t *rows, \
+                       const double *factors, const cenn_plane *out)) \
+    X(void, sign_bits, (const cenn_plane *row, int sign, uint64_t *bits)) \
+    X(void, box_muller, (const cenn_plane *radii, const cenn_plane *turns, const cenn_plane *out))
 // clang-format on
 
 typedef struct {

@@ -40,6 +40,8 @@ enum {
     MAX_RADIUS = CENN_MAX_K / 2
 };
 
+#define FULL_TURN ((real)6.283185307179586)
+
 #if defined(__FMA__) || defined(__ARM_FEATURE_FMA) || defined(FP_FAST_FMA)
 #define HAVE_FMA 1
 #else

@@ -27,7 +27,8 @@ typedef enum cenn_status {
     CENN_ERROR_NEEDS_HWLOC, /* the library was built without hwloc, or hwloc failed */
     CENN_ERROR_NOT_FINITE,  /* a solver's input holds a NaN or an infinity */
     CENN_ERROR_DIVERGED,    /* a solver's values grew without bound */
-    CENN_ERROR_CANCELLED    /* the caller's callback asked to stop */
+    CENN_ERROR_CANCELLED,   /* the caller's callback asked to stop */
+    CENN_ERROR_INFEASIBLE   /* no solution was found that meets every constraint */
 } cenn_status;
 
 /*

@@ -4,6 +4,7 @@
 
 #include "base.h"
 #include "classifier.h"
+#include "committee.h"
 #include "dynamics.h"
 #include "kernels.h"
 #include "machine.h"

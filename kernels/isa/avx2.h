@@ -19,6 +19,7 @@ enum {
 #define vec_sub OP(sub)
 #define vec_mul OP(mul)
 #define vec_div OP(div)
+#define vec_sqrt OP(sqrt)
 #define vec_fma OP(fmadd)
 
 #include "kernels/isa/x86.h"
@@ -94,6 +95,11 @@ INLINE vec vec_saturate(vec x)
 INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
 {
     return OP(blendv)(otherwise, then, OP(cmp)(a, b, _CMP_LT_OQ));
+}
+
+INLINE unsigned vec_positive_bits(vec x)
+{
+    return (unsigned)OP(movemask)(OP(cmp)(vec_splat(0), x, _CMP_LT_OQ));
 }
 
 /* The permute reads the low bits of each word and the blend its sign, so one register does both. */

@@ -20,6 +20,7 @@ enum {
 #define vec_sub OP(sub)
 #define vec_mul OP(mul)
 #define vec_div OP(div)
+#define vec_sqrt OP(sqrt)
 #define vec_fma OP(fmadd)
 #define vec_abs OP(abs)
 
@@ -45,10 +46,16 @@ INLINE vec vec_saturate(vec x)
     return OP(range)(x, vec_splat(1), 2); /* the smaller magnitude, with x's sign */
 }
 
+#define LESS(a, b) BY_TYPE(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)(a, b, _CMP_LT_OQ)
+
 INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
 {
-    const LaneMask less = BY_TYPE(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)(a, b, _CMP_LT_OQ);
-    return OP(mask_blend)(less, otherwise, then);
+    return OP(mask_blend)(LESS(a, b), otherwise, then);
+}
+
+INLINE unsigned vec_positive_bits(vec x)
+{
+    return LESS(vec_splat(0), x);
 }
 
 /* Shuffles move 32-bit words, so that one form serves both types. */

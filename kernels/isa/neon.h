@@ -19,6 +19,7 @@ enum {
 #define vec_sub OP(vsubq)
 #define vec_mul OP(vmulq)
 #define vec_div OP(vdivq)
+#define vec_sqrt OP(vsqrtq)
 #define vec_abs OP(vabsq)
 #define vec_max_bits OP(vmaxq)
 
@@ -65,6 +66,15 @@ INLINE vec vec_saturate(vec x)
 INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
 {
     return OP(vbslq)(OP(vcltq)(a, b), then, otherwise);
+}
+
+INLINE unsigned vec_positive_bits(vec x)
+{
+#if REAL_BITS == 32
+    return vaddvq_u32(vandq_u32(vcgtzq_f32(x), (uint32x4_t){1, 2, 4, 8}));
+#else
+    return (unsigned)vaddvq_u64(vandq_u64(vcgtzq_f64(x), (uint64x2_t){1, 2}));
+#endif
 }
 
 #define TO_BYTES OP(vreinterpretq_u8)

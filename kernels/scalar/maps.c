@@ -68,3 +68,15 @@ void KERNEL(rescale)(double scale, double offset, const cenn_plane *in, const ce
         for (ptrdiff_t j = 0; j < cols_of(out); j++)
             *cell(out, i, j) = multiply_add((real)scale, *cell(in, i, j), (real)offset);
 }
+
+void KERNEL(box_muller)(const cenn_plane *radii, const cenn_plane *turns, const cenn_plane *out)
+{
+#if CENN_HAVE_SLEEF
+    for (ptrdiff_t i = 0; i < rows_of(out); i++)
+        for (ptrdiff_t j = 0; j < cols_of(out); j++)
+            *cell(out, i, j) = BY_TYPE(sqrtf, sqrt)(-2 * SLEEF(log)(*cell(radii, i, j))) *
+                               SLEEF(cos)(FULL_TURN * *cell(turns, i, j));
+#else
+    (void)radii, (void)turns, (void)out;
+#endif
+}

@@ -129,3 +129,21 @@ void KERNEL(rescale)(double scale, double offset, const cenn_plane *in, const ce
                                  .offset = vec_splat((real)offset)};
     map(affine, constants, in, in, out);
 }
+
+#if CENN_HAVE_SLEEF
+INLINE vec normal(const Constants *constants, Cells cells)
+{
+    (void)constants;
+    return vec_mul(vec_sqrt(vec_mul(vec_splat(-2), SLEEF(log)(cells.a))),
+                   SLEEF(cos)(vec_mul(vec_splat(FULL_TURN), cells.b)));
+}
+#endif
+
+void KERNEL(box_muller)(const cenn_plane *radii, const cenn_plane *turns, const cenn_plane *out)
+{
+#if CENN_HAVE_SLEEF
+    map(normal, (Constants){0}, radii, turns, out);
+#else
+    (void)radii, (void)turns, (void)out;
+#endif
+}

@@ -1,36 +1,51 @@
 #include "kernels/vector/sum.h"
 
-INLINE vec add_column(vec sum, const real *top, ptrdiff_t stride, ptrdiff_t rows, ptrdiff_t lanes)
+/* Adds a's cells, or their products with b's if there is a b. */
+INLINE vec add_column(vec sum, const cenn_plane *a, const cenn_plane *b, ptrdiff_t top,
+                      ptrdiff_t bottom, ptrdiff_t column, ptrdiff_t lanes)
 {
-    for (ptrdiff_t i = 0; i < rows; i++)
-        sum = vec_add(sum, vec_load_some(top + i * stride, lanes));
+    for (ptrdiff_t i = top; i < bottom; i++) {
+        const vec v = vec_load_some(cell(a, i, column), lanes);
+        sum = b ? vec_fma(v, vec_load_some(cell(b, i, column), lanes), sum) : vec_add(sum, v);
+    }
     return sum;
 }
 
-static real sum_tile(const cenn_plane *plane, ptrdiff_t top, ptrdiff_t left)
+INLINE real sum_tile(const cenn_plane *a, const cenn_plane *b, ptrdiff_t top, ptrdiff_t left)
 {
-    const ptrdiff_t rows = min_index(TILE_ROWS, rows_of(plane) - top);
-    const ptrdiff_t right = min_index(left + TILE_COLS, cols_of(plane));
+    const ptrdiff_t bottom = min_index(top + TILE_ROWS, rows_of(a));
+    const ptrdiff_t right = min_index(left + TILE_COLS, cols_of(a));
     Sum sum = {0};
     for (ptrdiff_t j = left; j < right; j += SUM_LANES) {
         UNROLL
         for (ptrdiff_t part = 0; part < SUM_VECS; part++) {
             const ptrdiff_t column = j + part * LANES;
             if (column < right)
-                sum.parts[part] = add_column(sum.parts[part], cell(plane, top, column),
-                                             plane->stride, rows, right - column);
+                sum.parts[part] =
+                    add_column(sum.parts[part], a, b, top, bottom, column, right - column);
         }
     }
     return total_of(sum);
 }
 
-double KERNEL(mean)(const cenn_plane *plane)
+INLINE real sum_grid(const cenn_plane *a, const cenn_plane *b)
 {
     real total = 0;
-    for (ptrdiff_t top = 0; top < rows_of(plane); top += TILE_ROWS)
-        for (ptrdiff_t left = 0; left < cols_of(plane); left += TILE_COLS)
-            total += sum_tile(plane, top, left);
-    return total / (real)(plane->rows * plane->cols);
+    for (ptrdiff_t top = 0; top < rows_of(a); top += TILE_ROWS)
+        for (ptrdiff_t left = 0; left < cols_of(a); left += TILE_COLS)
+            total += sum_tile(a, b, top, left);
+    return total;
+}
+
+double KERNEL(mean)(const cenn_plane *plane)
+{
+    return sum_grid(plane, NULL) / (real)(plane->rows * plane->cols);
+}
+
+double KERNEL(dot)(const cenn_plane *a, const cenn_plane *b)
+{
+    const cenn_plane second = *b; /* a copy is known not to be NULL */
+    return sum_grid(a, &second);
 }
 
 double KERNEL(largest)(const cenn_plane *plane)

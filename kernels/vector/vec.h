@@ -5,13 +5,14 @@
  * vec, LANES, REGISTERS          a register of `real`s, and how many there are
  * WIDE_ROWS, WIDE_VECS           the shape of a wide block: see sweep.h
  * vec_splat, vec_load, vec_store any alignment
- * vec_add, _sub, _mul, _div, _abs, and vec_fma(a, b, c) = a·b + c
+ * vec_add, _sub, _mul, _div, _abs, _sqrt, and vec_fma(a, b, c) = a·b + c
  * vec_accumulate(sum, a, b)      the same, leaving the result in the register of `sum`
  * vec_load_first(p, n)           0 < n < LANES cells, then zeros; touches no other memory
  * vec_store_first(p, n, v)       likewise
  * vec_max_bits(a, b)             the larger of two magnitudes, where a NaN is largest of all
  * vec_saturate(x)                clamp(x, −1, 1); a NaN may give anything
  * vec_if_less(a, b, then, else)  lane by lane
+ * vec_positive_bits(x)           bit t is set where lane t is above 0
  * vec_shift(v, shift_by(n, valid), fill)
  *                                lane t is v[t + n] where 0 ≤ t + n < valid, else the fill
  * vec_accumulate_within(sum, a, b, lanes_kept(shift))

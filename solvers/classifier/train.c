@@ -4,6 +4,7 @@
 #include "dispatch/pool.h"
 #include "solvers/classifier/model.h"
 #include "solvers/options.h"
+#include "solvers/power.h"
 #include "solvers/progress.h"
 #include "solvers/random.h"
 
@@ -33,23 +34,6 @@ typedef struct {
     uint32_t *order;
     size_t epoch_length;
 } Learner;
-
-static double power(double base, int exponent)
-{
-    double result = 1;
-    for (; exponent; exponent /= 2, base *= base)
-        result *= exponent % 2 ? base : 1;
-    return result;
-}
-
-/* By bisection, since libm's pow differs from platform to platform. */
-static double root(double value, int degree)
-{
-    double low = fmin(value, 1), high = fmax(value, 1);
-    for (double middle; middle = (low + high) / 2, low < middle && middle < high;)
-        *(power(middle, degree) < value ? &low : &high) = middle;
-    return high;
-}
 
 /* Positives repeat until they are as many as the negatives. */
 static size_t epoch_length(const Training *training, int label)
@@ -187,9 +171,8 @@ static cenn_status train_networks(Training *training)
     progress_start(&training->progress, options->progress, options->user, steps);
 
     const FpMode mode = cenn_fpmode_enter();
-    training->decay = options->epochs > 1
-                          ? root(options->last_rate / options->first_rate, options->epochs - 1)
-                          : 1;
+    training->decay =
+        portable_power(options->last_rate / options->first_rate, 1 / fmax(options->epochs - 1, 1));
     const Batch batch = {train_network, report_while_waiting, training, network_count(spec)};
     if (!cenn_pool_run_once(options->threads, batch))
         progress_fail(&training->progress, CENN_ERROR_MEMORY);

@@ -5,7 +5,7 @@
 #ifndef CENN_SOLVERS_DYNAMICS_ACTIVITY_H
 #define CENN_SOLVERS_DYNAMICS_ACTIVITY_H
 
-#include "solvers/dynamics/views.h"
+#include "solvers/views.h"
 
 enum {
     PATCH_SIDE = 32 /* at least as far as anything travels in a round */

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "dispatch/variants.h"
-#include "solvers/dynamics/views.h"
 #include "solvers/options.h"
+#include "solvers/views.h"
 
 #define MAX_STEPS 0x1p53
 
@@ -34,12 +34,6 @@ static cenn_status check_arguments(const cenn_simulation *s, const cenn_plane *u
     return checks.status;
 }
 
-static double tap_at(const cenn_plane *weights, ptrdiff_t l, ptrdiff_t m)
-{
-    const void *tap = bytes_at(weights, l, m);
-    return weights->type == CENN_F32 ? *(const float *)tap : *(const double *)tap;
-}
-
 /* Copies the smallest centred square that holds every tap other than 0. Returns Σ |tap|. */
 static double trim_template(cenn_plane *weights, void *storage, cenn_type type)
 {
@@ -48,8 +42,9 @@ static double trim_template(cenn_plane *weights, void *storage, cenn_type type)
     double total = 0;
     for (ptrdiff_t l = 0; l < k; l++) {
         for (ptrdiff_t m = 0; m < k; m++) {
-            total += fabs(tap_at(weights, l, m));
-            if (tap_at(weights, l, m) != 0)
+            const double tap = value_at(weights, (size_t)l, (size_t)m);
+            total += fabs(tap);
+            if (tap != 0)
                 r = max_index(r, max_index(labs(l - centre), labs(m - centre)));
         }
     }

@@ -8,7 +8,7 @@
 #include <cenn/dynamics.h>
 
 #include "kernels/table.h"
-#include "solvers/dynamics/views.h"
+#include "solvers/views.h"
 
 typedef enum {
     EVEN, /* the state after an even number of steps */

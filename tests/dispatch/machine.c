@@ -80,8 +80,8 @@ TEST(quotas_are_read_from_control_groups)
 
 TEST(every_status_has_its_own_message)
 {
-    for (cenn_status a = CENN_OK; a <= CENN_ERROR_CANCELLED; a++)
-        for (cenn_status b = a + 1; b <= CENN_ERROR_CANCELLED + 1; b++)
+    for (cenn_status a = CENN_OK; a <= CENN_ERROR_INFEASIBLE; a++)
+        for (cenn_status b = a + 1; b <= CENN_ERROR_INFEASIBLE + 1; b++)
             assert_string_not_equal(cenn_status_message(a), cenn_status_message(b));
 }
 

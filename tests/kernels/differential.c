@@ -85,6 +85,46 @@ static void run_rescale(const Kernels *k, Scenario *s)
     k->rescale(s->factor, s->layer.bias, PLANE(Y), PLANE(OUT));
 }
 
+static void run_dot(const Kernels *k, Scenario *s)
+{
+    s->result = k->dot(PLANE(Y), PLANE(U));
+}
+
+static void run_product(const Kernels *k, Scenario *s)
+{
+    const cenn_plane a = corner_of(s, Y, PLANE(Y)->rows, depth_of(s));
+    const cenn_plane b = corner_of(s, U, depth_of(s), PLANE(U)->cols);
+    k->product(&a, &b, PLANE(OUT));
+}
+
+static void run_add_rows(const Kernels *k, Scenario *s)
+{
+    size_t rows[4];
+    double factors[4];
+    const size_t count = chosen_rows(s, rows, factors);
+    const cenn_plane out = corner_of(s, OUT, 1, PLANE(OUT)->cols);
+    k->add_rows(PLANE(Y), count, rows, factors, &out);
+}
+
+/* The bits go into the first row of OUT. */
+static void run_sign_bits(const Kernels *k, Scenario *s)
+{
+    const cenn_plane row = corner_of(s, Y, 1, PLANE(Y)->cols);
+    uint64_t bits[8];
+    memset(bits, 0xff, sizeof bits);
+    k->sign_bits(&row, s->choices[0] ? 1 : -1, bits);
+    EACH_CELL (&row, i, j)
+        set_cell(PLANE(OUT), i, j, (double)(bits[j / 64] >> j % 64 & 1));
+    const size_t words = (row.cols + 63) / 64;
+    assert_true(bits[words - 1] >> (row.cols - 1) % 64 <= 1 && bits[words] == UINT64_MAX);
+}
+
+static void run_box_muller(const Kernels *k, Scenario *s)
+{
+    make_uniform(s);
+    k->box_muller(PLANE(Y), PLANE(U), PLANE(OUT));
+}
+
 typedef struct {
     const char *name;
     void (*run)(const Kernels *kernels, Scenario *scenario);

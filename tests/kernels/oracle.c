@@ -179,3 +179,51 @@ void oracle_rescale(Scenario *s)
     EACH_CELL (&s->planes[OUT], i, j)
         set_cell(&s->planes[OUT], i, j, s->factor * get_cell(&s->planes[Y], i, j) + s->layer.bias);
 }
+
+void oracle_dot(Scenario *s)
+{
+    EACH_CELL (&s->planes[Y], i, j)
+        s->result += get_cell(&s->planes[Y], i, j) * get_cell(&s->planes[U], i, j);
+}
+
+void oracle_product(Scenario *s)
+{
+    EACH_CELL (&s->planes[OUT], i, j) {
+        double sum = 0;
+        for (ptrdiff_t t = 0; t < (ptrdiff_t)depth_of(s); t++)
+            sum += get_cell(&s->planes[Y], i, t) * get_cell(&s->planes[U], t, j);
+        set_cell(&s->planes[OUT], i, j, sum);
+    }
+}
+
+void oracle_add_rows(Scenario *s)
+{
+    size_t rows[4];
+    double factors[4];
+    const size_t count = chosen_rows(s, rows, factors);
+    const cenn_plane out = corner_of(s, OUT, 1, s->planes[OUT].cols);
+    EACH_CELL (&out, i, j) {
+        double sum = get_cell(&out, i, j);
+        for (size_t c = 0; c < count; c++)
+            sum += factors[c] * get_cell(&s->planes[Y], (ptrdiff_t)rows[c], j);
+        set_cell(&out, i, j, sum);
+    }
+}
+
+void oracle_sign_bits(Scenario *s)
+{
+    const cenn_plane row = corner_of(s, Y, 1, s->planes[Y].cols);
+    EACH_CELL (&row, i, j)
+        set_cell(&s->planes[OUT], i, j,
+                 s->choices[0] ? get_cell(&row, i, j) > 0 : get_cell(&row, i, j) < 0);
+}
+
+void oracle_box_muller(Scenario *s)
+{
+    make_uniform(s);
+    EACH_CELL (&s->planes[OUT], i, j)
+        if (CENN_HAVE_SLEEF)
+            set_cell(&s->planes[OUT], i, j,
+                     sqrt(-2 * log(get_cell(&s->planes[Y], i, j))) *
+                         cos(2 * M_PI * get_cell(&s->planes[U], i, j)));
+}

@@ -133,6 +133,36 @@ cenn_plane band_of(const Scenario *scenario, Role role)
     return band;
 }
 
+cenn_plane corner_of(const Scenario *scenario, Role role, size_t rows, size_t cols)
+{
+    const cenn_plane *grid = &scenario->planes[role];
+    return (cenn_plane){grid->data, grid->type, rows, cols, grid->stride};
+}
+
+size_t depth_of(const Scenario *scenario)
+{
+    const cenn_plane *grid = &scenario->planes[Y];
+    return (size_t)min_index(12, min_index((ptrdiff_t)grid->rows, (ptrdiff_t)grid->cols));
+}
+
+size_t chosen_rows(const Scenario *scenario, size_t rows[4], double factors[4])
+{
+    size_t count = 0;
+    for (size_t c = 0; c < 4; c++) {
+        rows[count] = (7 * c + (size_t)scenario->above) % scenario->planes[Y].rows;
+        factors[count] = scenario->factor / (double)(c + 1);
+        count += scenario->choices[c];
+    }
+    return count;
+}
+
+void make_uniform(const Scenario *scenario)
+{
+    const cenn_plane *y = &scenario->planes[Y];
+    EACH_CELL (y, i, j)
+        set_cell(y, i, j, fmin(1, 0x1p-24 + fabs(get_cell(y, i, j)) / 2));
+}
+
 cenn_gradients wanted_gradients(const Scenario *scenario)
 {
     const cenn_plane *planes = scenario->planes, none = {0};

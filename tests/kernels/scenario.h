@@ -46,6 +46,18 @@ void scenario_destroy(Scenario *scenario);
 
 cenn_plane band_of(const Scenario *scenario, Role role);
 
+/* The first `rows` × `cols` cells of a grid. */
+cenn_plane corner_of(const Scenario *scenario, Role role, size_t rows, size_t cols);
+
+/* The inner size of a product of Y and U. */
+size_t depth_of(const Scenario *scenario);
+
+/* Up to four rows of a grid, maybe repeated, with a factor each. Returns how many. */
+size_t chosen_rows(const Scenario *scenario, size_t rows[4], double factors[4]);
+
+/* Moves Y's cells into (0, 1]. */
+void make_uniform(const Scenario *scenario);
+
 /* The gradients that this scenario asks of the backward layer. */
 cenn_gradients wanted_gradients(const Scenario *scenario);
 

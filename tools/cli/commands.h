@@ -9,5 +9,7 @@ void command_train(int argc, char **argv);
 void command_eval(int argc, char **argv);
 void command_predict(int argc, char **argv);
 void command_digits(int argc, char **argv);
+void command_committee(int argc, char **argv);
+void command_capacity(int argc, char **argv);
 
 #endif

@@ -63,7 +63,7 @@ void command_eval(int argc, char **argv)
     Model model = model_read(parse_options(argc, argv, &usage, options).items[0]);
     const cenn_classifier_spec *spec = cenn_classifier_get_spec(model.classifier);
     Dataset dataset = dataset_read(data, (DatasetLayout){labels, spec->rows * spec->cols, false});
-    check_pixel_range(&dataset, spec);
+    dataset_check_range(&dataset, spec->background, spec->foreground);
     const Score score = score_model(&model, &dataset, threads);
     (json ? print_as_json : print_as_text)(&model, spec->classes, &score, dataset.count);
     free(score.confusion);

@@ -5,12 +5,10 @@
 #include <string.h>
 
 #include "tools/cli/commands.h"
+#include "tools/cli/options.h"
 #include "tools/formats/error.h"
 
-static const struct {
-    const char *name, *summary;
-    void (*run)(int argc, char **argv);
-} commands[] = {
+static const Command commands[] = {
     {"info", "show the CPU and the kernel variants that it can run", command_info},
 #if CENN_HAVE_IMAGES
     {"templates", "list and explain the built-in templates", command_templates},
@@ -20,20 +18,10 @@ static const struct {
     {"eval", "score a classifier on labelled images", command_eval},
     {"predict", "classify images", command_predict},
     {"digits", "draw synthetic digits to try the classifier on", command_digits},
+    {"committee", "learn a two-class task with MadaTron or its rivals", command_committee},
+    {"capacity", "measure how many patterns an algorithm can learn", command_capacity},
+    {0},
 };
-
-enum {
-    COMMAND_COUNT = sizeof commands / sizeof *commands
-};
-
-static void print_help(void)
-{
-    puts("usage: cenn COMMAND [OPTIONS]\n\nCellular neural networks on vectorised kernels.\n");
-    for (int c = 0; c < COMMAND_COUNT; c++)
-        printf("  %-11s%s\n", commands[c].name, commands[c].summary);
-    puts("\n'cenn COMMAND --help' has more, and 'cenn --version' the version.\n\n"
-         "example: cenn train --data zip.train.gz --test zip.test.gz -o model.json");
-}
 
 /* The library passes over a variant that cannot run; someone at a terminal should hear of it. */
 static void check_requested_isa(void)
@@ -57,22 +45,17 @@ static void close_output(void)
 int main(int argc, char **argv)
 {
     (void)atexit(close_output);
-    if (argc < 2)
-        fail_usage("a command is missing; see 'cenn --help'");
-    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
-        print_help();
-        return 0;
-    }
-    if (!strcmp(argv[1], "--version")) {
+    if (argc > 1 && strcmp(argv[1], "--version") == 0) {
         printf("cenn %s\n", cenn_version());
         return 0;
     }
-    for (int c = 0; c < COMMAND_COUNT; c++) {
-        if (!strcmp(argv[1], commands[c].name)) {
-            check_requested_isa();
-            commands[c].run(argc - 1, argv + 1);
-            return 0;
-        }
-    }
-    fail_usage("unknown command '%s'; see 'cenn --help'", argv[1]);
+    static const Usage usage = {
+        "cenn",
+        .about =
+            "Cellular neural networks on vectorised kernels. 'cenn --version' gives the version.",
+        .example = "cenn train --data zip.train.gz --test zip.test.gz -o model.json"};
+    const Command *command = choose_command(argc, argv, &usage, commands);
+    check_requested_isa();
+    command->run(argc - 1, argv + 1);
+    return 0;
 }

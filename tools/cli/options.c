@@ -1,5 +1,6 @@
 #include "tools/cli/options.h"
 
+#include <assert.h>
 #include <cenn/machine.h>
 #include <ctype.h>
 #include <errno.h>
@@ -15,9 +16,36 @@
 #include "tools/formats/number.h"
 
 enum {
-    MAX_OPTIONS = 32,
     FIRST_LONG_CODE = 256
 };
+
+const Command *choose_command(int argc, char **argv, const Usage *usage, const Command commands[])
+{
+    if (argc < 2)
+        fail_usage("a command is missing; see '%s --help'", usage->name);
+    for (const Command *command = commands; command->name; command++)
+        if (strcmp(argv[1], command->name) == 0)
+            return command;
+    if (strcmp(argv[1], "--help") != 0 && strcmp(argv[1], "-h") != 0 &&
+        strcmp(argv[1], "help") != 0)
+        fail_usage("unknown command '%s'; see '%s --help'", argv[1], usage->name);
+    printf("usage: %s COMMAND [OPTIONS]\n\n%s\n\n", usage->name, usage->about);
+    for (const Command *command = commands; command->name; command++)
+        printf("  %-11s%s\n", command->name, command->summary);
+    printf("\n'%s COMMAND --help' has more.\n\nexample: %s\n", usage->name, usage->example);
+    exit(0);
+}
+
+void add_options(Option table[MAX_OPTIONS], const Option more[])
+{
+    size_t count = 0;
+    while (table[count].name)
+        count++;
+    for (; more->name; more++) {
+        assert(count + 1 < MAX_OPTIONS);
+        table[count++] = *more;
+    }
+}
 
 Option json_option(bool *json)
 {
@@ -160,11 +188,18 @@ int parse_choice(const char *option, const char *text, const char *const names[]
     fail_usage("--%s takes %s, not '%s'", option, list, text);
 }
 
-void parse_shape(const char *text, size_t max_side, size_t *rows, size_t *cols)
+void parse_sizes(const char *option, const char *text, size_t count, const size_t limits[],
+                 size_t sizes[])
 {
-    char *end;
-    *rows = strtoul(text, &end, 10);
-    *cols = tolower((unsigned char)*end) == 'x' ? strtoul(end + 1, &end, 10) : 0;
-    if (*end || *rows < 1 || *rows > max_side || *cols < 1 || *cols > max_side)
-        fail_usage("--shape takes ROWSxCOLS, each from 1 to %zu, not '%s'", max_side, text);
+    const char *next = text;
+    for (size_t s = 0; s < count; s++) {
+        char *end;
+        sizes[s] = strtoul(next, &end, 10);
+        if (tolower((unsigned char)*end) != (s + 1 < count ? 'x' : '\0'))
+            fail_usage("--%s takes %zu numbers joined by x, not '%s'", option, count, text);
+        if (sizes[s] < 1 || sizes[s] > limits[s])
+            fail_usage("--%s: number %zu of '%s' must be from 1 to %zu", option, s + 1, text,
+                       limits[s]);
+        next = end + 1;
+    }
 }

@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum {
+    MAX_OPTIONS = 40 /* with the one that ends a table */
+};
+
 /* Exactly one of the pointers is set. What it points to beforehand is the default. */
 typedef struct {
     const char *name;  /* NULL ends a table */
@@ -33,6 +37,17 @@ typedef struct {
     int count;
 } Operands;
 
+typedef struct {
+    const char *name; /* NULL ends a table */
+    const char *summary;
+    void (*run)(int argc, char **argv);
+} Command;
+
+/* The command that argv[1] names. Exits after --help, and with status 2 if there is none. */
+const Command *choose_command(int argc, char **argv, const Usage *usage, const Command commands[]);
+
+void add_options(Option table[MAX_OPTIONS], const Option more[]);
+
 Option json_option(bool *json);
 Option threads_option(int *threads);
 Option seed_option(uint64_t *seed);
@@ -43,7 +58,8 @@ Operands parse_options(int argc, char **argv, const Usage *usage, const Option o
 /* The index of `text` among `names`, which NULL ends, in any letter case. */
 int parse_choice(const char *option, const char *text, const char *const names[]);
 
-/* "ROWSxCOLS". */
-void parse_shape(const char *text, size_t max_side, size_t *rows, size_t *cols);
+/* `count` numbers joined by x, as in "16x16", each from 1 to its limit. */
+void parse_sizes(const char *option, const char *text, size_t count, const size_t limits[],
+                 size_t sizes[]);
 
 #endif

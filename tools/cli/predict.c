@@ -1,5 +1,4 @@
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "tools/cli/commands.h"
@@ -29,17 +28,13 @@ void command_predict(int argc, char **argv)
     for (int f = 1; f < operands.count; f++) {
         Dataset dataset =
             dataset_read(operands.items[f], (DatasetLayout){NULL, spec->rows * spec->cols, true});
-        check_pixel_range(&dataset, spec);
+        dataset_check_range(&dataset, spec->background, spec->foreground);
         int *classes = predicted_classes(&model, &dataset, threads);
         for (size_t i = 0; i < dataset.count; i++)
             document_append(labels, json_integer(model.labels[classes[i]]));
         free(classes);
         dataset_free(&dataset);
     }
-    if (json)
-        print_json(json_pack("{s:O}", "labels", labels));
-    for (size_t i = 0; i < json_array_size(labels) && !json; i++)
-        printf("%lld\n", (long long)json_integer_value(json_array_get(labels, i)));
-    json_decref(labels);
+    print_labels(labels, json);
     model_free(&model);
 }

@@ -66,3 +66,12 @@ void print_json(json_t *object)
     putchar('\n');
     json_decref(object);
 }
+
+void print_labels(json_t *labels, bool json)
+{
+    if (json)
+        print_json(json_pack("{s:O}", "labels", labels));
+    for (size_t i = 0; i < json_array_size(labels) && !json; i++)
+        printf("%lld\n", (long long)json_integer_value(json_array_get(labels, i)));
+    json_decref(labels);
+}

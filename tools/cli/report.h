@@ -28,4 +28,7 @@ double progress_bar_finish(ProgressBar *bar);
 /* Prints one line, and releases the object. */
 void print_json(json_t *object);
 
+/* One a line, or as an object with "labels". Releases the list. */
+void print_labels(json_t *labels, bool json);
+
 #endif

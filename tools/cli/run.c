@@ -103,7 +103,7 @@ static cenn_plane initial_state(const Request *request, const cenn_plane *input)
     const cenn_plane state = image_create(input->rows, input->cols, input->type);
     for (size_t i = 0; i < state.rows; i++)
         for (size_t j = 0; j < state.cols; j++)
-            image_set(&state, i, j, from_input ? image_get(input, i, j) : value);
+            set_value(&state, i, j, from_input ? value_at(input, i, j) : value);
     return state;
 }
 
@@ -112,7 +112,7 @@ static cenn_plane read_frozen(const Request *request, const cenn_plane *input)
     const cenn_plane mask = read_matching(request->freeze, request, input);
     for (size_t i = 0; i < mask.rows; i++)
         for (size_t j = 0; j < mask.cols; j++)
-            image_set(&mask, i, j, image_get(&mask, i, j) > 0);
+            set_value(&mask, i, j, value_at(&mask, i, j) > 0);
     return mask;
 }
 
@@ -120,7 +120,7 @@ static cenn_plane plane_of_taps(const double *taps, size_t k, cenn_type type)
 {
     const cenn_plane plane = image_create(k, k, type);
     for (size_t t = 0; t < k * k; t++)
-        image_set(&plane, t / k, t % k, taps[t]);
+        set_value(&plane, t / k, t % k, taps[t]);
     return plane;
 }
 

@@ -1,22 +1,8 @@
 #include "tools/cli/scoring.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "tools/formats/error.h"
-
-void check_pixel_range(const Dataset *dataset, const cenn_classifier_spec *spec)
-{
-    const double low = fminf(spec->background, spec->foreground);
-    const double high = fmaxf(spec->background, spec->foreground), slack = (high - low) / 2;
-    for (size_t i = 0; i < dataset->count * dataset->cells; i++)
-        if (dataset->images[i] < low - slack || dataset->images[i] > high + slack)
-            fail("%s:%zu: a pixel is %g, but the model is for values from %g to %g", dataset->path,
-                 dataset->lines[i / dataset->cells], dataset->images[i], low, high);
-    if (dataset->highest - dataset->lowest <= 1.1 * slack)
-        warn("%s: pixels run only from %g to %g, but the model is for values from %g to %g",
-             dataset->path, dataset->lowest, dataset->highest, low, high);
-}
 
 int *true_classes(const Dataset *dataset, const long long *labels, int classes)
 {

@@ -10,9 +10,6 @@ typedef struct {
     size_t *confusion; /* classes × classes: a row for each true class */
 } Score;
 
-/* Fails if the pixels are on another scale than the model's, and warns if they only may be. */
-void check_pixel_range(const Dataset *dataset, const cenn_classifier_spec *spec);
-
 /* The class of each image's label. Fails on a label that is not among `labels`. */
 int *true_classes(const Dataset *dataset, const long long *labels, int classes);
 

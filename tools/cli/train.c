@@ -1,8 +1,6 @@
 #include <cenn/cenn.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"
@@ -63,13 +61,12 @@ static Request parse_request(int argc, char **argv)
         fail_usage("--kernel must be odd, not %d", r.spec.k);
     if (r.test_labels && !r.test)
         fail_usage("--test-labels needs --test");
-    if (strcmp(r.output, "-") == 0)
-        fail_usage("--output needs a file, as the results go to standard output");
+    size_t sides[2] = {0};
     if (shape)
-        parse_shape(shape, CENN_MAX_IMAGE_SIDE, &r.spec.rows, &r.spec.cols);
-    const char *inputs[] = {r.data, r.labels, r.test, r.test_labels};
-    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
-        output_check_apart(r.output, inputs[i]);
+        parse_sizes("shape", shape, 2, (size_t[]){CENN_MAX_IMAGE_SIDE, CENN_MAX_IMAGE_SIDE}, sides);
+    r.spec.rows = sides[0];
+    r.spec.cols = sides[1];
+    output_check_model(r.output, (const char *[]){r.data, r.labels, r.test, r.test_labels}, 4);
     return r;
 }
 
@@ -98,10 +95,7 @@ static long long *distinct_labels(const Dataset *dataset, int *count)
 static void fit_spec(cenn_classifier_spec *spec, const Dataset *dataset)
 {
     if (spec->rows == 0)
-        spec->rows = spec->cols = (size_t)sqrt((double)dataset->cells);
-    if (spec->rows * spec->cols != dataset->cells)
-        fail("%s:%zu: %zu pixels do not make a square; give --shape ROWSxCOLS", dataset->path,
-             dataset->lines[0], dataset->cells);
+        spec->rows = spec->cols = dataset_side(dataset);
     if (dataset->lowest == dataset->highest)
         fail("%s: every pixel is %g", dataset->path, dataset->lowest);
     spec->background = dataset->lowest;
@@ -154,7 +148,6 @@ void command_train(int argc, char **argv)
 {
     Request request = parse_request(argc, argv);
     cenn_classifier_spec *spec = &request.spec;
-    output_check(request.output);
     Dataset data =
         dataset_read(request.data, (DatasetLayout){request.labels, spec->rows * spec->cols, false});
     Model model = {.labels = distinct_labels(&data, &spec->classes)};
@@ -163,7 +156,7 @@ void command_train(int argc, char **argv)
     Dataset test = {0};
     if (request.test) { /* faults in it should show before the long part */
         test = dataset_read(request.test, (DatasetLayout){request.test_labels, data.cells, false});
-        check_pixel_range(&test, spec);
+        dataset_check_range(&test, spec->background, spec->foreground);
         free(true_classes(&test, model.labels, spec->classes));
     }
     const double seconds = train(&request, &data, &model);

@@ -67,6 +67,28 @@ Dataset dataset_read(const char *path, DatasetLayout layout)
     return dataset;
 }
 
+void dataset_check_range(const Dataset *dataset, float from, float to)
+{
+    const double low = fminf(from, to);
+    const double high = fmaxf(from, to), slack = (high - low) / 2;
+    for (size_t i = 0; i < dataset->count * dataset->cells; i++)
+        if (dataset->images[i] < low - slack || dataset->images[i] > high + slack)
+            fail("%s:%zu: a pixel is %g, but the model is for values from %g to %g", dataset->path,
+                 dataset->lines[i / dataset->cells], dataset->images[i], low, high);
+    if (dataset->highest - dataset->lowest <= 1.1 * slack)
+        warn("%s: pixels run only from %g to %g, but the model is for values from %g to %g",
+             dataset->path, dataset->lowest, dataset->highest, low, high);
+}
+
+size_t dataset_side(const Dataset *dataset)
+{
+    const size_t side = (size_t)sqrt((double)dataset->cells);
+    if (side * side != dataset->cells)
+        fail("%s:%zu: %zu pixels do not make a square; give --shape ROWSxCOLS", dataset->path,
+             dataset->lines[0], dataset->cells);
+    return side;
+}
+
 void dataset_free(Dataset *dataset)
 {
     free(dataset->images);

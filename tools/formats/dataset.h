@@ -22,6 +22,12 @@ typedef struct {
 
 Dataset dataset_read(const char *path, DatasetLayout layout);
 
+/* Fails if the pixels are on another scale than a model's, and warns if they only may be. */
+void dataset_check_range(const Dataset *dataset, float from, float to);
+
+/* Of square images. Fails if they cannot be. */
+size_t dataset_side(const Dataset *dataset);
+
 void dataset_free(Dataset *dataset);
 
 #endif

@@ -44,22 +44,64 @@ Document document_read(const char *path, const char *format, int version)
     return document;
 }
 
-long long document_integer(const Document *document, const json_t *object, const char *key,
-                           long long low, long long high)
+long long document_whole(const Document *document, const json_t *value, const char *name,
+                         long long low, long long high)
 {
-    const json_t *value = json_object_get(object, key);
     if (!json_is_integer(value) || json_integer_value(value) < low ||
         json_integer_value(value) > high)
-        fail("%s: damaged: \"%s\" must be a whole number from %lld to %lld", document->path, key,
+        fail("%s: damaged: \"%s\" must be a whole number from %lld to %lld", document->path, name,
              low, high);
     return json_integer_value(value);
 }
 
-float document_float(const Document *document, const json_t *value, const char *name)
+long long document_integer(const Document *document, const json_t *object, const char *key,
+                           long long low, long long high)
+{
+    return document_whole(document, json_object_get(object, key), key, low, high);
+}
+
+static float float_of(const Document *document, const json_t *value, const char *name)
 {
     if (!json_is_number(value) || fabs(json_number_value(value)) >= 0x1.ffffffp127)
         fail("%s: damaged: \"%s\" must hold finite numbers", document->path, name);
     return (float)json_number_value(value);
+}
+
+float document_float(const Document *document, const json_t *object, const char *key)
+{
+    return float_of(document, json_object_get(object, key), key);
+}
+
+void document_floats(const Document *document, const json_t *object, const char *key, size_t rows,
+                     size_t cols, float *values)
+{
+    const json_t *list =
+        document_array(document, json_object_get(object, key), rows ? rows : cols, key);
+    for (size_t i = 0; i < rows || i == 0; i++) {
+        const json_t *row =
+            rows ? document_array(document, json_array_get(list, i), cols, key) : list;
+        for (size_t j = 0; j < cols; j++)
+            *values++ = float_of(document, json_array_get(row, j), key);
+    }
+}
+
+json_t *document_of_floats(const float *values, size_t rows, size_t cols)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < (rows ? rows : cols); i++)
+        document_append(list, rows ? document_of_floats(values + i * cols, 0, cols)
+                                   : json_real(values[i]));
+    return list;
+}
+
+int document_choice(const Document *document, const json_t *object, const char *key,
+                    const char *const names[])
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    for (int n = 0; text && names[n]; n++)
+        if (strcmp(text, names[n]) == 0)
+            return n;
+    fail("%s: damaged: \"%s\" must be a name such as \"%s\"", document->path, key, names[0]);
 }
 
 const json_t *document_array(const Document *document, const json_t *value, size_t count,

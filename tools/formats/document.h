@@ -16,8 +16,23 @@ Document document_read(const char *path, const char *format, int version);
 long long document_integer(const Document *document, const json_t *object, const char *key,
                            long long low, long long high);
 
-/* `value` as a finite float; `name` is for the message. */
-float document_float(const Document *document, const json_t *value, const char *name);
+/* The same for any value; `name` is for the message. */
+long long document_whole(const Document *document, const json_t *value, const char *name,
+                         long long low, long long high);
+
+/* A field as a finite float. */
+float document_float(const Document *document, const json_t *object, const char *key);
+
+/* A field that is a list of `rows` lists of `cols` floats, or with `rows` 0 just one list. */
+void document_floats(const Document *document, const json_t *object, const char *key, size_t rows,
+                     size_t cols, float *values);
+
+/* The reverse. */
+json_t *document_of_floats(const float *values, size_t rows, size_t cols);
+
+/* The index of a field's text among `names`, which NULL ends. */
+int document_choice(const Document *document, const json_t *object, const char *key,
+                    const char *const names[]);
 
 /* `value`, if it is an array of `count` items. */
 const json_t *document_array(const Document *document, const json_t *value, size_t count,

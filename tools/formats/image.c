@@ -18,21 +18,6 @@ cenn_plane image_create(size_t rows, size_t cols, cenn_type type)
     return (cenn_plane){data, type, rows, cols, (ptrdiff_t)cols};
 }
 
-double image_get(const cenn_plane *image, size_t i, size_t j)
-{
-    const size_t at = i * (size_t)image->stride + j;
-    return image->type == CENN_F32 ? ((float *)image->data)[at] : ((double *)image->data)[at];
-}
-
-void image_set(const cenn_plane *image, size_t i, size_t j, double value)
-{
-    const size_t at = i * (size_t)image->stride + j;
-    if (image->type == CENN_F32)
-        ((float *)image->data)[at] = (float)value;
-    else
-        ((double *)image->data)[at] = value;
-}
-
 void check_image_size(const char *path, size_t rows, size_t cols)
 {
     if (rows == 0 || cols == 0)

@@ -2,7 +2,7 @@
 #ifndef CENN_TOOLS_FORMATS_IMAGE_H
 #define CENN_TOOLS_FORMATS_IMAGE_H
 
-#include <cenn/plane.h>
+#include "solvers/views.h"
 
 enum {
     MAX_IMAGE_SIDE = 1 << 20,
@@ -11,9 +11,6 @@ enum {
 
 /* Contiguous and zeroed; the caller frees `data`. */
 cenn_plane image_create(size_t rows, size_t cols, cenn_type type);
-
-double image_get(const cenn_plane *image, size_t i, size_t j);
-void image_set(const cenn_plane *image, size_t i, size_t j, double value);
 
 /*
  * PNG or any Netpbm format, by content. Stored levels map linearly, whatever gamma the file claims;

@@ -22,14 +22,9 @@ size_t model_weight_count(const cenn_classifier_spec *spec)
 
 static json_t *take_template(const float **weights, int k)
 {
-    json_t *rows = json_array();
-    for (int l = 0; l < k; l++) {
-        json_t *row = json_array();
-        for (int m = 0; m < k; m++)
-            document_append(row, json_real(*(*weights)++));
-        document_append(rows, row);
-    }
-    return rows;
+    const float *taps = *weights;
+    *weights += (ptrdiff_t)k * k;
+    return document_of_floats(taps, (size_t)k, (size_t)k);
 }
 
 static json_t *take_network(const float **weights, const cenn_classifier_spec *spec)
@@ -64,20 +59,11 @@ void model_write(const char *path, const Model *model)
                    FLT_DECIMAL_DIG);
 }
 
-static float float_field(const Document *document, const json_t *object, const char *key)
-{
-    return document_float(document, json_object_get(object, key), key);
-}
-
 static void put_template(const Document *document, const json_t *layer, const char *key, size_t k,
                          float **weights)
 {
-    const json_t *rows = document_array(document, json_object_get(layer, key), k, key);
-    for (size_t l = 0; l < k; l++) {
-        const json_t *row = document_array(document, json_array_get(rows, l), k, key);
-        for (size_t m = 0; m < k; m++)
-            *(*weights)++ = document_float(document, json_array_get(row, m), key);
-    }
+    document_floats(document, layer, key, k, k, *weights);
+    *weights += k * k;
 }
 
 static void put_network(const Document *document, const json_t *network,
@@ -89,7 +75,7 @@ static void put_network(const Document *document, const json_t *network,
         if (t > 0)
             put_template(document, layer, "A", (size_t)spec->k, weights);
         put_template(document, layer, "B", (size_t)spec->k, weights);
-        *(*weights)++ = float_field(document, layer, "b");
+        *(*weights)++ = document_float(document, layer, "b");
     }
 }
 
@@ -102,9 +88,9 @@ static cenn_classifier_spec read_spec(const Document *document)
     spec.k = (int)document_integer(document, root, "kernel", 1, CENN_MAX_K);
     spec.layers = (int)document_integer(document, root, "layers", 1, CENN_MAX_LAYERS);
     spec.ensemble = (int)document_integer(document, root, "ensemble", 1, CENN_MAX_ENSEMBLE);
-    spec.slope = float_field(document, root, "slope");
-    spec.background = float_field(document, root, "background");
-    spec.foreground = float_field(document, root, "foreground");
+    spec.slope = document_float(document, root, "slope");
+    spec.background = document_float(document, root, "background");
+    spec.foreground = document_float(document, root, "foreground");
     const size_t classes = json_array_size(json_object_get(root, "classes"));
     if (classes < 2 || classes > CENN_MAX_CLASSES)
         fail("%s: damaged: \"classes\" must be a list of 2 to %d", document->path,

@@ -39,7 +39,7 @@ cenn_plane decode_netpbm(FILE *file, const char *path, cenn_type type)
     for (size_t i = 0; i < image.rows; i++) {
         pnm_readpamrow(&pam, row);
         for (size_t j = 0; j < image.cols; j++)
-            image_set(&image, i, j,
+            set_value(&image, i, j,
                       cell_of_pixel((double)row[j][0], (double)row[j][colour],
                                     (double)row[j][2 * colour],
                                     (double)(has_alpha ? row[j][pam.depth - 1] : pam.maxval),
@@ -64,7 +64,7 @@ void encode_netpbm(FILE *file, const char *path, const cenn_plane *image, bool b
     tuple *row = pnm_allocpamrow(&pam);
     for (size_t i = 0; i < image->rows; i++) {
         for (size_t j = 0; j < image->cols; j++) {
-            const double value = image_get(image, i, j);
+            const double value = value_at(image, i, j);
             row[j][0] = bitmap ? value <= 0 : level_of_cell(value);
         }
         pnm_writepamrow(&pam, row);

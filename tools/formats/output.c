@@ -104,6 +104,15 @@ static bool put(FILE *file, const void *bytes, size_t size)
     return fwrite(bytes, 1, size, file) == size && fflush(file) == 0;
 }
 
+void output_check_model(const char *path, const char *const inputs[], size_t count)
+{
+    if (strcmp(path, "-") == 0)
+        fail_usage("--output needs a file, as the results go to standard output");
+    for (size_t i = 0; i < count; i++)
+        output_check_apart(path, inputs[i]);
+    output_check(path);
+}
+
 void output_write(const char *path, const void *bytes, size_t size)
 {
     if (is_stream(path)) {

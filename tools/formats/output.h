@@ -11,6 +11,9 @@ void output_check(const char *path);
 /* Fails if writing `path` would replace `input`, which may be NULL. */
 void output_check_apart(const char *path, const char *input);
 
+/* Both checks, for a command whose results go to standard output. */
+void output_check_model(const char *path, const char *const inputs[], size_t count);
+
 void output_write(const char *path, const void *bytes, size_t size);
 
 /* For writers that want a FILE. It must stay where it is while open. */

@@ -33,7 +33,7 @@ static void read_pass(png_structp png, const cenn_plane *image, png_byte *row, i
         png_read_row(png, row, NULL);
         const png_byte *pixel = row;
         for (size_t j = left; j < image->cols; j += across, pixel += 8)
-            image_set(image, i, j,
+            set_value(image, i, j,
                       cell_of_pixel(sample_at(pixel, 0), sample_at(pixel, 1), sample_at(pixel, 2),
                                     sample_at(pixel, 3), UINT16_MAX));
     }
@@ -81,7 +81,7 @@ void encode_png(FILE *file, const char *path, const cenn_plane *image)
     png_byte *row = allocate(image->cols, 1);
     for (size_t i = 0; i < image->rows; i++) {
         for (size_t j = 0; j < image->cols; j++)
-            row[j] = level_of_cell(image_get(image, i, j));
+            row[j] = level_of_cell(value_at(image, i, j));
         png_write_row(png, row);
     }
     png_write_end(png, NULL);

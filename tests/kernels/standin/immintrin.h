@@ -56,6 +56,7 @@ enum {
     LANEWISE(V, _mm512_mul_##s, (V a, V b), a.lane[t] * b.lane[t])                          \
     LANEWISE(V, _mm512_div_##s, (V a, V b), a.lane[t] / b.lane[t])                          \
     LANEWISE(V, _mm512_fmadd_##s, (V a, V b, V c), fma##f(a.lane[t], b.lane[t], c.lane[t])) \
+    LANEWISE(V, _mm512_sqrt_##s, (V a), sqrt##f(a.lane[t]))                                 \
     LANEWISE(V, _mm512_abs_##s, (V a), fabs##f(a.lane[t]))                                  \
     LANEWISE(V, _mm512_range_##s, (V a, V b, int control),                                  \
              control == 2                                                                   \

@@ -14,5 +14,7 @@
 
 FROM_SCALAR(tanh)
 FROM_SCALAR(exp)
+FROM_SCALAR(log)
+FROM_SCALAR(cos)
 
 #endif

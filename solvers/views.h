@@ -1,10 +1,12 @@
-/* Rectangles of planes, whatever their type. */
-#ifndef CENN_SOLVERS_DYNAMICS_VIEWS_H
-#define CENN_SOLVERS_DYNAMICS_VIEWS_H
+/* Cells and rectangles of planes, whatever their type. */
+#ifndef CENN_SOLVERS_VIEWS_H
+#define CENN_SOLVERS_VIEWS_H
 
+#include <math.h>
 #include <string.h>
 
 #include "dispatch/checks.h"
+#include "dispatch/variants.h"
 #include "kernels/integers.h"
 
 /* [from, to) */
@@ -42,6 +44,26 @@ static inline char *bytes_at(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)
     return (char *)plane->data + (i * plane->stride + j) * (ptrdiff_t)cell_bytes(plane->type);
 }
 
+static inline double value_at(const cenn_plane *plane, size_t i, size_t j)
+{
+    const ptrdiff_t at = (ptrdiff_t)i * plane->stride + (ptrdiff_t)j;
+    return plane->type == CENN_F32 ? ((float *)plane->data)[at] : ((double *)plane->data)[at];
+}
+
+static inline void set_value(const cenn_plane *plane, size_t i, size_t j, double value)
+{
+    const ptrdiff_t at = (ptrdiff_t)i * plane->stride + (ptrdiff_t)j;
+    if (plane->type == CENN_F32)
+        ((float *)plane->data)[at] = (float)value;
+    else
+        ((double *)plane->data)[at] = value;
+}
+
+static inline cenn_plane row_of(const cenn_plane *plane, size_t i)
+{
+    return (cenn_plane){bytes_at(plane, (ptrdiff_t)i, 0), plane->type, 1, plane->cols, 0};
+}
+
 static inline cenn_plane view_of(const cenn_plane *plane, Box box)
 {
     return (cenn_plane){bytes_at(plane, box.rows.from, box.cols.from), plane->type,
@@ -62,6 +84,11 @@ static inline void copy_cells(const cenn_plane *to, const cenn_plane *from, ptrd
                    (size_t)run * cell_bytes(to->type));
         }
     }
+}
+
+static inline bool is_finite_plane(const cenn_plane *plane)
+{
+    return isfinite(cenn_kernels(plane->type)->largest(plane));
 }
 
 static inline bool same_bits(const cenn_plane *a, const cenn_plane *b)

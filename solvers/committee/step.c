@@ -1,0 +1,68 @@
+/* One MadaTron step on patterns that the caller chose. */
+#include "kernels/fpmode.h"
+#include "solvers/committee/train.h"
+
+static cenn_committee_options exact_options(void)
+{
+    cenn_committee_options options = CENN_COMMITTEE_OPTIONS_INIT;
+    options.width = 0;
+    options.max_nodes = 100000000;
+    options.tolerance = 1e-10;
+    options.max_sweeps = 1000000;
+    return options;
+}
+
+static cenn_step_outcome find_change(Lesson *lesson, Search *search, const cenn_plane *weights,
+                                     const cenn_plane *change)
+{
+    const cenn_plane own = lesson_weights(lesson);
+    uint32_t all[CENN_MAX_BATCH];
+    for (uint32_t pattern = 0; pattern < lesson->count; pattern++)
+        all[pattern] = pattern;
+    cenn_lesson_set_weights(lesson, weights);
+    cenn_lesson_take(lesson, all, lesson->count);
+    const cenn_step_outcome outcome = cenn_search_run(search, lesson);
+    if (outcome.cost == INFINITY)
+        return outcome;
+    lesson->kernels->rescale(0, 0, &own, &own);
+    for (int unit = 0; unit < lesson->logic.hidden; unit++)
+        cenn_lesson_move(lesson, unit, cenn_search_factors(search, unit));
+    copy_cells(change, &own, 0, 0);
+    return outcome;
+}
+
+cenn_status cenn_madatron_step(const cenn_committee_options *options, const cenn_plane *patterns,
+                               const int *labels, const cenn_plane *weights,
+                               const cenn_plane *change, cenn_step_outcome *outcome)
+{
+    cenn_committee_options own = exact_options();
+    Checks checks = {0};
+    start_checks(&checks, change, false);
+    require(&checks, cenn_committee_adopt_options(&own, options), CENN_ERROR_ARGUMENT);
+    check_output(&checks, change);
+    check_input(&checks, weights);
+    check_finite(&checks, weights);
+    check_logic(&checks, own.table, checks.rows);
+    check_patterns(&checks, patterns, CENN_MAX_BATCH);
+    check_signs(&checks, labels, checks.rows);
+    if (checks.status)
+        return checks.status;
+
+    Lesson lesson;
+    Search *search = NULL;
+    if (cenn_lesson_init(&lesson, own.table, weights->rows, patterns, labels, patterns->rows))
+        search = cenn_search_create(&lesson.logic, &own, patterns->rows);
+    if (require(&checks, search, CENN_ERROR_MEMORY)) {
+        const FpMode mode = cenn_fpmode_enter();
+        const cenn_step_outcome found = lesson.zero_count
+                                            ? (cenn_step_outcome){INFINITY, 0, true}
+                                            : find_change(&lesson, search, weights, change);
+        cenn_fpmode_restore(mode);
+        require(&checks, found.cost < INFINITY, CENN_ERROR_INFEASIBLE);
+        if (outcome)
+            *outcome = found;
+    }
+    cenn_search_destroy(search);
+    cenn_lesson_release(&lesson);
+    return checks.status;
+}

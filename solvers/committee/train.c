@@ -1,0 +1,182 @@
+#include "solvers/committee/train.h"
+
+#include "solvers/options.h"
+#include "solvers/progress.h"
+
+enum {
+    REFRESH_STEPS = 1024,
+    MAX_COOLED_WEIGHT = 10000, /* beyond it, f32 would round a step away */
+    CELLS_PER_REPORT = 1 << 22
+};
+
+void cenn_trainer_draw(Trainer *trainer, size_t count)
+{
+    Lesson *lesson = &trainer->lesson;
+    count = count < lesson->wrong_count ? count : lesson->wrong_count;
+    random_pick(&trainer->random, lesson->wrong, lesson->wrong_count, count);
+    cenn_lesson_take(lesson, lesson->wrong + lesson->wrong_count - count, count);
+}
+
+int cenn_nearest_dissenter(const Lesson *lesson)
+{
+    int nearest = 0;
+    double least = INFINITY;
+    for (int unit = 0; unit < lesson->logic.hidden; unit++) {
+        const double field = field_of(lesson, unit, lesson->batch[0]);
+        const double distance = field > 0 ? INFINITY : -field;
+        nearest = distance < least ? unit : nearest;
+        least = distance < least ? distance : least;
+    }
+    return nearest;
+}
+
+static void madaline(Trainer *trainer, const void *unused)
+{
+    (void)unused;
+    Lesson *lesson = &trainer->lesson;
+    cenn_trainer_draw(trainer, 1);
+    int missing = lesson->logic.quorum;
+    for (int unit = 0; unit < lesson->logic.hidden; unit++)
+        missing -= field_of(lesson, unit, lesson->batch[0]) > 0;
+    for (; missing > 0; missing--) {
+        const int unit = cenn_nearest_dissenter(lesson);
+        cenn_lesson_move(lesson, unit, &(double){1 - field_of(lesson, unit, lesson->batch[0])});
+    }
+}
+
+static void madatron(Trainer *trainer, const void *unused)
+{
+    (void)unused;
+    cenn_trainer_draw(trainer, (size_t)trainer->options.batch);
+    const cenn_step_outcome step = cenn_search_run(trainer->search, &trainer->lesson);
+    trainer->outcome.nodes += step.nodes;
+    for (int unit = 0; unit < trainer->lesson.logic.hidden && step.cost < INFINITY; unit++)
+        cenn_lesson_move(&trainer->lesson, unit, cenn_search_factors(trainer->search, unit));
+}
+
+/* Zeros would tie every branch of the search. */
+static void start_afresh(Trainer *trainer)
+{
+    const cenn_plane weights = lesson_weights(&trainer->lesson);
+    for (size_t i = 0; i < weights.rows; i++)
+        for (size_t j = 0; j < weights.cols; j++)
+            set_value(&weights, i, j, 0.1 * random_signed(&trainer->random));
+    cenn_lesson_refresh(&trainer->lesson);
+}
+
+static void take_step(Trainer *trainer)
+{
+    trainer->rule(trainer, trainer->context);
+    cenn_lesson_mark(&trainer->lesson);
+    if (++trainer->outcome.steps % REFRESH_STEPS)
+        return;
+    const cenn_plane *weights = &trainer->lesson.weights;
+    if (trainer->lesson.kernels->largest(weights) < MAX_COOLED_WEIGHT)
+        trainer->lesson.kernels->rescale(1 + trainer->options.cooling, 0, weights, weights);
+    cenn_lesson_refresh(&trainer->lesson);
+}
+
+/* Keeps the weights if they are the best yet, by fields free of old rounding. */
+static void keep_best(Trainer *trainer, const cenn_plane *best)
+{
+    Lesson *lesson = &trainer->lesson;
+    if (lesson->wrong_count + lesson->zero_count < trainer->outcome.errors || !lesson->wrong_count)
+        cenn_lesson_refresh(lesson);
+    if (lesson->wrong_count + lesson->zero_count >= trainer->outcome.errors)
+        return;
+    trainer->outcome.errors = lesson->wrong_count + lesson->zero_count;
+    copy_cells(best, &lesson->weights, 0, 0);
+}
+
+static cenn_status run(Trainer *trainer, const cenn_plane *best)
+{
+    const cenn_committee_options *options = &trainer->options;
+    const Lesson *lesson = &trainer->lesson;
+    Progress progress;
+    progress_start(&progress, options->progress, options->user, (double)options->max_steps);
+    const FpMode mode = cenn_fpmode_enter();
+    uint64_t idle = 0, reported = 0, work = 0;
+    size_t fewest = SIZE_MAX; /* since the last fresh start */
+    for (keep_best(trainer, best);
+         lesson->wrong_count && trainer->outcome.steps < options->max_steps && !progress.status;
+         keep_best(trainer, best)) {
+        idle = lesson->wrong_count < fewest ? 0 : idle + 1;
+        fewest = lesson->wrong_count < fewest ? lesson->wrong_count : fewest;
+        if (options->patience && idle >= options->patience) {
+            trainer->outcome.restarts++;
+            fewest = SIZE_MAX;
+            start_afresh(trainer);
+            continue;
+        }
+        const uint64_t nodes = trainer->outcome.nodes;
+        take_step(trainer);
+        work += lesson->count * lesson->columns.rows / 16 + 256 * (trainer->outcome.nodes - nodes);
+        if (work >= CELLS_PER_REPORT) {
+            progress_advance(&progress, trainer->outcome.steps - reported, 0);
+            reported = trainer->outcome.steps;
+            work = 0;
+        }
+    }
+    cenn_fpmode_restore(mode);
+    return progress.status;
+}
+
+bool cenn_committee_adopt_options(cenn_committee_options *options,
+                                  const cenn_committee_options *given)
+{
+    return !given ||
+           (adopt_options(options, given) && is_positive(options->q) && options->q <= CENN_MAX_Q &&
+            options->width >= 0 && options->max_nodes > 0 && is_positive(options->tolerance) &&
+            options->max_sweeps > 0 && is_within(options->batch, 1, CENN_MAX_BATCH) &&
+            is_within(options->cooling, 0, 1) &&
+            (options->rule == CENN_RULE_MADATRON ||
+             (options->rule == CENN_RULE_MADALINE && !options->table)));
+}
+
+cenn_status cenn_committee_train_by(Rule *rule, const void *context,
+                                    const cenn_committee_options *options,
+                                    const cenn_plane *patterns, const int *labels,
+                                    const cenn_plane *weights, cenn_committee_outcome *outcome)
+{
+    Trainer trainer = {rule, context, .options = CENN_COMMITTEE_OPTIONS_INIT,
+                       .outcome.errors = SIZE_MAX};
+    Checks checks = {0};
+    start_checks(&checks, weights, false);
+    require(&checks, cenn_committee_adopt_options(&trainer.options, options), CENN_ERROR_ARGUMENT);
+    options = &trainer.options;
+    check_output(&checks, weights);
+    check_logic(&checks, options->table, checks.rows);
+    if (options->warm_start)
+        check_finite(&checks, weights);
+    check_patterns(&checks, patterns, CENN_MAX_PATTERNS);
+    check_signs(&checks, labels, checks.rows);
+    if (checks.status)
+        return checks.status;
+
+    Lesson *lesson = &trainer.lesson;
+    const size_t batch = (size_t)options->batch;
+    if (cenn_lesson_init(lesson, options->table, weights->rows, patterns, labels, batch))
+        trainer.search = cenn_search_create(&lesson->logic, options, batch);
+    if (require(&checks, trainer.search, CENN_ERROR_MEMORY)) {
+        trainer.random = random_stream(options->seed, 0, 0);
+        if (options->warm_start)
+            cenn_lesson_set_weights(lesson, weights);
+        else
+            start_afresh(&trainer);
+        if (!rule)
+            trainer.rule = options->rule == CENN_RULE_MADALINE ? madaline : madatron;
+        checks.status = run(&trainer, weights);
+        if (outcome)
+            *outcome = trainer.outcome;
+    }
+    cenn_search_destroy(trainer.search);
+    cenn_lesson_release(lesson);
+    return checks.status;
+}
+
+cenn_status cenn_committee_train(const cenn_committee_options *options, const cenn_plane *patterns,
+                                 const int *labels, const cenn_plane *weights,
+                                 cenn_committee_outcome *outcome)
+{
+    return cenn_committee_train_by(NULL, NULL, options, patterns, labels, weights, outcome);
+}

@@ -1,0 +1,128 @@
+#include "tools/cli/task_options.h"
+
+#include <cenn/classifier.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "solvers/views.h"
+#include "tools/formats/dataset.h"
+#include "tools/formats/error.h"
+
+void add_task_options(Option table[MAX_OPTIONS], TaskRequest *r, bool required)
+{
+    *r = (TaskRequest){
+        .positive = "odd", .features = "raw", .grid = "6x6", .lines = "4x5", .circles = "5x3x1"};
+    add_options(
+        table,
+        (Option[]){
+            {"data", "FILE", "labelled rows", .text = &r->data, .required = required},
+            {"labels", "FILE", "their labels, if the rows have none", .text = &r->labels},
+            {"positive", "LABELS", "those of class +1: odd, even or a list like 3,8",
+             .text = &r->positive},
+            {"features", "KIND", "raw, grey or hough", .text = &r->features},
+            {"shape", "ROWSxCOLS", "the size of an image (default: square)", .text = &r->shape},
+            {"grid", "ROWSxCOLS", "the size of the grey image", .text = &r->grid},
+            {"lines", "AxO", "Hough bins of angle and offset", .text = &r->lines},
+            {"circles", "YxXxR", "Hough bins of centre and radius", .text = &r->circles},
+            {"thresholds", NULL, "add a constant input", .flag = &r->thresholds},
+            {0},
+        });
+}
+
+static Split parse_split(const char *text)
+{
+    Split split = {.even = strcasecmp(text, "even") == 0};
+    if (split.even || strcasecmp(text, "odd") == 0)
+        return split;
+    split.labels = allocate(MAX_SPLIT_LABELS, sizeof *split.labels);
+    for (const char *next = text;; next++) {
+        char *end;
+        const long long label = strtoll(next, &end, 10);
+        if (end == next || (*end && *end != ',') || label > 1LL << 53 || label < -(1LL << 53) ||
+            split.count == MAX_SPLIT_LABELS)
+            fail_usage("--positive takes odd, even or up to %d whole numbers like 3,8, not '%s'",
+                       MAX_SPLIT_LABELS, text);
+        split.labels[split.count++] = label;
+        if (!*(next = end))
+            return split;
+    }
+}
+
+static Features parse_features(const TaskRequest *r)
+{
+    static const size_t bins[] = {HOUGH_SIDE, HOUGH_SIDE, HOUGH_RADII};
+    Features f = {.kind = (FeatureKind)parse_choice("features", r->features, feature_names),
+                  .constant = r->thresholds};
+    parse_sizes("grid", r->grid, 2, (size_t[]){MAX_GRID_SIDE, MAX_GRID_SIDE}, f.grid);
+    parse_sizes("lines", r->lines, 2, bins, f.lines);
+    parse_sizes("circles", r->circles, 3, bins, f.circles);
+    if (r->shape)
+        parse_sizes("shape", r->shape, 2, (size_t[]){CENN_MAX_IMAGE_SIDE, CENN_MAX_IMAGE_SIDE},
+                    f.shape);
+    return f;
+}
+
+static Task extract(const CommitteeModel *model, const Dataset *dataset)
+{
+    const Task task = task_create(dataset->count, input_count(&model->features));
+    features_extract(&model->features, dataset->images, &task.patterns);
+    for (size_t row = 0; row < dataset->count && dataset->labels; row++)
+        task.labels[row] = split_sign(&model->split, dataset->labels[row]);
+    return task;
+}
+
+static void check_split(const Split *split, const Dataset *dataset)
+{
+    size_t positives = 0;
+    for (size_t row = 0; row < dataset->count; row++)
+        positives += split_sign(split, dataset->labels[row]) > 0;
+    if (positives == 0 || positives == dataset->count)
+        fail("%s: %s label is among those of --positive, so there is nothing to tell apart",
+             dataset->path, positives ? "every" : "no");
+    for (size_t l = 0; l < split->count; l++) {
+        size_t row = 0;
+        while (row < dataset->count && dataset->labels[row] != split->labels[l])
+            row++;
+        if (row == dataset->count)
+            warn("%s: no row has the label %lld of --positive", dataset->path, split->labels[l]);
+    }
+}
+
+Task read_training_task(const TaskRequest *request, CommitteeModel *model)
+{
+    Features *f = &model->features;
+    model->split = parse_split(request->positive);
+    *f = parse_features(request);
+    Dataset dataset = dataset_read(
+        request->data, (DatasetLayout){request->labels, f->shape[0] * f->shape[1], false});
+    check_split(&model->split, &dataset);
+    if (!request->shape) {
+        f->shape[0] = f->kind == FEATURES_RAW ? 1 : dataset_side(&dataset);
+        f->shape[1] = dataset.cells / f->shape[0];
+    }
+    if (input_count(f) > MAX_COMMITTEE_INPUTS)
+        fail("%s: more than the limit of %d inputs; try --features grey", dataset.path,
+             MAX_COMMITTEE_INPUTS);
+    model->lowest = dataset.lowest;
+    model->highest = dataset.highest;
+    const Task task = extract(model, &dataset);
+    features_fit(f, &task.patterns);
+    features_apply(f, &task.patterns);
+    if (!is_finite_plane(&task.patterns))
+        fail("%s: the values are so large that the features overflow", dataset.path);
+    dataset_free(&dataset);
+    return task;
+}
+
+Task read_task(const CommitteeModel *model, const char *path, const char *labels,
+               bool labels_optional)
+{
+    const Features *f = &model->features;
+    Dataset dataset =
+        dataset_read(path, (DatasetLayout){labels, f->shape[0] * f->shape[1], labels_optional});
+    dataset_check_range(&dataset, model->lowest, model->highest);
+    const Task task = extract(model, &dataset);
+    features_apply(f, &task.patterns);
+    dataset_free(&dataset);
+    return task;
+}

@@ -1,0 +1,22 @@
+/* The options that make a two-class task of a data file, and the making of it. */
+#ifndef CENN_TOOLS_CLI_TASK_OPTIONS_H
+#define CENN_TOOLS_CLI_TASK_OPTIONS_H
+
+#include "tools/cli/options.h"
+#include "tools/formats/committee_model.h"
+
+typedef struct {
+    const char *data, *labels, *positive, *shape, *features, *grid, *lines, *circles;
+    bool thresholds;
+} TaskRequest;
+
+void add_task_options(Option table[MAX_OPTIONS], TaskRequest *request, bool required);
+
+/* Sets the model's split, features and range from the request and its data. */
+Task read_training_task(const TaskRequest *request, CommitteeModel *model);
+
+/* As a model sees a file. If `labels_optional`, the task's labels may be all 0. */
+Task read_task(const CommitteeModel *model, const char *path, const char *labels,
+               bool labels_optional);
+
+#endif

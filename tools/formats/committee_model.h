@@ -1,0 +1,34 @@
+/* A committee's file. docs/formats.md describes it. */
+#ifndef CENN_TOOLS_FORMATS_COMMITTEE_MODEL_H
+#define CENN_TOOLS_FORMATS_COMMITTEE_MODEL_H
+
+#include "tools/committee/features.h"
+
+enum {
+    MAX_SPLIT_LABELS = 4096,
+    MAX_COMMITTEE_INPUTS = 1 << 17 /* keeps every model under the size that can be read back */
+};
+
+/* Which labels count as +1: those listed, or else the odd or the even ones. */
+typedef struct {
+    long long *labels;
+    size_t count;
+    bool even;
+} Split;
+
+typedef struct {
+    Split split;
+    Features features;
+    float lowest, highest; /* values in the training data */
+    Algorithm algorithm;
+    Machine machine;
+    int *table; /* NULL for the majority */
+} CommitteeModel;
+
+int split_sign(const Split *split, long long label);
+
+CommitteeModel committee_read(const char *path);
+void committee_write(const char *path, const CommitteeModel *model);
+void committee_free(CommitteeModel *model);
+
+#endif

@@ -38,20 +38,14 @@ static inline double random_signed(Random *random)
     return (double)(random_bits(random) >> 11) * 0x1p-52 - 1;
 }
 
-/* Moves `picks` different items, chosen at random, to the end. */
-static inline void random_pick(Random *random, uint32_t *items, size_t count, size_t picks)
+static inline void random_shuffle(Random *random, uint32_t *items, size_t count)
 {
-    for (; count > 1 && picks > 0; count--, picks--) {
+    for (; count > 1; count--) {
         const size_t other = random_below(random, count);
         const uint32_t item = items[other];
         items[other] = items[count - 1];
         items[count - 1] = item;
     }
-}
-
-static inline void random_shuffle(Random *random, uint32_t *items, size_t count)
-{
-    random_pick(random, items, count, count);
 }
 
 #endif

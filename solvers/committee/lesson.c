@@ -57,9 +57,10 @@ bool cenn_lesson_init(Lesson *lesson, const int *table, size_t hidden, const cen
     const size_t p = patterns->rows, n = patterns->cols, words = (p + 63) / 64;
     const bool fits = p * p <= MAX_GRAM_BYTES / cell_bytes(type);
     *lesson = (Lesson){cenn_kernels(type), .count = p, .words = words, .labels = labels};
-    lesson->positive = calloc((2 * hidden + 2) * words, sizeof(uint64_t));
-    lesson->wrong = calloc(p, sizeof *lesson->wrong);
-    if (!lesson->positive || !lesson->wrong || !cenn_logic_init(&lesson->logic, table, hidden) ||
+    lesson->positive = calloc((2 * hidden + 3) * words, sizeof(uint64_t));
+    lesson->wrong_in_word = calloc(words, 1);
+    if (!lesson->positive || !lesson->wrong_in_word ||
+        !cenn_logic_init(&lesson->logic, table, hidden) ||
         !allocate_plane(&lesson->patterns, type, p, n) ||
         !allocate_plane(&lesson->columns, type, n, p) ||
         !allocate_plane(&lesson->weights, type, hidden, n) ||
@@ -70,6 +71,7 @@ bool cenn_lesson_init(Lesson *lesson, const int *table, size_t hidden, const cen
     lesson->negative = lesson->positive + hidden * words;
     lesson->learnable[false] = lesson->negative + hidden * words;
     lesson->learnable[true] = lesson->learnable[false] + words;
+    lesson->wrong = lesson->learnable[true] + words;
     for (size_t index = 0; index < p; index++) {
         const cenn_plane pattern = row_of(patterns, index);
         add_pattern(lesson, &pattern, index);
@@ -81,8 +83,8 @@ bool cenn_lesson_init(Lesson *lesson, const int *table, size_t hidden, const cen
 
 void cenn_lesson_release(Lesson *lesson)
 {
-    void *memory[] = {lesson->positive,     lesson->wrong,        lesson->patterns.data,
-                      lesson->columns.data, lesson->weights.data, lesson->fields.data,
+    void *memory[] = {lesson->positive,     lesson->wrong_in_word, lesson->patterns.data,
+                      lesson->columns.data, lesson->weights.data,  lesson->fields.data,
                       lesson->taken.data,   lesson->gram.data};
     for (size_t m = 0; m < sizeof memory / sizeof *memory; m++)
         free(memory[m]);
@@ -112,20 +114,43 @@ void cenn_lesson_set_weights(Lesson *lesson, const cenn_plane *weights)
     cenn_lesson_refresh(lesson);
 }
 
+/* The builtin would be a call, as plain x86-64 has no such instruction. */
+static unsigned count_bits(uint64_t word)
+{
+    word -= word >> 1 & 0x5555555555555555;
+    word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+    return (unsigned)(((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
+}
+
 void cenn_lesson_mark(Lesson *lesson)
 {
-    const Logic *logic = &lesson->logic;
-    uint32_t *next = lesson->wrong;
+    const Logic logic = lesson->logic;
+    size_t count = 0;
     for (size_t word = 0; word < lesson->words; word++) {
         const Signs signs = {lesson->positive + word, lesson->negative + word, lesson->words};
         const uint64_t minus = lesson->learnable[false][word], plus = lesson->learnable[true][word];
-        uint64_t wrong = logic->quorum ? (minus | plus) & ~majority_met(logic, signs)
-                                       : (minus & ~cenn_logic_met(logic, false, signs)) |
-                                             (plus & ~cenn_logic_met(logic, true, signs));
-        for (; wrong; wrong &= wrong - 1)
-            *next++ = (uint32_t)(64 * word) + (uint32_t)__builtin_ctzll(wrong);
+        const uint64_t wrong = logic.quorum
+                                   ? (minus | plus) & ~majority_met(&logic, signs)
+                                   : (minus & ~cenn_logic_met(&lesson->logic, false, signs)) |
+                                         (plus & ~cenn_logic_met(&lesson->logic, true, signs));
+        lesson->wrong[word] = wrong;
+        count += lesson->wrong_in_word[word] = (uint8_t)count_bits(wrong);
     }
-    lesson->wrong_count = (size_t)(next - lesson->wrong);
+    lesson->wrong_count = count;
+}
+
+uint32_t cenn_lesson_pop_wrong(Lesson *lesson, size_t rank)
+{
+    size_t word = 0;
+    while (rank >= lesson->wrong_in_word[word])
+        rank -= lesson->wrong_in_word[word++];
+    uint64_t later = lesson->wrong[word];
+    for (; rank > 0; rank--)
+        later &= later - 1;
+    lesson->wrong[word] ^= later & -later;
+    lesson->wrong_in_word[word]--;
+    lesson->wrong_count--;
+    return (uint32_t)(64 * word) + (uint32_t)__builtin_ctzll(later);
 }
 
 void cenn_lesson_take(Lesson *lesson, const uint32_t *patterns, size_t count)

@@ -1,4 +1,4 @@
-/* Patterns and weights, with every field kept current and the wrong patterns listed. */
+/* Patterns and weights, with every field kept current and the wrong patterns marked. */
 #ifndef CENN_SOLVERS_COMMITTEE_LESSON_H
 #define CENN_SOLVERS_COMMITTEE_LESSON_H
 
@@ -19,7 +19,8 @@ typedef struct {
     uint64_t *positive, *negative; /* the fields' signs, unit after unit */
     uint64_t *learnable[2];        /* the patterns of each label that are not zero */
 
-    uint32_t *wrong; /* ascending, until a rule reorders them */
+    uint64_t *wrong;
+    uint8_t *wrong_in_word;
     size_t wrong_count, zero_count;
 
     size_t batch_size, batch[CENN_MAX_BATCH], gram_rows[CENN_MAX_BATCH];
@@ -43,8 +44,11 @@ void cenn_lesson_set_weights(Lesson *lesson, const cenn_plane *weights);
 /* Works the fields out from the weights, which also sheds the rounding of many moves. */
 void cenn_lesson_refresh(Lesson *lesson);
 
-/* Lists the wrong patterns. Those of zeros always are, and are left out. */
+/* Finds the wrong patterns. Those of zeros always are, and are left out. */
 void cenn_lesson_mark(Lesson *lesson);
+
+/* The wrong pattern that has `rank` others before it. It is unmarked, so as not to come again. */
+uint32_t cenn_lesson_pop_wrong(Lesson *lesson, size_t rank);
 
 /* Chooses the patterns that moves are made of. */
 void cenn_lesson_take(Lesson *lesson, const uint32_t *patterns, size_t count);

@@ -26,22 +26,26 @@ typedef struct {
     size_t stride;
 } Signs;
 
-static inline uint64_t majority_met(const Logic *logic, Signs signs)
+/* Binary counters that start so high that the quorum's last vote carries out of them. */
+static inline uint64_t count_votes(const Logic *logic, Signs signs, int digit_count)
 {
-    /* Binary counters that start so high that the quorum's last vote carries out of them. */
     uint64_t digits[5], met = 0;
-    int count = 0;
-    for (; 1 << count < logic->quorum; count++)
-        digits[count] = 0 - (uint64_t)(-(unsigned)logic->quorum >> count & 1);
+    for (int d = 0; d < digit_count; d++)
+        digits[d] = 0 - (uint64_t)(-(unsigned)logic->quorum >> d & 1);
     for (size_t unit = 0; unit < (size_t)logic->hidden; unit++) {
         uint64_t carry = signs.positive[unit * signs.stride];
-        for (int d = 0; d < count; d++) {
+        for (int d = 0; d < digit_count; d++) {
             digits[d] ^= carry;
             carry &= ~digits[d];
         }
         met |= carry;
     }
     return met;
+}
+
+static inline uint64_t majority_met(const Logic *logic, Signs signs)
+{
+    return logic->quorum <= 4 ? count_votes(logic, signs, 2) : count_votes(logic, signs, 5);
 }
 
 /* Which of the patterns meet a prime of the label. */

@@ -12,9 +12,12 @@ enum {
 void cenn_trainer_draw(Trainer *trainer, size_t count)
 {
     Lesson *lesson = &trainer->lesson;
-    count = count < lesson->wrong_count ? count : lesson->wrong_count;
-    random_pick(&trainer->random, lesson->wrong, lesson->wrong_count, count);
-    cenn_lesson_take(lesson, lesson->wrong + lesson->wrong_count - count, count);
+    uint32_t patterns[CENN_MAX_BATCH];
+    size_t drawn = 0;
+    while (drawn < count && lesson->wrong_count > 0)
+        patterns[drawn++] =
+            cenn_lesson_pop_wrong(lesson, random_below(&trainer->random, lesson->wrong_count));
+    cenn_lesson_take(lesson, patterns, drawn);
 }
 
 int cenn_nearest_dissenter(const Lesson *lesson)

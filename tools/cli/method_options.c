@@ -4,24 +4,27 @@
 
 #include "tools/formats/error.h"
 
-/* Step budgets, and the rates that gave the largest capacity at n = 30 and k = 5. */
+/*
+ * Step budgets, and the settings that gave the largest capacity at n = 30 and k = 5. With targets
+ * of ±1, squared error gives up on the patterns that saturate the output the wrong way.
+ */
 static const struct {
     uint64_t steps;
-    double rate;
+    double rate, target;
 } defaults[] = {
-    [MADATRON] = {200000, 0},
-    [MADALINE] = {1000000, 0},
-    [LINEAR_LEAST_ACTION] = {1000000, 0},
-    [ADAPTIVE_LEAST_ACTION] = {1000000, 0},
-    [BACKPROP] = {10000, 10},
-    [BACKPROP4] = {10000, 10},
-    [QUICKPROP] = {10000, 10},
-    [TILING] = {10000, 0},
+    [MADATRON] = {.steps = 200000},
+    [MADALINE] = {.steps = 1000000},
+    [LINEAR_LEAST_ACTION] = {.steps = 1000000},
+    [ADAPTIVE_LEAST_ACTION] = {.steps = 1000000},
+    [BACKPROP] = {10000, 1, 0.5},
+    [BACKPROP4] = {10000, 2, 1},
+    [QUICKPROP] = {10000, 3, 1},
+    [TILING] = {.steps = 10000},
 };
 
 void add_method_options(Option table[MAX_OPTIONS], MethodRequest *r)
 {
-    *r = (MethodRequest){{MADATRON, 3, CENN_COMMITTEE_OPTIONS_INIT, false, 0},
+    *r = (MethodRequest){{MADATRON, 3, CENN_COMMITTEE_OPTIONS_INIT, false, 0, 0},
                          "madatron",
                          "random",
                          "majority",
@@ -54,6 +57,8 @@ void add_method_options(Option table[MAX_OPTIONS], MethodRequest *r)
                     {"order", "ORDER", "Least Action's: random or cyclic", .text = &r->order},
                     {"rate", "RATE", "of Backprop and Quickprop (default: by algorithm)",
                      .number = &r->method.rate, .low = 1e-9, .high = 1e6},
+                    {"target", "T", "their outputs aim for +-T (default: by algorithm)",
+                     .number = &r->method.target, .low = 0.01, .high = 1},
                     seed_option(&o->seed),
                     {0},
                 });
@@ -107,12 +112,14 @@ Method requested_method(const MethodRequest *r)
         fail_usage("--logic is for madatron alone");
     if (method.cyclic && algorithm != LINEAR_LEAST_ACTION && algorithm != ADAPTIVE_LEAST_ACTION)
         fail_usage("--order cyclic is for the two least-action algorithms alone");
-    if (has_tanh_units(algorithm) ? options->cooling > 0 || r->patience : method.rate > 0)
+    if (has_tanh_units(algorithm) ? options->cooling > 0 || r->patience
+                                  : method.rate > 0 || method.target > 0)
         fail_usage("%s takes no %s", algorithm_names[algorithm],
-                   has_tanh_units(algorithm) ? "--cooling or --patience" : "--rate");
+                   has_tanh_units(algorithm) ? "--cooling or --patience" : "--rate or --target");
     if (!options->table && algorithm < BACKPROP && method.hidden % 2 == 0)
         fail_usage("--hidden must be odd for a majority, not %d", method.hidden);
     method.rate = method.rate > 0 ? method.rate : defaults[algorithm].rate;
+    method.target = method.target > 0 ? method.target : defaults[algorithm].target;
     options->batch = algorithm == MADATRON ? options->batch : 1;
     return method;
 }

@@ -1,6 +1,6 @@
 /*
  * Backprop and Quickprop, in whole-batch steps, on tanh(Σ vᵢ·tanh(Wᵢ·ξ)). That function is odd, so
- * the patterns carry their labels and every target is +1.
+ * the patterns carry their labels and every target is positive.
  */
 #include "solvers/committee/lesson.h"
 #include "solvers/progress.h"
@@ -58,9 +58,10 @@ static void backward(Descent *d)
     const Kernels *kernels = d->lesson.kernels;
     const Algorithm algorithm = d->method->algorithm;
     const float share = 1 / (float)d->lesson.count, floor = algorithm == QUICKPROP ? FLAT_SPOT : 0;
+    const float target = (float)d->method->target;
     float *output = d->output.data;
     for (size_t p = 0; p < d->output.cols; p++) {
-        const float error = 1 - output[p];
+        const float error = target - output[p];
         output[p] = share * (algorithm == BACKPROP4 ? error * error * error : error) *
                     (1 - output[p] * output[p] + floor);
     }

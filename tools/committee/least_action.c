@@ -4,11 +4,11 @@
 
 static void take_next_wrong(Lesson *lesson)
 {
-    size_t place = 0;
-    while (lesson->batch_size && place < lesson->wrong_count &&
-           lesson->wrong[place] <= lesson->batch[0])
-        place++;
-    cenn_lesson_take(lesson, &lesson->wrong[place < lesson->wrong_count ? place : 0], 1);
+    uint32_t next = lesson->batch_size ? (uint32_t)lesson->batch[0] : UINT32_MAX;
+    do
+        next = next + 1 == lesson->count ? 0 : next + 1;
+    while (!(lesson->wrong[next / 64] >> next % 64 & 1));
+    cenn_lesson_take(lesson, &next, 1);
 }
 
 static void act(Trainer *trainer, const void *context)

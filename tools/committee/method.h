@@ -24,7 +24,7 @@ typedef struct {
     int hidden;
     cenn_committee_options options; /* the rivals read the seed, the budget and the callback */
     bool cyclic;                    /* of Least Action */
-    double rate;                    /* of gradient descent */
+    double rate, target;            /* of gradient descent */
 } Method;
 
 /* f32 patterns, one a row, with labels of ±1. */

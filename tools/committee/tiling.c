@@ -65,7 +65,7 @@ static void add_unit(Layer *layer, const cenn_plane *weights)
     free(weights->data);
 }
 
-/* Lists the smallest class that holds both labels, and returns its size, or 0. */
+/* Lists the largest class that holds both labels, and returns its size, or 0. */
 static size_t find_mixed_class(Layer *layer)
 {
     const size_t count = layer->above.rows;
@@ -76,7 +76,7 @@ static size_t find_mixed_class(Layer *layer)
     for (size_t row = 0; row < count; row++) {
         const size_t first = layer->classes[row];
         if (layer->below.labels[row] != layer->below.labels[first] &&
-            (best == count || sizes[first] < sizes[best]))
+            (best == count || sizes[first] > sizes[best]))
             best = first;
     }
     for (uint32_t row = 0; row < count; row++)
@@ -143,7 +143,7 @@ static cenn_plane with_constant(size_t count, size_t room)
 void learn_by_tiling(const Method *method, const Task *task, Learned *learned)
 {
     const size_t count = task->patterns.rows, inputs = task->patterns.cols;
-    Layer layer = {{ADAPTIVE_LEAST_ACTION, 1, method->options, false, 0},
+    Layer layer = {{ADAPTIVE_LEAST_ACTION, 1, method->options, false, 0, 0},
                    learned,
                    {with_constant(count, inputs), task->labels},
                    .classes = allocate(count, sizeof(uint32_t)),

@@ -6,6 +6,7 @@
 
 #include "bench/cases.h"
 #include "bench/harness/harness.h"
+#include "bench/learning.h"
 #include "bench/simulation.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -113,6 +114,8 @@ static void register_variant(const Variant *variant)
             register_case(case_at(c), variant, type);
     }
     register_simulations(variant);
+    if (CENN_HAVE_SLEEF)
+        register_learning(variant);
 }
 
 static void print_help(void)

@@ -11,7 +11,7 @@ peers = []
 if get_option('peers')
   peers += static_library(
     'peers',
-    files('peers/plain_euler.c'),
+    files('peers/plain_committee.c', 'peers/plain_euler.c'),
     c_args: ['-O3', '-march=native', '-ffast-math', '-ffp-contract=fast'],
     include_directories: internal_includes,
   )
@@ -19,7 +19,7 @@ endif
 
 executable(
   'cenn-bench',
-  files('cases.c', 'harness/harness.cpp', 'main.c', 'operands.c', 'simulation.c'),
+  files('cases.c', 'harness/harness.cpp', 'learning.c', 'main.c', 'operands.c', 'simulation.c'),
   c_args: '-DCENN_HAVE_PEERS=@0@'.format(get_option('peers').to_int()),
   dependencies: [cenn_internal, google_benchmark],
   link_with: peers,

@@ -8,8 +8,8 @@ import pytest
 def test_every_command_has_help_with_an_example(cenn):
     commands = re.findall(r"(?m)^  (\w+) ", cenn("--help").stdout)
     assert {"info", "train", "eval", "predict"} <= set(commands)
-    for command in commands:
-        assert re.search(f"example: .*cenn {command}", cenn(command, "--help").stdout)
+    for command in commands + [f"committee {verb}" for verb in ("train", "eval", "predict")]:
+        assert re.search(f"example: .*cenn {command}", cenn(*command.split(), "--help").stdout)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,17 @@ def test_every_command_has_help_with_an_example(cenn):
         ("train -o m --data d --seed -1", "--seed"),
         ("train -o m --data d --threads 0", "--threads"),
         ("train -o m --data d --recipe magic", "takes paper"),
-        ("train -o m --data d --shape 16", "ROWSxCOLS"),
+        ("train -o m --data d --shape 16", "2 numbers joined by x"),
+        ("committee", "'cenn committee --help'"),
+        ("committee train --data d --hidden 4", "odd"),
+        ("committee train --data d --algorithm tiling", "capacity"),
+        ("committee train --data d --positive 1,x", "--positive"),
+        ("committee train --data d --circles 4x4x5", "1 to 4"),
+        ("capacity --logic 011", "8 digits"),
+        ("capacity --algorithm madaline --logic xor", "madatron alone"),
+        ("capacity --rate 1", "--rate"),
+        ("capacity --patterns 10,", "--patterns"),
+        ("capacity --batch 33", "1 to 32"),
         ("eval --data d", "MODEL"),
         ("predict m", "FILE"),
     ],

@@ -6,7 +6,9 @@ endif
 python.install_sources(
   files(
     'cenn/__init__.py',
+    'cenn/_callbacks.py',
     'cenn/_classifier.py',
+    'cenn/_committee.py',
     'cenn/_dynamics.py',
     'cenn/_kernels.py',
     'cenn/_library.py',

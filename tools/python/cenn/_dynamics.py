@@ -1,15 +1,13 @@
 """The network in time: dx/dt = −x + A ⋆ σ(x) + B ⋆ u + z."""
 
 import ctypes
-import signal
-import threading
-from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Callable, Iterator
+from typing import Any, Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._callbacks import deferred_exceptions
 from ._kernels import activate, biased_correlation
 from ._library import Frame, Outcome, Progress, Settings, choice, lib, whole
 from ._planes import (
@@ -79,39 +77,6 @@ def derivative(
     )
 
 
-@contextmanager
-def _deferred_exceptions() -> Iterator[Callable[[Callable[..., object]], Callable[..., int]]]:
-    """Gives a wrapper for C's callbacks, which cancels the run on an exception and raises it here.
-
-    ctypes would print it and go on. Signal handlers run inside whichever callback comes next,
-    even before its first line, so they are wrapped too.
-    """
-    raised: list[BaseException] = []
-
-    def guarded(function: Callable[..., object]) -> Callable[..., int]:
-        def call(*arguments: Any) -> int:
-            try:
-                function(*arguments)
-            except BaseException as exception:
-                raised.append(exception)
-            return len(raised)
-
-        return call
-
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM) if is_main else ()
-    handlers = {n: handler for n in numbers if callable(handler := signal.getsignal(n))}
-    try:
-        for number, handler in handlers.items():
-            signal.signal(number, guarded(handler))
-        yield guarded
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        if raised:
-            raise raised[0] from None
-
-
 def _copy_of(shown: Any, like: Array) -> Array:
     state = np.empty_like(like)
     ctypes.memmove(state.ctypes.data, shown.contents.data, state.nbytes)
@@ -173,7 +138,7 @@ def simulate(
         whole("threads", threads, high=1024),
         frame_steps=whole("frame_steps", frame_steps, low=1),
     )
-    with _deferred_exceptions() as guarded:
+    with deferred_exceptions() as guarded:
         settings.progress = Progress(guarded(lambda *_: None))  # lets signal handlers run
         if on_frame is not None:
             show = on_frame

@@ -100,6 +100,26 @@ class ClassifierSpec(Structure):
     ]
 
 
+class CommitteeOptions(Structure):
+    _fields_ = [("size", c_size_t), ("table", c_void_p), ("q", c_double), ("width", c_int), ("max_nodes", c_uint64), ("tolerance", c_double), ("max_sweeps", c_int), ("rule", c_int), ("batch", c_int), ("max_steps", c_uint64), ("patience", c_uint64), ("cooling", c_double), ("seed", c_uint64), ("warm_start", c_int), ("progress", Progress), ("user", c_void_p)]
+
+
+class CommitteeOutcome(Structure):
+    _fields_ = [("steps", c_uint64), ("nodes", c_uint64), ("restarts", c_uint64), ("errors", c_size_t)]
+
+
+class StepOutcome(Structure):
+    _fields_ = [("cost", c_double), ("nodes", c_uint64), ("exact", c_int)]
+
+
+class AdaTronOptions(Structure):
+    _fields_ = [("size", c_size_t), ("tolerance", c_double), ("max_sweeps", c_uint64), ("progress", Progress), ("user", c_void_p)]
+
+
+class AdaTronOutcome(Structure):
+    _fields_ = [("margin", c_double), ("sweeps", c_uint64), ("converged", c_int)]
+
+
 lib = ctypes.CDLL(str(Path(__file__).with_name("libcenn-python.so")))
 
 # By cenn_status; any other failure is a ValueError.
@@ -137,6 +157,13 @@ _declare("simulate", c_int, POINTER(Settings), PLANE, PLANE, POINTER(Outcome))
 _declare("classifier_create", c_int, POINTER(ClassifierSpec), c_void_p, c_size_t, POINTER(c_void_p))
 _declare("classifier_destroy", None, c_void_p)
 _declare("classifier_predict", c_int, c_void_p, c_void_p, c_size_t, c_int, c_void_p, c_void_p)
+_TASK = PLANE, c_void_p, PLANE  # patterns, labels, weights
+_declare("committee_train", c_int, POINTER(CommitteeOptions), *_TASK, POINTER(CommitteeOutcome))
+_declare("committee_predict", c_int, c_void_p, PLANE, PLANE, c_void_p)
+_declare("madatron_step", c_int, POINTER(CommitteeOptions), *_TASK, PLANE, POINTER(StepOutcome))
+_declare("adatron", c_int, POINTER(AdaTronOptions), *_TASK, POINTER(AdaTronOutcome))
+_declare("prime_vectors", c_int, c_void_p, c_int, c_int, c_void_p, c_size_t, POINTER(c_size_t))
+_declare("gaussian_patterns", c_int, c_uint64, PLANE, c_void_p)
 
 
 def whole(name: str, value: int, low: int = 0, high: int = 2**31 - 1) -> int:

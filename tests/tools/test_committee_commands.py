@@ -1,0 +1,103 @@
+import json
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture(scope="module")
+def committee(cenn, digits):
+    path = digits.with_name("committee.json")
+    cenn("committee", "train", "--data", digits, "-o", path, "--features", "grey", "--logic", "xor")
+    return path
+
+
+def centre_of(cenn, tmp_path, image, *options):
+    """The features of an image, as the mean of a file that holds it twice."""
+    np.savetxt(tmp_path / "rows", [[label, *np.ravel(image)] for label in (0, 1)])
+    cenn("committee", "train", "--data", tmp_path / "rows", "-o", tmp_path / "m", "--steps", 1, *options)
+    return np.array(json.loads((tmp_path / "m").read_text())["features"]["centre"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--algorithm madatron --thresholds",
+        "--logic 0110 --hidden 2 --positive 3,8",
+        "--algorithm madaline --features hough --positive EVEN",
+        "--algorithm linear-least-action --features grey --grid 5x7",
+        "--algorithm backprop --hidden 4",
+        "--algorithm backprop4",
+        "--algorithm quickprop",
+    ],
+)
+def test_a_model_learns_and_is_read_back(cenn, digits, tmp_path, options):
+    model = tmp_path / "m"
+    report = cenn.json("committee", "train", "--data", digits, "-o", model, *options.split())
+    assert report["learned"] and report["train_error"] == 0
+    assert cenn.json("committee", "eval", model, "--data", digits) == {"test_error": 0, "test_count": 60}
+    labels = np.loadtxt(digits)[:, 0]
+    positive = np.isin(labels, (3, 8)) if "3,8" in options else labels % 2 != ("EVEN" in options)
+    predicted = cenn("committee", "predict", model, digits).stdout.split()
+    assert predicted == ["1" if sign else "-1" for sign in positive]
+
+
+def test_the_file_means_what_the_manual_says(committee, digits):
+    model, rows = json.loads(committee.read_text()), np.loadtxt(digits)
+    fine = np.kron(rows[:, 1:].reshape(-1, 16, 16), np.ones((3, 3)))
+    grey = fine.reshape(-1, 6, 8, 6, 8).mean(axis=(2, 4)).reshape(-1, 36)
+    np.testing.assert_allclose(model["features"]["centre"], grey.mean(axis=0), atol=1e-6)
+    units = (grey - grey.mean(axis=0)) @ np.transpose(model["weights"]) > 0
+    outputs = np.array(model["table"])[units @ [1, 2, 4]]
+    np.testing.assert_array_equal(outputs > 0, rows[:, 0] % 2 == 1)
+
+
+def test_hough_bins_find_a_line_and_a_circle(cenn, tmp_path):
+    i, j = np.indices((16, 16))
+    options = "--features", "hough", "--lines", "16x16", "--circles", "16x16x4"
+    for image, angle, offset in (j == 3, 0, 3), (i == 12, 8, 12):
+        lines = centre_of(cenn, tmp_path, 5 * image - 2, *options)[:256].reshape(16, 16)
+        assert lines[angle, offset] == lines.max() == 5
+    ring = abs(np.hypot(i - 6, j - 9) - 4) < 0.5
+    circles = centre_of(cenn, tmp_path, ring, *options)[256:].reshape(16, 16, 4)
+    assert circles[6, 9, 2] == circles.max() > 0.8
+    pooled = centre_of(cenn, tmp_path, ring, *options, "--circles", "2x4x2")[256:]
+    np.testing.assert_array_equal(pooled, circles.reshape(2, 8, 4, 4, 2, 2).max((1, 3, 5)).ravel())
+
+
+def test_a_task_that_cannot_be_learned_says_so(cenn, tmp_path):
+    (tmp_path / "rows").write_text("1 1 2\n2 1 2\n1 -3 1\n2 3 -1\n")
+    result = cenn("committee", "train", "--data", tmp_path / "rows", "--steps", 50, "--json")
+    report = json.loads(result.stdout)
+    assert (report["learned"], report["steps"], report["train_error"]) == (False, 50, 0.25)
+    assert "1 wrong" in result.stderr
+    assert "no label" in cenn.refuses("committee", "train", "--data", tmp_path / "rows", "--positive", 7)
+
+
+def test_validation_rows_are_held_out(cenn, digits):
+    report = cenn.json("committee", "train", "--data", digits, "--validation", 0.5)
+    assert report["train_count"] == report["validation_count"] == 30
+    assert report["train_error"] == 0 < report["validation_error"]
+
+
+@pytest.mark.parametrize(
+    "old, new, message",
+    [
+        ('"version":1', '"version":2', "newer"),
+        ("cenn-committee", "cenn-classifier", "not a cenn-committee"),
+        ('"hidden":3', '"hidden":5', "weights"),
+        ('"grid":[6,6]', '"grid":[6,0]', "grid"),
+        ('"kind":"grey"', '"kind":"green"', "kind"),
+        ('"table":[-1', '"table":[0', "table"),
+        ('"positive":"odd"', '"positive":[]', "positive"),
+    ],
+)
+def test_a_damaged_model_is_refused(cenn, committee, digits, tmp_path, old, new, message):
+    (tmp_path / "m").write_text(committee.read_text().replace(old, new))
+    assert message in cenn.refuses("committee", "eval", tmp_path / "m", "--data", digits)
+
+
+@pytest.mark.slow
+def test_odd_against_even_on_usps(cenn, public_data):
+    train, test = (public_data / f"usps/zip.{part}.gz" for part in ("train", "test"))
+    options = "--features hough --lines 8x8 --circles 6x6x2 --thresholds --hidden 31".split()
+    assert cenn.json("committee", "train", "--data", train, "--test", test, *options)["test_error"] <= 0.052

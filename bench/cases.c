@@ -10,14 +10,15 @@ enum {
     PRODUCT_DEPTH = 16
 };
 
-#define CASE(id, call, ...)                           \
+#define CASE(id, grid_count, call, ...)               \
     static void run_##id(void *context, size_t calls) \
     {                                                 \
         Operands *o = context;                        \
         while (calls--)                               \
             call;                                     \
     }                                                 \
-    static const Case case_##id = {.name = #id, .run = run_##id, __VA_ARGS__};
+    static const Case case_##id = {                   \
+        .name = #id, .run = run_##id, .grids = (grid_count), __VA_ARGS__};
 
 /* A refused call would otherwise pass for a fast one. */
 static inline void must(cenn_status status)
@@ -31,12 +32,12 @@ static inline cenn_status backward(Operands *o, cenn_gradients *wanted)
     return cenn_layer_backward(&o->layer, &o->grad, &o->y_next, &o->y, &o->u, wanted);
 }
 
-/* Values so small that their products are denormal, as in the depths of a saturated network. */
+/* Taps so small that their products are denormal, as in the depths of a saturated network. */
 static void forward_decayed(Operands *o, bool flushed)
 {
     const FpMode mode = flushed ? cenn_fpmode_enter() : 0;
-    o->kernels->rescale(0, o->y.type == CENN_F32 ? 1e-37 : 1e-307, &o->y, &o->y);
-    const cenn_layer layer = {.a = o->layer.a};
+    const cenn_layer layer = {.a = o->gradients.a};
+    o->kernels->rescale(o->y.type == CENN_F32 ? 1e-38 : 1e-308, 0, &o->layer.a, &layer.a);
     o->kernels->layer_forward(&layer, &o->y, NULL, &o->out);
     if (flushed)
         cenn_fpmode_restore(mode);
@@ -48,7 +49,7 @@ static void multiply(Operands *o)
     const ptrdiff_t depth =
         min_index(PRODUCT_DEPTH, min_index((ptrdiff_t)o->y.rows, (ptrdiff_t)o->y.cols));
     const cenn_plane a = view_of(&o->y, (Box){{0, (ptrdiff_t)o->y.rows}, {0, depth}});
-    const cenn_plane b = view_of(&o->u, (Box){{0, depth}, {0, (ptrdiff_t)o->u.cols}});
+    const cenn_plane b = view_of(&o->y, (Box){{0, depth}, {0, (ptrdiff_t)o->y.cols}});
     o->kernels->product(&a, &b, &o->out);
 }
 
@@ -62,49 +63,52 @@ static void add_each_row(Operands *o)
 
 static void take_signs(Operands *o)
 {
+    static uint64_t bits[MAX_PROBLEM_CELLS / 64];
     for (size_t i = 0; i < o->y.rows; i++) {
         const cenn_plane row = row_of(&o->y, i);
-        o->kernels->sign_bits(&row, 1, o->out.data);
+        o->kernels->sign_bits(&row, 1, bits);
     }
 }
 
 static void draw_normal(Operands *o)
 {
     o->kernels->rescale(0.49, 0.5, &o->y, &o->out);
-    o->kernels->box_muller(&o->out, &o->u, &o->out);
+    o->kernels->box_muller(&o->out, &o->y, &o->out);
 }
 
-CASE(correlate, must(cenn_correlate(&o->layer.a, o->layer.boundary, &o->y, &o->out)),
+CASE(correlate, 2, must(cenn_correlate(&o->layer.a, o->layer.boundary, &o->y, &o->out)),
      .flops_per_tap = 2)
-CASE(activate, must(cenn_activate(o->layer.activation, &o->y, &o->out)), .flops_per_cell = 3)
-CASE(activate_backward, must(cenn_activate_backward(o->layer.activation, &o->grad, &o->y, &o->out)),
+CASE(activate, 2, must(cenn_activate(o->layer.activation, &o->y, &o->out)), .flops_per_cell = 3)
+CASE(activate_backward, 3, must(cenn_activate_backward(o->layer.activation, &o->u, &o->y, &o->out)),
      .flops_per_cell = 1)
-CASE(layer_forward, must(cenn_layer_forward(&o->layer, &o->y, &o->u, &o->out)), .flops_per_tap = 4)
-CASE(layer_forward_padded, o->kernels->layer_forward_padded(&o->layer, &o->y, &o->u, &o->out),
+CASE(layer_forward, 3, must(cenn_layer_forward(&o->layer, &o->y, &o->u, &o->out)),
+     .flops_per_tap = 4)
+CASE(layer_forward_padded, 3, o->kernels->layer_forward_padded(&o->layer, &o->y, &o->u, &o->out),
      .flops_per_tap = 4, .padded = true)
-CASE(layer_backward, must(backward(o, &o->gradients)), .flops_per_tap = 6)
-CASE(mean, must(cenn_mean(&o->y, &(double){0})), .flops_per_cell = 1)
-CASE(largest, o->kernels->largest(&o->y), .flops_per_cell = 1)
-CASE(evolve, must(cenn_derivative(&o->layer.a, o->layer.boundary, &o->y, &o->u, &o->out)),
+CASE(layer_backward, 5, must(backward(o, &o->gradients)), .flops_per_tap = 6)
+CASE(mean, 1, must(cenn_mean(&o->y, &(double){0})), .flops_per_cell = 1)
+CASE(largest, 1, o->kernels->largest(&o->y), .flops_per_cell = 1)
+CASE(evolve, 3, must(cenn_derivative(&o->layer.a, o->layer.boundary, &o->y, &o->u, &o->out)),
      .flops_per_tap = 2)
-CASE(freeze, o->kernels->freeze(&o->u, &o->y, &o->out), .flops_per_cell = 1)
-CASE(update, must(cenn_update(1e-6, &o->grad, &o->out)), .flops_per_cell = 2)
-CASE(rescale, o->kernels->rescale(0.5, 0.5, &o->y, &o->out), .flops_per_cell = 2)
-CASE(dot, o->kernels->dot(&o->y, &o->u), .flops_per_cell = 2)
-CASE(product, multiply(o), .flops_per_cell = 2 * PRODUCT_DEPTH)
-CASE(add_rows, add_each_row(o), .flops_per_cell = 2)
-CASE(sign_bits, take_signs(o), .flops_per_cell = 1)
-CASE(box_muller, draw_normal(o), .flops_per_cell = 1)
+CASE(freeze, 3, o->kernels->freeze(&o->u, &o->y, &o->out), .flops_per_cell = 1)
+CASE(update, 2, must(cenn_update(1e-6, &o->y, &o->out)), .flops_per_cell = 2)
+CASE(rescale, 2, o->kernels->rescale(0.5, 0.5, &o->y, &o->out), .flops_per_cell = 2)
+CASE(dot, 2, o->kernels->dot(&o->y, &o->out), .flops_per_cell = 2)
+CASE(product, 2, multiply(o), .flops_per_cell = 2 * PRODUCT_DEPTH)
+CASE(add_rows, 2, add_each_row(o), .flops_per_cell = 2)
+CASE(sign_bits, 1, take_signs(o), .flops_per_cell = 1)
+CASE(box_muller, 2, draw_normal(o), .flops_per_cell = 1)
 
-CASE(layer_backward_padded,
+CASE(layer_backward_padded, 5,
      o->kernels->layer_backward(&o->layer, &o->grad, &o->y_next, &o->y, &o->u, &o->gradients),
      .flops_per_tap = 6, .padded = true)
-CASE(backward_recursion, must(backward(o, &(cenn_gradients){.y = o->out})), .flops_per_tap = 2)
-CASE(template_gradients,
+CASE(backward_recursion, 5, must(backward(o, &(cenn_gradients){.y = o->out})), .flops_per_tap = 2)
+CASE(template_gradients, 5,
      must(backward(o, &(cenn_gradients){.a = o->gradients.a, .b = o->gradients.b})),
      .flops_per_tap = 4)
-CASE(denormals_kept, forward_decayed(o, false), .flops_per_tap = 2)
-CASE(denormals_flushed, forward_decayed(o, true), .flops_per_tap = 2)
+CASE(triad, 3, operands_stream(o, 1), .flops_per_cell = 2)
+CASE(denormals_kept, 2, forward_decayed(o, false), .flops_per_tap = 2)
+CASE(denormals_flushed, 2, forward_decayed(o, true), .flops_per_tap = 2)
 
 /* A table entry without a case does not compile. */
 #define X(result, name, parameters) &case_##name,
@@ -112,6 +116,7 @@ static const Case *const cases[] = {
     CENN_KERNELS(X) & case_layer_backward_padded,
     &case_backward_recursion,
     &case_template_gradients,
+    &case_triad,
     &case_denormals_kept,
     &case_denormals_flushed,
     NULL,

@@ -5,6 +5,7 @@
 
 #include "bench/harness/harness.h"
 #include "bench/peers/plain_committee.h"
+#include "bench/pinning.h"
 
 enum {
     LOAD = 4, /* α: too high to be learned, so that every run takes all of its steps */
@@ -33,7 +34,8 @@ static void run_solver(void *context, size_t calls)
 {
     Run *run = context;
     const cenn_plane patterns = patterns_of(run);
-    const cenn_plane weights = cenn_plane_f32(*run->weights, (size_t)run->row.hidden, PLAIN_INPUTS, PLAIN_INPUTS);
+    const cenn_plane weights =
+        cenn_plane_f32(*run->weights, (size_t)run->row.hidden, PLAIN_INPUTS, PLAIN_INPUTS);
     cenn_committee_options options = CENN_COMMITTEE_OPTIONS_INIT;
     options.rule = run->row.batch == 1 ? CENN_RULE_MADALINE : CENN_RULE_MADATRON;
     options.batch = run->row.batch;
@@ -47,9 +49,10 @@ static void run_plain(void *context, size_t calls)
 #if CENN_HAVE_PEERS
     Run *run = context;
     while (calls--)
-        run->plain_errors = plain_committee(*run->patterns, run->labels, run->count, run->row.hidden, run->row.batch, run->steps);
+        run->plain_errors = plain_committee(*run->patterns, run->labels, run->count,
+                                            run->row.hidden, run->row.batch, run->steps);
 #else
-    run_solver(context, calls);
+    (void)context, (void)calls;
 #endif
 }
 
@@ -71,15 +74,18 @@ static void measure(HarnessState *state, const void *context)
     run.count = LOAD * PLAIN_INPUTS * run.row.hidden;
     run.steps = PATTERN_STEPS / run.row.batch;
     const cenn_plane patterns = patterns_of(&run);
-    if (cenn_isa_select(run.row.variant->name) || cenn_gaussian_patterns(1, &patterns, run.labels)) {
+    if (cenn_isa_select(run.row.variant->name) ||
+        cenn_gaussian_patterns(1, &patterns, run.labels)) {
         harness_fail(state, cenn_status_message(CENN_ERROR_NEEDS_SLEEF));
         return;
     }
-    Timing solver, plain;
-    harness_time(state, (Work){run_solver, &run}, (Work){run_plain, &run}, &solver, &plain);
-    harness_counter(state, "steps/s", run.steps / solver.median);
+    double seconds[2];
+    pin_thread(0);
+    harness_time(state, 1 + CENN_HAVE_PEERS, (Work[]){{run_solver, &run}, {run_plain, &run}},
+                 seconds);
+    harness_counter(state, "steps/s", run.steps / seconds[0]);
     if (CENN_HAVE_PEERS)
-        harness_counter(state, "x_plain_C", plain.median / solver.median);
+        harness_counter(state, "x_plain_C", seconds[1] / seconds[0]);
     if (run.row.batch > 1) {
         harness_counter(state, "nodes/step", (double)run.outcome.nodes / run.steps);
         harness_counter(state, "whole_tree", whole_tree(run.row));
@@ -94,7 +100,8 @@ void register_learning(const Variant *variant)
     for (int batch = 1; batch <= 5; batch += 4) {
         for (int hidden = 3; hidden <= PLAIN_MAX_HIDDEN; hidden += 2) {
             char name[96];
-            (void)snprintf(name, sizeof name, "%s/%s/f32/hidden:%d/batch:%d", batch == 1 ? "madaline" : "madatron", variant->name, hidden, batch);
+            (void)snprintf(name, sizeof name, "%s/%s/f32/hidden:%d/batch:%d",
+                           batch == 1 ? "madaline" : "madatron", variant->name, hidden, batch);
             harness_register(name, measure, &(Row){variant, hidden, batch}, sizeof(Row));
         }
     }

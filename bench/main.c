@@ -1,144 +1,106 @@
-/* cenn-bench: every kernel × variant × type × K × size, as a share of the measured FMA peak. */
+/* cenn-bench: every kernel × variant × type × K × size, or the rows that it is given by name. */
 #include <cenn/cenn.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "bench/cases.h"
 #include "bench/harness/harness.h"
 #include "bench/learning.h"
+#include "bench/names.h"
+#include "bench/peers/contest.h"
+#include "bench/pinning.h"
+#include "bench/prediction.h"
 #include "bench/simulation.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-enum {
-    PEAK_ROUNDS = 1024,
-    CLOCK_ADDS = 4096
-};
+static const size_t sides[] = {16, 28, 256, 2048};
 
-static const char *const type_names[] = {[CENN_F32] = "f32", [CENN_F64] = "f64"};
-
-typedef struct {
-    const Case *what;
-    Problem problem;
-} Row;
-
-static void run_peak(void *kernels, size_t calls)
+__attribute__((format(printf, 1, 2))) static void add_row(const char *format, ...)
 {
-    ((const Kernels *)kernels)->fma_peak(PEAK_ROUNDS * calls);
-}
-
-/* Each add waits for the one before and takes one cycle. Constants could be added for free. */
-static void run_clock(void *unused, size_t calls)
-{
-    size_t sum = 0, step = 1;
-    (void)unused;
-    __asm__("" : "+r"(step));
-#pragma GCC unroll 32
-    for (size_t add = 0; add < CLOCK_ADDS * calls; add++) {
-        sum += step;
-        __asm__ volatile("" : "+r"(sum));
+    char name[256];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(name, sizeof name, format, arguments);
+    va_end(arguments);
+    const char *fault = register_named(name);
+    if (fault) {
+        (void)fprintf(stderr, "cenn-bench: %s: %s\n", name, fault);
+        exit(2);
     }
 }
 
-static Work peak_work(const Problem *problem)
+static void add_case(const Case *what, const Variant *variant, const char *type)
 {
-    return (Work){run_peak, (void *)problem->variant->kernels[problem->type]};
+    static const char *const templates[] = {"/K3", "/K5", "/K7", "/K9"};
+    /* The slowest variant, at the largest size, would take most of the run. */
+    for (size_t s = 0; s < COUNT(sides) - (variant == cenn_variant_available(0)); s++)
+        for (size_t t = 0; t < (what->flops_per_tap ? COUNT(templates) : 1); t++)
+            add_row("%s/%s/%s%s/%zux%zu", what->name, variant->name, type,
+                    what->flops_per_tap ? templates[t] : "", sides[s], sides[s]);
 }
 
-static double peak_flops(const Problem *problem)
+static void add_variant(const Variant *variant)
 {
-    return problem->variant->kernels[problem->type]->fma_peak(PEAK_ROUNDS);
-}
-
-static void measure_peak(HarnessState *state, const void *problem)
-{
-    Timing peak, clock;
-    harness_time(state, peak_work(problem), (Work){run_clock, NULL}, &peak, &clock);
-    const double rate = peak_flops(problem) / peak.median, hertz = CLOCK_ADDS / clock.median;
-    harness_counter(state, "GFLOP/s", rate / 1e9);
-    harness_counter(state, "GHz", hertz / 1e9);
-    harness_counter(state, "FLOP/cycle", rate / hertz);
-}
-
-static void measure_row(HarnessState *state, const void *context)
-{
-    const Row *row = context;
-    const Problem *problem = &row->problem;
-    Operands operands;
-    if (cenn_isa_select(problem->variant->name) || !operands_create(&operands, problem)) {
-        harness_fail(state, cenn_status_message(CENN_ERROR_MEMORY));
-        return;
-    }
-    Timing kernel, peak;
-    harness_time(state, (Work){row->what->run, &operands}, peak_work(problem), &kernel, &peak);
-    operands_destroy(&operands);
-
-    const double cells = (double)(problem->rows * problem->cols);
-    const double taps = (double)(problem->k * problem->k);
-    const double flops = cells * (row->what->flops_per_tap * taps + row->what->flops_per_cell);
-    harness_counter(state, "GFLOP/s", flops / kernel.median / 1e9);
-    harness_counter(state, "cells/s", cells / kernel.median);
-    harness_counter(state, "%peak",
-                    100 * flops / kernel.median * peak.median / peak_flops(problem));
-    harness_counter(state, "%peak_best",
-                    100 * flops / kernel.best * peak.best / peak_flops(problem));
-}
-
-static void register_case(const Case *what, const Variant *variant, cenn_type type)
-{
-    static const size_t template_sizes[] = {3, 5, 7, 9}, sides[] = {16, 28, 256, 2048};
-    for (size_t t = 0; t < (what->flops_per_tap ? COUNT(template_sizes) : 1); t++) {
-        /* The slowest variant, at the largest size, would take most of the run. */
-        for (size_t s = 0; s < COUNT(sides) - (variant == cenn_variant_available(0)); s++) {
-            const size_t k = template_sizes[t], side = sides[s];
-            char name[96], k_part[16] = "";
-            if (what->flops_per_tap)
-                (void)snprintf(k_part, sizeof k_part, "/K%zu", k);
-            (void)snprintf(name, sizeof name, "%s/%s/%s%s/%zux%zu", what->name, variant->name,
-                           type_names[type], k_part, side, side);
-            const Row row = {what, {variant, type, k, side, side, what->padded}};
-            harness_register(name, measure_row, &row, sizeof row);
-        }
-    }
-}
-
-static void register_variant(const Variant *variant)
-{
-    for (cenn_type type = CENN_F32; type <= CENN_F64; type++) {
-        char name[64];
-        (void)snprintf(name, sizeof name, "fma_peak/%s/%s", variant->name, type_names[type]);
-        const Problem problem = {.variant = variant, .type = type};
-        harness_register(name, measure_peak, &problem, sizeof problem);
+    static const char *const types[] = {"f32", "f64"};
+    for (size_t t = 0; t < COUNT(types); t++) {
+        add_row("fma_peak/%s/%s", variant->name, types[t]);
         for (size_t c = 0; case_at(c); c++)
-            register_case(case_at(c), variant, type);
+            add_case(case_at(c), variant, types[t]);
     }
     register_simulations(variant);
+    register_predictions(variant);
     if (CENN_HAVE_SLEEF)
         register_learning(variant);
 }
 
+static void add_all(const char *only_variant)
+{
+    for (size_t v = 0; cenn_variant_available(v); v++)
+        if (!only_variant || strcasecmp(cenn_isa_available(v), only_variant) == 0)
+            add_variant(cenn_variant_available(v));
+    for (size_t p = 0; peer_at(p); p++)
+        for (size_t s = 0; s < COUNT(sides); s++)
+            for (int k = 3; k <= 5; k += 2)
+                add_row("%s/%s/f32/K%d/%zux%zu", peer_kernel(peer_at(p)), peer_at(p)->name, k,
+                        sides[s], sides[s]);
+}
+
 static void print_help(void)
 {
-    puts("usage: cenn-bench [--benchmark_filter=REGEX] [--benchmark_list_tests]\n"
+    puts("usage: cenn-bench [ROW...] [--benchmark_filter=REGEX] [--benchmark_list_tests]\n"
          "                  [--benchmark_min_time=SECONDS] [--benchmark_repetitions=N]\n"
          "                  [--benchmark_format=console|json] [other Google Benchmark flags]\n\n"
-         "Times the kernels on one core. Rows are named KERNEL/VARIANT/TYPE/K/SIZE, and CENN_ISA\n"
-         "keeps to one variant. %peak compares the median burst of a kernel with that of the FMA\n"
-         "probe run in turn with it; %peak_best compares their fastest bursts.\n\n"
-         "example: cenn-bench --benchmark_filter='layer_forward/.*/f32/K5'");
+         "Times the kernels on one pinned core. A row is KERNEL/VARIANT/TYPE[/Kk]/ROWSxCOLS, of "
+         "any\n"
+         "size, and may end in /threads:N. With none given, it runs a long list, which CENN_ISA "
+         "keeps\n"
+         "to one variant. Bursts of a kernel alternate with those of the FMA probe (%peak) and of "
+         "a\n"
+         "plain pass over the same grids (%stream). 'cenn profile' sums all this up.\n\n"
+         "example: cenn-bench layer_forward/avx2/f32/K5/100x37");
 }
 
 int main(int argc, char **argv)
 {
     const char *requested = getenv("CENN_ISA");
-    const bool only_one = requested && *requested;
-    if (only_one && cenn_isa_select(requested)) {
+    requested = requested && *requested ? requested : NULL;
+    if (cenn_isa_select(requested)) {
         (void)fprintf(stderr, "cenn-bench: CENN_ISA: %s\n", cenn_status_message(CENN_ERROR_ISA));
         return 2;
     }
-    for (size_t v = 0; cenn_variant_available(v); v++)
-        if (!only_one || strcasecmp(cenn_isa_available(v), requested) == 0)
-            register_variant(cenn_variant_available(v));
-    return harness_main(argc, argv, print_help);
+    int flags = 1;
+    for (int a = 1; a < argc; a++) {
+        if (argv[a][0] == '-')
+            argv[flags++] = argv[a];
+        else
+            add_row("%s", argv[a]);
+    }
+    if (flags == argc)
+        add_all(requested);
+    harness_context("pinned", pin_thread(0) ? "yes" : "no");
+    for (size_t p = 0; peer_at(p); p++)
+        describe_peer(peer_at(p));
+    return harness_main(flags, argv, print_help);
 }

@@ -6,22 +6,24 @@ if not google_benchmark.found()
   subdir_done()
 endif
 
-# -ffast-math lets the peer's fminf and fmaxf vectorise.
-peers = []
-if get_option('peers')
-  peers += static_library(
-    'peers',
-    files('peers/plain_committee.c', 'peers/plain_euler.c'),
-    c_args: ['-O3', '-march=native', '-ffast-math', '-ffp-contract=fast'],
-    include_directories: internal_includes,
-  )
-endif
+subdir('peers')
 
 executable(
   'cenn-bench',
-  files('cases.c', 'harness/harness.cpp', 'learning.c', 'main.c', 'operands.c', 'simulation.c'),
-  c_args: '-DCENN_HAVE_PEERS=@0@'.format(get_option('peers').to_int()),
-  dependencies: [cenn_internal, google_benchmark],
-  link_with: peers,
+  peer_sources + files(
+    'cases.c',
+    'harness/harness.cpp',
+    'learning.c',
+    'main.c',
+    'names.c',
+    'operands.c',
+    'pinning.c',
+    'prediction.c',
+    'probes.c',
+    'rows.c',
+    'simulation.c',
+  ),
+  c_args: peer_args,
+  dependencies: [cenn_internal, google_benchmark, peer_dependencies],
   install: true,
 )

@@ -1,75 +1,122 @@
 #include "bench/operands.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "dispatch/checks.h"
 #include "dispatch/os.h"
-#include "kernels/integers.h"
 #include "solvers/random.h"
+#include "solvers/views.h"
 
 enum {
     LINE = 64,
-    PAGE = 4096,
-    GRIDS = 5,
-    TEMPLATES = 4,
+    HUGE_PAGE = 2 << 20,
     /* Arrays of a power-of-two size would otherwise all start in the same cache set. */
-    STAGGER = 5 * LINE
+    STAGGER = 5 * LINE,
+    RANDOM_ROWS = 37, /* then they repeat, which is much quicker to set up */
+    KEPT = 8
 };
 
-static size_t bytes_for(size_t cells, cenn_type type)
-{
-    return (size_t)round_up((ptrdiff_t)(cells * cell_bytes(type)), LINE) + STAGGER;
-}
+typedef struct {
+    cenn_plane shape;
+    char *memory;
+    int filled;
+} Grids;
 
-static cenn_plane take_plane(char **memory, cenn_plane plane, double scale, Random *random)
+static void fill(const cenn_plane *plane, double scale, Random random)
 {
-    plane.data = *memory;
-    *memory += bytes_for(plane.rows * (size_t)plane.stride, plane.type);
-    for (size_t i = 0; i < plane.rows; i++) {
-        for (size_t j = 0; j < plane.cols; j++) {
-            const size_t at = i * (size_t)plane.stride + j;
-            if (plane.type == CENN_F32)
-                ((float *)plane.data)[at] = (float)(scale * random_signed(random));
-            else
-                ((double *)plane.data)[at] = scale * random_signed(random);
-        }
+    memset(plane->data, 0, plane->rows * (size_t)plane->stride * cell_bytes(plane->type));
+    for (size_t i = 0; i < plane->rows; i++) {
+        const cenn_plane row = row_of(plane, i);
+        if (i >= RANDOM_ROWS)
+            copy_cells(&row, plane, (ptrdiff_t)i % RANDOM_ROWS, 0);
+        for (size_t j = 0; i < RANDOM_ROWS && j < plane->cols; j++)
+            set_value(plane, i, j, scale * random_signed(&random));
     }
-    return plane;
 }
 
-bool operands_create(Operands *operands, const Problem *problem)
+static size_t spacing_of(const cenn_plane *shape)
+{
+    return (size_t)round_up((ptrdiff_t)(shape->rows * cell_bytes(shape->type)) * shape->stride,
+                            LINE) +
+           STAGGER;
+}
+
+/* On huge pages, cache sets are the same from run to run. */
+static Grids allocate_grids(cenn_plane shape)
+{
+    const size_t bytes =
+        (size_t)round_up((ptrdiff_t)(STAGGER + MAX_GRIDS * spacing_of(&shape)), HUGE_PAGE);
+    const Grids grids = {shape, aligned_alloc(HUGE_PAGE, bytes), 0};
+    if (grids.memory)
+        cenn_os_prefer_huge_pages(grids.memory, bytes);
+    return grids;
+}
+
+/* Setting up a large grid takes longer than timing it, so the last few are kept. */
+static Grids *kept_grids(cenn_plane shape)
+{
+    static Grids kept[KEPT];
+    static size_t count;
+    for (Grids *g = kept; g < kept + KEPT; g++)
+        if (g->memory && g->shape.type == shape.type && g->shape.rows == shape.rows &&
+            g->shape.cols == shape.cols && g->shape.stride == shape.stride)
+            return g;
+    Grids *oldest = &kept[count++ % KEPT];
+    free(oldest->memory);
+    *oldest = allocate_grids(shape);
+    return oldest;
+}
+
+bool operands_create(Operands *o, const Problem *problem, bool shared)
 {
     const size_t k = problem->k, cols = problem->cols;
-    const size_t stride = problem->padded ? padded_stride(cols, k) : cols;
-    const size_t bytes = STAGGER + GRIDS * bytes_for(problem->rows * stride, problem->type) +
-                         TEMPLATES * bytes_for(k * k, problem->type);
-    *operands = (Operands){.kernels = problem->variant->kernels[problem->type],
-                           .layer = {.bias = 0.1, .activation.slope = 0.01},
-                           .memory = aligned_alloc(PAGE, (size_t)round_up((ptrdiff_t)bytes, PAGE))};
-    if (!operands->memory)
+    const cenn_plane shape = {NULL, problem->type, problem->rows, cols,
+                              (ptrdiff_t)(problem->padded ? padded_stride(cols, k) : cols)};
+    Grids own = shared ? (Grids){0} : allocate_grids(shape),
+          *grids = shared ? kept_grids(shape) : &own;
+    *o = (Operands){problem->variant->kernels[problem->type], problem->grids,
+                    .layer = {.bias = 0.1, .activation.slope = 0.01}, .own_memory = own.memory};
+    if (!grids->memory)
         return false;
-    if (bytes >= 4 << 20) /* as NumPy does */
-        cenn_os_prefer_huge_pages(operands->memory, bytes);
-    char *next = (char *)memset(operands->memory, 0, bytes) + STAGGER;
-    Random random = {0};
 
-    const cenn_plane grid = {NULL, problem->type, problem->rows, cols, (ptrdiff_t)stride};
-    cenn_plane *grids[GRIDS] = {&operands->y, &operands->u, &operands->out, &operands->y_next,
-                                &operands->grad};
-    for (int g = 0; g < GRIDS; g++)
-        *grids[g] = take_plane(&next, grid, 1, &random);
-
-    const cenn_plane square = {NULL, problem->type, k, k, (ptrdiff_t)k};
-    cenn_plane *templates[TEMPLATES] = {&operands->layer.a, &operands->layer.b,
-                                        &operands->gradients.a, &operands->gradients.b};
-    for (int t = 0; t < TEMPLATES; t++)
-        *templates[t] = take_plane(&next, square, 1.0 / (double)k, &random);
-    operands->gradients.y = operands->out;
+    cenn_plane *planes[MAX_GRIDS] = {&o->y, &o->out, &o->u, &o->grad, &o->y_next};
+    for (int g = 0; g < problem->grids; g++) {
+        *planes[g] = shape;
+        planes[g]->data = grids->memory + STAGGER + (size_t)g * spacing_of(&shape);
+        if (g < grids->filled)
+            continue;
+        memset((char *)planes[g]->data - STAGGER, 0, spacing_of(&shape));
+        fill(planes[g], 1, random_stream(0, 0, (uint64_t)grids->filled++));
+    }
+    cenn_plane *templates[] = {&o->layer.a, &o->layer.b, &o->gradients.a, &o->gradients.b};
+    for (size_t t = 0; t < 4; t++) {
+        *templates[t] = (cenn_plane){o->taps[t], problem->type, k, k, (ptrdiff_t)k};
+        fill(templates[t], 1.0 / (double)k, random_stream(0, 1, t));
+    }
+    o->gradients.y = o->out;
     return true;
 }
 
 void operands_destroy(Operands *operands)
 {
-    free(operands->memory);
+    free(operands->own_memory);
+}
+
+static cenn_plane flattened(const cenn_plane *plane)
+{
+    return (cenn_plane){plane->data, plane->type, 1, plane->rows * (size_t)plane->stride,
+                        (ptrdiff_t)(spacing_of(plane) / cell_bytes(plane->type))};
+}
+
+void operands_stream(void *operands, size_t calls)
+{
+    const Operands *o = operands;
+    const cenn_plane y = flattened(&o->y), out = flattened(&o->out), u = flattened(&o->u);
+    while (calls--) {
+        if (o->grids == 1)
+            o->kernels->largest(&y);
+        else if (o->grids <= 3)
+            o->kernels->update(0.5, &y, o->grids == 3 ? &u : &y, &out);
+        else /* the grids as rows of one matrix */
+            o->kernels->add_rows(&y, 4, (size_t[]){0, 2, 3, 4}, (double[]){0, 0, 0, 0}, &out);
+    }
 }

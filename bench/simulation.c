@@ -6,6 +6,7 @@
 
 #include "bench/harness/harness.h"
 #include "bench/peers/plain_euler.h"
+#include "bench/pinning.h"
 #include "solvers/random.h"
 
 enum {
@@ -79,12 +80,13 @@ static void measure(HarnessState *state, const void *context)
     Grid own = create_grid(row->side, row->threads), other = create_grid(row->side, 1);
     if (own.u && other.u && cenn_isa_select(row->variant->name) == CENN_OK) {
         const bool peer = CENN_HAVE_PEERS && row->threads == 1;
-        Timing solver, reference;
-        harness_time(state, (Work){run_solver, &own}, (Work){peer ? run_plain : run_solver, &other},
-                     &solver, &reference);
-        harness_counter(state, "cells/s", (double)(STEPS * row->side * row->side) / solver.median);
-        harness_counter(state, peer ? "x_plain_C" : "x_one_thread",
-                        reference.median / solver.median);
+        double seconds[2];
+        row->threads == 1 ? (void)pin_thread(0) : unpin_thread();
+        harness_time(state, 2,
+                     (Work[]){{run_solver, &own}, {peer ? run_plain : run_solver, &other}},
+                     seconds);
+        harness_counter(state, "cells/s", (double)(STEPS * row->side * row->side) / seconds[0]);
+        harness_counter(state, peer ? "x_plain_C" : "x_one_thread", seconds[1] / seconds[0]);
     }
     if (!own.u || !other.u || !own.sound)
         harness_fail(state, "out of memory, or the solver skipped cells");

@@ -19,8 +19,14 @@ static void describe(hwloc_topology_t machine)
     hwloc_obj_t package = hwloc_get_obj_by_type(machine, HWLOC_OBJ_PACKAGE, 0);
     const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
     (void)snprintf(loaded.cpu, sizeof loaded.cpu, "%s", model ? model : "");
-    loaded.cores =
-        hwloc_get_nbobjs_by_depth(machine, hwloc_get_type_or_below_depth(machine, HWLOC_OBJ_CORE));
+    const int depth = hwloc_get_type_or_below_depth(machine, HWLOC_OBJ_CORE);
+    const int kinds = hwloc_cpukinds_get_nr(machine, 0);
+    for (hwloc_obj_t core = NULL; (core = hwloc_get_next_obj_by_depth(machine, depth, core));) {
+        const int kind = hwloc_cpukinds_get_by_cpuset(machine, core->cpuset, 0); /* slowest first */
+        const int place = kind < 0 ? 0 : kinds - 1 - kind;
+        loaded.kind_cores[place < 3 ? place : 3]++;
+        loaded.cores++;
+    }
 }
 
 static void load(void)

@@ -20,6 +20,7 @@ tool_sources = files(
   'cli/method_options.c',
   'cli/options.c',
   'cli/predict.c',
+  'cli/profile.c',
   'cli/report.c',
   'cli/scoring.c',
   'cli/task_options.c',
@@ -38,7 +39,13 @@ tool_sources = files(
   'formats/input.c',
   'formats/model.c',
   'formats/output.c',
+  'formats/profile_file.c',
   'formats/table.c',
+  'profile/compare.c',
+  'profile/plan.c',
+  'profile/profile.c',
+  'profile/rounds.c',
+  'profile/tables.c',
 )
 
 # Apart, because Debian cannot install libnetpbm-dev for two architectures, as a cross build needs.

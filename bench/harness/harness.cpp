@@ -18,16 +18,19 @@ namespace
 // Long beside reading the clock, and short enough that most bursts meet no interrupt.
 constexpr double burst_seconds = 100e-6;
 
+// Beside a call this long, cold caches hardly count, and warming them would double the run.
+constexpr double long_call_seconds = 0.05;
+
 bool any_failed = false;
 
 class Bursts
 {
   public:
-    explicit Bursts(Work timed, size_t known_calls = 0) : work(timed)
+    Bursts(Work timed, size_t known_calls) : work(timed), first_call(seconds_for(1))
     {
-        seconds_for_calls(); // the first call faults pages in
-        calls = std::max(calls, known_calls);
-        while (!known_calls && seconds_for_calls() < burst_seconds)
+        calls = std::max<size_t>(known_calls, 1);
+        while (!known_calls && first_call < 10 * burst_seconds &&
+               seconds_for(calls) < burst_seconds)
             calls *= 2;
     }
 
@@ -38,27 +41,30 @@ class Bursts
 
     double run()
     {
-        samples.push_back(seconds_for_calls());
-        return samples.back();
+        if (samples.empty() && calls == 1 && first_call >= long_call_seconds)
+            return samples.emplace_back(first_call);
+        if (first_call < 10 * burst_seconds)
+            seconds_for(1); // brings back into the caches what the other works pushed out
+        return samples.emplace_back(seconds_for(calls));
     }
 
-    Timing timing()
+    double seconds_a_call()
     {
         std::sort(samples.begin(), samples.end());
-        const auto count = static_cast<double>(calls);
-        return {samples[samples.size() / 2] / count, samples.front() / count};
+        return samples[samples.size() / 10] / static_cast<double>(calls);
     }
 
   private:
-    double seconds_for_calls() const
+    double seconds_for(size_t count) const
     {
         const auto start = std::chrono::steady_clock::now();
-        work.run(work.context, calls);
+        work.run(work.context, count);
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     }
 
     Work work;
-    size_t calls = 1;
+    double first_call;
+    size_t calls;
     std::vector<double> samples;
 };
 
@@ -80,18 +86,25 @@ void harness_register(const char *name, void (*body)(HarnessState *, const void 
 #endif
 }
 
-void harness_time(HarnessState *state, Work work, Work reference, Timing *work_timing,
-                  Timing *reference_timing)
+void harness_time(HarnessState *state, size_t count, const Work works[], double seconds[])
 {
-    Bursts reference_bursts(reference), work_bursts(work, state->burst_calls);
-    state->burst_calls = work_bursts.length();
-    const auto batch = static_cast<benchmark::IterationCount>(work_bursts.length());
-    while (state->state.KeepRunningBatch(batch)) {
-        state->state.SetIterationTime(work_bursts.run());
-        reference_bursts.run();
+    std::vector<Bursts> bursts;
+    for (size_t w = 0; w < count; w++)
+        bursts.emplace_back(works[w], w == 0 ? state->burst_calls : 0);
+    state->burst_calls = bursts[0].length();
+    while (
+        state->state.KeepRunningBatch(static_cast<benchmark::IterationCount>(state->burst_calls))) {
+        state->state.SetIterationTime(bursts[0].run());
+        for (size_t w = 1; w < count; w++)
+            bursts[w].run();
     }
-    *work_timing = work_bursts.timing();
-    *reference_timing = reference_bursts.timing();
+    for (size_t w = 0; w < count; w++)
+        seconds[w] = bursts[w].seconds_a_call();
+}
+
+void harness_context(const char *key, const char *value)
+{
+    benchmark::AddCustomContext(key, value);
 }
 
 void harness_counter(HarnessState *state, const char *name, double value)

@@ -16,21 +16,19 @@ typedef struct {
     void *context;
 } Work;
 
-/* Seconds a call, over many short bursts. */
-typedef struct {
-    double median, best;
-} Timing;
-
 /* `body` gets a copy of the `size` bytes at `context`. */
 void harness_register(const char *name, void (*body)(HarnessState *state, const void *context),
                       const void *context, size_t size);
 
 /*
- * Times `work` for the row, once a body. Bursts of it alternate with bursts of `reference`, so that
- * their ratio holds even while the clock drifts.
+ * Times the first work for the row, once a body. Its bursts alternate with those of the others, so
+ * that ratios hold even while the clock drifts. `seconds` gets each work's time for one call, from
+ * the burst that only a tenth beat: disturbances add time, and never take any away.
  */
-void harness_time(HarnessState *state, Work work, Work reference, Timing *work_timing,
-                  Timing *reference_timing);
+void harness_time(HarnessState *state, size_t count, const Work works[], double seconds[]);
+
+/* Adds to the head of the report. */
+void harness_context(const char *key, const char *value);
 
 void harness_counter(HarnessState *state, const char *name, double value);
 void harness_fail(HarnessState *state, const char *reason);

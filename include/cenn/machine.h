@@ -36,6 +36,7 @@ typedef struct cenn_topology {
     char cpu[128];         /* the model's name; empty if unknown */
     size_t cores;          /* physical cores */
     size_t cache_bytes[3]; /* one L1 data, L2 and L3 cache; 0 if absent or unknown */
+    size_t kind_cores[4];  /* cores of each kind, the fastest first; zeros after the last */
 } cenn_topology;
 
 /* Asks hwloc, which takes some milliseconds the first time. */

@@ -11,7 +11,9 @@ pytestmark = pytest.mark.slow
 
 
 def inputs_of(hidden):
-    return np.array([[1 if row >> i & 1 else -1 for i in range(hidden)] for row in range(2**hidden)])
+    return np.array(
+        [[1 if row >> i & 1 else -1 for i in range(hidden)] for row in range(2**hidden)]
+    )
 
 
 def majority(hidden):
@@ -28,7 +30,8 @@ def primes_by_definition(table, output):
     return [
         cube
         for cube in map(np.array, itertools.product((-1, 0, 1), repeat=hidden))
-        if implies(cube) and not any(implies(cube * (np.arange(hidden) != i)) for i in cube.nonzero()[0])
+        if implies(cube)
+        and not any(implies(cube * (np.arange(hidden) != i)) for i in cube.nonzero()[0])
     ]
 
 
@@ -50,7 +53,9 @@ def brute_force(weights, patterns, labels, table, q):
         for unit, signs in zip(weights, np.transpose(choice)):
             rows = (signs[:, None] * patterns)[signs != 0]
             fields = rows @ unit
-            change.append(shortest(rows, np.where((0 < fields) & (fields <= 1), fields, 1) - fields))
+            change.append(
+                shortest(rows, np.where((0 < fields) & (fields <= 1), fields, 1) - fields)
+            )
         if all(row is not None for row in change):
             found.append(((np.linalg.norm(change, axis=1) ** q).sum(), np.array(change)))
     return sorted(found, key=lambda pair: pair[0])
@@ -64,7 +69,9 @@ def table_named(name, rng):
     return tables.get(name[:-1], majority(hidden))
 
 
-@pytest.mark.parametrize("name", ["majority3", "majority5", "and3", "xor2", "xor3", "random3", "random4"])
+@pytest.mark.parametrize(
+    "name", ["majority3", "majority5", "and3", "xor2", "xor3", "random3", "random4"]
+)
 def test_a_step_equals_brute_force(package, name):
     rng = np.random.default_rng(list(name.encode()))
     for trial in range(12):

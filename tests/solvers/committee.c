@@ -31,11 +31,13 @@ static cenn_plane random_patterns(size_t count)
 }
 
 /* Also checks that the errors reported are those of the weights returned. */
-static Result train(const cenn_committee_options *options, const cenn_plane *patterns, size_t hidden)
+static Result train(const cenn_committee_options *options, const cenn_plane *patterns,
+                    size_t hidden)
 {
     Result result = {0};
     const cenn_plane weights = cenn_plane_f32(*result.weights, hidden, INPUTS, INPUTS);
-    assert_int_equal(cenn_committee_train(options, patterns, labels, &weights, &result.outcome), CENN_OK);
+    assert_int_equal(cenn_committee_train(options, patterns, labels, &weights, &result.outcome),
+                     CENN_OK);
     int outputs[MOST];
     assert_int_equal(cenn_committee_predict(NULL, &weights, patterns, outputs), CENN_OK);
     size_t errors = 0;
@@ -121,7 +123,8 @@ TEST(what_cannot_be_learned_ends_at_the_budget_with_the_best_weights)
 
 TEST(a_narrow_search_says_so_and_costs_no_less)
 {
-    const cenn_plane patterns = random_patterns(8 + HIDDEN), batch = view_of(&patterns, (Box){{0, 8}, {0, INPUTS}});
+    const cenn_plane patterns = random_patterns(8 + HIDDEN),
+                     batch = view_of(&patterns, (Box){{0, 8}, {0, INPUTS}});
     const cenn_plane weights = cenn_plane_f32(cells[8], HIDDEN, INPUTS, INPUTS);
     const cenn_plane change = cenn_plane_f32(cells[100], HIDDEN, INPUTS, INPUTS);
     cenn_committee_options options = CENN_COMMITTEE_OPTIONS_INIT;
@@ -129,11 +132,13 @@ TEST(a_narrow_search_says_so_and_costs_no_less)
     options.tolerance = 1e-10;
     cenn_step_outcome exact, greedy;
     assert_int_equal(cenn_madatron_step(NULL, &batch, labels, &weights, &change, &exact), CENN_OK);
-    assert_int_equal(cenn_madatron_step(&options, &batch, labels, &weights, &change, &greedy), CENN_OK);
+    assert_int_equal(cenn_madatron_step(&options, &batch, labels, &weights, &change, &greedy),
+                     CENN_OK);
     assert_true(exact.exact && !greedy.exact && exact.cost <= greedy.cost);
     assert_int_equal(greedy.nodes, 8);
     assert_in_range(exact.nodes, 9, 10000); /* of 10⁸ */
-    assert_int_equal(cenn_madatron_step(NULL, &batch, labels, &weights, &weights, NULL), CENN_ERROR_OVERLAP);
+    assert_int_equal(cenn_madatron_step(NULL, &batch, labels, &weights, &weights, NULL),
+                     CENN_ERROR_OVERLAP);
 }
 
 static int cancel(void *calls, double fraction)
@@ -150,22 +155,28 @@ TEST(faults_and_cancelling_are_reported)
     int calls = 0;
     options.progress = cancel;
     options.user = &calls;
-    assert_int_equal(cenn_committee_train(&options, &patterns, labels, &weights, NULL), CENN_ERROR_CANCELLED);
+    assert_int_equal(cenn_committee_train(&options, &patterns, labels, &weights, NULL),
+                     CENN_ERROR_CANCELLED);
     assert_int_equal(calls, 1);
     options.batch = CENN_MAX_BATCH + 1;
-    assert_int_equal(cenn_committee_train(&options, &patterns, labels, &weights, NULL), CENN_ERROR_ARGUMENT);
+    assert_int_equal(cenn_committee_train(&options, &patterns, labels, &weights, NULL),
+                     CENN_ERROR_ARGUMENT);
     labels[499] = 0;
-    assert_int_equal(cenn_committee_train(NULL, &patterns, labels, &weights, NULL), CENN_ERROR_ARGUMENT);
+    assert_int_equal(cenn_committee_train(NULL, &patterns, labels, &weights, NULL),
+                     CENN_ERROR_ARGUMENT);
     cells[499][3] = INFINITY;
-    assert_int_equal(cenn_committee_train(NULL, &patterns, labels, &weights, NULL), CENN_ERROR_NOT_FINITE);
+    assert_int_equal(cenn_committee_train(NULL, &patterns, labels, &weights, NULL),
+                     CENN_ERROR_NOT_FINITE);
     weights.rows = 2;
-    assert_int_equal(cenn_committee_train(NULL, &patterns, labels, &weights, NULL), CENN_ERROR_SHAPE);
+    assert_int_equal(cenn_committee_train(NULL, &patterns, labels, &weights, NULL),
+                     CENN_ERROR_SHAPE);
 }
 
 TEST(gaussian_patterns_have_the_right_moments)
 {
     const cenn_plane patterns = cenn_plane_f32(*cells, MOST, INPUTS, INPUTS);
-    assert_int_equal(cenn_gaussian_patterns(7, &patterns, labels), CENN_HAVE_SLEEF ? CENN_OK : CENN_ERROR_NEEDS_SLEEF);
+    assert_int_equal(cenn_gaussian_patterns(7, &patterns, labels),
+                     CENN_HAVE_SLEEF ? CENN_OK : CENN_ERROR_NEEDS_SLEEF);
     if (!CENN_HAVE_SLEEF)
         return;
     double moments[5] = {0}, neighbours = 0, balance = 0;

@@ -35,14 +35,18 @@ def test_one_perceptron_follows_covers_theorem(cenn):
     ],
 )
 def test_each_algorithm_learns_few_patterns_and_not_many(cenn, algorithm, weights):
-    report = cenn.json("capacity", *SMALL, "--patterns", "150,20", "--algorithm", *algorithm.split())
+    report = cenn.json(
+        "capacity", *SMALL, "--patterns", "150,20", "--algorithm", *algorithm.split()
+    )
     few, many = report["curve"]
     assert (few["patterns"], few["weights"], many["learned"]) == (20, weights, 0)
     assert few["learned"] >= 8 and many["steps"] is None
 
 
 def test_tiling_learns_everything_by_growing(cenn):
-    report = cenn.json("capacity", *SMALL, "--steps", 30, "--algorithm", "tiling", "--patterns", "5,80")
+    report = cenn.json(
+        "capacity", *SMALL, "--steps", 30, "--algorithm", "tiling", "--patterns", "5,80"
+    )
     few, many = report["curve"]
     assert few["learned"] == many["learned"] == 10 and few["weights"] == 9 < many["weights"]
     assert report["alpha"] == pytest.approx(5 / 9, abs=1e-3)

@@ -14,7 +14,17 @@ def committee(cenn, digits):
 def centre_of(cenn, tmp_path, image, *options):
     """The features of an image, as the mean of a file that holds it twice."""
     np.savetxt(tmp_path / "rows", [[label, *np.ravel(image)] for label in (0, 1)])
-    cenn("committee", "train", "--data", tmp_path / "rows", "-o", tmp_path / "m", "--steps", 1, *options)
+    cenn(
+        "committee",
+        "train",
+        "--data",
+        tmp_path / "rows",
+        "-o",
+        tmp_path / "m",
+        "--steps",
+        1,
+        *options,
+    )
     return np.array(json.loads((tmp_path / "m").read_text())["features"]["centre"])
 
 
@@ -34,7 +44,10 @@ def test_a_model_learns_and_is_read_back(cenn, digits, tmp_path, options):
     model = tmp_path / "m"
     report = cenn.json("committee", "train", "--data", digits, "-o", model, *options.split())
     assert report["learned"] and report["train_error"] == 0
-    assert cenn.json("committee", "eval", model, "--data", digits) == {"test_error": 0, "test_count": 60}
+    assert cenn.json("committee", "eval", model, "--data", digits) == {
+        "test_error": 0,
+        "test_count": 60,
+    }
     labels = np.loadtxt(digits)[:, 0]
     positive = np.isin(labels, (3, 8)) if "3,8" in options else labels % 2 != ("EVEN" in options)
     predicted = cenn("committee", "predict", model, digits).stdout.split()
@@ -70,7 +83,9 @@ def test_a_task_that_cannot_be_learned_says_so(cenn, tmp_path):
     report = json.loads(result.stdout)
     assert (report["learned"], report["steps"], report["train_error"]) == (False, 50, 0.25)
     assert "1 wrong" in result.stderr
-    assert "no label" in cenn.refuses("committee", "train", "--data", tmp_path / "rows", "--positive", 7)
+    assert "no label" in cenn.refuses(
+        "committee", "train", "--data", tmp_path / "rows", "--positive", 7
+    )
 
 
 def test_validation_rows_are_held_out(cenn, digits):
@@ -100,4 +115,7 @@ def test_a_damaged_model_is_refused(cenn, committee, digits, tmp_path, old, new,
 def test_odd_against_even_on_usps(cenn, public_data):
     train, test = (public_data / f"usps/zip.{part}.gz" for part in ("train", "test"))
     options = "--features hough --lines 8x8 --circles 6x6x2 --thresholds --hidden 31".split()
-    assert cenn.json("committee", "train", "--data", train, "--test", test, *options)["test_error"] <= 0.052
+    assert (
+        cenn.json("committee", "train", "--data", train, "--test", test, *options)["test_error"]
+        <= 0.052
+    )

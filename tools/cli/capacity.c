@@ -90,12 +90,7 @@ static void measure_curve(Curve *curve, const Experiment *experiment, const char
 
 static json_t *rounded(double value)
 {
-    return isnan(value) ? json_null() : json_real(round(value * 1000) / 1000);
-}
-
-static json_t *real_or_null(double value)
-{
-    return isnan(value) ? json_null() : json_real(value);
+    return document_of_real(round(value * 1000) / 1000);
 }
 
 static void print_as_json(const Experiment *experiment, const Curve *curve, Estimate estimate,
@@ -108,9 +103,9 @@ static void print_as_json(const Experiment *experiment, const Curve *curve, Esti
                         json_pack("{s:I, s:f, s:o, s:i, s:i, s:o, s:o, s:o}", "patterns",
                                   (json_int_t)p->patterns, "weights", p->weights[0], "alpha",
                                   rounded((double)p->patterns / p->weights[0]), "sets", p->sets,
-                                  "learned", p->learned, "steps", real_or_null(p->steps), "seconds",
-                                  real_or_null(p->seconds), "failed_seconds",
-                                  real_or_null(p->failed_seconds)));
+                                  "learned", p->learned, "steps", document_of_real(p->steps),
+                                  "seconds", document_of_real(p->seconds), "failed_seconds",
+                                  document_of_real(p->failed_seconds)));
     print_json(json_pack(
         "{s:s, s:i, s:s, s:I, s:o, s:i, s:I, s:o, s:[o, o], s:f, s:o}", "format", "cenn-capacity",
         "version", VERSION, "algorithm", algorithm_names[method->algorithm], "inputs",

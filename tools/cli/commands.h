@@ -11,5 +11,9 @@ void command_predict(int argc, char **argv);
 void command_digits(int argc, char **argv);
 void command_committee(int argc, char **argv);
 void command_capacity(int argc, char **argv);
+void command_profile(int argc, char **argv);
+
+/* The whole program's argv[0]. */
+extern const char *program_path;
 
 #endif

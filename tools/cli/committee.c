@@ -63,7 +63,10 @@ static void parse_request(int argc, char **argv, Request *r)
             {0},
         });
     add_method_options(options, &r->method);
-    add_options(options, (Option[]){{"threads", "N", "accepted, but one run takes one thread", .integer = &(int){0}, .low = 1, .high = CENN_MAX_THREADS}, json_option(&r->json), {0}});
+    add_options(options, (Option[]){{"threads", "N", "accepted, but one run takes one thread",
+                                     .integer = &(int){0}, .low = 1, .high = CENN_MAX_THREADS},
+                                    json_option(&r->json),
+                                    {0}});
     parse_options(argc, argv, &usage, options);
     if (r->test_labels && !r->test)
         fail_usage("--test-labels needs --test");

@@ -8,8 +8,11 @@
 #include "tools/cli/options.h"
 #include "tools/formats/error.h"
 
+const char *program_path;
+
 static const Command commands[] = {
     {"info", "show the CPU and the kernel variants that it can run", command_info},
+    {"profile", "measure this CPU, and the kernels on it", command_profile},
 #if CENN_HAVE_IMAGES
     {"templates", "list and explain the built-in templates", command_templates},
     {"run", "run a template on an image", command_run},
@@ -44,6 +47,7 @@ static void close_output(void)
 
 int main(int argc, char **argv)
 {
+    program_path = argv[0];
     (void)atexit(close_output);
     if (argc > 1 && strcmp(argv[1], "--version") == 0) {
         printf("cenn %s\n", cenn_version());

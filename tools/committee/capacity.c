@@ -7,6 +7,7 @@
 #include "dispatch/pool.h"
 #include "solvers/random.h"
 #include "tools/formats/error.h"
+#include "tools/formats/median.h"
 
 enum {
     SCOUT_SETS = 4
@@ -70,18 +71,6 @@ static void run_set(void *context, size_t set, int worker)
                            thread_seconds() - start, (double)learned.weight_count};
     machine_free(&learned.machine);
     task_free(&task);
-}
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* Sorts the values. NaN if there are none. */
-static double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, ascending);
-    return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
 }
 
 static Point summarise(size_t patterns, const Run *runs, size_t sets)

@@ -32,7 +32,8 @@ Document document_read(const char *path, const char *format, int version)
         input.path, json_load_callback(read_some, &input, JSON_REJECT_DUPLICATES, &error)};
     input_close(&input);
     if (!document.root)
-        fail("%s:%d: not a model, or a damaged one: %s", document.path, error.line, error.text);
+        fail("%s:%d: not a %s file, or a damaged one: %s", document.path, error.line, format,
+             error.text);
     const char *found = json_string_value(json_object_get(document.root, "format"));
     if (!found || strcmp(found, format) != 0)
         fail("%s: not a %s file", document.path, format);
@@ -83,6 +84,11 @@ void document_floats(const Document *document, const json_t *object, const char 
         for (size_t j = 0; j < cols; j++)
             *values++ = float_of(document, json_array_get(row, j), key);
     }
+}
+
+json_t *document_of_real(double value)
+{
+    return isnan(value) ? json_null() : json_real(value);
 }
 
 json_t *document_of_floats(const float *values, size_t rows, size_t cols)

@@ -27,7 +27,10 @@ float document_float(const Document *document, const json_t *object, const char 
 void document_floats(const Document *document, const json_t *object, const char *key, size_t rows,
                      size_t cols, float *values);
 
-/* The reverse. */
+/* null for a NaN. */
+json_t *document_of_real(double value);
+
+/* The reverse of document_floats. */
 json_t *document_of_floats(const float *values, size_t rows, size_t cols);
 
 /* The index of a field's text among `names`, which NULL ends. */

@@ -204,5 +204,7 @@ def gaussian_patterns(
         raise TypeError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
     patterns: Any = np.empty((count, inputs), dtype)
     labels = np.empty(count, np.intc)
-    lib.cenn_gaussian_patterns(whole("seed", seed, 0, _MAX_COUNT), plane(patterns), _address(labels))
+    lib.cenn_gaussian_patterns(
+        whole("seed", seed, 0, _MAX_COUNT), plane(patterns), _address(labels)
+    )
     return patterns, labels

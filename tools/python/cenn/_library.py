@@ -101,11 +101,33 @@ class ClassifierSpec(Structure):
 
 
 class CommitteeOptions(Structure):
-    _fields_ = [("size", c_size_t), ("table", c_void_p), ("q", c_double), ("width", c_int), ("max_nodes", c_uint64), ("tolerance", c_double), ("max_sweeps", c_int), ("rule", c_int), ("batch", c_int), ("max_steps", c_uint64), ("patience", c_uint64), ("cooling", c_double), ("seed", c_uint64), ("warm_start", c_int), ("progress", Progress), ("user", c_void_p)]
+    _fields_ = [
+        ("size", c_size_t),
+        ("table", c_void_p),
+        ("q", c_double),
+        ("width", c_int),
+        ("max_nodes", c_uint64),
+        ("tolerance", c_double),
+        ("max_sweeps", c_int),
+        ("rule", c_int),
+        ("batch", c_int),
+        ("max_steps", c_uint64),
+        ("patience", c_uint64),
+        ("cooling", c_double),
+        ("seed", c_uint64),
+        ("warm_start", c_int),
+        ("progress", Progress),
+        ("user", c_void_p),
+    ]
 
 
 class CommitteeOutcome(Structure):
-    _fields_ = [("steps", c_uint64), ("nodes", c_uint64), ("restarts", c_uint64), ("errors", c_size_t)]
+    _fields_ = [
+        ("steps", c_uint64),
+        ("nodes", c_uint64),
+        ("restarts", c_uint64),
+        ("errors", c_size_t),
+    ]
 
 
 class StepOutcome(Structure):
@@ -113,7 +135,13 @@ class StepOutcome(Structure):
 
 
 class AdaTronOptions(Structure):
-    _fields_ = [("size", c_size_t), ("tolerance", c_double), ("max_sweeps", c_uint64), ("progress", Progress), ("user", c_void_p)]
+    _fields_ = [
+        ("size", c_size_t),
+        ("tolerance", c_double),
+        ("max_sweeps", c_uint64),
+        ("progress", Progress),
+        ("user", c_void_p),
+    ]
 
 
 class AdaTronOutcome(Structure):

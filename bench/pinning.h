@@ -1,0 +1,16 @@
+#ifndef CENN_BENCH_PINNING_H
+#define CENN_BENCH_PINNING_H
+
+#include <stdbool.h>
+
+/*
+ * Binds the calling thread to the `rank`th of the CPUs that the process started with: the fastest
+ * kind of core first, and second threads of a core last. The first call must be the only one under
+ * way. False without hwloc, or if there is no such CPU.
+ */
+bool pin_thread(int rank);
+
+/* Undoes it, so that the threads that a solver starts can spread out. */
+void unpin_thread(void);
+
+#endif

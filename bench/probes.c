@@ -1,0 +1,52 @@
+#include "bench/probes.h"
+
+#include "bench/pinning.h"
+
+enum {
+    PEAK_ROUNDS = 1024,
+    CLOCK_ADDS = 4096
+};
+
+static void run_peak(void *kernels, size_t calls)
+{
+    ((const Kernels *)kernels)->fma_peak(PEAK_ROUNDS * calls);
+}
+
+/* Each add waits for the one before and takes one cycle. Constants could be added for free. */
+static void run_clock(void *unused, size_t calls)
+{
+    size_t sum = 0, step = 1;
+    (void)unused;
+    __asm__("" : "+r"(step));
+#pragma GCC unroll 32
+    for (size_t add = 0; add < CLOCK_ADDS * calls; add++) {
+        sum += step;
+        __asm__ volatile("" : "+r"(sum));
+    }
+}
+
+Work peak_work(const Kernels *kernels)
+{
+    return (Work){run_peak, (void *)kernels};
+}
+
+double peak_flops(const Kernels *kernels)
+{
+    return kernels->fma_peak(PEAK_ROUNDS);
+}
+
+static void measure(HarnessState *state, const void *kernels)
+{
+    double seconds[2];
+    pin_thread(0);
+    harness_time(state, 2, (Work[]){peak_work(kernels), {run_clock, NULL}}, seconds);
+    const double rate = peak_flops(kernels) / seconds[0], hertz = CLOCK_ADDS / seconds[1];
+    harness_counter(state, "GFLOP/s", rate / 1e9);
+    harness_counter(state, "GHz", hertz / 1e9);
+    harness_counter(state, "FLOP/cycle", rate / hertz);
+}
+
+void register_peak(const char *name, const Kernels *kernels)
+{
+    harness_register(name, measure, kernels, sizeof *kernels);
+}

@@ -1,0 +1,10 @@
+/* A profile's JSON, for reading. */
+#ifndef CENN_TOOLS_PROFILE_TABLES_H
+#define CENN_TOOLS_PROFILE_TABLES_H
+
+#include <jansson.h>
+
+void print_profile(const json_t *profile);
+void print_comparison(const json_t *comparison);
+
+#endif

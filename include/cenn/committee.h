@@ -60,10 +60,10 @@ typedef struct cenn_committee_options {
 } cenn_committee_options;
 
 /* For training. */
-#define CENN_COMMITTEE_OPTIONS_INIT                                                            \
-    {                                                                                          \
-        sizeof(cenn_committee_options), NULL, 2, 10, 10000, 1e-2, 1000, CENN_RULE_MADATRON, 5, \
-            200000, 0, 0, 1, 0, NULL, NULL                                                     \
+#define CENN_COMMITTEE_OPTIONS_INIT                                                          \
+    {                                                                                        \
+        sizeof(cenn_committee_options), NULL, 2, 10, 10000, 1e-2, 50, CENN_RULE_MADATRON, 5, \
+            200000, 0, 0, 1, 0, NULL, NULL                                                   \
     }
 
 typedef struct cenn_committee_outcome {

@@ -4,7 +4,6 @@
 
 #include <cenn/committee.h>
 #include <stdbool.h>
-#include <string.h>
 
 #include "solvers/power.h"
 
@@ -60,6 +59,20 @@ static inline double ascend(const Problem *problem, Change *change, const double
 }
 
 /*
+ * Multipliers that only grow while their effects cancel are the mark of a conflict, and would go on
+ * for ever. If one falls, the sweep is merely trading a duty for others that imply it.
+ */
+static inline bool shows_conflict(const Problem *problem, const Change *before, const Change *after,
+                                  double largest_step)
+{
+    for (int b = 0; b < problem->size; b++)
+        if (fabs(after->shifts[b] - before->shifts[b]) >= 1e-6 * largest_step ||
+            fabs(after->factors[b]) < fabs(before->factors[b]) - 1e-6 * largest_step)
+            return false;
+    return true;
+}
+
+/*
  * Takes a change that met all duties but the last, and makes it the shortest that meets them all.
  * The cost is infinite if they conflict, or once it is known to reach `limit`.
  */
@@ -67,29 +80,26 @@ static inline void solve_unit(const Problem *problem, Change *change, const doub
                               Duties duties, double limit)
 {
     const uint32_t all = duties.positive | duties.negative;
+    Change before;
     for (int sweep = 0; sweep < problem->max_sweeps; sweep++) {
-        double before[CENN_MAX_BATCH], largest = 0, moved = 0;
         const bool watched = sweep % 16 == 15;
         if (watched)
-            memcpy(before, change->shifts, sizeof before);
+            before = *change;
+        double largest = 0;
         for (uint32_t left = all; left;) {
             const int pattern = 31 - __builtin_clz(left);
-            left ^= 1U << pattern;
             const double step =
                 ascend(problem, change, fields, pattern, duties.positive >> pattern & 1 ? 1 : -1);
-            largest =
-                step > largest && (sweep > 0 || left + (1U << pattern) != all) ? step : largest;
+            /* If the new duty's step upsets no other, one sweep is enough. */
+            largest = step > largest && (sweep > 0 || left != all) ? step : largest;
+            left ^= 1U << pattern;
         }
         change->cost = cost_of(problem, change->squared_length);
-        if (change->cost >= limit)
+        if (change->cost >= limit || (watched && largest > problem->tolerance &&
+                                      shows_conflict(problem, &before, change, largest)))
             break;
         if (largest <= problem->tolerance)
             return;
-        /* Steps that cancel each other are the mark of a conflict, and would go on for ever. */
-        for (int pattern = 0; watched && pattern < problem->size; pattern++)
-            moved = fmax(moved, fabs(change->shifts[pattern] - before[pattern]));
-        if (watched && moved < 1e-6 * largest)
-            break;
     }
     change->cost = INFINITY;
 }

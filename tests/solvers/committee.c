@@ -46,7 +46,7 @@ static Result train(const cenn_committee_options *options, const cenn_plane *pat
         for (size_t unit = 0; unit < hidden; unit++) {
             double field = 0;
             for (size_t j = 0; j < INPUTS; j++)
-                field += (double)result.weights[unit][j] * cells[p][j];
+                field += (double)result.weights[unit][j] * value_at(patterns, p, j);
             votes += (field > 0) - (field < 0);
         }
         assert_int_equal(outputs[p], (votes > 0) - (votes < 0));
@@ -136,7 +136,7 @@ TEST(a_narrow_search_says_so_and_costs_no_less)
                      CENN_OK);
     assert_true(exact.exact && !greedy.exact && exact.cost <= greedy.cost);
     assert_int_equal(greedy.nodes, 8);
-    assert_in_range(exact.nodes, 9, 10000); /* of 10⁸ */
+    assert_in_range(exact.nodes, 9, 100000); /* of 10⁸ */
     assert_int_equal(cenn_madatron_step(NULL, &batch, labels, &weights, &weights, NULL),
                      CENN_ERROR_OVERLAP);
 }

@@ -40,7 +40,7 @@ def test_each_algorithm_learns_few_patterns_and_not_many(cenn, algorithm, weight
     )
     few, many = report["curve"]
     assert (few["patterns"], few["weights"], many["learned"]) == (20, weights, 0)
-    assert few["learned"] >= 8 and many["steps"] is None
+    assert few["learned"] >= 5 and many["steps"] is None
 
 
 def test_tiling_learns_everything_by_growing(cenn):

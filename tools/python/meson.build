@@ -27,3 +27,13 @@ shared_module(
   install: true,
   install_dir: python.get_install_dir(subdir: 'cenn'),
 )
+
+if not wheel
+  configure_file(
+    input: '../plot/cenn_plot.py',
+    output: 'cenn-plot',
+    configuration: {'PYTHON': python.full_path()},
+    install_dir: get_option('bindir'),
+    install_mode: 'rwxr-xr-x',
+  )
+endif

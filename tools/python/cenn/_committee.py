@@ -143,7 +143,7 @@ def train_committee(
         whole("width", width),
         whole("max_nodes", max_nodes, 1, _MAX_COUNT),
         1e-2,
-        1000,
+        50,
         choice("rule", rule, ("madatron", "madaline")),
         whole("batch", batch, 1, _MAX_BATCH),
         whole("max_steps", max_steps, 0, _MAX_COUNT),

@@ -41,6 +41,9 @@ library_args = [
   '-DCENN_HAVE_SLEEF=@0@'.format(sleef.found().to_int()),
   '-DCENN_HAVE_HWLOC=@0@'.format(hwloc.found().to_int()),
 ]
+# On Skylake and its kin, a jump that crosses a 32-byte line drops its loop from the micro-op cache.
+jumps = '-mbranches-within-32B-boundaries'
+library_args += host_machine.cpu_family() == 'x86_64' ? cc.first_supported_argument(jumps, '-Wa,' + jumps) : []
 
 subdir('kernels')
 subdir('dispatch')

@@ -78,8 +78,9 @@ def shortest_loop(blocks: dict[int, Block], start: int) -> list[str]:
 
 
 def inner_loops(blocks: dict[int, Block], least_fmas: int) -> list[list[str]]:
+    """A run of FMAs that is fully unrolled counts as its own loop."""
     starts = [at for at, block in blocks.items() if count_fmas(block.lines) >= least_fmas]
-    return [loop for start in starts if (loop := shortest_loop(blocks, start))]
+    return [shortest_loop(blocks, start) or blocks[start].lines for start in starts]
 
 
 def count_spills(loop: list[str], blocks: dict[int, Block]) -> int:
@@ -90,7 +91,9 @@ def count_spills(loop: list[str], blocks: dict[int, Block]) -> int:
 
 
 def fmas_a_cycle(loop: list[str], variant: str) -> float:
-    source = "top:\n" + "\n".join(re.sub(r"0x\w+ <.*>", "top", line) for line in loop)
+    source = "top:\n" + "\n".join(
+        re.sub(r"0x\w+ <.*>", "top", line) for line in loop if "ret" not in line
+    )
     command = ["llvm-mca", "-iterations=100", *MODELS[variant]]
     report = subprocess.run(command, input=source, check=True, capture_output=True, text=True)
     return 100 * count_fmas(loop) / int(re.findall(r"Total Cycles: +(\d+)", report.stdout)[0])
@@ -102,7 +105,7 @@ def main(build: Path, variant: str) -> int:
     peak = fmas_a_cycle(inner_loops(probe, 8)[0], variant)
     faults = 0
     for source, functions in FUNCTIONS.items():
-        for function in functions:
+        for function in functions + ["tall_k5"] * ((source, variant) == ("forward", "avx512")):
             blocks = read_blocks(objects / f"vector_{source}.c.o", function)
             loops = inner_loops(blocks, LEAST_FMAS)
             if not loops:

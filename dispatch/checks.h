@@ -1,4 +1,4 @@
-/* Argument checks for the public entry points. Inline, as a 16×16 layer takes 400 cycles in all. */
+/* Argument checks for the public entry points. */
 #ifndef CENN_DISPATCH_CHECKS_H
 #define CENN_DISPATCH_CHECKS_H
 
@@ -8,7 +8,8 @@
 #include <stdint.h>
 
 enum {
-    MAX_OUTPUTS = 4
+    MAX_OUTPUTS = 4,
+    USUAL_SIDE = 1 << 14 /* sizes and strides below this cannot overflow */
 };
 
 /* The addresses from a plane's lowest cell to just past its highest. */
@@ -44,7 +45,7 @@ static inline size_t stride_length(const cenn_plane *plane)
 
 static inline bool require(Checks *checks, bool condition, cenn_status otherwise)
 {
-    if (!checks->status && __builtin_expect(!condition, 0))
+    if (!checks->status && !condition)
         checks->status = otherwise;
     return !checks->status;
 }
@@ -85,7 +86,7 @@ static inline void check_plane(Checks *checks, const cenn_plane *plane, bool wri
     if (!check_present(checks, plane) ||
         !require(checks, plane->rows == rows && plane->cols == cols, CENN_ERROR_SHAPE))
         return;
-    const bool usual = ((rows - 1) | (cols - 1) | (size_t)plane->stride) < 1 << 14;
+    const bool usual = ((rows - 1) | (cols - 1) | (size_t)plane->stride) < USUAL_SIDE;
     if (!require(checks, __builtin_expect(usual, 1) || cenn_is_addressable(plane),
                  CENN_ERROR_SHAPE))
         return;

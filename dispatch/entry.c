@@ -1,7 +1,7 @@
 /* The public kernels: check, then call the variant in use. */
 #include <cenn/dynamics.h>
 
-#include "dispatch/checks.h"
+#include "dispatch/usual.h"
 #include "dispatch/variants.h"
 
 /* With the checks inlined, their state stays in registers. */
@@ -73,16 +73,26 @@ ENTRY cenn_status cenn_activate_backward(cenn_activation activation, const cenn_
     return checks.status;
 }
 
-ENTRY cenn_status cenn_layer_forward(const cenn_layer *layer, const cenn_plane *y,
-                                     const cenn_plane *u, const cenn_plane *y_next)
+static __attribute__((noinline)) ENTRY cenn_status check_forward(const cenn_layer *layer,
+                                                                 const cenn_plane *y,
+                                                                 const cenn_plane *u,
+                                                                 const cenn_plane *y_next)
 {
     Checks checks;
     start_checks(&checks, y_next, false);
     check_output(&checks, y_next);
     check_layer(&checks, layer, y, u);
-    if (!checks.status)
-        cenn_kernels(y_next->type)->layer_forward(layer, y, u, y_next);
     return checks.status;
+}
+
+cenn_status cenn_layer_forward(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
+                               const cenn_plane *y_next)
+{
+    const cenn_status status =
+        is_usual_forward(layer, y, u, y_next) ? CENN_OK : check_forward(layer, y, u, y_next);
+    if (!status)
+        cenn_kernels(y_next->type)->layer_forward(layer, y, u, y_next);
+    return status;
 }
 
 static inline void check_term_gradients(Checks *checks, const cenn_plane *weights,
@@ -95,9 +105,9 @@ static inline void check_term_gradients(Checks *checks, const cenn_plane *weight
         check_template(checks, of_weights, weights->rows, true);
 }
 
-ENTRY cenn_status cenn_layer_backward(const cenn_layer *layer, const cenn_plane *grad,
-                                      const cenn_plane *y_next, const cenn_plane *y,
-                                      const cenn_plane *u, cenn_gradients *gradients)
+static __attribute__((noinline)) ENTRY cenn_status
+check_backward(const cenn_layer *layer, const cenn_plane *grad, const cenn_plane *y_next,
+               const cenn_plane *y, const cenn_plane *u, const cenn_gradients *gradients)
 {
     if (!layer || !gradients)
         return CENN_ERROR_ARGUMENT;
@@ -108,9 +118,19 @@ ENTRY cenn_status cenn_layer_backward(const cenn_layer *layer, const cenn_plane 
     check_layer(&checks, layer, y, u);
     check_input(&checks, grad);
     check_input(&checks, y_next);
-    if (!checks.status)
-        cenn_kernels(grad->type)->layer_backward(layer, grad, y_next, y, u, gradients);
     return checks.status;
+}
+
+cenn_status cenn_layer_backward(const cenn_layer *layer, const cenn_plane *grad,
+                                const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u,
+                                cenn_gradients *gradients)
+{
+    const cenn_status status = is_usual_backward(layer, grad, y_next, y, u, gradients)
+                                   ? CENN_OK
+                                   : check_backward(layer, grad, y_next, y, u, gradients);
+    if (!status)
+        cenn_kernels(grad->type)->layer_backward(layer, grad, y_next, y, u, gradients);
+    return status;
 }
 
 ENTRY cenn_status cenn_mean(const cenn_plane *plane, double *mean)

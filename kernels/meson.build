@@ -36,6 +36,8 @@ kernel_args = cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-v
 # of a column's loads, and cost NEON its by-lane multiplies. bench/inner_loops.py shows it.
 if cc.get_id() == 'gcc' and host_machine.cpu_family() == 'x86_64'
   kernel_args += '-fno-tree-ch'
+  # Parking integers in vector registers takes slots from the FMAs; the stack takes none.
+  kernel_args += cc.get_supported_arguments('-mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec')
 elif cc.get_id() == 'gcc'
   kernel_args += ['-fno-schedule-insns', '-fno-code-hoisting']
 endif

@@ -106,11 +106,6 @@ INLINE unsigned vec_positive_bits(vec x)
 typedef __m256i Shift;
 typedef vec LaneMask;
 
-INLINE LaneMask lanes_kept(Shift shift)
-{
-    return FROM_WORDS(_mm256_castsi256_ps(_mm256_cmpgt_epi32(shift, _mm256_set1_epi32(-1))));
-}
-
 INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
 {
     return vec_accumulate(sum, a, OP(and)(b, lanes));
@@ -122,6 +117,12 @@ INLINE Shift shift_by(int lanes, int valid)
                                             _mm256_set1_epi32(lanes * WORDS));
     return _mm256_or_si256(source,
                            _mm256_cmpgt_epi32(source, _mm256_set1_epi32(valid * WORDS - 1)));
+}
+
+INLINE LaneMask lanes_kept(int lanes)
+{
+    return FROM_WORDS(
+        _mm256_castsi256_ps(_mm256_cmpgt_epi32(shift_by(lanes, LANES), _mm256_set1_epi32(-1))));
 }
 
 INLINE vec vec_shift(vec v, Shift shift, vec fill)

@@ -9,8 +9,8 @@ typedef BY_TYPE(__mmask16, __mmask8) LaneMask;
 enum {
     LANES = 64 / sizeof(real),
     REGISTERS = 32,
-    WIDE_ROWS = 8,
-    WIDE_VECS = 2
+    WIDE_ROWS = 4,
+    WIDE_VECS = 4
 };
 
 #define vec_splat OP(set1)
@@ -75,9 +75,10 @@ INLINE __m512i word_numbers(void)
 
 typedef __m512i Shift;
 
-INLINE LaneMask lanes_kept(Shift shift)
+INLINE LaneMask lanes_kept(int lanes)
 {
-    return BY_TYPE(_mm512_testn_epi32_mask, _mm512_testn_epi64_mask)(shift, _mm512_set1_epi32(16));
+    const unsigned all = (1U << LANES) - 1;
+    return (LaneMask)(all << LANES >> (LANES + lanes) & all);
 }
 
 INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)

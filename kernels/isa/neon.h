@@ -94,11 +94,6 @@ INLINE uint8x16_t bytes_in(int lanes)
 typedef uint8x16_t Shift;
 typedef uint8x16_t LaneMask;
 
-INLINE LaneMask lanes_kept(Shift shift)
-{
-    return vcltq_u8(shift, bytes_in(LANES));
-}
-
 INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
 {
     return vec_fma(a, FROM_BYTES(vandq_u8(TO_BYTES(b), lanes)), sum);
@@ -108,6 +103,11 @@ INLINE Shift shift_by(int lanes, int valid)
 {
     const Shift source = vaddq_u8(byte_numbers(), bytes_in(lanes));
     return valid == LANES ? source : vorrq_u8(source, vcgeq_u8(source, bytes_in(valid)));
+}
+
+INLINE LaneMask lanes_kept(int lanes)
+{
+    return vcltq_u8(shift_by(lanes, LANES), bytes_in(LANES));
 }
 
 INLINE vec vec_shift(vec v, Shift shift, vec fill)

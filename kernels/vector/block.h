@@ -90,11 +90,11 @@ INLINE void store_lanes(Block block, const cenn_plane *plane, ptrdiff_t lanes, c
     }
 }
 
-/* Asks for as many cells as the block holds, in a line from an address that need not exist. */
-INLINE void prefetch_run(Loop loop, uintptr_t address)
+/* The address need not exist. */
+INLINE void prefetch_bytes(uintptr_t address, size_t count)
 {
     UNROLL
-    for (size_t byte = 0; byte < (size_t)(loop.rows * loop.vecs) * sizeof(vec); byte += 64)
+    for (size_t byte = 0; byte < count; byte += 64)
         __builtin_prefetch((const void *)(address + byte), 0, 2);
 }
 

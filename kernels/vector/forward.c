@@ -47,22 +47,38 @@ INLINE bool is_small_layer(const cenn_layer *layer, const cenn_plane *y, const c
            (!layer->a.data || y->stride == stride) && (!layer->b.data || u->stride == stride);
 }
 
+INLINE ptrdiff_t small_stride(Loop loop)
+{
+    return loop.at_edge ? SMALL_SIDE : SMALL_PADDED_STRIDE;
+}
+
+INLINE void add_small_term(Block block, const cenn_plane *weights, const cenn_plane *input,
+                           vec cells[])
+{
+    const Window window = {.origin = (uintptr_t)((real *)input->data + block.j),
+                           .stride = small_stride(block.loop),
+                           .left = -block.j,
+                           .right = SMALL_SIDE - block.j,
+                           .missing = missing_rows(0, SMALL_SIDE),
+                           .seamless = true};
+    add_template(block.loop, &window, (Template){weights->data, block.loop.k, 0}, cells);
+}
+
 INLINE void forward_small_block(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
                                 const cenn_plane *y_next, Loop loop, ptrdiff_t j)
 {
-    const ptrdiff_t stride = loop.at_edge ? SMALL_SIDE : SMALL_PADDED_STRIDE;
+    const ptrdiff_t stride = small_stride(loop);
     const Block block = {loop, 0, j, SMALL_SIDE, LANES};
     vec cells[MAX_BLOCK_VECS];
     fill_block(block, vec_splat((real)layer->bias), cells);
+    if (loop.unrolled) {
+        add_small_term(block, &layer->b, u, cells);
+        add_small_term(block, &layer->a, y, cells);
+    }
     const cenn_plane *weights = layer->b.data ? &layer->b : &layer->a;
-    for (const cenn_plane *input = layer->b.data ? u : y;; weights = &layer->a, input = y) {
-        const Window window = {.origin = (uintptr_t)((real *)input->data + j),
-                               .stride = stride,
-                               .left = -j,
-                               .right = SMALL_SIDE - j,
-                               .missing = missing_rows(0, SMALL_SIDE),
-                               .seamless = true};
-        add_template(loop, &window, (Template){weights->data, loop.k, 0}, cells);
+    for (const cenn_plane *input = layer->b.data ? u : y; !loop.unrolled;
+         weights = &layer->a, input = y) {
+        add_small_term(block, weights, input, cells);
         HIDE_VALUE(weights);
         if (weights == &layer->a || !layer->a.data)
             break;
@@ -78,7 +94,12 @@ typedef void Forward(const cenn_layer *layer, const cenn_plane *y, const cenn_pl
     NOINLINE void name(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u, \
                        const cenn_plane *y_next)                                          \
     {                                                                                     \
-        const Loop loop = {k, TALL_ROWS, 1, .whole = true, .at_edge = !(padded)};         \
+        const Loop loop = {k,                                                             \
+                           TALL_ROWS,                                                     \
+                           1,                                                             \
+                           .whole = true,                                                 \
+                           .at_edge = !(padded),                                          \
+                           .unrolled = !(padded) && (k) < 7 && (int)LANES == SMALL_SIDE}; \
         KEEP_ROLLED                                                                       \
         for (ptrdiff_t j = 0; j < SMALL_SIDE; j += LANES)                                 \
             forward_small_block(layer, y, u, y_next, loop, j);                            \
@@ -95,7 +116,7 @@ void KERNEL(layer_forward)(const cenn_layer *layer, const cenn_plane *y, const c
                            const cenn_plane *y_next)
 {
     static Forward *const small[] = {[3] = small_k3, [5] = small_k5, [7] = small_k7};
-    if (is_small_layer(layer, y, u, y_next, SMALL_SIDE))
+    if (layer->a.data && layer->b.data && is_small_layer(layer, y, u, y_next, SMALL_SIDE))
         small[template_size(layer)](layer, y, u, y_next);
     else
         forward(layer, y, u, y_next, false);

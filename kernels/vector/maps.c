@@ -20,7 +20,11 @@ typedef vec Operation(const Constants *constants, Cells cells);
 INLINE void map(Operation *operation, Constants constants, const cenn_plane *a, const cenn_plane *b,
                 const cenn_plane *out)
 {
-    const ptrdiff_t rows = rows_of(out), tail = cols_of(out) % LANES, whole = cols_of(out) - tail;
+    const bool gapless =
+        a->stride == cols_of(out) && b->stride == a->stride && out->stride == a->stride;
+    const ptrdiff_t rows = gapless ? 1 : rows_of(out),
+                    cols = cols_of(out) * (gapless ? rows_of(out) : 1);
+    const ptrdiff_t tail = cols & (LANES - 1), whole = cols - tail;
     const cenn_plane first = *a, second = *b, target = *out; /* stores cannot alias copies */
     for (ptrdiff_t i = 0; i < rows; i++) {
         const real *x = cell(&first, i, 0), *y = cell(&second, i, 0);

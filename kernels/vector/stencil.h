@@ -27,6 +27,14 @@ typedef struct {
     View view;
 } Stencil;
 
+/* out = bias + the stencil, through the piecewise-linear output if that is fused. */
+typedef struct {
+    Stencil stencil;
+    const cenn_plane *out;
+    real bias, slope;
+    bool fuse_pwl;
+} Job;
+
 INLINE uintptr_t address_in(const View *view, int term, ptrdiff_t i, ptrdiff_t j)
 {
     return view->origins[term] + (uintptr_t)(i * view->strides[term] + j) * sizeof(real);

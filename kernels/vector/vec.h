@@ -15,8 +15,8 @@
  * vec_positive_bits(x)           bit t is set where lane t is above 0
  * vec_shift(v, shift_by(n, valid), fill)
  *                                lane t is v[t + n] where 0 ≤ t + n < valid, else the fill
- * vec_accumulate_within(sum, a, b, lanes_kept(shift))
- *                                vec_accumulate in the lanes that the shift would not fill
+ * vec_accumulate_within(sum, a, b, lanes_kept(n))
+ *                                vec_accumulate in the lanes t where 0 ≤ t + n < LANES
  * vec_fold(a, b, n)              lane t is a[t] + a[t + n] where t & n is 0, else b[t − n] + b[t]
  * SLEEF(name)                    SLEEF's function for a vec
  */

@@ -60,7 +60,7 @@ typedef struct {
     bool interior;  /* and so do all rows around it */
     bool filled;    /* if they do not, the fill need not be 0 */
     bool at_edge;   /* the same, and the template may reach past the sides */
-    bool unrolled;  /* the columns too: a dense 3×3 template is too short for a loop */
+    bool unrolled;  /* the columns too, which makes their reach a constant */
     bool sparse;    /* zero taps are skipped */
     bool saturated; /* the input is a state, to be clamped as it is loaded */
     bool turned;    /* the template is turned by 180° */
@@ -95,7 +95,7 @@ INLINE Reach reach_over_edge(const Window *window, ptrdiff_t column, bool masked
     const ptrdiff_t valid = masked ? LANES : min_index(window->right - start, LANES);
     const ptrdiff_t nudge = start - column;
     const Shift shift = shift_by((int)-nudge, (int)valid);
-    return (Reach){masked ? MASKED : SHIFTED, column, nudge, shift, lanes_kept(shift)};
+    return (Reach){masked ? MASKED : SHIFTED, column, nudge, shift, lanes_kept((int)-nudge)};
 }
 
 INLINE bool row_is_in(Loop loop, uint32_t mask, ptrdiff_t row)
@@ -140,7 +140,10 @@ INLINE void multiply_row(Loop loop, const Window *window, const Reach *reach, bo
                          vec cells[])
 {
     /* The grid's first and last rows have no neighbour to run over into. */
-    const bool masked = reach->method == MASKED && 0 < offset && offset < loop.rows - 1;
+    const bool westward = !loop.unrolled || reach->column < 0,
+               eastward = !loop.unrolled || reach->column > 0;
+    const bool masked = reach->method == MASKED && (0 < offset || !westward) &&
+                        (offset < loop.rows - 1 || !eastward);
     const bool shifted = reach->method != PLAIN && !masked;
     UNROLL
     for (int v = 0; v < loop.vecs; v++) {
@@ -169,8 +172,10 @@ INLINE void multiply_column(Loop loop, const Window *window, Reach reach, ptrdif
     const bool filled = loop.filled || loop.at_edge;
     uint32_t missing = filled ? window->missing : 0;
     uint32_t skipped = !filled || window->fill == 0 ? window->missing : 0;
-    HIDE_UNLESS_CONSTANT(missing);
-    HIDE_UNLESS_CONSTANT(skipped);
+    if (!loop.interior) {
+        HIDE_UNLESS_CONSTANT(missing);
+        HIDE_UNLESS_CONSTANT(skipped);
+    }
 
     /* A block too large for the registers passes through them, each row once. */
     const bool passing = !loop.terms && loop.rows * loop.vecs + count >= REGISTERS;
@@ -183,7 +188,7 @@ INLINE void multiply_column(Loop loop, const Window *window, Reach reach, ptrdif
             HIDE_VALUE(address);
         if (passing && row < loop.rows)
             copy_row(loop, live, cells, row);
-        if (!row_is_in(loop, skipped, first + row))
+        if (__builtin_expect(!row_is_in(loop, skipped, first + row), 1))
             multiply_row(loop, window, &reach, row_is_in(loop, missing, first + row), address, row,
                          first + row, count, taps, passing ? live : cells);
         if (passing && row >= count - 1)
@@ -237,26 +242,30 @@ INLINE void add_column(Loop loop, const Window *window, Reach reach, Template we
         add_taps(loop, window, reach, weights, l, m, 1, cells);
 }
 
+INLINE void reach_column(Loop loop, const Window *window, Template weights, ptrdiff_t m,
+                         vec cells[])
+{
+    const ptrdiff_t column = m - size_of(loop, weights.k) / 2;
+    if (!loop.at_edge || (window->left <= column && column + LANES <= window->right))
+        add_column(loop, window, reach_inside(column), weights, m, cells);
+    else if (loop.whole && loop.k != ANY_K && window->seamless)
+        add_column(loop, window, reach_over_edge(window, column, true), weights, m, cells);
+    else
+        add_column(loop, window, reach_over_edge(window, column, false), weights, m, cells);
+}
+
 /* cells += weights ⋆ window. */
 INLINE void add_template(Loop loop, const Window *window, Template weights, vec cells[])
 {
-    const ptrdiff_t k = size_of(loop, weights.k);
     if (loop.unrolled) {
         UNROLL
         for (int m = 0; m < loop.k; m++)
-            add_column(loop, window, reach_inside(m - k / 2), weights, m, cells);
+            reach_column(loop, window, weights, m, cells);
         return;
     }
     KEEP_ROLLED
-    for (ptrdiff_t m = 0; m < k; m++) {
-        const ptrdiff_t column = m - k / 2;
-        if (!loop.at_edge || (window->left <= column && column + LANES <= window->right))
-            add_column(loop, window, reach_inside(column), weights, m, cells);
-        else if (loop.whole && loop.k != ANY_K && window->seamless)
-            add_column(loop, window, reach_over_edge(window, column, true), weights, m, cells);
-        else
-            add_column(loop, window, reach_over_edge(window, column, false), weights, m, cells);
-    }
+    for (ptrdiff_t m = 0; m < size_of(loop, weights.k); m++)
+        reach_column(loop, window, weights, m, cells);
 }
 
 #endif

@@ -20,7 +20,7 @@ static void choose_size(Random *random, size_t *rows, size_t *cols)
         size_t rows, more_rows, cols, more_cols;
     } ranges[] = {{1, 4, 1, 4},     {1, 20, 1, 20}, {1, 20, 1, 20},  {16, 1, 16, 1},
                   {16, 1, 16, 1},   {1, 52, 1, 70}, {14, 40, 1, 40}, {30, 8, 60, 12},
-                  {1, 36, 124, 12}, {16, 2, 8, 10}, {8, 30, 40, 40}};
+                  {1, 36, 124, 12}, {16, 2, 8, 10}, {8, 30, 40, 40}, {50, 90, 1, 20}};
     const size_t range = random_below(random, COUNT(ranges));
     *rows = ranges[range].rows + random_below(random, ranges[range].more_rows);
     *cols = ranges[range].cols + random_below(random, ranges[range].more_cols);

@@ -88,9 +88,6 @@ LANEWISE(__m512i, _mm512_mask_blend_epi32, (__mmask16 m, __m512i a, __m512i b),
          m >> t & 1 ? b.lane[t] : a.lane[t])
 LANEWISE(__m512i, standin_reversed, (__m512i a), a.lane[15 - t])
 MASKWISE(__mmask16, _mm512_cmplt_epu32_mask, (__m512i a, __m512i b), a.lane[t] < b.lane[t])
-MASKWISE(__mmask16, _mm512_testn_epi32_mask, (__m512i a, __m512i b), !(a.lane[t] & b.lane[t]))
-MASKWISE(__mmask8, _mm512_testn_epi64_mask, (__m512i a, __m512i b),
-         t < 8 && !((a.lane[2 * t] & b.lane[2 * t]) | (a.lane[2 * t + 1] & b.lane[2 * t + 1])))
 #define _mm512_set_epi32(...) standin_reversed((__m512i){{__VA_ARGS__}})
 
 typedef union {

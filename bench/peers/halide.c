@@ -28,10 +28,10 @@ static const char *version(void)
     return HALIDE_VERSION;
 }
 
-/* Its blocks may not be larger than the grid. */
+/* A row must hold a whole vector. */
 static void *create(const PeerProblem *p)
 {
-    Self *self = p->rows >= 16 && p->cols >= 16 ? malloc(sizeof *self) : NULL;
+    Self *self = p->cols >= 16 ? malloc(sizeof *self) : NULL;
     if (!self)
         return NULL;
     *self = (Self){p, .padded = {{0, p->cols, 1, 0}, {0, p->rows, p->padded_stride, 0}},

@@ -67,7 +67,7 @@ foreach version : ['14', '17', '19']
     generator = executable('halide_generator', 'halide_generator.cpp', cpp_args: headers, dependencies: halide, override_options: 'optimization=0')
     peer_sources += files('halide.c')
     foreach k : ['3', '5']
-      peer_sources += custom_target(output: 'halide_k@0@.o'.format(k), command: [generator, k, '2', '4', '@OUTPUT@'])
+      peer_sources += custom_target(output: 'halide_k@0@.o'.format(k), command: [generator, k, '@OUTPUT@'])
     endforeach
     peer_args += headers + ['-DPEER_HALIDE', '-DHALIDE_VERSION="@0@"'.format(version)]
     break

@@ -9,17 +9,18 @@
 #include "bench/peers/peer.h"
 
 #ifdef __clang__
+#define UNROLL _Pragma("clang loop unroll(full)")
 #define COMPILER "clang"
 #define FORWARD peer_plain_clang
 #define BACKWARD peer_plain_clang_backward
 #else
+#define UNROLL _Pragma("GCC unroll 25")
 #define COMPILER "gcc"
 #define FORWARD peer_plain_gcc
 #define BACKWARD peer_plain_gcc_backward
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("GCC unroll 25")
 
 typedef ptrdiff_t Index;
 

@@ -10,7 +10,7 @@ enum {
     LANES = 64 / sizeof(real),
     REGISTERS = 32,
     WIDE_ROWS = 4,
-    WIDE_VECS = 4
+    WIDE_VECS = 2
 };
 
 #define vec_splat OP(set1)

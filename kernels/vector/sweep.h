@@ -36,13 +36,22 @@ typedef struct {
     uint32_t missing;
 } Band;
 
-INLINE void run_block(const Job *job, const View *view, const Band *band, Block block)
+/* The first of the cells that a block fetches for the next run. */
+typedef struct {
+    ptrdiff_t i, j;
+} Place;
+
+INLINE void run_block(const Job *job, const View *view, const Band *band, Block block, Place ahead)
 {
     const Stencil *stencil = &job->stencil;
     vec cells[MAX_BLOCK_VECS];
     fill_block(block, vec_splat(job->bias), cells);
     ptrdiff_t term = 0;
+    const bool streamed = block.loop.vecs > 1 && stencil->streamed;
     do {
+        if (streamed)
+            prefetch_bytes(address_in(view, (int)term, ahead.i + stencil->k / 2, ahead.j),
+                           WIDE_BYTES);
         const Window window = {.origin = band->origins[term] + (uintptr_t)block.j * sizeof(real),
                                .stride = view->strides[term],
                                .left = view->left - block.j,
@@ -54,6 +63,8 @@ INLINE void run_block(const Job *job, const View *view, const Band *band, Block 
         term++;
         HIDE_VALUE(term);
     } while (term < stencil->terms);
+    if (streamed)
+        prefetch_bytes(address_of(job->out, ahead.i, ahead.j), WIDE_BYTES);
     const cenn_plane out = {.data = band->out, .stride = band->out_stride};
     if (job->fuse_pwl)
         store_block_through(block, &out, cells, (Finish){pwl, NULL, job->slope});
@@ -76,20 +87,14 @@ INLINE void run_blocks(Job *restrict job, Loop loop, const View *restrict view, 
     band.missing = missing_rows(i - view->top, view->bottom - view->top);
     band.origins[0] = address_in(view, 0, i, 0);
     band.origins[1] = address_in(view, stencil->terms - 1, i, 0);
-    ptrdiff_t next_i = i + loop.rows, next_j = from;
+    Place ahead = {i + loop.rows, from};
     for (ptrdiff_t column = from; column < to; column += width) {
-        if (loop.vecs > 1 && stencil->streamed) {
-            for (int term = 0; term < MAX_TERMS && term < stencil->terms; term++)
-                prefetch_bytes(address_in(view, term, next_i + stencil->k / 2, next_j), WIDE_BYTES);
-            prefetch_bytes(address_of(job->out, next_i, next_j), WIDE_BYTES);
-            next_j += loop.rows * width;
-            next_i += next_j >= to;
-            next_j = next_j >= to ? from : next_j;
-        }
-        run_block(job, view, &band,
-                  (Block){loop, 0, min_index(column, last),
-                          loop.whole ? loop.rows : stencil->rows - i,
-                          loop.at_edge ? stencil->cols : LANES});
+        const Block block = {loop, 0, min_index(column, last),
+                             loop.whole ? loop.rows : stencil->rows - i,
+                             loop.at_edge ? stencil->cols : LANES};
+        run_block(job, view, &band, block, ahead);
+        ahead.j += loop.rows * width;
+        ahead = ahead.j < to ? ahead : (Place){ahead.i + 1, from};
     }
 }
 

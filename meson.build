@@ -20,6 +20,11 @@ add_project_arguments(
   cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla'),
   language: 'c',
 )
+# On Skylake and its kin, a jump that crosses a 32-byte line drops its loop from the micro-op cache.
+jumps = '-mbranches-within-32B-boundaries'
+if host_machine.cpu_family() == 'x86_64'
+  add_project_arguments(cc.first_supported_argument(jumps, '-Wa,' + jumps), language: 'c')
+endif
 
 # A project that wraps this one gets the library alone unless it asks for more.
 wheel = get_option('wheel')
@@ -41,9 +46,6 @@ library_args = [
   '-DCENN_HAVE_SLEEF=@0@'.format(sleef.found().to_int()),
   '-DCENN_HAVE_HWLOC=@0@'.format(hwloc.found().to_int()),
 ]
-# On Skylake and its kin, a jump that crosses a 32-byte line drops its loop from the micro-op cache.
-jumps = '-mbranches-within-32B-boundaries'
-library_args += host_machine.cpu_family() == 'x86_64' ? cc.first_supported_argument(jumps, '-Wa,' + jumps) : []
 
 subdir('kernels')
 subdir('dispatch')

@@ -39,7 +39,7 @@ typedef struct cenn_committee_options {
     /* The search tries this many prime vectors of each pattern, cheapest first. 0: all. */
     int width;
     uint64_t max_nodes; /* the search then makes do with the best that it has found */
-    /* AdaTron ends when no constraint is off by more, or takes a problem for insoluble. */
+    /* AdaTron ends when no constraint is off by more, or else makes do after so many sweeps. */
     double tolerance;
     int max_sweeps;
 
@@ -91,7 +91,7 @@ CENN_API cenn_status cenn_committee_predict(const int *table, const cenn_plane *
 typedef struct cenn_step_outcome {
     double cost;    /* Σ ‖ΔWᵢ‖^q */
     uint64_t nodes; /* prime vectors tried */
-    int exact;      /* neither the width nor the node limit cut the search short */
+    int exact;      /* no limit on the width, the nodes or the sweeps cut the search short */
 } cenn_step_outcome;
 
 /*

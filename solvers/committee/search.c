@@ -110,8 +110,9 @@ static double accept_offer(Search *search, const Level *level, int index, int si
             offer->room.factors[b] = old->factors[b];
             offer->room.shifts[b] = old->shifts[b];
         }
-        solve_unit(&search->problem, &offer->room, search->fields[index], unit->duties,
-                   search->outcome.cost - level->cost + old->cost);
+        search->outcome.exact &=
+            solve_unit(&search->problem, &offer->room, search->fields[index], unit->duties,
+                       search->outcome.cost - level->cost + old->cost);
         offer->solved = &offer->room;
     }
     unit->change = offer->solved;

@@ -51,10 +51,17 @@ static void madatron(Trainer *trainer, const void *unused)
 {
     (void)unused;
     cenn_trainer_draw(trainer, (size_t)trainer->options.batch);
-    const cenn_step_outcome step = cenn_search_run(trainer->search, &trainer->lesson);
-    trainer->outcome.nodes += step.nodes;
-    for (int unit = 0; unit < trainer->lesson.logic.hidden && step.cost < INFINITY; unit++)
-        cenn_lesson_move(&trainer->lesson, unit, cenn_search_factors(trainer->search, unit));
+    /* The last few wrong patterns come up every time, so a conflict among them must not stall the
+     * run. */
+    for (Lesson *lesson = &trainer->lesson; lesson->batch_size > 0; lesson->batch_size /= 2) {
+        const cenn_step_outcome step = cenn_search_run(trainer->search, lesson);
+        trainer->outcome.nodes += step.nodes;
+        if (step.cost == INFINITY)
+            continue;
+        for (int unit = 0; unit < lesson->logic.hidden; unit++)
+            cenn_lesson_move(lesson, unit, cenn_search_factors(trainer->search, unit));
+        return;
+    }
 }
 
 /* Zeros would tie every branch of the search. */

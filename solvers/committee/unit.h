@@ -74,9 +74,10 @@ static inline bool shows_conflict(const Problem *problem, const Change *before, 
 
 /*
  * Takes a change that met all duties but the last, and makes it the shortest that meets them all.
- * The cost is infinite if they conflict, or once it is known to reach `limit`.
+ * The cost is infinite if they conflict, or once it is known to reach `limit`. False if the sweeps
+ * ran out: the change then falls a little short, and its cost is too low.
  */
-static inline void solve_unit(const Problem *problem, Change *change, const double *fields,
+static inline bool solve_unit(const Problem *problem, Change *change, const double *fields,
                               Duties duties, double limit)
 {
     const uint32_t all = duties.positive | duties.negative;
@@ -97,11 +98,11 @@ static inline void solve_unit(const Problem *problem, Change *change, const doub
         change->cost = cost_of(problem, change->squared_length);
         if (change->cost >= limit || (watched && largest > problem->tolerance &&
                                       shows_conflict(problem, &before, change, largest)))
-            break;
-        if (largest <= problem->tolerance)
-            return;
+            change->cost = INFINITY;
+        if (change->cost == INFINITY || largest <= problem->tolerance)
+            return true;
     }
-    change->cost = INFINITY;
+    return false;
 }
 
 #endif

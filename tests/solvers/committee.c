@@ -121,6 +121,25 @@ TEST(what_cannot_be_learned_ends_at_the_budget_with_the_best_weights)
     assert_int_equal(train(&options, &zero, HIDDEN).outcome.errors, 1);
 }
 
+/* AdaTron is slow on nearly parallel patterns, and they are the last to be learned. */
+TEST(running_out_of_sweeps_still_makes_progress)
+{
+    const cenn_plane patterns = random_patterns(6);
+    for (size_t p = 0; p < 6; p++)
+        cells[p][0] = 20;
+    cenn_committee_options options = CENN_COMMITTEE_OPTIONS_INIT;
+    options.max_sweeps = 1;
+    options.max_steps = 20000;
+    assert_int_equal(train(&options, &patterns, 1).outcome.errors, 0);
+
+    const cenn_plane zeros = cenn_plane_f32((float[INPUTS]){0}, 1, INPUTS, 0);
+    const cenn_plane change = cenn_plane_f32(cells[100], 1, INPUTS, 0);
+    cenn_step_outcome outcome;
+    assert_int_equal(cenn_madatron_step(&options, &patterns, labels, &zeros, &change, &outcome),
+                     CENN_OK);
+    assert_false(outcome.exact);
+}
+
 TEST(a_narrow_search_says_so_and_costs_no_less)
 {
     const cenn_plane patterns = random_patterns(8 + HIDDEN),
@@ -203,6 +222,7 @@ int main(void)
         cmocka_unit_test(every_size_and_batch_learns),
         cmocka_unit_test(variants_agree_with_and_without_the_gram_matrix),
         cmocka_unit_test(what_cannot_be_learned_ends_at_the_budget_with_the_best_weights),
+        cmocka_unit_test(running_out_of_sweeps_still_makes_progress),
         cmocka_unit_test(a_narrow_search_says_so_and_costs_no_less),
         cmocka_unit_test(faults_and_cancelling_are_reported),
         cmocka_unit_test(gaussian_patterns_have_the_right_moments),

@@ -88,7 +88,7 @@ def madatron_step(
 ) -> Array:
     """The k×n change with the least Σ‖ΔWᵢ‖^q that makes up to 32 patterns right, by exact search.
 
-    Raises ValueError if the patterns conflict, and RuntimeError if 10⁸ nodes were not enough.
+    Raises ValueError if the patterns conflict, and RuntimeError if 10⁸ nodes, or 10⁶ AdaTron sweeps, were not enough.
     """
     current = grid("weights", weights)
     batch = _beside("patterns", patterns, current)
@@ -102,7 +102,7 @@ def madatron_step(
         options, plane(batch), _address(signs), plane(current), plane(change), outcome
     )
     if not outcome.exact:
-        raise RuntimeError("the search reached its node limit; take fewer patterns")
+        raise RuntimeError("the search reached its limit on nodes or sweeps; take fewer patterns")
     return deliver(change, out)
 
 

@@ -105,9 +105,12 @@ INLINE void look_past(Job *job, const Tile *tile, const cenn_plane *grad, const 
     look_at_nothing(&job->ahead);
     if (tile->grid_rows * tile->grid_cols <= CACHED_CELLS)
         return;
-    const bool last = tile->left + TILE_COLS >= tile->grid_cols;
-    const ptrdiff_t top = last ? tile->top + TILE_ROWS : tile->top,
-                    left = last ? 0 : tile->left + TILE_COLS;
+    const ptrdiff_t width = (ptrdiff_t)GROUP_TILES * TILE_COLS,
+                    next = (tile->left / width + 1) * width;
+    const bool last = next >= tile->grid_cols;
+    const ptrdiff_t top = tile->top + (last ? TILE_ROWS : 0) +
+                          tile->left % width / TILE_COLS * GROUP_ROWS,
+                    left = last ? 0 : next;
     look_at(&job->ahead, grad, top + job->taps.k / 2, last ? 0 : left + SUM_LANES);
     look_at(&job->ahead, y_next, top + job->taps.k / 2, last ? 0 : left + SUM_LANES);
     for (int t = 0; t < job->taps.count; t++)

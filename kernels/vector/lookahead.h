@@ -10,13 +10,15 @@
 
 enum {
     MAX_LOOKAHEAD_PLANES = 6,
+    GROUP_TILES = 2, /* are fetched side by side, as longer runs come faster */
+    GROUP_ROWS = TILE_ROWS / GROUP_TILES,
     PART_BYTES = 8 * sizeof(vec), /* narrower vectors mean more loops, and so smaller parts */
-    ROW_PARTS = TILE_BYTES / PART_BYTES
+    RUN_PARTS = TILE_BYTES / PART_BYTES
 };
 
 typedef struct {
     size_t next, end; /* parts */
-    uintptr_t rows[MAX_LOOKAHEAD_PLANES * TILE_ROWS];
+    uintptr_t runs[MAX_LOOKAHEAD_PLANES * TILE_ROWS];
 } Lookahead;
 
 INLINE void look_at_nothing(Lookahead *ahead)
@@ -24,15 +26,15 @@ INLINE void look_at_nothing(Lookahead *ahead)
     ahead->next = ahead->end = 0;
 }
 
-/* Adds the tile of a plane that starts at (top, left), which need not exist. */
+/* Adds a tile's worth of a plane, as GROUP_ROWS long rows from (top, left). They need not exist. */
 INLINE void look_at(Lookahead *ahead, const cenn_plane *plane, ptrdiff_t top, ptrdiff_t left)
 {
-    uintptr_t *rows = &ahead->rows[ahead->end / ROW_PARTS], address = address_of(plane, top, left);
+    uintptr_t *runs = &ahead->runs[ahead->end / RUN_PARTS], address = address_of(plane, top, left);
     const uintptr_t step = (uintptr_t)plane->stride * sizeof(real);
-#pragma GCC unroll 8
-    for (int i = 0; i < TILE_ROWS; i++, address += step)
-        rows[i] = address;
-    ahead->end += (size_t)TILE_ROWS * ROW_PARTS;
+    for (int i = 0; i < GROUP_ROWS; i++, address += step)
+        for (size_t tile = 0; tile < GROUP_TILES; tile++)
+            *runs++ = address + tile * TILE_BYTES;
+    ahead->end += (size_t)TILE_ROWS * RUN_PARTS;
 }
 
 INLINE void fetch_part(Lookahead *ahead)
@@ -40,7 +42,7 @@ INLINE void fetch_part(Lookahead *ahead)
     if (!ahead || ahead->next >= ahead->end)
         return;
     const size_t part = ahead->next++;
-    prefetch_bytes(ahead->rows[part / ROW_PARTS] + part % ROW_PARTS * PART_BYTES, PART_BYTES);
+    prefetch_bytes(ahead->runs[part / RUN_PARTS] + part % RUN_PARTS * PART_BYTES, PART_BYTES);
 }
 
 #endif

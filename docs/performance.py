@@ -32,7 +32,7 @@ def table(head: Iterable[Any], rows: Iterable[Iterable[Any]]) -> str:
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
-def find(rows: list[Row], **wanted: Any) -> Row:
+def find(rows: list[Row], /, **wanted: Any) -> Row:
     return next((row for row in rows if wanted.items() <= row.items()), {})
 
 

@@ -92,6 +92,11 @@ def installed(build, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def plot(installed):
+    return Command(next(installed.rglob("cenn-plot")))
+
+
+@pytest.fixture(scope="session")
 def package(installed):
     """The installed Python package."""
     sys.path.insert(0, str(next(installed.rglob("py.typed")).parent.parent))

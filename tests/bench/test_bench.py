@@ -25,7 +25,9 @@ def test_every_table_entry_has_a_row_on_every_variant(bench, cenn):
 
 def test_rows_run_and_count_operations_as_documented(bench):
     report = bench(
-        "--benchmark_filter=/28x28", "--benchmark_min_time=0.0001", "--benchmark_format=json"
+        "--benchmark_filter=^[^p].*/(scalar|avx2|neon)/.*/28x28",
+        "--benchmark_min_time=0.0001",
+        "--benchmark_format=json",
     )
     flops_a_cell = {}
     for row in json.loads(report.stdout)["benchmarks"]:
@@ -37,6 +39,25 @@ def test_rows_run_and_count_operations_as_documented(bench):
     assert flops_a_cell["layer_backward", "K5"] == 150
 
 
+def test_every_peer_agrees_with_cenn(cenn):
+    arguments = "--peers", "--shape", "19x37", "--seconds", 0.01
+    rows = cenn.json("profile", *arguments)["peers"]
+    peers = {"onednn", "onednn-depthwise", "opencv", "halide", "plain-gcc", "plain-clang"}
+    assert {row["peer"] for row in rows if row["kernel"] == "layer_forward"} == peers
+    assert {row["peer"] for row in rows if row["kernel"] == "layer_backward"} == peers - {
+        "opencv",
+        "halide",
+    }
+
+
+def test_the_search_visits_a_part_of_its_tree(bench):
+    report = bench("--benchmark_filter=^madatron/scalar/f32/hidden:3", "--benchmark_format=json")
+    (row,) = json.loads(report.stdout)["benchmarks"]
+    assert 5 <= row["nodes/step"] < row["whole_tree"] == 3 + 9 + 27 + 81 + 243
+
+
 def test_bad_usage(bench):
+    for row in "mean/scalar/f32/K3/9x9", "correlate/scalar/f32/9x9", "mean/scalar/f32/9x", "x":
+        assert row in bench(row, status=2).stderr
     bench("--frob", status=2)
     bench(env={"CENN_ISA": "mmx"}, status=2)

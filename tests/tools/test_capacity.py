@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -77,3 +78,14 @@ def test_conflicting_rows_of_a_file_are_never_learned(cenn, tmp_path, algorithm)
 def test_a_time_budget_ends_a_run(cenn):
     arguments = "--patterns", 500, "--sets", 1, "--steps", 2 * 10**9, "--max-seconds", 0.01
     assert cenn.json("capacity", *arguments)["curve"][0]["failed_seconds"] >= 0.01
+
+
+@pytest.mark.slow
+def test_curves_are_drawn(cenn, plot, tmp_path):
+    report = cenn("capacity", *SMALL, "--json").stdout
+    (tmp_path / "curve").write_text(report)
+    plot(tmp_path / "curve", "-o", tmp_path / "p.svg")
+    assert (
+        f"madatron, n=8, k=3, r=5: α = {json.loads(report)['alpha']:.2f}"
+        in (tmp_path / "p.svg").read_text()
+    )

@@ -116,7 +116,7 @@ def edit(change):
 @pytest.mark.parametrize(
     "damage, message",
     [
-        (lambda text: text[:2000], "m:1: not a model"),
+        (lambda text: text[:2000], "m:1: not a cenn-classifier file"),
         (lambda text: "", "empty"),
         (lambda text: "[1]", "not a cenn-classifier"),
         (edit(lambda m: m.update(version=2)), "newer cenn"),

@@ -156,6 +156,7 @@ void command_profile(int argc, char **argv)
         comparison ? print_comparison(comparison) : print_profile(root);
     json_decref(root);
     free(old.items);
+    (void)fflush(stdout); /* failing would drop what is still buffered */
     if (regressions)
         fail("%lld rows are slower than in %s", (long long)regressions, request.old);
 }

@@ -1,5 +1,5 @@
 #!@PYTHON@
-"""Draws the JSON of `cenn profile`, `cenn capacity` or `cenn sweep`. Files stand side by side."""
+"""Draws the JSON of `cenn profile` or `cenn capacity`, or a sweep. Files stand side by side."""
 
 import argparse
 import io
@@ -35,7 +35,7 @@ def read(path: str) -> Report:
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path}: not JSON: {error}") from None
     if not isinstance(report, dict) or str(report.get("format")) not in KINDS:
-        raise ValueError(f"{path}: not the JSON of cenn profile, capacity or sweep")
+        raise ValueError(f"{path}: not the JSON of a profile, a capacity curve or a sweep")
     if report.get("version") not in range(1, VERSION + 1):
         raise ValueError(f"{path}: format version {report.get('version')} needs a newer cenn")
     return {**report, "name": Path(path).stem}
@@ -122,6 +122,9 @@ def draw_roofline(figure: Figure, profiles: list[Report]) -> None:
             ylabel="GFLOP/s",
             title=title,
         )
+        axes.update_datalim(
+            [(left, min(row["gflops"] for row in rows) / 2.5)]
+        )  # room for the names
         axes.set_xticks([x for x in (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50) if left <= x <= right])
         plain_ticks(axes.xaxis, axes.yaxis)
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)

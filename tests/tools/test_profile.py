@@ -1,0 +1,149 @@
+"""That profiles add up, and that their comparison decides rightly. Speed is never a test."""
+
+import json
+import shutil
+import socket
+
+import pytest
+from conftest import Command
+
+FEW = "--shape 20x30 --k 3 --seconds 0.2".split()
+
+
+@pytest.fixture(scope="module")
+def saved(cenn, tmp_path_factory):
+    path = tmp_path_factory.mktemp("profile") / "old.json"
+    kernels = "layer_forward,LAYER_BACKWARD,mean"
+    table = cenn("profile", *FEW, "--kernel", kernels, "--dtype", "f32,f64", "-o", path).stdout
+    assert table.count("20x30") == 6 and "FMA peak" in table
+    return path
+
+
+def edited(saved, path, factor=1.0, **fields):
+    """With the time of the first row multiplied."""
+    profile = json.loads(saved.read_text())
+    profile["kernels"][0]["seconds"] *= factor
+    for row in profile["kernels"]:
+        row.update({"spread": 0.02, **fields})
+    path.write_text(json.dumps(profile))
+    return path
+
+
+def test_the_figures_agree_with_each_other(cenn, saved):
+    profile = json.loads(saved.read_text())
+    assert socket.gethostname() not in profile.values() and "host" not in saved.read_text()
+    assert profile["isa"] == cenn.json("info")["isa"] and profile["peak_gflops"] > 0
+    assert profile["bandwidth"][-1]["level"] == "memory"
+    assert sum(profile["core_kinds"]) == profile["cores"]
+    costs = {"layer_forward": (3, 36, 3), "layer_backward": (3, 54, 5), "mean": (0, 1, 1)}
+    for row in profile["kernels"]:
+        k, flops, grids = costs[row["kernel"]]
+        cell = int(row["dtype"][1:]) // 8
+        assert (row["k"], row["rows"], row["cols"], row["threads"]) == (k, 20, 30, 1)
+        assert (row["flops"], row["bytes"]) == (600 * flops, 600 * grids * cell)
+        assert row["gflops"] == pytest.approx(row["flops"] / row["seconds"] / 1e9, rel=1e-4)
+        assert (row["bound"] == "compute") == (row["peak_share"] == row["roofline_share"])
+        assert row["rounds"] >= 2 and row["spread"] >= 0
+
+
+@pytest.mark.parametrize(
+    "factor, spread, regressions",
+    [(1, 0.02, 0), (0.5, 0.02, 0), (1.2, 0.02, 1), (1.2, 0.3, 0), (2, None, 0)],
+)
+def test_only_a_slowdown_beyond_the_noise_is_flagged(
+    cenn, saved, tmp_path, factor, spread, regressions
+):
+    old, new = edited(saved, tmp_path / "old"), edited(
+        saved, tmp_path / "new", factor, spread=spread
+    )
+    comparison = cenn.json("profile", "--compare", old, new, status=regressions)["comparison"]
+    assert comparison["regressions"] == regressions
+    assert [row["ratio"] for row in comparison["rows"]] == pytest.approx([factor] + [1] * 5)
+    assert (
+        cenn("profile", "--compare", old, new, status=regressions).stdout.count("REGRESSION")
+        == regressions
+    )
+
+
+@pytest.mark.slow
+def test_a_comparison_times_the_old_rows_again(cenn, saved, tmp_path):
+    old = edited(saved, tmp_path / "old", 1e-3)
+    profile = cenn.json("profile", "--compare", old, "--seconds", 0.2, status=1)
+    assert len(profile["kernels"]) == 6 and profile["comparison"]["rows"][0]["regressed"]
+
+
+@pytest.mark.slow
+def test_threads_add_a_row_with_their_speedup(cenn):
+    if cenn.json("info")["threads"] < 2:
+        pytest.skip("needs two CPUs")
+    one, two = cenn.json("profile", *FEW, "--kernel", "correlate", "--threads", 2)["kernels"]
+    assert two["threads"] == 2 and two["speedup"] == pytest.approx(
+        2 * one["seconds"] / two["seconds"]
+    )
+
+
+@pytest.mark.parametrize(
+    "fields, message",
+    [
+        ({"seconds": "x"}, "seconds"),
+        ({"kernel": "--help x"}, "kernel"),
+        ({"rows": 0}, "rows"),
+        ({"k": 5}, "in common"),
+    ],
+)
+def test_a_damaged_profile_is_refused(cenn, saved, tmp_path, fields, message):
+    assert message in cenn.refuses(
+        "profile", "--compare", edited(saved, tmp_path / "old", **fields), saved
+    )
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [
+        ("--kernel 5", "'5'"),
+        ("--isa mmx", "mmx"),
+        ("--k 4", "odd"),
+        ("--dtype f16", "f32 or f64"),
+        ("--shape 9999x9999", "limit"),
+        ("new.json", "--compare"),
+    ],
+)
+def test_bad_usage(cenn, line, message):
+    assert message in cenn.refuses("profile", *line.split(), status=2)
+
+
+def test_a_missing_cenn_bench_is_named(build, tmp_path):
+    alone = Command(shutil.copy(build / "tools/cenn", tmp_path))
+    assert "cenn-bench" in alone.refuses("profile", env={"PATH": str(tmp_path)})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["roofline", "sizes", "bars"])
+def test_profiles_are_drawn_and_names_stay_text(plot, saved, tmp_path, kind):
+    odd = shutil.copy(saved, tmp_path / "_$\\frac{$<b>.json")
+    plot(saved, odd, "--kind", kind, "-o", tmp_path / "p.svg")
+    picture = (tmp_path / "p.svg").read_text()
+    assert "_$\\frac{$&lt;b&gt;" in picture and "backward, K=3" in picture
+
+
+@pytest.mark.slow
+def test_plot_refuses_other_files_and_keeps_the_old_picture(plot, saved, model, tmp_path):
+    (tmp_path / "p.png").write_text("old")
+    (tmp_path / "cut").write_text(json.dumps({**json.loads(saved.read_text()), "peaks": []}))
+    for arguments, message in (
+        ([model], "not the JSON"),
+        ([tmp_path / "cut"], "damaged"),
+        ([saved, "--kind", "capacity"], "no capacity"),
+    ):
+        assert message in plot(*arguments, "-o", tmp_path / "p.png", status=1).stderr
+    assert (tmp_path / "p.png").read_text() == "old"
+
+
+@pytest.mark.slow
+def test_a_sweep_is_drawn_as_the_mean_of_its_seeds(plot, tmp_path):
+    cells = [(3, 2, 0.9), (3, 2, 0.92), (5, 2, 0.95), (5, 8, 0.965)]
+    runs = [{"kernel": k, "layers": t, "test_accuracy": accuracy} for k, t, accuracy in cells]
+    (tmp_path / "s").write_text(json.dumps({"format": "cenn-sweep", "version": 1, "runs": runs}))
+    plot(tmp_path / "s", "-o", tmp_path / "p.svg")
+    picture = (tmp_path / "p.svg").read_text()
+    assert all(f"<!-- {text} -->" in picture for text in ("91.0", "95.0", "96.5"))

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, Iterable
+from typing import Any, Callable, Iterable
 
 Row = dict[str, Any]
 
@@ -149,7 +149,7 @@ def trainer(cenn: Path) -> str:
 
 
 def solvers(bench: Path, isa: str) -> str:
-    words = {
+    words: dict[str, Callable[[float], str]] = {
         "cells/s": lambda rate: f"{rate / 1e9:.2f} G cells/s",
         "images/s": "{:.0f} images/s".format,
         "steps/s": lambda rate: f"{rate / 1e3:.0f} k steps/s",

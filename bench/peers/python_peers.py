@@ -117,7 +117,7 @@ def main() -> None:
     best: dict[tuple[Any, ...], dict[str, Any]] = {}
     for row in (row for side in (16, 256, 2048) for k in (3, 5) for row in measure(side, k)):
         key = row["kernel"], row["peer"], row["k"], row["rows"]
-        best[key] = min(best.get(key, row), row, key=lambda form: form["seconds"])
+        best[key] = min(best.get(key, row), row, key=lambda form: float(form["seconds"]))
     print(json.dumps(list(best.values())))
 
 

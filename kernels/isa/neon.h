@@ -28,9 +28,13 @@ INLINE vec vec_fma(vec a, vec b, vec c)
     return OP(vfmaq)(c, a, b);
 }
 
+/* Given the intrinsic, gcc copies sums from register to register, and blocks spill. */
 INLINE vec vec_accumulate(vec sum, vec a, vec b)
 {
-    return vec_fma(a, b, sum);
+    __asm__(BY_TYPE("fmla %0.4s, %1.4s, %2.4s", "fmla %0.2d, %1.2d, %2.2d")
+            : "+w"(sum)
+            : "w"(a), "w"(b));
+    return sum;
 }
 
 INLINE vec vec_load_first(const real *source, ptrdiff_t count)
@@ -96,7 +100,7 @@ typedef uint8x16_t LaneMask;
 
 INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
 {
-    return vec_fma(a, FROM_BYTES(vandq_u8(TO_BYTES(b), lanes)), sum);
+    return vec_accumulate(sum, a, FROM_BYTES(vandq_u8(TO_BYTES(b), lanes)));
 }
 
 INLINE Shift shift_by(int lanes, int valid)

@@ -1,7 +1,4 @@
 import itertools
-import os
-import signal
-import threading
 
 import numpy as np
 import pytest
@@ -144,9 +141,3 @@ def test_adatron_finds_the_largest_margin(package):
 def test_bad_steps_raise(package, weights, patterns, labels, message):
     with pytest.raises(ValueError, match=message):
         package.madatron_step(weights, patterns, labels)
-
-
-def test_ctrl_c_stops_training(package):
-    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with pytest.raises(KeyboardInterrupt):
-        package.train_committee(*package.gaussian_patterns(500, 5), max_steps=10**15)

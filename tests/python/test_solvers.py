@@ -1,11 +1,11 @@
-import os
 import runpy
-import signal
+import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT
+from conftest import ROOT, Command
 from scipy import ndimage
 
 pytestmark = pytest.mark.slow
@@ -54,12 +54,30 @@ def test_failures_are_exceptions(package):
         package.simulate(NOISE, *HOLE_FILL, on_frame=lambda state, time: 1 / 0)
 
 
-def test_ctrl_c_stops_a_long_run(package):
-    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    with pytest.raises(KeyboardInterrupt):
-        package.simulate(NOISE, RESTLESS, [[0.1]], 0, state=NOISE, time=1e7)
-    assert signal.signal(signal.SIGINT, handler) is signal.default_int_handler
+@pytest.mark.parametrize(
+    "call",
+    [
+        f"simulate(noise, {RESTLESS.tolist()}, [[0.1]], 0, state=noise, time=1e7)",
+        "train_committee(noise.T[:, :3], labels, max_steps=10**15)",
+    ],
+)
+def test_ctrl_c_stops_a_long_run(package, call):
+    """In a process of its own, since pytest's workers need not run tests on the main thread."""
+    script = f"""if True:
+        import os, signal, threading, cenn
+        noise, _ = cenn.gaussian_patterns(70, 90)
+        labels = cenn.gaussian_patterns(90, 1)[1]
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            cenn.{call}
+        except KeyboardInterrupt:
+            print(signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+    """
+    site = Path(package.__file__).parents[1]
+    assert (
+        Command("timeout", "-sKILL", 30, sys.executable)("-c", script, cwd=site).stdout == "True\n"
+    )
 
 
 def test_other_threads_run_during_a_kernel(package):

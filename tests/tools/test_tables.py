@@ -94,3 +94,9 @@ def test_public_copies_of_usps_agree(cenn, model, public_data, name):
     original = cenn.json("eval", model, "--data", public_data / "usps/zip.test.gz")
     assert original["count"] == 2007
     assert cenn.json("eval", model, "--data", public_data / "tables" / name) == original
+
+
+@pytest.mark.parametrize("first", ["0,1,about 2,3,4", "0,−1,−2,−3,4", "0;(1);(2);(3);4"])
+def test_a_damaged_first_row_is_not_skipped_as_a_heading(cenn, tmp_path, first):
+    (tmp_path / "rows").write_text(f"{first}\n0,1,2,3,4\n1,4,3,2,1\n", "utf-8")
+    assert "rows:1: column" in cenn.refuses("train", "--data", "rows", "-o", "m", cwd=tmp_path)

@@ -1,5 +1,6 @@
 #include "tools/formats/table.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdbool.h>
@@ -96,10 +97,27 @@ static void split(Record *record, char *line, const Input *input)
     }
 }
 
-/* A title or column names: mostly words, or the numbering that pandas gives nameless columns. */
-static bool is_heading(const Record *record)
+/* By any separator, and however badly its numbers are written. Such a line is never skipped. */
+static bool is_mostly_numbers(const char *line)
 {
-    if (record->words > 0 && record->words >= record->numbers)
+    ptrdiff_t lead = 0;
+    while (*(line += strspn(line, " \t,;"))) {
+        const size_t length = strcspn(line, " \t,;");
+        bool digits = false, letters = false;
+        for (size_t c = 0; c < length; c++) {
+            digits |= isdigit((unsigned char)line[c]) != 0;
+            letters |= isalpha((unsigned char)line[c]) && line[c] != 'e' && line[c] != 'E';
+        }
+        lead += digits && !letters ? 1 : -1;
+        line += length;
+    }
+    return lead > 0;
+}
+
+/* A title or column names: mostly words, or the numbering that pandas gives nameless columns. */
+static bool is_heading(const Record *record, bool mostly_numbers)
+{
+    if (record->words > 0 && record->words >= record->numbers && !mostly_numbers)
         return true;
     const size_t first = record->bad_column == 1; /* the label's column may have a name */
     bool numbered = record->count > 8 && (record->values[first] == 0 || first);
@@ -147,10 +165,11 @@ Table table_read(const char *path)
     for (char *line; (line = input_line(&input));) {
         if (line[strspn(line, " \t")] == '#')
             continue;
+        const bool mostly_numbers = builder.table.rows == 0 && is_mostly_numbers(line);
         split(&record, line, &input);
         if (record.numbers + record.words == 0)
             continue;
-        if (builder.table.rows > 0 || !is_heading(&record))
+        if (builder.table.rows > 0 || !is_heading(&record, mostly_numbers))
             add_row(&builder, &record, input.line_number);
         else if (record.unnamed_first && record.count > 4)
             fail("%s:%zu: the first column has no name, so it looks like row numbers; save the "

@@ -48,13 +48,17 @@ def grouped(rows: Iterable[Report], *keys: str) -> dict[tuple[Any, ...], list[Re
     return dict(sorted(groups.items()))
 
 
+def cells_in(row: Report) -> int:
+    return int(row["rows"] * row["cols"])
+
+
 def main_rows(profile: Report) -> list[Report]:
     """One thread, by size; of those, the layers in f32 on the best variant where there are any."""
     rows = [row for row in profile["kernels"] if row["threads"] == 1]
     layers = ("layer_forward", "layer_backward")
     for key, values in ("kernel", layers), ("isa", [profile["isa"]]), ("dtype", ["f32"]):
         rows = [row for row in rows if row[key] in values] or rows
-    return sorted(rows, key=lambda row: row["rows"] * row["cols"])
+    return sorted(rows, key=cells_in)
 
 
 def series_name(kernel: str, k: int) -> str:
@@ -100,9 +104,7 @@ def draw_roofline(figure: Figure, profiles: list[Report]) -> None:
                 size=8,
             )
             axes.axvline(intensity, color="0.9", linewidth=1, zorder=0)
-        sizes = sorted(
-            grouped(rows, "rows", "cols").items(), key=lambda item: item[0][0] * item[0][1]
-        )
+        sizes = sorted(grouped(rows, "rows", "cols").items(), key=lambda item: cells_in(item[1][0]))
         for index, (size, series) in enumerate(sizes):
             points = [(row["flops"] / row["bytes"], row["gflops"]) for row in series]
             colour = matplotlib.colormaps["viridis"](index / len(sizes))
@@ -136,7 +138,7 @@ def draw_sizes(figure: Figure, profiles: list[Report]) -> None:
         for index, ((kernel, k, isa, dtype), series) in enumerate(
             grouped(rows, "kernel", "k", "isa", "dtype").items()
         ):
-            sides = [(row["rows"] * row["cols"]) ** 0.5 for row in series]
+            sides = [cells_in(row) ** 0.5 for row in series]
             label = f"{series_name(kernel, k)}, {isa} {dtype}"
             axes.plot(
                 sides, [row["gflops"] for row in series], marker=MARKERS[index % 8], label=label

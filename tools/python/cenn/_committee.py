@@ -88,7 +88,8 @@ def madatron_step(
 ) -> Array:
     """The k×n change with the least Σ‖ΔWᵢ‖^q that makes up to 32 patterns right, by exact search.
 
-    Raises ValueError if the patterns conflict, and RuntimeError if 10⁸ nodes, or 10⁶ AdaTron sweeps, were not enough.
+    Raises ValueError if the patterns conflict, and RuntimeError if 10⁸ nodes, or 10⁶ AdaTron
+    sweeps, were not enough.
     """
     current = grid("weights", weights)
     batch = _beside("patterns", patterns, current)

@@ -125,10 +125,10 @@ INLINE LaneMask lanes_kept(int lanes)
         _mm256_castsi256_ps(_mm256_cmpgt_epi32(shift_by(lanes, LANES), _mm256_set1_epi32(-1))));
 }
 
-INLINE vec vec_shift(vec v, Shift shift, vec fill)
+INLINE vec vec_shift(vec v, Shift shift, real fill)
 {
-    return FROM_WORDS(_mm256_blendv_ps(_mm256_permutevar8x32_ps(TO_WORDS(v), shift), TO_WORDS(fill),
-                                       _mm256_castsi256_ps(shift)));
+    return FROM_WORDS(_mm256_blendv_ps(_mm256_permutevar8x32_ps(TO_WORDS(v), shift),
+                                       TO_WORDS(vec_splat(fill)), _mm256_castsi256_ps(shift)));
 }
 
 INLINE vec vec_fold(vec a, vec b, int lanes)

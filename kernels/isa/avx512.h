@@ -99,9 +99,9 @@ INLINE Shift shift_by(int lanes, int valid)
     return _mm512_mask_blend_epi32(inside, own_word_of_fill, source);
 }
 
-INLINE vec vec_shift(vec v, Shift shift, vec fill)
+INLINE vec vec_shift(vec v, Shift shift, real fill)
 {
-    return FROM_WORDS(_mm512_permutex2var_ps(TO_WORDS(v), shift, TO_WORDS(fill)));
+    return FROM_WORDS(_mm512_permutex2var_ps(TO_WORDS(v), shift, TO_WORDS(vec_splat(fill))));
 }
 
 INLINE vec vec_fold(vec a, vec b, int lanes)

@@ -37,6 +37,14 @@ INLINE vec vec_accumulate(vec sum, vec a, vec b)
     return sum;
 }
 
+INLINE vec vec_accumulate_splat(vec sum, vec splat, vec b)
+{
+    __asm__(BY_TYPE("fmla %0.4s, %2.4s, %1.s[0]", "fmla %0.2d, %2.2d, %1.d[0]")
+            : "+w"(sum)
+            : "w"(splat[0]), "w"(b));
+    return sum;
+}
+
 INLINE vec vec_load_first(const real *source, ptrdiff_t count)
 {
     vec v = OP(vld1q_lane)(source, vec_splat(0), 0);
@@ -100,7 +108,7 @@ typedef uint8x16_t LaneMask;
 
 INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
 {
-    return vec_accumulate(sum, a, FROM_BYTES(vandq_u8(TO_BYTES(b), lanes)));
+    return vec_accumulate_splat(sum, a, FROM_BYTES(vandq_u8(TO_BYTES(b), lanes)));
 }
 
 INLINE Shift shift_by(int lanes, int valid)
@@ -114,9 +122,11 @@ INLINE LaneMask lanes_kept(int lanes)
     return vcltq_u8(shift_by(lanes, LANES), bytes_in(LANES));
 }
 
-INLINE vec vec_shift(vec v, Shift shift, vec fill)
+INLINE vec vec_shift(vec v, Shift shift, real fill)
 {
-    return FROM_BYTES(vqtbx1q_u8(TO_BYTES(fill), TO_BYTES(v), shift));
+    if (__builtin_constant_p(fill) && fill == 0) /* tbl needs no copy of the fill */
+        return FROM_BYTES(vqtbl1q_u8(TO_BYTES(v), shift));
+    return FROM_BYTES(vqtbx1q_u8(TO_BYTES(vec_splat(fill)), TO_BYTES(v), shift));
 }
 
 INLINE vec vec_fold(vec a, vec b, int lanes)

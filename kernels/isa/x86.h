@@ -14,3 +14,5 @@ INLINE vec vec_accumulate(vec sum, vec a, vec b)
     return vec_fma(a, b, sum);
 #endif
 }
+
+#define vec_accumulate_splat vec_accumulate

@@ -7,6 +7,7 @@
  * vec_splat, vec_load, vec_store any alignment
  * vec_add, _sub, _mul, _div, _abs, _sqrt, and vec_fma(a, b, c) = a·b + c
  * vec_accumulate(sum, a, b)      the same, leaving the result in the register of `sum`
+ * vec_accumulate_splat(sum, a, b) the same, for an `a` whose lanes are all equal
  * vec_load_first(p, n)           0 < n < LANES cells, then zeros; touches no other memory
  * vec_store_first(p, n, v)       likewise
  * vec_max_bits(a, b)             the larger of two magnitudes, where a NaN is largest of all
@@ -16,7 +17,7 @@
  * vec_shift(v, shift_by(n, valid), fill)
  *                                lane t is v[t + n] where 0 ≤ t + n < valid, else the fill
  * vec_accumulate_within(sum, a, b, lanes_kept(n))
- *                                vec_accumulate in the lanes t where 0 ≤ t + n < LANES
+ *                                vec_accumulate_splat in the lanes t where 0 ≤ t + n < LANES
  * vec_fold(a, b, n)              lane t is a[t] + a[t + n] where t & n is 0, else b[t − n] + b[t]
  * SLEEF(name)                    SLEEF's function for a vec
  */
@@ -58,7 +59,9 @@
 /* A loop count of "1 or 2" tempts them to write the body out twice. */
 INLINE int opaque(int count)
 {
+#ifndef __clang_analyzer__ /* which would take any count for possible */
     HIDE_VALUE(count);
+#endif
     return count;
 }
 

@@ -111,7 +111,7 @@ INLINE vec load_input(Loop loop, const Window *window, const Reach *reach, bool 
     vec v = vec_load((real *)(address + (shifted ? (uintptr_t)reach->nudge * sizeof(real) : 0)));
     if (loop.saturated)
         v = vec_saturate(v);
-    return shifted ? vec_shift(v, reach->shift, vec_splat(window->fill)) : v;
+    return shifted ? vec_shift(v, reach->shift, window->fill) : v;
 }
 
 /* Uses vector v of input row `row` for every tap that sees it. */
@@ -129,7 +129,7 @@ INLINE void multiply_input(Loop loop, const LaneMask *mask, vec input, int row, 
                 vec_accumulate(taps[t * count + l], cells[t * loop.rows + c], input);
         if (!loop.terms)
             cells[c] = mask ? vec_accumulate_within(cells[c], taps[l], input, *mask)
-                            : vec_accumulate(cells[c], taps[l], input);
+                            : vec_accumulate_splat(cells[c], taps[l], input);
     }
 }
 

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,11 @@ class Command:
         assert result.stdout == ""
         assert result.stderr.startswith("cenn: ") and result.stderr.count("\n") == 1
         return result.stderr
+
+
+def pytest_collection_modifyitems(items):
+    """Workers take tests in runs, and one of them would otherwise get all of the slow ones."""
+    items.sort(key=lambda item: zlib.crc32(item.nodeid.encode()))
 
 
 def folder_from(variable):

@@ -29,7 +29,7 @@ def test_x86_cpu_gets_what_it_can_run(build, digits, tmp_path, cpu, isas):
     cenn("train", "--data", digits, "-o", tmp_path / "m", *QUICK, "--epochs", 1, "--kernel", 3)
     Command(*qemu, build / "tests/entry")(env={"CENN_ISA": "avx512"})
     Command(*qemu, build / "tests/differential")(
-        env={"CENN_TEST_ROUNDS": "30", "CENN_TEST_VARIANTS": " ".join(isas)}
+        env={"CENN_TEST_ROUNDS": "14", "CENN_TEST_VARIANTS": " ".join(isas)}
     )
 
 

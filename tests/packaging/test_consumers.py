@@ -11,8 +11,8 @@ pytestmark = pytest.mark.slow
 
 EXAMPLE = ROOT / "docs/examples/correlate.c"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-# These tests are of the packaging, and unrolling the kernels would take most of their time.
-SMALL_CODE = {"CFLAGS": "-DCENN_COMPACT_KERNELS"}
+# These tests are of the packaging, and optimising the kernels would take most of their time.
+SMALL_CODE = {"CFLAGS": "-O0"}
 meson, git = Command("meson"), Command(
     "git", "-c", "user.name=test", "-c", "user.email=test@invalid"
 )

@@ -10,7 +10,8 @@
 
 Verdict judge(const Records *old, const Record *record)
 {
-    for (const Record *before = old->items; before < old->items + old->count; before++) {
+    for (size_t r = 0; r < old->count; r++) {
+        const Record *before = &old->items[r];
         if (!same_subject(&before->subject, &record->subject))
             continue;
         const double ratio = record->seconds / before->seconds;

@@ -15,7 +15,7 @@ enum {
 
 typedef struct halide_buffer_t Buffer;
 typedef int Layer(Buffer *y, Buffer *u, Buffer *a, Buffer *b, float bias, float slope, Buffer *out);
-Layer halide_layer_k3, halide_layer_k5;
+Layer halide_layer_k3_1, halide_layer_k5_1, halide_layer_k5_2; /* by K and passes */
 
 typedef struct {
     const PeerProblem *problem;
@@ -53,9 +53,11 @@ static void run(void *context, size_t calls)
     Self *self = context;
     const PeerProblem *p = self->problem;
     Buffer *b = self->buffers;
+    Layer *layer = p->k == 3      ? halide_layer_k3_1
+                   : p->cols < 32 ? halide_layer_k5_1
+                                  : halide_layer_k5_2;
     while (calls--)
-        (p->k == 3 ? halide_layer_k3 : halide_layer_k5)(&b[Y], &b[U], &b[A], &b[B], p->bias,
-                                                        p->slope, &b[OUT]);
+        layer(&b[Y], &b[U], &b[A], &b[B], p->bias, p->slope, &b[OUT]);
 }
 
 const Peer peer_halide = {"halide", false, false, 1, version, create, run, free};

@@ -66,8 +66,11 @@ foreach version : ['14', '17', '19']
     headers = ['-isystem', '/usr/include/halide' + version]
     generator = executable('halide_generator', 'halide_generator.cpp', cpp_args: headers, dependencies: halide, override_options: 'optimization=0')
     peer_sources += files('halide.c')
-    foreach k : ['3', '5']
-      peer_sources += custom_target(output: 'halide_k@0@.o'.format(k), command: [generator, k, '@OUTPUT@'])
+    foreach form : [['3', '1'], ['5', '1'], ['5', '2']]
+      peer_sources += custom_target(
+        output: 'halide_k' + '_'.join(form) + '.o',
+        command: [generator, form, '@OUTPUT@'],
+      )
     endforeach
     peer_args += headers + ['-DPEER_HALIDE', '-DHALIDE_VERSION="@0@"'.format(version)]
     break

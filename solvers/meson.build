@@ -1,8 +1,12 @@
 library_sources += files(
+  'classifier/learner.c',
   'classifier/model.c',
   'classifier/network.c',
+  'classifier/part.c',
   'classifier/predict.c',
+  'classifier/recipes.c',
   'classifier/train.c',
+  'classifier/warp.c',
   'committee/adatron.c',
   'committee/gaussian.c',
   'committee/lesson.c',

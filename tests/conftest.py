@@ -12,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 QUICK = ["--layers", "2", "--ensemble", "1", "--epochs", "2"]
+QUICK_TEAMS = ["--recipe", "fast", "--team", "3", "--ensemble", "3", "--epochs", "2"]
 
 
 class Command:

@@ -27,6 +27,7 @@ test_programs = {
   'machine': files('dispatch/machine.c'),
   'threads': files('dispatch/threads.c'),
   'classifier': files('solvers/classifier.c'),
+  'networks': files('solvers/networks.c'),
   'committee': files('solvers/committee.c'),
   'dynamics': files('solvers/dynamics.c'),
 }

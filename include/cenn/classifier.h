@@ -1,9 +1,10 @@
 /*
  * The DT-CNN image classifier of Merkwirth, Bröcker, Wichard and Ogorzałek.
  *
- * A network is a stack of layers, each with its own templates, that all see the image; its decision
- * is the mean of its last output. Each class has an ensemble of networks that tell it from the
- * rest, and the class with the largest average decision wins.
+ * A network is a stack of layers that all see the image. In the paper each class has an ensemble of
+ * networks that tell it from the rest, by the mean of their last output. Alternatively the ensemble
+ * is of teams: networks that learn together, and share one learned readout that decides on every
+ * class. Either way the class with the largest average decision wins.
  *
  * Results depend on the seed alone, not on the variant or the number of threads. Structs that start
  * with `size` may grow: always start from their _INIT macro.
@@ -20,6 +21,8 @@
 #define CENN_MAX_CLASSES 4096
 #define CENN_MAX_ENSEMBLE 1024
 #define CENN_MAX_LAYERS 256
+#define CENN_MAX_TEAM 1024
+#define CENN_MAX_ZONES 64
 #define CENN_MAX_IMAGES 1000000000
 
 /* Never changes once made, so threads may share it. */
@@ -29,44 +32,87 @@ typedef struct cenn_classifier_spec {
     size_t size;
     size_t rows, cols; /* of an image */
     int classes;       /* 2 or more */
-    int ensemble;      /* networks a class */
+    int ensemble;      /* networks a class, or teams */
     int layers;
     int k;
     float slope;
     float background, foreground; /* the pixel values that the networks see as 0 and 1 */
+    int stationary;               /* 1: all layers of a network share one A, B and bias */
+    int team;                     /* networks a team; 0 for the paper's networks */
+    int zones; /* a readout weighs zones × zones local averages of each network's output */
 } cenn_classifier_spec;
 
 /* The paper's architecture. Fill in rows, cols and classes. */
-#define CENN_CLASSIFIER_SPEC_INIT                                    \
-    {                                                                \
-        sizeof(cenn_classifier_spec), 0, 0, 0, 8, 10, 5, 0.01F, 0, 1 \
+#define CENN_CLASSIFIER_SPEC_INIT                                             \
+    {                                                                         \
+        sizeof(cenn_classifier_spec), 0, 0, 0, 8, 10, 5, 0.01F, 0, 1, 0, 0, 4 \
     }
+
+/* The cost of a decision f whose target t is +1 or −1. */
+typedef enum cenn_loss {
+    CENN_LOSS_INSENSITIVE, /* max(0, |t − f| − margin) */
+    CENN_LOSS_HINGE,       /* max(0, 1 − t·f − margin) */
+    CENN_LOSS_SQUARED      /* (t − f)² / 2 */
+} cenn_loss;
+
+/* How the step size gets from the first to the last. */
+typedef enum cenn_schedule {
+    CENN_SCHEDULE_GEOMETRIC, /* once an epoch */
+    CENN_SCHEDULE_LINEAR     /* with every image */
+} cenn_schedule;
 
 typedef struct cenn_train_options {
     size_t size;
     uint64_t seed;
-    int epochs;
+    int epochs;  /* 0: enough to go through `budget` images, but at most 500 */
     int threads; /* 0: cenn_default_threads() */
-    /* The step size falls geometrically, once an epoch, from the first to the last. */
     double first_rate, last_rate;
     /* Multiplies every step: the paper's are too small for the exact gradient of a mean. */
     double gain;
-    double margin;       /* ε: a decision this near to its target of ±1 costs nothing */
-    double weight_range; /* weights start uniform in ± this */
+    double margin;       /* ε, from 0 to 1 */
+    double weight_range; /* templates and biases start uniform in ± this */
     cenn_progress *progress;
     void *user;
+    cenn_loss loss;
+    cenn_schedule schedule;
+    double readout_gain; /* a readout's steps are the others' times this, over its inputs */
+    double clip;         /* a network's gradient is shortened to this length; 0 for never */
+    double warp;         /* how much images are distorted at random; 1 suits handwriting */
+    double skip;         /* the most that is passed over of the images that cost nothing, below 1 */
+    /*
+     * The last `validation` images are not learned from. With `patience`, a network or team stops
+     * when its loss on them has not fallen for so many epochs, and goes back to its best weights.
+     */
+    size_t validation;
+    int patience;
+    uint64_t budget;
 } cenn_train_options;
 
 /* The paper's recipe. */
-#define CENN_TRAIN_OPTIONS_INIT                                                        \
-    {                                                                                  \
-        sizeof(cenn_train_options), 1, 30, 0, 0.0007, 0.0002, 64, 0.9, 0.1, NULL, NULL \
+#define CENN_TRAIN_OPTIONS_INIT                                                         \
+    {                                                                                   \
+        sizeof(cenn_train_options), 1, 30, 0, 0.0007, 0.0002, 64, 0.9, 0.1, NULL, NULL, \
+            CENN_LOSS_INSENSITIVE, CENN_SCHEDULE_GEOMETRIC, 1, 0, 0, 0, 0, 0, 0         \
     }
 
+typedef enum cenn_recipe {
+    CENN_RECIPE_PAPER,
+    CENN_RECIPE_FAST, /* one small team */
+    CENN_RECIPE_BEST  /* an ensemble of large ones */
+} cenn_recipe;
+
 /*
- * Trains by online gradient descent, several networks at a time. `images` holds `count` images, one
- * after another and row by row, and is not copied. Labels run from 0 to classes − 1, and each must
- * occur. On any error, such as CENN_ERROR_DIVERGED or CENN_ERROR_CANCELLED, *classifier is NULL.
+ * Sets the architecture and the way of learning. It leaves alone what describes the data, and the
+ * seed, threads, callback, validation and patience.
+ */
+CENN_API cenn_status cenn_classifier_recipe(cenn_recipe recipe, cenn_classifier_spec *spec,
+                                            cenn_train_options *options);
+
+/*
+ * Trains by online gradient descent, several networks or teams at a time. `images` holds `count`
+ * images, one after another and row by row, and is not copied. Labels run from 0 to classes − 1,
+ * and each must occur among those learned from. On any error, such as CENN_ERROR_NOT_FINITE,
+ * CENN_ERROR_DIVERGED or CENN_ERROR_CANCELLED, *classifier is NULL.
  */
 CENN_API cenn_status cenn_classifier_train(const cenn_classifier_spec *spec,
                                            const cenn_train_options *options, const float *images,
@@ -84,8 +130,9 @@ CENN_API void cenn_classifier_destroy(cenn_classifier *classifier);
 CENN_API const cenn_classifier_spec *cenn_classifier_get_spec(const cenn_classifier *classifier);
 
 /*
- * Owned by the classifier: by class, then network, then layer; in a layer A, B and the bias. The
- * first layer has no A.
+ * Owned by the classifier. The paper's networks go by class. A team is its networks and then its
+ * readout, by class, network, and zone row by row. A network goes by layer: A, B and the bias. Its
+ * first layer has no A; a stationary network is one layer with all three.
  */
 CENN_API const float *cenn_classifier_weights(const cenn_classifier *classifier, size_t *count);
 

@@ -1,14 +1,10 @@
 #include "solvers/classifier/model.h"
 
+#include <cenn/kernels.h>
 #include <float.h>
 #include <stdlib.h>
 
 #include "solvers/options.h"
-
-static size_t weight_count(const cenn_classifier_spec *spec)
-{
-    return network_count(spec) * weights_per_network(spec);
-}
 
 bool cenn_classifier_adopt_spec(cenn_classifier_spec *spec, const cenn_classifier_spec *given)
 {
@@ -18,7 +14,9 @@ bool cenn_classifier_adopt_spec(cenn_classifier_spec *spec, const cenn_classifie
            is_within(spec->classes, 2, CENN_MAX_CLASSES) &&
            is_within(spec->ensemble, 1, CENN_MAX_ENSEMBLE) &&
            is_within(spec->layers, 1, CENN_MAX_LAYERS) && is_within(spec->k, 1, CENN_MAX_K) &&
-           spec->k % 2 == 1 && is_within(spec->slope, 0, FLT_MAX) &&
+           spec->k % 2 == 1 && is_within(spec->stationary, 0, 1) &&
+           is_within(spec->team, 0, CENN_MAX_TEAM) && is_within(spec->zones, 1, CENN_MAX_ZONES) &&
+           is_within(spec->slope, 0, FLT_MAX) &&
            is_within(fabs((double)spec->foreground - spec->background), FLT_MIN, 1 / FLT_MIN);
 }
 

@@ -9,29 +9,27 @@ enum {
     LINE = PADDED_MIN_COLS /* floats; one leads each plane, as the padding of its first row */
 };
 
+/* The planes are the input, two for outputs or gradients in passing, and the outputs kept. */
+static cenn_plane plane_at(const Workspace *workspace, size_t index)
+{
+    cenn_plane plane = workspace->input;
+    plane.data = (float *)plane.data + index * workspace->plane_cells;
+    return plane;
+}
+
 bool cenn_workspace_init(Workspace *workspace, const cenn_classifier_spec *spec, bool training)
 {
     const size_t stride = padded_stride(spec->cols, (size_t)spec->k);
     const size_t cells = LINE + spec->rows * stride;
-    const size_t outputs = training ? (size_t)spec->layers : 2,
-                 planes = outputs + (training ? 3 : 1);
+    const size_t planes = 3 + (training ? networks_per_part(spec) * (size_t)spec->layers : 0);
     float *memory = aligned_alloc(LINE * sizeof(float), planes * cells * sizeof(float));
-    workspace->memory = memory;
+    *workspace = (Workspace){spec, cenn_kernels(CENN_F32), .plane_cells = cells,
+                             .training = training, .memory = memory};
     if (!memory)
         return false;
     memset(memory, 0, planes * cells * sizeof(float));
-
-    workspace->spec = spec;
-    workspace->kernels = cenn_kernels(CENN_F32);
     workspace->input = cenn_plane_f32(memory + LINE, spec->rows, spec->cols, (ptrdiff_t)stride);
-    for (size_t t = 0; t < (size_t)spec->layers; t++) {
-        workspace->outputs[t] = workspace->input;
-        workspace->outputs[t].data = memory + LINE + (1 + t % outputs) * cells;
-    }
-    for (size_t g = 0; g < 2 && training; g++) {
-        workspace->grads[g] = workspace->input;
-        workspace->grads[g].data = memory + LINE + (1 + outputs + g) * cells;
-    }
+    workspace->grad = plane_at(workspace, 1);
     return true;
 }
 
@@ -40,12 +38,18 @@ void cenn_workspace_release(Workspace *workspace)
     free(workspace->memory);
 }
 
-void cenn_network_load(Workspace *workspace, const float *image)
+void cenn_network_load(const Workspace *workspace, const float *image, const cenn_plane *target)
 {
     const cenn_classifier_spec *spec = workspace->spec;
     const cenn_plane pixels = cenn_plane_f32(image, spec->rows, spec->cols, (ptrdiff_t)spec->cols);
     const double scale = 1 / ((double)spec->foreground - spec->background);
-    workspace->kernels->rescale(scale, -spec->background * scale, &pixels, &workspace->input);
+    workspace->kernels->rescale(scale, -spec->background * scale, &pixels, target);
+}
+
+cenn_plane cenn_network_output(const Workspace *workspace, size_t network, int layer)
+{
+    const size_t kept = network * (size_t)workspace->spec->layers + (size_t)layer;
+    return plane_at(workspace, workspace->training ? 3 + kept : 1 + kept % 2);
 }
 
 static cenn_layer empty_layer(const cenn_classifier_spec *spec)
@@ -54,44 +58,55 @@ static cenn_layer empty_layer(const cenn_classifier_spec *spec)
     return (cenn_layer){.a = square, .b = square, .activation.slope = spec->slope};
 }
 
-/* Points two templates at layer t's part of `weights`, and returns the index of its bias. */
-static size_t find_layer(cenn_plane *a, cenn_plane *b, const float *weights, int t)
+/* Points two templates at layer t's, whose B is at `weights`, and returns its bias. */
+static float *find_layer(cenn_plane *a, cenn_plane *b, const float *weights, int t)
 {
-    const size_t taps = b->rows * b->cols, at = (size_t)t * (2 * taps + 1);
-    a->data = t > 0 ? (float *)&weights[at - taps] : NULL;
-    b->data = (float *)&weights[at];
-    return at + taps;
+    const size_t taps = b->rows * b->cols;
+    a->data = t > 0 ? (float *)weights - taps : NULL;
+    b->data = (float *)weights;
+    return (float *)weights + taps;
 }
 
-float cenn_network_forward(Workspace *workspace, const float *weights)
-{
-    cenn_layer layer = empty_layer(workspace->spec);
-    const cenn_plane *y = NULL;
-    for (int t = 0; t < workspace->spec->layers; t++) {
-        layer.bias = weights[find_layer(&layer.a, &layer.b, weights, t)];
-        workspace->kernels->layer_forward_padded(&layer, y, &workspace->input,
-                                                 &workspace->outputs[t]);
-        y = &workspace->outputs[t];
-    }
-    return (float)workspace->kernels->mean(y);
-}
-
-void cenn_network_backward(Workspace *workspace, const float *weights, float *gradient)
+cenn_plane cenn_network_forward(const Workspace *workspace, size_t network, const float *weights)
 {
     const cenn_classifier_spec *spec = workspace->spec;
-    const cenn_plane *grad = &workspace->grads[spec->layers % 2];
-    workspace->kernels->rescale(0, 1 / (double)(spec->rows * spec->cols), &workspace->input, grad);
+    cenn_layer layer = empty_layer(spec);
+    cenn_plane y[2] = {0};
+    weights += network * weights_per_network(spec);
+    for (int t = 0; t < spec->layers; t++) {
+        layer.bias = *find_layer(&layer.a, &layer.b, weights + layer_offset(spec, t), t);
+        y[t % 2] = cenn_network_output(workspace, network, t);
+        workspace->kernels->layer_forward_padded(&layer, &y[1 - t % 2], &workspace->input,
+                                                 &y[t % 2]);
+    }
+    return y[1 - spec->layers % 2];
+}
+
+void cenn_network_backward(const Workspace *workspace, size_t network, const float *weights,
+                           float *gradient)
+{
+    const cenn_classifier_spec *spec = workspace->spec;
+    const size_t count = weights_per_network(spec), taps = (size_t)spec->k * (size_t)spec->k;
+    float share[2 * CENN_MAX_K * CENN_MAX_K + 1]; /* one layer's, of a stationary gradient */
+    if (spec->stationary)
+        memset(gradient, 0, count * sizeof *gradient);
+    weights += network * count;
 
     cenn_layer layer = empty_layer(spec);
     cenn_gradients gradients = {.a = layer.a, .b = layer.b};
-    for (int t = spec->layers - 1; t >= 0; t--) {
-        const size_t bias = find_layer(&layer.a, &layer.b, weights, t);
-        find_layer(&gradients.a, &gradients.b, gradient, t);
-        gradients.y = t > 0 ? workspace->grads[t % 2] : (cenn_plane){0};
-        workspace->kernels->layer_backward(&layer, grad, &workspace->outputs[t],
-                                           t > 0 ? &workspace->outputs[t - 1] : NULL,
-                                           &workspace->input, &gradients);
-        gradient[bias] = (float)gradients.bias;
-        grad = &workspace->grads[t % 2];
+    for (int t = spec->layers - 1, turn = 0; t >= 0; t--, turn ^= 1) {
+        const size_t offset = layer_offset(spec, t);
+        find_layer(&layer.a, &layer.b, weights + offset, t);
+        float *bias = find_layer(&gradients.a, &gradients.b,
+                                 (spec->stationary ? share : gradient) + offset, t);
+        const cenn_plane grad = plane_at(workspace, 1 + (size_t)turn),
+                         y_next = cenn_network_output(workspace, network, t),
+                         y = cenn_network_output(workspace, network, t > 0 ? t - 1 : 0);
+        gradients.y = t > 0 ? plane_at(workspace, 2 - (size_t)turn) : (cenn_plane){0};
+        workspace->kernels->layer_backward(&layer, &grad, &y_next, &y, &workspace->input,
+                                           &gradients);
+        *bias = (float)gradients.bias;
+        for (size_t w = t > 0 ? 0 : taps; spec->stationary && w < count; w++)
+            gradient[w] += share[w];
     }
 }

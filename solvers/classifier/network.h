@@ -1,39 +1,38 @@
-/* One network's forward and backward passes over one image. */
+/* The forward and backward passes of a part's networks over one image. */
 #ifndef CENN_SOLVERS_CLASSIFIER_NETWORK_H
 #define CENN_SOLVERS_CLASSIFIER_NETWORK_H
 
-#include <cenn/classifier.h>
 #include <stdbool.h>
 
 #include "kernels/table.h"
+#include "solvers/classifier/layout.h"
 
 /* One thread's planes, padded so that the forward pass meets no edge. */
 typedef struct {
     const cenn_classifier_spec *spec;
     const Kernels *kernels;
-    cenn_plane input, grads[2];
-    cenn_plane outputs[CENN_MAX_LAYERS];
+    cenn_plane input;
+    cenn_plane grad; /* for the caller to fill: the gradient of a network's last output */
+    size_t plane_cells;
+    bool training;
     void *memory;
 } Workspace;
 
-static inline size_t weights_per_network(const cenn_classifier_spec *spec)
-{
-    const size_t taps = (size_t)spec->k * (size_t)spec->k;
-    return (size_t)spec->layers * (2 * taps + 1) - taps;
-}
-
-/* False if out of memory. Only a workspace made for `training` keeps what the backward pass needs.
- */
+/* False if out of memory. Only a workspace for `training` keeps every layer's output. */
 bool cenn_workspace_init(Workspace *workspace, const cenn_classifier_spec *spec, bool training);
 
 void cenn_workspace_release(Workspace *workspace);
 
-void cenn_network_load(Workspace *workspace, const float *image);
+/* Maps an image's background to 0 and its foreground to 1. */
+void cenn_network_load(const Workspace *workspace, const float *image, const cenn_plane *target);
 
-/* The decision for the image loaded last. */
-float cenn_network_forward(Workspace *workspace, const float *weights);
+cenn_plane cenn_network_output(const Workspace *workspace, size_t network, int layer);
 
-/* The gradient of that decision, laid out as the weights are. */
-void cenn_network_backward(Workspace *workspace, const float *weights, float *gradient);
+/* Returns the last output for the workspace's input. `weights` are the part's. */
+cenn_plane cenn_network_forward(const Workspace *workspace, size_t network, const float *weights);
+
+/* Uses `grad` up. The gradient is laid out as one network's weights are. */
+void cenn_network_backward(const Workspace *workspace, size_t network, const float *weights,
+                           float *gradient);
 
 #endif

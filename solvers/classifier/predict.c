@@ -1,5 +1,6 @@
 #include "dispatch/pool.h"
 #include "solvers/classifier/model.h"
+#include "solvers/classifier/part.h"
 #include "solvers/options.h"
 #include "solvers/progress.h"
 
@@ -16,25 +17,28 @@ typedef struct {
     Progress progress;
 } Prediction;
 
-static void predict_image(Prediction *job, Workspace *workspace, size_t image)
+static void predict_image(Prediction *job, Part *part, size_t image)
 {
     const cenn_classifier_spec *spec = &job->classifier->spec;
-    const float *weights = job->classifier->weights;
-    cenn_network_load(workspace, job->images + image * spec->rows * spec->cols);
-    float best = -INFINITY;
-    for (int label = 0; label < spec->classes; label++) {
-        float score = 0;
-        for (int member = 0; member < spec->ensemble;
-             member++, weights += weights_per_network(spec))
-            score += cenn_network_forward(workspace, weights);
-        score /= (float)spec->ensemble;
+    const size_t classes = (size_t)spec->classes;
+    float sums[CENN_MAX_CLASSES], best = -INFINITY;
+    memset(sums, 0, classes * sizeof *sums);
+    cenn_network_load(&part->workspace, job->images + image * spec->rows * spec->cols,
+                      &part->workspace.input);
+    for (size_t p = 0; p < part_count(spec); p++) {
+        cenn_part_decide(part, job->classifier->weights + p * weights_per_part(spec));
+        for (size_t d = 0; d < decisions_per_part(spec); d++)
+            sums[first_class_of(spec, p) + d] += part->decisions[d];
+    }
+    for (size_t c = 0; c < classes; c++) {
+        const float score = sums[c] / (float)spec->ensemble;
         if (!isfinite(score))
             progress_fail(&job->progress, CENN_ERROR_DIVERGED);
         if (job->scores)
-            job->scores[image * (size_t)spec->classes + (size_t)label] = score;
+            job->scores[image * classes + c] = score;
         if (job->labels && score > best) {
             best = score;
-            job->labels[image] = label;
+            job->labels[image] = (int)c;
         }
     }
 }
@@ -42,15 +46,15 @@ static void predict_image(Prediction *job, Workspace *workspace, size_t image)
 static void predict_images(void *context, size_t task, int worker)
 {
     Prediction *job = context;
-    Workspace workspace;
+    Part part;
     (void)worker;
-    if (!cenn_workspace_init(&workspace, &job->classifier->spec, false))
+    if (!cenn_part_init(&part, &job->classifier->spec, false))
         progress_fail(&job->progress, CENN_ERROR_MEMORY);
     const size_t first = task * IMAGES_PER_TASK;
     for (size_t i = first; i < first + IMAGES_PER_TASK && i < job->count && !job->progress.status;
          i++)
-        predict_image(job, &workspace, i);
-    cenn_workspace_release(&workspace);
+        predict_image(job, &part, i);
+    cenn_part_release(&part);
 }
 
 cenn_status cenn_classifier_predict(const cenn_classifier *classifier, const float *images,

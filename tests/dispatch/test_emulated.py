@@ -3,7 +3,7 @@
 import platform
 
 import pytest
-from conftest import QUICK, Command
+from conftest import QUICK, QUICK_TEAMS, Command
 
 pytestmark = pytest.mark.slow
 
@@ -33,21 +33,14 @@ def test_x86_cpu_gets_what_it_can_run(build, digits, tmp_path, cpu, isas):
     )
 
 
-@pytest.mark.parametrize("isa, threads", [("neon", 1), ("neon", 2), ("scalar", 2)])
-def test_arm_trains_the_same_model(arm_build, digits, model, tmp_path, isa, threads):
-    trained = Command("qemu-aarch64", arm_build / "tools/cenn").json(
-        "train",
-        "--data",
-        digits,
-        "-o",
-        tmp_path / "m",
-        *QUICK,
-        "--threads",
-        threads,
-        env={"CENN_ISA": isa},
-    )
-    assert trained["isa"] == isa
-    assert (tmp_path / "m").read_bytes() == model.read_bytes()
+@pytest.mark.parametrize("recipe", [QUICK, QUICK_TEAMS], ids=["paper", "teams"])
+@pytest.mark.parametrize("isa, threads", [("neon", 1), ("scalar", 2)])
+def test_arm_trains_the_same_model(cenn, arm_build, digits, tmp_path, recipe, isa, threads):
+    train = ["train", "--data", digits, *recipe, "--epochs", 1, "--threads", threads, "-o"]
+    arm = Command("qemu-aarch64", arm_build / "tools/cenn")
+    assert arm.json(*train, tmp_path / "arm", env={"CENN_ISA": isa})["isa"] == isa
+    cenn(*train, tmp_path / "native")
+    assert (tmp_path / "arm").read_bytes() == (tmp_path / "native").read_bytes()
 
 
 def test_the_harness_fails_when_a_variant_is_not_exercised(build):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT, Command
+from conftest import QUICK_TEAMS, ROOT, Command
 from scipy import ndimage
 
 pytestmark = pytest.mark.slow
@@ -111,6 +111,17 @@ def test_a_model_predicts_as_the_command_does(package, cenn, model, digits, tmp_
         (tmp_path / "m").write_text(model.read_text().replace(old, new))
         with pytest.raises(ValueError, match="m: "):
             package.Classifier.load(tmp_path / "m")
+
+
+@pytest.mark.parametrize("flags", [[], ["--stationary"]])
+def test_a_team_with_word_labels_predicts_as_the_command_does(
+    package, cenn, digits, tmp_path, flags
+):
+    (tmp_path / "d").write_text(digits.read_text().replace("\n3 ", "\nthree "))
+    cenn("train", "--data", "d", "-o", "m", *QUICK_TEAMS, "--epochs", 9, *flags, cwd=tmp_path)
+    labels = package.Classifier.load(tmp_path / "m").predict(np.loadtxt(digits)[:, 1:]).tolist()
+    assert labels == cenn.json("predict", "m", "d", cwd=tmp_path)["labels"]
+    assert {1, "three"} <= set(labels)
 
 
 def test_the_scipy_example_agrees_with_the_solver(package):

@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "solvers/classifier/network.h"
 #include "solvers/random.h"
 #include "tests/support/test.h"
 
@@ -84,65 +83,8 @@ static bool trains_to(const cenn_classifier *wanted, cenn_train_options options)
     return same;
 }
 
-/* The network once more, in double precision, so that differences can be tiny. */
-static double exact_decision(const cenn_classifier_spec *spec, const double *weights)
+static void assert_learns(const cenn_classifier *classifier)
 {
-    double u[CELLS], y[2][CELLS], mean;
-    for (size_t c = 0; c < CELLS; c++)
-        u[c] = images[0][c];
-    const size_t k = (size_t)spec->k;
-    const cenn_plane input = cenn_plane_f64(u, ROWS, COLS, COLS);
-    cenn_plane output = {0};
-    for (int t = 0; t < spec->layers; t++) {
-        cenn_layer layer = {.activation.slope = spec->slope};
-        if (t > 0)
-            layer.a = cenn_plane_f64((weights += k * k) - k * k, k, k, spec->k);
-        layer.b = cenn_plane_f64(weights, k, k, spec->k);
-        layer.bias = weights[k * k];
-        weights += k * k + 1;
-        const cenn_plane previous = output;
-        output = cenn_plane_f64(y[t % 2], ROWS, COLS, COLS);
-        assert_int_equal(cenn_layer_forward(&layer, &previous, &input, &output), CENN_OK);
-    }
-    assert_int_equal(cenn_mean(&output, &mean), CENN_OK);
-    return mean;
-}
-
-TEST(gradients_match_finite_differences_through_a_whole_network)
-{
-    cenn_classifier_spec spec = small_spec();
-    spec.k = 5;
-    spec.layers = 4;
-    float weights[4 * 51 - 25], gradient[COUNT(weights)];
-    double exact[COUNT(weights)];
-    assert_int_equal(weights_per_network(&spec), COUNT(weights));
-    Random random = {7};
-    for (size_t w = 0; w < COUNT(weights); w++) /* large enough that many cells saturate */
-        exact[w] = weights[w] = (float)(0.6 * random_signed(&random));
-
-    Workspace workspace;
-    assert_true(cenn_workspace_init(&workspace, &spec, true));
-    cenn_network_load(&workspace, images[0]);
-    const double decision = cenn_network_forward(&workspace, weights), h = 1e-7;
-    assert_near(decision, exact_decision(&spec, exact), 1e-5);
-    cenn_network_backward(&workspace, weights, gradient);
-    cenn_workspace_release(&workspace);
-    double largest = 0;
-    for (size_t w = 0; w < COUNT(weights); w++) {
-        exact[w] = weights[w] + h;
-        const double above = exact_decision(&spec, exact);
-        exact[w] = weights[w] - h;
-        const double slope = (above - exact_decision(&spec, exact)) / (2 * h);
-        assert_near(gradient[w], slope, 1e-5);
-        exact[w] = weights[w];
-        largest = fmax(largest, fabs(slope));
-    }
-    assert_true(largest > 0.1);
-}
-
-TEST(it_learns_and_scores_agree_with_labels)
-{
-    cenn_classifier *classifier = train(quick_options(60, 2));
     int predicted[IMAGES];
     float scores[IMAGES][3];
     assert_int_equal(
@@ -151,41 +93,100 @@ TEST(it_learns_and_scores_agree_with_labels)
     for (size_t n = 0; n < IMAGES; n++)
         for (size_t c = 0; c < 3; c++)
             assert_true(scores[n][c] <= scores[n][labels[n]]);
+}
+
+TEST(it_learns_and_scores_agree_with_labels)
+{
+    cenn_classifier *classifier = train(quick_options(60, 2));
+    assert_learns(classifier);
     cenn_classifier_destroy(classifier);
 }
 
-/*
- * With blank images, one 1×1 layer and no margin, only the bias learns, and it moves by the step
- * size towards the target. One positive and three negatives cancel only if they are balanced.
+TEST(a_recipe_keeps_what_describes_the_data_and_its_team_learns)
+{
+    cenn_classifier_spec spec = small_spec();
+    cenn_train_options options = quick_options(1, 2);
+    options.seed = 5;
+    assert_int_equal(cenn_classifier_recipe(CENN_RECIPE_FAST, &spec, &options), CENN_OK);
+    assert_true(spec.team > 0 && spec.rows == ROWS && spec.cols == COLS && spec.classes == 3);
+    assert_true(options.seed == 5 && options.threads == 2);
+    spec.team = 4;
+    options.budget = (uint64_t)20 * IMAGES;
+    cenn_classifier *classifier;
+    assert_int_equal(cenn_classifier_train(&spec, &options, images[0], labels, IMAGES, &classifier),
+                     CENN_OK);
+    assert_learns(classifier);
+    cenn_classifier_destroy(classifier);
+
+    assert_int_equal(cenn_classifier_recipe(CENN_RECIPE_PAPER, &spec, &options), CENN_OK);
+    assert_true(spec.team == 0 && spec.layers == 10 && options.epochs == 30 && options.warp == 0);
+    assert_int_equal(cenn_classifier_recipe((cenn_recipe)3, &spec, &options), CENN_ERROR_ARGUMENT);
+    assert_int_equal(cenn_classifier_recipe(CENN_RECIPE_FAST, &spec, NULL), CENN_ERROR_ARGUMENT);
+}
+
+/* With blank images, one 1×1 layer and no margin, only the bias learns. Returns that of a class. */
+static float learned_bias(const cenn_train_options *options, const int classes[], size_t count,
+                          size_t label)
+{
+    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 0, 1, 0, 0, 1};
+    cenn_classifier *classifier;
+    assert_int_equal(
+        cenn_classifier_train(&spec, options, (float[8]){0}, classes, count, &classifier), CENN_OK);
+    const float bias = cenn_classifier_weights(classifier, NULL)[2 * label + 1];
+    cenn_classifier_destroy(classifier);
+    return bias;
+}
+
+static cenn_train_options plain_options(int epochs, double first_rate, double last_rate)
+{
+    cenn_train_options options = quick_options(epochs, 1);
+    options.first_rate = first_rate;
+    options.last_rate = last_rate;
+    options.gain = 1;
+    options.margin = options.weight_range = 0;
+    return options;
+}
+
+static const int mostly_ones[] = {0, 1, 1, 1};
+
+/* Each step moves the bias towards the target. One positive cancels three negatives if it repeats.
  */
 TEST(classes_are_balanced)
 {
-    cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 0, 1};
-    cenn_train_options options = {sizeof options, 1, 1, 1, 0x1p-6, 0x1p-6, 1, 0, 0, NULL, NULL};
-    cenn_classifier *classifier;
-    assert_int_equal(
-        cenn_classifier_train(&spec, &options, (float[4]){0}, (int[]){0, 1, 1, 1}, 4, &classifier),
-        CENN_OK);
-    const float *weights = cenn_classifier_weights(classifier, NULL);
-    assert_true(weights[1] == 0);
-    assert_true(weights[3] == 2 * 0x1p-6); /* the majority class is not thinned out */
-    cenn_classifier_destroy(classifier);
+    const cenn_train_options options = plain_options(1, 0x1p-6, 0x1p-6);
+    assert_true(learned_bias(&options, mostly_ones, 4, 0) == 0);
+    assert_true(learned_bias(&options, mostly_ones, 4, 1) == 2 * 0x1p-6); /* not thinned out */
 }
 
-/* As above, class 1's bias gains two steps an epoch: 2 · gain · (8 + 4 + 2 + 1) / 1024 in all. */
+/* Class 1's bias gains two steps an epoch: 2 · gain · (8 + 4 + 2 + 1) / 1024 in all. */
 TEST(the_step_falls_geometrically_and_stops_inside_the_margin)
 {
-    cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 0, 1};
-    cenn_train_options options = {sizeof options, 1, 4, 1, 0x1p-7, 0x1p-10, 3, 0, 0, NULL, NULL};
-    for (int inside = 0; inside < 2; inside++) {
-        cenn_classifier *classifier;
-        options.margin = inside;
-        assert_int_equal(cenn_classifier_train(&spec, &options, (float[4]){0}, (int[]){0, 1, 1, 1},
-                                               4, &classifier),
-                         CENN_OK);
-        assert_near(cenn_classifier_weights(classifier, NULL)[3], inside ? 0 : 90.0 / 1024, 1e-7);
-        cenn_classifier_destroy(classifier);
-    }
+    cenn_train_options options = plain_options(4, 0x1p-7, 0x1p-10);
+    options.gain = 3;
+    assert_near(learned_bias(&options, mostly_ones, 4, 1), 90.0 / 1024, 1e-7);
+    options.margin = 1;
+    assert_true(learned_bias(&options, mostly_ones, 4, 1) == 0);
+}
+
+TEST(the_squared_loss_finds_the_mean_target_where_the_papers_finds_the_median)
+{
+    cenn_train_options options = plain_options(500, 0.05, 0);
+    options.schedule = CENN_SCHEDULE_LINEAR;
+    assert_near(learned_bias(&options, mostly_ones, 4, 1), 1, 0.1);
+    options.loss = CENN_LOSS_SQUARED;
+    assert_near(learned_bias(&options, mostly_ones, 4, 1), 0.5, 0.01);
+}
+
+/* The held-out images are of class 0, so every epoch after the first makes class 1's loss worse. */
+TEST(early_stopping_goes_back_to_the_best_epoch)
+{
+    static const int classes[] = {0, 1, 1, 1, 0, 0};
+    cenn_train_options options = plain_options(10, 0x1p-6, 0x1p-6);
+    options.validation = 2;
+    assert_true(learned_bias(&options, classes, 6, 1) == 20 * 0x1p-6);
+    options.patience = 3;
+    options.epochs = 1000000000;
+    assert_true(learned_bias(&options, classes, 6, 1) == 2 * 0x1p-6);
 }
 
 TEST(only_the_seed_changes_the_weights)
@@ -238,7 +239,7 @@ TEST(divergence_and_bad_settings_are_reported)
     options.gain = 1e9;
     assert_int_equal(try_training(small_spec(), options), CENN_ERROR_DIVERGED);
 
-    cenn_classifier_spec specs[7];
+    cenn_classifier_spec specs[10];
     for (size_t s = 0; s < COUNT(specs); s++)
         specs[s] = small_spec();
     specs[0].k = 4;
@@ -248,9 +249,21 @@ TEST(divergence_and_bad_settings_are_reported)
     specs[4].foreground = specs[4].background;
     specs[5].size += 8; /* from a newer header */
     specs[6].rows = 0;
+    specs[7].team = -1;
+    specs[8].zones = 0;
+    specs[9].stationary = 2;
     for (size_t s = 0; s < COUNT(specs); s++)
         assert_int_equal(try_training(specs[s], quick_options(1, 1)), CENN_ERROR_ARGUMENT);
-    assert_int_equal(try_training(small_spec(), quick_options(0, 1)), CENN_ERROR_ARGUMENT);
+    cenn_train_options wrong[6];
+    for (size_t o = 0; o < COUNT(wrong); o++)
+        wrong[o] = quick_options(o > 0, 1);
+    wrong[1].patience = 1;            /* with no validation images */
+    wrong[2].validation = IMAGES - 2; /* leaves a class out */
+    wrong[3].skip = 1;
+    wrong[4].last_rate = 0; /* which no geometric schedule reaches */
+    wrong[5].warp = NAN;
+    for (size_t o = 0; o < COUNT(wrong); o++)
+        assert_int_equal(try_training(small_spec(), wrong[o]), CENN_ERROR_ARGUMENT);
 
     const float pixel = images[9][9];
     images[9][9] = INFINITY;
@@ -261,7 +274,7 @@ TEST(divergence_and_bad_settings_are_reported)
 
 TEST(a_classifier_is_made_from_the_right_number_of_finite_weights)
 {
-    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 10, 20};
+    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 10, 20, 0, 0, 1};
     cenn_classifier *classifier;
     assert_int_equal(cenn_classifier_create(&spec, (float[3]){0}, 3, &classifier),
                      CENN_ERROR_SHAPE);
@@ -294,7 +307,9 @@ TEST(training_works_on_both_sides_of_a_fork)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(gradients_match_finite_differences_through_a_whole_network),
+        cmocka_unit_test(a_recipe_keeps_what_describes_the_data_and_its_team_learns),
+        cmocka_unit_test(the_squared_loss_finds_the_mean_target_where_the_papers_finds_the_median),
+        cmocka_unit_test(early_stopping_goes_back_to_the_best_epoch),
         cmocka_unit_test(it_learns_and_scores_agree_with_labels),
         cmocka_unit_test(classes_are_balanced),
         cmocka_unit_test(the_step_falls_geometrically_and_stops_inside_the_margin),

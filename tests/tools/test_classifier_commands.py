@@ -8,7 +8,7 @@ import struct
 import subprocess
 
 import pytest
-from conftest import QUICK
+from conftest import QUICK, QUICK_TEAMS
 
 
 def test_training_learns_synthetic_digits(cenn, tmp_path):
@@ -42,18 +42,11 @@ def test_training_learns_synthetic_digits(cenn, tmp_path):
 
 
 @pytest.mark.slow
-def test_usps_reaches_the_papers_accuracy(cenn, public_data, tmp_path):
-    usps = public_data / "usps"
-    trained = cenn.json(
-        "train",
-        "--data",
-        usps / "zip.train.gz",
-        "--test",
-        usps / "zip.test.gz",
-        "-o",
-        tmp_path / "m.json",
-    )
-    assert trained["test_accuracy"] >= 0.963
+@pytest.mark.parametrize("flags, least", [("--recipe paper", 0.963), ("--recipe fast", 0.954)])
+def test_usps_is_learned(cenn, public_data, tmp_path, flags, least):
+    data = ["--data", "zip.train.gz", "--test", "zip.test.gz", "-o", tmp_path / "m"]
+    trained = cenn.json("train", *data, *flags.split(), cwd=public_data / "usps")
+    assert trained["test_accuracy"] >= least
 
 
 def test_any_shape_and_any_whole_labels(cenn, tmp_path):
@@ -80,28 +73,69 @@ def test_labels_may_come_in_a_file_of_their_own(cenn, digits, model, tmp_path):
 
 def test_the_model_file_keeps_every_bit(model):
     numbers = re.findall(r"-?\d+\.\d+(?:e-?\d+)?", model.read_text())
-    assert len(numbers) == 3 + 10 * (2 * 51 - 25)
+    assert len(numbers) == 4 + 10 * (2 * 51 - 25)
     for text in numbers:
         (single,) = struct.unpack("f", struct.pack("f", float(text)))
         assert float(f"{single:.9g}") == float(text)
 
 
-def test_the_model_is_the_same_on_every_variant_and_thread_count(cenn, digits, model, tmp_path):
+@pytest.mark.parametrize("recipe", [QUICK, QUICK_TEAMS], ids=["paper", "teams"])
+def test_the_model_is_the_same_on_every_variant_and_thread_count(cenn, digits, tmp_path, recipe):
+    models = set()
     for isa in cenn.json("info")["isas"]:
         for threads in 1, 2:
-            trained = cenn.json(
-                "train",
-                "--data",
-                digits,
-                "-o",
-                tmp_path / "m",
-                *QUICK,
-                "--threads",
-                threads,
-                env={"CENN_ISA": isa},
-            )
-            assert trained["isa"] == isa
-            assert (tmp_path / "m").read_bytes() == model.read_bytes()
+            train = ["train", "--data", digits, "-o", tmp_path / "m", *recipe, "--threads", threads]
+            assert cenn.json(*train, env={"CENN_ISA": isa})["isa"] == isa
+            models.add((tmp_path / "m").read_bytes())
+    assert len(models) == 1
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--recipe fast --epochs 6",
+        "--recipe fast --epochs 8 --stationary --zones 16 --team 6",
+        "--layers 4 --ensemble 1 --loss squared --patience 3",
+    ],
+)
+def test_other_ways_of_learning(cenn, tmp_path, flags):
+    cenn("digits", "--count", 500, "-o", tmp_path / "d")
+    trained = cenn.json(
+        "train", "--data", "d", "-o", "m", "--validation", 0.2, *flags.split(), cwd=tmp_path
+    )
+    assert (trained["train_count"], trained["validation_count"]) == (400, 100)
+    assert trained["validation_accuracy"] >= 0.75
+    right = round(500 * cenn.json("eval", "m", "--data", "d", cwd=tmp_path)["accuracy"])
+    assert right >= 375
+    layers = json.loads((tmp_path / "m").read_text())["parts"][0]["networks"][0]
+    assert (sorted(layers[0]) == ["A", "B", "b"] and len(layers) == 1) == ("stationary" in flags)
+
+
+def test_flags_change_a_recipe_wherever_they_stand(cenn, digits, tmp_path):
+    cenn(
+        "train",
+        "--team",
+        3,
+        "--recipe",
+        "BEST",
+        "--epochs",
+        1,
+        "--data",
+        digits,
+        "-o",
+        tmp_path / "m",
+    )
+    saved = json.loads((tmp_path / "m").read_text())
+    assert saved["team"] == 3 and len(saved["parts"]) == saved["ensemble"] > 1
+
+
+def test_held_out_images_do_not_shape_the_model(cenn, digits, tmp_path):
+    rows = digits.read_text().splitlines(keepends=True)
+    (tmp_path / "kept").write_text("".join(rows[:10] + rows[20:30] + rows[40:50]))
+    cenn("train", "--data", "kept", "-o", "a", *QUICK, cwd=tmp_path)
+    cenn("train", "--data", digits, "--validation", 0.5, "-o", "b", *QUICK, cwd=tmp_path)
+    a, b = (json.loads((tmp_path / name).read_text())["parts"] for name in "ab")
+    assert a == b
 
 
 def edit(change):
@@ -124,10 +158,14 @@ def edit(change):
         (edit(lambda m: m.update(rows=-1)), '"rows"'),
         (edit(lambda m: m.update(slope=-1)), '"slope"'),
         (edit(lambda m: m.update(ensemble=1024, layers=256)), "limit"),
-        (edit(lambda m: m.pop("classes")), '"classes"'),
-        (edit(lambda m: m["classes"][3].update(label=2)), '"label"'),
-        (edit(lambda m: m["classes"][3]["networks"][0][1]["A"][2].pop()), '"A"'),
-        (edit(lambda m: m["classes"][3]["networks"][0][1].update(b=1e39)), '"b"'),
+        (edit(lambda m: m.pop("parts")), '"parts"'),
+        (edit(lambda m: m["labels"].reverse()), '"labels"'),
+        (edit(lambda m: m["labels"].__setitem__(9, "\x1b[2J")), '"labels"'),
+        (edit(lambda m: m.update(team=1, ensemble=10)), '"readout"'),
+        (edit(lambda m: m.update(stationary=1)), '"stationary"'),
+        (edit(lambda m: m.update(extent=0)), '"extent"'),
+        (edit(lambda m: m["parts"][3]["networks"][0][1]["A"][2].pop()), '"A"'),
+        (edit(lambda m: m["parts"][3]["networks"][0][1].update(b=1e39)), '"b"'),
     ],
 )
 def test_a_damaged_model_is_named(cenn, digits, model, tmp_path, damage, message):

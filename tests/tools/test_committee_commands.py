@@ -121,3 +121,16 @@ def test_odd_against_even_on_usps(cenn, public_data):
         cenn.json("committee", "train", "--data", train, "--test", test, *options)["test_error"]
         <= 0.052
     )
+
+
+def test_word_labels_need_a_list_of_positives(cenn, tmp_path):
+    (tmp_path / "rows").write_text("cat,1,0\ndog,0,1\n7,1,1\n")
+    train = ["committee", "train", "--data", "rows", "-o", "m", "--thresholds"]
+    assert "neither odd nor even" in cenn.refuses(*train, cwd=tmp_path)
+    cenn(*train, "--positive", "dog,7", cwd=tmp_path)
+    assert cenn.json("committee", "eval", "m", "--data", "rows", cwd=tmp_path)["test_error"] == 0
+    assert cenn("committee", "predict", "m", "rows", cwd=tmp_path).stdout.split() == [
+        "-1",
+        "1",
+        "1",
+    ]

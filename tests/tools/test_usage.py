@@ -32,7 +32,7 @@ def test_every_command_has_help_with_an_example(cenn):
         ("committee", "'cenn committee --help'"),
         ("committee train --data d --hidden 4", "odd"),
         ("committee train --data d --algorithm tiling", "capacity"),
-        ("committee train --data d --positive 1,x", "--positive"),
+        ("committee train --data d --positive 1,0.5", "--positive"),
         ("committee train --data d --circles 4x4x5", "1 to 4"),
         ("capacity --logic 011", "8 digits"),
         ("capacity --algorithm madaline --logic xor", "madatron alone"),

@@ -52,7 +52,7 @@ static void parse_request(int argc, char **argv, Request *r, Experiment *experim
     add_options(options,
                 (Option[]){threads_option(&experiment->threads), json_option(&r->json), {0}});
     parse_options(argc, argv, &usage, options);
-    if (r->task.data && r->inputs)
+    if (r->task.data.path && r->inputs)
         fail_usage("--inputs is for Gaussian patterns; with --data the features decide it");
     experiment->method = requested_method(&r->method);
     experiment->inputs = r->inputs ? (size_t)r->inputs : 30;
@@ -161,7 +161,7 @@ void command_capacity(int argc, char **argv)
     parse_request(argc, argv, &request, &experiment);
     CommitteeModel model = {.table = (int *)experiment.method.options.table};
     Task pool = {0};
-    if (request.task.data) {
+    if (request.task.data.path) {
         pool = read_training_task(&request.task, &model);
         experiment.pool = &pool;
         experiment.inputs = pool.patterns.cols;

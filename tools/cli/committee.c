@@ -15,7 +15,8 @@
 typedef struct {
     MethodRequest method;
     TaskRequest task;
-    const char *test, *test_labels, *output;
+    DataSource test;
+    const char *output;
     double validation;
     bool json;
 } Request;
@@ -52,27 +53,21 @@ static void parse_request(int argc, char **argv, Request *r)
         "cenn committee train --data zip.train.gz --test zip.test.gz --hidden 15 -o odd.json"};
     Option options[MAX_OPTIONS] = {0};
     add_task_options(options, &r->task, true);
-    add_options(
-        options,
-        (Option[]){
-            {"validation", "FRACTION", "rows to hold out and score", .number = &r->validation,
-             .low = 0, .high = 0.9},
-            {"test", "FILE", "rows to score the model on", .text = &r->test},
-            {"test-labels", "FILE", "their labels, if the rows have none", .text = &r->test_labels},
-            {"output", "MODEL", "the file to write", .text = &r->output, .letter = 'o'},
-            {0},
-        });
+    add_options(options,
+                (Option[]){
+                    {"validation", "FRACTION", "rows to hold out and score",
+                     .number = &r->validation, .low = 0, .high = 0.9},
+                    {"output", "MODEL", "the file to write", .text = &r->output, .letter = 'o'},
+                    {0},
+                });
+    add_test_options(options, &r->test);
     add_method_options(options, &r->method);
     add_options(options, (Option[]){{"threads", "N", "accepted, but one run takes one thread",
                                      .integer = &(int){0}, .low = 1, .high = CENN_MAX_THREADS},
                                     json_option(&r->json),
                                     {0}});
     parse_options(argc, argv, &usage, options);
-    if (r->test_labels && !r->test)
-        fail_usage("--test-labels needs --test");
-    if (r->output)
-        output_check_model(
-            r->output, (const char *[]){r->task.data, r->task.labels, r->test, r->test_labels}, 4);
+    settle_sources(&r->task.data, &r->test, r->output);
 }
 
 /* The same rows whatever the seed, so that runs can be compared. */
@@ -100,8 +95,7 @@ static void train(int argc, char **argv)
     CommitteeModel model = {.algorithm = method.algorithm, .table = (int *)method.options.table};
     Task task = read_training_task(&request.task, &model);
     Task validation = hold_out(&task, request.validation);
-    Task test =
-        request.test ? read_task(&model, request.test, request.test_labels, false) : (Task){0};
+    Task test = request.test.path ? read_task(&model, request.test, false) : (Task){0};
 
     ProgressBar bar = progress_bar_start("training");
     method.options.progress = progress_bar_update;
@@ -144,16 +138,13 @@ static void eval(int argc, char **argv)
                                 1,
                                 "Prints a committee's error rate.",
                                 "cenn committee eval odd.json --data zip.test.gz"};
-    const char *data = NULL, *labels = NULL;
+    DataSource data = {0};
     bool json = false;
-    const Option options[] = {
-        {"data", "FILE", "labelled rows", .text = &data, .required = true},
-        {"labels", "FILE", "their labels, if the rows have none", .text = &labels},
-        json_option(&json),
-        {0},
-    };
+    Option options[MAX_OPTIONS] = {0};
+    add_data_options(options, &data, true);
+    add_options(options, (Option[]){json_option(&json), {0}});
     CommitteeModel model = committee_read(parse_options(argc, argv, &usage, options).items[0]);
-    Task task = read_task(&model, data, labels, false);
+    Task task = read_task(&model, data, false);
     json_t *report = json ? allocated(json_object()) : NULL;
     score(report, "test", &model, &task);
     if (json)
@@ -174,12 +165,14 @@ static void predict(int argc, char **argv)
         "where fields of exactly 0 leave it open. A row may start with a label, which is ignored.",
         "cenn committee predict odd.json zip.test.gz"};
     bool json = false;
-    const Operands operands =
-        parse_options(argc, argv, &usage, (Option[]){json_option(&json), {0}});
+    DataSource source = {0};
+    const Operands operands = parse_options(
+        argc, argv, &usage, (Option[]){label_column_option(&source), json_option(&json), {0}});
     CommitteeModel model = committee_read(operands.items[0]);
     json_t *labels = json_array();
     for (int f = 1; f < operands.count; f++) {
-        Task task = read_task(&model, operands.items[f], NULL, true);
+        source.path = operands.items[f];
+        Task task = read_task(&model, source, true);
         int *outputs = machine_outputs(&model.machine, model.table, &task.patterns);
         for (size_t row = 0; row < task.patterns.rows; row++)
             document_append(labels, json_integer(outputs[row]));

@@ -1,43 +1,77 @@
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "tools/classifier/scoring.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/options.h"
+#include "tools/cli/data_options.h"
 #include "tools/cli/report.h"
-#include "tools/cli/scoring.h"
-#include "tools/formats/document.h"
+#include "tools/formats/error.h"
 
-static void print_as_json(const Model *model, int classes, const Score *score, size_t count)
+typedef struct {
+    json_t *labels;
+    size_t classes, count, right;
+    size_t *cells; /* a row for each true class */
+} Confusion;
+
+static Confusion confusion_of(const Model *model, const Dataset *dataset, int threads)
 {
-    json_t *labels = json_array(), *confusion = json_array();
-    for (int truth = 0; truth < classes; truth++) {
-        json_t *row = json_array();
-        for (int c = 0; c < classes; c++)
-            document_append(row, json_integer((json_int_t)score->confusion[truth * classes + c]));
-        document_append(confusion, row);
-        document_append(labels, json_integer(model->labels[truth]));
+    const size_t classes = (size_t)model->spec.classes;
+    Confusion c = {model->labels, classes, dataset->count, 0,
+                   allocate(classes * classes, sizeof(size_t))};
+    int *predicted = predicted_classes(model, dataset, threads);
+    for (size_t i = 0; i < dataset->count; i++) {
+        c.right += dataset->classes[i] == predicted[i];
+        c.cells[(size_t)dataset->classes[i] * classes + (size_t)predicted[i]]++;
     }
-    print_json(json_pack("{s:I, s:f, s:o, s:o}", "count", (json_int_t)count, "accuracy",
-                         (double)score->right / (double)count, "labels", labels, "confusion",
-                         confusion));
+    free(predicted);
+    return c;
 }
 
-static void print_as_text(const Model *model, int classes, const Score *score, size_t count)
+static void print_as_json(const Confusion *c)
 {
-    int width = snprintf(NULL, 0, "%zu", count);
-    for (int c = 0; c < classes; c++) {
-        const int needed = snprintf(NULL, 0, "%lld", model->labels[c]);
-        width = needed > width ? needed : width;
+    json_t *rows = json_array();
+    for (size_t truth = 0; truth < c->classes; truth++) {
+        json_t *row = json_array();
+        for (size_t guess = 0; guess < c->classes; guess++)
+            document_append(row, json_integer((json_int_t)c->cells[truth * c->classes + guess]));
+        document_append(rows, row);
     }
+    print_json(json_pack("{s:I, s:f, s:O, s:o}", "count", (json_int_t)c->count, "accuracy",
+                         (double)c->right / (double)c->count, "labels", c->labels, "confusion",
+                         rows));
+}
+
+/* In characters, not bytes. */
+static int label_width(const Confusion *c, size_t index)
+{
+    const LabelText label = label_text(json_array_get(c->labels, index));
+    int width = 0;
+    for (const char *byte = label.text; *byte; byte++)
+        width += (*byte & 0xc0) != 0x80;
+    return width;
+}
+
+static void print_label(const Confusion *c, size_t index, int width)
+{
+    printf("%*s%s", width - label_width(c, index), "",
+           label_text(json_array_get(c->labels, index)).text);
+}
+
+static void print_as_text(const Confusion *c)
+{
+    int width = snprintf(NULL, 0, "%zu", c->count);
+    for (size_t index = 0; index < c->classes; index++)
+        width = label_width(c, index) > width ? label_width(c, index) : width;
     printf("accuracy %.2f%% (%zu of %zu)\n\nconfusion: a row is a true label, a column a predicted "
            "one\n%*s ",
-           100 * (double)score->right / (double)count, score->right, count, width, "");
-    for (int c = 0; c < classes; c++)
-        printf(" %*lld", width, model->labels[c]);
-    for (int truth = 0; truth < classes; truth++) {
-        printf("\n%*lld:", width, model->labels[truth]);
-        for (int c = 0; c < classes; c++)
-            printf(" %*zu", width, score->confusion[truth * classes + c]);
+           100 * (double)c->right / (double)c->count, c->right, c->count, width, "");
+    for (size_t guess = 0; guess < c->classes; guess++)
+        print_label(c, guess, width + 1);
+    for (size_t truth = 0; truth < c->classes; truth++) {
+        putchar('\n');
+        print_label(c, truth, width);
+        putchar(':');
+        for (size_t guess = 0; guess < c->classes; guess++)
+            printf(" %*zu", width, c->cells[truth * c->classes + guess]);
     }
     putchar('\n');
 }
@@ -50,23 +84,18 @@ void command_eval(int argc, char **argv)
                                 1,
                                 "Prints a classifier's accuracy and confusion matrix.",
                                 "cenn eval model.json --data zip.test.gz"};
-    const char *data = NULL, *labels = NULL;
+    DataSource source = {0};
     int threads = 0;
     bool json = false;
-    const Option options[] = {
-        {"data", "FILE", "labelled images", .text = &data, .required = true},
-        {"labels", "FILE", "their labels, if the rows have none", .text = &labels},
-        threads_option(&threads),
-        json_option(&json),
-        {0},
-    };
+    Option options[MAX_OPTIONS] = {0};
+    add_data_options(options, &source, true);
+    add_options(options, (Option[]){threads_option(&threads), json_option(&json), {0}});
     Model model = model_read(parse_options(argc, argv, &usage, options).items[0]);
-    const cenn_classifier_spec *spec = cenn_classifier_get_spec(model.classifier);
-    Dataset dataset = dataset_read(data, (DatasetLayout){labels, spec->rows * spec->cols, false});
-    dataset_check_range(&dataset, spec->background, spec->foreground);
-    const Score score = score_model(&model, &dataset, threads);
-    (json ? print_as_json : print_as_text)(&model, spec->classes, &score, dataset.count);
-    free(score.confusion);
+    Dataset dataset = read_data(source, (size_t[]){model.spec.rows, model.spec.cols}, false);
+    adapt_to_model(&dataset, &model);
+    const Confusion confusion = confusion_of(&model, &dataset, threads);
+    (json ? print_as_json : print_as_text)(&confusion);
+    free(confusion.cells);
     dataset_free(&dataset);
     model_free(&model);
 }

@@ -20,6 +20,11 @@ static const Command commands[] = {
     {"train", "train an image classifier", command_train},
     {"eval", "score a classifier on labelled images", command_eval},
     {"predict", "classify images", command_predict},
+    {"sweep", "train over lists of template sizes, depths and seeds", command_sweep},
+    {"merge", "join the shards of a sweep or a classifier", command_merge},
+#if CENN_HAVE_IMAGES
+    {"draw", "draw a classifier's templates and states", command_draw},
+#endif
     {"digits", "draw synthetic digits to try the classifier on", command_digits},
     {"committee", "learn a two-class task with MadaTron or its rivals", command_committee},
     {"capacity", "measure how many patterns an algorithm can learn", command_capacity},

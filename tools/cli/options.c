@@ -72,6 +72,8 @@ static void print_default(const Option *option)
         printf(" (required)");
     else if (option->low <= value && value <= option->high)
         printf(" (default: %.10g)", value);
+    else if (option->choice)
+        printf(" (default: %s)", option->names[*option->choice]);
     else if (option->seed)
         printf(" (default: %" PRIu64 ")", *option->seed);
     else if (option->text && *option->text)
@@ -99,6 +101,8 @@ static void set_option(const Option *option, const char *text)
         *option->flag = true;
     } else if (option->text) {
         *option->text = text;
+    } else if (option->choice) {
+        *option->choice = parse_choice(option->name, text, option->names);
     } else if (option->seed) {
         char *end;
         errno = 0;
@@ -117,6 +121,8 @@ static void set_option(const Option *option, const char *text)
         else
             *option->number = number;
     }
+    if (option->then)
+        option->then(option->context);
 }
 
 static int code_of(const Option options[], int index)

@@ -10,7 +10,8 @@ enum {
     MAX_OPTIONS = 40 /* with the one that ends a table */
 };
 
-/* Exactly one of the pointers is set. What it points to beforehand is the default. */
+/* Exactly one of the pointers from `flag` to `choice` is set. What it points to beforehand is the
+ * default. */
 typedef struct {
     const char *name;  /* NULL ends a table */
     const char *value; /* its placeholder in the help; NULL for a flag */
@@ -20,6 +21,11 @@ typedef struct {
     int *integer;
     double *number;
     uint64_t *seed;
+    int *choice; /* an index into `names`, which NULL ends */
+    const char *const *names;
+    /* Runs once the option is set. Options are set in the order of the table. */
+    void (*then)(void *context);
+    void *context;
     double low, high; /* for an integer or a number; a default outside them is not shown */
     char letter;
     bool required;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tools/formats/error.h"
+#include "tools/formats/label.h"
 
 #define CLEAR_LINE "\r\033[K"
 
@@ -72,6 +73,6 @@ void print_labels(json_t *labels, bool json)
     if (json)
         print_json(json_pack("{s:O}", "labels", labels));
     for (size_t i = 0; i < json_array_size(labels) && !json; i++)
-        printf("%lld\n", (long long)json_integer_value(json_array_get(labels, i)));
+        puts(label_text(json_array_get(labels, i)).text);
     json_decref(labels);
 }

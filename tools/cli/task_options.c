@@ -5,18 +5,17 @@
 #include <strings.h>
 
 #include "solvers/views.h"
-#include "tools/formats/dataset.h"
+#include "tools/formats/document.h"
 #include "tools/formats/error.h"
 
 void add_task_options(Option table[MAX_OPTIONS], TaskRequest *r, bool required)
 {
     *r = (TaskRequest){
         .positive = "odd", .features = "raw", .grid = "6x6", .lines = "4x5", .circles = "5x3x1"};
+    add_data_options(table, &r->data, required);
     add_options(
         table,
         (Option[]){
-            {"data", "FILE", "labelled rows", .text = &r->data, .required = required},
-            {"labels", "FILE", "their labels, if the rows have none", .text = &r->labels},
             {"positive", "LABELS", "those of class +1: odd, even or a list like 3,8",
              .text = &r->positive},
             {"features", "KIND", "raw, grey or hough", .text = &r->features},
@@ -34,16 +33,16 @@ static Split parse_split(const char *text)
     Split split = {.even = strcasecmp(text, "even") == 0};
     if (split.even || strcasecmp(text, "odd") == 0)
         return split;
-    split.labels = allocate(MAX_SPLIT_LABELS, sizeof *split.labels);
-    for (const char *next = text;; next++) {
-        char *end;
-        const long long label = strtoll(next, &end, 10);
-        if (end == next || (*end && *end != ',') || label > 1LL << 53 || label < -(1LL << 53) ||
-            split.count == MAX_SPLIT_LABELS)
-            fail_usage("--positive takes odd, even or up to %d whole numbers like 3,8, not '%s'",
-                       MAX_SPLIT_LABELS, text);
-        split.labels[split.count++] = label;
-        if (!*(next = end))
+    split.labels = allocated(json_array());
+    for (const char *next = text, *fault;; next++) {
+        char *word = allocated(strndup(next, strcspn(next, ",")));
+        json_t *label = label_parse(word, &fault);
+        if (!label)
+            fail_usage("--positive takes odd, even or labels like 3,8, but '%s' %s", word, fault);
+        document_append(split.labels, label);
+        next += strlen(word);
+        free(word);
+        if (!*next)
             return split;
     }
 }
@@ -66,26 +65,28 @@ static Task extract(const CommitteeModel *model, const Dataset *dataset)
 {
     const Task task = task_create(dataset->count, input_count(&model->features));
     features_extract(&model->features, dataset->images, &task.patterns);
-    for (size_t row = 0; row < dataset->count && dataset->labels; row++)
-        task.labels[row] = split_sign(&model->split, dataset->labels[row]);
+    for (size_t row = 0; row < dataset->count && dataset->labels; row++) {
+        const json_t *label = json_array_get(dataset->labels, (size_t)dataset->classes[row]);
+        if (!model->split.labels && json_is_string(label))
+            fail("%s:%zu: the label '%s' is neither odd nor even; list labels in --positive",
+                 dataset->path, dataset->lines[row], json_string_value(label));
+        task.labels[row] = split_sign(&model->split, label);
+    }
     return task;
 }
 
-static void check_split(const Split *split, const Dataset *dataset)
+static void check_split(const Split *split, const Dataset *dataset, const Task *task)
 {
     size_t positives = 0;
     for (size_t row = 0; row < dataset->count; row++)
-        positives += split_sign(split, dataset->labels[row]) > 0;
+        positives += task->labels[row] > 0;
     if (positives == 0 || positives == dataset->count)
         fail("%s: %s label is among those of --positive, so there is nothing to tell apart",
              dataset->path, positives ? "every" : "no");
-    for (size_t l = 0; l < split->count; l++) {
-        size_t row = 0;
-        while (row < dataset->count && dataset->labels[row] != split->labels[l])
-            row++;
-        if (row == dataset->count)
-            warn("%s: no row has the label %lld of --positive", dataset->path, split->labels[l]);
-    }
+    for (size_t l = 0; l < json_array_size(split->labels); l++)
+        if (label_find(dataset->labels, json_array_get(split->labels, l)) < 0)
+            warn("%s: no row has the label '%s' of --positive", dataset->path,
+                 label_text(json_array_get(split->labels, l)).text);
 }
 
 Task read_training_task(const TaskRequest *request, CommitteeModel *model)
@@ -93,19 +94,18 @@ Task read_training_task(const TaskRequest *request, CommitteeModel *model)
     Features *f = &model->features;
     model->split = parse_split(request->positive);
     *f = parse_features(request);
-    Dataset dataset = dataset_read(
-        request->data, (DatasetLayout){request->labels, f->shape[0] * f->shape[1], false});
-    check_split(&model->split, &dataset);
-    if (!request->shape) {
-        f->shape[0] = f->kind == FEATURES_RAW ? 1 : dataset_side(&dataset);
-        f->shape[1] = dataset.cells / f->shape[0];
-    }
+    Dataset dataset = read_data(request->data, f->shape, false);
+    if (!request->shape && f->kind == FEATURES_RAW)
+        memcpy(f->shape, (size_t[]){1, dataset.cells}, sizeof f->shape);
+    else if (!request->shape)
+        dataset_shape(&dataset, f->shape);
     if (input_count(f) > MAX_COMMITTEE_INPUTS)
         fail("%s: more than the limit of %d inputs; try --features grey", dataset.path,
              MAX_COMMITTEE_INPUTS);
     model->lowest = dataset.lowest;
     model->highest = dataset.highest;
     const Task task = extract(model, &dataset);
+    check_split(&model->split, &dataset, &task);
     features_fit(f, &task.patterns);
     features_apply(f, &task.patterns);
     if (!is_finite_plane(&task.patterns))
@@ -114,12 +114,10 @@ Task read_training_task(const TaskRequest *request, CommitteeModel *model)
     return task;
 }
 
-Task read_task(const CommitteeModel *model, const char *path, const char *labels,
-               bool labels_optional)
+Task read_task(const CommitteeModel *model, DataSource source, bool unlabelled)
 {
     const Features *f = &model->features;
-    Dataset dataset =
-        dataset_read(path, (DatasetLayout){labels, f->shape[0] * f->shape[1], labels_optional});
+    Dataset dataset = read_data(source, f->shape, unlabelled);
     dataset_check_range(&dataset, model->lowest, model->highest);
     const Task task = extract(model, &dataset);
     features_apply(f, &task.patterns);

@@ -2,11 +2,12 @@
 #ifndef CENN_TOOLS_CLI_TASK_OPTIONS_H
 #define CENN_TOOLS_CLI_TASK_OPTIONS_H
 
-#include "tools/cli/options.h"
+#include "tools/cli/data_options.h"
 #include "tools/formats/committee_model.h"
 
 typedef struct {
-    const char *data, *labels, *positive, *shape, *features, *grid, *lines, *circles;
+    DataSource data;
+    const char *positive, *shape, *features, *grid, *lines, *circles;
     bool thresholds;
 } TaskRequest;
 
@@ -15,8 +16,7 @@ void add_task_options(Option table[MAX_OPTIONS], TaskRequest *request, bool requ
 /* Sets the model's split, features and range from the request and its data. */
 Task read_training_task(const TaskRequest *request, CommitteeModel *model);
 
-/* As a model sees a file. If `labels_optional`, the task's labels may be all 0. */
-Task read_task(const CommitteeModel *model, const char *path, const char *labels,
-               bool labels_optional);
+/* As a model sees a file. If `unlabelled`, the task's labels are all 0. */
+Task read_task(const CommitteeModel *model, DataSource source, bool unlabelled);
 
 #endif

@@ -12,9 +12,6 @@ cenn_plane decode_netpbm(FILE *file, const char *path, cenn_type type);
 void encode_png(FILE *file, const char *path, const cenn_plane *image);
 void encode_netpbm(FILE *file, const char *path, const cenn_plane *image, bool bitmap);
 
-/* Fails if a header claims more than the limits. */
-void check_image_size(const char *path, size_t rows, size_t cols);
-
 /* Samples run from 0 to `white`. */
 double cell_of_pixel(double red, double green, double blue, double alpha, double white);
 

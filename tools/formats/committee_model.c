@@ -16,11 +16,10 @@ enum {
 
 static const char *const parities[] = {"odd", "even", NULL};
 
-int split_sign(const Split *split, long long label)
+int split_sign(const Split *split, const json_t *label)
 {
-    bool positive = !split->count && (label % 2 == 0) == split->even;
-    for (size_t l = 0; l < split->count; l++)
-        positive |= split->labels[l] == label;
+    const bool positive = split->labels ? label_find(split->labels, label) >= 0
+                                        : (json_integer_value(label) % 2 == 0) == split->even;
     return positive ? 1 : -1;
 }
 
@@ -48,9 +47,8 @@ void committee_write(const char *path, const CommitteeModel *model)
 {
     const cenn_plane *weights = &model->machine.weights;
     const float *output_weights = model->machine.output_weights;
-    json_t *positive = model->split.count ? json_array() : json_string(parities[model->split.even]);
-    for (size_t l = 0; l < model->split.count; l++)
-        document_append(positive, json_integer(model->split.labels[l]));
+    json_t *positive = model->split.labels ? json_incref(model->split.labels)
+                                           : json_string(parities[model->split.even]);
     json_t *table = model->table ? json_array() : NULL;
     for (size_t row = 0; table && row < (size_t)1 << weights->rows; row++)
         document_append(table, json_integer(model->table[row]));
@@ -99,15 +97,13 @@ static void read_features(const Document *document, CommitteeModel *model)
 
 static Split read_split(const Document *document)
 {
-    const json_t *list = json_object_get(document->root, "positive");
-    Split split = {.count = json_array_size(list)};
-    if (!split.count)
+    json_t *list = json_object_get(document->root, "positive");
+    if (!json_array_size(list))
         return (Split){.even = document_choice(document, document->root, "positive", parities)};
-    split.labels = allocate(split.count, sizeof *split.labels);
-    for (size_t l = 0; l < split.count; l++)
-        split.labels[l] =
-            document_whole(document, json_array_get(list, l), "positive", -(1LL << 53), 1LL << 53);
-    return split;
+    for (size_t l = 0; l < json_array_size(list); l++)
+        if (!is_label(json_array_get(list, l)))
+            fail("%s: damaged: \"positive\" must hold whole numbers or words", document->path);
+    return (Split){.labels = json_incref(list)};
 }
 
 static int *read_table(const Document *document, size_t hidden)
@@ -152,7 +148,7 @@ CommitteeModel committee_read(const char *path)
 void committee_free(CommitteeModel *model)
 {
     machine_free(&model->machine);
-    free(model->split.labels);
+    json_decref(model->split.labels);
     free(model->features.centre);
     free(model->table);
 }

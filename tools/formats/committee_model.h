@@ -3,16 +3,15 @@
 #define CENN_TOOLS_FORMATS_COMMITTEE_MODEL_H
 
 #include "tools/committee/features.h"
+#include "tools/formats/label.h"
 
 enum {
-    MAX_SPLIT_LABELS = 4096,
     MAX_COMMITTEE_INPUTS = 1 << 17 /* keeps every model under the size that can be read back */
 };
 
 /* Which labels count as +1: those listed, or else the odd or the even ones. */
 typedef struct {
-    long long *labels;
-    size_t count;
+    json_t *labels;
     bool even;
 } Split;
 
@@ -25,7 +24,7 @@ typedef struct {
     int *table; /* NULL for the majority */
 } CommitteeModel;
 
-int split_sign(const Split *split, long long label);
+int split_sign(const Split *split, const json_t *label);
 
 CommitteeModel committee_read(const char *path);
 void committee_write(const char *path, const CommitteeModel *model);

@@ -1,70 +1,60 @@
 #include "tools/formats/dataset.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "tools/formats/error.h"
+#include "tools/formats/idx.h"
+#include "tools/formats/libsvm.h"
+#include "tools/formats/number.h"
+#include "tools/formats/record.h"
 #include "tools/formats/table.h"
 
-static long long *labels_of(const Table *table)
+enum {
+    IMAGES_TO_JUDGE_BY = 10
+};
+
+/* A LIBSVM row is a label alone if its image is blank. */
+static bool is_lone_label(const char *line, const Collector *collector)
 {
-    long long *labels = allocate(table->rows, sizeof *labels);
-    for (size_t row = 0; row < table->rows; row++) {
-        const double label = table->first_field[row];
-        if (label != floor(label) || fabs(label) >= 0x1p53)
-            fail("%s:%zu: the label %g in the first column is not a whole number below 2^53",
-                 table->path, table->lines[row], label);
-        labels[row] = (long long)label;
-    }
-    return labels;
+    double number;
+    return collector->wanted_cells != 1 && parse_number(line, &number);
 }
 
-static long long *read_labels(const char *path, const Table *images)
+static void read_text(Collector *collector, Input *input)
 {
-    Table table = table_read(path);
-    if (table.width != 1)
-        fail("%s:%zu: %zu columns, but a file of labels has one", table.path, table.lines[0],
-             table.width);
-    if (table.rows != images->rows)
-        fail("%s: %zu labels for the %zu images of %s", table.path, table.rows, images->rows,
-             images->path);
-    long long *labels = labels_of(&table);
-    table_free(&table);
-    return labels;
+    char *heading = NULL, *line;
+    while ((line = next_filled_line(input)) && !is_libsvm_line(line) && is_heading(line, input)) {
+        free(heading);
+        heading = allocated(strdup(line));
+    }
+    if (!line)
+        fail("%s: no rows of numbers", input->path);
+    if (is_libsvm_line(line) || is_lone_label(line, collector))
+        libsvm_read(collector, input, line);
+    else
+        table_read(collector, input, line, heading);
+    free(heading);
+}
+
+static void read_labels(Collector *collector, const char *path)
+{
+    Input input;
+    input_open(&input, path);
+    (is_idx(&input) ? idx_read_labels : table_read_labels)(collector, &input);
+    if (collector->label_count != collector->dataset.count)
+        fail("%s: %zu labels for the %zu images of %s", input.path, collector->label_count,
+             collector->dataset.count, collector->dataset.path);
+    input_close(&input);
 }
 
 Dataset dataset_read(const char *path, DatasetLayout layout)
 {
-    Table table = table_read(path);
-    const bool labelled =
-        !layout.labels_path && !(layout.labels_optional && table.width == layout.cells);
-    Dataset dataset = {.path = table.path,
-                       .count = table.rows,
-                       .cells = table.width - labelled,
-                       .images = table.values,
-                       .lines = table.lines,
-                       .lowest = INFINITY,
-                       .highest = -INFINITY};
-    if (dataset.cells == 0)
-        fail("%s:%zu: a label but no pixels", table.path, table.lines[0]);
-    if (layout.cells && dataset.cells != layout.cells)
-        fail("%s:%zu: %zu columns, but expected %s%zu pixels", table.path, table.lines[0],
-             table.width, labelled && !layout.labels_optional ? "a label and " : "", layout.cells);
+    Input input;
+    input_open(&input, path);
+    Collector collector = collector_start(input.path, layout);
+    (is_idx(&input) ? idx_read_images : read_text)(&collector, &input);
+    input_close(&input);
     if (layout.labels_path)
-        dataset.labels = read_labels(layout.labels_path, &table);
-    if (labelled) {
-        dataset.labels = labels_of(&table);
-        for (size_t row = 0; row < table.rows; row++)
-            memmove(&table.values[row * dataset.cells], &table.values[row * table.width + 1],
-                    dataset.cells * sizeof(float));
-    }
-    for (const float *v = dataset.images; v < dataset.images + dataset.count * dataset.cells; v++) {
-        dataset.lowest = *v < dataset.lowest ? *v : dataset.lowest;
-        dataset.highest = *v > dataset.highest ? *v : dataset.highest;
-    }
-    free(table.first_field);
-    return dataset;
+        read_labels(&collector, layout.labels_path);
+    return collector_finish(&collector);
 }
 
 void dataset_check_range(const Dataset *dataset, float from, float to)
@@ -75,23 +65,26 @@ void dataset_check_range(const Dataset *dataset, float from, float to)
         if (dataset->images[i] < low - slack || dataset->images[i] > high + slack)
             fail("%s:%zu: a pixel is %g, but the model is for values from %g to %g", dataset->path,
                  dataset->lines[i / dataset->cells], dataset->images[i], low, high);
-    if (dataset->highest - dataset->lowest <= 1.1 * slack)
-        warn("%s: pixels run only from %g to %g, but the model is for values from %g to %g",
-             dataset->path, dataset->lowest, dataset->highest, low, high);
+    if (dataset->highest - dataset->lowest <= 1.1 * slack) /* a few images may just be faint */
+        (dataset->count < IMAGES_TO_JUDGE_BY ? warn : fail)(
+            "%s: pixels run only from %g to %g, but the model is for values from %g to %g",
+            dataset->path, dataset->lowest, dataset->highest, low, high);
 }
 
-size_t dataset_side(const Dataset *dataset)
+void dataset_shape(const Dataset *dataset, size_t shape[2])
 {
     const size_t side = (size_t)sqrt((double)dataset->cells);
-    if (side * side != dataset->cells)
+    shape[0] = dataset->shape[0] ? dataset->shape[0] : side;
+    shape[1] = dataset->shape[0] ? dataset->shape[1] : side;
+    if (shape[0] * shape[1] != dataset->cells)
         fail("%s:%zu: %zu pixels do not make a square; give --shape ROWSxCOLS", dataset->path,
              dataset->lines[0], dataset->cells);
-    return side;
 }
 
 void dataset_free(Dataset *dataset)
 {
     free(dataset->images);
-    free(dataset->labels);
     free(dataset->lines);
+    free(dataset->classes);
+    json_decref(dataset->labels);
 }

@@ -1,32 +1,37 @@
-/* Labelled images, from a table whose rows hold a label and then the pixels. */
+/* Labelled images, from a table, an IDX file or a LIBSVM file. */
 #ifndef CENN_TOOLS_FORMATS_DATASET_H
 #define CENN_TOOLS_FORMATS_DATASET_H
 
-#include <stdbool.h>
 #include <stddef.h>
+
+#include "tools/formats/label.h"
 
 typedef struct {
     const char *path;
     size_t count, cells;
+    size_t shape[2]; /* zeros unless the file gives it */
     float *images;
-    long long *labels; /* NULL if the rows had none */
-    size_t *lines;
+    size_t *lines;         /* where each image stands in the file; in IDX, its number */
+    json_t *labels;        /* those that occur, ascending; NULL if the labels were not wanted */
+    int *classes;          /* of each image: an index into `labels` */
     float lowest, highest; /* pixel values */
 } Dataset;
 
 typedef struct {
-    const char *labels_path; /* a file of one label a line; the rows then hold pixels alone */
-    size_t cells;            /* 0 if any number will do */
-    bool labels_optional;    /* needs `cells` */
+    const char *labels_path;  /* a file of labels; the rows then hold pixels alone */
+    const char *label_column; /* "first", "last" or a name; NULL to find it */
+    size_t shape[2];          /* zeros if any will do; one row if only the count of cells matters */
+    bool unlabelled;          /* labels may be absent, and are ignored; needs `shape` */
 } DatasetLayout;
 
+/* Has at least one image. */
 Dataset dataset_read(const char *path, DatasetLayout layout);
 
 /* Fails if the pixels are on another scale than a model's, and warns if they only may be. */
 void dataset_check_range(const Dataset *dataset, float from, float to);
 
-/* Of square images. Fails if they cannot be. */
-size_t dataset_side(const Dataset *dataset);
+/* The file's own shape, or else a square. Fails if there is none. */
+void dataset_shape(const Dataset *dataset, size_t shape[2]);
 
 void dataset_free(Dataset *dataset);
 

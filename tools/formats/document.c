@@ -22,7 +22,7 @@ static size_t read_some(void *buffer, size_t size, void *context)
     return size;
 }
 
-Document document_read(const char *path, const char *format, int version)
+Document document_load(const char *path, const char *kind)
 {
     Input input;
     json_error_t error;
@@ -32,17 +32,36 @@ Document document_read(const char *path, const char *format, int version)
         input.path, json_load_callback(read_some, &input, JSON_REJECT_DUPLICATES, &error)};
     input_close(&input);
     if (!document.root)
-        fail("%s:%d: not a %s file, or a damaged one: %s", document.path, error.line, format,
+        fail("%s:%d: not a %s file, or a damaged one: %s", document.path, error.line, kind,
              error.text);
-    const char *found = json_string_value(json_object_get(document.root, "format"));
-    if (!found || strcmp(found, format) != 0)
-        fail("%s: not a %s file", document.path, format);
-    const long long found_version =
-        document_integer(&document, document.root, "version", 1, 1 << 30);
-    if (found_version > version)
-        fail("%s: format version %lld needs a newer cenn; this one reads up to %d", document.path,
-             found_version, version);
     return document;
+}
+
+void document_check(const Document *document, const char *format, int version)
+{
+    const char *found = json_string_value(json_object_get(document->root, "format"));
+    if (!found || strcmp(found, format) != 0)
+        fail("%s: not a %s file", document->path, format);
+    const long long found_version =
+        document_integer(document, document->root, "version", 1, 1 << 30);
+    if (found_version > version)
+        fail("%s: format version %lld needs a newer cenn; this one reads up to %d", document->path,
+             found_version, version);
+}
+
+Document document_read(const char *path, const char *format, int version)
+{
+    const Document document = document_load(path, format);
+    document_check(&document, format, version);
+    return document;
+}
+
+const char *document_difference(json_t *a, json_t *b)
+{
+    for (void *at = json_object_iter(b); at; at = json_object_iter_next(b, at))
+        if (!json_equal(json_object_iter_value(at), json_object_get(a, json_object_iter_key(at))))
+            return json_object_iter_key(at);
+    return json_equal(a, b) ? NULL : "settings";
 }
 
 long long document_whole(const Document *document, const json_t *value, const char *name,
@@ -59,6 +78,13 @@ long long document_integer(const Document *document, const json_t *object, const
                            long long low, long long high)
 {
     return document_whole(document, json_object_get(object, key), key, low, high);
+}
+
+bool document_flag(const Document *document, const json_t *object, const char *key)
+{
+    if (!json_is_boolean(json_object_get(object, key)))
+        fail("%s: damaged: \"%s\" must be true or false", document->path, key);
+    return json_is_true(json_object_get(object, key));
 }
 
 static float float_of(const Document *document, const json_t *value, const char *name)
@@ -121,6 +147,12 @@ const json_t *document_array(const Document *document, const json_t *value, size
 void document_append(json_t *array, json_t *item)
 {
     if (json_array_append_new(array, item) != 0)
+        allocated(NULL);
+}
+
+void document_set(json_t *object, const char *key, json_t *item)
+{
+    if (json_object_set_new(object, key, item) != 0)
         allocated(NULL);
 }
 

@@ -3,6 +3,7 @@
 #define CENN_TOOLS_FORMATS_DOCUMENT_H
 
 #include <jansson.h>
+#include <stdbool.h>
 
 typedef struct {
     const char *path;
@@ -12,6 +13,13 @@ typedef struct {
 /* Accepts the given format, from version 1 up to `version`. */
 Document document_read(const char *path, const char *format, int version);
 
+/* The two halves of that. `kind` is for the message. */
+Document document_load(const char *path, const char *kind);
+void document_check(const Document *document, const char *format, int version);
+
+/* A key whose values differ between two objects, or NULL. */
+const char *document_difference(json_t *a, json_t *b);
+
 /* The field `key` of an object in the document, as a whole number within the bounds. */
 long long document_integer(const Document *document, const json_t *object, const char *key,
                            long long low, long long high);
@@ -19,6 +27,8 @@ long long document_integer(const Document *document, const json_t *object, const
 /* The same for any value; `name` is for the message. */
 long long document_whole(const Document *document, const json_t *value, const char *name,
                          long long low, long long high);
+
+bool document_flag(const Document *document, const json_t *object, const char *key);
 
 /* A field as a finite float. */
 float document_float(const Document *document, const json_t *object, const char *key);
@@ -43,6 +53,9 @@ const json_t *document_array(const Document *document, const json_t *value, size
 
 /* Appends `item`, and takes it over. Fails as out of memory if either is NULL. */
 void document_append(json_t *array, json_t *item);
+
+/* Likewise. */
+void document_set(json_t *object, const char *key, json_t *item);
 
 /* Writes numbers with `digits` significant digits, atomically, and releases `root`. */
 void document_write(const char *path, json_t *root, int digits);

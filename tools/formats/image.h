@@ -9,6 +9,9 @@ enum {
     MAX_IMAGE_PIXELS = 1 << 28
 };
 
+/* Fails if it is empty or past the limits. */
+void check_image_size(const char *path, size_t rows, size_t cols);
+
 /* Contiguous and zeroed; the caller frees `data`. */
 cenn_plane image_create(size_t rows, size_t cols, cenn_type type);
 

@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,6 +66,11 @@ static bool has_bytes(Input *input)
     input->next = block;
     input->end = input->next + size;
     return size > 0;
+}
+
+int input_peek(Input *input)
+{
+    return has_bytes(input) ? (unsigned char)*input->next : EOF;
 }
 
 size_t input_read(Input *input, void *buffer, size_t size)

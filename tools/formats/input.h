@@ -18,6 +18,9 @@ typedef struct {
 
 void input_open(Input *input, const char *path);
 
+/* The next byte, which stays unread, or EOF. */
+int input_peek(Input *input);
+
 /* Up to `size` bytes; 0 at the end. */
 size_t input_read(Input *input, void *buffer, size_t size);
 

@@ -4,8 +4,9 @@
 #include <float.h>
 #include <stdlib.h>
 
-#include "tools/formats/document.h"
+#include "solvers/classifier/model.h"
 #include "tools/formats/error.h"
+#include "tools/formats/label.h"
 
 #define FORMAT "cenn-classifier"
 
@@ -13,132 +14,143 @@ enum {
     VERSION = 1
 };
 
-size_t model_weight_count(const cenn_classifier_spec *spec)
+static size_t stored_layers(const cenn_classifier_spec *spec)
 {
-    const size_t taps = (size_t)spec->k * (size_t)spec->k;
-    return (size_t)spec->classes * (size_t)spec->ensemble *
-           ((size_t)spec->layers * (2 * taps + 1) - taps);
+    return spec->stationary ? 1 : (size_t)spec->layers;
 }
 
-static json_t *take_template(const float **weights, int k)
+static json_t *network_of(const float *weights, const cenn_classifier_spec *spec)
 {
-    const float *taps = *weights;
-    *weights += (ptrdiff_t)k * k;
-    return document_of_floats(taps, (size_t)k, (size_t)k);
-}
-
-static json_t *take_network(const float **weights, const cenn_classifier_spec *spec)
-{
+    const size_t k = (size_t)spec->k;
     json_t *layers = json_array();
-    for (int t = 0; t < spec->layers; t++) {
-        json_t *a = t > 0 ? take_template(weights, spec->k) : NULL;
-        json_t *b = take_template(weights, spec->k);
-        document_append(layers, json_pack("{s:o*, s:o, s:f}", "A", a, "B", b, "b", *(*weights)++));
+    for (size_t t = 0; t < stored_layers(spec); t++) {
+        const float *b = weights + layer_offset(spec, (int)t);
+        document_append(layers, json_pack("{s:o*, s:o, s:f}", "A",
+                                          b > weights ? document_of_floats(b - k * k, k, k) : NULL,
+                                          "B", document_of_floats(b, k, k), "b", b[k * k]));
     }
     return layers;
 }
 
+static void take_network(float *weights, const cenn_classifier_spec *spec, const Document *document,
+                         const json_t *network)
+{
+    const size_t k = (size_t)spec->k;
+    document_array(document, network, stored_layers(spec), "layers");
+    for (size_t t = 0; t < stored_layers(spec); t++) {
+        const json_t *layer = json_array_get(network, t);
+        float *b = weights + layer_offset(spec, (int)t);
+        if (b > weights)
+            document_floats(document, layer, "A", k, k, b - k * k);
+        document_floats(document, layer, "B", k, k, b);
+        b[k * k] = document_float(document, layer, "b");
+    }
+}
+
+json_t *model_part(const Model *model, size_t part)
+{
+    const cenn_classifier_spec *spec = &model->spec;
+    const float *weights = model->weights + part * weights_per_part(spec);
+    json_t *networks = json_array();
+    for (size_t n = 0; n < networks_per_part(spec); n++)
+        document_append(networks, network_of(weights + n * weights_per_network(spec), spec));
+    json_t *readout = spec->team ? document_of_floats(weights + readout_offset(spec),
+                                                      (size_t)spec->classes, feature_count(spec))
+                                 : NULL;
+    return allocated(json_pack("{s:o, s:o*}", "networks", networks, "readout", readout));
+}
+
+void model_take_part(const Model *model, size_t part, const Document *document,
+                     const json_t *object)
+{
+    const cenn_classifier_spec *spec = &model->spec;
+    float *weights = model->weights + part * weights_per_part(spec);
+    const json_t *networks = document_array(document, json_object_get(object, "networks"),
+                                            networks_per_part(spec), "networks");
+    for (size_t n = 0; n < networks_per_part(spec); n++)
+        take_network(weights + n * weights_per_network(spec), spec, document,
+                     json_array_get(networks, n));
+    if (spec->team)
+        document_floats(document, object, "readout", (size_t)spec->classes, feature_count(spec),
+                        weights + readout_offset(spec));
+}
+
+json_t *model_outline(const Model *model)
+{
+    const cenn_classifier_spec *s = &model->spec;
+    return allocated(json_pack(
+        "{s:s, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:b, s:f, s:f, s:f, s:f, s:O}", "format",
+        FORMAT, "version", VERSION, "rows", (int)s->rows, "cols", (int)s->cols, "kernel", s->k,
+        "layers", s->layers, "ensemble", s->ensemble, "team", s->team, "zones", s->zones,
+        "stationary", s->stationary, "slope", s->slope, "background", s->background, "foreground",
+        s->foreground, "extent", model->extent, "labels", model->labels));
+}
+
+static json_t *read_labels(const Document *document, const json_t *outline)
+{
+    json_t *labels = json_object_get(outline, "labels");
+    const size_t count = json_array_size(labels);
+    bool sound = 2 <= count && count <= CENN_MAX_CLASSES;
+    for (size_t c = 0; c < count && sound; c++)
+        sound =
+            is_label(json_array_get(labels, c)) &&
+            (c == 0 || label_compare(json_array_get(labels, c - 1), json_array_get(labels, c)) < 0);
+    if (!sound)
+        fail("%s: damaged: \"labels\" must be 2 to %d whole numbers or words, ascending",
+             document->path, CENN_MAX_CLASSES);
+    return json_incref(labels);
+}
+
+Model model_of_outline(const Document *document, const json_t *outline)
+{
+    Model model = {.labels = read_labels(document, outline),
+                   .extent = document_float(document, outline, "extent")};
+    cenn_classifier_spec spec = CENN_CLASSIFIER_SPEC_INIT;
+    spec.classes = (int)json_array_size(model.labels);
+    spec.rows = (size_t)document_integer(document, outline, "rows", 1, CENN_MAX_IMAGE_SIDE);
+    spec.cols = (size_t)document_integer(document, outline, "cols", 1, CENN_MAX_IMAGE_SIDE);
+    spec.k = (int)document_integer(document, outline, "kernel", 1, CENN_MAX_K);
+    spec.layers = (int)document_integer(document, outline, "layers", 1, CENN_MAX_LAYERS);
+    spec.ensemble = (int)document_integer(document, outline, "ensemble", 1, CENN_MAX_ENSEMBLE);
+    spec.team = (int)document_integer(document, outline, "team", 0, CENN_MAX_TEAM);
+    spec.zones = (int)document_integer(document, outline, "zones", 1, CENN_MAX_ZONES);
+    spec.stationary = document_flag(document, outline, "stationary");
+    spec.slope = document_float(document, outline, "slope");
+    spec.background = document_float(document, outline, "background");
+    spec.foreground = document_float(document, outline, "foreground");
+    if (!cenn_classifier_adopt_spec(&model.spec, &spec) || model.extent <= 0 || model.extent > 1)
+        fail("%s: damaged: \"kernel\" must be odd, \"slope\" 0 or more, \"extent\" a share, and "
+             "\"background\" other than \"foreground\"",
+             document->path);
+    if (weight_count(&spec) > MAX_MODEL_WEIGHTS)
+        fail("%s: more than the limit of %d weights", document->path, MAX_MODEL_WEIGHTS);
+    model.weights = allocate(weight_count(&spec), sizeof *model.weights);
+    return model;
+}
+
 void model_write(const char *path, const Model *model)
 {
-    const cenn_classifier_spec *spec = cenn_classifier_get_spec(model->classifier);
-    const float *weights = cenn_classifier_weights(model->classifier, NULL);
-    json_t *classes = json_array();
-    for (int c = 0; c < spec->classes; c++) {
-        json_t *networks = json_array();
-        for (int member = 0; member < spec->ensemble; member++)
-            document_append(networks, take_network(&weights, spec));
-        document_append(classes, json_pack("{s:I, s:o}", "label", (json_int_t)model->labels[c],
-                                           "networks", networks));
-    }
-    document_write(path,
-                   json_pack("{s:s, s:i, s:i, s:i, s:i, s:i, s:i, s:f, s:f, s:f, s:o}", "format",
-                             FORMAT, "version", VERSION, "rows", (int)spec->rows, "cols",
-                             (int)spec->cols, "kernel", spec->k, "layers", spec->layers, "ensemble",
-                             spec->ensemble, "slope", spec->slope, "background", spec->background,
-                             "foreground", spec->foreground, "classes", classes),
-                   FLT_DECIMAL_DIG);
-}
-
-static void put_template(const Document *document, const json_t *layer, const char *key, size_t k,
-                         float **weights)
-{
-    document_floats(document, layer, key, k, k, *weights);
-    *weights += k * k;
-}
-
-static void put_network(const Document *document, const json_t *network,
-                        const cenn_classifier_spec *spec, float **weights)
-{
-    document_array(document, network, (size_t)spec->layers, "layers");
-    for (size_t t = 0; t < (size_t)spec->layers; t++) {
-        const json_t *layer = json_array_get(network, t);
-        if (t > 0)
-            put_template(document, layer, "A", (size_t)spec->k, weights);
-        put_template(document, layer, "B", (size_t)spec->k, weights);
-        *(*weights)++ = document_float(document, layer, "b");
-    }
-}
-
-static cenn_classifier_spec read_spec(const Document *document)
-{
-    const json_t *root = document->root;
-    cenn_classifier_spec spec = CENN_CLASSIFIER_SPEC_INIT;
-    spec.rows = (size_t)document_integer(document, root, "rows", 1, CENN_MAX_IMAGE_SIDE);
-    spec.cols = (size_t)document_integer(document, root, "cols", 1, CENN_MAX_IMAGE_SIDE);
-    spec.k = (int)document_integer(document, root, "kernel", 1, CENN_MAX_K);
-    spec.layers = (int)document_integer(document, root, "layers", 1, CENN_MAX_LAYERS);
-    spec.ensemble = (int)document_integer(document, root, "ensemble", 1, CENN_MAX_ENSEMBLE);
-    spec.slope = document_float(document, root, "slope");
-    spec.background = document_float(document, root, "background");
-    spec.foreground = document_float(document, root, "foreground");
-    const size_t classes = json_array_size(json_object_get(root, "classes"));
-    if (classes < 2 || classes > CENN_MAX_CLASSES)
-        fail("%s: damaged: \"classes\" must be a list of 2 to %d", document->path,
-             CENN_MAX_CLASSES);
-    spec.classes = (int)classes;
-    if (model_weight_count(&spec) > MAX_MODEL_WEIGHTS)
-        fail("%s: more than the limit of %d weights", document->path, MAX_MODEL_WEIGHTS);
-    return spec;
+    json_t *root = model_outline(model), *parts = json_array();
+    for (size_t part = 0; part < part_count(&model->spec); part++)
+        document_append(parts, model_part(model, part));
+    document_set(root, "parts", parts);
+    document_write(path, root, FLT_DECIMAL_DIG);
 }
 
 Model model_read(const char *path)
 {
     const Document document = document_read(path, FORMAT, VERSION);
-    const cenn_classifier_spec spec = read_spec(&document);
-    const size_t count = model_weight_count(&spec);
-    float *const weights = allocate(count, sizeof *weights), *next = weights;
-    Model model = {.labels = allocate((size_t)spec.classes, sizeof *model.labels)};
-    for (size_t c = 0; c < (size_t)spec.classes; c++) {
-        const json_t *entry = json_array_get(json_object_get(document.root, "classes"), c);
-        model.labels[c] = document_integer(&document, entry, "label",
-                                           c ? model.labels[c - 1] + 1 : -(1LL << 53), 1LL << 53);
-        const json_t *networks = document_array(&document, json_object_get(entry, "networks"),
-                                                (size_t)spec.ensemble, "networks");
-        for (size_t member = 0; member < (size_t)spec.ensemble; member++)
-            put_network(&document, json_array_get(networks, member), &spec, &next);
-    }
-    const cenn_status status = cenn_classifier_create(&spec, weights, count, &model.classifier);
-    if (status == CENN_ERROR_ARGUMENT)
-        fail("%s: damaged: \"kernel\" must be odd, \"slope\" 0 or more, and \"background\" other "
-             "than \"foreground\"",
-             document.path);
-    if (status)
-        fail("%s: %s", document.path, cenn_status_message(status));
-    free(weights);
+    const Model model = model_of_outline(&document, document.root);
+    const json_t *parts = document_array(&document, json_object_get(document.root, "parts"),
+                                         part_count(&model.spec), "parts");
+    for (size_t part = 0; part < part_count(&model.spec); part++)
+        model_take_part(&model, part, &document, json_array_get(parts, part));
     json_decref(document.root);
     return model;
 }
 
 void model_free(Model *model)
 {
-    cenn_classifier_destroy(model->classifier);
-    free(model->labels);
-}
-
-int class_of(long long label, const long long *labels, int classes)
-{
-    for (int c = 0; c < classes; c++)
-        if (labels[c] == label)
-            return c;
-    return -1;
+    free(model->weights);
+    json_decref(model->labels);
 }

@@ -2,24 +2,31 @@
 #ifndef CENN_TOOLS_FORMATS_MODEL_H
 #define CENN_TOOLS_FORMATS_MODEL_H
 
-#include <cenn/classifier.h>
+#include "solvers/classifier/layout.h"
+#include "tools/formats/document.h"
 
 enum {
     MAX_MODEL_WEIGHTS = 10000000 /* keeps every model under the size that can be read back */
 };
 
 typedef struct {
-    cenn_classifier *classifier;
-    long long *labels; /* of the classes, ascending */
+    cenn_classifier_spec spec;
+    json_t *labels; /* of the classes, ascending */
+    float extent;   /* the share of an image that the ink usually spans */
+    float *weights;
 } Model;
 
 Model model_read(const char *path);
 void model_write(const char *path, const Model *model);
 void model_free(Model *model);
 
-size_t model_weight_count(const cenn_classifier_spec *spec);
+/* The two halves of a file, which checkpoints and shards hold as well: all but the weights, ... */
+json_t *model_outline(const Model *model);
+Model model_of_outline(const Document *document, const json_t *outline);
 
-/* The index of `label` among `classes` ascending labels, or −1. */
-int class_of(long long label, const long long *labels, int classes);
+/* ... and the weights of one part. */
+json_t *model_part(const Model *model, size_t part);
+void model_take_part(const Model *model, size_t part, const Document *document,
+                     const json_t *object);
 
 #endif

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The whole of `text` as a finite number. */
 static inline bool parse_number(const char *text, double *number)
@@ -11,6 +12,20 @@ static inline bool parse_number(const char *text, double *number)
     char *end;
     *number = strtod(text, &end);
     return end != text && *end == '\0' && isfinite(*number);
+}
+
+/* The whole of `text` as any number, whose decimal mark may be a comma. */
+static inline bool parse_decimal(const char *text, double *number)
+{
+    char *end, copy[64];
+    *number = strtod(text, &end);
+    const size_t mark = (size_t)(end - text);
+    if (*end != ',' || strlen(text) >= sizeof copy)
+        return mark > 0 && *end == '\0';
+    memcpy(copy, text, strlen(text) + 1);
+    copy[mark] = '.';
+    *number = strtod(copy, &end);
+    return *end == '\0';
 }
 
 #endif

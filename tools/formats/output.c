@@ -23,8 +23,7 @@ static _Noreturn void fail_to_write(const char *path, int error)
     fail("%s: cannot write: %s", path, strerror(error));
 }
 
-/* Devices and pipes are written to, never replaced. */
-static bool is_stream(const char *path)
+bool output_is_stream(const char *path)
 {
     struct stat status;
     return strcmp(path, "-") == 0 ||
@@ -84,7 +83,7 @@ static int close_draft(Draft *draft, bool keep)
 
 void output_check(const char *path)
 {
-    if (is_stream(path))
+    if (output_is_stream(path))
         return;
     Draft draft = open_draft(path);
     close_draft(&draft, false);
@@ -115,7 +114,7 @@ void output_check_model(const char *path, const char *const inputs[], size_t cou
 
 void output_write(const char *path, const void *bytes, size_t size)
 {
-    if (is_stream(path)) {
+    if (output_is_stream(path)) {
         FILE *file = strcmp(path, "-") == 0 ? stdout : fopen(path, "wb");
         if (!file || !put(file, bytes, size) || (file != stdout && fclose(file) != 0))
             fail_to_write(path, errno);

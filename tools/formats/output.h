@@ -2,8 +2,12 @@
 #ifndef CENN_TOOLS_FORMATS_OUTPUT_H
 #define CENN_TOOLS_FORMATS_OUTPUT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
+
+/* Devices and pipes are written to, never replaced. */
+bool output_is_stream(const char *path);
 
 /* Fails now, before a long run, if `path` could not be written then. */
 void output_check(const char *path);

@@ -1,191 +1,198 @@
 #include "tools/formats/table.h"
 
-#include <ctype.h>
 #include <float.h>
-#include <math.h>
-#include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdint.h>
+#include <strings.h>
 
 #include "tools/formats/error.h"
-#include "tools/formats/input.h"
+#include "tools/formats/number.h"
+#include "tools/formats/record.h"
+
+#define NO_COLUMN SIZE_MAX
 
 enum {
-    MAX_FIELDS = 4096 * 4096 + 1,
-    MAX_VALUES = 1 << 30
+    MAX_HEADING_LINES = 100,
+    ROWS_TO_JUDGE_BY = 20
 };
 
-/* One line, split and converted. */
+static const char *const label_names[] = {"label",    "labels", "class", "target",
+                                          "category", "digit",  "y",     NULL};
+static const char *const row_names[] = {"", "id", "index", "Unnamed: 0", NULL};
+
 typedef struct {
-    double *values;
-    size_t count, capacity;
-    size_t words;          /* fields that hold something other than a number */
-    size_t numbers;        /* fields that hold one */
-    const char *bad_field; /* the first that is not a finite number */
-    size_t bad_column;
-    bool unnamed_first; /* the first field is empty */
-} Record;
+    size_t width, first; /* a column of row numbers comes before `first` */
+    size_t label;
+    bool assumed; /* nothing showed that the label is first */
+    /* How far the two outer columns lie from their neighbours, summed over the rows. */
+    double first_jump, last_jump;
+} Columns;
 
-/* A comma is the separator only if nothing else can be; elsewhere it is a decimal mark. */
-static char separator_of(const char *line)
+static bool is_among(const char *text, const char *const names[])
 {
-    if (strchr(line, ';'))
-        return ';';
-    const char *comma = strchr(line, ',');
-    for (const char *c = line + strspn(line, " \t"); comma && *c; c++) {
-        c += strcspn(c, " \t");
-        const char *after = c + strspn(c, " \t");
-        if (*after && *after != ',' && c[-1] != ',')
-            comma = NULL; /* white space alone parts two fields */
-        c = after - 1;
+    for (; *names; names++)
+        if (strcasecmp(text, *names) == 0)
+            return true;
+    return false;
+}
+
+/* `names` may lack the one for the row numbers, as R writes them. */
+static size_t column_named(const Record *names, size_t width, const char *const wanted[])
+{
+    for (size_t n = 0; n < names->count; n++)
+        if (is_among(names->fields[n], wanted))
+            return n + width - names->count;
+    return NO_COLUMN;
+}
+
+static void find_label(Columns *columns, const Record *row, const Record *names, const char *given,
+                       const Input *input)
+{
+    double number;
+    const size_t last = columns->width - 1;
+    if (given && is_among(given, (const char *[]){"first", "last", NULL})) {
+        columns->label = strcasecmp(given, "last") == 0 ? last : columns->first;
+        return;
     }
-    if (comma || strstr(line, "\",\""))
-        return ',';
-    return strchr(line, '\t') && !strchr(line, ' ') ? '\t' : ' ';
+    columns->label =
+        column_named(names, columns->width, given ? (const char *[]){given, NULL} : label_names);
+    if (columns->label != NO_COLUMN)
+        return;
+    if (given)
+        fail("%s:%zu: no header above this row has a column named '%s'", input->path,
+             input->line_number, given);
+    const bool number_first = parse_decimal(row->fields[columns->first], &number);
+    columns->label =
+        number_first && !parse_decimal(row->fields[last], &number) ? last : columns->first;
+    columns->assumed = number_first && columns->label != last;
 }
 
-static char *trim(char *text, const char *unwanted)
+static Columns find_columns(const Collector *collector, const Record *row, Record names,
+                            const Input *input)
 {
-    text += strspn(text, unwanted);
-    for (char *end = text + strlen(text); end > text && strchr(unwanted, end[-1]);)
-        *--end = '\0';
-    return text;
+    const DatasetLayout *layout = &collector->layout;
+    Columns columns = {.width = row->count, .label = NO_COLUMN};
+    if (names.count != row->count && names.count + 1 != row->count)
+        names.count = 0; /* a title */
+    columns.first =
+        names.count > 2 &&
+        (names.count < row->count ||
+         (is_among(names.fields[0], row_names) &&
+          !(layout->label_column && strcasecmp(names.fields[0], layout->label_column) == 0)));
+    const size_t values = columns.width - columns.first, wanted = collector->wanted_cells;
+    const bool labelled = !layout->labels_path && !(layout->unlabelled && values == wanted);
+    if (values <= labelled)
+        fail("%s:%zu: a label but no pixels", input->path, input->line_number);
+    if (wanted && values - labelled != wanted)
+        fail("%s:%zu: %zu columns, but expected %s%zu pixels", input->path, input->line_number,
+             values, labelled && !layout->unlabelled ? "a label and " : "", wanted);
+    if (labelled)
+        find_label(&columns, row, &names, layout->label_column, input);
+    if (columns.label < columns.first)
+        fail("%s:%zu: the label's column holds row numbers", input->path, input->line_number);
+    return columns;
 }
 
-static void add_field(Record *record, char *field)
+static float pixel_in(const Record *row, size_t column, const Input *input)
 {
-    field = trim(field, " \t\"");
-    char *comma = strchr(field, ','), *end;
-    if (comma)
-        *comma = '.';
-    const double value = strtod(field, &end);
-    if (comma)
-        *comma = ',';
-    const bool number = end != field && *end == '\0';
-    record->numbers += number;
-    record->words += !number && *field;
-    record->unnamed_first |= record->count == 0 && !*field;
-    if (!(number && fabs(value) <= FLT_MAX) && !record->bad_field) {
-        record->bad_field = field;
-        record->bad_column = record->count + 1;
+    double value;
+    const char *field = row->fields[column];
+    if (!*field)
+        fail("%s:%zu: column %zu is empty", input->path, input->line_number, column + 1);
+    if (!parse_decimal(field, &value) || !(fabs(value) <= FLT_MAX))
+        fail("%s:%zu: column %zu holds '%.40s', not a finite number", input->path,
+             input->line_number, column + 1, field);
+    return (float)value;
+}
+
+static void add_row(Collector *collector, Columns *columns, const Record *row, const Input *input)
+{
+    const Dataset *dataset = &collector->dataset;
+    if (row->count != columns->width)
+        fail("%s:%zu: %zu columns, but line %zu has %zu", input->path, input->line_number,
+             row->count, dataset->lines[0], columns->width);
+    float *const image = collect_image(collector, input->line_number), *pixel = image;
+    for (size_t c = columns->first; c < columns->width; c++)
+        if (c != columns->label)
+            *pixel++ = pixel_in(row, c, input);
+    if (columns->label == NO_COLUMN)
+        return;
+    collect_label(collector, row->fields[columns->label], input->path, input->line_number);
+    double label;
+    columns->assumed &= dataset->cells > 2 && pixel[-1] == floorf(pixel[-1]) &&
+                        parse_decimal(row->fields[columns->label], &label);
+    if (columns->assumed) {
+        columns->first_jump += fabs(label - image[0]);
+        columns->last_jump += fabsf(pixel[-1] - pixel[-2]);
     }
-    record->values = reserve(record->values, &record->capacity, record->count, sizeof(double));
-    record->values[record->count++] = value;
 }
 
-static void split(Record *record, char *line, const Input *input)
+void table_read(Collector *collector, Input *input, char *line, char *heading)
 {
-    *record = (Record){.values = record->values, .capacity = record->capacity};
+    Record row = {0}, names = {0};
     const char separator = separator_of(line);
-    const char marks[] = {separator, separator == ' ' ? '\t' : '\0', '\0'};
-    for (char *end = line + strlen(line);
-         end > line && (end[-1] == separator || end[-1] <= ' ') && end[-1] > 0;)
-        *--end = '\0'; /* empty last columns, and DOS's end-of-file byte */
-    while (*line) {
-        if (separator == ' ')
-            line += strspn(line, marks);
-        const char *closing_quote = *line == '"' ? strchr(line + 1, '"') : NULL;
-        const size_t quoted = closing_quote ? (size_t)(closing_quote - line) : 0;
-        char *field = line;
-        line += quoted + strcspn(line + quoted, marks);
-        if (*line)
-            *line++ = '\0';
-        if (record->count == MAX_FIELDS)
-            fail("%s:%zu: more than the limit of %d columns", input->path, input->line_number,
-                 MAX_FIELDS);
-        add_field(record, field);
+    if (heading)
+        record_split(&names, heading, separator, input);
+    record_split(&row, line, separator, input);
+    Columns columns = find_columns(collector, &row, names, input);
+    collector->dataset.cells = columns.width - columns.first - (columns.label != NO_COLUMN);
+    add_row(collector, &columns, &row, input);
+    while ((line = next_filled_line(input))) {
+        record_split(&row, line, separator, input);
+        add_row(collector, &columns, &row, input);
     }
-}
-
-/* By any separator, and however badly its numbers are written. Such a line is never skipped. */
-static bool is_mostly_numbers(const char *line)
-{
-    ptrdiff_t lead = 0;
-    while (*(line += strspn(line, " \t,;"))) {
-        const size_t length = strcspn(line, " \t,;");
-        bool digits = false, letters = false;
-        for (size_t c = 0; c < length; c++) {
-            digits |= isdigit((unsigned char)line[c]) != 0;
-            letters |= isalpha((unsigned char)line[c]) && line[c] != 'e' && line[c] != 'E';
-        }
-        lead += digits && !letters ? 1 : -1;
-        line += length;
-    }
-    return lead > 0;
-}
-
-/* A title or column names: mostly words, or the numbering that pandas gives nameless columns. */
-static bool is_heading(const Record *record, bool mostly_numbers)
-{
-    if (record->words > 0 && record->words >= record->numbers && !mostly_numbers)
-        return true;
-    const size_t first = record->bad_column == 1; /* the label's column may have a name */
-    bool numbered = record->count > 8 && (record->values[first] == 0 || first);
-    for (size_t c = first + 1; c < record->count; c++)
-        numbered &= record->values[c] == record->values[c - 1] + 1;
-    return numbered;
+    /* A pixel resembles its neighbour, and a label does not. */
+    if (columns.assumed && columns.last_jump > 3 * columns.first_jump &&
+        collector->dataset.count >= ROWS_TO_JUDGE_BY)
+        fail("%s: the last column looks more like labels than the first; give --label-column "
+             "first or last",
+             input->path);
+    free(row.fields);
+    free(names.fields);
 }
 
 typedef struct {
-    Table table;
-    size_t capacities[3];
-} Builder;
+    char *text;
+    size_t line;
+} Entry;
 
-static void add_row(Builder *builder, const Record *record, size_t line)
+/* Lines beyond the count of images may be a heading, if they are words that do not recur. */
+static size_t heading_lines(const Entry *entries, size_t count, size_t images)
 {
-    Table *table = &builder->table;
-    if (record->bad_field && *record->bad_field)
-        fail("%s:%zu: column %zu holds '%.40s', not a finite number", table->path, line,
-             record->bad_column, record->bad_field);
-    if (record->bad_field)
-        fail("%s:%zu: column %zu is empty", table->path, line, record->bad_column);
-    if (table->rows > 0 && record->count != table->width)
-        fail("%s:%zu: %zu columns, but line %zu has %zu", table->path, line, record->count,
-             table->lines[0], table->width);
-    table->width = record->count;
-    const size_t row = table->rows++;
-    if (table->rows * table->width > MAX_VALUES)
-        fail("%s:%zu: more than the limit of %d values", table->path, line, MAX_VALUES);
-    table->values =
-        reserve(table->values, &builder->capacities[0], table->rows * table->width, sizeof(float));
-    table->first_field = reserve(table->first_field, &builder->capacities[1], row, sizeof(double));
-    table->lines = reserve(table->lines, &builder->capacities[2], row, sizeof(size_t));
-    for (size_t c = 0; c < table->width; c++)
-        table->values[row * table->width + c] = (float)record->values[c];
-    table->first_field[row] = record->values[0];
-    table->lines[row] = line;
-}
-
-Table table_read(const char *path)
-{
-    Input input;
-    input_open(&input, path);
-    Builder builder = {.table.path = input.path};
-    Record record = {0};
-    for (char *line; (line = input_line(&input));) {
-        if (line[strspn(line, " \t")] == '#')
-            continue;
-        const bool mostly_numbers = builder.table.rows == 0 && is_mostly_numbers(line);
-        split(&record, line, &input);
-        if (record.numbers + record.words == 0)
-            continue;
-        if (builder.table.rows > 0 || !is_heading(&record, mostly_numbers))
-            add_row(&builder, &record, input.line_number);
-        else if (record.unnamed_first && record.count > 4)
-            fail("%s:%zu: the first column has no name, so it looks like row numbers; save the "
-                 "table without them",
-                 input.path, input.line_number);
+    double number;
+    const size_t surplus = count > images ? count - images : 0;
+    for (size_t h = 0; h < surplus; h++) {
+        if (surplus > MAX_HEADING_LINES || parse_decimal(entries[h].text, &number))
+            return 0;
+        for (size_t e = surplus; e < count; e++)
+            if (strcmp(entries[e].text, entries[h].text) == 0)
+                return 0;
     }
-    if (builder.table.rows == 0)
-        fail("%s: no rows of numbers", input.path);
-    free(record.values);
-    input_close(&input);
-    return builder.table;
+    return surplus;
 }
 
-void table_free(Table *table)
+void table_read_labels(Collector *collector, Input *input)
 {
-    free(table->values);
-    free(table->first_field);
-    free(table->lines);
+    Record record = {0};
+    Entry *entries = NULL;
+    size_t count = 0, capacity = 0;
+    for (char *line; (line = next_filled_line(input));) {
+        check_data_size(input->path, input->line_number, count + 1, 0);
+        entries = reserve(entries, &capacity, count, sizeof *entries);
+        entries[count++] = (Entry){allocated(strdup(line)), input->line_number};
+    }
+    const size_t skipped = heading_lines(entries, count, collector->dataset.count);
+    for (size_t e = 0; e < count; e++) {
+        double number;
+        char *text = entries[e].text;
+        const bool in_columns = strpbrk(text, ",;\t") && !parse_decimal(text, &number);
+        record_split(&record, text, in_columns ? separator_of(text) : '\n', input);
+        if (e >= skipped && record.count != 1)
+            fail("%s:%zu: %zu columns, but a file of labels has one", input->path, entries[e].line,
+                 record.count);
+        if (e >= skipped)
+            collect_label(collector, record.fields[0], input->path, entries[e].line);
+        free(text);
+    }
+    free(record.fields);
+    free(entries);
 }

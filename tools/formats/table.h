@@ -1,23 +1,13 @@
-/*
- * Tables of numbers, one record a line: the USPS text format, and the ways that spreadsheets and
- * data frames save it again.
- */
+/* Tables of one image a line: the USPS text format, CSV and TSV. */
 #ifndef CENN_TOOLS_FORMATS_TABLE_H
 #define CENN_TOOLS_FORMATS_TABLE_H
 
-#include <stddef.h>
+#include "tools/formats/collector.h"
 
-typedef struct {
-    const char *path;
-    size_t rows, width;
-    float *values;       /* rows × width */
-    double *first_field; /* of each row again, exactly, since it may be a label */
-    size_t *lines;       /* where each row stands in the file */
-} Table;
+/* `line` is the first row, and was read last. `heading` is the line above it, or NULL. */
+void table_read(Collector *collector, Input *input, char *line, char *heading);
 
-/* Has at least one row. */
-Table table_read(const char *path);
-
-void table_free(Table *table);
+/* One label a line, for the images collected so far. */
+void table_read_labels(Collector *collector, Input *input);
 
 #endif

@@ -1,5 +1,5 @@
 #!@PYTHON@
-"""Draws the JSON of `cenn profile` or `cenn capacity`, or a sweep. Files stand side by side."""
+"""Draws the JSON of `cenn profile`, `capacity` or `sweep`. Files stand side by side."""
 
 import argparse
 import io
@@ -199,7 +199,9 @@ def draw_capacity(figure: Figure, reports: list[Report]) -> None:
 
 def draw_sweep(figure: Figure, reports: list[Report]) -> None:
     for axes, report in zip(panels(figure, len(reports), 8), reports):
-        runs = report["runs"]
+        runs = [run for run in report["runs"] if not run.get("diverged")]
+        if not runs:
+            raise ValueError(f"{report['name']}: no run has a result")
         parts = [
             part
             for part in ("test", "validation")

@@ -16,26 +16,33 @@ _FORMAT, _VERSION = "cenn-classifier", 1
 _CELLS_A_CALL = 1 << 18  # Ctrl-C is heard between calls
 
 
+def _flat(values: Any, *shape: int) -> Any:
+    if np.shape(values) != shape:
+        raise ValueError("a template or a readout has the wrong size")
+    return np.ravel(values)
+
+
 def _weights_of(model: Any) -> Array:
     """In the order of cenn_classifier_weights."""
-    square = (model["kernel"], model["kernel"])
-    parts = []
-    for entry in model["classes"]:
-        if [len(network) for network in entry["networks"]] != [model["layers"]] * model["ensemble"]:
-            raise ValueError("a class has the wrong number of networks or layers")
-        for network in entry["networks"]:
+    k, team, stationary = model["kernel"], model["team"], model["stationary"]
+    depths = [1 if stationary else model["layers"]] * (team or 1)
+    pieces = []
+    for part in model["parts"]:
+        if [len(network) for network in part["networks"]] != depths:
+            raise ValueError("a part has the wrong number of networks or layers")
+        for network in part["networks"]:
             for depth, layer in enumerate(network):
-                templates = [layer["A"], layer["B"]] if depth else [layer["B"]]
-                if any(np.shape(template) != square for template in templates):
-                    raise ValueError("a template has the wrong size")
-                parts += [np.ravel(templates), np.array([layer["b"]])]
-    return real_array("weights", np.concatenate(parts), np.float32)
+                names = "AB" if depth or stationary else "B"
+                pieces += [_flat(layer[name], k, k) for name in names] + [_flat(layer["b"])]
+        if team:
+            pieces.append(_flat(part["readout"], len(model["labels"]), team * model["zones"] ** 2))
+    return real_array("weights", np.concatenate(pieces), np.float32)
 
 
 class Classifier:
     """A trained ensemble of DT-CNNs. Make one with `Classifier.load`."""
 
-    labels: NDArray[np.int64]
+    labels: NDArray[Any]  # int64, or objects if any is a word
     shape: tuple[int, int]
     pixel_range: tuple[float, float]
 
@@ -47,7 +54,8 @@ class Classifier:
             raise ValueError(f"format version {model['version']} needs a newer cenn")
         sizes = "rows", "cols", "ensemble", "layers", "kernel"
         rows, cols, ensemble, layers, k = (whole(key, model[key], low=1) for key in sizes)
-        self.labels = np.array([entry["label"] for entry in model["classes"]], np.int64)
+        words = any(isinstance(label, str) for label in model["labels"])
+        self.labels = np.array(model["labels"], object if words else np.int64)
         self.shape = rows, cols
         self.pixel_range = model["background"], model["foreground"]
         spec = ClassifierSpec(
@@ -60,6 +68,7 @@ class Classifier:
             k,
             model["slope"],
             *self.pixel_range,
+            *(whole(key, model[key]) for key in ("stationary", "team", "zones")),
         )
         weights = _weights_of(model)
         self._handle = ctypes.c_void_p()
@@ -102,6 +111,6 @@ class Classifier:
             )
         return scores.reshape(*batch, len(self.labels))
 
-    def predict(self, images: ArrayLike, *, threads: int = 1) -> NDArray[np.int64]:
+    def predict(self, images: ArrayLike, *, threads: int = 1) -> NDArray[Any]:
         """The label of each image."""
         return np.asarray(self.labels[self.scores(images, threads=threads).argmax(axis=-1)])

@@ -97,6 +97,9 @@ class ClassifierSpec(Structure):
         ("slope", c_float),
         ("background", c_float),
         ("foreground", c_float),
+        ("stationary", c_int),
+        ("team", c_int),
+        ("zones", c_int),
     ]
 
 

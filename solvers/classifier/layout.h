@@ -1,0 +1,61 @@
+/* Where a classifier's weights lie. A part is what trains on its own: a team, or else a network. */
+#ifndef CENN_SOLVERS_CLASSIFIER_LAYOUT_H
+#define CENN_SOLVERS_CLASSIFIER_LAYOUT_H
+
+#include <cenn/classifier.h>
+
+static inline size_t part_count(const cenn_classifier_spec *spec)
+{
+    return (size_t)spec->ensemble * (spec->team ? 1 : (size_t)spec->classes);
+}
+
+static inline size_t networks_per_part(const cenn_classifier_spec *spec)
+{
+    return spec->team ? (size_t)spec->team : 1;
+}
+
+/* A part decides on this many classes, from first_class_of onwards. */
+static inline size_t decisions_per_part(const cenn_classifier_spec *spec)
+{
+    return spec->team ? (size_t)spec->classes : 1;
+}
+
+static inline size_t first_class_of(const cenn_classifier_spec *spec, size_t part)
+{
+    return part / (size_t)spec->ensemble;
+}
+
+/* Where a layer's B lies in its network. Its A comes just before, and its bias just after. */
+static inline size_t layer_offset(const cenn_classifier_spec *spec, int layer)
+{
+    const size_t taps = (size_t)spec->k * (size_t)spec->k;
+    return spec->stationary ? taps : (size_t)layer * (2 * taps + 1);
+}
+
+static inline size_t weights_per_network(const cenn_classifier_spec *spec)
+{
+    return layer_offset(spec, spec->layers - 1) + (size_t)spec->k * (size_t)spec->k + 1;
+}
+
+/* What a readout weighs for each class. */
+static inline size_t feature_count(const cenn_classifier_spec *spec)
+{
+    return (size_t)spec->team * (size_t)spec->zones * (size_t)spec->zones;
+}
+
+static inline size_t readout_offset(const cenn_classifier_spec *spec)
+{
+    return networks_per_part(spec) * weights_per_network(spec);
+}
+
+static inline size_t weights_per_part(const cenn_classifier_spec *spec)
+{
+    return readout_offset(spec) + (size_t)spec->classes * feature_count(spec);
+}
+
+static inline size_t weight_count(const cenn_classifier_spec *spec)
+{
+    return part_count(spec) * weights_per_part(spec);
+}
+
+#endif

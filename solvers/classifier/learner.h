@@ -1,0 +1,30 @@
+/* Online gradient descent for one part. */
+#ifndef CENN_SOLVERS_CLASSIFIER_LEARNER_H
+#define CENN_SOLVERS_CLASSIFIER_LEARNER_H
+
+#include <stdbool.h>
+
+#include "solvers/classifier/train.h"
+#include "solvers/progress.h"
+
+/* What all parts share. */
+typedef struct {
+    cenn_classifier_spec spec;
+    cenn_train_options options;
+    Examples examples; /* to learn from; the validation images follow them */
+    size_t positives[CENN_MAX_CLASSES];
+    Progress progress;
+} Course;
+
+/* For a network of one class, positives repeat until they are as many as the negatives. */
+static inline size_t epoch_length(const Course *course, size_t part)
+{
+    const size_t positives = course->positives[first_class_of(&course->spec, part)];
+    const size_t negatives = course->examples.count - positives;
+    return !course->spec.team && positives < negatives ? 2 * negatives : course->examples.count;
+}
+
+/* Whether it got to the end and wrote `weights`. The course's progress has the reason if not. */
+bool cenn_learn_part(Course *course, size_t part, int worker, float *weights);
+
+#endif

@@ -1,0 +1,62 @@
+/* docs/classifier.md says how these were chosen. */
+#include <cenn/classifier.h>
+
+#include "solvers/options.h"
+
+typedef struct {
+    cenn_classifier_spec spec;
+    cenn_train_options options;
+} Recipe;
+
+static void use_teams(Recipe *r)
+{
+    r->options.loss = CENN_LOSS_HINGE;
+    r->options.margin = 0;
+    r->options.schedule = CENN_SCHEDULE_LINEAR;
+    r->options.last_rate = 0;
+    r->options.readout_gain = 80;
+    r->options.weight_range = 0.25;
+    r->options.clip = 2;
+    r->options.warp = 1;
+    r->options.skip = 0.85;
+}
+
+static Recipe recipe_of(cenn_recipe name)
+{
+    Recipe r = {CENN_CLASSIFIER_SPEC_INIT, CENN_TRAIN_OPTIONS_INIT};
+    if (name == CENN_RECIPE_PAPER)
+        return r;
+    use_teams(&r);
+    r.spec.ensemble = name == CENN_RECIPE_FAST ? 1 : 4;
+    r.spec.team = 16;
+    r.spec.layers = 3;
+    r.options.epochs = 0;
+    r.options.budget = 120000;
+    return r;
+}
+
+cenn_status cenn_classifier_recipe(cenn_recipe recipe, cenn_classifier_spec *spec,
+                                   cenn_train_options *options)
+{
+    Recipe given = recipe_of(CENN_RECIPE_PAPER);
+    if (!is_within(recipe, 0, CENN_RECIPE_BEST) || !adopt_options(&given.spec, spec) ||
+        !adopt_options(&given.options, options))
+        return CENN_ERROR_ARGUMENT;
+    Recipe r = recipe_of(recipe);
+    r.spec.size = spec->size;
+    r.spec.rows = given.spec.rows;
+    r.spec.cols = given.spec.cols;
+    r.spec.classes = given.spec.classes;
+    r.spec.background = given.spec.background;
+    r.spec.foreground = given.spec.foreground;
+    r.options.size = options->size;
+    r.options.seed = given.options.seed;
+    r.options.threads = given.options.threads;
+    r.options.progress = given.options.progress;
+    r.options.user = given.options.user;
+    r.options.validation = given.options.validation;
+    r.options.patience = given.options.patience;
+    memcpy(spec, &r.spec, spec->size);
+    memcpy(options, &r.options, options->size);
+    return CENN_OK;
+}

@@ -1,0 +1,80 @@
+"""Pictures into a classifier, and pictures of one."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.ndimage import correlate
+
+
+@pytest.fixture(scope="module")
+def reader(cenn, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reader")
+    cenn("digits", "--count", 500, "--seed", 9, "-o", folder / "d")
+    cenn("train", "--data", "d", "--recipe", "fast", "--epochs", 6, "-o", "m", cwd=folder)
+    return folder / "m"
+
+
+def ink_of(digits):
+    return (np.loadtxt(digits)[:10, 1:].reshape(10, 16, 16) + 1) / 2
+
+
+def on_a_page(ink):
+    """Enlarged, off centre, in pencil on grainy grey paper, and with a speck far away."""
+    page = np.zeros((300, 400))
+    page[30:158, 220:348] = np.kron(ink, np.ones((8, 8)))
+    page[280:282, 10:12] = 1
+    return 215 - 130 * page + np.random.default_rng(1).normal(0, 4, page.shape)
+
+
+@pytest.mark.parametrize(
+    "render, name",
+    [
+        (lambda ink: 255 - 255 * ink, "{}.png"),
+        (lambda ink: 255 * ink, "{}.PGM"),
+        (on_a_page, "{}.png"),
+        (lambda ink: 255 - on_a_page(ink), "{}.png"),
+    ],
+)
+def test_scans_of_either_polarity_and_any_size(cenn, reader, digits, tmp_path, render, name):
+    paths = [tmp_path / name.format(n) for n in range(10)]
+    for path, ink in zip(paths, ink_of(digits)):
+        picture = Image.fromarray(render(ink).round().clip(0, 255).astype(np.uint8))
+        picture.save(path)
+    result = cenn("predict", reader, *paths)
+    assert result.stdout.split() == list("0123456789")
+    assert ("scaled to 16x16" in result.stderr) == (picture.size != (16, 16))
+
+
+def test_a_blank_page_and_a_jpeg_are_refused(cenn, reader, tmp_path):
+    for name, message in ("a.png", "no ink"), ("a.jpg", "not a PNG"):
+        Image.new("L", (40, 40), 250).save(tmp_path / name)
+        assert message in cenn.refuses("predict", reader, tmp_path / name)
+
+
+def test_the_drawing_shows_the_input_the_templates_and_the_states(cenn, model, digits, tmp_path):
+    cenn("draw", model, digits, "--image", 3, "-o", tmp_path / "p.png")
+    shades = 1 - np.asarray(Image.open(tmp_path / "p.png"), float) / 127.5
+    assert shades.shape == (4 + 10 * 72, 76 + 2 * 106)
+    u, y, top = ink_of(digits)[2], np.zeros((16, 16)), 5 + 7 * 72
+    assert np.allclose(shades[top : top + 64 : 4, 5:69:4], 2 * u - 1, atol=0.01)
+    for t, layer in enumerate(json.loads(model.read_text())["parts"][7]["networks"][0]):
+        a, b, left = np.array(layer.get("A", [[0]])), np.array(layer["B"]), 77 + 106 * t
+        x = correlate(y, a, mode="constant") + correlate(u, b, mode="constant") + layer["b"]
+        y = x.clip(-1, 1) + 0.01 * (x - x.clip(-1, 1))
+        assert np.allclose(
+            shades[top + 34 : top + 64 : 6, left : left + 30 : 6], b / abs(b).max(), atol=0.01
+        )
+        assert np.allclose(
+            shades[top : top + 64 : 4, left + 34 : left + 98 : 4], y.clip(-1, 1), atol=0.01
+        )
+
+
+def test_templates_alone_and_numbers_out_of_range(cenn, reader, digits, tmp_path):
+    draw = ["draw", reader, "-o", tmp_path / "p.png"]
+    cenn(*draw)
+    team = json.loads(reader.read_text())["team"]
+    assert Image.open(tmp_path / "p.png").height == 4 + 72 * team
+    assert "has 60" in cenn.refuses(*draw, digits, "--image", 61, status=2)
+    assert "has 1" in cenn.refuses(*draw, "--member", 2, status=2)

@@ -52,7 +52,7 @@ char separator_of(const char *line)
     size_t commas = 0, gaps = 0, tab_gaps = 0;
     bool quoted = false;
     for (const char *c = line + strspn(line, BLANKS); *c; c++) {
-        quoted ^= *c == '"';
+        quoted ^= *c == '"' && (quoted || c == line || strchr(SEPARATORS "\"", c[-1]));
         const size_t run = quoted ? 0 : strspn(c, BLANKS);
         if (!quoted && *c == ';')
             return ';';

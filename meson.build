@@ -15,7 +15,11 @@ project(
 
 cc = meson.get_compiler('c')
 # A contracted a*b + c would make results depend on the compiler and the CPU.
-add_project_arguments('-ffp-contract=off', '-D_XOPEN_SOURCE=700', language: 'c')
+add_project_arguments('-ffp-contract=off', language: 'c')
+# macOS and the BSDs show POSIX unasked, and hide their count of CPUs if asked.
+if host_machine.system() == 'linux'
+  add_project_arguments('-D_XOPEN_SOURCE=700', language: 'c')
+endif
 add_project_arguments(
   cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla'),
   language: 'c',

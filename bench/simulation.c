@@ -58,7 +58,7 @@ static void run_solver(void *context, size_t calls)
     simulation.b = cenn_plane_f32((float[]){1}, 1, 1, 1);
     simulation.time = STEPS * simulation.step;
     simulation.threads = grid->threads;
-    for (cenn_outcome outcome; calls--;)
+    for (cenn_simulation_outcome outcome; calls--;)
         grid->sound &=
             !cenn_simulate(&simulation, &u, &x, &outcome) && outcome.updates == STEPS * side * side;
 }

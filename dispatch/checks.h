@@ -28,8 +28,7 @@ typedef struct {
     Span outputs[MAX_OUTPUTS];
 } Checks;
 
-/* The slow halves of two checks: for a plane with a huge side or stride, and for spans that meet.
- */
+/* The slow halves of two checks: for a huge side or stride, and for spans that meet. */
 __attribute__((cold)) bool cenn_is_addressable(const cenn_plane *plane);
 __attribute__((cold)) bool cenn_may_meet(Span a, Span b, bool in_place);
 

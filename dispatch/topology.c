@@ -4,6 +4,7 @@
 #include <hwloc.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 static pthread_once_t loading = PTHREAD_ONCE_INIT;
 static cenn_topology loaded;
@@ -44,12 +45,13 @@ static void load(void)
 
 cenn_status cenn_get_topology(cenn_topology *topology)
 {
-    if (!topology)
+    if (!topology || topology->size < sizeof topology->size || topology->size > sizeof *topology)
         return CENN_ERROR_ARGUMENT;
 #if CENN_HAVE_HWLOC
     pthread_once(&loading, load);
     if (loaded.cores) {
-        *topology = loaded;
+        memcpy((size_t *)topology + 1, (size_t *)&loaded + 1,
+               topology->size - sizeof topology->size);
         return CENN_OK;
     }
 #endif

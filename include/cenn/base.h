@@ -1,4 +1,4 @@
-/* Version and status codes. The library never prints and never exits. */
+/* Version, status codes and progress. */
 #ifndef CENN_BASE_H
 #define CENN_BASE_H
 

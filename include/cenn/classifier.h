@@ -6,8 +6,7 @@
  * is of teams: networks that learn together, and share one learned readout that decides on every
  * class. Either way the class with the largest average decision wins.
  *
- * Results depend on the seed alone, not on the variant or the number of threads. Structs that start
- * with `size` may grow: always start from their _INIT macro.
+ * Results depend on the seed alone, not on the variant or the number of threads.
  */
 #ifndef CENN_CLASSIFIER_H
 #define CENN_CLASSIFIER_H
@@ -61,38 +60,40 @@ typedef enum cenn_schedule {
     CENN_SCHEDULE_LINEAR     /* with every image */
 } cenn_schedule;
 
-typedef struct cenn_train_options {
+typedef struct cenn_classifier_options {
     size_t size;
-    uint64_t seed;
-    int epochs;  /* 0: enough to go through `budget` images, but at most 500 */
-    int threads; /* 0: cenn_default_threads() */
+    int epochs; /* 0: enough to go through `budget` images, but at most 500 */
+    uint64_t budget;
+    cenn_loss loss;
+    double margin; /* ε, from 0 to 1 */
+    cenn_schedule schedule;
     double first_rate, last_rate;
     /* Multiplies every step: the paper's are too small for the exact gradient of a mean. */
     double gain;
-    double margin;       /* ε, from 0 to 1 */
-    double weight_range; /* templates and biases start uniform in ± this */
-    cenn_progress *progress;
-    void *user;
-    cenn_loss loss;
-    cenn_schedule schedule;
-    double readout_gain; /* a readout's steps are the others' times this, over its inputs */
+    /* A readout's steps are the others' times this, over its count of inputs. */
+    double readout_gain;
     double clip;         /* a network's gradient is shortened to this length; 0 for never */
-    double warp;         /* how much images are distorted at random; 1 suits handwriting */
-    double skip;         /* the most that is passed over of the images that cost nothing, below 1 */
+    double weight_range; /* templates and biases start uniform in ± this */
+    double warp;         /* how much images are distorted at random, to 10; 1 suits handwriting */
+    /* An image that cost nothing n times running is passed over with odds of skip · n/(n + 1). */
+    double skip;
     /*
      * The last `validation` images are not learned from. With `patience`, a network or team stops
      * when its loss on them has not fallen for so many epochs, and goes back to its best weights.
      */
     size_t validation;
     int patience;
-    uint64_t budget;
-} cenn_train_options;
+    int threads; /* 0: cenn_default_threads() */
+    uint64_t seed;
+    cenn_progress *progress;
+    void *user;
+} cenn_classifier_options;
 
 /* The paper's recipe. */
-#define CENN_TRAIN_OPTIONS_INIT                                                         \
-    {                                                                                   \
-        sizeof(cenn_train_options), 1, 30, 0, 0.0007, 0.0002, 64, 0.9, 0.1, NULL, NULL, \
-            CENN_LOSS_INSENSITIVE, CENN_SCHEDULE_GEOMETRIC, 1, 0, 0, 0, 0, 0, 0         \
+#define CENN_CLASSIFIER_OPTIONS_INIT                                                             \
+    {                                                                                            \
+        sizeof(cenn_classifier_options), 30, 0, CENN_LOSS_INSENSITIVE, 0.9,                      \
+            CENN_SCHEDULE_GEOMETRIC, 0.0007, 0.0002, 64, 1, 0, 0.1, 0, 0, 0, 0, 0, 1, NULL, NULL \
     }
 
 typedef enum cenn_recipe {
@@ -106,20 +107,24 @@ typedef enum cenn_recipe {
  * seed, threads, callback, validation and patience.
  */
 CENN_API cenn_status cenn_classifier_recipe(cenn_recipe recipe, cenn_classifier_spec *spec,
-                                            cenn_train_options *options);
+                                            cenn_classifier_options *options);
 
 /*
  * Trains by online gradient descent, several networks or teams at a time. `images` holds `count`
  * images, one after another and row by row, and is not copied. Labels run from 0 to classes − 1,
- * and each must occur among those learned from. On any error, such as CENN_ERROR_NOT_FINITE,
+ * and each must occur among those learned from. `options` may be NULL. Each thread allocates a
+ * plane for every layer of a network or team. On any error, such as CENN_ERROR_NOT_FINITE,
  * CENN_ERROR_DIVERGED or CENN_ERROR_CANCELLED, *classifier is NULL.
  */
 CENN_API cenn_status cenn_classifier_train(const cenn_classifier_spec *spec,
-                                           const cenn_train_options *options, const float *images,
-                                           const int *labels, size_t count,
+                                           const cenn_classifier_options *options,
+                                           const float *images, const int *labels, size_t count,
                                            cenn_classifier **classifier);
 
-/* Copies `count` weights, in the order of cenn_classifier_weights. */
+/*
+ * Copies `count` finite weights, in the order of cenn_classifier_get_weights. Another count is
+ * CENN_ERROR_SHAPE.
+ */
 CENN_API cenn_status cenn_classifier_create(const cenn_classifier_spec *spec, const float *weights,
                                             size_t count, cenn_classifier **classifier);
 
@@ -134,11 +139,12 @@ CENN_API const cenn_classifier_spec *cenn_classifier_get_spec(const cenn_classif
  * readout, by class, network, and zone row by row. A network goes by layer: A, B and the bias. Its
  * first layer has no A; a stationary network is one layer with all three.
  */
-CENN_API const float *cenn_classifier_weights(const cenn_classifier *classifier, size_t *count);
+CENN_API const float *cenn_classifier_get_weights(const cenn_classifier *classifier, size_t *count);
 
 /*
  * Gives each image its class in `labels`, the lowest on a tie, and the average decision of every
- * class in `scores` (count × classes). Either may be NULL.
+ * class in `scores` (count × classes). Either may be NULL, and after an error both are undefined.
+ * CENN_ERROR_DIVERGED means that a decision overflowed.
  */
 CENN_API cenn_status cenn_classifier_predict(const cenn_classifier *classifier, const float *images,
                                              size_t count, int threads, int *labels, float *scores);

@@ -9,8 +9,8 @@
  *           the index is set where unit i is +1.
  * Zero      A field of exactly 0 is neither sign, so it counts as wrong wherever it matters.
  *
- * The rules of <cenn/kernels.h> on types, overlap and bits hold. Structs that start with `size` may
- * grow: always start from their _INIT macro.
+ * The rules of <cenn/kernels.h> on types, overlap and bits hold. Every call runs on the calling
+ * thread, and refuses weights or patterns that are not finite.
  */
 #ifndef CENN_COMMITTEE_H
 #define CENN_COMMITTEE_H
@@ -31,7 +31,6 @@ typedef enum cenn_rule {
     CENN_RULE_MADALINE /* Madaline I with the Adaline rule; for the majority only */
 } cenn_rule;
 
-/* This struct may grow: start from CENN_COMMITTEE_OPTIONS_INIT. */
 typedef struct cenn_committee_options {
     size_t size;
     const int *table;
@@ -43,7 +42,7 @@ typedef struct cenn_committee_options {
     double tolerance;
     int max_sweeps;
 
-    /* cenn_madatron_step ignores the rest. */
+    /* cenn_madatron_step ignores the rest, but for the callback. */
     cenn_rule rule;
     int batch; /* r: the wrong patterns that a step draws, or all if there are fewer */
     uint64_t max_steps;
@@ -76,8 +75,8 @@ typedef struct cenn_committee_outcome {
 /*
  * Steps until every pattern is right or the budget is spent, and leaves the weights that had the
  * fewest errors, also after CENN_ERROR_CANCELLED. Failing to learn is no error: see `errors`.
- * `options` and `outcome` may be NULL. It runs on the calling thread, and allocates 2·p·n + (k +
- * r)·p cells, and up to 16 MiB for the p×p Gram matrix where that fits.
+ * `options` and `outcome` may be NULL. It allocates 2·p·n + (k + r)·p cells, and up to 16 MiB for
+ * the p×p Gram matrix where that fits.
  */
 CENN_API cenn_status cenn_committee_train(const cenn_committee_options *options,
                                           const cenn_plane *patterns, const int *labels,
@@ -101,8 +100,9 @@ typedef struct cenn_step_outcome {
  *
  * for each unit that φ cares about. Among equal costs the first found wins, and the search takes
  * lower units first. There are at most CENN_MAX_BATCH patterns. NULL options search exactly, up to
- * 10⁸ nodes, with a tolerance of 10⁻¹⁰ and 10⁶ sweeps. `outcome` may be NULL.
- * CENN_ERROR_INFEASIBLE means that no change was found, as with conflicting labels.
+ * 10⁸ nodes, with a tolerance of 10⁻¹⁰ and 10⁶ sweeps. `outcome` may be NULL. Progress is
+ * counted in nodes. CENN_ERROR_INFEASIBLE means that no change was found, as with conflicting
+ * labels. After any error `change` is as it was.
  */
 CENN_API cenn_status cenn_madatron_step(const cenn_committee_options *options,
                                         const cenn_plane *patterns, const int *labels,
@@ -121,7 +121,6 @@ typedef struct cenn_prime {
 CENN_API cenn_status cenn_prime_vectors(const int *table, int hidden, int output,
                                         cenn_prime *primes, size_t capacity, size_t *count);
 
-/* This struct may grow: start from CENN_ADATRON_OPTIONS_INIT. */
 typedef struct cenn_adatron_options {
     size_t size;
     double tolerance; /* on each field, of which the least is 1 */

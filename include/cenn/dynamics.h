@@ -18,7 +18,7 @@
 CENN_API cenn_status cenn_drive(const cenn_plane *b, double bias, cenn_boundary boundary,
                                 const cenn_plane *u, const cenn_plane *drive);
 
-/* ... and this in its callback. */
+/* ... and dx/dt in its callback. Neither works in place. */
 CENN_API cenn_status cenn_derivative(const cenn_plane *a, cenn_boundary boundary,
                                      const cenn_plane *x, const cenn_plane *drive,
                                      const cenn_plane *dxdt);
@@ -36,12 +36,12 @@ typedef enum cenn_method {
 /* A run looks at whether it has settled before its first step, and then after this many. */
 #define CENN_SETTLE_STEPS 32
 
-typedef struct cenn_outcome {
+typedef struct cenn_simulation_outcome {
     double time;
     uint64_t steps;
     uint64_t updates; /* steps × cells, less those skipped because they could not change */
     int settled;      /* whether every |dx/dt| is below the tolerance at `time` */
-} cenn_outcome;
+} cenn_simulation_outcome;
 
 /*
  * Shown the state on the calling thread. It may not keep or change the plane, which is not always
@@ -49,7 +49,7 @@ typedef struct cenn_outcome {
  */
 typedef int cenn_frame(void *user, const cenn_plane *state, double time);
 
-/* This struct may grow: start from CENN_SIMULATION_INIT. Planes with data NULL are absent. */
+/* Planes with data NULL are absent. */
 typedef struct cenn_simulation {
     size_t size;
     cenn_plane a, b; /* their sizes may differ */
@@ -71,10 +71,6 @@ typedef struct cenn_simulation {
     void *user;
 } cenn_simulation;
 
-#define CENN_NO_PLANE           \
-    {                           \
-        NULL, CENN_F32, 0, 0, 0 \
-    }
 #define CENN_SIMULATION_INIT                                                                    \
     {                                                                                           \
         sizeof(cenn_simulation), CENN_NO_PLANE, CENN_NO_PLANE, 0, CENN_NO_PLANE, CENN_NO_PLANE, \
@@ -83,15 +79,16 @@ typedef struct cenn_simulation {
     }
 
 /*
- * Runs `state` forward in place; cenn_activate then gives the output. `u` is ignored without a B,
- * and `outcome` may be NULL. The result does not depend on the variant, the threads, the caches or
- * the frames. It allocates two planes, and a part of the L2 cache's size for each thread.
+ * Runs `state` forward in place; cenn_activate then gives the output. The planes of the grid have
+ * one size and type, and none may overlap `state`. `u` is ignored without a B, and `outcome` may be
+ * NULL. The result does not depend on the variant, the threads, the caches or the frames. It
+ * allocates two planes, and a part of the L2 cache's size for each thread.
  *
  * Reaching max_time is not an error: see `settled`. CENN_ERROR_NOT_FINITE leaves `state` as it was.
  * After CENN_ERROR_CANCELLED, and CENN_ERROR_DIVERGED for a step that is too large, it is the state
  * at outcome->time.
  */
 CENN_API cenn_status cenn_simulate(const cenn_simulation *simulation, const cenn_plane *u,
-                                   const cenn_plane *state, cenn_outcome *outcome);
+                                   const cenn_plane *state, cenn_simulation_outcome *outcome);
 
 #endif

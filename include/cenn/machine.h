@@ -33,13 +33,22 @@ CENN_API cenn_status cenn_isa_select(const char *name);
 CENN_API int cenn_default_threads(void);
 
 typedef struct cenn_topology {
+    size_t size;
     char cpu[128];         /* the model's name; empty if unknown */
     size_t cores;          /* physical cores */
     size_t cache_bytes[3]; /* one L1 data, L2 and L3 cache; 0 if absent or unknown */
     size_t kind_cores[4];  /* cores of each kind, the fastest first; zeros after the last */
 } cenn_topology;
 
-/* Asks hwloc, which takes some milliseconds the first time. */
+#define CENN_TOPOLOGY_INIT                 \
+    {                                      \
+        sizeof(cenn_topology), "", 0, {0}, \
+        {                                  \
+            0                              \
+        }                                  \
+    }
+
+/* Asks hwloc, which takes some milliseconds the first time. An error changes nothing. */
 CENN_API cenn_status cenn_get_topology(cenn_topology *topology);
 
 #endif

@@ -13,6 +13,7 @@ typedef enum cenn_type {
  * Cell (i, j) is data[i * stride + j]. The memory stays the caller's and needs no padding and no
  * alignment beyond its type's. Nothing but the cells is read or written, not even the gap between
  * rows. The stride counts cells and may be negative; an input's may also be less than `cols`, or 0.
+ * A plane has at least one cell, and may span up to 2⁵³ of them.
  */
 typedef struct cenn_plane {
     void *data;
@@ -21,16 +22,29 @@ typedef struct cenn_plane {
     ptrdiff_t stride;
 } cenn_plane;
 
+/* For a plane that is optional. */
+#define CENN_NO_PLANE           \
+    {                           \
+        NULL, CENN_F32, 0, 0, 0 \
+    }
+
+/* Or gcc would warn that an output is used uninitialised. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
+#define CENN_ONLY_POINTS __attribute__((access(none, 1)))
+#else
+#define CENN_ONLY_POINTS
+#endif
+
 /* These take const so that one view type serves inputs and outputs. Inputs are never written. */
-static inline cenn_plane cenn_plane_f32(const float *data, size_t rows, size_t cols,
-                                        ptrdiff_t stride)
+CENN_ONLY_POINTS static inline cenn_plane cenn_plane_f32(const float *data, size_t rows,
+                                                         size_t cols, ptrdiff_t stride)
 {
     cenn_plane plane = {(void *)data, CENN_F32, rows, cols, stride};
     return plane;
 }
 
-static inline cenn_plane cenn_plane_f64(const double *data, size_t rows, size_t cols,
-                                        ptrdiff_t stride)
+CENN_ONLY_POINTS static inline cenn_plane cenn_plane_f64(const double *data, size_t rows,
+                                                         size_t cols, ptrdiff_t stride)
 {
     cenn_plane plane = {(void *)data, CENN_F64, rows, cols, stride};
     return plane;

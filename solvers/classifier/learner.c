@@ -54,7 +54,7 @@ static double judge(Learner *learner, size_t image)
 
 static void learn_image(Learner *learner, size_t image, double rate, double done)
 {
-    const cenn_train_options *options = &learner->course->options;
+    const cenn_classifier_options *options = &learner->course->options;
     const Workspace *workspace = &learner->part.workspace;
     uint8_t *streak = &learner->streaks[image];
     if (options->skip && *streak &&
@@ -76,7 +76,7 @@ static void learn_image(Learner *learner, size_t image, double rate, double done
 static void run_epoch(Learner *learner, int epoch, double geometric_rate)
 {
     Course *course = learner->course;
-    const cenn_train_options *options = &course->options;
+    const cenn_classifier_options *options = &course->options;
     const size_t cells = course->spec.rows * course->spec.cols, length = learner->epoch_length;
     const size_t chunk = CELLS_PER_REPORT / cells / networks_per_part(&course->spec) + 1;
     random_shuffle(&learner->random, learner->order, length);
@@ -117,7 +117,7 @@ static double validation_loss(Learner *learner)
 static void run_epochs(Learner *learner, float *result)
 {
     Course *course = learner->course;
-    const cenn_train_options *options = &course->options;
+    const cenn_classifier_options *options = &course->options;
     const size_t count = weights_per_part(&course->spec);
     const double decay =
         portable_power(options->last_rate / options->first_rate, 1 / fmax(options->epochs - 1, 1));

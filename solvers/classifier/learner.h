@@ -10,7 +10,7 @@
 /* What all parts share. */
 typedef struct {
     cenn_classifier_spec spec;
-    cenn_train_options options;
+    cenn_classifier_options options;
     Examples examples; /* to learn from; the validation images follow them */
     size_t positives[CENN_MAX_CLASSES];
     Progress progress;

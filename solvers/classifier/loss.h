@@ -8,7 +8,7 @@ typedef struct {
     float cost, slope;
 } Loss;
 
-static inline Loss loss_of(const cenn_train_options *options, float decision, float target)
+static inline Loss loss_of(const cenn_classifier_options *options, float decision, float target)
 {
     const float error = decision - target, margin = (float)options->margin;
     if (options->loss == CENN_LOSS_SQUARED)

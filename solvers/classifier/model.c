@@ -58,7 +58,7 @@ const cenn_classifier_spec *cenn_classifier_get_spec(const cenn_classifier *clas
     return &classifier->spec;
 }
 
-const float *cenn_classifier_weights(const cenn_classifier *classifier, size_t *count)
+const float *cenn_classifier_get_weights(const cenn_classifier *classifier, size_t *count)
 {
     if (count)
         *count = weight_count(&classifier->spec);

@@ -5,7 +5,7 @@
 
 typedef struct {
     cenn_classifier_spec spec;
-    cenn_train_options options;
+    cenn_classifier_options options;
 } Recipe;
 
 static void use_teams(Recipe *r)
@@ -23,7 +23,7 @@ static void use_teams(Recipe *r)
 
 static Recipe recipe_of(cenn_recipe name)
 {
-    Recipe r = {CENN_CLASSIFIER_SPEC_INIT, CENN_TRAIN_OPTIONS_INIT};
+    Recipe r = {CENN_CLASSIFIER_SPEC_INIT, CENN_CLASSIFIER_OPTIONS_INIT};
     if (name == CENN_RECIPE_PAPER)
         return r;
     use_teams(&r);
@@ -36,7 +36,7 @@ static Recipe recipe_of(cenn_recipe name)
 }
 
 cenn_status cenn_classifier_recipe(cenn_recipe recipe, cenn_classifier_spec *spec,
-                                   cenn_train_options *options)
+                                   cenn_classifier_options *options)
 {
     Recipe given = recipe_of(CENN_RECIPE_PAPER);
     if (!is_within(recipe, 0, CENN_RECIPE_BEST) || !adopt_options(&given.spec, spec) ||
@@ -50,12 +50,12 @@ cenn_status cenn_classifier_recipe(cenn_recipe recipe, cenn_classifier_spec *spe
     r.spec.background = given.spec.background;
     r.spec.foreground = given.spec.foreground;
     r.options.size = options->size;
-    r.options.seed = given.options.seed;
-    r.options.threads = given.options.threads;
-    r.options.progress = given.options.progress;
-    r.options.user = given.options.user;
     r.options.validation = given.options.validation;
     r.options.patience = given.options.patience;
+    r.options.threads = given.options.threads;
+    r.options.seed = given.options.seed;
+    r.options.progress = given.options.progress;
+    r.options.user = given.options.user;
     memcpy(spec, &r.spec, spec->size);
     memcpy(options, &r.options, options->size);
     return CENN_OK;

@@ -29,14 +29,14 @@ static void report_while_waiting(void *training)
     progress_advance(&((Training *)training)->course.progress, 0, 0);
 }
 
-static bool adopt_train_options(cenn_train_options *o, const cenn_train_options *given)
+static bool adopt_train_options(cenn_classifier_options *o, const cenn_classifier_options *given)
 {
-    *o = (cenn_train_options)CENN_TRAIN_OPTIONS_INIT;
-    return adopt_options(o, given) && (o->epochs > 0 || (o->epochs == 0 && o->budget > 0)) &&
-           is_thread_count(o->threads) && is_positive(o->first_rate) &&
-           is_within(o->last_rate / o->first_rate, 0, 1e6) && is_positive(o->gain) &&
-           is_within(o->margin, 0, 1) && is_within(o->weight_range, 0, 1e6) &&
-           is_within(o->loss, 0, CENN_LOSS_SQUARED) &&
+    *o = (cenn_classifier_options)CENN_CLASSIFIER_OPTIONS_INIT;
+    return (!given || adopt_options(o, given)) &&
+           (o->epochs > 0 || (o->epochs == 0 && o->budget > 0)) && is_thread_count(o->threads) &&
+           is_positive(o->first_rate) && is_within(o->last_rate / o->first_rate, 0, 1e6) &&
+           is_positive(o->gain) && is_within(o->margin, 0, 1) &&
+           is_within(o->weight_range, 0, 1e6) && is_within(o->loss, 0, CENN_LOSS_SQUARED) &&
            is_within(o->schedule, 0, CENN_SCHEDULE_LINEAR) &&
            (o->last_rate > 0 || o->schedule == CENN_SCHEDULE_LINEAR) &&
            is_positive(o->readout_gain) && is_within(o->clip, 0, INFINITY) &&
@@ -58,7 +58,7 @@ static bool count_labels(Course *course, Examples all)
 }
 
 static cenn_status plan_course(Course *course, const cenn_classifier_spec *spec,
-                               const cenn_train_options *options, Examples all)
+                               const cenn_classifier_options *options, Examples all)
 {
     if (!cenn_classifier_adopt_spec(&course->spec, spec) ||
         !adopt_train_options(&course->options, options) || !all.images || !all.labels ||
@@ -97,8 +97,9 @@ static cenn_status run_course(Training *training)
     return course->progress.status;
 }
 
-cenn_status cenn_train_parts(const cenn_classifier_spec *spec, const cenn_train_options *options,
-                             Examples examples, _Atomic PartState states[], float *weights)
+cenn_status cenn_train_parts(const cenn_classifier_spec *spec,
+                             const cenn_classifier_options *options, Examples examples,
+                             _Atomic PartState states[], float *weights)
 {
     Training training = {0};
     training.states = states;
@@ -108,7 +109,7 @@ cenn_status cenn_train_parts(const cenn_classifier_spec *spec, const cenn_train_
 }
 
 cenn_status cenn_classifier_train(const cenn_classifier_spec *spec,
-                                  const cenn_train_options *options, const float *images,
+                                  const cenn_classifier_options *options, const float *images,
                                   const int *labels, size_t count, cenn_classifier **classifier)
 {
     if (!classifier)

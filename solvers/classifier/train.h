@@ -22,7 +22,8 @@ typedef struct {
  * As cenn_classifier_train, for the parts that are PART_WANTED. Each becomes PART_TRAINED once it
  * is in `weights`, where the progress callback may then read it.
  */
-cenn_status cenn_train_parts(const cenn_classifier_spec *spec, const cenn_train_options *options,
-                             Examples examples, _Atomic PartState states[], float *weights);
+cenn_status cenn_train_parts(const cenn_classifier_spec *spec,
+                             const cenn_classifier_options *options, Examples examples,
+                             _Atomic PartState states[], float *weights);
 
 #endif

@@ -9,8 +9,8 @@ enum {
 };
 
 /* The largest changes at strength 1. Lengths are shares of the image's side. */
-static const double turn = 0.1, slant = 0.1, stretch = 0.06, shift = 0.05, jitter = 0.04,
-                    thickening = 0.5;
+static const double turn = 0.13, slant = 0.19, stretch = 0.06, shift = 0.07, jitter = 0.045,
+                    thickening = 0.27;
 
 static double knot_spacing(size_t cells)
 {

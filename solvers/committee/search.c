@@ -15,6 +15,10 @@ typedef struct {
     const Change *change;
 } Unit;
 
+enum {
+    NODES_PER_REPORT = 1024
+};
+
 /* A unit that takes on the level's pattern with one sign. */
 typedef struct {
     double least_rise;
@@ -33,12 +37,14 @@ typedef struct {
 struct Search {
     const Logic *logic;
     const cenn_committee_options *options;
+    Progress *progress;
     Problem problem;
     bool labels[CENN_MAX_BATCH];
     double fields[CENN_MAX_HIDDEN][CENN_MAX_BATCH];
     Unit units[CENN_MAX_HIDDEN]; /* on the branch being searched */
     Level levels[CENN_MAX_BATCH];
     cenn_step_outcome outcome;
+    bool cancelled;
     double best[CENN_MAX_HIDDEN][CENN_MAX_BATCH];
 };
 
@@ -125,7 +131,7 @@ static bool may_try(Search *search, const Level *level, double bound)
     if (!(bound < search->outcome.cost))
         return false;
     const cenn_committee_options *options = search->options;
-    const bool allowed = search->outcome.nodes < options->max_nodes &&
+    const bool allowed = search->outcome.nodes < options->max_nodes && !search->cancelled &&
                          (options->width == 0 || level->tried < options->width);
     search->outcome.exact &= allowed;
     return allowed;
@@ -136,7 +142,10 @@ static void visit(Search *search, int depth, double cost);
 static void try_prime(Search *search, Level *level, double cost)
 {
     level->tried++;
-    search->outcome.nodes++;
+    if (++search->outcome.nodes % NODES_PER_REPORT == 0 && search->progress) {
+        progress_advance(search->progress, NODES_PER_REPORT, 0);
+        search->cancelled = search->progress->status != CENN_OK;
+    }
     if (cost < search->outcome.cost)
         visit(search, level->pattern + 1, cost);
 }
@@ -223,9 +232,10 @@ static void visit(Search *search, int depth, double cost)
     (search->logic->quorum ? branch_on_majority : branch_on_table)(search, level);
 }
 
-cenn_step_outcome cenn_search_run(Search *search, const Lesson *lesson)
+cenn_step_outcome cenn_search_run(Search *search, const Lesson *lesson, Progress *progress)
 {
     static const Change none;
+    search->progress = progress;
     const size_t size = lesson->batch_size;
     search->problem.size = (int)size;
     for (size_t b = 0; b < size; b++) {

@@ -12,8 +12,8 @@ static cenn_committee_options exact_options(void)
     return options;
 }
 
-static cenn_step_outcome find_change(Lesson *lesson, Search *search, const cenn_plane *weights,
-                                     const cenn_plane *change)
+static cenn_step_outcome find_change(Lesson *lesson, Search *search, Progress *progress,
+                                     const cenn_plane *weights, const cenn_plane *change)
 {
     const cenn_plane own = lesson_weights(lesson);
     uint32_t all[CENN_MAX_BATCH];
@@ -21,8 +21,8 @@ static cenn_step_outcome find_change(Lesson *lesson, Search *search, const cenn_
         all[pattern] = pattern;
     cenn_lesson_set_weights(lesson, weights);
     cenn_lesson_take(lesson, all, lesson->count);
-    const cenn_step_outcome outcome = cenn_search_run(search, lesson);
-    if (outcome.cost == INFINITY)
+    const cenn_step_outcome outcome = cenn_search_run(search, lesson, progress);
+    if (outcome.cost == INFINITY || progress->status)
         return outcome;
     lesson->kernels->rescale(0, 0, &own, &own);
     for (int unit = 0; unit < lesson->logic.hidden; unit++)
@@ -53,11 +53,14 @@ cenn_status cenn_madatron_step(const cenn_committee_options *options, const cenn
     if (cenn_lesson_init(&lesson, own.table, weights->rows, patterns, labels, patterns->rows))
         search = cenn_search_create(&lesson.logic, &own, patterns->rows);
     if (require(&checks, search, CENN_ERROR_MEMORY)) {
+        Progress progress;
+        progress_start(&progress, own.progress, own.user, (double)own.max_nodes);
         const FpMode mode = cenn_fpmode_enter();
-        const cenn_step_outcome found = lesson.zero_count
-                                            ? (cenn_step_outcome){INFINITY, 0, true}
-                                            : find_change(&lesson, search, weights, change);
+        const cenn_step_outcome found =
+            lesson.zero_count ? (cenn_step_outcome){INFINITY, 0, true}
+                              : find_change(&lesson, search, &progress, weights, change);
         cenn_fpmode_restore(mode);
+        checks.status = progress.status;
         require(&checks, found.cost < INFINITY, CENN_ERROR_INFEASIBLE);
         if (outcome)
             *outcome = found;

@@ -18,7 +18,7 @@ typedef struct {
     const Kernels *kernels;
     Tiling tiling;
     cenn_plane state, next, drive;
-    cenn_outcome outcome;
+    cenn_simulation_outcome outcome;
     bool resting; /* the last round found nothing that could change */
 } Run;
 
@@ -92,7 +92,7 @@ static cenn_status advance(Run *run)
 {
     const Settings *settings = &run->settings;
     const cenn_simulation *s = &settings->simulation;
-    cenn_outcome *outcome = &run->outcome;
+    cenn_simulation_outcome *outcome = &run->outcome;
     const uint64_t steps = round_length(run);
     const bool last = outcome->steps + steps == settings->steps;
     const double step = last ? settings->last_step : s->step;
@@ -126,7 +126,7 @@ static cenn_status run_to_end(Run *run)
 {
     const Settings *settings = &run->settings;
     const cenn_simulation *s = &settings->simulation;
-    const cenn_outcome *outcome = &run->outcome;
+    const cenn_simulation_outcome *outcome = &run->outcome;
     compute_drive(run);
     cenn_status status = show_frame(run);
     while (!status && !outcome->settled && outcome->steps < settings->steps) {
@@ -145,7 +145,7 @@ static cenn_status run_to_end(Run *run)
 }
 
 cenn_status cenn_simulate_in_cache(const cenn_simulation *simulation, const cenn_plane *u,
-                                   const cenn_plane *state, cenn_outcome *outcome,
+                                   const cenn_plane *state, cenn_simulation_outcome *outcome,
                                    size_t cache_bytes)
 {
     Run run = {0};
@@ -171,13 +171,13 @@ cenn_status cenn_simulate_in_cache(const cenn_simulation *simulation, const cenn
 }
 
 cenn_status cenn_simulate(const cenn_simulation *simulation, const cenn_plane *u,
-                          const cenn_plane *state, cenn_outcome *outcome)
+                          const cenn_plane *state, cenn_simulation_outcome *outcome)
 {
     if (!state)
         return CENN_ERROR_ARGUMENT;
     /* A small grid fits any cache, and would be done before hwloc had loaded. */
     const bool small = state->rows * state->cols <= USUAL_CACHE_BYTES / 32;
-    cenn_topology topology;
+    cenn_topology topology = CENN_TOPOLOGY_INIT;
     const size_t l2 = small || cenn_get_topology(&topology) ? 0 : topology.cache_bytes[1];
     return cenn_simulate_in_cache(simulation, u, state, outcome,
                                   !l2                     ? USUAL_CACHE_BYTES

@@ -24,7 +24,7 @@ uint64_t cenn_tiling_run(Tiling *tiling, Round round, bool everywhere);
 
 /* cenn_simulate with any size of cache, which tests use to make many tiles of a small grid. */
 cenn_status cenn_simulate_in_cache(const cenn_simulation *simulation, const cenn_plane *u,
-                                   const cenn_plane *state, cenn_outcome *outcome,
+                                   const cenn_plane *state, cenn_simulation_outcome *outcome,
                                    size_t cache_bytes);
 
 #endif

@@ -58,13 +58,16 @@ TEST(variants_can_be_listed_and_chosen)
 TEST(topology_comes_from_hwloc)
 {
     setenv("HWLOC_SYNTHETIC", "pack:2 l2:3(size=524288) l1:1(size=32768) core:1 pu:2", 1);
-    cenn_topology topology;
+    cenn_topology topology = CENN_TOPOLOGY_INIT;
     assert_int_equal(cenn_get_topology(NULL), CENN_ERROR_ARGUMENT);
     const cenn_status status = cenn_get_topology(&topology);
     assert_int_equal(status, CENN_HAVE_HWLOC ? CENN_OK : CENN_ERROR_NEEDS_HWLOC);
     if (status)
         return;
     assert_int_equal(topology.cores, 6);
+    cenn_topology older = {offsetof(cenn_topology, cache_bytes), .cache_bytes = {7}};
+    assert_int_equal(cenn_get_topology(&older), CENN_OK);
+    assert_true(older.cores == 6 && older.cache_bytes[0] == 7);
     assert_int_equal(topology.cache_bytes[0], 32768);
     assert_int_equal(topology.cache_bytes[1], 524288);
     assert_int_equal(topology.cache_bytes[2], 0);

@@ -45,16 +45,16 @@ static cenn_classifier_spec small_spec(void)
     return spec;
 }
 
-static cenn_train_options quick_options(int epochs, int threads)
+static cenn_classifier_options quick_options(int epochs, int threads)
 {
-    cenn_train_options options = CENN_TRAIN_OPTIONS_INIT;
+    cenn_classifier_options options = CENN_CLASSIFIER_OPTIONS_INIT;
     options.epochs = epochs;
     options.threads = threads;
     return options;
 }
 
 /* Only the status, which must agree with whether there is a classifier. */
-static cenn_status try_training(cenn_classifier_spec spec, cenn_train_options options)
+static cenn_status try_training(cenn_classifier_spec spec, cenn_classifier_options options)
 {
     cenn_classifier *classifier;
     const cenn_status status =
@@ -64,7 +64,7 @@ static cenn_status try_training(cenn_classifier_spec spec, cenn_train_options op
     return status;
 }
 
-static cenn_classifier *train(cenn_train_options options)
+static cenn_classifier *train(cenn_classifier_options options)
 {
     const cenn_classifier_spec spec = small_spec();
     cenn_classifier *classifier;
@@ -73,12 +73,13 @@ static cenn_classifier *train(cenn_train_options options)
     return classifier;
 }
 
-static bool trains_to(const cenn_classifier *wanted, cenn_train_options options)
+static bool trains_to(const cenn_classifier *wanted, cenn_classifier_options options)
 {
     cenn_classifier *other = train(options);
     size_t count;
-    const float *weights = cenn_classifier_weights(wanted, &count);
-    const bool same = !memcmp(weights, cenn_classifier_weights(other, NULL), count * sizeof(float));
+    const float *weights = cenn_classifier_get_weights(wanted, &count);
+    const bool same =
+        !memcmp(weights, cenn_classifier_get_weights(other, NULL), count * sizeof(float));
     cenn_classifier_destroy(other);
     return same;
 }
@@ -105,7 +106,7 @@ TEST(it_learns_and_scores_agree_with_labels)
 TEST(a_recipe_keeps_what_describes_the_data_and_its_team_learns)
 {
     cenn_classifier_spec spec = small_spec();
-    cenn_train_options options = quick_options(1, 2);
+    cenn_classifier_options options = quick_options(1, 2);
     options.seed = 5;
     assert_int_equal(cenn_classifier_recipe(CENN_RECIPE_FAST, &spec, &options), CENN_OK);
     assert_true(spec.team > 0 && spec.rows == ROWS && spec.cols == COLS && spec.classes == 3);
@@ -125,21 +126,21 @@ TEST(a_recipe_keeps_what_describes_the_data_and_its_team_learns)
 }
 
 /* With blank images, one 1×1 layer and no margin, only the bias learns. Returns that of a class. */
-static float learned_bias(const cenn_train_options *options, const int classes[], size_t count,
+static float learned_bias(const cenn_classifier_options *options, const int classes[], size_t count,
                           size_t label)
 {
     const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 0, 1, 0, 0, 1};
     cenn_classifier *classifier;
     assert_int_equal(
         cenn_classifier_train(&spec, options, (float[8]){0}, classes, count, &classifier), CENN_OK);
-    const float bias = cenn_classifier_weights(classifier, NULL)[2 * label + 1];
+    const float bias = cenn_classifier_get_weights(classifier, NULL)[2 * label + 1];
     cenn_classifier_destroy(classifier);
     return bias;
 }
 
-static cenn_train_options plain_options(int epochs, double first_rate, double last_rate)
+static cenn_classifier_options plain_options(int epochs, double first_rate, double last_rate)
 {
-    cenn_train_options options = quick_options(epochs, 1);
+    cenn_classifier_options options = quick_options(epochs, 1);
     options.first_rate = first_rate;
     options.last_rate = last_rate;
     options.gain = 1;
@@ -153,7 +154,7 @@ static const int mostly_ones[] = {0, 1, 1, 1};
  */
 TEST(classes_are_balanced)
 {
-    const cenn_train_options options = plain_options(1, 0x1p-6, 0x1p-6);
+    const cenn_classifier_options options = plain_options(1, 0x1p-6, 0x1p-6);
     assert_true(learned_bias(&options, mostly_ones, 4, 0) == 0);
     assert_true(learned_bias(&options, mostly_ones, 4, 1) == 2 * 0x1p-6); /* not thinned out */
 }
@@ -161,7 +162,7 @@ TEST(classes_are_balanced)
 /* Class 1's bias gains two steps an epoch: 2 · gain · (8 + 4 + 2 + 1) / 1024 in all. */
 TEST(the_step_falls_geometrically_and_stops_inside_the_margin)
 {
-    cenn_train_options options = plain_options(4, 0x1p-7, 0x1p-10);
+    cenn_classifier_options options = plain_options(4, 0x1p-7, 0x1p-10);
     options.gain = 3;
     assert_near(learned_bias(&options, mostly_ones, 4, 1), 90.0 / 1024, 1e-7);
     options.margin = 1;
@@ -170,7 +171,7 @@ TEST(the_step_falls_geometrically_and_stops_inside_the_margin)
 
 TEST(the_squared_loss_finds_the_mean_target_where_the_papers_finds_the_median)
 {
-    cenn_train_options options = plain_options(500, 0.05, 0);
+    cenn_classifier_options options = plain_options(500, 0.05, 0);
     options.schedule = CENN_SCHEDULE_LINEAR;
     assert_near(learned_bias(&options, mostly_ones, 4, 1), 1, 0.1);
     options.loss = CENN_LOSS_SQUARED;
@@ -181,7 +182,7 @@ TEST(the_squared_loss_finds_the_mean_target_where_the_papers_finds_the_median)
 TEST(early_stopping_goes_back_to_the_best_epoch)
 {
     static const int classes[] = {0, 1, 1, 1, 0, 0};
-    cenn_train_options options = plain_options(10, 0x1p-6, 0x1p-6);
+    cenn_classifier_options options = plain_options(10, 0x1p-6, 0x1p-6);
     options.validation = 2;
     assert_true(learned_bias(&options, classes, 6, 1) == 20 * 0x1p-6);
     options.patience = 3;
@@ -191,7 +192,7 @@ TEST(early_stopping_goes_back_to_the_best_epoch)
 
 TEST(only_the_seed_changes_the_weights)
 {
-    cenn_train_options options = quick_options(2, 1);
+    cenn_classifier_options options = quick_options(2, 1);
     cenn_classifier *first = train(options);
     for (size_t v = 0; cenn_isa_available(v); v++) {
         cenn_isa_select(cenn_isa_available(v));
@@ -220,7 +221,7 @@ static int watch(void *user, double fraction)
 
 TEST(progress_rises_to_one_on_the_callers_thread_and_can_cancel)
 {
-    cenn_train_options options = quick_options(5, 3);
+    cenn_classifier_options options = quick_options(5, 3);
     Watcher watcher = {pthread_self(), 0, 2, false};
     options.progress = watch;
     options.user = &watcher;
@@ -235,7 +236,7 @@ TEST(progress_rises_to_one_on_the_callers_thread_and_can_cancel)
 
 TEST(divergence_and_bad_settings_are_reported)
 {
-    cenn_train_options options = quick_options(2, 2);
+    cenn_classifier_options options = quick_options(2, 2);
     options.gain = 1e9;
     assert_int_equal(try_training(small_spec(), options), CENN_ERROR_DIVERGED);
 
@@ -254,7 +255,7 @@ TEST(divergence_and_bad_settings_are_reported)
     specs[9].stationary = 2;
     for (size_t s = 0; s < COUNT(specs); s++)
         assert_int_equal(try_training(specs[s], quick_options(1, 1)), CENN_ERROR_ARGUMENT);
-    cenn_train_options wrong[6];
+    cenn_classifier_options wrong[6];
     for (size_t o = 0; o < COUNT(wrong); o++)
         wrong[o] = quick_options(o > 0, 1);
     wrong[1].patience = 1;            /* with no validation images */

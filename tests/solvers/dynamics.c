@@ -73,7 +73,7 @@ static bool plain_is_settled(const Problem *p)
     return cenn_kernels(p->x.plane.type)->largest(&p->slope.plane) < p->simulation.tolerance;
 }
 
-static cenn_outcome plain_run(const Problem *p)
+static cenn_simulation_outcome plain_run(const Problem *p)
 {
     const cenn_simulation *s = &p->simulation;
     const bool discrete = s->method >= CENN_METHOD_DISCRETE, open = s->time == CENN_UNTIL_SETTLED;
@@ -82,7 +82,7 @@ static cenn_outcome plain_run(const Problem *p)
     if (s->bias_map.data)
         cenn_update(-1, &s->bias_map, &p->drive.plane);
     copy(&p->x, &p->state);
-    cenn_outcome outcome = {0};
+    cenn_simulation_outcome outcome = {0};
     for (; outcome.time < end; outcome.steps++) {
         if (open && outcome.steps % CENN_SETTLE_STEPS == 0 && plain_is_settled(p))
             break;
@@ -175,10 +175,10 @@ TEST(tiles_threads_frames_and_skipping_do_not_alter_a_bit)
         choose_problem(&p, &random, seed % 3 == 0);
         p.simulation.user = &frames;
         const FpMode mode = cenn_fpmode_enter();
-        const cenn_outcome wanted = plain_run(&p);
+        const cenn_simulation_outcome wanted = plain_run(&p);
         cenn_fpmode_restore(mode);
 
-        cenn_outcome got;
+        cenn_simulation_outcome got;
         assert_int_equal(cenn_simulate_in_cache(&p.simulation, &p.u.plane, &p.state.plane, &got,
                                                 (size_t)1 << (14 + random_below(&random, 7))),
                          CENN_OK);
@@ -200,7 +200,7 @@ TEST(tiles_threads_frames_and_skipping_do_not_alter_a_bit)
 }
 
 /* One cell with no templates: dx/dt = z − x. */
-static cenn_status relax(cenn_simulation simulation, double *x, cenn_outcome *outcome)
+static cenn_status relax(cenn_simulation simulation, double *x, cenn_simulation_outcome *outcome)
 {
     const cenn_plane state = cenn_plane_f64(x, 1, 1, 1);
     return cenn_simulate(&simulation, NULL, &state, outcome);
@@ -224,7 +224,7 @@ TEST(methods_converge_at_their_order)
 TEST(the_outcome_says_how_the_run_ended)
 {
     cenn_simulation s = CENN_SIMULATION_INIT;
-    cenn_outcome outcome;
+    cenn_simulation_outcome outcome;
     double x = 100; /* 100 · 0.75ⁿ falls below the tolerance at step 49 */
     assert_int_equal(relax(s, &x, &outcome), CENN_OK);
     assert_true(outcome.settled && outcome.steps == 64 && outcome.time == 16);
@@ -259,7 +259,7 @@ TEST(a_cancelled_run_leaves_the_state_at_its_time)
     cenn_simulation s = CENN_SIMULATION_INIT;
     s.time = 16;
     s.progress = cancel_halfway;
-    cenn_outcome outcome;
+    cenn_simulation_outcome outcome;
     double x = 1;
     assert_int_equal(relax(s, &x, &outcome), CENN_ERROR_CANCELLED);
     assert_true(outcome.time == 8);

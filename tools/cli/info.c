@@ -44,7 +44,7 @@ void command_info(int argc, char **argv)
     bool json = false;
     parse_options(argc, argv, &usage, (Option[]){json_option(&json), {0}});
 
-    cenn_topology topology;
+    cenn_topology topology = CENN_TOPOLOGY_INIT;
     const cenn_status status = cenn_get_topology(&topology);
     if (json) {
         print_as_json(status ? NULL : &topology);

@@ -1,5 +1,6 @@
 #include <cenn/cenn.h>
 #include <errno.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,9 +51,15 @@ static void close_output(void)
         fail("standard output: cannot write: %s", strerror(errno));
 }
 
+static void *allocate_json(size_t size)
+{
+    return allocated(malloc(size));
+}
+
 int main(int argc, char **argv)
 {
     program_path = argv[0];
+    json_set_alloc_funcs(allocate_json, free); /* or some of its calls would fail in silence */
     (void)atexit(close_output);
     if (argc > 1 && strcmp(argv[1], "--version") == 0) {
         printf("cenn %s\n", cenn_version());

@@ -116,7 +116,7 @@ static void confirm_regressions(Profile *profile, const Records *old, double sec
 
 static json_t *take_profile(const Request *request, const Records *old)
 {
-    Profile profile = {.peer_versions = json_object()};
+    Profile profile = {.topology = CENN_TOPOLOGY_INIT, .peer_versions = json_object()};
     if (cenn_get_topology(&profile.topology))
         warn("without hwloc, the caches are unknown and no thread is pinned");
     bench_locate(program_path);

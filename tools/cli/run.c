@@ -163,7 +163,7 @@ static int show_progress(void *user, double fraction)
     return 0;
 }
 
-static void report(const Request *request, cenn_outcome outcome, double seconds)
+static void report(const Request *request, cenn_simulation_outcome outcome, double seconds)
 {
     if (!outcome.settled && request->simulation.time == CENN_UNTIL_SETTLED)
         warn("gave up at t = %g without settling; see --max-time, --time and --step", outcome.time);
@@ -195,7 +195,7 @@ void command_run(int argc, char **argv)
     s->progress = show_progress;
     s->user = &request;
 
-    cenn_outcome outcome;
+    cenn_simulation_outcome outcome;
     request.bar = progress_bar_start("running");
     const cenn_status status = cenn_simulate(s, &input, &state, &outcome);
     const double seconds = progress_bar_finish(&request.bar);

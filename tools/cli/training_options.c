@@ -23,7 +23,7 @@ static void follow_recipe(void *context)
 static void add_recipe_options(Option table[MAX_OPTIONS], Training *t)
 {
     cenn_classifier_spec *s = &t->model.spec;
-    cenn_train_options *o = &t->options;
+    cenn_classifier_options *o = &t->options;
     add_options(
         table,
         (Option[]){
@@ -54,7 +54,8 @@ static void add_recipe_options(Option table[MAX_OPTIONS], Training *t)
 
 void add_training_options(Option table[MAX_OPTIONS], Training *t)
 {
-    *t = (Training){.model.spec = CENN_CLASSIFIER_SPEC_INIT, .options = CENN_TRAIN_OPTIONS_INIT};
+    *t = (Training){.model.spec = CENN_CLASSIFIER_SPEC_INIT,
+                    .options = CENN_CLASSIFIER_OPTIONS_INIT};
     add_data_options(table, &t->data_source, true);
     add_test_options(table, &t->test_source);
     add_options(
@@ -125,7 +126,7 @@ void check_architecture(const cenn_classifier_spec *spec)
 
 json_t *training_settings(const Training *t)
 {
-    const cenn_train_options *o = &t->options;
+    const cenn_classifier_options *o = &t->options;
     json_t *settings = model_outline(&t->model);
     json_object_del(settings, "format");
     json_object_del(settings, "version");

@@ -16,7 +16,7 @@ typedef struct {
     double validation;
     bool stationary, resume, json;
     Model model; /* without weights */
-    cenn_train_options options;
+    cenn_classifier_options options;
     /* From load_training: */
     Shard shard;
     Dataset data, test; /* the validation images end the data */

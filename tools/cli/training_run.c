@@ -61,7 +61,7 @@ double run_training(Training *training, Run run)
         sitting.states[part] = is_in_shard(run.shard, part) ? PART_WANTED : PART_SKIPPED;
     restore_parts(&sitting);
 
-    cenn_train_options options = training->options;
+    cenn_classifier_options options = training->options;
     options.progress = save_parts;
     options.user = &sitting;
     sitting.bar = progress_bar_start(run.name);

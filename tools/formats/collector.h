@@ -7,7 +7,7 @@
 
 enum {
     MAX_CELLS = 4096 * 4096,
-    MAX_ROWS = 1 << 24,
+    MAX_ROWS = 1 << 21,
     MAX_VALUES = 1 << 30
 };
 

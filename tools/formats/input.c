@@ -5,13 +5,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "tools/formats/error.h"
 
 enum {
     BLOCK_BYTES = 1 << 16,
-    MAX_LINE_MIB = 256,
-    MAX_FILE_MIB = 16384
+    MAX_LINE_MIB = 128,
+    MAX_FILE_MIB = 16384,
+    /* Data sets unpack to some ten times their size, and a bomb should not take minutes to show. */
+    MAX_RATIO = 300,
+    ANY_RATIO_BYTES = 4 << 20
 };
 
 static _Noreturn void fail_to_read(const Input *input)
@@ -40,6 +44,9 @@ void input_open(Input *input, const char *path)
         fail_usage("a file name is empty");
     if (archive_read_open_filename(input->archive, standard ? NULL : path, BLOCK_BYTES))
         fail_to_read(input);
+    struct stat file;
+    if (!standard && stat(path, &file) == 0 && S_ISREG(file.st_mode))
+        input->stored_bytes = (size_t)file.st_size;
     struct archive_entry *entry;
     const int status = archive_read_next_header(input->archive, &entry);
     if (status == ARCHIVE_EOF)
@@ -61,8 +68,15 @@ static bool has_bytes(Input *input)
     if (status != ARCHIVE_OK)
         fail_to_read(input);
     input->bytes_read += size;
-    if (input->bytes_read > input->byte_limit)
+    if (input->bytes_read > input->byte_limit || input->stored_bytes > input->byte_limit)
         fail("%s: larger than the limit of %zu MiB", input->path, input->byte_limit >> 20);
+    const size_t packed = (size_t)archive_filter_bytes(input->archive, -1);
+    if (input->bytes_read > ANY_RATIO_BYTES &&
+        input->bytes_read / MAX_RATIO >
+            (packed > input->stored_bytes ? packed : input->stored_bytes))
+        fail("%s: unpacks to more than the limit of %d times its size; if that is right, unpack it "
+             "first",
+             input->path, MAX_RATIO);
     input->next = block;
     input->end = input->next + size;
     return size > 0;

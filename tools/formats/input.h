@@ -13,7 +13,7 @@ typedef struct {
     const char *next, *end; /* what is left of the current block */
     bool after_return;
     char *line;
-    size_t capacity, bytes_read;
+    size_t capacity, bytes_read, stored_bytes;
 } Input;
 
 void input_open(Input *input, const char *path);

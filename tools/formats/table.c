@@ -185,7 +185,7 @@ void table_read_labels(Collector *collector, Input *input)
         double number;
         char *text = entries[e].text;
         const bool in_columns = strpbrk(text, ",;\t") && !parse_decimal(text, &number);
-        record_split(&record, text, in_columns ? separator_of(text) : '\n', input);
+        record_split(&record, text, (char)(in_columns ? separator_of(text) : '\n'), input);
         if (e >= skipped && record.count != 1)
             fail("%s:%zu: %zu columns, but a file of labels has one", input->path, entries[e].line,
                  record.count);

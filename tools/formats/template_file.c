@@ -1,5 +1,4 @@
-/* Candy's .tem files and CNNSim's. Both are keywords followed by numbers, so one parser reads both.
- */
+/* Candy's .tem files and CNNSim's, which are both keywords followed by numbers. */
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -79,8 +78,7 @@ static bool is_fixed(const char *word)
     return IS_ONE_OF(word, "fixed", "constant");
 }
 
-/* "Input:P, IniState:1, Boundary:Fixed(0)". It is a comment, so what is unclear is only a warning.
- */
+/* "Input:P, IniState:1, Boundary:Fixed(0)". As it is a comment, what is unclear only warns. */
 static void read_setting(Parser *parser, char *setting)
 {
     Template *template = &parser->template;

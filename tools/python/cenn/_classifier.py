@@ -23,7 +23,7 @@ def _flat(values: Any, *shape: int) -> Any:
 
 
 def _weights_of(model: Any) -> Array:
-    """In the order of cenn_classifier_weights."""
+    """In the order of cenn_classifier_get_weights."""
     k, team, stationary = model["kernel"], model["team"], model["stationary"]
     depths = [1 if stationary else model["layers"]] * (team or 1)
     pieces = []

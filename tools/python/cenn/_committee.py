@@ -99,9 +99,11 @@ def madatron_step(
         ctypes.sizeof(CommitteeOptions), _address(outputs), q, 0, 10**8, 1e-10, 10**6, batch=1
     )
     change = target_for(out, current, [current, batch])
-    lib.cenn_madatron_step(
-        options, plane(batch), _address(signs), plane(current), plane(change), outcome
-    )
+    with deferred_exceptions() as guarded:
+        options.progress = Progress(guarded(lambda *_: None))
+        lib.cenn_madatron_step(
+            options, plane(batch), _address(signs), plane(current), plane(change), outcome
+        )
     if not outcome.exact:
         raise RuntimeError("the search reached its limit on nodes or sweeps; take fewer patterns")
     return deliver(change, out)

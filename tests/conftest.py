@@ -1,4 +1,7 @@
-"""Fixtures for the tests of the programs. CENN_BUILD names the build under test."""
+"""Fixtures for the tests of the programs. CENN_BUILD names the build under test.
+
+CENN_WRAPPER is a command to run `cenn` under, such as valgrind.
+"""
 
 import importlib
 import json
@@ -73,7 +76,7 @@ def public_data():
 
 @pytest.fixture(scope="session")
 def cenn(build):
-    return Command(build / "tools/cenn")
+    return Command(*os.environ.get("CENN_WRAPPER", "").split(), build / "tools/cenn")
 
 
 @pytest.fixture(scope="session")

@@ -31,13 +31,25 @@ test_programs = {
   'committee': files('solvers/committee.c'),
   'dynamics': files('solvers/dynamics.c'),
 }
+wraps = {'faults': '-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=free,--wrap=pthread_create'}
+if cc.has_link_argument(wraps['faults'])
+  test_programs += {'faults': files('solvers/faults.c')}
+endif
+# Too slow unless the kernels run at full speed.
+instrumented = get_option('b_sanitize') != 'none' or get_option('b_coverage')
+if host_machine.system() == 'linux' and not (meson.is_cross_build() or instrumented or get_option('debug'))
+  test_programs += {'large': files('dispatch/large.c')}
+endif
+
+guarded = static_library('guarded', 'support/guarded.c', dependencies: [cenn_internal, cmocka])
 foreach name, sources : test_programs
   program = executable(
     name,
-    sources + files('support/guarded.c'),
+    sources,
     c_args: '-DTESTS_DIR="@0@"'.format(meson.current_source_dir()),
     dependencies: [cenn_internal, cmocka],
-    link_with: standin,
+    link_args: wraps.get(name, []),
+    link_with: [guarded, name == 'differential' ? standin : []],
   )
   foreach arguments : name == 'differential' ? [['0'], ['1']] : [[]]
     test(
@@ -50,3 +62,10 @@ foreach name, sources : test_programs
     )
   endforeach
 endforeach
+
+if get_variable('have_images', false) and cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
+  subdir('fuzz')
+endif
+if cc.has_function('__libc_malloc')
+  shared_module('failing_malloc', 'support/failing_malloc.c', override_options: 'b_sanitize=none')
+endif

@@ -10,10 +10,7 @@ foreach needed : tool_dependencies
   endif
 endforeach
 
-tool_sources = files(
-  'classifier/ink.c',
-  'classifier/scoring.c',
-  'classifier/study.c',
+command_sources = files(
   'cli/capacity.c',
   'cli/committee.c',
   'cli/data_options.c',
@@ -34,16 +31,21 @@ tool_sources = files(
   'cli/train.c',
   'cli/training_options.c',
   'cli/training_run.c',
+)
+tool_sources = files(
+  'classifier/ink.c',
+  'classifier/scoring.c',
+  'classifier/study.c',
   'committee/capacity.c',
   'committee/descent.c',
   'committee/estimate.c',
   'committee/features.c',
   'committee/least_action.c',
   'committee/method.c',
+  'committee/model.c',
   'committee/tiling.c',
   'formats/checkpoint.c',
   'formats/collector.c',
-  'formats/committee_model.c',
   'formats/dataset.c',
   'formats/document.c',
   'formats/error.c',
@@ -54,11 +56,12 @@ tool_sources = files(
   'formats/model.c',
   'formats/output.c',
   'formats/pieces.c',
-  'formats/profile_file.c',
   'formats/record.c',
   'formats/resample.c',
+  'formats/setting.c',
   'formats/table.c',
   'profile/compare.c',
+  'profile/file.c',
   'profile/plan.c',
   'profile/profile.c',
   'profile/rounds.c',
@@ -71,12 +74,10 @@ netpbm = cc.find_library('netpbm', has_headers: 'netpbm/pam.h', required: featur
 have_images = png.found() and netpbm.found()
 if have_images
   tool_dependencies += [png, netpbm]
+  command_sources += files('cli/draw.c', 'cli/run.c', 'cli/templates.c')
   tool_sources += files(
     'classifier/drawing.c',
     'classifier/scan.c',
-    'cli/draw.c',
-    'cli/run.c',
-    'cli/templates.c',
     'formats/builtin_templates.c',
     'formats/image.c',
     'formats/netpbm.c',
@@ -85,10 +86,16 @@ if have_images
   )
 endif
 
+tool_dependencies += [
+  cenn_internal,
+  declare_dependency(compile_args: '-DCENN_HAVE_IMAGES=@0@'.format(have_images.to_int())),
+]
+tool_library = static_library('tools', tool_sources, dependencies: tool_dependencies)
 executable(
   'cenn',
-  tool_sources,
-  c_args: '-DCENN_HAVE_IMAGES=@0@'.format(have_images.to_int()),
-  dependencies: [cenn_internal, tool_dependencies],
+  command_sources,
+  link_with: tool_library,
+  dependencies: tool_dependencies,
   install: true,
 )
+install_man('../docs/cenn.1')

@@ -39,8 +39,10 @@ INLINE void copy_flat(real *target, const real *source, ptrdiff_t count, ptrdiff
                   c < 0 || c >= count ? vec_splat(0) : vec_load_some(source + c, count - c));
 }
 
-/* `columns` holds each lane's column. Lanes keep their old sums where the template's leaves the
- * grid. */
+/*
+ * `columns` holds each lane's column. Lanes keep their old sums where the template's leaves the
+ * grid.
+ */
 INLINE void add_flat_template(const real *input, const real *taps, ptrdiff_t k, ptrdiff_t cols,
                               const vec columns[], vec cells[])
 {

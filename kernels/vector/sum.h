@@ -30,7 +30,8 @@ INLINE vec fold_parts(Sum sum)
     return sum.parts[0];
 }
 
-/* Lane t < count is the total of sums[t]. Folding many at once keeps every lane of the adds busy.
+/*
+ * Lane t < count is the total of sums[t]. Folding many at once keeps every lane of the adds busy.
  */
 INLINE vec totals_of(const Sum sums[], ptrdiff_t count)
 {

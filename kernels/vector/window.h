@@ -133,7 +133,8 @@ INLINE void multiply_input(Loop loop, const LaneMask *mask, vec input, int row, 
     }
 }
 
-/* `row` counts the rows that the column reads, and `offset` is the same row from the block's top.
+/*
+ * `row` counts the rows that the column reads, and `offset` is the same row from the block's top.
  */
 INLINE void multiply_row(Loop loop, const Window *window, const Reach *reach, bool missing,
                          uintptr_t address, int row, ptrdiff_t offset, int count, vec taps[],

@@ -51,8 +51,10 @@ static void madatron(Trainer *trainer, const void *unused)
 {
     (void)unused;
     cenn_trainer_draw(trainer, (size_t)trainer->options.batch);
-    /* The last few wrong patterns come up every time, so a conflict among them must not stall the
-     * run. */
+    /*
+     * The last few wrong patterns come up every time, so a conflict among them must not stall the
+     * run.
+     */
     for (Lesson *lesson = &trainer->lesson; lesson->batch_size > 0; lesson->batch_size /= 2) {
         const cenn_step_outcome step = cenn_search_run(trainer->search, lesson, NULL);
         trainer->outcome.nodes += step.nodes;

@@ -30,7 +30,8 @@ bool cenn_activity_init(Activity *activity, const cenn_plane *grid, bool periodi
 /* Activates the neighbourhoods of the patches that changed, or else all patches. */
 void cenn_activity_spread(Activity *activity, bool everywhere);
 
-/* The smallest box around the active patches in `tile`, both in patches. False if there are none.
+/*
+ * The smallest box around the active patches in `tile`, both in patches. False if there are none.
  */
 bool cenn_activity_bounds(const Activity *activity, Box tile, Box *bounds);
 

@@ -136,12 +136,12 @@ TEST(overlap_is_refused_exactly_when_cells_are_shared)
     }
 }
 
-TEST(a_nan_reaches_its_neighbours_and_no_further)
+static void check_spread(float value)
 {
     float ones[9], image[16 * 16] = {0}, out[16 * 16];
     for (size_t i = 0; i < COUNT(ones); i++)
         ones[i] = 1;
-    image[5 * 16 + 15] = NAN; /* next in memory to the other edge */
+    image[5 * 16 + 15] = value; /* next in memory to the other edge */
     const cenn_layer layer = {.a = *F32(ones, 3, 3, 3)};
     for (size_t v = 0; cenn_isa_available(v); v++) {
         cenn_isa_select(cenn_isa_available(v));
@@ -149,8 +149,15 @@ TEST(a_nan_reaches_its_neighbours_and_no_further)
             cenn_layer_forward(&layer, F32(image, 16, 16, 16), NULL, F32(out, 16, 16, 16)),
             CENN_OK);
         for (size_t c = 0; c < COUNT(out); c++)
-            assert_int_equal(!!isnan(out[c]), c / 16 >= 4 && c / 16 <= 6 && c % 16 >= 14);
+            assert_int_equal(!isfinite(out[c]), c / 16 >= 4 && c / 16 <= 6 && c % 16 >= 14);
     }
+}
+
+TEST(a_nan_or_an_infinity_reaches_its_neighbours_and_no_further)
+{
+    check_spread(NAN);
+    check_spread(INFINITY);
+    check_spread(-INFINITY);
 }
 
 TEST(smooth_outputs_work_or_say_that_they_need_sleef)
@@ -170,7 +177,7 @@ int main(void)
         cmocka_unit_test(a_layer_runs_forward_and_backward),
         cmocka_unit_test(bad_arguments_are_refused_and_nothing_is_written),
         cmocka_unit_test(overlap_is_refused_exactly_when_cells_are_shared),
-        cmocka_unit_test(a_nan_reaches_its_neighbours_and_no_further),
+        cmocka_unit_test(a_nan_or_an_infinity_reaches_its_neighbours_and_no_further),
         cmocka_unit_test(smooth_outputs_work_or_say_that_they_need_sleef),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -56,7 +56,8 @@ def test_the_libraries_define_only_cenn_symbols(installed):
 
     headers = "".join(path.read_text() for path in one(installed, "cenn.h").parent.iterdir())
     declared = set(re.findall(r"(?m)^CENN_API[^(;]*\b(cenn_\w+)\(", headers))
-    assert defined("-D", one(installed, "libcenn.so")) == declared
+    listed = set((ROOT / "tests/compatibility/symbols.txt").read_text().split())
+    assert defined("-D", one(installed, "libcenn.so")) == declared == listed
     archive = defined(one(installed, "libcenn.a"))
     assert declared <= archive and all(name.startswith("cenn_") for name in archive)
     assert "[libcenn.so.0]" in Command("readelf")("-d", one(installed, "libcenn.so")).stdout
@@ -80,6 +81,19 @@ def test_each_header_compiles_alone(installed, language, standard):
             "-",
             input=source,
         )
+
+
+def test_an_output_array_need_not_be_initialised(installed, tmp_path):
+    source = """#include <cenn/plane.h>
+        int main(void) { float out[4]; return cenn_plane_f32(out, 2, 2, 2).rows != 2; }"""
+    flags = [*STRICT, "-O0", *pkg_config(installed, "--cflags", "cenn")]
+    Command("cc")(*flags, "-x", "c", "-", "-o", tmp_path / "program", input=source)
+
+
+def test_the_readmes_example(installed, tmp_path):
+    (example,) = re.findall(r"(?s)```c\n(.*?)```", (ROOT / "README.md").read_text())
+    (tmp_path / "example.c").write_text(example)
+    assert output_of(tmp_path / "example.c", installed, tmp_path) == "3 1 2\n"
 
 
 def test_pkg_config(installed, tmp_path):

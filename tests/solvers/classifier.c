@@ -150,7 +150,8 @@ static cenn_classifier_options plain_options(int epochs, double first_rate, doub
 
 static const int mostly_ones[] = {0, 1, 1, 1};
 
-/* Each step moves the bias towards the target. One positive cancels three negatives if it repeats.
+/*
+ * Each step moves the bias towards the target. One positive cancels three negatives if it repeats.
  */
 TEST(classes_are_balanced)
 {

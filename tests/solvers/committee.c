@@ -191,6 +191,25 @@ TEST(faults_and_cancelling_are_reported)
                      CENN_ERROR_SHAPE);
 }
 
+TEST(a_long_search_can_be_cancelled)
+{
+    static float change[15][INPUTS];
+    const cenn_plane patterns = random_patterns(CENN_MAX_BATCH),
+                     weights = cenn_plane_f32(cells[1000], COUNT(change), INPUTS, INPUTS),
+                     out = cenn_plane_f32(*change, COUNT(change), INPUTS, INPUTS);
+    memset(weights.data, 0, sizeof change);
+    cenn_committee_options options = CENN_COMMITTEE_OPTIONS_INIT;
+    int calls = 0;
+    options.width = 0;
+    options.max_nodes = 100000000;
+    options.progress = cancel;
+    options.user = &calls;
+    assert_int_equal(cenn_madatron_step(&options, &patterns, labels, &weights, &out, NULL),
+                     CENN_ERROR_CANCELLED);
+    assert_int_equal(calls, 1);
+    assert_memory_equal(change, weights.data, sizeof change);
+}
+
 TEST(gaussian_patterns_have_the_right_moments)
 {
     const cenn_plane patterns = cenn_plane_f32(*cells, MOST, INPUTS, INPUTS);
@@ -225,6 +244,7 @@ int main(void)
         cmocka_unit_test(running_out_of_sweeps_still_makes_progress),
         cmocka_unit_test(a_narrow_search_says_so_and_costs_no_less),
         cmocka_unit_test(faults_and_cancelling_are_reported),
+        cmocka_unit_test(a_long_search_can_be_cancelled),
         cmocka_unit_test(gaussian_patterns_have_the_right_moments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,6 +11,7 @@ import pytest
 from conftest import QUICK, QUICK_TEAMS
 
 
+@pytest.mark.slow
 def test_training_learns_synthetic_digits(cenn, tmp_path):
     cenn("digits", "--count", 600, "--seed", 1, "-o", tmp_path / "train")
     cenn("digits", "--count", 200, "--seed", 2, "-o", tmp_path / "test")
@@ -42,7 +43,14 @@ def test_training_learns_synthetic_digits(cenn, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("flags, least", [("--recipe paper", 0.963), ("--recipe fast", 0.954)])
+@pytest.mark.parametrize(
+    "flags, least",
+    [
+        ("--recipe fast", 0.954),
+        ("--ensemble 1 --layers 6", 0.95),
+        pytest.param("--recipe paper", 0.963, marks=pytest.mark.audit),
+    ],
+)
 def test_usps_is_learned(cenn, public_data, tmp_path, flags, least):
     data = ["--data", "zip.train.gz", "--test", "zip.test.gz", "-o", tmp_path / "m"]
     trained = cenn.json("train", *data, *flags.split(), cwd=public_data / "usps")
@@ -90,6 +98,7 @@ def test_the_model_is_the_same_on_every_variant_and_thread_count(cenn, digits, t
     assert len(models) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags",
     [

@@ -119,6 +119,7 @@ def test_shards_from_gnu_parallel_merge_into_one_machines_result(
     assert not (tmp_path / "m").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_resuming_ends_as_an_unbroken_run_does(cenn, digits, tmp_path, how):
     model, checkpoint = tmp_path / "m", tmp_path / "m.checkpoint"

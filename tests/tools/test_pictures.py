@@ -12,7 +12,9 @@ from scipy.ndimage import correlate
 def reader(cenn, tmp_path_factory):
     folder = tmp_path_factory.mktemp("reader")
     cenn("digits", "--count", 500, "--seed", 9, "-o", folder / "d")
-    cenn("train", "--data", "d", "--recipe", "fast", "--epochs", 6, "-o", "m", cwd=folder)
+    cenn(
+        "train", "--data", "d", *"--recipe fast --team 6 --epochs 8".split(), "-o", "m", cwd=folder
+    )
     return folder / "m"
 
 

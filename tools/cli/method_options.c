@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tools/formats/error.h"
+#include "tools/formats/setting.h"
 
 /*
  * Step budgets, and the settings that gave the largest capacity at n = 30 and k = 5. With targets

@@ -10,8 +10,10 @@ enum {
     MAX_OPTIONS = 40 /* with the one that ends a table */
 };
 
-/* Exactly one of the pointers from `flag` to `choice` is set. What it points to beforehand is the
- * default. */
+/*
+ * Exactly one of the pointers from `flag` to `choice` is set. What it points to beforehand is the
+ * default.
+ */
 typedef struct {
     const char *name;  /* NULL ends a table */
     const char *value; /* its placeholder in the help; NULL for a flag */
@@ -60,12 +62,5 @@ Option seed_option(uint64_t *seed);
 
 /* Exits after --help, and with status 2 on anything wrong. argv[0] is the command's name. */
 Operands parse_options(int argc, char **argv, const Usage *usage, const Option options[]);
-
-/* The index of `text` among `names`, which NULL ends, in any letter case. */
-int parse_choice(const char *option, const char *text, const char *const names[]);
-
-/* `count` numbers joined by x, as in "16x16", each from 1 to its limit. */
-void parse_sizes(const char *option, const char *text, size_t count, const size_t limits[],
-                 size_t sizes[]);
 
 #endif

@@ -10,6 +10,7 @@
 #include "tools/formats/image.h"
 #include "tools/formats/number.h"
 #include "tools/formats/output.h"
+#include "tools/formats/setting.h"
 #include "tools/formats/template.h"
 
 typedef struct {

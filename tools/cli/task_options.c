@@ -7,6 +7,7 @@
 #include "solvers/views.h"
 #include "tools/formats/document.h"
 #include "tools/formats/error.h"
+#include "tools/formats/setting.h"
 
 void add_task_options(Option table[MAX_OPTIONS], TaskRequest *r, bool required)
 {

@@ -3,7 +3,7 @@
 #define CENN_TOOLS_CLI_TASK_OPTIONS_H
 
 #include "tools/cli/data_options.h"
-#include "tools/formats/committee_model.h"
+#include "tools/committee/model.h"
 
 typedef struct {
     DataSource data;

@@ -7,6 +7,7 @@
 #include "tools/classifier/scoring.h"
 #include "tools/classifier/study.h"
 #include "tools/formats/error.h"
+#include "tools/formats/setting.h"
 
 static const char *const recipes[] = {"paper", "fast", "best", NULL};
 static const char *const losses[] = {"insensitive", "hinge", "squared", NULL};

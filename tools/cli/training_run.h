@@ -12,7 +12,8 @@ typedef struct {
     Checkpoint *checkpoint;
 } Run;
 
-/* Gives the model new weights. Returns the seconds, earlier sittings included; NaN if it diverged.
+/*
+ * Gives the model new weights. Returns the seconds, earlier sittings included; NaN if it diverged.
  */
 double run_training(Training *training, Run run);
 

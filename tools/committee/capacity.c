@@ -13,7 +13,8 @@ enum {
     SCOUT_SETS = 4
 };
 
-/* Neighbouring points differ by this factor, about a quarter of the width of the fall at N = 100.
+/*
+ * Neighbouring points differ by this factor, about a quarter of the width of the fall at N = 100.
  */
 #define SPACING 1.04
 

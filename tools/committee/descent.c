@@ -76,8 +76,10 @@ static void backward(Descent *d)
     kernels->product(&d->units, &d->lesson.patterns, &slopes);
 }
 
-/* To the bottom of the parabola through the last two slopes, with plain descent while it goes on
- * down. */
+/*
+ * To the bottom of the parabola through the last two slopes, with plain descent while it goes on
+ * down.
+ */
 static float quickprop_step(float rate, float slope, float last_slope, float last_step)
 {
     const float plain = slope * last_step >= 0 ? rate * slope : 0;

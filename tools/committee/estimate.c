@@ -15,7 +15,8 @@ static double softplus(double x)
     return fmax(x, 0) + log1p(exp(-fabs(x)));
 }
 
-/* The log-likelihood of the best curve with this midpoint. Widths run from 0.1% of it to all of it.
+/*
+ * The log-likelihood of the best curve with this midpoint. Widths run from 0.1% of it to all of it.
  */
 static double likelihood_of(const Curve *curve, double midpoint)
 {

@@ -53,7 +53,8 @@ static cenn_plane create_ballots(void)
         const double radius = (double)(LEAST_RADIUS + curve % HOUGH_RADII);
         const double length = curve < LINES ? HOUGH_SIDE : 2 * M_PI * radius;
         for (size_t cell = 0; cell < CELLS; cell++) {
-            /* The rounding hides the last digits, in which libm's sin and cos differ by platform.
+            /*
+             * The rounding hides the last digits, in which libm's sin and cos differ by platform.
              */
             const double vote = round(256 * fmax(0, 1 - fabs(distance_to(curve, cell)))) / 256;
             set_value(&ballots, cell, curve, vote / length);

@@ -15,7 +15,8 @@ extern const char *const feature_names[];
 
 enum {
     MAX_GRID_SIDE = 256,
-    /* Votes are counted on an image of this side, for so many angles, offsets and centres a side.
+    /*
+     * Votes are counted on an image of this side, for so many angles, offsets and centres a side.
      */
     HOUGH_SIDE = 16,
     HOUGH_RADII = 4

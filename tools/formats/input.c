@@ -71,9 +71,7 @@ static bool has_bytes(Input *input)
     if (input->bytes_read > input->byte_limit || input->stored_bytes > input->byte_limit)
         fail("%s: larger than the limit of %zu MiB", input->path, input->byte_limit >> 20);
     const size_t packed = (size_t)archive_filter_bytes(input->archive, -1);
-    if (input->bytes_read > ANY_RATIO_BYTES &&
-        input->bytes_read / MAX_RATIO >
-            (packed > input->stored_bytes ? packed : input->stored_bytes))
+    if (input->bytes_read > ANY_RATIO_BYTES && input->bytes_read / MAX_RATIO > packed)
         fail("%s: unpacks to more than the limit of %d times its size; if that is right, unpack it "
              "first",
              input->path, MAX_RATIO);
@@ -100,6 +98,23 @@ size_t input_read(Input *input, void *buffer, size_t size)
     return done;
 }
 
+/* Copies up to the next line break or NUL, or the block's end. Returns the line's new length. */
+static size_t extend_line(Input *input, size_t length)
+{
+    const char *stop = input->next;
+    while (stop < input->end &&
+           ((unsigned char)*stop > '\r' || (*stop && *stop != '\n' && *stop != '\r')))
+        stop++;
+    const size_t count = (size_t)(stop - input->next);
+    if ((length + count) >> 20 >= MAX_LINE_MIB)
+        fail("%s:%zu: a line is longer than the limit of %d MiB", input->path, input->line_number,
+             MAX_LINE_MIB);
+    input->line = reserve(input->line, &input->capacity, length + count, 1);
+    memcpy(input->line + length, input->next, count);
+    input->next = stop;
+    return length + count;
+}
+
 char *input_line(Input *input)
 {
     if (input->after_return && has_bytes(input) && *input->next == '\n')
@@ -109,22 +124,14 @@ char *input_line(Input *input)
         return NULL;
     input->line_number++;
     size_t length = 0;
-    for (;; length++) {
-        if (length >= input->capacity) {
-            if (length >> 20 >= MAX_LINE_MIB)
-                fail("%s:%zu: a line is longer than the limit of %d MiB", input->path,
-                     input->line_number, MAX_LINE_MIB);
-            input->line = reserve(input->line, &input->capacity, length, 1);
-        }
-        const char c = (char)(has_bytes(input) ? *input->next++ : '\n');
-        input->after_return = c == '\r';
-        if (c == '\n' || c == '\r')
-            break;
-        if (c == '\0')
-            fail("%s:%zu: not plain text; if it is UTF-16 or a workbook, save it as UTF-8 text",
-                 input->path, input->line_number);
-        input->line[length] = c;
-    }
+    do
+        length = extend_line(input, length);
+    while (input->next == input->end && has_bytes(input));
+    const int last = input->next == input->end ? '\n' : *input->next++;
+    if (last == '\0')
+        fail("%s:%zu: not plain text; if it is UTF-16 or a workbook, save it as UTF-8 text",
+             input->path, input->line_number);
+    input->after_return = last == '\r';
     input->line[length] = '\0';
     return input->line + (strncmp(input->line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
 }

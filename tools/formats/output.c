@@ -52,9 +52,9 @@ static Draft open_draft(const char *path)
 {
     const mode_t mode = mode_for(path);
     Draft draft = {.target = realpath(path, NULL)}; /* a link stays a link */
-    if (!draft.target)
-        draft.target = allocated(strdup(path));
-    const size_t size = strlen(draft.target) + sizeof ".XXXXXX";
+    if (!draft.target && errno != ENOMEM)
+        draft.target = strdup(path);
+    const size_t size = strlen(allocated(draft.target)) + sizeof ".XXXXXX";
     draft.name = allocate(size, 1);
     (void)snprintf(draft.name, size, "%s.XXXXXX", draft.target);
 
@@ -65,7 +65,10 @@ static Draft open_draft(const char *path)
     if (descriptor < 0)
         fail_to_write(path, errno);
     (void)fchmod(descriptor, mode); /* some file systems have no modes */
-    draft.file = allocated(fdopen(descriptor, "wb"));
+    draft.file = fdopen(descriptor, "wb");
+    if (!draft.file)
+        unlink(draft.name);
+    allocated(draft.file);
     return draft;
 }
 

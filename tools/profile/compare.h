@@ -1,7 +1,7 @@
 #ifndef CENN_TOOLS_PROFILE_COMPARE_H
 #define CENN_TOOLS_PROFILE_COMPARE_H
 
-#include "tools/formats/profile_file.h"
+#include "tools/profile/file.h"
 
 typedef struct {
     double ratio; /* new time over old; NaN if there is no such old row */

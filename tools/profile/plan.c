@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli/options.h"
 #include "tools/formats/error.h"
+#include "tools/formats/setting.h"
 
 #define LAYERS "layer_forward,layer_backward"
 #define LARGE "2048x2048"

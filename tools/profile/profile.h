@@ -22,8 +22,10 @@ typedef struct {
 typedef struct {
     Subject subject;
     double flops, bytes;
-    /* Seconds for one call, each the least of any round: at the FMA peak, for a plain pass over the
-     * same grids, and of cenn in a peer's row. */
+    /*
+     * Seconds for one call, each the least of any round: at the FMA peak, for a plain pass over the
+     * same grids, and of cenn in a peer's row.
+     */
     double at_peak, streaming, of_cenn;
     double hertz;
     double rounds[MAX_ROUNDS]; /* seconds for one call, ascending */
@@ -49,7 +51,8 @@ Row *profile_find(const Profile *profile, const Subject *subject);
 /* Unless it is there already. */
 void profile_add(Profile *profile, Subject subject);
 
-/* How far the fastest quarter of the rounds lies from the best, as a fraction. NaN for one round.
+/*
+ * How far the fastest quarter of the rounds lies from the best, as a fraction. NaN for one round.
  */
 double row_spread(const Row *row);
 

@@ -4,7 +4,8 @@
 
 #include "tools/profile/profile.h"
 
-/* Looks beside this program, whose argv[0] is given, and in its build tree. Otherwise PATH decides.
+/*
+ * Looks beside this program, whose argv[0] is given, and in its build tree. Otherwise PATH decides.
  */
 void bench_locate(const char *program);
 

@@ -1,4 +1,4 @@
-#include "tools/formats/committee_model.h"
+#include "tools/committee/model.h"
 
 #include <cenn/classifier.h>
 #include <float.h>

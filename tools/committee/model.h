@@ -1,6 +1,6 @@
 /* A committee's file. docs/formats.md describes it. */
-#ifndef CENN_TOOLS_FORMATS_COMMITTEE_MODEL_H
-#define CENN_TOOLS_FORMATS_COMMITTEE_MODEL_H
+#ifndef CENN_TOOLS_COMMITTEE_MODEL_H
+#define CENN_TOOLS_COMMITTEE_MODEL_H
 
 #include "tools/committee/features.h"
 #include "tools/formats/label.h"

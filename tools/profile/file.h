@@ -1,6 +1,6 @@
 /* A profile as JSON. docs/formats.md describes it. */
-#ifndef CENN_TOOLS_FORMATS_PROFILE_FILE_H
-#define CENN_TOOLS_FORMATS_PROFILE_FILE_H
+#ifndef CENN_TOOLS_PROFILE_FILE_H
+#define CENN_TOOLS_PROFILE_FILE_H
 
 #include "tools/profile/profile.h"
 

@@ -1,4 +1,4 @@
-#include "tools/formats/profile_file.h"
+#include "tools/profile/file.h"
 
 #include <cenn/kernels.h>
 #include <math.h>

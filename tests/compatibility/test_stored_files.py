@@ -1,0 +1,63 @@
+"""Files as each format version wrote them. They are never rewritten: a new version adds a folder."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+V1 = Path(__file__).with_name("v1")
+EXPECTED = json.loads((V1 / "expected.json").read_text())
+TRAIN = "train --data data.csv --kernel 3 --layers 2 --ensemble 1 --epochs 20".split()
+
+
+def stored(name):
+    return json.loads((V1 / name).read_text())
+
+
+@pytest.mark.parametrize("name", ["paper.json", "team.json", "stationary.json"])
+def test_a_classifier_predicts_as_it_did(cenn, name):
+    assert cenn.json("predict", name, "data.csv", cwd=V1)["labels"] == EXPECTED[name]["labels"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["paper.json", "team.json", "stationary.json"])
+def test_a_classifier_scores_as_it_did_in_python(package, name):
+    images = np.loadtxt(V1 / "data.csv", delimiter=",", usecols=range(1, 10))
+    scores = package.Classifier.load(V1 / name).scores(images)
+    assert np.allclose(scores, EXPECTED[name]["scores"], rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["committee.json", "backprop.json"])
+def test_a_committee_predicts_as_it_did(cenn, name):
+    predicted = cenn.json("committee", "predict", name, "data.csv", cwd=V1)
+    assert predicted["labels"] == EXPECTED[name]["labels"]
+
+
+def test_shards_merge(cenn, tmp_path):
+    cenn("merge", "shard-1.json", "shard-2.json", "-o", tmp_path / "m", cwd=V1)
+    assert json.loads((tmp_path / "m").read_text())["parts"] == stored("paper.json")["parts"]
+
+
+def test_a_checkpoint_resumes(cenn, tmp_path):
+    shutil.copy(V1 / "paper.json.checkpoint", tmp_path / "m.checkpoint")
+    cenn(*TRAIN, "--resume", "-o", tmp_path / "m", cwd=V1)
+    assert json.loads((tmp_path / "m").read_text())["parts"] == stored("paper.json")["parts"]
+
+
+def test_a_sweep_opens_whole(cenn, tmp_path):
+    merged = cenn.json("merge", "sweep.json", "-o", tmp_path / "s", cwd=V1)
+    assert merged["runs"] == stored("sweep.json")["runs"]
+
+
+def test_a_profile_can_be_compared_with(cenn):
+    profile = cenn.json("profile", "--compare", "profile.json", "profile.json", cwd=V1)
+    assert [row["ratio"] for row in profile["comparison"]["rows"]] == [1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["profile.json", "capacity.json", "sweep.json"])
+def test_measurements_are_drawn(plot, tmp_path, name):
+    plot(V1 / name, "-o", tmp_path / "p.svg")
+    assert "<path" in (tmp_path / "p.svg").read_text()

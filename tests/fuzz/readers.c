@@ -1,0 +1,168 @@
+/* libFuzzer's entry: hands a file to every reader of the parser that CENN_FUZZ names. */
+#include <assert.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tests/fuzz/refusal.h"
+#include "tools/committee/model.h"
+#include "tools/formats/checkpoint.h"
+#include "tools/formats/dataset.h"
+#include "tools/formats/input.h"
+#include "tools/formats/model.h"
+#include "tools/formats/number.h"
+#include "tools/formats/pieces.h"
+#include "tools/formats/setting.h"
+#include "tools/formats/template.h"
+#include "tools/profile/file.h"
+
+#define SUFFIX ".checkpoint"
+
+static char stem[] = "/tmp/cenn-fuzz-XXXXXX", input_path[sizeof stem + sizeof SUFFIX];
+
+static void check_dataset(Dataset d)
+{
+    assert(d.count > 0 && d.cells > 0 && isfinite(d.lowest) && isfinite(d.highest));
+    for (size_t c = 0; c < d.count * d.cells; c++)
+        assert(d.lowest <= d.images[c] && d.images[c] <= d.highest);
+    for (size_t i = 0; d.labels && i < d.count; i++)
+        assert(is_label(json_array_get(d.labels, (size_t)d.classes[i])));
+    dataset_free(&d);
+}
+
+static void read_labelled(const char *path)
+{
+    check_dataset(dataset_read(path, (DatasetLayout){0}));
+}
+
+static void read_named_label(const char *path)
+{
+    check_dataset(dataset_read(path, (DatasetLayout){.label_column = "id", .shape = {1, 4}}));
+}
+
+static void read_unlabelled(const char *path)
+{
+    check_dataset(dataset_read(path, (DatasetLayout){.shape = {2, 2}, .unlabelled = true}));
+}
+
+/* The file at the stem holds two images. */
+static void read_labels(const char *path)
+{
+    check_dataset(dataset_read(stem, (DatasetLayout){.labels_path = path}));
+}
+
+static void read_template(const char *path)
+{
+    const Template template = template_read(path);
+    assert(template.k % 2 == 1 && template.k <= CENN_MAX_K && isfinite(template.z));
+}
+
+static void read_settings(const char *path)
+{
+    Input input;
+    size_t sizes[2];
+    cenn_boundary boundary;
+    input_open(&input, path);
+    for (const char *line; (line = input_line(&input));) {
+        if (parse_boundary(line, &boundary)) {
+            assert(isfinite(boundary.value));
+        } else if (strpbrk(line, "xX")) {
+            parse_sizes("shape", line, 2, (size_t[]){99, 99}, sizes);
+            assert(sizes[0] - 1 < 99 && sizes[1] - 1 < 99);
+        } else {
+            parse_choice("dtype", line, (const char *[]){"f32", "f64", NULL});
+        }
+    }
+    input_close(&input);
+}
+
+static void read_classifier(const char *path)
+{
+    Model model = model_read(path);
+    cenn_classifier *classifier;
+    const cenn_status status =
+        cenn_classifier_create(&model.spec, model.weights, weight_count(&model.spec), &classifier);
+    assert(status == CENN_OK);
+    cenn_classifier_destroy(classifier);
+    model_free(&model);
+}
+
+static void read_committee(const char *path)
+{
+    CommitteeModel model = committee_read(path);
+    committee_free(&model);
+}
+
+static void read_profile(const char *path)
+{
+    free(records_read(path).items);
+}
+
+static void read_pieces(const char *path)
+{
+    Pieces pieces = pieces_merge((char *[]){(char *)path, (char *)path}, 2);
+    pieces_free(&pieces);
+}
+
+static void read_checkpoint(const char *path)
+{
+    (void)path;
+    json_t *settings = json_object();
+    Checkpoint checkpoint = checkpoint_open(stem, settings, true);
+    checkpoint_remove(&checkpoint);
+    json_decref(settings);
+}
+
+static const struct {
+    const char *parsers;
+    void (*read)(const char *path);
+} readers[] = {
+    {"table libsvm idx", read_labelled},
+    {"table libsvm", read_named_label},
+    {"table libsvm idx", read_unlabelled},
+    {"table idx", read_labels},
+    {"template", read_template},
+    {"setting", read_settings},
+    {"document", read_classifier},
+    {"document", read_committee},
+    {"document", read_profile},
+    {"document", read_pieces},
+    {"document", read_checkpoint},
+};
+
+static void save(const char *path, const void *bytes, size_t size)
+{
+    unlink(path); /* as some file systems flush a file that is overwritten */
+    FILE *file = fopen(path, "wbx");
+    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0)
+        abort();
+}
+
+static void remove_files(void)
+{
+    unlink(stem);
+    unlink(input_path);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    static const char images[] = "0 1 1 0\n1 0 0 1\n";
+    const char *parser = getenv("CENN_FUZZ");
+    if (!*input_path) {
+        close(mkstemp(stem));
+        save(stem, images, strlen(images));
+        (void)snprintf(input_path, sizeof input_path, "%s" SUFFIX, stem);
+        (void)atexit(remove_files);
+    }
+    save(input_path, bytes, size);
+    size_t count = 0;
+    for (size_t r = 0; parser && r < sizeof readers / sizeof *readers; r++) {
+        if (strstr(readers[r].parsers, parser)) {
+            read_or_refuse(readers[r].read, input_path);
+            count++;
+        }
+    }
+    assert(count > 0 && "CENN_FUZZ names a parser");
+    return 0;
+}

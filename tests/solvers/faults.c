@@ -1,0 +1,245 @@
+/* Every solver, with each of its allocations and thread creations failing in turn. */
+#include <cenn/cenn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "tests/support/test.h"
+#include "tests/support/wrapper.h"
+
+static atomic_int calls_until_fault, live_blocks;
+static bool threads_fail;
+
+static bool is_fault(bool of_thread)
+{
+    return of_thread == threads_fail && calls_until_fault-- == 1;
+}
+
+static void *counted(void *block)
+{
+    live_blocks += block != NULL;
+    return block;
+}
+
+WRAPPER(void *, malloc, (size_t size))
+{
+    return is_fault(false) ? NULL : counted(__real_malloc(size));
+}
+
+WRAPPER(void *, calloc, (size_t count, size_t size))
+{
+    return is_fault(false) ? NULL : counted(__real_calloc(count, size));
+}
+
+WRAPPER(void *, aligned_alloc, (size_t alignment, size_t size))
+{
+    return is_fault(false) ? NULL : counted(__real_aligned_alloc(alignment, size));
+}
+
+WRAPPER(void, free, (void *block))
+{
+    live_blocks -= block != NULL;
+    __real_free(block);
+}
+
+WRAPPER(int, pthread_create,
+        (pthread_t * thread, const pthread_attr_t *attributes, void *(*run)(void *), void *context))
+{
+    return is_fault(true) ? EAGAIN : __real_pthread_create(thread, attributes, run, context);
+}
+
+enum {
+    SIDE = 600,
+    SOME = 70,
+    INPUTS = 36,
+    THREADS = 3
+};
+
+static float inputs[SIDE * SIDE], results[SIDE * SIDE];
+static int signs[SOME], classes[SOME];
+
+static cenn_plane patterns(size_t count)
+{
+    return cenn_plane_f32(inputs, count, INPUTS, INPUTS);
+}
+
+static cenn_plane result_rows(size_t count)
+{
+    return cenn_plane_f32(results, count, INPUTS, INPUTS);
+}
+
+static cenn_status simulate(int method)
+{
+    cenn_simulation simulation = CENN_SIMULATION_INIT;
+    simulation.a = simulation.b = cenn_plane_f32(inputs, 3, 3, 3);
+    simulation.method = (cenn_method)method;
+    simulation.time = 0.5;
+    simulation.threads = THREADS;
+    const cenn_plane u = cenn_plane_f32(inputs, SIDE, SIDE, SIDE),
+                     x = cenn_plane_f32(results, SIDE, SIDE, SIDE);
+    return cenn_simulate(&simulation, &u, &x, NULL);
+}
+
+static cenn_status classify(int recipe)
+{
+    cenn_classifier_spec spec = CENN_CLASSIFIER_SPEC_INIT;
+    cenn_classifier_options options = CENN_CLASSIFIER_OPTIONS_INIT;
+    cenn_classifier_recipe((cenn_recipe)recipe, &spec, &options);
+    spec.rows = spec.cols = 6;
+    spec.classes = spec.ensemble = spec.zones = 2;
+    spec.layers = spec.k = options.epochs = 1;
+    spec.team = spec.team ? 2 : 0;
+    options.threads = THREADS;
+    cenn_classifier *trained, *copy = NULL;
+    cenn_status status = cenn_classifier_train(&spec, &options, inputs, classes, SOME, &trained);
+    assert_int_equal(trained == NULL, status != CENN_OK);
+    if (!status) {
+        size_t count;
+        const float *weights = cenn_classifier_get_weights(trained, &count);
+        status = cenn_classifier_create(&spec, weights, count, &copy);
+    }
+    if (!status)
+        status = cenn_classifier_predict(copy, inputs, SOME, THREADS, NULL, results);
+    cenn_classifier_destroy(trained);
+    cenn_classifier_destroy(copy);
+    return status;
+}
+
+static const int two_of_three[] = {-1, -1, -1, 1, -1, 1, 1, -1};
+
+static cenn_status train_committee(int with_table)
+{
+    cenn_committee_options options = CENN_COMMITTEE_OPTIONS_INIT;
+    options.table = with_table ? two_of_three : NULL;
+    options.max_steps = 5;
+    const cenn_plane all = patterns(SOME), weights = result_rows(3);
+    int outputs[SOME];
+    const cenn_status status = cenn_committee_train(&options, &all, signs, &weights, NULL);
+    return status ? status : cenn_committee_predict(options.table, &weights, &all, outputs);
+}
+
+static cenn_status step(int count)
+{
+    const cenn_plane batch = patterns((size_t)count), weights = patterns(3),
+                     change = result_rows(3);
+    return cenn_madatron_step(NULL, &batch, signs, &weights, &change, NULL);
+}
+
+static cenn_status list_primes(int output)
+{
+    size_t count = 0;
+    const cenn_status status = cenn_prime_vectors(two_of_three, 3, output, NULL, 0, &count);
+    results[0] = (float)count;
+    return status;
+}
+
+static cenn_status separate(int count)
+{
+    const cenn_plane some = patterns((size_t)count), weights = result_rows(1);
+    return cenn_adatron(NULL, &some, signs, &weights, NULL);
+}
+
+typedef struct {
+    const char *name;
+    cenn_status (*call)(int argument);
+    int argument;
+    bool threaded;
+} Task;
+
+static const Task tasks[] = {
+    {"Euler", simulate, CENN_METHOD_EULER, true},
+    {"RK4", simulate, CENN_METHOD_RK4, true},
+    {"networks", classify, CENN_RECIPE_PAPER, true},
+    {"teams", classify, CENN_RECIPE_FAST, true},
+    {"majority", train_committee, false, false},
+    {"table", train_committee, true, false},
+    {"step", step, 4, false},
+    {"primes", list_primes, 1, false},
+    {"AdaTron", separate, 20, false},
+};
+
+/* The fault comes at call number `fault`, or never if that is 0. */
+static cenn_status attempt(const Task *task, int fault)
+{
+    memset(results, 0, sizeof results);
+    live_blocks = 0;
+    calls_until_fault = fault;
+    const cenn_status status = task->call(task->argument);
+    REQUIRE(live_blocks == 0, "%s leaks after fault %d", task->name, fault);
+    return status;
+}
+
+static void fail_each_call(const Task *task)
+{
+    static float expected[COUNT(results)];
+    assert_int_equal(attempt(task, 0), CENN_OK);
+    const int calls = -calls_until_fault;
+    REQUIRE(calls > 0, "%s has nothing that could fail", task->name);
+    memcpy(expected, results, sizeof results);
+    for (int fault = 1; fault <= calls; fault++) {
+        const cenn_status status = attempt(task, fault);
+        REQUIRE(status == CENN_OK || (status == CENN_ERROR_MEMORY && !threads_fail),
+                "%s after fault %d: %s", task->name, fault, cenn_status_message(status));
+        if (!status)
+            assert_memory_equal(results, expected, sizeof results);
+    }
+}
+
+TEST(a_failed_allocation_is_reported_or_harmless_and_leaks_nothing)
+{
+    threads_fail = false;
+    for (size_t t = 0; t < COUNT(tasks); t++)
+        fail_each_call(&tasks[t]);
+}
+
+TEST(the_work_of_a_thread_that_cannot_start_is_done_by_the_others)
+{
+    threads_fail = true;
+    for (size_t t = 0; t < COUNT(tasks); t++)
+        if (tasks[t].threaded)
+            fail_each_call(&tasks[t]);
+}
+
+/* Nothing is behind these planes but one row, so any that is accepted faults or never ends. */
+TEST(sizes_whose_products_overflow_are_refused)
+{
+    const size_t sizes[] = {(size_t)1 << 32, (size_t)1 << 61, SIZE_MAX / 2 + 1, SIZE_MAX};
+    for (size_t s = 0; s < COUNT(sizes); s++) {
+        const size_t n = sizes[s];
+        const cenn_plane in = cenn_plane_f32(inputs, n, n, 0),
+                         out = cenn_plane_f32(results, n, n, (ptrdiff_t)n),
+                         row = cenn_plane_f32(results, 1, n, 0);
+        const cenn_simulation simulation = CENN_SIMULATION_INIT;
+        assert_int_equal(cenn_simulate(&simulation, &in, &out, NULL), CENN_ERROR_SHAPE);
+        assert_int_equal(cenn_committee_train(NULL, &in, signs, &row, NULL), CENN_ERROR_SHAPE);
+        assert_int_equal(cenn_adatron(NULL, &in, signs, &row, NULL), CENN_ERROR_SHAPE);
+
+        cenn_classifier_spec spec = CENN_CLASSIFIER_SPEC_INIT;
+        cenn_classifier *classifier;
+        spec.classes = 2;
+        spec.rows = spec.cols = n;
+        assert_int_equal(cenn_classifier_train(&spec, NULL, inputs, classes, SOME, &classifier),
+                         CENN_ERROR_ARGUMENT);
+        spec.rows = spec.cols = 4;
+        assert_int_equal(cenn_classifier_train(&spec, NULL, inputs, classes, n, &classifier),
+                         CENN_ERROR_ARGUMENT);
+        assert_int_equal(cenn_classifier_create(&spec, inputs, n, &classifier), CENN_ERROR_SHAPE);
+    }
+}
+
+int main(void)
+{
+    for (size_t c = 0; c < COUNT(inputs); c++)
+        inputs[c] = (float)(c * c % 1009) / 1009 - 0.5F;
+    for (int p = 0; p < SOME; p++) {
+        classes[p] = p % 2;
+        signs[p] = p % 3 ? 1 : -1;
+    }
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_failed_allocation_is_reported_or_harmless_and_leaks_nothing),
+        cmocka_unit_test(the_work_of_a_thread_that_cannot_start_is_done_by_the_others),
+        cmocka_unit_test(sizes_whose_products_overflow_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,4 +1,4 @@
-"""Files as each format version wrote them. They are never rewritten: a new version adds a folder."""
+"""Files as each format version wrote them. They never change: a new version adds a folder."""
 
 import json
 import shutil

@@ -160,6 +160,30 @@ TEST(a_nan_or_an_infinity_reaches_its_neighbours_and_no_further)
     check_spread(-INFINITY);
 }
 
+/* The differential harness stays below the size at which kernels start to prefetch. */
+TEST(variants_agree_on_a_grid_beyond_the_caches)
+{
+    enum {
+        SIDE = 601
+    };
+    static float in[SIDE * SIDE], next[SIDE * SIDE], back[2][SIDE * SIDE], taps[2][9];
+    for (size_t c = 0; c < COUNT(in); c++)
+        in[c] = (float)(c % 23) / 16 - 0.7F;
+    const cenn_plane *y = F32(in, SIDE, SIDE, SIDE), *y_next = F32(next, SIDE, SIDE, SIDE);
+    const cenn_layer layer = {*F32(in, 3, 3, 3), *F32(in + 9, 3, 3, 3), .activation = leaky};
+    for (size_t v = 0; cenn_isa_available(v); v++) {
+        cenn_gradients gradients = {*F32(back[v > 0], SIDE, SIDE, SIDE),
+                                    .a = *F32(taps[v > 0], 3, 3, 3)};
+        cenn_isa_select(cenn_isa_available(v));
+        assert_int_equal(cenn_layer_forward(&layer, y, y, y_next), CENN_OK);
+        assert_int_equal(cenn_layer_backward(&layer, y, y_next, y, y, &gradients), CENN_OK);
+        assert_true(taps[0][0] != 0);
+        assert_memory_equal(taps[v > 0], taps[0], sizeof *taps);
+        for (size_t c = 0; c < COUNT(in); c++)
+            assert_near(back[v > 0][c], back[0][c], 0);
+    }
+}
+
 TEST(smooth_outputs_work_or_say_that_they_need_sleef)
 {
     float x = 0;
@@ -178,6 +202,7 @@ int main(void)
         cmocka_unit_test(bad_arguments_are_refused_and_nothing_is_written),
         cmocka_unit_test(overlap_is_refused_exactly_when_cells_are_shared),
         cmocka_unit_test(a_nan_or_an_infinity_reaches_its_neighbours_and_no_further),
+        cmocka_unit_test(variants_agree_on_a_grid_beyond_the_caches),
         cmocka_unit_test(smooth_outputs_work_or_say_that_they_need_sleef),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -57,7 +57,7 @@ TEST(variants_can_be_listed_and_chosen)
 
 TEST(topology_comes_from_hwloc)
 {
-    setenv("HWLOC_SYNTHETIC", "pack:2 l2:3(size=524288) l1:1(size=32768) core:1 pu:2", 1);
+    setenv("HWLOC_SYNTHETIC", "pack:2 numa:1 l2:3(size=524288) l1:1(size=32768) core:1 pu:2", 1);
     cenn_topology topology = CENN_TOPOLOGY_INIT;
     assert_int_equal(cenn_get_topology(NULL), CENN_ERROR_ARGUMENT);
     const cenn_status status = cenn_get_topology(&topology);

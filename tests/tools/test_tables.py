@@ -101,6 +101,8 @@ def test_saved_forms_agree(cenn, digits, model, tmp_path, name):
         (b"caf\xe9 0 1 1 1\n", "UTF-8"),
         (b"a\x1b[2J 0 1 1 1\n", "printable"),
         (b"".join(b"%d 0 1 1 1\n" % n for n in range(5000)), "d:4097: more than the limit"),
+        (b"#N/A 1:1 4:1\n", "d:1: the label '#N/A'"),
+        (b"1 1:1\n2 2:1\n#N/A 1:1 4:1\n", "d:3: the label '#N/A'"),
         (b"1 0:1 2:1\n", "zero_based=False"),
         (b"1 1:1\n2 3:1 2:1\n", "d:2: at '2:1'"),
         (b"1 1:1\n2 1:x\n", "d:2: '1:x' is not INDEX:VALUE"),

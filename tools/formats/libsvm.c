@@ -5,6 +5,7 @@
 
 #include "tools/formats/error.h"
 #include "tools/formats/number.h"
+#include "tools/formats/record.h"
 
 #define BLANKS " \t"
 #define DIGITS "0123456789"
@@ -72,10 +73,9 @@ static size_t add_pair(Sparse *sparse, const char *pair, size_t previous, size_t
 static void add_row(Collector *collector, Sparse *sparse, char *line, const Input *input)
 {
     char *rest;
-    line[strcspn(line, "#")] = '\0';
+    line += strspn(line, BLANKS);
+    line[1 + strcspn(line + 1, "#")] = '\0'; /* a label may be a spreadsheet's #N/A */
     const char *word = strtok_r(line, BLANKS, &rest);
-    if (!word)
-        return;
     if (!collector->layout.labels_path)
         collect_label(collector, is_pair(word) ? "" : word, input->path, input->line_number);
     if (!is_pair(word))
@@ -102,7 +102,7 @@ static size_t cells_of(const Sparse *sparse, size_t wanted, const char *path)
 void libsvm_read(Collector *collector, Input *input, char *line)
 {
     Sparse sparse = {0};
-    for (; line; line = input_line(input))
+    for (; line; line = next_filled_line(input))
         add_row(collector, &sparse, line, input);
     const size_t cells = cells_of(&sparse, collector->wanted_cells, input->path);
     check_data_size(input->path, input->line_number, sparse.row_count, cells);

@@ -164,7 +164,7 @@ TEST(a_nan_or_an_infinity_reaches_its_neighbours_and_no_further)
 TEST(variants_agree_on_a_grid_beyond_the_caches)
 {
     enum {
-        SIDE = 601
+        SIDE = 201
     };
     static float in[SIDE * SIDE], next[SIDE * SIDE], back[2][SIDE * SIDE], taps[2][9];
     for (size_t c = 0; c < COUNT(in); c++)

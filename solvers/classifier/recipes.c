@@ -10,28 +10,40 @@ typedef struct {
 
 static void use_teams(Recipe *r)
 {
+    r->spec.layers = 2;
+    r->options.epochs = 0;
     r->options.loss = CENN_LOSS_HINGE;
     r->options.margin = 0;
     r->options.schedule = CENN_SCHEDULE_LINEAR;
     r->options.last_rate = 0;
-    r->options.readout_gain = 80;
-    r->options.weight_range = 0.25;
+    r->options.readout_gain = 64;
+    r->options.weight_range = 0.3;
     r->options.clip = 2;
-    r->options.warp = 1;
-    r->options.skip = 0.85;
 }
 
 static Recipe recipe_of(cenn_recipe name)
 {
     Recipe r = {CENN_CLASSIFIER_SPEC_INIT, CENN_CLASSIFIER_OPTIONS_INIT};
-    if (name == CENN_RECIPE_PAPER)
-        return r;
-    use_teams(&r);
-    r.spec.ensemble = name == CENN_RECIPE_FAST ? 1 : 4;
-    r.spec.team = 16;
-    r.spec.layers = 3;
-    r.options.epochs = 0;
-    r.options.budget = 120000;
+    if (name == CENN_RECIPE_FAST) {
+        use_teams(&r);
+        r.spec.ensemble = 1;
+        r.spec.team = 18;
+        r.spec.zones = 6;
+        r.options.budget = 100000;
+        r.options.gain = 96;
+        r.options.warp = 1;
+        r.options.skip = 0.97;
+    } else if (name == CENN_RECIPE_BEST) {
+        use_teams(&r);
+        r.spec.k = 7;
+        r.spec.ensemble = 2;
+        r.spec.team = 64;
+        r.spec.zones = 8;
+        r.options.budget = 3000000;
+        r.options.gain = 80;
+        r.options.warp = 1.3;
+        r.options.skip = 0.99;
+    }
     return r;
 }
 

@@ -115,7 +115,7 @@ TEST(what_cannot_be_learned_ends_at_the_budget_with_the_best_weights)
     const cenn_committee_outcome outcome = train(&options, &patterns, HIDDEN).outcome;
     assert_int_equal(outcome.errors, 2);
     assert_int_equal(outcome.steps, 500);
-    assert_in_range(outcome.restarts, 1, 5);
+    assert_true(1 <= outcome.restarts && outcome.restarts <= 5);
 
     const cenn_plane zero = cenn_plane_f32(cells[2], 1, INPUTS, 0);
     assert_int_equal(train(&options, &zero, HIDDEN).outcome.errors, 1);
@@ -155,7 +155,7 @@ TEST(a_narrow_search_says_so_and_costs_no_less)
                      CENN_OK);
     assert_true(exact.exact && !greedy.exact && exact.cost <= greedy.cost);
     assert_int_equal(greedy.nodes, 8);
-    assert_in_range(exact.nodes, 9, 100000); /* of 10⁸ */
+    assert_true(9 <= exact.nodes && exact.nodes <= 100000); /* of 10⁸ */
     assert_int_equal(cenn_madatron_step(NULL, &batch, labels, &weights, &weights, NULL),
                      CENN_ERROR_OVERLAP);
 }

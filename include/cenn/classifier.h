@@ -72,7 +72,8 @@ typedef struct cenn_classifier_options {
     double gain;
     /* A readout's steps are the others' times this, over its count of inputs. */
     double readout_gain;
-    double clip;         /* a network's gradient is shortened to this length; 0 for never */
+    /* A network's gradient is shortened to this length; 0 for never. Stationary ones want 0.5. */
+    double clip;
     double weight_range; /* templates and biases start uniform in ± this */
     double warp;         /* how much images are distorted at random, to 10; 1 suits handwriting */
     /* An image that cost nothing n times running is passed over with odds of skip · n/(n + 1). */

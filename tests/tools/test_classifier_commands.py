@@ -104,6 +104,7 @@ def test_the_model_is_the_same_on_every_variant_and_thread_count(cenn, digits, t
     [
         "--recipe fast --epochs 6",
         "--recipe fast --epochs 8 --stationary --zones 16 --team 6",
+        "--layers 10 --ensemble 1 --stationary",
         "--layers 4 --ensemble 1 --loss squared --patience 3",
     ],
 )

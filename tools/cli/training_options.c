@@ -93,6 +93,8 @@ void load_training(Training *t)
 {
     cenn_classifier_spec *spec = &t->model.spec;
     spec->stationary = t->stationary;
+    if (t->stationary && t->options.clip == 0)
+        t->options.clip = 0.5; /* a recurrent network's gradient explodes with its depth */
     t->options.loss = (cenn_loss)t->loss;
     t->shard = parse_shard(t->shard_text ? t->shard_text : "1/1");
     if (t->options.patience && t->validation == 0)

@@ -1,4 +1,4 @@
-/* docs/classifier.md says how these were chosen. */
+/* docs/results.md says how these were chosen. */
 #include <cenn/classifier.h>
 
 #include "solvers/options.h"

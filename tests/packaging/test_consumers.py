@@ -113,12 +113,14 @@ def test_the_gsl_example(installed, tmp_path):
 def test_cmake(installed, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.16)\nproject(consumer C)\n"
+        "find_package(cenn 99 QUIET)\n"
+        'if(cenn_FOUND)\nmessage(FATAL_ERROR "a later version was found")\nendif()\n'
         "find_package(cenn 0.1 REQUIRED)\n"
         f'add_executable(shared "{EXAMPLE}")\ntarget_link_libraries(shared cenn::cenn)\n'
         f'add_executable(static "{EXAMPLE}")\ntarget_link_libraries(static cenn::static)\n'
     )
     prefix = one(installed, "cenn.h").parents[2]
-    Command("cmake")("-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
+    Command("cmake")("-GNinja", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
     Command("cmake")("--build", "build", cwd=tmp_path)
     for program in "shared", "static":
         assert Command(tmp_path / "build" / program)().stdout == "3 1 2\n"

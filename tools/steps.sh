@@ -15,7 +15,7 @@ is_x86() { [[ $(uname -m) == x86_64 ]]; }
 
 packages=("${build_packages[@]}" git libcmocka-dev clang clang-format clang-tidy libclang-rt-dev llvm
     shellcheck black flake8 mypy qemu-user cmake libgsl-dev patchelf jq parallel
-    libdnnl-dev libopencv-imgproc-dev libhalide14-0-dev
+    libdnnl-dev libopencv-imgproc-dev 'libhalide*-dev'
     python3-{pytest,pytest-xdist,numpy,scipy,pil,png,pip,mesonpy,matplotlib})
 ! is_x86 || packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     lib{cmocka,sleef,hwloc,archive,jansson}-dev:arm64)

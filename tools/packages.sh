@@ -33,7 +33,7 @@ install_missing() {
     [[ ${missing[*]} != *:arm64* ]] || as_root dpkg --add-architecture arm64
     as_root apt-get update -qq || echo "Some package lists are out of date; trying anyway." >&2
     as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+        apt-get install -qq --no-install-recommends --no-remove "${missing[@]}" >/dev/null
 }
 
 # configure FOLDER [MESON OPTIONS]: sets a build up, or brings one that exists into line.

@@ -17,8 +17,12 @@ packages=("${build_packages[@]}" git libcmocka-dev clang clang-format clang-tidy
     shellcheck black flake8 mypy qemu-user cmake libgsl-dev patchelf jq parallel
     libdnnl-dev libopencv-imgproc-dev 'libhalide*-dev'
     python3-{pytest,pytest-xdist,numpy,scipy,pil,png,pip,mesonpy,matplotlib})
-! is_x86 || packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-    lib{cmocka,sleef,hwloc,archive,jansson}-dev:arm64)
+
+# Apart, since not every distribution can install these beside the native ones.
+install_cross_packages() {
+    step "packages: aarch64" install_missing gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
+        lib{cmocka,sleef,hwloc,archive,jansson}-dev:arm64
+}
 
 # step NAME COMMAND...: counts as one test.
 step() {

@@ -42,10 +42,10 @@ typedef struct cenn_classifier_spec {
 } cenn_classifier_spec;
 
 /* The paper's architecture. Fill in rows, cols and classes. */
-#define CENN_CLASSIFIER_SPEC_INIT                                             \
-    {                                                                         \
-        sizeof(cenn_classifier_spec), 0, 0, 0, 8, 10, 5, 0.01F, 0, 1, 0, 0, 4 \
-    }
+// clang-format off
+#define CENN_CLASSIFIER_SPEC_INIT \
+    {sizeof(cenn_classifier_spec), 0, 0, 0, 8, 10, 5, 0.01F, 0, 1, 0, 0, 4}
+// clang-format on
 
 /* The cost of a decision f whose target t is +1 or −1. */
 typedef enum cenn_loss {
@@ -91,11 +91,11 @@ typedef struct cenn_classifier_options {
 } cenn_classifier_options;
 
 /* The paper's recipe. */
-#define CENN_CLASSIFIER_OPTIONS_INIT                                                             \
-    {                                                                                            \
-        sizeof(cenn_classifier_options), 30, 0, CENN_LOSS_INSENSITIVE, 0.9,                      \
-            CENN_SCHEDULE_GEOMETRIC, 0.0007, 0.0002, 64, 1, 0, 0.1, 0, 0, 0, 0, 0, 1, NULL, NULL \
-    }
+// clang-format off
+#define CENN_CLASSIFIER_OPTIONS_INIT \
+    {sizeof(cenn_classifier_options), 30, 0, CENN_LOSS_INSENSITIVE, 0.9, \
+     CENN_SCHEDULE_GEOMETRIC, 0.0007, 0.0002, 64, 1, 0, 0.1, 0, 0, 0, 0, 0, 1, NULL, NULL}
+// clang-format on
 
 typedef enum cenn_recipe {
     CENN_RECIPE_PAPER,

@@ -59,11 +59,11 @@ typedef struct cenn_committee_options {
 } cenn_committee_options;
 
 /* For training. */
-#define CENN_COMMITTEE_OPTIONS_INIT                                                          \
-    {                                                                                        \
-        sizeof(cenn_committee_options), NULL, 2, 10, 10000, 1e-2, 50, CENN_RULE_MADATRON, 5, \
-            200000, 0, 0, 1, 0, NULL, NULL                                                   \
-    }
+// clang-format off
+#define CENN_COMMITTEE_OPTIONS_INIT \
+    {sizeof(cenn_committee_options), NULL, 2, 10, 10000, 1e-2, 50, CENN_RULE_MADATRON, 5, \
+     200000, 0, 0, 1, 0, NULL, NULL}
+// clang-format on
 
 typedef struct cenn_committee_outcome {
     uint64_t steps;
@@ -129,10 +129,9 @@ typedef struct cenn_adatron_options {
     void *user;
 } cenn_adatron_options;
 
-#define CENN_ADATRON_OPTIONS_INIT                              \
-    {                                                          \
-        sizeof(cenn_adatron_options), 1e-4, 100000, NULL, NULL \
-    }
+// clang-format off
+#define CENN_ADATRON_OPTIONS_INIT {sizeof(cenn_adatron_options), 1e-4, 100000, NULL, NULL}
+// clang-format on
 
 typedef struct cenn_adatron_outcome {
     double margin; /* the least label·w·ξ / ‖w‖; positive if the patterns are separated */

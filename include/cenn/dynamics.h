@@ -71,12 +71,12 @@ typedef struct cenn_simulation {
     void *user;
 } cenn_simulation;
 
-#define CENN_SIMULATION_INIT                                                                    \
-    {                                                                                           \
-        sizeof(cenn_simulation), CENN_NO_PLANE, CENN_NO_PLANE, 0, CENN_NO_PLANE, CENN_NO_PLANE, \
-            {CENN_BOUNDARY_FIXED, 0}, CENN_METHOD_EULER, 0.25, CENN_UNTIL_SETTLED, 0, 1e-4, 1,  \
-            NULL, 1, NULL, NULL                                                                 \
-    }
+// clang-format off
+#define CENN_SIMULATION_INIT \
+    {sizeof(cenn_simulation), CENN_NO_PLANE, CENN_NO_PLANE, 0, CENN_NO_PLANE, CENN_NO_PLANE, \
+     {CENN_BOUNDARY_FIXED, 0}, CENN_METHOD_EULER, 0.25, CENN_UNTIL_SETTLED, 0, 1e-4, 1, NULL, 1, \
+     NULL, NULL}
+// clang-format on
 
 /*
  * Runs `state` forward in place; cenn_activate then gives the output. The planes of the grid have

@@ -40,13 +40,9 @@ typedef struct cenn_topology {
     size_t kind_cores[4];  /* cores of each kind, the fastest first; zeros after the last */
 } cenn_topology;
 
-#define CENN_TOPOLOGY_INIT                 \
-    {                                      \
-        sizeof(cenn_topology), "", 0, {0}, \
-        {                                  \
-            0                              \
-        }                                  \
-    }
+// clang-format off
+#define CENN_TOPOLOGY_INIT {sizeof(cenn_topology), "", 0, {0}, {0}}
+// clang-format on
 
 /* Asks hwloc, which takes some milliseconds the first time. An error changes nothing. */
 CENN_API cenn_status cenn_get_topology(cenn_topology *topology);

@@ -23,10 +23,9 @@ typedef struct cenn_plane {
 } cenn_plane;
 
 /* For a plane that is optional. */
-#define CENN_NO_PLANE           \
-    {                           \
-        NULL, CENN_F32, 0, 0, 0 \
-    }
+// clang-format off
+#define CENN_NO_PLANE {NULL, CENN_F32, 0, 0, 0}
+// clang-format on
 
 /* Or gcc would warn that an output is used uninitialised. */
 #if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)

@@ -13,6 +13,7 @@ out=$PWD/build/$(basename "$0")
 passed=0 failed=0 skipped=0 failures=()
 is_x86() { [[ $(uname -m) == x86_64 ]]; }
 
+# shellcheck disable=SC2034 # used by the scripts that source this
 packages=("${build_packages[@]}" git libcmocka-dev clang clang-format clang-tidy libclang-rt-dev llvm
     shellcheck black flake8 mypy qemu-user cmake libgsl-dev patchelf jq parallel
     libdnnl-dev libopencv-imgproc-dev 'libhalide*-dev'

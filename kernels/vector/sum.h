@@ -43,8 +43,8 @@ INLINE vec totals_of(const Sum sums[], ptrdiff_t count)
     for (int half = LANES / 2; half > 0; half >>= 1) {
         UNROLL
         for (int t = 0; t < LANES / 2; t++)
-            if (t < half && t < count)
-                v[t] = vec_fold(v[t], v[t + half], half);
+            if (t < half && t < count) /* it never wraps, but gcc 14 warns that it might */
+                v[t] = vec_fold(v[t], v[(t + half) & (LANES - 1)], half);
     }
     return v[0];
 }

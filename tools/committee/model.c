@@ -116,10 +116,11 @@ static int *read_table(const Document *document, size_t hidden)
         return NULL;
     document_array(document, list, (size_t)1 << hidden, "table");
     int *table = allocate((size_t)1 << hidden, sizeof *table);
-    for (size_t row = 0; row < (size_t)1 << hidden; row++)
-        if (!(table[row] =
-                  (int)document_whole(document, json_array_get(list, row), "table", -1, 1)))
+    for (size_t row = 0; row < (size_t)1 << hidden; row++) {
+        table[row] = (int)document_whole(document, json_array_get(list, row), "table", -1, 1);
+        if (!table[row])
             fail("%s: damaged: \"table\" must hold only 1 and -1", document->path);
+    }
     return table;
 }
 

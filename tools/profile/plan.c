@@ -198,7 +198,9 @@ void plan_probes(Profile *profile)
                                                     : 96 * mib};
     memcpy(probe.kernel, "triad", sizeof "triad");
     probe.cols = TRIAD_COLS;
-    for (size_t level = 0; level < 4; level++)
-        if ((probe.rows = (int)(levels[level] / (3 * sizeof(float) * TRIAD_COLS))) > 0)
+    for (size_t level = 0; level < 4; level++) {
+        probe.rows = (int)(levels[level] / (3 * sizeof(float) * TRIAD_COLS));
+        if (probe.rows > 0)
             profile_add(profile, probe);
+    }
 }

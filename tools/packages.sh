@@ -1,9 +1,10 @@
 # shellcheck shell=bash
 # What quickstart and check need from Debian or Ubuntu, and how they get it.
 
+# Without dpkg-dev, meson installs into lib64, where Debian looks for nothing.
 # shellcheck disable=SC2034 # used by the scripts that source this
-build_packages=(gcc g++ meson ninja-build pkg-config libsleef-dev libhwloc-dev libarchive-dev
-    libjansson-dev libpng-dev libnetpbm-dev libbenchmark-dev)
+build_packages=(gcc g++ meson ninja-build pkg-config libsleef-dev libhwloc-dev dpkg-dev
+    libarchive-dev libjansson-dev libpng-dev libnetpbm-dev libbenchmark-dev)
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi

@@ -44,4 +44,12 @@ void *realloc(void *block, size_t size)
 {
     return fails_now(__builtin_return_address(0)) ? NULL : __libc_realloc(block, size);
 }
+
+/* Or its caller would seem to be libc. */
+char *strdup(const char *text)
+{
+    const size_t size = strlen(text) + 1;
+    char *copy = fails_now(__builtin_return_address(0)) ? NULL : __libc_malloc(size);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
 /* NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-*) */

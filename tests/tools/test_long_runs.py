@@ -22,7 +22,10 @@ def untimed(path):
 
 def interrupt(cenn, arguments, checkpoint, how):
     """Once two networks are done. False if the run got to its end first."""
-    with subprocess.Popen(cenn.words + [str(word) for word in arguments]) as process:
+    with subprocess.Popen(
+        cenn.words + [str(word) for word in arguments],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # ignored under `&`
+    ) as process:
         while process.poll() is None:
             with contextlib.suppress(FileNotFoundError):
                 if checkpoint.read_bytes().count(b"\n") > 2:

@@ -44,6 +44,8 @@ ALLOCATING = {
     "committee train": "committee train --data data.csv --positive ring --steps 2 -o {}",
     "committee predict": "committee predict committee.json data.csv",
     "run": "run ../../fuzz/seeds/template/candy ../../../docs/templates.png --time 0.25 -o {}",
+    "run to pgm": "run edge ../../../docs/templates.png --time 0.25 -o {}",
+    "digits": "digits --count 100 -o {}",
 }
 
 
@@ -51,12 +53,12 @@ ALLOCATING = {
 @pytest.mark.parametrize(
     "line",
     [
-        pytest.param(line, id=name, marks=[] if name == "train" else pytest.mark.audit)
+        pytest.param(line, id=name, marks=[] if name in ("train", "digits") else pytest.mark.audit)
         for name, line in ALLOCATING.items()
     ],
 )
 def test_each_failed_allocation_is_an_error_or_harmless(cenn, build, tmp_path, line):
-    output, flag = tmp_path / "out.png", tmp_path / "failed"
+    output, flag = tmp_path / ("out.pgm" if "edge" in line else "out.png"), tmp_path / "failed"
     preload = {"LD_PRELOAD": str(build / "tests/libfailing_malloc.so"), "FAILED_FLAG": str(flag)}
 
     def attempt(fail_at):

@@ -5,6 +5,7 @@
 #include "solvers/random.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"
+#include "tools/formats/error.h"
 #include "tools/formats/output.h"
 
 enum {
@@ -52,16 +53,17 @@ static void print_digit(FILE *file, int digit, Random *random)
     Point path[MAX_POINTS];
     const int points = draw_path(digit, random, path);
     const double pen = 1.3 + 0.35 * random_signed(random);
-    (void)fprintf(file, "%d", digit);
+    bool whole = fprintf(file, "%d", digit) > 0;
     for (int y = 0; y < SIDE; y++) {
         for (int x = 0; x < SIDE; x++) {
             double distance = SIDE;
             for (int p = 1; p < points; p++)
                 distance = fmin(distance, distance_to_segment((Point){x, y}, path[p - 1], path[p]));
-            (void)fprintf(file, " %.3g", 2 * fmin(fmax(pen - distance, 0), 1) - 1);
+            whole &= fprintf(file, " %.3g", 2 * fmin(fmax(pen - distance, 0), 1) - 1) > 0;
         }
     }
-    (void)fputc('\n', file);
+    if (!whole || fputc('\n', file) == EOF)
+        allocated(NULL);
 }
 
 void command_digits(int argc, char **argv)

@@ -76,10 +76,11 @@ static void start_file(Checkpoint *checkpoint, const json_t *entry)
 {
     Buffer buffer;
     buffer_open(&buffer);
-    put_line(buffer.file, checkpoint->heading, DBL_DECIMAL_DIG);
+    bool whole = put_line(buffer.file, checkpoint->heading, DBL_DECIMAL_DIG);
     for (size_t e = 0; e < json_array_size(checkpoint->found.root); e++)
-        put_line(buffer.file, json_array_get(checkpoint->found.root, e), FLT_DECIMAL_DIG);
-    put_line(buffer.file, entry, FLT_DECIMAL_DIG);
+        whole &= put_line(buffer.file, json_array_get(checkpoint->found.root, e), FLT_DECIMAL_DIG);
+    if (!whole || !put_line(buffer.file, entry, FLT_DECIMAL_DIG))
+        allocated(NULL);
     buffer_write(&buffer, checkpoint->path);
     checkpoint->file = fopen(checkpoint->path, "a");
 }

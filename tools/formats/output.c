@@ -140,6 +140,6 @@ void buffer_write(Buffer *buffer, const char *path)
 {
     if (ferror(buffer->file) || fclose(buffer->file) != 0)
         allocated(NULL);
-    output_write(path, buffer->bytes, buffer->size);
+    output_write(path, allocated(buffer->bytes), buffer->size); /* fclose may lose them quietly */
     free(buffer->bytes);
 }

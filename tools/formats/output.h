@@ -20,7 +20,10 @@ void output_check_model(const char *path, const char *const inputs[], size_t cou
 
 void output_write(const char *path, const void *bytes, size_t size);
 
-/* For writers that want a FILE. It must stay where it is while open. */
+/*
+ * For writers that want a FILE. It must stay where it is while open. Check every write: glibc sets
+ * no error flag on one that runs out of memory.
+ */
 typedef struct {
     FILE *file;
     char *bytes;

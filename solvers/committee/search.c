@@ -44,7 +44,6 @@ struct Search {
     Unit units[CENN_MAX_HIDDEN]; /* on the branch being searched */
     Level levels[CENN_MAX_BATCH];
     cenn_step_outcome outcome;
-    bool cancelled;
     double best[CENN_MAX_HIDDEN][CENN_MAX_BATCH];
 };
 
@@ -131,7 +130,8 @@ static bool may_try(Search *search, const Level *level, double bound)
     if (!(bound < search->outcome.cost))
         return false;
     const cenn_committee_options *options = search->options;
-    const bool allowed = search->outcome.nodes < options->max_nodes && !search->cancelled &&
+    const bool cancelled = search->progress && search->progress->status;
+    const bool allowed = search->outcome.nodes < options->max_nodes && !cancelled &&
                          (options->width == 0 || level->tried < options->width);
     search->outcome.exact &= allowed;
     return allowed;
@@ -142,10 +142,8 @@ static void visit(Search *search, int depth, double cost);
 static void try_prime(Search *search, Level *level, double cost)
 {
     level->tried++;
-    if (++search->outcome.nodes % NODES_PER_REPORT == 0 && search->progress) {
+    if (++search->outcome.nodes % NODES_PER_REPORT == 0 && search->progress)
         progress_advance(search->progress, NODES_PER_REPORT, 0);
-        search->cancelled = search->progress->status != CENN_OK;
-    }
     if (cost < search->outcome.cost)
         visit(search, level->pattern + 1, cost);
 }

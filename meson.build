@@ -75,7 +75,7 @@ if not wheel
     libcenn,
     description: 'Vectorised kernels for cellular neural networks',
   )
-  subdir('tools/cmake')
+  subdir('tools/packaging')
 endif
 
 # The programs take the objects themselves: they reach hidden symbols, and run from any prefix.

@@ -1,6 +1,7 @@
 """The rules of docs/architecture.md."""
 
 import re
+from graphlib import TopologicalSorter
 
 from conftest import ROOT
 
@@ -11,8 +12,12 @@ LAYERS = [
     ["dispatch"],
     ["solvers"],
     ["tools/formats", "bench"],
-    ["tools/classifier", "tools/committee", "tools/profile"],
-    ["tools/cli"],
+    ["tools/formats/json", "tools/formats/template"],
+    ["tools/formats/data", "tools/formats/image"],
+    ["tools/cenn/classifier", "tools/cenn/committee", "tools/cenn/profile"],
+    ["tools/cenn/options"],
+    ["tools/cenn"],
+    ["tools/cenn/commands", "tools/python"],
 ]
 SOURCES = {
     str(path.relative_to(ROOT)): path.read_text()
@@ -20,14 +25,22 @@ SOURCES = {
     for path in (ROOT / folder).rglob("*")
     if path.suffix in (".c", ".h", ".cpp")
 }
+INCLUDES = [
+    (path, header)
+    for path, text in SOURCES.items()
+    for header in re.findall(r'#include "(.+/.+)"', text)
+]
 
 
 def place_of(path):
-    for height, layer in enumerate(LAYERS):
-        for folder in layer:
-            if path.startswith(folder + "/"):
-                return height, folder
-    raise AssertionError(f"{path} is in no layer")
+    places = [
+        (height, folder)
+        for height, layer in enumerate(LAYERS)
+        for folder in layer
+        if path.startswith(folder + "/")
+    ]
+    assert places, f"{path} is in no layer"
+    return max(places, key=lambda place: len(place[1]))
 
 
 def files_with(pattern):
@@ -35,15 +48,29 @@ def files_with(pattern):
 
 
 def test_includes_point_one_way():
-    includes = [
-        (path, header)
-        for path, text in SOURCES.items()
-        for header in re.findall(r'#include "(.+/.+)"', text)
-    ]
-    assert includes
-    for path, header in includes:
+    assert INCLUDES
+    for path, header in INCLUDES:
         own, other = place_of(path), place_of(header)
         assert other == own or other[0] < own[0], f"{path} includes {header}"
+
+
+def module_of(path):
+    """In tools/, a source counts as the header that declares its first public function."""
+    defined = re.search(r"^(?!static)\w[^(\n]*?(\w+\()[^;{]*\n{", SOURCES[path], re.M)
+    if path.startswith("tools/") and path.endswith(".c") and defined:
+        declared = re.compile(rf"^\w.*\b{re.escape(defined[1])}", re.M)
+        for source, header in INCLUDES:
+            if source == path and declared.search(SOURCES[header]):
+                return header
+    return path
+
+
+def test_includes_form_no_circle():
+    modules = TopologicalSorter()
+    for path, header in INCLUDES:
+        if module_of(path) != header:
+            modules.add(module_of(path), header)
+    assert list(modules.static_order())  # raises CycleError, which names the circle
 
 
 def test_intrinsics_stay_in_the_kernels():

@@ -5,16 +5,16 @@
 #include <unistd.h>
 
 #include "tests/fuzz/refusal.h"
-#include "tools/committee/model.h"
-#include "tools/formats/checkpoint.h"
-#include "tools/formats/dataset.h"
+#include "tools/cenn/committee/model.h"
+#include "tools/cenn/profile/file.h"
+#include "tools/formats/data/dataset.h"
 #include "tools/formats/input.h"
-#include "tools/formats/model.h"
+#include "tools/formats/json/checkpoint.h"
+#include "tools/formats/json/model.h"
+#include "tools/formats/json/pieces.h"
 #include "tools/formats/number.h"
-#include "tools/formats/pieces.h"
 #include "tools/formats/setting.h"
-#include "tools/formats/template.h"
-#include "tools/profile/file.h"
+#include "tools/formats/template/template.h"
 
 #define SUFFIX ".checkpoint"
 

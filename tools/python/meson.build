@@ -30,7 +30,7 @@ shared_module(
 
 if not wheel
   configure_file(
-    input: '../plot/cenn_plot.py',
+    input: 'cenn_plot.py',
     output: 'cenn-plot',
     configuration: {'PYTHON': python.full_path()},
     install_dir: get_option('bindir'),

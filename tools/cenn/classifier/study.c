@@ -1,0 +1,137 @@
+#include "tools/cenn/classifier/study.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+#include "solvers/random.h"
+#include "tools/cenn/classifier/ink.h"
+#include "tools/formats/error.h"
+#include "tools/formats/median.h"
+
+enum {
+    SAMPLED_IMAGES = 255
+};
+
+static void check_labels(const Dataset *data)
+{
+    const size_t classes = json_array_size(data->labels);
+    if (classes < 2)
+        fail("%s: every label is %s, so there is nothing to tell apart; see --label-column",
+             data->path, label_text(json_array_get(data->labels, 0)).text);
+    for (size_t a = 0; a < classes; a++) {
+        const char *word = json_string_value(json_array_get(data->labels, a));
+        for (size_t b = a + 1; word && word[1] && b < classes; b++) /* 'a' and 'A' do differ */
+            if (strcasecmp(word, json_string_value(json_array_get(data->labels, b))) == 0)
+                warn("%s: the labels '%s' and '%s' are two classes", data->path, word,
+                     json_string_value(json_array_get(data->labels, b)));
+    }
+}
+
+/* Such as a typing error, or a row of totals. */
+static void warn_of_lone_label(const Dataset *data)
+{
+    const size_t classes = json_array_size(data->labels);
+    size_t *sizes = allocate(classes, sizeof *sizes), row = 0;
+    for (size_t i = 0; i < data->count; i++)
+        sizes[data->classes[i]]++;
+    while (row < data->count && sizes[data->classes[row]] > 1)
+        row++;
+    if (row < data->count && data->count > 2 * classes)
+        warn("%s:%zu: no other image has the label '%s'", data->path, data->lines[row],
+             label_text(json_array_get(data->labels, (size_t)data->classes[row])).text);
+    free(sizes);
+}
+
+/* The background is the end of the range that the images' edges are nearer to. */
+static void measure_ink(Model *model, const Dataset *data)
+{
+    cenn_classifier_spec *spec = &model->spec;
+    const size_t count = data->count < SAMPLED_IMAGES ? data->count : SAMPLED_IMAGES;
+    cenn_plane images[SAMPLED_IMAGES];
+    double measures[SAMPLED_IMAGES];
+    for (size_t s = 0; s < count; s++) {
+        images[s] = cenn_plane_f32(data->images + s * data->count / count * data->cells, spec->rows,
+                                   spec->cols, (ptrdiff_t)spec->cols);
+        measures[s] = paper_level(&images[s]);
+    }
+    const bool inverted = median(measures, count) > 0.25 * data->lowest + 0.75 * data->highest;
+    spec->background = inverted ? data->highest : data->lowest;
+    spec->foreground = inverted ? data->lowest : data->highest;
+    for (size_t s = 0; s < count; s++)
+        measures[s] = box_extent(ink_box(&images[s], spec->background, spec->foreground),
+                                 spec->rows, spec->cols);
+    const double extent = median(measures, count);
+    model->extent = extent > 0 ? (float)extent : 1;
+}
+
+void fit_model_to_data(Model *model, const Dataset *data)
+{
+    cenn_classifier_spec *spec = &model->spec;
+    check_labels(data);
+    warn_of_lone_label(data);
+    model->labels = json_incref(data->labels);
+    spec->classes = (int)json_array_size(data->labels);
+    size_t shape[] = {spec->rows, spec->cols};
+    if (!shape[0])
+        dataset_shape(data, shape);
+    if (shape[0] > CENN_MAX_IMAGE_SIDE || shape[1] > CENN_MAX_IMAGE_SIDE)
+        fail("%s: past the limit of %d pixels a side", data->path, CENN_MAX_IMAGE_SIDE);
+    spec->rows = shape[0];
+    spec->cols = shape[1];
+    if (data->lowest == data->highest)
+        fail("%s: every pixel is %g", data->path, data->lowest);
+    measure_ink(model, data);
+}
+
+static void swap_images(Dataset *data, size_t a, size_t b)
+{
+    for (size_t c = 0; c < data->cells; c++) {
+        const float pixel = data->images[a * data->cells + c];
+        data->images[a * data->cells + c] = data->images[b * data->cells + c];
+        data->images[b * data->cells + c] = pixel;
+    }
+    const size_t line = data->lines[a];
+    const int class = data->classes[a];
+    data->lines[a] = data->lines[b];
+    data->classes[a] = data->classes[b];
+    data->lines[b] = line;
+    data->classes[b] = class;
+}
+
+size_t hold_out(Dataset *data, double share)
+{
+    size_t *seen = allocate(json_array_size(data->labels), sizeof *seen), kept = 0;
+    for (size_t i = 0; i < data->count && share > 0; i++) {
+        const double before = (double)seen[data->classes[i]]++;
+        if (floor((before + 1) * share) == floor(before * share))
+            swap_images(data, kept++, i);
+    }
+    free(seen);
+    if (kept == data->count)
+        fail("%s: too few images of each class to hold out %g of them", data->path, share);
+    return share > 0 ? data->count - kept : 0;
+}
+
+Dataset some_images(const Dataset *data, size_t first, size_t count)
+{
+    Dataset view = *data;
+    view.count = count;
+    view.images += first * data->cells;
+    view.lines += first;
+    view.classes += first;
+    return view;
+}
+
+json_t *data_fingerprint(const Dataset *data)
+{
+    uint64_t hash = data->count;
+    for (size_t i = 0; i < data->count; i++) {
+        hash = random_stream(hash, i, (uint64_t)data->classes[i]).state;
+        for (size_t c = 0; c < data->cells; c++) {
+            uint32_t bits;
+            memcpy(&bits, &data->images[i * data->cells + c], sizeof bits);
+            hash = (hash ^ bits ^ hash >> 32) * 0x9e3779b97f4a7c15;
+        }
+    }
+    return json_sprintf("%016" PRIx64, hash);
+}

@@ -1,0 +1,199 @@
+#include <cenn/machine.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/cenn/commands.h"
+#include "tools/cenn/options/method_options.h"
+#include "tools/cenn/options/task_options.h"
+#include "tools/cenn/report.h"
+#include "tools/formats/error.h"
+#include "tools/formats/json/document.h"
+#include "tools/formats/output.h"
+
+typedef struct {
+    MethodRequest method;
+    TaskRequest task;
+    DataSource test;
+    const char *output;
+    double validation;
+    bool json;
+} Request;
+
+/* Prints a task's error rate, or adds it to `report` as NAME_error and NAME_count. */
+static void score(json_t *report, const char *name, const CommitteeModel *model, const Task *task)
+{
+    const size_t count = task->patterns.rows;
+    if (count == 0)
+        return;
+    int *outputs = machine_outputs(&model->machine, model->table, &task->patterns);
+    size_t errors = 0;
+    for (size_t row = 0; row < count; row++)
+        errors += outputs[row] != task->labels[row];
+    free(outputs);
+    const double rate = (double)errors / (double)count;
+    if (report)
+        json_object_update_new(report, json_pack("{s+:f, s+:I}", name, "_error", rate, name,
+                                                 "_count", (json_int_t)count));
+    else
+        printf("%s error %.2f%% (%zu of %zu)\n", name, 100 * rate, errors, count);
+}
+
+static void parse_request(int argc, char **argv, Request *r)
+{
+    static const Usage usage = {
+        "committee train",
+        "",
+        0,
+        0,
+        "Learns to tell the labels of --positive from the rest. The algorithms are madatron, "
+        "madaline,\n"
+        "linear-least-action, adaptive-least-action, backprop, backprop4 and quickprop.",
+        "cenn committee train --data zip.train.gz --test zip.test.gz --hidden 15 -o odd.json"};
+    Option options[MAX_OPTIONS] = {0};
+    add_task_options(options, &r->task, true);
+    add_options(options,
+                (Option[]){
+                    {"validation", "FRACTION", "rows to hold out and score",
+                     .number = &r->validation, .low = 0, .high = 0.9},
+                    {"output", "MODEL", "the file to write", .text = &r->output, .letter = 'o'},
+                    {0},
+                });
+    add_test_options(options, &r->test);
+    add_method_options(options, &r->method);
+    add_options(options, (Option[]){{"threads", "N", "accepted, but one run takes one thread",
+                                     .integer = &(int){0}, .low = 1, .high = CENN_MAX_THREADS},
+                                    json_option(&r->json),
+                                    {0}});
+    parse_options(argc, argv, &usage, options);
+    settle_sources(&r->task.data, &r->test, r->output);
+}
+
+/* The same rows whatever the seed, so that runs can be compared. */
+static Task hold_out(Task *task, double fraction)
+{
+    const size_t count = task->patterns.rows, held = (size_t)(fraction * (double)count);
+    if (held == 0)
+        return (Task){0};
+    uint32_t *rows = shuffled_rows(count, 0);
+    const Task validation = task_select(task, rows, held),
+               rest = task_select(task, rows + held, count - held);
+    task_free(task);
+    *task = rest;
+    free(rows);
+    return validation;
+}
+
+static void train(int argc, char **argv)
+{
+    Request request = {0};
+    parse_request(argc, argv, &request);
+    Method method = requested_method(&request.method);
+    if (method.algorithm == TILING)
+        fail_usage("tiling builds no committee; it is for 'cenn capacity'");
+    CommitteeModel model = {.algorithm = method.algorithm, .table = (int *)method.options.table};
+    Task task = read_training_task(&request.task, &model);
+    Task validation = hold_out(&task, request.validation);
+    Task test = request.test.path ? read_task(&model, request.test, false) : (Task){0};
+
+    ProgressBar bar = progress_bar_start("training");
+    method.options.progress = progress_bar_update;
+    method.options.user = &bar;
+    const Learned learned = method_learn(&method, &task);
+    const double seconds = progress_bar_finish(&bar);
+    const cenn_committee_outcome outcome = learned.outcome;
+    model.machine = learned.machine;
+    if (request.output)
+        committee_write(request.output, &model);
+    if (outcome.errors)
+        warn("stopped after %llu steps with %zu wrong, and kept the best weights seen",
+             (unsigned long long)outcome.steps, outcome.errors);
+
+    json_t *report = NULL;
+    if (request.json)
+        report = json_pack("{s:b, s:I, s:I, s:I, s:I, s:f}", "learned", outcome.errors == 0,
+                           "inputs", (json_int_t)task.patterns.cols, "steps",
+                           (json_int_t)outcome.steps, "nodes", (json_int_t)outcome.nodes,
+                           "restarts", (json_int_t)outcome.restarts, "train_seconds", seconds);
+    else
+        printf("trained %d units of %zu inputs in %llu steps and %.1f s\n", method.hidden,
+               task.patterns.cols, (unsigned long long)outcome.steps, seconds);
+    score(report, "train", &model, &task);
+    score(report, "validation", &model, &validation);
+    score(report, "test", &model, &test);
+    if (request.json)
+        print_json(report);
+    task_free(&task);
+    task_free(&validation);
+    task_free(&test);
+    committee_free(&model);
+}
+
+static void eval(int argc, char **argv)
+{
+    static const Usage usage = {"committee eval",
+                                "MODEL",
+                                1,
+                                1,
+                                "Prints a committee's error rate.",
+                                "cenn committee eval odd.json --data zip.test.gz"};
+    DataSource data = {0};
+    bool json = false;
+    Option options[MAX_OPTIONS] = {0};
+    add_data_options(options, &data, true);
+    add_options(options, (Option[]){json_option(&json), {0}});
+    CommitteeModel model = committee_read(parse_options(argc, argv, &usage, options).items[0]);
+    Task task = read_task(&model, data, false);
+    json_t *report = json ? allocated(json_object()) : NULL;
+    score(report, "test", &model, &task);
+    if (json)
+        print_json(report);
+    task_free(&task);
+    committee_free(&model);
+}
+
+static void predict(int argc, char **argv)
+{
+    static const Usage usage = {
+        "committee predict",
+        "MODEL FILE...",
+        2,
+        INT_MAX,
+        "Prints 1 for each row that is among the model's positive labels, -1 for the others, and "
+        "0\n"
+        "where fields of exactly 0 leave it open. A row may start with a label, which is ignored.",
+        "cenn committee predict odd.json zip.test.gz"};
+    bool json = false;
+    DataSource source = {0};
+    const Operands operands = parse_options(
+        argc, argv, &usage, (Option[]){label_column_option(&source), json_option(&json), {0}});
+    CommitteeModel model = committee_read(operands.items[0]);
+    json_t *labels = json_array();
+    for (int f = 1; f < operands.count; f++) {
+        source.path = operands.items[f];
+        Task task = read_task(&model, source, true);
+        int *outputs = machine_outputs(&model.machine, model.table, &task.patterns);
+        for (size_t row = 0; row < task.patterns.rows; row++)
+            document_append(labels, json_integer(outputs[row]));
+        free(outputs);
+        task_free(&task);
+    }
+    print_labels(labels, json);
+    committee_free(&model);
+}
+
+void command_committee(int argc, char **argv)
+{
+    static const Command commands[] = {
+        {"train", "learn a two-class task from a data file", train},
+        {"eval", "score a committee on labelled rows", eval},
+        {"predict", "classify rows", predict},
+        {0},
+    };
+    static const Usage usage = {
+        "cenn committee", .about = "Committee machines, trained by MadaTron or its rivals.",
+        .example =
+            "cenn committee train --data zip.train.gz --test zip.test.gz --hidden 15 -o odd.json"};
+    choose_command(argc, argv, &usage, commands)->run(argc - 1, argv + 1);
+}

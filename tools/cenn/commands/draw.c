@@ -1,0 +1,54 @@
+#include <stdlib.h>
+
+#include "tools/cenn/classifier/drawing.h"
+#include "tools/cenn/commands.h"
+#include "tools/cenn/options/input_options.h"
+#include "tools/formats/error.h"
+#include "tools/formats/image/image.h"
+#include "tools/formats/output.h"
+
+void command_draw(int argc, char **argv)
+{
+    static const Usage usage = {
+        "draw",
+        "MODEL [FILE]",
+        1,
+        2,
+        "Draws one member of a classifier's ensemble, a network a row: those of a team, or one "
+        "for\n"
+        "each class by ascending label. A row has the image from FILE, and then for each layer A\n"
+        "above B, and the output. Black is +1, or a template's largest weight; white is the "
+        "opposite.",
+        "cenn draw model.json zip.test.gz --image 3 -o states.png"};
+    InputRequest request;
+    const char *output = NULL;
+    int image = 1, member = 1;
+    Option options[MAX_OPTIONS] = {
+        {"output", "PICTURE", "a .png or .pgm to write", .text = &output, .letter = 'o',
+         .required = true},
+        {"image", "N", "which image of a data file", .integer = &image, .low = 1,
+         .high = CENN_MAX_IMAGES},
+        {"member", "N", "which member of the ensemble", .integer = &member, .low = 1,
+         .high = CENN_MAX_ENSEMBLE},
+    };
+    add_input_options(options, &request);
+    const Operands operands = parse_options(argc, argv, &usage, options);
+    for (int f = 0; f < operands.count; f++)
+        output_check_apart(output, operands.items[f]);
+    image_check_output(output);
+
+    Model model = model_read(operands.items[0]);
+    if (member > model.spec.ensemble)
+        fail_usage("--member is %d, but the ensemble has %d", member, model.spec.ensemble);
+    Dataset input =
+        operands.count > 1 ? read_input(request, operands.items[1], &model) : (Dataset){0};
+    if (input.count && (size_t)image > input.count)
+        fail_usage("--image is %d, but %s has %zu", image, input.path, input.count);
+    const cenn_plane picture =
+        draw_member(&model, (size_t)member - 1,
+                    input.count ? input.images + (size_t)(image - 1) * input.cells : NULL);
+    image_write(output, &picture);
+    free(picture.data);
+    dataset_free(&input);
+    model_free(&model);
+}

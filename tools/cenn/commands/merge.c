@@ -1,0 +1,53 @@
+#include <limits.h>
+
+#include "tools/cenn/commands.h"
+#include "tools/cenn/options/options.h"
+#include "tools/cenn/report.h"
+#include "tools/cenn/sweep_table.h"
+#include "tools/formats/json/model.h"
+#include "tools/formats/output.h"
+
+static void deliver_model(const Pieces *parts, const char *first_path, const char *output,
+                          bool json)
+{
+    Model model = model_of_outline(&(Document){.path = first_path}, parts->settings);
+    const Document shards = {.path = "the shards"};
+    document_array(&shards, parts->list, part_count(&model.spec), "parts");
+    for (size_t part = 0; part < parts->total; part++)
+        model_take_part(&model, part, &shards, json_array_get(parts->list, part));
+    model_write(output, &model);
+    const size_t networks = parts->total * networks_per_part(&model.spec);
+    if (json)
+        print_json(json_pack("{s:I}", "networks", (json_int_t)networks));
+    else
+        printf("merged %zu networks\n", networks);
+    model_free(&model);
+}
+
+void command_merge(int argc, char **argv)
+{
+    static const Usage usage = {"merge",
+                                "SHARD...",
+                                1,
+                                INT_MAX,
+                                "Joins the files that 'train --shard' or 'sweep --shard' wrote, in "
+                                "any order, into what one\n"
+                                "machine would have written.",
+                                "cenn merge shard-*.json -o model.json"};
+    const char *output = NULL;
+    bool json = false;
+    const Option options[] = {
+        {"output", "FILE", "the model or sweep to write", .text = &output, .letter = 'o',
+         .required = true},
+        json_option(&json),
+        {0},
+    };
+    const Operands shards = parse_options(argc, argv, &usage, options);
+    output_check_model(output, (const char *const *)shards.items, (size_t)shards.count);
+    Pieces pieces = pieces_merge(shards.items, (size_t)shards.count);
+    if (pieces.kind == SWEEP_RUNS)
+        deliver_sweep(&pieces, output, json);
+    else
+        deliver_model(&pieces, shards.items[0], output, json);
+    pieces_free(&pieces);
+}

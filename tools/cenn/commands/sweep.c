@@ -1,0 +1,149 @@
+#include <cenn/kernels.h>
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "tools/cenn/classifier/study.h"
+#include "tools/cenn/commands.h"
+#include "tools/cenn/sweep_table.h"
+#include "tools/cenn/training_run.h"
+#include "tools/formats/error.h"
+
+enum {
+    MAX_LIST = 1000,
+    MAX_RUNS = 100000
+};
+
+typedef struct {
+    const char *name, *text;
+    long long low, high;
+    json_t *values;
+} Axis;
+
+enum {
+    KERNELS,
+    LAYERS,
+    SEEDS,
+    AXES
+};
+
+/* Numbers and ranges, as in "1-4,8". */
+static void parse_axis(Axis *axis, long long fallback)
+{
+    axis->values = allocated(axis->text ? json_array() : json_pack("[I]", fallback));
+    for (char *next = (char *)axis->text; next; next = *next ? next + 1 : NULL) {
+        const bool numeric = isdigit((unsigned char)*next);
+        const long long first = strtoll(next, &next, 10);
+        const long long last = *next == '-' ? strtoll(next + 1, &next, 10) : first;
+        if (!numeric || (*next && *next != ',') || first < axis->low || last < first ||
+            last > axis->high ||
+            last - first >= MAX_LIST - (long long)json_array_size(axis->values))
+            fail_usage("--%s takes up to %d numbers from %lld to %lld, as in 1-4,8, not '%s'",
+                       axis->name, MAX_LIST, axis->low, axis->high, axis->text);
+        for (long long value = first; value <= last; value++)
+            document_append(axis->values, json_integer(value));
+    }
+}
+
+/* Returns the count of runs. */
+static size_t parse_request(int argc, char **argv, Training *t, Axis axes[AXES])
+{
+    static const Usage usage = {"sweep",
+                                "",
+                                0,
+                                0,
+                                "Trains and scores a classifier for every template size, depth and "
+                                "seed in the lists. With\n"
+                                "--output, an interrupted sweep goes on from OUTPUT.checkpoint.",
+                                "cenn sweep --data zip.train.gz --validation 0.2 --kernels 3,5,7 "
+                                "--layers 1-6 -o sweep.json"};
+    Option options[MAX_OPTIONS] = {
+        {"output", "FILE", "the JSON file to write", .text = &t->output, .letter = 'o'},
+        {"kernels", "LIST", "template sizes, like 3,5,7", .text = &axes[KERNELS].text},
+        {"layers", "LIST", "layers a network, like 1-6,8", .text = &axes[LAYERS].text},
+        {"seeds", "LIST", "one run for each (default: 1)", .text = &axes[SEEDS].text},
+    };
+    add_training_options(options, t);
+    parse_options(argc, argv, &usage, options);
+    const long long fallbacks[] = {t->model.spec.k, t->model.spec.layers, 1};
+    size_t runs = 1;
+    for (int a = 0; a < AXES; a++) {
+        parse_axis(&axes[a], fallbacks[a]);
+        runs *= json_array_size(axes[a].values);
+    }
+    if (runs > MAX_RUNS)
+        fail_usage("%zu runs are more than the limit of %d", runs, MAX_RUNS);
+    return runs;
+}
+
+/* Sets the training up for a run, and returns the start of its report. */
+static json_t *choose_run(Training *t, const Axis axes[AXES], size_t index)
+{
+    json_int_t values[AXES];
+    size_t rest = index;
+    for (int a = AXES - 1; a >= 0; rest /= json_array_size(axes[a--].values))
+        values[a] = json_integer_value(
+            json_array_get(axes[a].values, rest % json_array_size(axes[a].values)));
+    t->model.spec.k = (int)values[KERNELS];
+    t->model.spec.layers = (int)values[LAYERS];
+    t->options.seed = (uint64_t)values[SEEDS];
+    check_architecture(&t->model.spec);
+    return allocated(json_pack("{s:I, s:I, s:I, s:I}", "index", (json_int_t)index, "kernel",
+                               values[KERNELS], "layers", values[LAYERS], "seed", values[SEEDS]));
+}
+
+static json_t *sweep_settings(const Training *t, const Axis axes[AXES])
+{
+    json_t *settings = training_settings(t);
+    document_set(settings, "kernel", json_incref(axes[KERNELS].values));
+    document_set(settings, "layers", json_incref(axes[LAYERS].values));
+    document_set(settings, "seed", json_incref(axes[SEEDS].values));
+    document_set(settings, "test", data_fingerprint(&t->test));
+    return settings;
+}
+
+static json_t *result_of(Training *t, const Axis axes[AXES], size_t index, size_t total,
+                         Checkpoint *checkpoint)
+{
+    for (size_t e = 0; e < json_array_size(checkpoint->found.root); e++) {
+        json_t *entry = json_array_get(checkpoint->found.root, e),
+               *found = json_object_get(entry, "index");
+        if (found && json_integer_value(found) == (json_int_t)index)
+            return json_incref(entry);
+    }
+    json_t *result = choose_run(t, axes, index);
+    char name[64];
+    (void)snprintf(name, sizeof name, "run %zu of %zu", index + 1, total);
+    const double seconds = run_training(t, (Run){name, index, {1, 1}, checkpoint});
+    document_set(result, "diverged", json_boolean(isnan(seconds)));
+    if (!isnan(seconds)) {
+        document_set(result, "train_seconds", json_real(seconds));
+        add_scores(result, t, true);
+    }
+    checkpoint_add(checkpoint, json_incref(result));
+    return result;
+}
+
+void command_sweep(int argc, char **argv)
+{
+    Training t;
+    Axis axes[AXES] = {{"kernels", .low = 1, .high = CENN_MAX_K},
+                       {"layers", .low = 1, .high = CENN_MAX_LAYERS},
+                       {"seeds", .low = 0, .high = INT_MAX}};
+    Pieces sweep = {SWEEP_RUNS, .total = parse_request(argc, argv, &t, axes), .list = json_array()};
+    load_training(&t);
+    for (size_t index = 0; index < sweep.total; index++)
+        json_decref(choose_run(&t, axes, index)); /* so that no run fails hours in */
+    sweep.settings = sweep_settings(&t, axes);
+    Checkpoint checkpoint = checkpoint_open(t.output, sweep.settings, t.resume);
+    for (size_t index = 0; index < sweep.total; index++)
+        if (is_in_shard(t.shard, index))
+            document_append(sweep.list, result_of(&t, axes, index, sweep.total, &checkpoint));
+    deliver_sweep(&sweep, t.output, t.json);
+    checkpoint_remove(&checkpoint);
+    for (int a = 0; a < AXES; a++)
+        json_decref(axes[a].values);
+    pieces_free(&sweep);
+    training_free(&t);
+}

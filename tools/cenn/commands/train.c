@@ -1,0 +1,104 @@
+#include <cenn/cenn.h>
+#include <float.h>
+#include <math.h>
+
+#include "tools/cenn/commands.h"
+#include "tools/cenn/report.h"
+#include "tools/cenn/training_run.h"
+#include "tools/formats/error.h"
+#include "tools/formats/json/pieces.h"
+
+static void parse_request(int argc, char **argv, Training *t)
+{
+    static const Usage usage = {
+        "train",
+        "",
+        0,
+        0,
+        "Trains a DT-CNN image classifier. An interrupted run leaves OUTPUT.checkpoint, and the "
+        "same\n"
+        "command goes on from there. The defaults shown are those of the paper's recipe.",
+        "cenn train --data zip.train.gz --test zip.test.gz --recipe fast -o model.json"};
+    Option options[MAX_OPTIONS] = {{"output", "MODEL", "the file to write", .text = &t->output,
+                                    .letter = 'o', .required = true}};
+    add_training_options(options, t);
+    add_options(options, (Option[]){
+                             {"layers", "T", "layers a network", .integer = &t->model.spec.layers,
+                              .low = 1, .high = CENN_MAX_LAYERS},
+                             {"kernel", "K", "template size, odd", .integer = &t->model.spec.k,
+                              .low = 1, .high = CENN_MAX_K},
+                             seed_option(&t->options.seed),
+                             {0},
+                         });
+    parse_options(argc, argv, &usage, options);
+    check_architecture(&t->model.spec);
+}
+
+/* Returns how many parts that is. */
+static size_t write_shard(const Training *t, json_t *settings)
+{
+    const Pieces shard = {MODEL_PARTS, settings, part_count(&t->model.spec), json_array()};
+    for (size_t part = 0; part < shard.total; part++) {
+        if (!is_in_shard(t->shard, part))
+            continue;
+        json_t *piece = model_part(&t->model, part);
+        document_set(piece, "index", json_integer((json_int_t)part));
+        document_append(shard.list, piece);
+    }
+    const size_t count = json_array_size(shard.list);
+    document_write(t->output, pieces_document(&shard), FLT_DECIMAL_DIG);
+    json_decref(shard.list);
+    return count;
+}
+
+static void print_score(const json_t *report, const char *name, const char *accuracy_key,
+                        const char *count_key)
+{
+    const double accuracy = json_real_value(json_object_get(report, accuracy_key));
+    const long long count = json_integer_value(json_object_get(report, count_key));
+    if (count)
+        printf("%s accuracy %.2f%% (%.0f of %lld)\n", name, 100 * accuracy,
+               accuracy * (double)count, count);
+}
+
+static void report(const Training *t, size_t parts, double seconds)
+{
+    const size_t networks = parts * networks_per_part(&t->model.spec);
+    json_t *report = allocated(json_pack("{s:s, s:I, s:f}", "isa", cenn_isa(), "networks",
+                                         (json_int_t)networks, "train_seconds", seconds));
+    if (!t->shard_text)
+        add_scores(report, t, false);
+    if (t->json) {
+        print_json(report);
+        return;
+    }
+    printf("trained %zu networks on %zu images in %.1f s (%s)\n", networks,
+           t->data.count - t->options.validation, seconds, cenn_isa());
+    print_score(report, "validation", "validation_accuracy", "validation_count");
+    print_score(report, "test", "test_accuracy", "test_count");
+    json_decref(report);
+}
+
+void command_train(int argc, char **argv)
+{
+    Training t;
+    parse_request(argc, argv, &t);
+    load_training(&t);
+    check_architecture(&t.model.spec);
+    json_t *settings = training_settings(&t);
+    Checkpoint checkpoint = checkpoint_open(t.output, settings, t.resume);
+    const double seconds = run_training(&t, (Run){"training", 0, t.shard, &checkpoint});
+    if (isnan(seconds)) {
+        checkpoint_remove(&checkpoint);
+        fail("training diverged, and nothing was saved; try a smaller --gain or --weight-range");
+    }
+    size_t parts = part_count(&t.model.spec);
+    if (t.shard_text)
+        parts = write_shard(&t, settings);
+    else
+        model_write(t.output, &t.model);
+    checkpoint_remove(&checkpoint);
+    report(&t, parts, seconds);
+    json_decref(settings);
+    training_free(&t);
+}

@@ -1,0 +1,27 @@
+/* A profile as JSON. docs/formats.md describes it. */
+#ifndef CENN_TOOLS_PROFILE_FILE_H
+#define CENN_TOOLS_PROFILE_FILE_H
+
+#include "tools/cenn/profile/profile.h"
+
+/* Rows whose rounds typically stray further than this from their best cannot be trusted. */
+#define NOISY 0.1
+
+/* One of the "kernels" of a profile. */
+typedef struct {
+    Subject subject;
+    double seconds, spread; /* the spread may be NaN */
+} Record;
+
+typedef struct {
+    Record *items;
+    size_t count;
+} Records;
+
+json_t *profile_as_json(const Profile *profile);
+
+/* The caller frees the items. */
+Records records_of(const json_t *profile, const char *path);
+Records records_read(const char *path);
+
+#endif

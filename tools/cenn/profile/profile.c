@@ -1,0 +1,70 @@
+#include "tools/cenn/profile/profile.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/formats/error.h"
+#include "tools/formats/median.h"
+
+char *subject_name(const Subject *s, char name[NAME_BYTES])
+{
+    int used = snprintf(name, NAME_BYTES, "%s/%s/%s", s->kernel, s->isa, s->dtype);
+    if (s->k)
+        used += sprintf(name + used, "/K%d", s->k);
+    if (s->rows)
+        used += sprintf(name + used, "/%dx%d", s->rows, s->cols);
+    if (s->threads > 1)
+        (void)sprintf(name + used, "/threads:%d", s->threads);
+    return name;
+}
+
+bool same_subject(const Subject *a, const Subject *b)
+{
+    return a->k == b->k && a->rows == b->rows && a->cols == b->cols && a->threads == b->threads &&
+           !strcmp(a->kernel, b->kernel) && !strcmp(a->isa, b->isa) && !strcmp(a->dtype, b->dtype);
+}
+
+Row *profile_find(const Profile *profile, const Subject *subject)
+{
+    for (size_t r = 0; r < profile->count; r++)
+        if (same_subject(&profile->rows[r].subject, subject))
+            return &profile->rows[r];
+    return NULL;
+}
+
+void profile_add(Profile *profile, Subject subject)
+{
+    if (profile_find(profile, &subject))
+        return;
+    if (profile->count == MAX_ROWS)
+        fail_usage("more than the limit of %d rows", MAX_ROWS);
+    profile->rows = reserve(profile->rows, &profile->capacity, profile->count, sizeof(Row));
+    profile->rows[profile->count++] =
+        (Row){subject, .at_peak = NAN, .streaming = NAN, .of_cenn = NAN};
+}
+
+double row_spread(const Row *row)
+{
+    return row->round_count < 2 ? NAN
+                                : row->rounds[(row->round_count + 2) / 4] / row->rounds[0] - 1;
+}
+
+double profile_noise(const Profile *profile)
+{
+    double *excesses = allocate(profile->count, sizeof *excesses);
+    size_t count = 0;
+    for (const Row *row = profile->rows; row < profile->rows + profile->count; row++)
+        if (row->round_count > 2)
+            excesses[count++] = row->rounds[row->round_count / 2] / row->rounds[0] - 1;
+    const double noise = median(excesses, count);
+    free(excesses);
+    return noise;
+}
+
+void profile_free(Profile *profile)
+{
+    free(profile->rows);
+    json_decref(profile->peer_versions);
+}

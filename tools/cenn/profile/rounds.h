@@ -1,0 +1,18 @@
+/* Running cenn-bench. Failures end the program. */
+#ifndef CENN_TOOLS_PROFILE_ROUNDS_H
+#define CENN_TOOLS_PROFILE_ROUNDS_H
+
+#include "tools/cenn/profile/profile.h"
+
+/*
+ * Looks beside this program, whose argv[0] is given, and in its build tree. Otherwise PATH decides.
+ */
+void bench_locate(const char *program);
+
+/* Its rows' names, with a line feed before each. The caller frees them. */
+char *bench_listing(void);
+
+/* Times the wanted rows once more, in a new process. Returns how many there were. */
+size_t run_round(Profile *profile);
+
+#endif

@@ -1,0 +1,35 @@
+/* What the readers of data files fill, an image and a label at a time. */
+#ifndef CENN_TOOLS_FORMATS_DATA_COLLECTOR_H
+#define CENN_TOOLS_FORMATS_DATA_COLLECTOR_H
+
+#include "tools/formats/data/dataset.h"
+#include "tools/formats/input.h"
+
+enum {
+    MAX_CELLS = 4096 * 4096,
+    MAX_ROWS = 1 << 21,
+    MAX_VALUES = 1 << 30
+};
+
+typedef struct {
+    Dataset dataset;
+    DatasetLayout layout;
+    size_t wanted_cells; /* 0 if any number will do */
+    size_t label_count;
+    json_t *class_by_text;
+    size_t image_capacity, line_capacity, class_capacity;
+} Collector;
+
+Collector collector_start(const char *path, DatasetLayout layout);
+
+/* Fails if so many images of that size are past the limits. */
+void check_data_size(const char *path, size_t line, size_t count, size_t cells);
+
+/* Room for one more image of dataset.cells pixels. */
+float *collect_image(Collector *collector, size_t line);
+
+void collect_label(Collector *collector, const char *text, const char *path, size_t line);
+
+Dataset collector_finish(Collector *collector);
+
+#endif

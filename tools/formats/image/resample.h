@@ -1,0 +1,9 @@
+#ifndef CENN_TOOLS_FORMATS_IMAGE_RESAMPLE_H
+#define CENN_TOOLS_FORMATS_IMAGE_RESAMPLE_H
+
+#include <stddef.h>
+
+/* Each cell of `out`, whose shape is `grid`, is the mean of the area of `image` that it covers. */
+void resample(const float *image, const size_t shape[2], const size_t grid[2], float *out);
+
+#endif

@@ -1,0 +1,28 @@
+/*
+ * What a long run has finished so far, beside the file that it is to write: a line of settings, and
+ * then a line for each finished piece. Appending keeps the cost of a piece the same all along.
+ */
+#ifndef CENN_TOOLS_FORMATS_JSON_CHECKPOINT_H
+#define CENN_TOOLS_FORMATS_JSON_CHECKPOINT_H
+
+#include <stdio.h>
+
+#include "tools/formats/json/document.h"
+
+typedef struct {
+    Document found; /* its root lists the entries of earlier runs with the same settings */
+    char *path;     /* NULL if the output is no file */
+    json_t *heading;
+    FILE *file;
+} Checkpoint;
+
+/* A checkpoint of other settings is an error if `resume`, and is otherwise replaced in time. */
+Checkpoint checkpoint_open(const char *output, const json_t *settings, bool resume);
+
+/* Releases the entry. */
+void checkpoint_add(Checkpoint *checkpoint, json_t *entry);
+
+/* Once the output is safe. */
+void checkpoint_remove(Checkpoint *checkpoint);
+
+#endif

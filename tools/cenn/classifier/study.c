@@ -70,6 +70,7 @@ void fit_model_to_data(Model *model, const Dataset *data)
     check_labels(data);
     warn_of_lone_label(data);
     model->labels = json_incref(data->labels);
+    model->columns = json_incref(data->columns);
     spec->classes = (int)json_array_size(data->labels);
     size_t shape[] = {spec->rows, spec->cols};
     if (!shape[0])

@@ -166,8 +166,9 @@ static void predict(int argc, char **argv)
         "cenn committee predict odd.json zip.test.gz"};
     bool json = false;
     DataSource source = {0};
-    const Operands operands = parse_options(
-        argc, argv, &usage, (Option[]){label_column_option(&source), json_option(&json), {0}});
+    Option options[MAX_OPTIONS] = {json_option(&json)};
+    add_layout_options(options, &source);
+    const Operands operands = parse_options(argc, argv, &usage, options);
     CommitteeModel model = committee_read(operands.items[0]);
     json_t *labels = json_array();
     for (int f = 1; f < operands.count; f++) {

@@ -54,10 +54,10 @@ void committee_write(const char *path, const CommitteeModel *model)
         document_append(table, json_integer(model->table[row]));
     document_write(
         path,
-        json_pack("{s:s, s:i, s:s, s:i, s:o, s:o, s:o*, s:o*, s:o}", "format", FORMAT, "version",
-                  VERSION, "algorithm", algorithm_names[model->algorithm], "hidden",
-                  (int)weights->rows, "positive", positive, "features", features_of(model), "table",
-                  table, "output_weights",
+        json_pack("{s:s, s:i, s:s, s:i, s:o, s:o, s:O*, s:o*, s:o*, s:o}", "format", FORMAT,
+                  "version", VERSION, "algorithm", algorithm_names[model->algorithm], "hidden",
+                  (int)weights->rows, "positive", positive, "features", features_of(model),
+                  "columns", model->columns, "table", table, "output_weights",
                   output_weights ? document_of_floats(output_weights, 0, weights->rows) : NULL,
                   "weights", document_of_floats(weights->data, weights->rows, weights->cols)),
         FLT_DECIMAL_DIG);
@@ -131,6 +131,8 @@ CommitteeModel committee_read(const char *path)
     CommitteeModel model = {.split = read_split(&document)};
     model.algorithm = (Algorithm)document_choice(&document, root, "algorithm", algorithm_names);
     read_features(&document, &model);
+    model.columns =
+        document_columns(&document, root, model.features.shape[0] * model.features.shape[1]);
     const size_t hidden = (size_t)document_integer(&document, root, "hidden", 1, CENN_MAX_HIDDEN);
     Machine *machine = &model.machine;
     machine->weights = matrix_create(hidden, input_count(&model.features));
@@ -150,6 +152,7 @@ void committee_free(CommitteeModel *model)
 {
     machine_free(&model->machine);
     json_decref(model->split.labels);
+    json_decref(model->columns);
     free(model->features.centre);
     free(model->table);
 }

@@ -19,6 +19,7 @@ typedef struct {
     Split split;
     Features features;
     float lowest, highest; /* values in the training data */
+    json_t *columns;       /* their names, or NULL */
     Algorithm algorithm;
     Machine machine;
     int *table; /* NULL for the majority */

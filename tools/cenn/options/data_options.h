@@ -6,18 +6,20 @@
 #include "tools/formats/data/dataset.h"
 
 typedef struct {
-    const char *path, *labels_path, *label_column;
+    const char *path;
+    DatasetLayout layout;
 } DataSource;
 
-Option label_column_option(DataSource *source);
+/* Those that say how a file is to be understood. */
+void add_layout_options(Option table[MAX_OPTIONS], DataSource *source);
 
-/* --data, --labels and --label-column. */
+/* The same, after --data and --labels. */
 void add_data_options(Option table[MAX_OPTIONS], DataSource *data, bool required);
 
 /* --test and --test-labels. */
 void add_test_options(Option table[MAX_OPTIONS], DataSource *test);
 
-/* Gives both one label column, and checks that `output`, if any, can be written and spares them. */
+/* Gives both one layout, and checks that `output`, if any, can be written and spares them. */
 void settle_sources(const DataSource *data, DataSource *test, const char *output);
 
 /* As in DatasetLayout. */

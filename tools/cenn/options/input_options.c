@@ -11,8 +11,8 @@ void add_input_options(Option table[MAX_OPTIONS], InputRequest *request)
 {
     static const char *const shades[] = {"auto", "dark", "light", NULL};
     *request = (InputRequest){0};
+    add_layout_options(table, &request->source);
     add_options(table, (Option[]){
-                           label_column_option(&request->source),
                            {"ink", "SHADE", "in a picture: dark, light or auto",
                             .choice = &request->ink, .names = shades},
                            {0},

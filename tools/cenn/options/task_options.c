@@ -103,6 +103,7 @@ Task read_training_task(const TaskRequest *request, CommitteeModel *model)
     if (input_count(f) > MAX_COMMITTEE_INPUTS)
         fail("%s: more than the limit of %d inputs; try --features grey", dataset.path,
              MAX_COMMITTEE_INPUTS);
+    model->columns = json_incref(dataset.columns);
     model->lowest = dataset.lowest;
     model->highest = dataset.highest;
     const Task task = extract(model, &dataset);
@@ -118,6 +119,7 @@ Task read_training_task(const TaskRequest *request, CommitteeModel *model)
 Task read_task(const CommitteeModel *model, DataSource source, bool unlabelled)
 {
     const Features *f = &model->features;
+    source.layout.columns = model->columns;
     Dataset dataset = read_data(source, f->shape, unlabelled);
     dataset_check_range(&dataset, model->lowest, model->highest);
     const Task task = extract(model, &dataset);

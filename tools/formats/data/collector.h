@@ -2,7 +2,7 @@
 #ifndef CENN_TOOLS_FORMATS_DATA_COLLECTOR_H
 #define CENN_TOOLS_FORMATS_DATA_COLLECTOR_H
 
-#include "tools/formats/data/dataset.h"
+#include "tools/formats/data/types.h"
 #include "tools/formats/input.h"
 
 enum {

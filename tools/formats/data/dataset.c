@@ -87,4 +87,5 @@ void dataset_free(Dataset *dataset)
     free(dataset->lines);
     free(dataset->classes);
     json_decref(dataset->labels);
+    json_decref(dataset->columns);
 }

@@ -144,6 +144,15 @@ const json_t *document_array(const Document *document, const json_t *value, size
     return value;
 }
 
+json_t *document_columns(const Document *document, const json_t *object, size_t count)
+{
+    json_t *columns = json_object_get(object, "columns");
+    for (size_t c = 0; columns && c < count; c++)
+        if (json_array_size(columns) != count || !json_is_string(json_array_get(columns, c)))
+            fail("%s: damaged: \"columns\" must be %zu names", document->path, count);
+    return json_incref(columns);
+}
+
 void document_append(json_t *array, json_t *item)
 {
     if (json_array_append_new(array, item) != 0)

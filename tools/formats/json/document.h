@@ -51,6 +51,9 @@ int document_choice(const Document *document, const json_t *object, const char *
 const json_t *document_array(const Document *document, const json_t *value, size_t count,
                              const char *name);
 
+/* A new reference to the field "columns", which is `count` names. NULL if there is none. */
+json_t *document_columns(const Document *document, const json_t *object, size_t count);
+
 /* Appends `item`, and takes it over. Fails as out of memory if either is NULL. */
 void document_append(json_t *array, json_t *item);
 

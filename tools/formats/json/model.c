@@ -133,6 +133,8 @@ void model_write(const char *path, const Model *model)
     json_t *root = model_outline(model), *parts = json_array();
     for (size_t part = 0; part < part_count(&model->spec); part++)
         document_append(parts, model_part(model, part));
+    if (model->columns)
+        document_set(root, "columns", json_incref(model->columns));
     document_set(root, "parts", parts);
     document_write(path, root, FLT_DECIMAL_DIG);
 }
@@ -140,7 +142,8 @@ void model_write(const char *path, const Model *model)
 Model model_read(const char *path)
 {
     const Document document = document_read(path, FORMAT, VERSION);
-    const Model model = model_of_outline(&document, document.root);
+    Model model = model_of_outline(&document, document.root);
+    model.columns = document_columns(&document, document.root, model.spec.rows * model.spec.cols);
     const json_t *parts = document_array(&document, json_object_get(document.root, "parts"),
                                          part_count(&model.spec), "parts");
     for (size_t part = 0; part < part_count(&model.spec); part++)
@@ -153,4 +156,5 @@ void model_free(Model *model)
 {
     free(model->weights);
     json_decref(model->labels);
+    json_decref(model->columns);
 }

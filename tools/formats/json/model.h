@@ -11,8 +11,9 @@ enum {
 
 typedef struct {
     cenn_classifier_spec spec;
-    json_t *labels; /* of the classes, ascending */
-    float extent;   /* the share of an image that the ink usually spans */
+    json_t *labels;  /* of the classes, ascending */
+    json_t *columns; /* the names of the pixels in the training table, or NULL */
+    float extent;    /* the share of an image that the ink usually spans */
     float *weights;
 } Model;
 
@@ -20,7 +21,8 @@ Model model_read(const char *path);
 void model_write(const char *path, const Model *model);
 void model_free(Model *model);
 
-/* The two halves of a file, which checkpoints and shards hold as well: all but the weights, ... */
+/* The two halves of a file, which checkpoints and shards hold as well: all but weights and columns,
+ * ... */
 json_t *model_outline(const Model *model);
 Model model_of_outline(const Document *document, const json_t *outline);
 

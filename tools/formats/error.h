@@ -1,13 +1,20 @@
-/* How the command reports a failure: one line on standard error, and then it exits. */
+/*
+ * How the tools fail. In the command that is one line on standard error, and an exit. Inside
+ * attempt(), which is how Python calls them, it is a return to the caller.
+ */
 #ifndef CENN_TOOLS_FORMATS_ERROR_H
 #define CENN_TOOLS_FORMATS_ERROR_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
 
 /* Status 1: bad data or a failed run. */
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1);
+
+/* The same where the system refused: "PATH: cannot VERB: " and what the errno value means. */
+_Noreturn void fail_to(const char *verb, const char *path, int error);
 
 /* Status 2. */
 _Noreturn void fail_usage(const char *format, ...) PRINTF_LIKE(1);
@@ -23,5 +30,25 @@ void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 /* Makes room in a growing array for item `index`. */
 void *reserve(void *items, size_t *capacity, size_t index, size_t size)
     __attribute__((returns_nonnull));
+
+enum {
+    MAX_MESSAGE_BYTES = 1024
+};
+
+typedef struct {
+    char failure[MAX_MESSAGE_BYTES];
+    int error;                            /* the errno value behind the failure, or 0 */
+    char warnings[4 * MAX_MESSAGE_BYTES]; /* as many as fit, each ending in a line feed */
+} Messages;
+
+/* Runs `work`, and returns false if it fails. Prints nothing. Each thread has its own attempts. */
+bool attempt(void (*work)(void *context), void *context, Messages *messages);
+
+/*
+ * For what is held across a call that can fail: until unguard(resource), a failed attempt calls
+ * release(resource), the latest first. The resource may be on the stack. Returns it.
+ */
+void *guard(void *resource, void (*release)(void *resource));
+void unguard(const void *resource);
 
 #endif

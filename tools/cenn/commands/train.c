@@ -22,14 +22,7 @@ static void parse_request(int argc, char **argv, Training *t)
     Option options[MAX_OPTIONS] = {{"output", "MODEL", "the file to write", .text = &t->output,
                                     .letter = 'o', .required = true}};
     add_training_options(options, t);
-    add_options(options, (Option[]){
-                             {"layers", "T", "layers a network", .integer = &t->model.spec.layers,
-                              .low = 1, .high = CENN_MAX_LAYERS},
-                             {"kernel", "K", "template size, odd", .integer = &t->model.spec.k,
-                              .low = 1, .high = CENN_MAX_K},
-                             seed_option(&t->options.seed),
-                             {0},
-                         });
+    add_single_run_options(options, t);
     parse_options(argc, argv, &usage, options);
     check_architecture(&t->model.spec);
 }

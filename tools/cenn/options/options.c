@@ -95,7 +95,7 @@ static _Noreturn void print_help(const Usage *usage, const Option options[])
     exit(0);
 }
 
-static void set_option(const Option *option, const char *text)
+void set_option(const Option *option, const char *text)
 {
     if (option->flag) {
         *option->flag = true;

@@ -60,6 +60,9 @@ Option json_option(bool *json);
 Option threads_option(int *threads);
 Option seed_option(uint64_t *seed);
 
+/* As if `text` had been typed for it. */
+void set_option(const Option *option, const char *text);
+
 /* Exits after --help, and with status 2 on anything wrong. argv[0] is the command's name. */
 Operands parse_options(int argc, char **argv, const Usage *usage, const Option options[]);
 

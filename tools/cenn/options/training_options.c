@@ -1,5 +1,6 @@
 #include "tools/cenn/options/training_options.h"
 
+#include <cenn/kernels.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -77,6 +78,18 @@ void add_training_options(Option table[MAX_OPTIONS], Training *t)
     add_recipe_options(table, t);
 }
 
+void add_single_run_options(Option table[MAX_OPTIONS], Training *t)
+{
+    add_options(table, (Option[]){
+                           {"layers", "T", "layers a network", .integer = &t->model.spec.layers,
+                            .low = 1, .high = CENN_MAX_LAYERS},
+                           {"kernel", "K", "template size, odd", .integer = &t->model.spec.k,
+                            .low = 1, .high = CENN_MAX_K},
+                           seed_option(&t->options.seed),
+                           {0},
+                       });
+}
+
 /* Shard 0 is shard N, so that job arrays may count from 0 or from 1. */
 static Shard parse_shard(const char *text)
 {
@@ -89,7 +102,7 @@ static Shard parse_shard(const char *text)
     return shard;
 }
 
-void load_training(Training *t)
+void settle_training(Training *t)
 {
     cenn_classifier_spec *spec = &t->model.spec;
     spec->stationary = t->stationary;
@@ -107,9 +120,15 @@ void load_training(Training *t)
                     shape);
     spec->rows = shape[0];
     spec->cols = shape[1];
+}
+
+void load_training(Training *t)
+{
+    const cenn_classifier_spec *spec = &t->model.spec;
+    settle_training(t);
     settle_sources(&t->data_source, &t->test_source, t->output);
 
-    t->data = read_data(t->data_source, shape, false);
+    t->data = read_data(t->data_source, (size_t[]){spec->rows, spec->cols}, false);
     fit_model_to_data(&t->model, &t->data);
     t->options.validation = hold_out(&t->data, t->validation);
     if (t->test_source.path) {

@@ -25,7 +25,13 @@ typedef struct {
 /* All but the template size, the layers, the seed and the output. */
 void add_training_options(Option table[MAX_OPTIONS], Training *training);
 
-/* After parse_options. Faults in any of the files show here, before the long part. */
+/* The template size, the layers and the seed, where they are not lists. */
+void add_single_run_options(Option table[MAX_OPTIONS], Training *training);
+
+/* Once the options are set: checks them together, and derives the rest. */
+void settle_training(Training *training);
+
+/* That, and the reading. Faults in any of the files show here, before the long part. */
 void load_training(Training *training);
 
 /* Fails if the template size is even or the model too large. */

@@ -101,12 +101,12 @@ def fmas_a_cycle(loop: list[str], variant: str) -> float:
 
 def main(build: Path, variant: str) -> int:
     objects = build / "kernels" / f"lib{variant}_f32.a.p"
-    probe = read_blocks(objects / "vector_peak.c.o", f"cenn_fma_peak_f32_{variant}")
+    probe = read_blocks(objects / "plane_core_peak.c.o", f"cenn_fma_peak_f32_{variant}")
     peak = fmas_a_cycle(inner_loops(probe, 8)[0], variant)
     faults = 0
     for source, functions in FUNCTIONS.items():
         for function in functions + ["tall_k5"] * ((source, variant) == ("forward", "avx512")):
-            blocks = read_blocks(objects / f"vector_{source}.c.o", function)
+            blocks = read_blocks(objects / f"plane_{source}_{source}.c.o", function)
             loops = inner_loops(blocks, LEAST_FMAS)
             if not loops:
                 print(f"{source} {function}: no inner loop found")

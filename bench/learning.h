@@ -1,7 +1,7 @@
 #ifndef CENN_BENCH_LEARNING_H
 #define CENN_BENCH_LEARNING_H
 
-#include "dispatch/variants.h"
+#include "dispatch/cpu/variants.h"
 
 /* Rows for whole runs of MadaTron and Madaline I, set-up included. */
 void register_learning(const Variant *variant);

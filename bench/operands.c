@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "dispatch/os.h"
+#include "dispatch/runtime/os.h"
 #include "solvers/random.h"
 #include "solvers/views.h"
 

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "dispatch/variants.h"
+#include "dispatch/cpu/variants.h"
 
 enum {
     MAX_GRIDS = 5,

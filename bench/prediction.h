@@ -1,7 +1,7 @@
 #ifndef CENN_BENCH_PREDICTION_H
 #define CENN_BENCH_PREDICTION_H
 
-#include "dispatch/variants.h"
+#include "dispatch/cpu/variants.h"
 
 /* Rows for a batch of images through the paper's 80 networks. */
 void register_predictions(const Variant *variant);

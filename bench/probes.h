@@ -3,7 +3,7 @@
 #define CENN_BENCH_PROBES_H
 
 #include "bench/harness/harness.h"
-#include "dispatch/variants.h"
+#include "dispatch/cpu/variants.h"
 
 Work peak_work(const Kernels *kernels);
 

@@ -7,7 +7,7 @@
 
 #include "bench/pinning.h"
 #include "bench/probes.h"
-#include "dispatch/checks.h"
+#include "dispatch/api/checks.h"
 
 typedef struct {
     const Case *what;

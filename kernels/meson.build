@@ -1,4 +1,4 @@
-shared_kernel_sources = files('boundary.c', 'table.c')
+shared_kernel_sources = files('plane/backward/boundary.c', 'table.c')
 scalar_kernel_sources = shared_kernel_sources + files(
   'scalar/backward.c',
   'scalar/evolve.c',
@@ -9,16 +9,16 @@ scalar_kernel_sources = shared_kernel_sources + files(
   'scalar/reduce.c',
 )
 vector_kernel_sources = shared_kernel_sources + files(
-  'vector/backward.c',
-  'vector/evolve.c',
-  'vector/forward.c',
-  'vector/maps.c',
-  'vector/matrix.c',
-  'vector/peak.c',
-  'vector/reduce.c',
+  'plane/backward/backward.c',
+  'plane/core/maps.c',
+  'plane/core/matrix.c',
+  'plane/core/peak.c',
+  'plane/core/reduce.c',
+  'plane/forward/evolve.c',
+  'plane/forward/forward.c',
 )
 
-# Name: the flags that only its own files get. dispatch/variants.c checks for the same features.
+# Name: the flags that only its own files get. dispatch/cpu/variants.c checks for the same features.
 variants = {'scalar': []}
 if host_machine.cpu_family() == 'x86_64'
   variants += {

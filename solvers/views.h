@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "dispatch/checks.h"
-#include "dispatch/variants.h"
+#include "dispatch/api/checks.h"
+#include "dispatch/cpu/variants.h"
 #include "kernels/integers.h"
 
 /* [from, to) */

@@ -6,7 +6,7 @@
 
 #include "bench/harness/harness.h"
 #include "bench/pinning.h"
-#include "dispatch/os.h"
+#include "dispatch/runtime/os.h"
 #include "solvers/views.h"
 
 static const Peer *const peers[] = {

@@ -1,4 +1,4 @@
-/* AVX2 with FMA. vector/vec.h describes the primitives. */
+/* AVX2 with FMA. vec.h describes the primitives. */
 #include <immintrin.h>
 
 typedef BY_TYPE(__m256, __m256d) vec;

@@ -1,4 +1,4 @@
-/* AVX-512 F and DQ. vector/vec.h describes the primitives. */
+/* AVX-512 F and DQ. vec.h describes the primitives. */
 #include <immintrin.h>
 
 typedef BY_TYPE(__m512, __m512d) vec;

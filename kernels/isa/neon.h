@@ -1,4 +1,4 @@
-/* AArch64 Advanced SIMD. vector/vec.h describes the primitives. */
+/* AArch64 Advanced SIMD. vec.h describes the primitives. */
 #include <arm_neon.h>
 
 typedef BY_TYPE(float32x4_t, float64x2_t) vec;

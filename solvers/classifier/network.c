@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dispatch/variants.h"
+#include "dispatch/cpu/variants.h"
 
 enum {
     LINE = PADDED_MIN_COLS /* floats; one leads each plane, as the padding of its first row */

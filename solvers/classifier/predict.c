@@ -1,4 +1,4 @@
-#include "dispatch/pool.h"
+#include "dispatch/runtime/pool.h"
 #include "solvers/classifier/model.h"
 #include "solvers/classifier/part.h"
 #include "solvers/options.h"

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "dispatch/pool.h"
+#include "dispatch/runtime/pool.h"
 #include "solvers/classifier/learner.h"
 #include "solvers/classifier/model.h"
 #include "solvers/options.h"

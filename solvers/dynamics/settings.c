@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "dispatch/variants.h"
+#include "dispatch/cpu/variants.h"
 #include "solvers/options.h"
 #include "solvers/views.h"
 

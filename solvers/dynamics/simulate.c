@@ -1,8 +1,8 @@
 /* The run as a whole: rounds of steps between the caller's plane and one of the solver's. */
 #include <stdlib.h>
 
-#include "dispatch/os.h"
-#include "dispatch/variants.h"
+#include "dispatch/cpu/variants.h"
+#include "dispatch/runtime/os.h"
 #include "solvers/dynamics/settings.h"
 #include "solvers/dynamics/tiling.h"
 #include "solvers/options.h"

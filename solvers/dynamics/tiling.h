@@ -2,7 +2,7 @@
 #ifndef CENN_SOLVERS_DYNAMICS_TILING_H
 #define CENN_SOLVERS_DYNAMICS_TILING_H
 
-#include "dispatch/pool.h"
+#include "dispatch/runtime/pool.h"
 #include "solvers/dynamics/wave.h"
 
 typedef struct {

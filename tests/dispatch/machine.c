@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "dispatch/cpu.h"
-#include "dispatch/quota.h"
+#include "dispatch/cpu/cpu.h"
+#include "dispatch/runtime/quota.h"
 #include "tests/support/test.h"
 
 TEST(x86_features_need_both_the_cpu_and_the_system)

@@ -22,7 +22,8 @@ def test_loading_the_library_keeps_denormals(build):
 
 def test_first_calls_and_the_pool_do_not_race(build, tmp_path):
     """tools/audit runs the solvers and kernels under ThreadSanitizer as well."""
-    sources = [f"dispatch/{name}.c" for name in ("cpu", "os", "pool", "quota", "variants")]
+    runtime = [f"dispatch/runtime/{name}.c" for name in ("os", "pool", "quota")]
+    sources = ["dispatch/cpu/cpu.c", "dispatch/cpu/variants.c", *runtime]
     Command("clang")(
         *FLAGS,
         *["-D_XOPEN_SOURCE=700", "-fsanitize=thread", "-o", tmp_path / "threads"],
@@ -35,10 +36,10 @@ def test_first_calls_and_the_pool_do_not_race(build, tmp_path):
 
 def test_the_fallback_for_other_systems_counts_the_cpus(tmp_path):
     (tmp_path / "main.c").write_text(
-        '#include "dispatch/os.h"\n#include <unistd.h>\n'
+        '#include "dispatch/runtime/os.h"\n#include <unistd.h>\n'
         "int main(void) { return cenn_os_allowed_cpus() != sysconf(_SC_NPROCESSORS_ONLN); }\n"
     )
     flags = [*FLAGS, "-U__linux__", "-Wall", "-Wextra", "-Werror"]
-    Command("cc")(*flags, "main.c", ROOT / "dispatch/os.c", "-o", "program", cwd=tmp_path)
+    Command("cc")(*flags, "main.c", ROOT / "dispatch/runtime/os.c", "-o", "program", cwd=tmp_path)
     one = {min(os.sched_getaffinity(0))}
     Command(tmp_path / "program")(preexec_fn=lambda: os.sched_setaffinity(0, one))

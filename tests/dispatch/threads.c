@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
-#include "dispatch/pool.h"
+#include "dispatch/runtime/pool.h"
 #include "tests/support/test.h"
 
 static void *ask_for_isa(void *unused)

@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "dispatch/cpu.h"
-#include "dispatch/variants.h"
+#include "dispatch/cpu/cpu.h"
+#include "dispatch/cpu/variants.h"
 #include "tests/kernels/oracle.h"
 #include "tests/support/test.h"
 

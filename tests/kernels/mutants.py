@@ -25,9 +25,9 @@ EDITS = [
     ("scalar/forward.c", "j < cols_of(y_next);", "j < cols_of(y_next) - MUTANT(tail);"),
     ("scalar/taps.h", "r + l, r + m)", "r + l, MUTANT(flip) ? r - m : r + m)"),
     ("scalar/activation.h", "y < 1 ?", "(y < 1 || MUTANT(derivative)) ?"),
-    ("vector/vec.h", "first(target, count,", "first(target, count - (count > 1 && MUTANT(tail)),"),
-    ("vector/window.h", "taps[loop.turned ?", "taps[loop.turned != MUTANT(flip) ?"),
-    ("vector/activation.h", "(grad, slope)", "(grad, MUTANT(derivative) ? one : slope)"),
+    ("isa/vec.h", "first(target, count,", "first(target, count - (count > 1 && MUTANT(tail)),"),
+    ("plane/core/window.h", "taps[loop.turned ?", "taps[loop.turned != MUTANT(flip) ?"),
+    ("isa/activation.h", "(grad, slope)", "(grad, MUTANT(derivative) ? one : slope)"),
 ]
 FAULTS = ["tail", "flip", "derivative"]
 TEST = "tests/differential"

@@ -1,7 +1,7 @@
 #include <cenn/cenn.h>
 #include <string.h>
 
-#include "dispatch/variants.h"
+#include "dispatch/cpu/variants.h"
 #include "kernels/fpmode.h"
 #include "solvers/dynamics/tiling.h"
 #include "solvers/random.h"

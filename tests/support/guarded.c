@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "dispatch/checks.h"
+#include "dispatch/api/checks.h"
 #include "tests/support/test.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "dispatch/pool.h"
+#include "dispatch/runtime/pool.h"
 #include "solvers/random.h"
 #include "tools/formats/error.h"
 #include "tools/formats/median.h"

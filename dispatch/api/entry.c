@@ -1,0 +1,155 @@
+/* The public kernels: check, then call the variant in use. */
+#include <cenn/dynamics.h>
+
+#include "dispatch/api/usual.h"
+#include "dispatch/cpu/variants.h"
+
+/* With the checks inlined, their state stays in registers. */
+#define ENTRY __attribute__((flatten))
+
+static inline void check_stencil(Checks *checks, const cenn_plane *weights, cenn_boundary boundary,
+                                 const cenn_plane *input, const cenn_plane *out)
+{
+    start_checks(checks, out, false);
+    check_output(checks, out);
+    check_input(checks, input);
+    check_template(checks, weights, weights ? weights->rows : 0, false);
+    check_boundary(checks, boundary);
+}
+
+ENTRY cenn_status cenn_drive(const cenn_plane *b, double bias, cenn_boundary boundary,
+                             const cenn_plane *u, const cenn_plane *drive)
+{
+    Checks checks;
+    check_stencil(&checks, b, boundary, u, drive);
+    if (!checks.status)
+        cenn_kernels(drive->type)->correlate(b, bias, boundary, u, 0, drive);
+    return checks.status;
+}
+
+cenn_status cenn_correlate(const cenn_plane *weights, cenn_boundary boundary,
+                           const cenn_plane *image, const cenn_plane *out)
+{
+    return cenn_drive(weights, 0, boundary, image, out);
+}
+
+ENTRY cenn_status cenn_derivative(const cenn_plane *a, cenn_boundary boundary, const cenn_plane *x,
+                                  const cenn_plane *drive, const cenn_plane *dxdt)
+{
+    Checks checks;
+    check_stencil(&checks, a, boundary, x, dxdt);
+    check_input(&checks, drive);
+    const Motion motion = {a, boundary, EVOLVE_DERIVATIVE, 0};
+    if (!checks.status)
+        cenn_kernels(dxdt->type)->evolve(&motion, x, 0, drive, dxdt);
+    return checks.status;
+}
+
+ENTRY cenn_status cenn_activate(cenn_activation activation, const cenn_plane *x,
+                                const cenn_plane *y)
+{
+    Checks checks;
+    start_checks(&checks, y, true);
+    check_output(&checks, y);
+    check_input(&checks, x);
+    check_activation(&checks, activation);
+    if (!checks.status)
+        cenn_kernels(y->type)->activate(activation, x, y);
+    return checks.status;
+}
+
+ENTRY cenn_status cenn_activate_backward(cenn_activation activation, const cenn_plane *grad,
+                                         const cenn_plane *y, const cenn_plane *out)
+{
+    Checks checks;
+    start_checks(&checks, out, true);
+    check_output(&checks, out);
+    if (grad)
+        check_input(&checks, grad);
+    check_input(&checks, y);
+    check_activation(&checks, activation);
+    if (!checks.status)
+        cenn_kernels(out->type)->activate_backward(activation, grad, y, out);
+    return checks.status;
+}
+
+static __attribute__((noinline)) ENTRY cenn_status check_forward(const cenn_layer *layer,
+                                                                 const cenn_plane *y,
+                                                                 const cenn_plane *u,
+                                                                 const cenn_plane *y_next)
+{
+    Checks checks;
+    start_checks(&checks, y_next, false);
+    check_output(&checks, y_next);
+    check_layer(&checks, layer, y, u);
+    return checks.status;
+}
+
+cenn_status cenn_layer_forward(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
+                               const cenn_plane *y_next)
+{
+    const cenn_status status =
+        is_usual_forward(layer, y, u, y_next) ? CENN_OK : check_forward(layer, y, u, y_next);
+    if (!status)
+        cenn_kernels(y_next->type)->layer_forward(layer, y, u, y_next);
+    return status;
+}
+
+static inline void check_term_gradients(Checks *checks, const cenn_plane *weights,
+                                        const cenn_plane *of_input, const cenn_plane *of_weights)
+{
+    require(checks, weights->data || !(of_input->data || of_weights->data), CENN_ERROR_ARGUMENT);
+    if (of_input->data)
+        check_output(checks, of_input);
+    if (of_weights->data)
+        check_template(checks, of_weights, weights->rows, true);
+}
+
+static __attribute__((noinline)) ENTRY cenn_status
+check_backward(const cenn_layer *layer, const cenn_plane *grad, const cenn_plane *y_next,
+               const cenn_plane *y, const cenn_plane *u, const cenn_gradients *gradients)
+{
+    if (!layer || !gradients)
+        return CENN_ERROR_ARGUMENT;
+    Checks checks;
+    start_checks(&checks, grad, false);
+    check_term_gradients(&checks, &layer->a, &gradients->y, &gradients->a);
+    check_term_gradients(&checks, &layer->b, &gradients->u, &gradients->b);
+    check_layer(&checks, layer, y, u);
+    check_input(&checks, grad);
+    check_input(&checks, y_next);
+    return checks.status;
+}
+
+cenn_status cenn_layer_backward(const cenn_layer *layer, const cenn_plane *grad,
+                                const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u,
+                                cenn_gradients *gradients)
+{
+    const cenn_status status = is_usual_backward(layer, grad, y_next, y, u, gradients)
+                                   ? CENN_OK
+                                   : check_backward(layer, grad, y_next, y, u, gradients);
+    if (!status)
+        cenn_kernels(grad->type)->layer_backward(layer, grad, y_next, y, u, gradients);
+    return status;
+}
+
+ENTRY cenn_status cenn_mean(const cenn_plane *plane, double *mean)
+{
+    Checks checks;
+    start_checks(&checks, plane, false);
+    check_input(&checks, plane);
+    if (require(&checks, mean, CENN_ERROR_ARGUMENT))
+        *mean = cenn_kernels(plane->type)->mean(plane);
+    return checks.status;
+}
+
+ENTRY cenn_status cenn_update(double rate, const cenn_plane *gradient, const cenn_plane *weights)
+{
+    Checks checks;
+    start_checks(&checks, weights, true);
+    check_output(&checks, weights);
+    check_input(&checks, gradient);
+    if (!checks.status)
+        cenn_kernels(weights->type)->update(rate, gradient, weights, weights);
+    return checks.status;
+}

@@ -1,0 +1,170 @@
+#include "dispatch/runtime/pool.h"
+
+#include <cenn/machine.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "dispatch/runtime/os.h"
+#include "dispatch/runtime/quota.h"
+#include "kernels/fpmode.h"
+#include "kernels/integers.h"
+
+enum {
+    STACK_BYTES = 1 << 20, /* musl's default is too small for the backward layer's tile */
+    WAIT_NANOSECONDS = 50000000,
+    NANOSECONDS = 1000000000
+};
+
+typedef struct {
+    Pool *pool;
+    int number;
+    pthread_t thread;
+} Helper;
+
+struct Pool {
+    pthread_mutex_t lock;
+    pthread_cond_t started, finished;
+    Batch batch;
+    atomic_size_t next_task;
+    unsigned long batch_number;
+    bool closing;
+    int busy, helper_count;
+    Helper helpers[];
+};
+
+int cenn_default_threads(void)
+{
+    return (int)min_index(min_index(cenn_os_allowed_cpus(), cenn_cpu_quota("")), CENN_MAX_THREADS);
+}
+
+int cenn_pool_size(int threads, size_t tasks)
+{
+    if (tasks <= 1)
+        return 1;
+    const int wanted = threads ? threads : cenn_default_threads();
+    return tasks < (size_t)wanted ? (int)tasks : wanted;
+}
+
+static void take_tasks(Pool *pool, int worker)
+{
+    for (size_t index; (index = pool->next_task++) < pool->batch.count;)
+        pool->batch.task(pool->batch.context, index, worker);
+}
+
+static void *help(void *argument)
+{
+    const Helper *helper = argument;
+    Pool *pool = helper->pool;
+    (void)cenn_fpmode_enter();
+    pthread_mutex_lock(&pool->lock);
+    for (unsigned long done = 0;; done++) {
+        while (pool->batch_number == done && !pool->closing)
+            pthread_cond_wait(&pool->started, &pool->lock);
+        if (pool->closing)
+            break;
+        pthread_mutex_unlock(&pool->lock);
+        take_tasks(pool, helper->number);
+        pthread_mutex_lock(&pool->lock);
+        if (--pool->busy == 0)
+            pthread_cond_signal(&pool->finished);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+/* Helpers block all signals, so that the caller's handlers run on the caller's threads. */
+static void start_helpers(Pool *pool, int count)
+{
+    pthread_attr_t attributes;
+    if (count == 0 || pthread_attr_init(&attributes) != 0)
+        return;
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    for (; pool->helper_count < count; pool->helper_count++) {
+        Helper *helper = &pool->helpers[pool->helper_count];
+        *helper = (Helper){.pool = pool, .number = pool->helper_count + 1};
+        if (pthread_create(&helper->thread, &attributes, help, helper) != 0)
+            break;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+Pool *cenn_pool_create(int workers)
+{
+    Pool *pool = malloc(sizeof *pool + (size_t)(workers - 1) * sizeof *pool->helpers);
+    if (!pool)
+        return NULL;
+    *pool = (Pool){.lock = PTHREAD_MUTEX_INITIALIZER,
+                   .started = PTHREAD_COND_INITIALIZER,
+                   .finished = PTHREAD_COND_INITIALIZER};
+    start_helpers(pool, workers - 1);
+    return pool;
+}
+
+static bool helpers_finish_soon(Pool *pool)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_nsec += WAIT_NANOSECONDS;
+    deadline.tv_sec += deadline.tv_nsec / NANOSECONDS;
+    deadline.tv_nsec %= NANOSECONDS;
+    pthread_mutex_lock(&pool->lock);
+    while (pool->busy && pthread_cond_timedwait(&pool->finished, &pool->lock, &deadline) == 0)
+        continue;
+    const bool finished = pool->busy == 0;
+    pthread_mutex_unlock(&pool->lock);
+    return finished;
+}
+
+void cenn_pool_run(Pool *pool, Batch batch)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->batch = batch;
+    pool->next_task = 0;
+    if (batch.count > 1) {
+        pool->busy = pool->helper_count;
+        pool->batch_number++;
+        pthread_cond_broadcast(&pool->started);
+    }
+    pthread_mutex_unlock(&pool->lock);
+
+    const FpMode mode = cenn_fpmode_enter();
+    take_tasks(pool, 0);
+    while (pool->helper_count && !helpers_finish_soon(pool))
+        if (batch.waiting)
+            batch.waiting(batch.context);
+    cenn_fpmode_restore(mode);
+}
+
+void cenn_pool_destroy(Pool *pool)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->started);
+    pthread_mutex_unlock(&pool->lock);
+    for (int h = 0; h < pool->helper_count; h++)
+        pthread_join(pool->helpers[h].thread, NULL);
+    pthread_cond_destroy(&pool->started);
+    pthread_cond_destroy(&pool->finished);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
+}
+
+bool cenn_pool_run_once(int threads, Batch batch)
+{
+    Pool *pool = cenn_pool_create(cenn_pool_size(threads, batch.count));
+    if (!pool)
+        return false;
+    cenn_pool_run(pool, batch);
+    cenn_pool_destroy(pool);
+    return true;
+}

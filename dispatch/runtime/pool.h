@@ -1,0 +1,36 @@
+/*
+ * Worker threads for the length of one solver call. None outlives it, so fork() stays safe and an
+ * idle library owns no threads.
+ */
+#ifndef CENN_DISPATCH_RUNTIME_POOL_H
+#define CENN_DISPATCH_RUNTIME_POOL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct Pool Pool;
+
+typedef struct {
+    /* Runs in the solvers' floating-point mode. `worker` is 0 on the calling thread. */
+    void (*task)(void *context, size_t index, int worker);
+    /* Optional. The calling thread runs it, likewise, every 50 ms while it waits for the others. */
+    void (*waiting)(void *context);
+    void *context;
+    size_t count;
+} Batch;
+
+/* What a request for `threads` (0: the default) comes to when there are `tasks` to share. */
+int cenn_pool_size(int threads, size_t tasks);
+
+/* NULL if out of memory. Threads that cannot be started are done without. */
+Pool *cenn_pool_create(int workers);
+
+/* Returns when every task has. Tasks start in order of their index. */
+void cenn_pool_run(Pool *pool, Batch batch);
+
+void cenn_pool_destroy(Pool *pool);
+
+/* All of the above, for one batch. False if out of memory. */
+bool cenn_pool_run_once(int threads, Batch batch);
+
+#endif

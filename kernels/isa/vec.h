@@ -1,0 +1,88 @@
+/*
+ * The primitives that the vector kernels are written in. The build names one header of isa/ in
+ * ISA_HEADER, which defines:
+ *
+ * vec, LANES, REGISTERS          a register of `real`s, and how many there are
+ * WIDE_ROWS, WIDE_VECS           the shape of a wide block: see sweep.h
+ * vec_splat, vec_load, vec_store any alignment
+ * vec_add, _sub, _mul, _div, _abs, _sqrt, and vec_fma(a, b, c) = a·b + c
+ * vec_accumulate(sum, a, b)      the same, leaving the result in the register of `sum`
+ * vec_accumulate_splat(sum, a, b) the same, for an `a` whose lanes are all equal
+ * vec_load_first(p, n)           0 < n < LANES cells, then zeros; touches no other memory
+ * vec_store_first(p, n, v)       likewise
+ * vec_max_bits(a, b)             the larger of two magnitudes, where a NaN is largest of all
+ * vec_saturate(x)                clamp(x, −1, 1); a NaN may give anything
+ * vec_if_less(a, b, then, else)  lane by lane
+ * vec_positive_bits(x)           bit t is set where lane t is above 0
+ * vec_shift(v, shift_by(n, valid), fill)
+ *                                lane t is v[t + n] where 0 ≤ t + n < valid, else the fill
+ * vec_accumulate_within(sum, a, b, lanes_kept(n))
+ *                                vec_accumulate_splat in the lanes t where 0 ≤ t + n < LANES
+ * vec_fold(a, b, n)              lane t is a[t] + a[t + n] where t & n is 0, else b[t − n] + b[t]
+ * SLEEF(name)                    SLEEF's function for a vec
+ */
+#ifndef CENN_KERNELS_ISA_VEC_H
+#define CENN_KERNELS_ISA_VEC_H
+
+#include <stdint.h>
+
+#include "kernels/cells.h"
+
+/*
+ * Blocks live in registers only once their sizes are constants and their loops are unrolled.
+ * Sanitized and debug builds want the small code instead.
+ */
+#if defined(__OPTIMIZE__) && !defined(CENN_COMPACT_KERNELS)
+#define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 32")
+#endif
+#else
+#define INLINE static inline
+#define UNROLL
+#endif
+
+#define KEEP_ROLLED _Pragma("GCC unroll 1")
+#define NOINLINE static __attribute__((noinline))
+
+/* Compilers otherwise precompute an address for every row of a block, and run out of registers. */
+#define HIDE_VALUE(variable) __asm__ volatile("" : "+r"(variable))
+
+#define HIDE_UNLESS_CONSTANT(variable)       \
+    do {                                     \
+        if (!__builtin_constant_p(variable)) \
+            HIDE_VALUE(variable);            \
+    } while (0)
+
+/* A loop count of "1 or 2" tempts them to write the body out twice. */
+INLINE int opaque(int count)
+{
+#ifndef __clang_analyzer__ /* which would take any count for possible */
+    HIDE_VALUE(count);
+#endif
+    return count;
+}
+
+enum {
+    WORDS = sizeof(real) / 4 /* 32-bit words in a lane */
+};
+
+#include ISA_HEADER
+
+/* Up to a whole vector: `count` is positive and may exceed LANES. */
+INLINE vec vec_load_some(const real *source, ptrdiff_t count)
+{
+    return count >= LANES ? vec_load(source) : vec_load_first(source, count);
+}
+
+INLINE void vec_store_some(real *target, ptrdiff_t count, vec v)
+{
+    if (count >= LANES)
+        vec_store(target, v);
+    else
+        vec_store_first(target, count, v);
+}
+
+#endif

@@ -1,0 +1,153 @@
+/* The kernels that work cell by cell. */
+#include "kernels/isa/activation.h"
+
+#if CENN_HAVE_SLEEF
+#include <sleef.h>
+#endif
+
+typedef struct {
+    vec factor, offset;
+    cenn_activation_kind kind;
+} Constants;
+
+typedef struct {
+    vec a, b, out; /* the loads of those that an operation ignores cost nothing */
+} Cells;
+
+typedef vec Operation(const Constants *constants, Cells cells);
+
+/* The tail is a partial vector, not an overlapping one, so that maps work in place. */
+INLINE void map(Operation *operation, Constants constants, const cenn_plane *a, const cenn_plane *b,
+                const cenn_plane *out)
+{
+    const bool gapless =
+        a->stride == cols_of(out) && b->stride == a->stride && out->stride == a->stride;
+    const ptrdiff_t rows = gapless ? 1 : rows_of(out),
+                    cols = cols_of(out) * (gapless ? rows_of(out) : 1);
+    const ptrdiff_t tail = cols & (LANES - 1), whole = cols - tail;
+    const cenn_plane first = *a, second = *b, target = *out; /* stores cannot alias copies */
+    for (ptrdiff_t i = 0; i < rows; i++) {
+        const real *x = cell(&first, i, 0), *y = cell(&second, i, 0);
+        real *z = cell(&target, i, 0);
+        for (ptrdiff_t j = 0; j < whole; j += LANES) {
+            const Cells cells = {vec_load(x + j), vec_load(y + j), vec_load(z + j)};
+            vec_store(z + j, operation(&constants, cells));
+        }
+        if (tail) {
+            const Cells cells = {vec_load_first(x + whole, tail), vec_load_first(y + whole, tail),
+                                 vec_load_first(z + whole, tail)};
+            vec_store_first(z + whole, tail, operation(&constants, cells));
+        }
+    }
+}
+
+INLINE vec pwl(const Constants *constants, Cells cells)
+{
+    return vec_pwl(cells.a, constants->factor);
+}
+
+INLINE vec other_output(const Constants *constants, Cells cells)
+{
+    const vec x = cells.a, one = vec_splat(1), zero = vec_splat(0);
+    switch (constants->kind) {
+#if CENN_HAVE_SLEEF
+    case CENN_ACTIVATION_TANH:
+        return SLEEF(tanh)(x);
+    case CENN_ACTIVATION_LOGISTIC:
+        return vec_div(one, vec_add(one, SLEEF(exp)(vec_sub(zero, x))));
+#endif
+    default: /* the second comparison only keeps a NaN */
+        return vec_if_less(x, zero, vec_splat(-1), vec_if_less(vec_splat(-1), x, one, x));
+    }
+}
+
+void KERNEL(activate)(cenn_activation activation, const cenn_plane *x, const cenn_plane *y)
+{
+    const Constants constants = {.factor = vec_splat((real)activation.slope),
+                                 .kind = activation.kind};
+    if (activation.kind == CENN_ACTIVATION_PWL)
+        map(pwl, constants, x, x, y);
+    else
+        map(other_output, constants, x, x, y);
+}
+
+INLINE vec delta(const Constants *constants, Cells cells)
+{
+    return vec_delta(constants->kind, constants->factor, cells.a, cells.b);
+}
+
+INLINE vec derivative(const Constants *constants, Cells cells)
+{
+    return vec_delta(constants->kind, constants->factor, vec_splat(1), cells.b);
+}
+
+void KERNEL(activate_backward)(cenn_activation activation, const cenn_plane *grad,
+                               const cenn_plane *y, const cenn_plane *out)
+{
+    const Constants constants = {.factor = vec_splat((real)activation.slope),
+                                 .kind = activation.kind};
+    if (grad)
+        map(delta, constants, grad, y, out);
+    else
+        map(derivative, constants, y, y, out);
+}
+
+INLINE vec add_scaled(const Constants *constants, Cells cells)
+{
+    return vec_fma(constants->factor, cells.a, cells.b);
+}
+
+void KERNEL(update)(double rate, const cenn_plane *gradient, const cenn_plane *base,
+                    const cenn_plane *out)
+{
+    map(add_scaled, (Constants){.factor = vec_splat((real)-rate)}, gradient, base, out);
+}
+
+INLINE vec hold(const Constants *constants, Cells cells)
+{
+    (void)constants;
+    return vec_if_less(vec_splat(0), vec_abs(cells.a), cells.b, cells.out);
+}
+
+INLINE vec hold_zero(const Constants *constants, Cells cells)
+{
+    return hold(constants, (Cells){cells.a, vec_splat(0), cells.out});
+}
+
+void KERNEL(freeze)(const cenn_plane *frozen, const cenn_plane *held, const cenn_plane *out)
+{
+    if (held)
+        map(hold, (Constants){0}, frozen, held, out);
+    else
+        map(hold_zero, (Constants){0}, frozen, frozen, out);
+}
+
+INLINE vec affine(const Constants *constants, Cells cells)
+{
+    return vec_fma(constants->factor, cells.a, constants->offset);
+}
+
+void KERNEL(rescale)(double scale, double offset, const cenn_plane *in, const cenn_plane *out)
+{
+    const Constants constants = {.factor = vec_splat((real)scale),
+                                 .offset = vec_splat((real)offset)};
+    map(affine, constants, in, in, out);
+}
+
+#if CENN_HAVE_SLEEF
+INLINE vec normal(const Constants *constants, Cells cells)
+{
+    (void)constants;
+    return vec_mul(vec_sqrt(vec_mul(vec_splat(-2), SLEEF(log)(cells.a))),
+                   SLEEF(cos)(vec_mul(vec_splat(FULL_TURN), cells.b)));
+}
+#endif
+
+void KERNEL(box_muller)(const cenn_plane *radii, const cenn_plane *turns, const cenn_plane *out)
+{
+#if CENN_HAVE_SLEEF
+    map(normal, (Constants){0}, radii, turns, out);
+#else
+    (void)radii, (void)turns, (void)out;
+#endif
+}

@@ -1,0 +1,59 @@
+/* Sums in the order that every variant shares: see table.h. */
+#ifndef CENN_KERNELS_PLANE_CORE_SUM_H
+#define CENN_KERNELS_PLANE_CORE_SUM_H
+
+#include "kernels/isa/vec.h"
+
+enum {
+    SUM_VECS = SUM_LANES / LANES
+};
+
+typedef struct {
+    vec parts[SUM_VECS];
+} Sum;
+
+/* The part that the vector at this column of a tile adds to. */
+INLINE ptrdiff_t part_of(ptrdiff_t column)
+{
+    return (ptrdiff_t)((size_t)column / LANES % SUM_VECS);
+}
+
+/* The folds that need no shuffle. */
+INLINE vec fold_parts(Sum sum)
+{
+    UNROLL
+    for (int half = SUM_VECS / 2; half > 0; half >>= 1) {
+        UNROLL
+        for (int t = 0; t < half; t++)
+            sum.parts[t] = vec_add(sum.parts[t], sum.parts[t + half]);
+    }
+    return sum.parts[0];
+}
+
+/*
+ * Lane t < count is the total of sums[t]. Folding many at once keeps every lane of the adds busy.
+ */
+INLINE vec totals_of(const Sum sums[], ptrdiff_t count)
+{
+    vec v[LANES];
+    UNROLL
+    for (int t = 0; t < LANES; t++)
+        v[t] = t < count ? fold_parts(sums[t]) : vec_splat(0);
+    UNROLL
+    for (int half = LANES / 2; half > 0; half >>= 1) {
+        UNROLL
+        for (int t = 0; t < LANES / 2; t++)
+            if (t < half && t < count) /* it never wraps, but gcc 14 warns that it might */
+                v[t] = vec_fold(v[t], v[(t + half) & (LANES - 1)], half);
+    }
+    return v[0];
+}
+
+INLINE real total_of(Sum sum)
+{
+    real lanes[LANES];
+    vec_store(lanes, totals_of(&sum, 1));
+    return lanes[0];
+}
+
+#endif

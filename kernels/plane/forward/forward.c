@@ -1,0 +1,134 @@
+/* The correlation and the forward layer. */
+#include "kernels/plane/forward/sweep.h"
+
+enum {
+    SMALL_PADDED_STRIDE = 32
+};
+
+void KERNEL(correlate)(const cenn_plane *weights, double bias, cenn_boundary boundary,
+                       const cenn_plane *image, ptrdiff_t above, const cenn_plane *out)
+{
+    Job job = {.out = out, .bias = (real)bias};
+    start_stencil(&job.stencil, out, rows_of(weights), boundary);
+    add_term_with_halo(&job.stencil, weights, image, above);
+    sweep(&job);
+}
+
+NOINLINE void forward(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
+                      const cenn_plane *y_next, bool padded)
+{
+    Job job; /* set field by field, as clearing it first is slow beside a small layer */
+    job.out = y_next;
+    job.bias = (real)layer->bias;
+    job.slope = (real)layer->activation.slope;
+    job.fuse_pwl = layer->activation.kind == CENN_ACTIVATION_PWL;
+    start_stencil(&job.stencil, y_next, template_size(layer), layer->boundary);
+    if (layer->b.data)
+        add_term(&job.stencil, &layer->b, u);
+    if (layer->a.data || !layer->b.data)
+        add_term(&job.stencil, &layer->a, y);
+    if (padded) {
+        job.stencil.view.left = -(job.stencil.k / 2);
+        job.stencil.view.right =
+            max_index(cols_of(y_next), PADDED_MIN_COLS) - job.stencil.view.left;
+    }
+    sweep(&job);
+    if (!job.fuse_pwl)
+        KERNEL(activate)(layer->activation, y_next, y_next);
+}
+
+/* Whether forward_small can take the layer. */
+INLINE bool is_small_layer(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
+                           const cenn_plane *y_next, ptrdiff_t stride)
+{
+    const ptrdiff_t k = template_size(layer);
+    return is_small(y_next) && 3 <= k && k <= MAX_TAPS && is_zero_boundary(layer->boundary) &&
+           layer->activation.kind == CENN_ACTIVATION_PWL && y_next->stride == stride &&
+           (!layer->a.data || y->stride == stride) && (!layer->b.data || u->stride == stride);
+}
+
+INLINE ptrdiff_t small_stride(Loop loop)
+{
+    return loop.at_edge ? SMALL_SIDE : SMALL_PADDED_STRIDE;
+}
+
+INLINE void add_small_term(Block block, const cenn_plane *weights, const cenn_plane *input,
+                           vec cells[])
+{
+    const Window window = {.origin = (uintptr_t)((real *)input->data + block.j),
+                           .stride = small_stride(block.loop),
+                           .left = -block.j,
+                           .right = SMALL_SIDE - block.j,
+                           .missing = missing_rows(0, SMALL_SIDE),
+                           .seamless = true};
+    add_template(block.loop, &window, (Template){weights->data, block.loop.k, 0}, cells);
+}
+
+INLINE void forward_small_block(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
+                                const cenn_plane *y_next, Loop loop, ptrdiff_t j)
+{
+    const ptrdiff_t stride = small_stride(loop);
+    const Block block = {loop, 0, j, SMALL_SIDE, LANES};
+    vec cells[MAX_BLOCK_VECS];
+    fill_block(block, vec_splat((real)layer->bias), cells);
+    if (loop.unrolled) {
+        add_small_term(block, &layer->b, u, cells);
+        add_small_term(block, &layer->a, y, cells);
+    }
+    const cenn_plane *weights = layer->b.data ? &layer->b : &layer->a;
+    for (const cenn_plane *input = layer->b.data ? u : y; !loop.unrolled;
+         weights = &layer->a, input = y) {
+        add_small_term(block, weights, input, cells);
+        HIDE_VALUE(weights);
+        if (weights == &layer->a || !layer->a.data)
+            break;
+    }
+    store_block_through(block, &(cenn_plane){.data = y_next->data, .stride = stride}, cells,
+                        (Finish){pwl, NULL, (real)layer->activation.slope});
+}
+
+typedef void Forward(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
+                     const cenn_plane *y_next);
+
+#define DEFINE_SMALL(name, k, padded)                                                     \
+    NOINLINE void name(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u, \
+                       const cenn_plane *y_next)                                          \
+    {                                                                                     \
+        const Loop loop = {k,                                                             \
+                           TALL_ROWS,                                                     \
+                           1,                                                             \
+                           .whole = true,                                                 \
+                           .at_edge = !(padded),                                          \
+                           .unrolled = !(padded) && (k) < 7 && (int)LANES == SMALL_SIDE}; \
+        KEEP_ROLLED                                                                       \
+        for (ptrdiff_t j = 0; j < SMALL_SIDE; j += LANES)                                 \
+            forward_small_block(layer, y, u, y_next, loop, j);                            \
+    }
+
+DEFINE_SMALL(small_k3, 3, false)
+DEFINE_SMALL(small_k5, 5, false)
+DEFINE_SMALL(small_k7, 7, false)
+DEFINE_SMALL(small_padded_k3, 3, true)
+DEFINE_SMALL(small_padded_k5, 5, true)
+DEFINE_SMALL(small_padded_k7, 7, true)
+
+void KERNEL(layer_forward)(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
+                           const cenn_plane *y_next)
+{
+    static Forward *const small[] = {[3] = small_k3, [5] = small_k5, [7] = small_k7};
+    if (layer->a.data && layer->b.data && is_small_layer(layer, y, u, y_next, SMALL_SIDE))
+        small[template_size(layer)](layer, y, u, y_next);
+    else
+        forward(layer, y, u, y_next, false);
+}
+
+void KERNEL(layer_forward_padded)(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
+                                  const cenn_plane *y_next)
+{
+    static Forward *const small[] = {
+        [3] = small_padded_k3, [5] = small_padded_k5, [7] = small_padded_k7};
+    if (is_small_layer(layer, y, u, y_next, SMALL_PADDED_STRIDE))
+        small[template_size(layer)](layer, y, u, y_next);
+    else
+        forward(layer, y, u, y_next, true);
+}

@@ -1,0 +1,240 @@
+/*
+ * Covers a grid with blocks, to compute bias + Σ template ⋆ input, and maybe its output.
+ *
+ *   tall   16 rows of one vector, which load each input least often
+ *   wide   a few rows of a few vectors: long rows suit the prefetchers and the L1's sets
+ *   brim   a wide block whose template may reach past the top or the bottom
+ *   edge   a tall block whose template may reach past any side
+ *   last   an edge block for the few rows that are left at the bottom
+ *   low    the same for a grid that has fewer rows still
+ */
+#ifndef CENN_KERNELS_PLANE_FORWARD_SWEEP_H
+#define CENN_KERNELS_PLANE_FORWARD_SWEEP_H
+
+#include "kernels/plane/forward/flat.h"
+#include "kernels/plane/forward/stage.h"
+
+enum {
+    PREFERS_TALL = sizeof(vec) == 64, /* a narrower column would use only a part of each line */
+    LAST_ROWS = 5,
+    WIDE_BYTES = sizeof(vec) * WIDE_ROWS * WIDE_VECS,
+    CROWDED_STRIDE = 2048 / sizeof(real),
+    STREAMED_CELLS = (4 << 20) / sizeof(real) /* planes this large may not be in any cache */
+};
+
+INLINE vec pwl(vec sum, vec unused, vec slope)
+{
+    (void)unused;
+    return vec_pwl(sum, slope);
+}
+
+/* What the blocks of a run share, worked out once: scalar set-up does not hide behind the FMAs. */
+typedef struct {
+    uintptr_t origins[MAX_TERMS]; /* column 0 of the run's first row */
+    real *out;
+    ptrdiff_t out_stride;
+    uint32_t missing;
+} Band;
+
+/* The first of the cells that a block fetches for the next run. */
+typedef struct {
+    ptrdiff_t i, j;
+} Place;
+
+INLINE void run_block(const Job *job, const View *view, const Band *band, Block block, Place ahead)
+{
+    const Stencil *stencil = &job->stencil;
+    vec cells[MAX_BLOCK_VECS];
+    fill_block(block, vec_splat(job->bias), cells);
+    ptrdiff_t term = 0;
+    const bool streamed = block.loop.vecs > 1 && stencil->streamed;
+    do {
+        if (streamed)
+            prefetch_bytes(address_in(view, (int)term, ahead.i + stencil->k / 2, ahead.j),
+                           WIDE_BYTES);
+        const Window window = {.origin = band->origins[term] + (uintptr_t)block.j * sizeof(real),
+                               .stride = view->strides[term],
+                               .left = view->left - block.j,
+                               .right = view->right - block.j,
+                               .missing = band->missing,
+                               .seamless = view->seamless,
+                               .fill = view->fill};
+        add_template(block.loop, &window, (Template){stencil->taps[term], stencil->k, 0}, cells);
+        term++;
+        HIDE_VALUE(term);
+    } while (term < stencil->terms);
+    if (streamed)
+        prefetch_bytes(address_of(job->out, ahead.i, ahead.j), WIDE_BYTES);
+    const cenn_plane out = {.data = band->out, .stride = band->out_stride};
+    if (job->fuse_pwl)
+        store_block_through(block, &out, cells, (Finish){pwl, NULL, job->slope});
+    else
+        store_block(block, &out, cells);
+}
+
+/*
+ * The last block of a run steps back over its neighbour rather than hang over the end. Wide blocks
+ * fetch the next run's rows meanwhile, one after the other, which is the order that memory likes.
+ */
+INLINE void run_blocks(Job *restrict job, Loop loop, const View *restrict view, ptrdiff_t i,
+                       ptrdiff_t from, ptrdiff_t to)
+{
+    const Stencil *stencil = &job->stencil;
+    const ptrdiff_t width = (ptrdiff_t)loop.vecs * LANES, last = max_index(to - width, 0);
+    Band band;
+    band.out = cell(job->out, i, 0);
+    band.out_stride = job->out->stride;
+    band.missing = missing_rows(i - view->top, view->bottom - view->top);
+    band.origins[0] = address_in(view, 0, i, 0);
+    band.origins[1] = address_in(view, stencil->terms - 1, i, 0);
+    Place ahead = {i + loop.rows, from};
+    for (ptrdiff_t column = from; column < to; column += width) {
+        const Block block = {loop, 0, min_index(column, last),
+                             loop.whole ? loop.rows : stencil->rows - i,
+                             loop.at_edge ? stencil->cols : LANES};
+        run_block(job, view, &band, block, ahead);
+        ahead.j += loop.rows * width;
+        ahead = ahead.j < to ? ahead : (Place){ahead.i + 1, from};
+    }
+}
+
+/* Runs one kind of block along row i, over the columns [from, to). */
+typedef void Run(Job *job, const View *view, ptrdiff_t i, ptrdiff_t from, ptrdiff_t to);
+
+typedef struct {
+    Run *wide, *brim, *edge, *last, *tall;
+} Runs;
+
+#define DEFINE_RUN(name, ...)                                                                 \
+    NOINLINE void name(Job *job, const View *view, ptrdiff_t i, ptrdiff_t from, ptrdiff_t to) \
+    {                                                                                         \
+        run_blocks(job, (Loop){__VA_ARGS__}, view, i, from, to);                              \
+    }
+
+#define DEFINE_RUNS(name, k)                                                             \
+    DEFINE_RUN(wide_##name, k, WIDE_ROWS, WIDE_VECS, .whole = true, .interior = true)    \
+    DEFINE_RUN(brim_##name, k, WIDE_ROWS, WIDE_VECS, .whole = true, .filled = true)      \
+    DEFINE_RUN(edge_##name, k, TALL_ROWS, 1, .whole = true, .at_edge = true)             \
+    DEFINE_RUN(last_##name, k, LAST_ROWS, 1, .whole = true, .at_edge = true)             \
+    DEFINE_RUN(tall_##name, k, TALL_ROWS, 1, .whole = true, .interior = true)            \
+    static const Runs runs_##name = {wide_##name, brim_##name, edge_##name, last_##name, \
+                                     PREFERS_TALL ? tall_##name : NULL};
+
+DEFINE_RUN(low_any_k, ANY_K, LAST_ROWS - 1, 1, .at_edge = true)
+DEFINE_RUNS(k3, 3)
+DEFINE_RUNS(k5, 5)
+DEFINE_RUNS(k7, 7)
+DEFINE_RUNS(any_k, ANY_K)
+
+INLINE const Runs *runs_for(ptrdiff_t k)
+{
+    return k == 3 ? &runs_k3 : k == 5 ? &runs_k5 : k == 7 ? &runs_k7 : &runs_any_k;
+}
+
+NOINLINE void run_staged(Job *job, Run *run, ptrdiff_t i, ptrdiff_t height, ptrdiff_t from,
+                         ptrdiff_t to)
+{
+    const Stencil *stencil = &job->stencil;
+    for (ptrdiff_t column = from; column < to; column += LANES) {
+        const ptrdiff_t j = clamp_index(column, 0, to - LANES);
+        Stage stage;
+        if (stencil->boundary == CENN_BOUNDARY_FIXED)
+            stage_narrow(&stage, stencil, i, height);
+        else
+            stage_boundary(&stage, stencil, i, j, height);
+        run(job, &stage.view, i, j, j + LANES);
+    }
+}
+
+INLINE void run_border(Job *job, Run *run, ptrdiff_t i, ptrdiff_t height, ptrdiff_t from,
+                       ptrdiff_t to)
+{
+    const Stencil *stencil = &job->stencil;
+    if (stencil->boundary == CENN_BOUNDARY_FIXED && stencil->view.right >= LANES)
+        run(job, &stencil->view, i, from, to);
+    else
+        run_staged(job, run, i, height, from, to);
+}
+
+/* Up to TALL_ROWS rows, wherever they are. */
+INLINE void run_edges(Job *job, const Runs *runs, ptrdiff_t i, ptrdiff_t rows, ptrdiff_t from,
+                      ptrdiff_t to)
+{
+    const ptrdiff_t grid_rows = job->stencil.rows;
+    if (rows > 2 * LAST_ROWS && i + rows >= TALL_ROWS)
+        run_border(job, runs->edge, i + rows - TALL_ROWS, TALL_ROWS, from, to);
+    else if (grid_rows < LAST_ROWS)
+        run_border(job, low_any_k, 0, LAST_ROWS - 1, from, to);
+    else
+        for (ptrdiff_t row = i; row < i + rows; row += LAST_ROWS)
+            run_border(job, runs->last, min_index(row, grid_rows - LAST_ROWS), LAST_ROWS, from, to);
+}
+
+INLINE bool is_interior(const Stencil *stencil, ptrdiff_t i, ptrdiff_t rows)
+{
+    const ptrdiff_t r = stencil->k / 2;
+    return stencil->view.top <= i - r && i + rows + r <= stencil->view.bottom;
+}
+
+/* The columns of a band whose templates stay clear of the sides. */
+NOINLINE void run_middle(Job *job, const Runs *runs, ptrdiff_t i, ptrdiff_t rows, ptrdiff_t from,
+                         ptrdiff_t to)
+{
+    const Stencil *stencil = &job->stencil;
+    const View *view = &stencil->view;
+    for (ptrdiff_t row = i; row < i + rows; row += WIDE_ROWS) {
+        const ptrdiff_t top = min_index(row, stencil->rows - WIDE_ROWS);
+        if (is_interior(stencil, top, WIDE_ROWS)) {
+            runs->wide(job, view, top, from, to);
+        } else if (stencil->boundary == CENN_BOUNDARY_FIXED) {
+            runs->brim(job, view, top, from, to);
+        } else {
+            run_edges(job, runs, top, WIDE_ROWS, from, to);
+        }
+    }
+}
+
+/* Whether the rows that a tall block reads would crowd into too few of the L1's sets. */
+INLINE bool is_crowded(const Stencil *stencil)
+{
+    bool crowded = false;
+    for (int term = 0; term < stencil->terms; term++)
+        crowded |= stencil->view.strides[term] % CROWDED_STRIDE == 0;
+    return crowded;
+}
+
+INLINE void sweep(Job *job)
+{
+    Stencil *stencil = &job->stencil;
+    if (is_better_flat(job)) {
+        sweep_flat(job);
+        return;
+    }
+    const Runs *runs = runs_for(stencil->k);
+    const ptrdiff_t rows = stencil->rows, cols = stencil->cols, r = stencil->k / 2;
+    stencil->streamed = rows * cols >= STREAMED_CELLS && cols >= (ptrdiff_t)WIDE_ROWS * WIDE_COLS;
+    const bool tall = PREFERS_TALL && !stencil->streamed && !is_crowded(stencil);
+    /* The east edge takes whole vectors, and the middle ends on a whole block where it can. */
+    const ptrdiff_t width = tall ? LANES : WIDE_COLS;
+    const ptrdiff_t from = round_up(stencil->view.left + r, LANES);
+    const ptrdiff_t clear = min_index(stencil->view.right - r, cols);
+    const ptrdiff_t east = cols - round_up(cols - clear, LANES);
+    const ptrdiff_t to = min_index(
+        from + (tall ? round_up(east - from, LANES) : round_up(east - from, WIDE_COLS)), clear);
+    const bool has_middle = to - from >= width && rows >= WIDE_ROWS;
+    for (ptrdiff_t i = 0; i < rows; i += TALL_ROWS) {
+        const ptrdiff_t height = min_index(TALL_ROWS, rows - i);
+        if (!has_middle || from > 0)
+            run_edges(job, runs, i, height, 0, has_middle ? from : cols);
+        if (has_middle && !tall)
+            run_middle(job, runs, i, height, from, to);
+        else if (has_middle && is_interior(stencil, i, TALL_ROWS) && height == TALL_ROWS)
+            runs->tall(job, &stencil->view, i, from, to);
+        else if (has_middle)
+            run_edges(job, runs, i, height, from, to);
+        if (has_middle && east < cols)
+            run_edges(job, runs, i, height, east, cols);
+    }
+}
+
+#endif

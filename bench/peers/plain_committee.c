@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct {
-    unsigned duties;
+    unsigned constraints;
     float cost, factors[R];
 } Unit;
 
@@ -28,7 +28,7 @@ static void adatron(Unit *unit, const float *field)
     for (int sweep = 0; sweep < 1000 && largest > 0.01F; sweep++) {
         largest = 0;
         for (int b = 0; b < batch_size; b++) {
-            if (!(unit->duties >> b & 1))
+            if (!(unit->constraints >> b & 1))
                 continue;
             const float h = field[chosen[b]];
             float gap = 0 < h && h <= 1 ? 0 : 1 - h;
@@ -55,7 +55,7 @@ static void search(const Unit units[K], int depth, float cost)
     int primes[1 << K], count = 0;
     for (int i = 0; i < hidden_count; i++) {
         solved[i] = units[i];
-        solved[i].duties |= 1U << depth;
+        solved[i].constraints |= 1U << depth;
         adatron(&solved[i], fields[i]);
     }
     for (int prime = 0; prime < 1 << hidden_count; prime++) {

@@ -13,40 +13,40 @@ enum {
 };
 
 typedef struct {
-    Course *course;
+    Setup *setup;
     size_t first_class, epoch_length;
     int worker;
     Random random;
     Part part;
     Warp warp;
-    Blame blame;
+    LossGradient loss_gradient;
     float *weights; /* private until done, as neighbours in the model share cache lines */
     uint32_t *order;
     uint8_t *streaks; /* how many times running each image has cost nothing */
 } Learner;
 
-static const float *image_at(const Course *course, size_t index)
+static const float *image_at(const Setup *setup, size_t index)
 {
-    return course->examples.images + index * course->spec.rows * course->spec.cols;
+    return setup->examples.images + index * setup->spec.rows * setup->spec.cols;
 }
 
-/* Decides on the input, sets the blame, and returns the loss. */
+/* Decides on the input, sets the gradient of the loss, and returns the loss. */
 static double judge(Learner *learner, size_t image)
 {
-    Course *course = learner->course;
-    Blame *blame = &learner->blame;
+    Setup *setup = learner->setup;
+    LossGradient *loss_gradient = &learner->loss_gradient;
     double cost = 0;
     cenn_part_decide(&learner->part, learner->weights);
-    blame->count = 0;
-    for (size_t d = 0; d < decisions_per_part(&course->spec); d++) {
+    loss_gradient->count = 0;
+    for (size_t d = 0; d < decisions_per_part(&setup->spec); d++) {
         const float decision = learner->part.decisions[d];
-        const bool positive = (size_t)course->examples.labels[image] == learner->first_class + d;
-        const Loss loss = loss_of(&course->options, decision, positive ? 1 : -1);
+        const bool positive = (size_t)setup->examples.labels[image] == learner->first_class + d;
+        const Loss loss = loss_of(&setup->options, decision, positive ? 1 : -1);
         if (!(fabsf(decision) < DIVERGED_DECISION))
-            progress_fail(&course->progress, CENN_ERROR_DIVERGED);
-        blame->which[blame->count] = d;
-        blame->slopes[blame->count] = loss.slope;
-        blame->count += loss.slope != 0;
+            progress_fail(&setup->progress, CENN_ERROR_DIVERGED);
+        loss_gradient->which[loss_gradient->count] = d;
+        loss_gradient->slopes[loss_gradient->count] = loss.slope;
+        loss_gradient->count += loss.slope != 0;
         cost += loss.cost;
     }
     return cost;
@@ -54,36 +54,36 @@ static double judge(Learner *learner, size_t image)
 
 static void learn_image(Learner *learner, size_t image, double rate, double done)
 {
-    const cenn_classifier_options *options = &learner->course->options;
+    const cenn_classifier_options *options = &learner->setup->options;
     const Workspace *workspace = &learner->part.workspace;
     uint8_t *streak = &learner->streaks[image];
     if (options->skip && *streak &&
         fabs(random_signed(&learner->random)) * (*streak + 1) < options->skip * *streak)
         return;
-    cenn_network_load(workspace, image_at(learner->course, image),
+    cenn_network_load(workspace, image_at(learner->setup, image),
                       options->warp ? &learner->warp.source : &workspace->input);
     if (options->warp) /* fading, so that the end is spent on images like the real ones */
         cenn_warp_apply(&learner->warp, options->warp * (1 - done * done / 2), &learner->random,
                         &workspace->input);
     judge(learner, image);
-    *streak = learner->blame.count ? 0 : (uint8_t)(*streak + (*streak < UINT8_MAX));
-    if (learner->blame.count)
-        cenn_part_descend(&learner->part, &learner->blame,
+    *streak = learner->loss_gradient.count ? 0 : (uint8_t)(*streak + (*streak < UINT8_MAX));
+    if (learner->loss_gradient.count)
+        cenn_part_descend(&learner->part, &learner->loss_gradient,
                           (Step){rate, rate * options->readout_gain, options->clip},
                           learner->weights);
 }
 
 static void run_epoch(Learner *learner, int epoch, double geometric_rate)
 {
-    Course *course = learner->course;
-    const cenn_classifier_options *options = &course->options;
-    const size_t cells = course->spec.rows * course->spec.cols, length = learner->epoch_length;
-    const size_t chunk = CELLS_PER_REPORT / cells / networks_per_part(&course->spec) + 1;
+    Setup *setup = learner->setup;
+    const cenn_classifier_options *options = &setup->options;
+    const size_t cells = setup->spec.rows * setup->spec.cols, length = learner->epoch_length;
+    const size_t chunk = CELLS_PER_REPORT / cells / networks_per_part(&setup->spec) + 1;
     random_shuffle(&learner->random, learner->order, length);
-    for (size_t s = 0; s < length && !course->progress.status;) {
+    for (size_t s = 0; s < length && !setup->progress.status;) {
         const size_t steps = length - s < chunk ? length - s : chunk;
         for (const size_t end = s + steps; s < end; s++) {
-            const float *next = image_at(course, learner->order[s + 1 < length ? s + 1 : s]);
+            const float *next = image_at(setup, learner->order[s + 1 < length ? s + 1 : s]);
             for (size_t c = 0; c < cells && c < PREFETCH_CELLS; c += 16)
                 __builtin_prefetch(next + c);
             const double done = (epoch + (double)s / (double)length) / options->epochs;
@@ -93,58 +93,59 @@ static void run_epoch(Learner *learner, int epoch, double geometric_rate)
                         options->schedule == CENN_SCHEDULE_LINEAR ? linear_rate : geometric_rate,
                         done);
         }
-        progress_advance(&course->progress, steps, learner->worker);
+        progress_advance(&setup->progress, steps, learner->worker);
     }
 }
 
 /* Positives weigh what they do in an epoch. */
 static double validation_loss(Learner *learner)
 {
-    const Course *course = learner->course;
+    const Setup *setup = learner->setup;
     const Workspace *workspace = &learner->part.workspace;
-    const size_t first = course->examples.count;
+    const size_t first = setup->examples.count;
     const double repeats = 1 + (double)(learner->epoch_length - first) /
-                                   (double)course->positives[learner->first_class];
+                                   (double)setup->positives[learner->first_class];
     double total = 0;
-    for (size_t i = first; i < first + course->options.validation; i++) {
-        cenn_network_load(workspace, image_at(course, i), &workspace->input);
+    for (size_t i = first; i < first + setup->options.validation; i++) {
+        cenn_network_load(workspace, image_at(setup, i), &workspace->input);
         total += judge(learner, i) *
-                 ((size_t)course->examples.labels[i] == learner->first_class ? repeats : 1);
+                 ((size_t)setup->examples.labels[i] == learner->first_class ? repeats : 1);
     }
     return total;
 }
 
+/* With patience, the result is the epoch with the least validation loss; otherwise the last. */
 static void run_epochs(Learner *learner, float *result)
 {
-    Course *course = learner->course;
-    const cenn_classifier_options *options = &course->options;
-    const size_t count = weights_per_part(&course->spec);
+    Setup *setup = learner->setup;
+    const cenn_classifier_options *options = &setup->options;
+    const size_t count = weights_per_part(&setup->spec);
     const double decay =
         portable_power(options->last_rate / options->first_rate, 1 / fmax(options->epochs - 1, 1));
     double rate = options->gain * options->first_rate, best_loss = INFINITY;
-    int epoch = 0;
-    for (int best_epoch = 0; epoch < options->epochs && !course->progress.status &&
-                             epoch - best_epoch <= options->patience + !options->patience;
-         epoch++, rate *= decay) {
+    int epoch = 0, best_epoch = 0;
+    for (; epoch < options->epochs && !setup->progress.status; epoch++, rate *= decay) {
+        if (options->patience && epoch - best_epoch > options->patience)
+            break;
         run_epoch(learner, epoch, rate);
-        const double loss = options->patience ? validation_loss(learner) : -epoch;
+        const double loss = options->patience ? validation_loss(learner) : 0;
         if (!all_finite(learner->weights, count))
-            progress_fail(&course->progress, CENN_ERROR_DIVERGED);
-        if (loss < best_loss) {
+            progress_fail(&setup->progress, CENN_ERROR_DIVERGED);
+        if (!options->patience || loss < best_loss) {
             best_loss = loss;
             best_epoch = epoch;
             memcpy(result, learner->weights, count * sizeof *result);
         }
     }
-    progress_advance(&course->progress, (size_t)(options->epochs - epoch) * learner->epoch_length,
+    progress_advance(&setup->progress, (size_t)(options->epochs - epoch) * learner->epoch_length,
                      learner->worker);
 }
 
 static void draw_weights(Learner *learner)
 {
-    const cenn_classifier_spec *spec = &learner->course->spec;
+    const cenn_classifier_spec *spec = &learner->setup->spec;
     for (size_t w = 0; w < weights_per_part(spec); w++) {
-        const double range = w < readout_offset(spec) ? learner->course->options.weight_range
+        const double range = w < readout_offset(spec) ? learner->setup->options.weight_range
                                                       : 1 / sqrt((double)feature_count(spec));
         learner->weights[w] = (float)(range * random_signed(&learner->random));
     }
@@ -152,8 +153,8 @@ static void draw_weights(Learner *learner)
 
 static void list_images(Learner *learner)
 {
-    const Examples *examples = &learner->course->examples;
-    const size_t positives = learner->course->positives[learner->first_class];
+    const Examples *examples = &learner->setup->examples;
+    const size_t positives = learner->setup->positives[learner->first_class];
     size_t next_positive = 0, next_negative = positives;
     for (size_t i = 0; i < examples->count; i++)
         learner->order[(size_t)examples->labels[i] == learner->first_class ? next_positive++
@@ -164,36 +165,36 @@ static void list_images(Learner *learner)
         learner->order[i] = learner->order[(i - examples->count) % positives];
 }
 
-bool cenn_learn_part(Course *course, size_t part, int worker, float *weights)
+bool cenn_learn_part(Setup *setup, size_t part, int worker, float *weights)
 {
-    const cenn_classifier_spec *spec = &course->spec;
+    const cenn_classifier_spec *spec = &setup->spec;
     const size_t first_class = first_class_of(spec, part), decisions = decisions_per_part(spec);
     Learner learner = {
-        course,
+        setup,
         first_class,
-        epoch_length(course, part),
+        epoch_length(setup, part),
         worker,
-        random_stream(course->options.seed, first_class, part % (size_t)spec->ensemble),
-        .blame = {0, calloc(decisions, sizeof(size_t)), calloc(decisions, sizeof(double))},
+        random_stream(setup->options.seed, first_class, part % (size_t)spec->ensemble),
+        .loss_gradient = {0, calloc(decisions, sizeof(size_t)), calloc(decisions, sizeof(double))},
         .weights = calloc(weights_per_part(spec), sizeof(float)),
-        .order = calloc(epoch_length(course, part), sizeof(uint32_t)),
-        .streaks = calloc(course->examples.count, sizeof(uint8_t)),
+        .order = calloc(epoch_length(setup, part), sizeof(uint32_t)),
+        .streaks = calloc(setup->examples.count, sizeof(uint8_t)),
     };
-    if (learner.blame.which && learner.blame.slopes && learner.weights && learner.order &&
-        learner.streaks && cenn_part_init(&learner.part, spec, true) &&
-        (!course->options.warp || cenn_warp_init(&learner.warp, spec->rows, spec->cols))) {
+    if (learner.loss_gradient.which && learner.loss_gradient.slopes && learner.weights &&
+        learner.order && learner.streaks && cenn_part_init(&learner.part, spec, true) &&
+        (!setup->options.warp || cenn_warp_init(&learner.warp, spec->rows, spec->cols))) {
         draw_weights(&learner);
         list_images(&learner);
         run_epochs(&learner, weights);
     } else {
-        progress_fail(&course->progress, CENN_ERROR_MEMORY);
+        progress_fail(&setup->progress, CENN_ERROR_MEMORY);
     }
     cenn_part_release(&learner.part);
     cenn_warp_release(&learner.warp);
-    free(learner.blame.which);
-    free(learner.blame.slopes);
+    free(learner.loss_gradient.which);
+    free(learner.loss_gradient.slopes);
     free(learner.weights);
     free(learner.order);
     free(learner.streaks);
-    return !course->progress.status;
+    return !setup->progress.status;
 }

@@ -14,17 +14,17 @@ typedef struct {
     Examples examples; /* to learn from; the validation images follow them */
     size_t positives[CENN_MAX_CLASSES];
     Progress progress;
-} Course;
+} Setup;
 
 /* For a network of one class, positives repeat until they are as many as the negatives. */
-static inline size_t epoch_length(const Course *course, size_t part)
+static inline size_t epoch_length(const Setup *setup, size_t part)
 {
-    const size_t positives = course->positives[first_class_of(&course->spec, part)];
-    const size_t negatives = course->examples.count - positives;
-    return !course->spec.team && positives < negatives ? 2 * negatives : course->examples.count;
+    const size_t positives = setup->positives[first_class_of(&setup->spec, part)];
+    const size_t negatives = setup->examples.count - positives;
+    return !setup->spec.team && positives < negatives ? 2 * negatives : setup->examples.count;
 }
 
-/* Whether it got to the end and wrote `weights`. The course's progress has the reason if not. */
-bool cenn_learn_part(Course *course, size_t part, int worker, float *weights);
+/* Whether it got to the end and wrote `weights`. The setup's progress has the reason if not. */
+bool cenn_learn_part(Setup *setup, size_t part, int worker, float *weights);
 
 #endif

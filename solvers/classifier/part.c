@@ -1,10 +1,10 @@
 #include "solvers/classifier/part.h"
 
-static bool init_zones(Tents *tents, size_t zones, size_t cells)
+static bool init_zones(LinearBasis *basis, size_t zones, size_t cells)
 {
     const double spacing = (double)cells / (double)zones;
-    return tents_init(tents, zones, cells,
-                      (TentShape){(spacing - 1) / 2, spacing, fmax(spacing, 1), true});
+    return basis_init(basis, zones, cells,
+                      (WindowShape){(spacing - 1) / 2, spacing, fmax(spacing, 1), true});
 }
 
 bool cenn_part_init(Part *part, const cenn_classifier_spec *spec, bool training)
@@ -24,8 +24,8 @@ bool cenn_part_init(Part *part, const cenn_classifier_spec *spec, bool training)
 void cenn_part_release(Part *part)
 {
     cenn_workspace_release(&part->workspace);
-    tents_release(&part->down);
-    tents_release(&part->across);
+    basis_release(&part->down);
+    basis_release(&part->across);
     free(part->decisions);
     free(part->gradient.data);
     free(part->bands.data);
@@ -87,31 +87,33 @@ static void descend_network(Part *part, size_t network, double slope, Step step,
 }
 
 /* Leaves the gradients of the bands in their place. */
-static void descend_readout(Part *part, const Blame *blame, double rate, const float *weights)
+static void descend_readout(Part *part, const LossGradient *loss_gradient, double rate,
+                            const float *weights)
 {
     const Kernels *kernels = part->workspace.kernels;
     const cenn_plane readout = readout_of(part->workspace.spec, weights),
                      features = as_row(&part->features), grads = as_row(&part->feature_grads);
     memset(grads.data, 0, grads.cols * sizeof(float));
-    kernels->add_rows(&readout, blame->count, blame->which, blame->slopes, &grads);
+    kernels->add_rows(&readout, loss_gradient->count, loss_gradient->which, loss_gradient->slopes,
+                      &grads);
     kernels->product(&part->feature_grads, &part->across.gather, &part->bands);
-    for (size_t c = 0; c < blame->count; c++) {
-        const cenn_plane row = row_of(&readout, blame->which[c]);
-        kernels->update(rate * blame->slopes[c], &features, &row, &row);
+    for (size_t c = 0; c < loss_gradient->count; c++) {
+        const cenn_plane row = row_of(&readout, loss_gradient->which[c]);
+        kernels->update(rate * loss_gradient->slopes[c], &features, &row, &row);
     }
 }
 
-void cenn_part_descend(Part *part, const Blame *blame, Step step, float *weights)
+void cenn_part_descend(Part *part, const LossGradient *loss_gradient, Step step, float *weights)
 {
     const Workspace *workspace = &part->workspace;
     const cenn_classifier_spec *spec = workspace->spec;
     if (!spec->team) {
         workspace->kernels->rescale(0, 1 / (double)(spec->rows * spec->cols), &workspace->input,
                                     &workspace->grad);
-        descend_network(part, 0, blame->slopes[0], step, weights);
+        descend_network(part, 0, loss_gradient->slopes[0], step, weights);
         return;
     }
-    descend_readout(part, blame, step.readout_rate / (double)feature_count(spec), weights);
+    descend_readout(part, loss_gradient, step.readout_rate / (double)feature_count(spec), weights);
     for (size_t n = 0; n < (size_t)spec->team; n++) {
         const cenn_plane band = band_of(part, n);
         workspace->kernels->product(&part->down.spread, &band, &workspace->grad);

@@ -2,15 +2,15 @@
 #ifndef CENN_SOLVERS_CLASSIFIER_PART_H
 #define CENN_SOLVERS_CLASSIFIER_PART_H
 
+#include "solvers/classifier/basis.h"
 #include "solvers/classifier/network.h"
-#include "solvers/classifier/tents.h"
 
 typedef struct {
     Workspace workspace;
     float *decisions;
     cenn_plane gradient; /* of one network, in one row */
     /* For a team. The matrices have `zones` rows a network. */
-    Tents down, across;
+    LinearBasis down, across;
     cenn_plane bands, features, feature_grads;
 } Part;
 
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     size_t count, *which;
     double *slopes;
-} Blame;
+} LossGradient;
 
 typedef struct {
     double rate, readout_rate, clip;
@@ -33,6 +33,6 @@ void cenn_part_release(Part *part);
 void cenn_part_decide(Part *part, const float *weights);
 
 /* Follows cenn_part_decide. */
-void cenn_part_descend(Part *part, const Blame *blame, Step step, float *weights);
+void cenn_part_descend(Part *part, const LossGradient *loss_gradient, Step step, float *weights);
 
 #endif

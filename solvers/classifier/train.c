@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct {
-    Course course;
+    Setup setup;
     _Atomic PartState *states;
     float *weights;
 } Training;
@@ -18,15 +18,15 @@ typedef struct {
 static void train_part(void *context, size_t part, int worker)
 {
     Training *training = context;
-    float *weights = training->weights + part * weights_per_part(&training->course.spec);
-    if (training->states[part] == PART_WANTED && !training->course.progress.status &&
-        cenn_learn_part(&training->course, part, worker, weights))
+    float *weights = training->weights + part * weights_per_part(&training->setup.spec);
+    if (training->states[part] == PART_WANTED && !training->setup.progress.status &&
+        cenn_learn_part(&training->setup, part, worker, weights))
         training->states[part] = PART_TRAINED;
 }
 
 static void report_while_waiting(void *training)
 {
-    progress_advance(&((Training *)training)->course.progress, 0, 0);
+    progress_advance(&((Training *)training)->setup.progress, 0, 0);
 }
 
 static bool adopt_train_options(cenn_classifier_options *o, const cenn_classifier_options *given)
@@ -44,57 +44,55 @@ static bool adopt_train_options(cenn_classifier_options *o, const cenn_classifie
            (o->patience == 0 || (o->patience > 0 && o->validation > 0));
 }
 
-static bool count_labels(Course *course, Examples all)
+static bool count_labels(Setup *setup, Examples all)
 {
     for (size_t i = 0; i < all.count; i++) {
-        if (all.labels[i] < 0 || all.labels[i] >= course->spec.classes)
+        if (all.labels[i] < 0 || all.labels[i] >= setup->spec.classes)
             return false;
-        course->positives[all.labels[i]] += i < course->examples.count;
+        setup->positives[all.labels[i]] += i < setup->examples.count;
     }
-    for (int label = 0; label < course->spec.classes; label++)
-        if (course->positives[label] == 0)
+    for (int label = 0; label < setup->spec.classes; label++)
+        if (setup->positives[label] == 0)
             return false;
     return true;
 }
 
-static cenn_status plan_course(Course *course, const cenn_classifier_spec *spec,
-                               const cenn_classifier_options *options, Examples all)
+static cenn_status plan_training(Setup *setup, const cenn_classifier_spec *spec,
+                                 const cenn_classifier_options *options, Examples all)
 {
-    if (!cenn_classifier_adopt_spec(&course->spec, spec) ||
-        !adopt_train_options(&course->options, options) || !all.images || !all.labels ||
-        all.count > CENN_MAX_IMAGES || course->options.validation >= all.count)
+    if (!cenn_classifier_adopt_spec(&setup->spec, spec) ||
+        !adopt_train_options(&setup->options, options) || !all.images || !all.labels ||
+        all.count > CENN_MAX_IMAGES || setup->options.validation >= all.count)
         return CENN_ERROR_ARGUMENT;
-    course->examples = all;
-    course->examples.count -= course->options.validation;
-    if (course->options.epochs == 0)
-        course->options.epochs =
-            (int)fmin(ceil((double)course->options.budget / (double)course->examples.count),
-                      MAX_BUDGET_EPOCHS);
-    if (!count_labels(course, all))
+    setup->examples = all;
+    setup->examples.count -= setup->options.validation;
+    if (setup->options.epochs == 0)
+        setup->options.epochs = (int)fmin(
+            ceil((double)setup->options.budget / (double)setup->examples.count), MAX_BUDGET_EPOCHS);
+    if (!count_labels(setup, all))
         return CENN_ERROR_ARGUMENT;
-    return all_finite(all.images, all.count * course->spec.rows * course->spec.cols)
+    return all_finite(all.images, all.count * setup->spec.rows * setup->spec.cols)
                ? CENN_OK
                : CENN_ERROR_NOT_FINITE;
 }
 
-static cenn_status run_course(Training *training)
+static cenn_status run_training(Training *training)
 {
-    Course *course = &training->course;
-    const size_t parts = part_count(&course->spec);
+    Setup *setup = &training->setup;
+    const size_t parts = part_count(&setup->spec);
     double steps = 0;
     for (size_t part = 0; part < parts; part++)
         if (training->states[part] == PART_WANTED)
-            steps += (double)epoch_length(course, part) * course->options.epochs;
-    progress_start(&course->progress, course->options.progress, course->options.user,
-                   fmax(steps, 1));
+            steps += (double)epoch_length(setup, part) * setup->options.epochs;
+    progress_start(&setup->progress, setup->options.progress, setup->options.user, fmax(steps, 1));
 
     const FpMode mode = cenn_fpmode_enter();
-    if (!cenn_pool_run_once(course->options.threads,
+    if (!cenn_pool_run_once(setup->options.threads,
                             (Batch){train_part, report_while_waiting, training, parts}))
-        progress_fail(&course->progress, CENN_ERROR_MEMORY);
+        progress_fail(&setup->progress, CENN_ERROR_MEMORY);
     report_while_waiting(training); /* so that the last report is of the whole */
     cenn_fpmode_restore(mode);
-    return course->progress.status;
+    return setup->progress.status;
 }
 
 cenn_status cenn_train_parts(const cenn_classifier_spec *spec,
@@ -104,8 +102,8 @@ cenn_status cenn_train_parts(const cenn_classifier_spec *spec,
     Training training = {0};
     training.states = states;
     training.weights = weights;
-    const cenn_status status = plan_course(&training.course, spec, options, examples);
-    return status ? status : run_course(&training);
+    const cenn_status status = plan_training(&training.setup, spec, options, examples);
+    return status ? status : run_training(&training);
 }
 
 cenn_status cenn_classifier_train(const cenn_classifier_spec *spec,
@@ -117,13 +115,13 @@ cenn_status cenn_classifier_train(const cenn_classifier_spec *spec,
     *classifier = NULL;
     Training training = {0};
     cenn_status status =
-        plan_course(&training.course, spec, options, (Examples){images, labels, count});
+        plan_training(&training.setup, spec, options, (Examples){images, labels, count});
     if (status)
         return status;
-    cenn_classifier *result = cenn_classifier_allocate(&training.course.spec);
+    cenn_classifier *result = cenn_classifier_allocate(&training.setup.spec);
     training.weights = result ? result->weights : NULL;
-    training.states = calloc(part_count(&training.course.spec), sizeof *training.states);
-    status = result && training.states ? run_course(&training) : CENN_ERROR_MEMORY;
+    training.states = calloc(part_count(&training.setup.spec), sizeof *training.states);
+    status = result && training.states ? run_training(&training) : CENN_ERROR_MEMORY;
     free((void *)training.states);
     if (status)
         cenn_classifier_destroy(result);

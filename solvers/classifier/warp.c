@@ -17,10 +17,10 @@ static double knot_spacing(size_t cells)
     return fmax((double)cells - 1, 1) / (KNOTS - 1);
 }
 
-static bool init_knots(Tents *tents, size_t cells)
+static bool init_knots(LinearBasis *basis, size_t cells)
 {
     const double spacing = knot_spacing(cells);
-    return tents_init(tents, KNOTS, cells, (TentShape){0, spacing, spacing, false});
+    return basis_init(basis, KNOTS, cells, (WindowShape){0, spacing, spacing, false});
 }
 
 bool cenn_warp_init(Warp *warp, size_t rows, size_t cols)
@@ -38,8 +38,8 @@ bool cenn_warp_init(Warp *warp, size_t rows, size_t cols)
 
 void cenn_warp_release(Warp *warp)
 {
-    tents_release(&warp->down);
-    tents_release(&warp->across);
+    basis_release(&warp->down);
+    basis_release(&warp->across);
     free(warp->framed.data);
     free(warp->knot_rows.data);
     free(warp->places[0].data);

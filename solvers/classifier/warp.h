@@ -2,13 +2,13 @@
 #ifndef CENN_SOLVERS_CLASSIFIER_WARP_H
 #define CENN_SOLVERS_CLASSIFIER_WARP_H
 
-#include "solvers/classifier/tents.h"
+#include "solvers/classifier/basis.h"
 #include "solvers/random.h"
 
 typedef struct {
     cenn_plane source; /* for the caller to fill; 0 is the background */
     cenn_plane framed; /* the source with zeros around it */
-    Tents down, across;
+    LinearBasis down, across;
     cenn_plane knot_rows, places[2];
 } Warp;
 

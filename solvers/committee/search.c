@@ -1,7 +1,7 @@
 /*
  * A level of the search gives one pattern its prime vector. A unit's cost only grows with its
- * duties, and the growth has a cheap bound: a duty that its change misses by a gap adds at least
- * gap² to the squared length. Primes are tried in order of that bound, so most are dropped
+ * constraints, and the growth has a cheap bound: a constraint that its change misses by a gap adds
+ * at least gap² to the squared length. Primes are tried in order of that bound, so most are dropped
  * unsolved.
  */
 #include "solvers/committee/search.h"
@@ -11,7 +11,7 @@
 #include "solvers/committee/unit.h"
 
 typedef struct {
-    Duties duties;
+    Constraints constraints;
     const Change *change;
 } Unit;
 
@@ -24,14 +24,14 @@ typedef struct {
     double least_rise;
     const Change *solved; /* NULL until it is needed */
     Change room;
-} Offer;
+} Candidate;
 
 typedef struct {
     int pattern, tried;
     double cost;
-    Offer *offers;  /* unit after unit, for +1 and then for −1 */
-    int *order;     /* for the majority: units by their least rise */
-    double *bounds; /* for a table: of each prime */
+    Candidate *candidates; /* unit after unit, for +1 and then for −1 */
+    int *order;            /* for the majority: units by their least rise */
+    double *bounds;        /* for a table: of each prime */
 } Level;
 
 struct Search {
@@ -60,67 +60,67 @@ Search *cenn_search_create(const Logic *logic, const cenn_committee_options *opt
     search->problem.max_sweeps = options->max_sweeps;
     const size_t hidden = (size_t)logic->hidden;
     const size_t primes = logic->prime_counts[false] + logic->prime_counts[true] + 1;
-    Offer *offers = calloc(largest_batch * 2 * hidden, sizeof *offers);
+    Candidate *candidates = calloc(largest_batch * 2 * hidden, sizeof *candidates);
     int *order = calloc(largest_batch * hidden, sizeof *order);
     double *bounds = calloc(largest_batch * primes, sizeof *bounds);
-    search->levels[0] = (Level){.offers = offers, .order = order, .bounds = bounds};
-    if (!offers || !order || !bounds) {
+    search->levels[0] = (Level){.candidates = candidates, .order = order, .bounds = bounds};
+    if (!candidates || !order || !bounds) {
         cenn_search_destroy(search);
         return NULL;
     }
     for (size_t b = 1; b < largest_batch; b++)
-        search->levels[b] = (Level){(int)b, .offers = offers + b * 2 * hidden, order + b * hidden,
-                                    bounds + b * primes};
+        search->levels[b] = (Level){(int)b, .candidates = candidates + b * 2 * hidden,
+                                    order + b * hidden, bounds + b * primes};
     return search;
 }
 
 void cenn_search_destroy(Search *search)
 {
     if (search) {
-        free(search->levels[0].offers);
+        free(search->levels[0].candidates);
         free(search->levels[0].order);
         free(search->levels[0].bounds);
     }
     free(search);
 }
 
-static Offer *offer_of(const Search *search, const Level *level, int unit, int sign)
+static Candidate *candidate_of(const Search *search, const Level *level, int unit, int sign)
 {
-    return &level->offers[sign > 0 ? unit : search->logic->hidden + unit];
+    return &level->candidates[sign > 0 ? unit : search->logic->hidden + unit];
 }
 
-static void make_offers(const Search *search, const Level *level, int sign)
+static void list_candidates(const Search *search, const Level *level, int sign)
 {
     for (int unit = 0; unit < search->logic->hidden; unit++) {
         const Change *change = search->units[unit].change;
         const double gap = gap_after(change, search->fields[unit], level->pattern, sign);
-        Offer *offer = offer_of(search, level, unit, sign);
-        offer->solved = gap > 0 ? NULL : change;
-        offer->least_rise =
+        Candidate *candidate = candidate_of(search, level, unit, sign);
+        candidate->solved = gap > 0 ? NULL : change;
+        candidate->least_rise =
             gap > 0 ? cost_of(&search->problem, change->squared_length + gap * gap) - change->cost
                     : 0;
     }
 }
 
-/* Gives a unit the level's pattern as a duty, and returns the rise in its cost. */
-static double accept_offer(Search *search, const Level *level, int index, int sign)
+/* Gives a unit the level's pattern as a constraint, and returns the rise in its cost. */
+static double accept_candidate(Search *search, const Level *level, int index, int sign)
 {
     Unit *unit = &search->units[index];
-    Offer *offer = offer_of(search, level, index, sign);
+    Candidate *candidate = candidate_of(search, level, index, sign);
     const Change *old = unit->change;
-    *(sign > 0 ? &unit->duties.positive : &unit->duties.negative) |= 1U << level->pattern;
-    if (!offer->solved) {
-        offer->room.squared_length = old->squared_length;
+    *(sign > 0 ? &unit->constraints.positive : &unit->constraints.negative) |= 1U << level->pattern;
+    if (!candidate->solved) {
+        candidate->room.squared_length = old->squared_length;
         for (int b = 0; b < search->problem.size; b++) {
-            offer->room.factors[b] = old->factors[b];
-            offer->room.shifts[b] = old->shifts[b];
+            candidate->room.factors[b] = old->factors[b];
+            candidate->room.shifts[b] = old->shifts[b];
         }
         search->outcome.exact &=
-            solve_unit(&search->problem, &offer->room, search->fields[index], unit->duties,
+            solve_unit(&search->problem, &candidate->room, search->fields[index], unit->constraints,
                        search->outcome.cost - level->cost + old->cost);
-        offer->solved = &offer->room;
+        candidate->solved = &candidate->room;
     }
-    unit->change = offer->solved;
+    unit->change = candidate->solved;
     return unit->change->cost - old->cost;
 }
 
@@ -158,12 +158,13 @@ static void pick_units(Search *search, Level *level, int from, int left, double 
     for (; from + left <= search->logic->hidden; from++) {
         double bound = cost;
         for (int place = from; place < from + left; place++)
-            bound += level->offers[level->order[place]].least_rise;
+            bound += level->candidates[level->order[place]].least_rise;
         if (!may_try(search, level, bound))
             return;
         const int unit = level->order[from];
         const Unit before = search->units[unit];
-        pick_units(search, level, from + 1, left - 1, cost + accept_offer(search, level, unit, 1));
+        pick_units(search, level, from + 1, left - 1,
+                   cost + accept_candidate(search, level, unit, 1));
         search->units[unit] = before;
     }
 }
@@ -171,23 +172,23 @@ static void pick_units(Search *search, Level *level, int from, int left, double 
 static void branch_on_majority(Search *search, Level *level)
 {
     for (int unit = 0; unit < search->logic->hidden; unit++) {
-        const double rise = level->offers[unit].least_rise;
+        const double rise = level->candidates[unit].least_rise;
         int place = unit;
-        for (; place > 0 && level->offers[level->order[place - 1]].least_rise > rise; place--)
+        for (; place > 0 && level->candidates[level->order[place - 1]].least_rise > rise; place--)
             level->order[place] = level->order[place - 1];
         level->order[place] = unit;
     }
     pick_units(search, level, 0, search->logic->quorum, level->cost);
 }
 
-/* The cost with a prime: its bound, or the true one that comes of accepting its offers. */
+/* The cost with a prime: its bound, or the true one that comes of accepting its candidates. */
 static double cost_with(Search *search, const Level *level, cenn_prime prime, bool accepting)
 {
     double cost = level->cost;
     for (uint64_t units = prime.positive | prime.negative; units; units &= units - 1) {
         const int unit = __builtin_ctzll(units), sign = prime.positive >> unit & 1 ? 1 : -1;
-        cost += accepting ? accept_offer(search, level, unit, sign)
-                          : offer_of(search, level, unit, sign)->least_rise;
+        cost += accepting ? accept_candidate(search, level, unit, sign)
+                          : candidate_of(search, level, unit, sign)->least_rise;
     }
     return cost;
 }
@@ -197,7 +198,7 @@ static void branch_on_table(Search *search, Level *level)
     const bool label = search->labels[level->pattern];
     const cenn_prime *primes = search->logic->primes[label];
     const size_t count = search->logic->prime_counts[label];
-    make_offers(search, level, -1);
+    list_candidates(search, level, -1);
     for (size_t p = 0; p < count; p++)
         level->bounds[p] = cost_with(search, level, primes[p], false);
     Unit before[CENN_MAX_TABLE_HIDDEN];
@@ -226,26 +227,26 @@ static void visit(Search *search, int depth, double cost)
     Level *level = &search->levels[depth];
     level->tried = 0;
     level->cost = cost;
-    make_offers(search, level, 1);
+    list_candidates(search, level, 1);
     (search->logic->quorum ? branch_on_majority : branch_on_table)(search, level);
 }
 
-cenn_step_outcome cenn_search_run(Search *search, const Lesson *lesson, Progress *progress)
+cenn_step_outcome cenn_search_run(Search *search, const Fit *fit, Progress *progress)
 {
     static const Change none;
     search->progress = progress;
-    const size_t size = lesson->batch_size;
+    const size_t size = fit->batch_size;
     search->problem.size = (int)size;
     for (size_t b = 0; b < size; b++) {
-        search->labels[b] = lesson->labels[lesson->batch[b]] > 0;
+        search->labels[b] = fit->labels[fit->batch[b]] > 0;
         for (size_t c = 0; c < size; c++)
             search->problem.gram[b][c] =
-                b == c ? 1 : value_at(&lesson->gram, lesson->gram_rows[b], lesson->batch[c]);
+                b == c ? 1 : value_at(&fit->gram, fit->gram_rows[b], fit->batch[c]);
     }
     for (int unit = 0; unit < search->logic->hidden; unit++) {
         search->units[unit] = (Unit){.change = &none};
         for (size_t b = 0; b < size; b++)
-            search->fields[unit][b] = field_of(lesson, unit, lesson->batch[b]);
+            search->fields[unit][b] = field_of(fit, unit, fit->batch[b]);
     }
     search->outcome = (cenn_step_outcome){.cost = INFINITY, .exact = true};
     visit(search, 0, 0);

@@ -2,7 +2,7 @@
 #ifndef CENN_SOLVERS_COMMITTEE_SEARCH_H
 #define CENN_SOLVERS_COMMITTEE_SEARCH_H
 
-#include "solvers/committee/lesson.h"
+#include "solvers/committee/fit.h"
 #include "solvers/progress.h"
 
 typedef struct Search Search;
@@ -12,8 +12,8 @@ Search *cenn_search_create(const Logic *logic, const cenn_committee_options *opt
                            size_t largest_batch);
 void cenn_search_destroy(Search *search);
 
-/* For the lesson's batch. The cost is infinite if no change was found. `progress` may be NULL. */
-cenn_step_outcome cenn_search_run(Search *search, const Lesson *lesson, Progress *progress);
+/* For the fit's batch. The cost is infinite if no change was found. `progress` may be NULL. */
+cenn_step_outcome cenn_search_run(Search *search, const Fit *fit, Progress *progress);
 
 /* After a finite cost: the factor of each of the batch's patterns in a unit's change. */
 const double *cenn_search_factors(const Search *search, int unit);

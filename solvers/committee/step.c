@@ -12,21 +12,21 @@ static cenn_committee_options exact_options(void)
     return options;
 }
 
-static cenn_step_outcome find_change(Lesson *lesson, Search *search, Progress *progress,
+static cenn_step_outcome find_change(Fit *fit, Search *search, Progress *progress,
                                      const cenn_plane *weights, const cenn_plane *change)
 {
-    const cenn_plane own = lesson_weights(lesson);
+    const cenn_plane own = fit_weights(fit);
     uint32_t all[CENN_MAX_BATCH];
-    for (uint32_t pattern = 0; pattern < lesson->count; pattern++)
+    for (uint32_t pattern = 0; pattern < fit->count; pattern++)
         all[pattern] = pattern;
-    cenn_lesson_set_weights(lesson, weights);
-    cenn_lesson_take(lesson, all, lesson->count);
-    const cenn_step_outcome outcome = cenn_search_run(search, lesson, progress);
+    cenn_fit_set_weights(fit, weights);
+    cenn_fit_take(fit, all, fit->count);
+    const cenn_step_outcome outcome = cenn_search_run(search, fit, progress);
     if (outcome.cost == INFINITY || progress->status)
         return outcome;
-    lesson->kernels->rescale(0, 0, &own, &own);
-    for (int unit = 0; unit < lesson->logic.hidden; unit++)
-        cenn_lesson_move(lesson, unit, cenn_search_factors(search, unit));
+    fit->kernels->rescale(0, 0, &own, &own);
+    for (int unit = 0; unit < fit->logic.hidden; unit++)
+        cenn_fit_move(fit, unit, cenn_search_factors(search, unit));
     copy_cells(change, &own, 0, 0);
     return outcome;
 }
@@ -48,17 +48,17 @@ cenn_status cenn_madatron_step(const cenn_committee_options *options, const cenn
     if (checks.status)
         return checks.status;
 
-    Lesson lesson;
+    Fit fit;
     Search *search = NULL;
-    if (cenn_lesson_init(&lesson, own.table, weights->rows, patterns, labels, patterns->rows))
-        search = cenn_search_create(&lesson.logic, &own, patterns->rows);
+    if (cenn_fit_init(&fit, own.table, weights->rows, patterns, labels, patterns->rows))
+        search = cenn_search_create(&fit.logic, &own, patterns->rows);
     if (require(&checks, search, CENN_ERROR_MEMORY)) {
         Progress progress;
         progress_start(&progress, own.progress, own.user, (double)own.max_nodes);
         const FpMode mode = cenn_fpmode_enter();
-        const cenn_step_outcome found =
-            lesson.zero_count ? (cenn_step_outcome){INFINITY, 0, true}
-                              : find_change(&lesson, search, &progress, weights, change);
+        const cenn_step_outcome found = fit.zero_count
+                                            ? (cenn_step_outcome){INFINITY, 0, true}
+                                            : find_change(&fit, search, &progress, weights, change);
         cenn_fpmode_restore(mode);
         checks.status = progress.status;
         require(&checks, found.cost < INFINITY, CENN_ERROR_INFEASIBLE);
@@ -66,6 +66,6 @@ cenn_status cenn_madatron_step(const cenn_committee_options *options, const cenn
             *outcome = found;
     }
     cenn_search_destroy(search);
-    cenn_lesson_release(&lesson);
+    cenn_fit_release(&fit);
     return checks.status;
 }

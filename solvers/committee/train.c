@@ -11,21 +11,21 @@ enum {
 
 void cenn_trainer_draw(Trainer *trainer, size_t count)
 {
-    Lesson *lesson = &trainer->lesson;
+    Fit *fit = &trainer->fit;
     uint32_t patterns[CENN_MAX_BATCH];
     size_t drawn = 0;
-    while (drawn < count && lesson->wrong_count > 0)
+    while (drawn < count && fit->wrong_count > 0)
         patterns[drawn++] =
-            cenn_lesson_pop_wrong(lesson, random_below(&trainer->random, lesson->wrong_count));
-    cenn_lesson_take(lesson, patterns, drawn);
+            cenn_fit_pop_wrong(fit, random_below(&trainer->random, fit->wrong_count));
+    cenn_fit_take(fit, patterns, drawn);
 }
 
-int cenn_nearest_dissenter(const Lesson *lesson)
+int cenn_nearest_dissenter(const Fit *fit)
 {
     int nearest = 0;
     double least = INFINITY;
-    for (int unit = 0; unit < lesson->logic.hidden; unit++) {
-        const double field = field_of(lesson, unit, lesson->batch[0]);
+    for (int unit = 0; unit < fit->logic.hidden; unit++) {
+        const double field = field_of(fit, unit, fit->batch[0]);
         const double distance = field > 0 ? INFINITY : -field;
         nearest = distance < least ? unit : nearest;
         least = distance < least ? distance : least;
@@ -36,14 +36,14 @@ int cenn_nearest_dissenter(const Lesson *lesson)
 static void madaline(Trainer *trainer, const void *unused)
 {
     (void)unused;
-    Lesson *lesson = &trainer->lesson;
+    Fit *fit = &trainer->fit;
     cenn_trainer_draw(trainer, 1);
-    int missing = lesson->logic.quorum;
-    for (int unit = 0; unit < lesson->logic.hidden; unit++)
-        missing -= field_of(lesson, unit, lesson->batch[0]) > 0;
+    int missing = fit->logic.quorum;
+    for (int unit = 0; unit < fit->logic.hidden; unit++)
+        missing -= field_of(fit, unit, fit->batch[0]) > 0;
     for (; missing > 0; missing--) {
-        const int unit = cenn_nearest_dissenter(lesson);
-        cenn_lesson_move(lesson, unit, &(double){1 - field_of(lesson, unit, lesson->batch[0])});
+        const int unit = cenn_nearest_dissenter(fit);
+        cenn_fit_move(fit, unit, &(double){1 - field_of(fit, unit, fit->batch[0])});
     }
 }
 
@@ -55,13 +55,13 @@ static void madatron(Trainer *trainer, const void *unused)
      * The last few wrong patterns come up every time, so a conflict among them must not stall the
      * run.
      */
-    for (Lesson *lesson = &trainer->lesson; lesson->batch_size > 0; lesson->batch_size /= 2) {
-        const cenn_step_outcome step = cenn_search_run(trainer->search, lesson, NULL);
+    for (Fit *fit = &trainer->fit; fit->batch_size > 0; fit->batch_size /= 2) {
+        const cenn_step_outcome step = cenn_search_run(trainer->search, fit, NULL);
         trainer->outcome.nodes += step.nodes;
         if (step.cost == INFINITY)
             continue;
-        for (int unit = 0; unit < lesson->logic.hidden; unit++)
-            cenn_lesson_move(lesson, unit, cenn_search_factors(trainer->search, unit));
+        for (int unit = 0; unit < fit->logic.hidden; unit++)
+            cenn_fit_move(fit, unit, cenn_search_factors(trainer->search, unit));
         return;
     }
 }
@@ -69,51 +69,51 @@ static void madatron(Trainer *trainer, const void *unused)
 /* Zeros would tie every branch of the search. */
 static void start_afresh(Trainer *trainer)
 {
-    const cenn_plane weights = lesson_weights(&trainer->lesson);
+    const cenn_plane weights = fit_weights(&trainer->fit);
     for (size_t i = 0; i < weights.rows; i++)
         for (size_t j = 0; j < weights.cols; j++)
             set_value(&weights, i, j, 0.1 * random_signed(&trainer->random));
-    cenn_lesson_refresh(&trainer->lesson);
+    cenn_fit_refresh(&trainer->fit);
 }
 
 static void take_step(Trainer *trainer)
 {
     trainer->rule(trainer, trainer->context);
-    cenn_lesson_mark(&trainer->lesson);
+    cenn_fit_mark(&trainer->fit);
     if (++trainer->outcome.steps % REFRESH_STEPS)
         return;
-    const cenn_plane *weights = &trainer->lesson.weights;
-    if (trainer->lesson.kernels->largest(weights) < MAX_COOLED_WEIGHT)
-        trainer->lesson.kernels->rescale(1 + trainer->options.cooling, 0, weights, weights);
-    cenn_lesson_refresh(&trainer->lesson);
+    const cenn_plane *weights = &trainer->fit.weights;
+    if (trainer->fit.kernels->largest(weights) < MAX_COOLED_WEIGHT)
+        trainer->fit.kernels->rescale(1 + trainer->options.cooling, 0, weights, weights);
+    cenn_fit_refresh(&trainer->fit);
 }
 
 /* Keeps the weights if they are the best yet, by fields free of old rounding. */
 static void keep_best(Trainer *trainer, const cenn_plane *best)
 {
-    Lesson *lesson = &trainer->lesson;
-    if (lesson->wrong_count + lesson->zero_count < trainer->outcome.errors || !lesson->wrong_count)
-        cenn_lesson_refresh(lesson);
-    if (lesson->wrong_count + lesson->zero_count >= trainer->outcome.errors)
+    Fit *fit = &trainer->fit;
+    if (fit->wrong_count + fit->zero_count < trainer->outcome.errors || !fit->wrong_count)
+        cenn_fit_refresh(fit);
+    if (fit->wrong_count + fit->zero_count >= trainer->outcome.errors)
         return;
-    trainer->outcome.errors = lesson->wrong_count + lesson->zero_count;
-    copy_cells(best, &lesson->weights, 0, 0);
+    trainer->outcome.errors = fit->wrong_count + fit->zero_count;
+    copy_cells(best, &fit->weights, 0, 0);
 }
 
 static cenn_status run(Trainer *trainer, const cenn_plane *best)
 {
     const cenn_committee_options *options = &trainer->options;
-    const Lesson *lesson = &trainer->lesson;
+    const Fit *fit = &trainer->fit;
     Progress progress;
     progress_start(&progress, options->progress, options->user, (double)options->max_steps);
     const FpMode mode = cenn_fpmode_enter();
     uint64_t idle = 0, reported = 0, work = 0;
     size_t fewest = SIZE_MAX; /* since the last fresh start */
     for (keep_best(trainer, best);
-         lesson->wrong_count && trainer->outcome.steps < options->max_steps && !progress.status;
+         fit->wrong_count && trainer->outcome.steps < options->max_steps && !progress.status;
          keep_best(trainer, best)) {
-        idle = lesson->wrong_count < fewest ? 0 : idle + 1;
-        fewest = lesson->wrong_count < fewest ? lesson->wrong_count : fewest;
+        idle = fit->wrong_count < fewest ? 0 : idle + 1;
+        fewest = fit->wrong_count < fewest ? fit->wrong_count : fewest;
         if (options->patience && idle >= options->patience) {
             trainer->outcome.restarts++;
             fewest = SIZE_MAX;
@@ -122,7 +122,7 @@ static cenn_status run(Trainer *trainer, const cenn_plane *best)
         }
         const uint64_t nodes = trainer->outcome.nodes;
         take_step(trainer);
-        work += lesson->count * lesson->columns.rows / 16 + 256 * (trainer->outcome.nodes - nodes);
+        work += fit->count * fit->columns.rows / 16 + 256 * (trainer->outcome.nodes - nodes);
         if (work >= CELLS_PER_REPORT) {
             progress_advance(&progress, trainer->outcome.steps - reported, 0);
             reported = trainer->outcome.steps;
@@ -165,14 +165,14 @@ cenn_status cenn_committee_train_by(Rule *rule, const void *context,
     if (checks.status)
         return checks.status;
 
-    Lesson *lesson = &trainer.lesson;
+    Fit *fit = &trainer.fit;
     const size_t batch = (size_t)options->batch;
-    if (cenn_lesson_init(lesson, options->table, weights->rows, patterns, labels, batch))
-        trainer.search = cenn_search_create(&lesson->logic, options, batch);
+    if (cenn_fit_init(fit, options->table, weights->rows, patterns, labels, batch))
+        trainer.search = cenn_search_create(&fit->logic, options, batch);
     if (require(&checks, trainer.search, CENN_ERROR_MEMORY)) {
         trainer.random = random_stream(options->seed, 0, 0);
         if (options->warm_start)
-            cenn_lesson_set_weights(lesson, weights);
+            cenn_fit_set_weights(fit, weights);
         else
             start_afresh(&trainer);
         if (!rule)
@@ -182,7 +182,7 @@ cenn_status cenn_committee_train_by(Rule *rule, const void *context,
             *outcome = trainer.outcome;
     }
     cenn_search_destroy(trainer.search);
-    cenn_lesson_release(lesson);
+    cenn_fit_release(fit);
     return checks.status;
 }
 

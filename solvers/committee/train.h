@@ -15,7 +15,7 @@ struct Trainer {
     const void *context;
     cenn_committee_options options;
     cenn_committee_outcome outcome;
-    Lesson lesson;
+    Fit fit;
     Search *search;
     Random random;
 };
@@ -34,6 +34,6 @@ cenn_status cenn_committee_train_by(Rule *rule, const void *context,
 void cenn_trainer_draw(Trainer *trainer, size_t count);
 
 /* Of the units that disagree with the batch's first pattern, the one whose field is nearest 0. */
-int cenn_nearest_dissenter(const Lesson *lesson);
+int cenn_nearest_dissenter(const Fit *fit);
 
 #endif

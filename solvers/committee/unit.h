@@ -17,7 +17,7 @@ typedef struct {
 /* The patterns that a unit must answer with +1 and with −1, a bit each. */
 typedef struct {
     uint32_t positive, negative;
-} Duties;
+} Constraints;
 
 /* ΔW = Σ factor · pattern. */
 typedef struct {
@@ -60,7 +60,7 @@ static inline double ascend(const Problem *problem, Change *change, const double
 
 /*
  * Multipliers that only grow while their effects cancel are the mark of a conflict, and would go on
- * for ever. If one falls, the sweep is merely trading a duty for others that imply it.
+ * for ever. If one falls, the sweep is merely trading a constraint for others that imply it.
  */
 static inline bool shows_conflict(const Problem *problem, const Change *before, const Change *after,
                                   double largest_step)
@@ -73,14 +73,14 @@ static inline bool shows_conflict(const Problem *problem, const Change *before, 
 }
 
 /*
- * Takes a change that met all duties but the last, and makes it the shortest that meets them all.
- * The cost is infinite if they conflict, or once it is known to reach `limit`. False if the sweeps
- * ran out: the change then falls a little short, and its cost is too low.
+ * Takes a change that met all constraints but the last, and makes it the shortest that meets them
+ * all. The cost is infinite if they conflict, or once it is known to reach `limit`. False if the
+ * sweeps ran out: the change then falls a little short, and its cost is too low.
  */
 static inline bool solve_unit(const Problem *problem, Change *change, const double *fields,
-                              Duties duties, double limit)
+                              Constraints constraints, double limit)
 {
-    const uint32_t all = duties.positive | duties.negative;
+    const uint32_t all = constraints.positive | constraints.negative;
     Change before;
     for (int sweep = 0; sweep < problem->max_sweeps; sweep++) {
         const bool watched = sweep % 16 == 15;
@@ -89,9 +89,9 @@ static inline bool solve_unit(const Problem *problem, Change *change, const doub
         double largest = 0;
         for (uint32_t left = all; left;) {
             const int pattern = 31 - __builtin_clz(left);
-            const double step =
-                ascend(problem, change, fields, pattern, duties.positive >> pattern & 1 ? 1 : -1);
-            /* If the new duty's step upsets no other, one sweep is enough. */
+            const double step = ascend(problem, change, fields, pattern,
+                                       constraints.positive >> pattern & 1 ? 1 : -1);
+            /* If the new constraint's step upsets no other, one sweep is enough. */
             largest = step > largest && (sweep > 0 || left != all) ? step : largest;
             left ^= 1U << pattern;
         }

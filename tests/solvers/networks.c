@@ -85,7 +85,7 @@ static void check_gradients(const cenn_classifier_spec *spec)
     cenn_network_load(&part.workspace, image, &part.workspace.input);
     cenn_part_decide(&part, weights);
     assert_near(part.decisions[which], exact_decision(spec, exact, image, which), 1e-5);
-    cenn_part_descend(&part, &(Blame){1, &which, &slope},
+    cenn_part_descend(&part, &(LossGradient){1, &which, &slope},
                       (Step){2, 2 * (double)feature_count(spec), 0}, weights);
     cenn_part_release(&part);
     for (size_t w = 0; w < count; w++) {
@@ -119,7 +119,7 @@ TEST(a_long_gradient_is_clipped)
     assert_true(cenn_part_init(&part, &spec, true));
     cenn_network_load(&part.workspace, (float[]){0.75F}, &part.workspace.input);
     cenn_part_decide(&part, weights);
-    cenn_part_descend(&part, &(Blame){1, (size_t[]){0}, (double[]){-4}}, (Step){1, 1, 0.5},
+    cenn_part_descend(&part, &(LossGradient){1, (size_t[]){0}, (double[]){-4}}, (Step){1, 1, 0.5},
                       weights);
     cenn_part_release(&part);
     assert_near(weights[0], 0.3, 1e-6); /* (3, 4) shortened to 0.5 */

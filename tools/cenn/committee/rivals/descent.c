@@ -2,7 +2,7 @@
  * Backprop and Quickprop, in whole-batch steps, on tanh(Σ vᵢ·tanh(Wᵢ·ξ)). That function is odd, so
  * the patterns carry their labels and every target is positive.
  */
-#include "solvers/committee/lesson.h"
+#include "solvers/committee/fit.h"
 #include "solvers/progress.h"
 #include "solvers/random.h"
 #include "tools/cenn/committee/rivals/rivals.h"
@@ -19,7 +19,7 @@
 
 typedef struct {
     const Method *method;
-    Lesson lesson;
+    Fit fit;
     size_t hidden, inputs;
     /* Of the parameters: a row a unit, its output weight last. */
     cenn_plane values, slopes, last_slopes, steps;
@@ -37,17 +37,17 @@ static cenn_plane input_weights(const Descent *d, const cenn_plane *parameters)
 /* Returns the number of errors. */
 static size_t forward(Descent *d)
 {
-    const Kernels *kernels = d->lesson.kernels;
+    const Kernels *kernels = d->fit.kernels;
     const cenn_plane weights = input_weights(d, &d->values);
     const cenn_plane v = cenn_plane_f32(d->output_weights, 1, d->hidden, 0);
     for (size_t unit = 0; unit < d->hidden; unit++)
         d->output_weights[unit] = (float)value_at(&d->values, unit, d->inputs);
-    kernels->product(&weights, &d->lesson.columns, &d->units);
+    kernels->product(&weights, &d->fit.columns, &d->units);
     kernels->activate(smooth, &d->units, &d->units);
     kernels->product(&v, &d->units, &d->output);
     kernels->activate(smooth, &d->output, &d->output);
     size_t errors = 0;
-    for (size_t p = 0; p < d->lesson.count; p++)
+    for (size_t p = 0; p < d->fit.count; p++)
         errors += !(((float *)d->output.data)[p] > 0);
     return errors;
 }
@@ -55,9 +55,9 @@ static size_t forward(Descent *d)
 /* Sets the slopes of the mean error, downhill. */
 static void backward(Descent *d)
 {
-    const Kernels *kernels = d->lesson.kernels;
+    const Kernels *kernels = d->fit.kernels;
     const Algorithm algorithm = d->method->algorithm;
-    const float share = 1 / (float)d->lesson.count, floor = algorithm == QUICKPROP ? FLAT_SPOT : 0;
+    const float share = 1 / (float)d->fit.count, floor = algorithm == QUICKPROP ? FLAT_SPOT : 0;
     const float target = (float)d->method->target;
     float *output = d->output.data;
     for (size_t p = 0; p < d->output.cols; p++) {
@@ -73,7 +73,7 @@ static void backward(Descent *d)
         kernels->rescale(d->output_weights[unit], 0, &row, &row);
     }
     const cenn_plane slopes = input_weights(d, &d->slopes);
-    kernels->product(&d->units, &d->lesson.patterns, &slopes);
+    kernels->product(&d->units, &d->fit.patterns, &slopes);
 }
 
 /*
@@ -146,12 +146,12 @@ void learn_by_descent(const Method *method, const Task *task, Learned *learned)
 {
     check_learning(CENN_HAVE_SLEEF ? CENN_OK : CENN_ERROR_NEEDS_SLEEF);
     Descent d = {method, .hidden = (size_t)method->hidden, .inputs = task->patterns.cols};
-    if (!cenn_lesson_init(&d.lesson, NULL, d.hidden, &task->patterns, task->labels, 1))
+    if (!cenn_fit_init(&d.fit, NULL, d.hidden, &task->patterns, task->labels, 1))
         allocated(NULL);
     cenn_plane *planes[] = {&d.values, &d.slopes, &d.last_slopes, &d.steps};
     for (size_t p = 0; p < 4; p++)
         *planes[p] = matrix_create(d.hidden, d.inputs + 1);
-    d.units = d.lesson.fields;
+    d.units = d.fit.fields;
     d.output = matrix_create(1, d.units.cols);
     learned->machine.output_weights = allocate(d.hidden, sizeof(float));
     start(&d);
@@ -159,5 +159,5 @@ void learn_by_descent(const Method *method, const Task *task, Learned *learned)
     for (size_t p = 0; p < 4; p++)
         free(planes[p]->data);
     free(d.output.data);
-    cenn_lesson_release(&d.lesson);
+    cenn_fit_release(&d.fit);
 }

@@ -1,6 +1,6 @@
 /* Patterns and weights, with every field kept current and the wrong patterns marked. */
-#ifndef CENN_SOLVERS_COMMITTEE_LESSON_H
-#define CENN_SOLVERS_COMMITTEE_LESSON_H
+#ifndef CENN_SOLVERS_COMMITTEE_FIT_H
+#define CENN_SOLVERS_COMMITTEE_FIT_H
 
 #include "solvers/committee/checks.h"
 #include "solvers/committee/logic.h"
@@ -24,41 +24,41 @@ typedef struct {
     size_t wrong_count, zero_count;
 
     size_t batch_size, batch[CENN_MAX_BATCH], gram_rows[CENN_MAX_BATCH];
-} Lesson;
+} Fit;
 
 /* The weights start at zero. False if out of memory; release it either way. */
-bool cenn_lesson_init(Lesson *lesson, const int *table, size_t hidden, const cenn_plane *patterns,
-                      const int *labels, size_t largest_batch);
-void cenn_lesson_release(Lesson *lesson);
+bool cenn_fit_init(Fit *fit, const int *table, size_t hidden, const cenn_plane *patterns,
+                   const int *labels, size_t largest_batch);
+void cenn_fit_release(Fit *fit);
 
 /* The weights without their padding. */
-static inline cenn_plane lesson_weights(const Lesson *lesson)
+static inline cenn_plane fit_weights(const Fit *fit)
 {
-    cenn_plane weights = lesson->weights;
-    weights.cols = lesson->columns.rows;
+    cenn_plane weights = fit->weights;
+    weights.cols = fit->columns.rows;
     return weights;
 }
 
-void cenn_lesson_set_weights(Lesson *lesson, const cenn_plane *weights);
+void cenn_fit_set_weights(Fit *fit, const cenn_plane *weights);
 
 /* Works the fields out from the weights, which also sheds the rounding of many moves. */
-void cenn_lesson_refresh(Lesson *lesson);
+void cenn_fit_refresh(Fit *fit);
 
 /* Finds the wrong patterns. Those of zeros always are, and are left out. */
-void cenn_lesson_mark(Lesson *lesson);
+void cenn_fit_mark(Fit *fit);
 
 /* The wrong pattern that has `rank` others before it. It is unmarked, so as not to come again. */
-uint32_t cenn_lesson_pop_wrong(Lesson *lesson, size_t rank);
+uint32_t cenn_fit_pop_wrong(Fit *fit, size_t rank);
 
 /* Chooses the patterns that moves are made of. */
-void cenn_lesson_take(Lesson *lesson, const uint32_t *patterns, size_t count);
+void cenn_fit_take(Fit *fit, const uint32_t *patterns, size_t count);
 
 /* Adds to a unit's weights the batch's patterns, each times its factor. */
-void cenn_lesson_move(Lesson *lesson, int unit, const double *factors);
+void cenn_fit_move(Fit *fit, int unit, const double *factors);
 
-static inline double field_of(const Lesson *lesson, int unit, size_t pattern)
+static inline double field_of(const Fit *fit, int unit, size_t pattern)
 {
-    return value_at(&lesson->fields, (size_t)unit, pattern);
+    return value_at(&fit->fields, (size_t)unit, pattern);
 }
 
 #endif

@@ -19,6 +19,7 @@ library_sources += files(
   'dynamics/settings.c',
   'dynamics/sheet.c',
   'dynamics/simulate.c',
+  'dynamics/stability.c',
   'dynamics/tiling.c',
   'dynamics/wave.c',
 )

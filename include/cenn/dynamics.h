@@ -69,13 +69,18 @@ typedef struct cenn_simulation {
     uint64_t frame_steps;
     cenn_progress *progress; /* the fraction is of `time`, or of `max_time` */
     void *user;
+    /*
+     * If not NULL, a run until settled sets it to 1 once the state looks periodic. With a max_time
+     * of 0, the run then ends. Otherwise it goes on, and `progress` is the first to see the flag.
+     */
+    int *periodic;
 } cenn_simulation;
 
 // clang-format off
 #define CENN_SIMULATION_INIT \
     {sizeof(cenn_simulation), CENN_NO_PLANE, CENN_NO_PLANE, 0, CENN_NO_PLANE, CENN_NO_PLANE, \
      {CENN_BOUNDARY_FIXED, 0}, CENN_METHOD_EULER, 0.25, CENN_UNTIL_SETTLED, 0, 1e-4, 1, NULL, 1, \
-     NULL, NULL}
+     NULL, NULL, NULL}
 // clang-format on
 
 /*
@@ -90,5 +95,18 @@ typedef struct cenn_simulation {
  */
 CENN_API cenn_status cenn_simulate(const cenn_simulation *simulation, const cenn_plane *u,
                                    const cenn_plane *state, cenn_simulation_outcome *outcome);
+
+/*
+ * The longest stable step for the simulation's A and method. For Euler it is 2 / (1 − λ), where λ
+ * is the least real part of A's Fourier symbol, or 0 if that is less, as it is for saturated cells.
+ * RK4 has 2.785 for the 2, and the discrete methods' limit is infinite.
+ */
+CENN_API cenn_status cenn_step_limit(const cenn_simulation *simulation, double *limit);
+
+/*
+ * A step that can be trusted: 0.25 if that is at most 0.8 of the limit, and otherwise the largest
+ * power of two within half of it. For the discrete methods it is 1.
+ */
+CENN_API cenn_status cenn_default_step(const cenn_simulation *simulation, double *step);
 
 #endif

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "dispatch/cpu/variants.h"
-#include "solvers/options.h"
 #include "solvers/views.h"
 
 #define MAX_STEPS 0x1p53
@@ -26,7 +25,7 @@ static cenn_status check_arguments(const cenn_simulation *s, const cenn_plane *u
         check_input(&checks, &s->frozen);
     check_boundary(&checks, s->boundary);
     require(&checks,
-            (unsigned)s->method <= CENN_METHOD_DISCRETE_SIGN && is_positive(s->step) &&
+            is_method(s->method) && is_positive(s->step) &&
                 (s->time == CENN_UNTIL_SETTLED || is_within(s->time / s->step, 0, MAX_STEPS)) &&
                 is_within(s->max_time / s->step, 0, MAX_STEPS) && is_positive(s->tolerance) &&
                 is_thread_count(s->threads) && s->frame_steps > 0,
@@ -67,7 +66,7 @@ static void count_steps(Settings *settings, const cenn_plane *state)
     const double steps = ceil(exact - slack);
     settings->steps = (uint64_t)steps;
     settings->last_step = s->step;
-    if (s->method >= CENN_METHOD_DISCRETE)
+    if (is_discrete(s->method))
         settings->end_time = steps;
     else if (steps - exact > slack)
         settings->last_step = settings->end_time - (steps - 1) * s->step;
@@ -80,7 +79,7 @@ cenn_status cenn_adopt_simulation(Settings *settings, const cenn_simulation *giv
     cenn_simulation *s = &settings->simulation;
     if (!adopt_options(s, given))
         return CENN_ERROR_ARGUMENT;
-    if (s->method >= CENN_METHOD_DISCRETE)
+    if (is_discrete(s->method))
         s->step = 1;
     const cenn_status status = check_arguments(s, u, state);
     if (status)

@@ -6,6 +6,18 @@
 #include <cenn/kernels.h>
 #include <stdbool.h>
 
+#include "solvers/options.h"
+
+static inline bool is_method(cenn_method method)
+{
+    return (unsigned)method <= CENN_METHOD_DISCRETE_SIGN;
+}
+
+static inline bool is_discrete(cenn_method method)
+{
+    return method == CENN_METHOD_DISCRETE || method == CENN_METHOD_DISCRETE_SIGN;
+}
+
 typedef struct {
     cenn_simulation simulation; /* both templates exist, and have no outer ring of zeros */
     const cenn_plane *u;        /* never NULL */

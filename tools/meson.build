@@ -37,6 +37,7 @@ tool_sources = files(
   'cenn/classifier/scoring.c',
   'cenn/classifier/study.c',
   'cenn/committee/capacity.c',
+  'cenn/committee/classes.c',
   'cenn/committee/estimate.c',
   'cenn/committee/features.c',
   'cenn/committee/method.c',
@@ -85,6 +86,7 @@ if have_images
     'formats/image/png.c',
     'formats/template/builtin_templates.c',
     'formats/template/template_file.c',
+    'formats/template/template_writer.c',
   )
 endif
 

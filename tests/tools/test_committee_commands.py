@@ -97,7 +97,7 @@ def test_validation_rows_are_held_out(cenn, digits):
 @pytest.mark.parametrize(
     "old, new, message",
     [
-        ('"version":1', '"version":2', "newer"),
+        ('"version":1', '"version":3', "newer"),
         ("cenn-committee", "cenn-classifier", "not a cenn-committee"),
         ('"hidden":3', '"hidden":5', "weights"),
         ('"grid":[6,6]', '"grid":[6,0]', "grid"),
@@ -134,3 +134,42 @@ def test_word_labels_need_a_list_of_positives(cenn, tmp_path):
         "1",
         "1",
     ]
+
+
+def write_blobs(path, labels):
+    """Twenty rows around a corner of its own for each label. Returns the labels by row."""
+    rows = np.random.default_rng(1).normal(0, 0.1, (20 * len(labels), 4))
+    rows += np.tile(np.eye(4)[: len(labels)], (20, 1))
+    path.write_text("".join(f"{y},{','.join(map(str, x))}\n" for y, x in zip(labels * 20, rows)))
+    return labels * 20
+
+
+@pytest.mark.parametrize(
+    "labels, positive",
+    [([0, 1], 1), ([3, 8], 3), ([-1, 1], 1), ([4, 2], 4), (["yes", "no"], "yes"), ([1, "a"], "a")],
+)
+def test_two_labels_need_no_positive_and_can_be_printed(cenn, tmp_path, labels, positive):
+    wanted = write_blobs(tmp_path / "d", labels)
+    cenn("committee", "train", "--data", "d", "-o", "m", cwd=tmp_path)
+    predict = ["committee", "predict", "m", "d"]
+    signs = [1 if label == positive else -1 for label in wanted]
+    assert cenn.json(*predict, cwd=tmp_path)["labels"] == signs
+    assert cenn.json(*predict, "--print-labels", cwd=tmp_path)["labels"] == wanted
+
+
+@pytest.mark.parametrize("algorithm", ["madatron", "backprop"])
+def test_one_against_rest(cenn, tmp_path, algorithm):
+    wanted = write_blobs(tmp_path / "d", ["c", 7, "a"])
+    train = ["committee", "train", "--data", "d", "-o", "m", "--one-against-rest"]
+    assert cenn.json(*train, "--algorithm", algorithm, cwd=tmp_path)["train_error"] == 0
+    assert cenn.json("committee", "predict", "m", "d", cwd=tmp_path)["labels"] == wanted
+    write_blobs(tmp_path / "swapped", ["a", 7, "c"])
+    score = cenn.json("committee", "eval", "m", "--data", "swapped", cwd=tmp_path)
+    assert score["test_error"] == pytest.approx(2 / 3)
+    write_blobs(tmp_path / "other", ["a", "b"])
+    assert "other:2" in cenn.refuses("committee", "eval", "m", "--data", "other", cwd=tmp_path)
+    assert "--positive" in cenn.refuses(*train, "--positive", "a", status=2, cwd=tmp_path)
+
+
+def test_a_split_of_many_labels_has_none_to_print(cenn, committee, digits):
+    assert "no labels" in cenn.refuses("committee", "predict", committee, digits, "--print-labels")

@@ -106,3 +106,26 @@ UNSUPPORTED = [
 def test_faults_are_named_with_their_line(cenn, tmp_path, text, message):
     (tmp_path / "t").write_text(text)
     assert message.lower() in cenn.refuses("templates", "t", cwd=tmp_path).lower()
+
+
+def test_what_is_printed_of_a_template_reads_back(cenn, read, tmp_path):
+    def values(template):
+        return {key: template[key] for key in ("A", "B", "z", "state", "boundary", "time")}
+
+    for template in cenn.json("templates")["templates"]:
+        text = cenn("templates", template["name"]).stdout
+        assert values(read(text)) == values(template)
+    tiny = read("neighborhood 0 A 1e-30 B -3 state 0.5 boundary periodic time 2.5")
+    cenn("templates", tmp_path / "t", "-o", tmp_path / "copy.tem")
+    assert values(cenn.json("templates", tmp_path / "copy.tem")) == values(tiny)
+    assert list(values(tiny).values()) == [[[1e-30]], [[-3]], 0, 0.5, "periodic", 2.5]
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [("time 0", "above 0"), ("state input 1", "one value"), ("state", "one value")],
+)
+def test_bad_run_settings_name_their_line(cenn, tmp_path, line, message):
+    (tmp_path / "t").write_text(f"z 1\n{line}\n")
+    error = cenn.refuses("templates", "t", cwd=tmp_path)
+    assert "t:2:" in error and message in error

@@ -129,6 +129,12 @@ bool attempt(void (*work)(void *context), void *context, Messages *messages)
     return true;
 }
 
+void fail_again(const Messages *messages)
+{
+    blame(messages->error);
+    give_up(messages->failure, 1);
+}
+
 void *guard(void *resource, void (*release)(void *resource))
 {
     if (current && resource) {

@@ -44,6 +44,9 @@ typedef struct {
 /* Runs `work`, and returns false if it fails. Prints nothing. Each thread has its own attempts. */
 bool attempt(void (*work)(void *context), void *context, Messages *messages);
 
+/* Passes the failure of an attempt on. */
+_Noreturn void fail_again(const Messages *messages);
+
 /*
  * For what is held across a call that can fail: until unguard(resource), a failed attempt calls
  * release(resource), the latest first. The resource may be on the stack. Returns it.

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/cenn/commands.h"
+#include "tools/cenn/committee/classes.h"
 #include "tools/cenn/options/method_options.h"
 #include "tools/cenn/options/task_options.h"
 #include "tools/cenn/report.h"
@@ -27,7 +28,7 @@ static void score(json_t *report, const char *name, const CommitteeModel *model,
     const size_t count = task->patterns.rows;
     if (count == 0)
         return;
-    int *outputs = machine_outputs(&model->machine, model->table, &task->patterns);
+    int *outputs = committee_outputs(model, &task->patterns);
     size_t errors = 0;
     for (size_t row = 0; row < count; row++)
         errors += outputs[row] != task->labels[row];
@@ -47,14 +48,17 @@ static void parse_request(int argc, char **argv, Request *r)
         "",
         0,
         0,
-        "Learns to tell the labels of --positive from the rest. The algorithms are madatron, "
-        "madaline,\n"
-        "linear-least-action, adaptive-least-action, backprop, backprop4 and quickprop.",
+        "Learns to tell two labels apart, or those of --positive from the rest. The algorithms "
+        "are\n"
+        "madatron, madaline, linear-least-action, adaptive-least-action, backprop, backprop4 and\n"
+        "quickprop.",
         "cenn committee train --data zip.train.gz --test zip.test.gz --hidden 15 -o odd.json"};
     Option options[MAX_OPTIONS] = {0};
     add_task_options(options, &r->task, true);
     add_options(options,
                 (Option[]){
+                    {"one-against-rest", NULL, "a committee with thresholds for each label",
+                     .flag = &r->task.one_against_rest},
                     {"validation", "FRACTION", "rows to hold out and score",
                      .number = &r->validation, .low = 0, .high = 0.9},
                     {"output", "MODEL", "the file to write", .text = &r->output, .letter = 'o'},
@@ -89,10 +93,8 @@ static void train(int argc, char **argv)
 {
     Request request = {0};
     parse_request(argc, argv, &request);
-    Method method = requested_method(&request.method);
-    if (method.algorithm == TILING)
-        fail_usage("tiling builds no committee; it is for 'cenn capacity'");
-    CommitteeModel model = {.algorithm = method.algorithm, .table = (int *)method.options.table};
+    Method method = requested_committee_method(&request.method);
+    CommitteeModel model = {.table = (int *)method.options.table};
     Task task = read_training_task(&request.task, &model);
     Task validation = hold_out(&task, request.validation);
     Task test = request.test.path ? read_task(&model, request.test, false) : (Task){0};
@@ -100,10 +102,8 @@ static void train(int argc, char **argv)
     ProgressBar bar = progress_bar_start("training");
     method.options.progress = progress_bar_update;
     method.options.user = &bar;
-    const Learned learned = method_learn(&method, &task);
+    const cenn_committee_outcome outcome = committee_learn(&model, method, &task);
     const double seconds = progress_bar_finish(&bar);
-    const cenn_committee_outcome outcome = learned.outcome;
-    model.machine = learned.machine;
     if (request.output)
         committee_write(request.output, &model);
     if (outcome.errors)
@@ -117,8 +117,9 @@ static void train(int argc, char **argv)
                            (json_int_t)outcome.steps, "nodes", (json_int_t)outcome.nodes,
                            "restarts", (json_int_t)outcome.restarts, "train_seconds", seconds);
     else
-        printf("trained %d units of %zu inputs in %llu steps and %.1f s\n", method.hidden,
-               task.patterns.cols, (unsigned long long)outcome.steps, seconds);
+        printf("trained %zu units of %zu inputs in %llu steps and %.1f s\n",
+               machine_count(&model) * (size_t)method.hidden, task.patterns.cols,
+               (unsigned long long)outcome.steps, seconds);
     score(report, "train", &model, &task);
     score(report, "validation", &model, &validation);
     score(report, "test", &model, &test);
@@ -153,6 +154,13 @@ static void eval(int argc, char **argv)
     committee_free(&model);
 }
 
+static json_t *answer(const CommitteeModel *model, int output, bool as_label)
+{
+    if (machine_count(model) > 1)
+        return json_incref(json_array_get(model->labels, (size_t)output));
+    return as_label ? json_incref(json_array_get(model->labels, output > 0)) : json_integer(output);
+}
+
 static void predict(int argc, char **argv)
 {
     static const Usage usage = {
@@ -160,23 +168,31 @@ static void predict(int argc, char **argv)
         "MODEL FILE...",
         2,
         INT_MAX,
-        "Prints 1 for each row that is among the model's positive labels, -1 for the others, and "
-        "0\n"
-        "where fields of exactly 0 leave it open. A row may start with a label, which is ignored.",
+        "Prints 1 for each row that is among the model's positive labels, -1 for the others, and\n"
+        "0 where fields of exactly 0 leave it open. A model of --one-against-rest prints labels.\n"
+        "A row may start with a label, which is ignored.",
         "cenn committee predict odd.json zip.test.gz"};
-    bool json = false;
+    bool json = false, as_labels = false;
     DataSource source = {0};
-    Option options[MAX_OPTIONS] = {json_option(&json)};
+    Option options[MAX_OPTIONS] = {
+        {"print-labels", NULL, "the model's two labels in place of 1, and of -1 and 0",
+         .flag = &as_labels},
+        json_option(&json),
+    };
     add_layout_options(options, &source);
     const Operands operands = parse_options(argc, argv, &usage, options);
     CommitteeModel model = committee_read(operands.items[0]);
+    if (as_labels && !model.labels)
+        fail("%s holds no labels to print; train it on data with just two, or with "
+             "--one-against-rest",
+             operands.items[0]);
     json_t *labels = json_array();
     for (int f = 1; f < operands.count; f++) {
         source.path = operands.items[f];
         Task task = read_task(&model, source, true);
-        int *outputs = machine_outputs(&model.machine, model.table, &task.patterns);
+        int *outputs = committee_outputs(&model, &task.patterns);
         for (size_t row = 0; row < task.patterns.rows; row++)
-            document_append(labels, json_integer(outputs[row]));
+            document_append(labels, answer(&model, outputs[row], as_labels));
         free(outputs);
         task_free(&task);
     }
@@ -187,7 +203,7 @@ static void predict(int argc, char **argv)
 void command_committee(int argc, char **argv)
 {
     static const Command commands[] = {
-        {"train", "learn a two-class task from a data file", train},
+        {"train", "learn to tell the rows of a data file apart", train},
         {"eval", "score a committee on labelled rows", eval},
         {"predict", "classify rows", predict},
         {0},

@@ -1,66 +1,25 @@
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "tools/cenn/commands.h"
 #include "tools/cenn/options/options.h"
 #include "tools/cenn/report.h"
+#include "tools/formats/error.h"
 #include "tools/formats/json/document.h"
+#include "tools/formats/output.h"
 #include "tools/formats/template/template.h"
 
-static const char *const boundary_names[] = {"fixed", "zero-flux", "periodic"};
-static const char *const start_names[] = {"number", "image", "second image"};
-
-static json_t *rows_of(const double *taps, size_t k)
+static void explain(const Template *template, const char *output, bool json)
 {
-    json_t *rows = json_array();
-    for (size_t l = 0; l < k; l++) {
-        json_t *row = json_array();
-        for (size_t m = 0; m < k; m++)
-            document_append(row, json_real(taps[l * k + m]));
-        document_append(rows, row);
-    }
-    return rows;
-}
-
-static json_t *as_json(const Template *t)
-{
-    return json_pack(
-        "{s:o?, s:s, s:o, s:o, s:f, s:o, s:o, s:o?}", "name", json_string(t->name), "result",
-        t->result, "A", rows_of(t->a, t->k), "B", rows_of(t->b, t->k), "z", t->z, "state",
-        t->start ? json_string(start_names[t->start]) : json_real(t->start_value), "boundary",
-        t->boundary.kind ? json_string(boundary_names[t->boundary.kind])
-                         : json_real(t->boundary.value),
-        "time", t->time > 0 ? json_real(t->time) : NULL);
-}
-
-static void print_taps(const char *name, const double *taps, size_t k)
-{
-    for (size_t l = 0; l < k; l++) {
-        printf("%-8s", l == 0 ? name : "");
-        for (size_t m = 0; m < k; m++)
-            printf(" %7g", taps[l * k + m]);
-        putchar('\n');
-    }
-}
-
-static void explain(const Template *t)
-{
-    printf("%s\n\n", t->result);
-    print_taps("A", t->a, t->k);
-    print_taps("B", t->b, t->k);
-    print_taps("z", &t->z, 1);
-    if (t->start == START_AT_VALUE)
-        printf("\nstate     %g\n", t->start_value);
-    else
-        printf("\nstate     %s\n",
-               t->start == START_AT_IMAGE ? "the image" : "a second image, from --state");
-    if (t->boundary.kind == CENN_BOUNDARY_FIXED)
-        printf("boundary  %g\n", t->boundary.value);
-    else
-        printf("boundary  %s\n", boundary_names[t->boundary.kind]);
-    if (t->time > 0)
-        printf("time      %g\n", t->time);
-    else
-        puts("time      until it settles");
+    char *text = template_text(template);
+    if (output)
+        output_write(output, text, strlen(text));
+    if (json)
+        print_json(template_json(template));
+    else if (!output)
+        (void)fputs(text, stdout);
+    free(text);
 }
 
 void command_templates(int argc, char **argv)
@@ -70,21 +29,28 @@ void command_templates(int argc, char **argv)
         "[TEMPLATE]",
         0,
         1,
-        "Lists the built-in templates, or explains one of them or a template file. Black is +1.",
-        "cenn templates hole-fill"};
+        "Lists the built-in templates, or explains one of them or a template file. Black is +1.\n"
+        "What it prints for one is a template file, to edit and give to 'cenn run'.",
+        "cenn templates hole-fill -o mine.tem"};
     bool json = false;
-    const Operands operands =
-        parse_options(argc, argv, &usage, (Option[]){json_option(&json), {0}});
+    const char *output = NULL;
+    const Option options[] = {
+        {"output", "FILE", "write the template there", .text = &output, .letter = 'o'},
+        json_option(&json),
+        {0},
+    };
+    const Operands operands = parse_options(argc, argv, &usage, options);
+    if (output && !operands.count)
+        fail_usage("--output needs a TEMPLATE");
+    if (output && json) /* which takes standard output */
+        output_check_model(output, NULL, 0);
     if (operands.count) {
         const Template template = template_find(operands.items[0]);
-        if (json)
-            print_json(as_json(&template));
-        else
-            explain(&template);
+        explain(&template, output, json);
     } else if (json) {
         json_t *list = json_array();
         for (size_t t = 0; builtin_template(t); t++)
-            document_append(list, as_json(builtin_template(t)));
+            document_append(list, template_json(builtin_template(t)));
         print_json(json_pack("{s:o}", "templates", list));
     } else {
         for (size_t t = 0; builtin_template(t); t++)

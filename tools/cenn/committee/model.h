@@ -3,10 +3,13 @@
 #define CENN_TOOLS_COMMITTEE_MODEL_H
 
 #include "tools/cenn/committee/features.h"
+#include "tools/formats/json/document.h"
 #include "tools/formats/json/label.h"
 
 enum {
-    MAX_COMMITTEE_INPUTS = 1 << 17 /* keeps every model under the size that can be read back */
+    /* These keep every model under the size that can be read back. */
+    MAX_COMMITTEE_INPUTS = 1 << 17,
+    MAX_COMMITTEE_WEIGHTS = 1 << 23
 };
 
 /* Which labels count as +1: those listed, or else the odd or the even ones. */
@@ -16,16 +19,32 @@ typedef struct {
 } Split;
 
 typedef struct {
-    Split split;
+    /* The classes: two, with that of −1 first, or more, each with a machine against the rest. */
+    json_t *labels; /* NULL where the split puts several labels together */
+    Split split;    /* of a single machine */
     Features features;
     float lowest, highest; /* values in the training data */
     json_t *columns;       /* their names, or NULL */
     Algorithm algorithm;
-    Machine machine;
+    Machine *machines;
     int *table; /* NULL for the majority */
 } CommitteeModel;
 
 int split_sign(const Split *split, const json_t *label);
+
+static inline size_t machine_count(const CommitteeModel *model)
+{
+    return json_array_size(model->labels) > 2 ? json_array_size(model->labels) : 1;
+}
+
+/* Fails if machines of `hidden` units would be past the limit. */
+void check_committee_size(const CommitteeModel *model, size_t hidden, const char *path);
+
+#define COMMITTEE_FORMAT "cenn-committee"
+
+/* Releases the document. */
+CommitteeModel committee_of_document(Document document);
+json_t *committee_document(const CommitteeModel *model);
 
 CommitteeModel committee_read(const char *path);
 void committee_write(const char *path, const CommitteeModel *model);

@@ -1,10 +1,12 @@
 #include "tools/cenn/committee/task.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 #include "solvers/random.h"
 #include "solvers/views.h"
 #include "tools/formats/error.h"
+#include "tools/formats/median.h"
 
 void check_learning(cenn_status status)
 {
@@ -12,7 +14,7 @@ void check_learning(cenn_status status)
         fail("%s", cenn_status_message(status));
 }
 
-static int tanh_output(const Machine *machine, const cenn_plane *pattern)
+static double tanh_output(const Machine *machine, const cenn_plane *pattern)
 {
     const Kernels *kernels = cenn_kernels(CENN_F32);
     const size_t hidden = machine->weights.rows;
@@ -25,20 +27,55 @@ static int tanh_output(const Machine *machine, const cenn_plane *pattern)
     const cenn_plane units = cenn_plane_f32(fields, 1, hidden, 0);
     const cenn_plane output_weights = cenn_plane_f32(machine->output_weights, 1, hidden, 0);
     check_learning(cenn_activate((cenn_activation){CENN_ACTIVATION_TANH, 0}, &units, &units));
-    const double output = kernels->dot(&output_weights, &units);
-    return (output > 0) - (output < 0);
+    return kernels->dot(&output_weights, &units);
 }
 
 int *machine_outputs(const Machine *machine, const int *table, const cenn_plane *patterns)
 {
-    int *outputs = allocate(patterns->rows, sizeof *outputs);
+    int *outputs = guard(allocate(patterns->rows, sizeof *outputs), free);
     if (!machine->output_weights)
         check_learning(cenn_committee_predict(table, &machine->weights, patterns, outputs));
     for (size_t row = 0; row < patterns->rows && machine->output_weights; row++) {
         const cenn_plane pattern = row_of(patterns, row);
-        outputs[row] = tanh_output(machine, &pattern);
+        const double output = tanh_output(machine, &pattern);
+        outputs[row] = (output > 0) - (output < 0);
     }
+    unguard(outputs);
     return outputs;
+}
+
+/* The distance to the median unit's hyperplane decides a majority; a table gets the nearest. */
+static double sign_margin(const Machine *machine, const int *table, const cenn_plane *pattern,
+                          const double lengths[])
+{
+    double distances[CENN_MAX_HIDDEN], nearest = INFINITY;
+    for (size_t unit = 0; unit < machine->weights.rows; unit++) {
+        const cenn_plane weights = row_of(&machine->weights, unit);
+        const double field = cenn_kernels(CENN_F32)->dot(&weights, pattern);
+        distances[unit] = lengths[unit] > 0 ? field / lengths[unit] : 0;
+        nearest = fmin(nearest, fabs(distances[unit]));
+    }
+    return table ? nearest : median(distances, machine->weights.rows);
+}
+
+float *machine_scores(const Machine *machine, const int *table, const cenn_plane *patterns)
+{
+    int *outputs = machine_outputs(machine, table, patterns);
+    float *scores = allocate(patterns->rows, sizeof *scores);
+    double lengths[CENN_MAX_HIDDEN] = {0};
+    for (size_t unit = 0; unit < machine->weights.rows; unit++) {
+        const cenn_plane weights = row_of(&machine->weights, unit);
+        lengths[unit] = sqrt(cenn_kernels(CENN_F32)->dot(&weights, &weights));
+    }
+    for (size_t row = 0; row < patterns->rows; row++) {
+        const cenn_plane pattern = row_of(patterns, row);
+        const double size = machine->output_weights
+                                ? tanh_output(machine, &pattern)
+                                : sign_margin(machine, table, &pattern, lengths);
+        scores[row] = (float)(outputs[row] * fmax(fabs(size), FLT_MIN));
+    }
+    free(outputs);
+    return scores;
 }
 
 void machine_free(Machine *machine)

@@ -1,10 +1,10 @@
-/* A two-class task, and a machine that answers it. Failures end the program. */
+/* A two-class task, and a machine that answers it. */
 #ifndef CENN_TOOLS_COMMITTEE_TASK_H
 #define CENN_TOOLS_COMMITTEE_TASK_H
 
 #include <cenn/committee.h>
 
-/* f32 patterns, one a row, with labels of ±1. */
+/* f32 patterns, one a row, with labels of ±1, or else the numbers of several classes. */
 typedef struct {
     cenn_plane patterns;
     int *labels;
@@ -17,6 +17,9 @@ typedef struct {
 
 /* ±1 for each pattern, or 0 where the machine leaves it open. The caller frees them. */
 int *machine_outputs(const Machine *machine, const int *table, const cenn_plane *patterns);
+
+/* The same with a size: the larger, the more the pattern would have to move to change it. */
+float *machine_scores(const Machine *machine, const int *table, const cenn_plane *patterns);
 
 void machine_free(Machine *machine);
 

@@ -19,7 +19,7 @@ void add_layout_options(Option table[MAX_OPTIONS], DataSource *source)
 void add_data_options(Option table[MAX_OPTIONS], DataSource *data, bool required)
 {
     add_options(table, (Option[]){
-                           {"data", "FILE", "labelled images: a table, LIBSVM or IDX",
+                           {"data", "FILE", "labelled rows: a table, LIBSVM or IDX",
                             .text = &data->path, .required = required},
                            {"labels", "FILE", "their labels, if the file has none",
                             .text = &data->layout.labels_path},
@@ -31,7 +31,7 @@ void add_data_options(Option table[MAX_OPTIONS], DataSource *data, bool required
 void add_test_options(Option table[MAX_OPTIONS], DataSource *test)
 {
     add_options(table, (Option[]){
-                           {"test", "FILE", "images to score the model on", .text = &test->path},
+                           {"test", "FILE", "rows to score the model on", .text = &test->path},
                            {"test-labels", "FILE", "their labels, if the file has none",
                             .text = &test->layout.labels_path},
                            {0},

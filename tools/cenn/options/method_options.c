@@ -1,5 +1,6 @@
 #include "tools/cenn/options/method_options.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "tools/formats/error.h"
@@ -108,7 +109,7 @@ Method requested_method(const MethodRequest *r)
     options->max_steps = r->steps ? (uint64_t)r->steps : defaults[algorithm].steps;
     options->max_nodes = (uint64_t)r->nodes;
     options->patience = (uint64_t)r->patience;
-    options->table = truth_table(r->logic, method.hidden);
+    options->table = guard(truth_table(r->logic, method.hidden), free);
     if (options->table && algorithm != MADATRON)
         fail_usage("--logic is for madatron alone");
     if (method.cyclic && algorithm != LINEAR_LEAST_ACTION && algorithm != ADAPTIVE_LEAST_ACTION)
@@ -122,5 +123,14 @@ Method requested_method(const MethodRequest *r)
     method.rate = method.rate > 0 ? method.rate : defaults[algorithm].rate;
     method.target = method.target > 0 ? method.target : defaults[algorithm].target;
     options->batch = algorithm == MADATRON ? options->batch : 1;
+    unguard(options->table);
+    return method;
+}
+
+Method requested_committee_method(const MethodRequest *r)
+{
+    const Method method = requested_method(r);
+    if (method.algorithm == TILING)
+        fail_usage("tiling builds no committee; it is for 'cenn capacity'");
     return method;
 }

@@ -16,4 +16,7 @@ void add_method_options(Option table[MAX_OPTIONS], MethodRequest *request);
 /* After parsing. The caller frees options.table. */
 Method requested_method(const MethodRequest *request);
 
+/* The same, of those that leave a machine. */
+Method requested_committee_method(const MethodRequest *request);
+
 #endif

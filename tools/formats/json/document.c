@@ -12,14 +12,39 @@ enum {
     MAX_DOCUMENT_MIB = 256
 };
 
+typedef struct {
+    Input *input;
+    char *buffer;
+    size_t size;
+    bool failed;
+    Messages messages;
+} Source;
+
+static void fill_buffer(void *context)
+{
+    Source *source = context;
+    const bool at_start = source->input->bytes_read == 0;
+    source->size = input_read(source->input, source->buffer, source->size);
+    if (at_start && source->size >= 3 && memcmp(source->buffer, "\xef\xbb\xbf", 3) == 0)
+        memset(source->buffer, ' ', 3);
+}
+
+/* A failure waits until Jansson has returned, and so has freed what it had built. */
 static size_t read_some(void *buffer, size_t size, void *context)
 {
-    Input *input = context;
-    const bool at_start = input->bytes_read == 0;
-    size = input_read(input, buffer, size);
-    if (at_start && size >= 3 && memcmp(buffer, "\xef\xbb\xbf", 3) == 0)
-        memset(buffer, ' ', 3);
-    return size;
+    Source *source = context;
+    source->buffer = buffer;
+    source->size = size;
+    source->failed = source->failed || !attempt(fill_buffer, source, &source->messages);
+    return source->failed ? 0 : source->size;
+}
+
+static Document parsed(Document document, const json_error_t *error, const char *kind)
+{
+    if (!document.root)
+        fail("%s:%d: not a %s file, or a damaged one: %s", document.path, error->line, kind,
+             error->text);
+    return document;
 }
 
 Document document_load(const char *path, const char *kind)
@@ -28,13 +53,26 @@ Document document_load(const char *path, const char *kind)
     json_error_t error;
     input_open(&input, path);
     input.byte_limit = (size_t)MAX_DOCUMENT_MIB << 20;
-    const Document document = {
-        input.path, json_load_callback(read_some, &input, JSON_REJECT_DUPLICATES, &error)};
+    Source source = {.input = &input};
+    json_t *root = json_load_callback(read_some, &source, JSON_REJECT_DUPLICATES, &error);
+    if (source.failed) {
+        json_decref(root);
+        fail_again(&source.messages);
+    }
     input_close(&input);
-    if (!document.root)
-        fail("%s:%d: not a %s file, or a damaged one: %s", document.path, error.line, kind,
-             error.text);
-    return document;
+    return parsed((Document){input.path, root}, &error, kind);
+}
+
+Document document_parse(const char *text, size_t size, const char *path, const char *kind)
+{
+    json_error_t error;
+    return parsed((Document){path, json_loadb(text, size, JSON_REJECT_DUPLICATES, &error)}, &error,
+                  kind);
+}
+
+void document_release(void *value)
+{
+    json_decref(value);
 }
 
 void document_check(const Document *document, const char *format, int version)
@@ -165,12 +203,19 @@ void document_set(json_t *object, const char *key, json_t *item)
         allocated(NULL);
 }
 
+char *document_text(json_t *root, int digits, size_t *size)
+{
+    char *text = json_dumps(allocated(root), JSON_COMPACT | JSON_REAL_PRECISION(digits));
+    json_decref(root);
+    *size = strlen(allocated(text)) + 1;
+    text[*size - 1] = '\n';
+    return text;
+}
+
 void document_write(const char *path, json_t *root, int digits)
 {
-    char *text = allocated(json_dumps(allocated(root), JSON_COMPACT | JSON_REAL_PRECISION(digits)));
-    const size_t length = strlen(text);
-    text[length] = '\n';
-    output_write(path, text, length + 1);
+    size_t size;
+    char *text = document_text(root, digits, &size);
+    output_write(path, text, size);
     free(text);
-    json_decref(root);
 }

@@ -1,4 +1,4 @@
-/* Versioned JSON files, and the fields in them. A fault names the file and ends the program. */
+/* Versioned JSON files, and the fields in them. A fault names the file, and fails. */
 #ifndef CENN_TOOLS_FORMATS_JSON_DOCUMENT_H
 #define CENN_TOOLS_FORMATS_JSON_DOCUMENT_H
 
@@ -16,6 +16,12 @@ Document document_read(const char *path, const char *format, int version);
 /* The two halves of that. `kind` is for the message. */
 Document document_load(const char *path, const char *kind);
 void document_check(const Document *document, const char *format, int version);
+
+/* As document_load, of text in memory. `path` is for messages. */
+Document document_parse(const char *text, size_t size, const char *path, const char *kind);
+
+/* Drops a reference to a JSON value, as guard() wants it. */
+void document_release(void *value);
 
 /* A key whose values differ between two objects, or NULL. */
 const char *document_difference(json_t *a, json_t *b);
@@ -60,7 +66,10 @@ void document_append(json_t *array, json_t *item);
 /* Likewise. */
 void document_set(json_t *object, const char *key, json_t *item);
 
-/* Writes numbers with `digits` significant digits, atomically, and releases `root`. */
+/* One line, with numbers of `digits` significant digits. Releases `root`; the caller frees it. */
+char *document_text(json_t *root, int digits, size_t *size);
+
+/* Writes that text, atomically. */
 void document_write(const char *path, json_t *root, int digits);
 
 #endif

@@ -8,8 +8,6 @@
 #include "tools/formats/error.h"
 #include "tools/formats/json/label.h"
 
-#define FORMAT "cenn-classifier"
-
 enum {
     VERSION = 1
 };
@@ -80,8 +78,8 @@ json_t *model_outline(const Model *model)
     const cenn_classifier_spec *s = &model->spec;
     return allocated(json_pack(
         "{s:s, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:b, s:f, s:f, s:f, s:f, s:O}", "format",
-        FORMAT, "version", VERSION, "rows", (int)s->rows, "cols", (int)s->cols, "kernel", s->k,
-        "layers", s->layers, "ensemble", s->ensemble, "team", s->team, "zones", s->zones,
+        MODEL_FORMAT, "version", VERSION, "rows", (int)s->rows, "cols", (int)s->cols, "kernel",
+        s->k, "layers", s->layers, "ensemble", s->ensemble, "team", s->team, "zones", s->zones,
         "stationary", s->stationary, "slope", s->slope, "background", s->background, "foreground",
         s->foreground, "extent", model->extent, "labels", model->labels));
 }
@@ -98,7 +96,7 @@ static json_t *read_labels(const Document *document, const json_t *outline)
     if (!sound)
         fail("%s: damaged: \"labels\" must be 2 to %d whole numbers or words, ascending",
              document->path, CENN_MAX_CLASSES);
-    return json_incref(labels);
+    return labels;
 }
 
 Model model_of_outline(const Document *document, const json_t *outline)
@@ -125,10 +123,11 @@ Model model_of_outline(const Document *document, const json_t *outline)
     if (weight_count(&spec) > MAX_MODEL_WEIGHTS)
         fail("%s: more than the limit of %d weights", document->path, MAX_MODEL_WEIGHTS);
     model.weights = allocate(weight_count(&spec), sizeof *model.weights);
+    json_incref(model.labels);
     return model;
 }
 
-void model_write(const char *path, const Model *model)
+json_t *model_document(const Model *model)
 {
     json_t *root = model_outline(model), *parts = json_array();
     for (size_t part = 0; part < part_count(&model->spec); part++)
@@ -136,20 +135,46 @@ void model_write(const char *path, const Model *model)
     if (model->columns)
         document_set(root, "columns", json_incref(model->columns));
     document_set(root, "parts", parts);
-    document_write(path, root, FLT_DECIMAL_DIG);
+    if (model->temperature > 0)
+        document_set(root, "temperature", json_real(model->temperature));
+    return root;
+}
+
+void model_write(const char *path, const Model *model)
+{
+    document_write(path, model_document(model), FLT_DECIMAL_DIG);
+}
+
+static void release_model(void *model)
+{
+    model_free(model);
+}
+
+Model model_of_document(Document document)
+{
+    const json_t *root = guard(document.root, document_release);
+    document_check(&document, MODEL_FORMAT, VERSION);
+    Model model = model_of_outline(&document, root);
+    guard(&model, release_model);
+    model.columns = document_columns(&document, root, model.spec.rows * model.spec.cols);
+    const json_t *parts =
+        document_array(&document, json_object_get(root, "parts"), part_count(&model.spec), "parts");
+    for (size_t part = 0; part < part_count(&model.spec); part++)
+        model_take_part(&model, part, &document, json_array_get(parts, part));
+    if (json_object_get(root, "temperature")) {
+        model.temperature = document_float(&document, root, "temperature");
+        if (model.temperature <= 0)
+            fail("%s: damaged: \"temperature\" must be above 0", document.path);
+    }
+    unguard(&model);
+    unguard(root);
+    json_decref(document.root);
+    return model;
 }
 
 Model model_read(const char *path)
 {
-    const Document document = document_read(path, FORMAT, VERSION);
-    Model model = model_of_outline(&document, document.root);
-    model.columns = document_columns(&document, document.root, model.spec.rows * model.spec.cols);
-    const json_t *parts = document_array(&document, json_object_get(document.root, "parts"),
-                                         part_count(&model.spec), "parts");
-    for (size_t part = 0; part < part_count(&model.spec); part++)
-        model_take_part(&model, part, &document, json_array_get(parts, part));
-    json_decref(document.root);
-    return model;
+    return model_of_document(document_load(path, MODEL_FORMAT));
 }
 
 void model_free(Model *model)

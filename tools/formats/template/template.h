@@ -1,8 +1,9 @@
-/* A template with all that it takes to run it: built in, or from a Candy or CNNSim file. */
+/* A template with all that it takes to run it: built in, or from a file. */
 #ifndef CENN_TOOLS_FORMATS_TEMPLATE_TEMPLATE_H
 #define CENN_TOOLS_FORMATS_TEMPLATE_TEMPLATE_H
 
 #include <cenn/kernels.h>
+#include <jansson.h>
 #include <stdbool.h>
 
 typedef enum {
@@ -28,6 +29,12 @@ const Template *builtin_template(size_t index);
 Template template_find(const char *name_or_path);
 
 Template template_read(const char *path);
+
+/* What `cenn templates NAME` prints, and template_read reads back exactly. The caller frees it. */
+char *template_text(const Template *template);
+
+/* What `cenn templates NAME --json` prints. */
+json_t *template_json(const Template *template);
 
 /* A number, or one of the names that zero-flux and periodic boundaries go by. */
 bool parse_boundary(const char *text, cenn_boundary *boundary);

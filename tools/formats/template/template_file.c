@@ -1,4 +1,4 @@
-/* Candy's .tem files and CNNSim's, which are both keywords followed by numbers. */
+/* Candy's .tem files, CNNSim's and cenn's own, which are all keywords followed by numbers. */
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -22,6 +22,8 @@ typedef enum {
     CONTROL,
     CURRENT,
     BOUNDARY,
+    STATE,
+    TIME,
     PART_COUNT
 } PartName;
 
@@ -47,6 +49,8 @@ static const char *const part_names[PART_COUNT][4] = {
     [CONTROL] = {"control", "B"},
     [CURRENT] = {"current", "Z"},
     [BOUNDARY] = {"boundary", "C"},
+    [STATE] = {"state"},
+    [TIME] = {"time"},
 };
 
 static bool is_one_of(const char *word, const char *const words[])
@@ -92,7 +96,8 @@ static void read_setting(Parser *parser, char *setting)
             continue;
         if (IS_ONE_OF(key, "Input")) {
             input = value;
-        } else if (IS_ONE_OF(key, "IniState") && !parse_number(value, &template->start_value)) {
+        } else if (IS_ONE_OF(key, "IniState") && !parser->parts[STATE].line &&
+                   !parse_number(value, &template->start_value)) {
             double unused;
             const bool no_input =
                 parse_number(input, &unused) || IS_ONE_OF(input, "arbitrary", "none");
@@ -134,6 +139,18 @@ static void add_number(Parser *parser, const char *word, double number)
     part->numbers[part->count++] = number;
 }
 
+/* A word that stands in for the open part's number. */
+static bool read_named_value(Parser *parser, const char *word)
+{
+    Template *template = &parser->template;
+    if (parser->open == &parser->parts[STATE] && IS_ONE_OF(word, "input", "required")) {
+        template->start = IS_ONE_OF(word, "input") ? START_AT_IMAGE : START_AT_SECOND_IMAGE;
+        return true;
+    }
+    return (parser->open == &parser->parts[TIME] && IS_ONE_OF(word, "settled")) ||
+           (parser->open == &parser->parts[BOUNDARY] && parse_boundary(word, &template->boundary));
+}
+
 /* `rest` is what follows on the line. */
 static void read_word(Parser *parser, const char *word, const char *rest)
 {
@@ -142,11 +159,10 @@ static void read_word(Parser *parser, const char *word, const char *rest)
         add_number(parser, word, number);
         return;
     }
-    Part *boundary = &parser->parts[BOUNDARY];
-    if (parser->open == boundary &&
-        (is_fixed(word) || parse_boundary(word, &parser->template.boundary))) {
-        if (!is_fixed(word))
-            add_number(parser, word, NAN); /* the name stands in for a level */
+    if (parser->open == &parser->parts[BOUNDARY] && is_fixed(word))
+        return;
+    if (read_named_value(parser, word)) {
+        add_number(parser, word, NAN);
         return;
     }
     refuse_unsupported(parser, word);
@@ -209,6 +225,29 @@ static size_t template_size(const Parser *parser)
     return 3;
 }
 
+/* NaN unless the part holds a number. */
+static double given_number(const Parser *parser, PartName name)
+{
+    return parser->parts[name].line ? single_number(parser, name) : NAN;
+}
+
+static void take_run_settings(Parser *parser)
+{
+    Template *template = &parser->template;
+    const double level = given_number(parser, BOUNDARY), state = given_number(parser, STATE),
+                 time = given_number(parser, TIME);
+    if (!isnan(level))
+        template->boundary = (cenn_boundary){CENN_BOUNDARY_FIXED, level};
+    if (!isnan(state)) {
+        template->start = START_AT_VALUE;
+        template->start_value = state;
+    }
+    if (time <= 0)
+        FAIL_AT(parser, parser->parts[TIME].line, "time must be above 0 or 'settled', not %g",
+                time);
+    template->time = isnan(time) ? 0 : time;
+}
+
 Template template_read(const char *path)
 {
     Parser parser = {.template = {.name = path, .result = "from a file"}};
@@ -229,9 +268,7 @@ Template template_read(const char *path)
         memcpy(p == FEEDBACK ? template->a : template->b, part->numbers, sizeof part->numbers);
     }
     template->z = single_number(&parser, CURRENT);
-    const double level = single_number(&parser, BOUNDARY);
-    if (parser.parts[BOUNDARY].line && !isnan(level))
-        template->boundary = (cenn_boundary){CENN_BOUNDARY_FIXED, level};
+    take_run_settings(&parser);
     input_close(&parser.input);
     return *template;
 }

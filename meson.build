@@ -32,9 +32,10 @@ endif
 
 # A project that wraps this one gets the library alone unless it asks for more.
 wheel = get_option('wheel')
-features = {'python': get_option('python').disable_auto_if(meson.is_subproject())}
-foreach name : ['tools', 'images', 'bench', 'tests']
-  features += {name: get_option(name).disable_auto_if(meson.is_subproject() or wheel)}
+features = {}
+foreach name : ['python', 'images', 'tools', 'bench', 'tests']
+  unwanted = meson.is_subproject() or (wheel and name not in ['python', 'images'])
+  features += {name: get_option(name).disable_auto_if(unwanted)}
 endforeach
 
 libm = cc.find_library('m', required: false)

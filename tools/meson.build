@@ -1,8 +1,8 @@
-subdir('python')
-
+# The command and the Python package share the readers, and so the libraries behind them.
+asker = (features['tools'].disabled() or features['python'].enabled()) ? 'python' : 'tools'
 tool_dependencies = [
-  dependency('jansson', version: '>=2.13', required: features['tools']),
-  dependency('libarchive', required: features['tools']),
+  dependency('jansson', version: '>=2.13', required: features[asker]),
+  dependency('libarchive', required: features[asker]),
 ]
 foreach needed : tool_dependencies
   if not needed.found()
@@ -22,12 +22,7 @@ command_sources = files(
   'cenn/commands/sweep.c',
   'cenn/commands/train.c',
   'cenn/main.c',
-  'cenn/options/data_options.c',
   'cenn/options/input_options.c',
-  'cenn/options/method_options.c',
-  'cenn/options/options.c',
-  'cenn/options/task_options.c',
-  'cenn/options/training_options.c',
   'cenn/report.c',
   'cenn/sweep_table.c',
   'cenn/training_run.c',
@@ -46,6 +41,11 @@ tool_sources = files(
   'cenn/committee/rivals/least_action.c',
   'cenn/committee/rivals/tiling.c',
   'cenn/committee/task.c',
+  'cenn/options/data_options.c',
+  'cenn/options/method_options.c',
+  'cenn/options/options.c',
+  'cenn/options/task_options.c',
+  'cenn/options/training_options.c',
   'cenn/profile/compare.c',
   'cenn/profile/file.c',
   'cenn/profile/plan.c',
@@ -68,6 +68,9 @@ tool_sources = files(
   'formats/json/pieces.c',
   'formats/output.c',
   'formats/setting.c',
+  'formats/template/builtin_templates.c',
+  'formats/template/template_file.c',
+  'formats/template/template_writer.c',
 )
 
 # Apart, because Debian cannot install libnetpbm-dev for two architectures, as a cross build needs.
@@ -84,9 +87,6 @@ if have_images
     'formats/image/netpbm.c',
     'formats/image/pixels.c',
     'formats/image/png.c',
-    'formats/template/builtin_templates.c',
-    'formats/template/template_file.c',
-    'formats/template/template_writer.c',
   )
 endif
 
@@ -94,7 +94,17 @@ tool_dependencies += [
   cenn_internal,
   declare_dependency(compile_args: '-DCENN_HAVE_IMAGES=@0@'.format(have_images.to_int())),
 ]
-tool_library = static_library('tools', tool_sources, dependencies: tool_dependencies)
+tool_library = static_library(
+  'tools',
+  tool_sources,
+  dependencies: tool_dependencies,
+  gnu_symbol_visibility: 'hidden', # or in Python's process, warn() would be libc's
+)
+subdir('python')
+if features['tools'].disabled()
+  subdir_done()
+endif
+
 # Named here, since a meson.build in cenn/ would make a folder where the program is built.
 executable(
   'cenn',

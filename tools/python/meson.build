@@ -3,29 +3,71 @@ if not python.found()
   subdir_done()
 endif
 
-python.install_sources(
-  files(
-    'cenn/__init__.py',
-    'cenn/_callbacks.py',
-    'cenn/_classifier.py',
-    'cenn/_committee.py',
-    'cenn/_dynamics.py',
-    'cenn/_kernels.py',
-    'cenn/_library.py',
-    'cenn/_planes.py',
-    'cenn/py.typed',
-  ),
-  subdir: 'cenn',
+python_dependency = python.dependency(required: features['python'], include_type: 'system')
+if not python_dependency.found() or not cc.has_header(
+  'Python.h',
+  dependencies: python_dependency,
+  required: features['python'],
+)
+  subdir_done()
+endif
+
+# Under /usr/local, meson picks a folder that Debian's interpreter does not search.
+searched = run_command(python, '-c', 'import sysconfig; print(sysconfig.get_path("platlib"))', check: true).stdout().strip()
+is_ours_to_choose = not wheel and get_option('python.platlibdir') == '' and get_option('python.install_env') == 'prefix'
+if is_ours_to_choose and searched.startswith(get_option('prefix') / 'lib')
+  site = searched
+else
+  site = python.get_install_dir()
+endif
+
+install_data(
+  'cenn/__init__.py',
+  'cenn/_arguments.py',
+  'cenn/_classifier.py',
+  'cenn/_committee.py',
+  'cenn/_dynamics.py',
+  'cenn/_estimators/__init__.py',
+  'cenn/_estimators/base.py',
+  'cenn/_estimators/calibration.py',
+  'cenn/_estimators/cellular.py',
+  'cenn/_estimators/madatron.py',
+  'cenn/_images.py',
+  'cenn/_kernels.py',
+  'cenn/_models.py',
+  'cenn/_native.pyi',
+  'cenn/_planes.py',
+  'cenn/_templates.py',
+  'cenn/py.typed',
+  install_dir: site,
+  install_tag: 'python-runtime',
+  preserve_path: true,
 )
 
-# The package's own copy of the library: it is found wherever the package is, and always matches.
+# One binary serves every Python from 3.11, whose limited API is the first with buffers.
+is_limited = python.language_version().version_compare('>=3.11')
+# It holds its own copy of the library, which therefore is always found, and always matches.
 shared_module(
-  'cenn-python',
-  link_whole: internal_libraries,
-  dependencies: library_dependencies,
-  name_suffix: 'so',
+  '_native',
+  'native/arrays.c',
+  'native/call.c',
+  'native/committee.c',
+  'native/dynamics.c',
+  'native/files.c',
+  'native/kernels.c',
+  'native/kinds.c',
+  'native/models.c',
+  'native/module.c',
+  c_args: is_limited ? '-DPy_LIMITED_API=0x030b0000' : [],
+  dependencies: [tool_dependencies, python_dependency.partial_dependency(compile_args: true, includes: true)],
+  link_with: tool_library,
+  link_args: cc.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
+  gnu_symbol_visibility: 'hidden',
+  name_prefix: '',
+  name_suffix: is_limited ? 'abi3.so' : python.get_variable('EXT_SUFFIX').substring(1),
   install: true,
-  install_dir: python.get_install_dir(subdir: 'cenn'),
+  install_dir: site / 'cenn',
+  install_tag: 'python-runtime',
 )
 
 if not wheel

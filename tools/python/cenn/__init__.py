@@ -2,8 +2,12 @@
 
 The type, float32 or float64, follows the first array; an integer array counts as float64.
 Templates apply by correlation: the top-left entry weighs the north-west neighbour. Arrays whose
-rows are contiguous are not copied, and every call releases the GIL.
+rows are contiguous are not copied, and all but the briefest calls release the GIL.
+
+CellularClassifier and MadaTronClassifier need scikit-learn; the rest needs NumPy alone.
 """
+
+from typing import TYPE_CHECKING
 
 from ._classifier import Classifier
 from ._committee import (
@@ -17,8 +21,28 @@ from ._committee import (
     train_committee,
 )
 from ._dynamics import Simulation, derivative, drive, simulate
+from ._images import read_image, write_image
 from ._kernels import Gradients, activate, correlate, layer_backward, layer_forward
-from ._library import DivergedError, isa, isas, select_isa, version
+from ._native import DivergedError, isa, isas, select_isa, version
+from ._templates import Template, run, template, templates
+
+# The estimators load on first use, and stay out of __all__, so that scikit-learn is optional.
+if TYPE_CHECKING:
+    from . import _estimators
+
+    CellularClassifier = _estimators.CellularClassifier
+    MadaTronClassifier = _estimators.MadaTronClassifier
+else:
+
+    def __getattr__(name: str) -> type:
+        if name not in ("CellularClassifier", "MadaTronClassifier"):
+            raise AttributeError(f"module 'cenn' has no attribute {name!r}")
+        try:
+            from . import _estimators
+        except ModuleNotFoundError as error:
+            raise ImportError(f"cenn.{name} needs scikit-learn: {error}") from error
+        return getattr(_estimators, name)
+
 
 __version__ = version()
 __all__ = [
@@ -28,6 +52,7 @@ __all__ = [
     "Gradients",
     "Perceptron",
     "Simulation",
+    "Template",
     "activate",
     "adatron",
     "committee_outputs",
@@ -41,7 +66,12 @@ __all__ = [
     "layer_forward",
     "madatron_step",
     "prime_vectors",
+    "read_image",
+    "run",
     "select_isa",
     "simulate",
+    "template",
+    "templates",
     "train_committee",
+    "write_image",
 ]

@@ -4,26 +4,14 @@ Weights are k×n and patterns p×n. Labels are +1 or −1. `table` is None for t
 the 2^k outputs, where bit i of the index is set if unit i is +1.
 """
 
-import ctypes
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._callbacks import deferred_exceptions
-from ._library import (
-    AdaTronOptions,
-    AdaTronOutcome,
-    CommitteeOptions,
-    CommitteeOutcome,
-    Progress,
-    StepOutcome,
-    choice,
-    lib,
-    whole,
-)
-from ._planes import Array, deliver, grid, plane, real_array, target_for
+from . import _native
+from ._arguments import choice, whole
+from ._planes import Array, check_out, deliver, float_type, grid, real_array
 
 Signs = NDArray[np.intc]
 
@@ -65,10 +53,6 @@ def _table(table: ArrayLike | None, hidden: int) -> Signs | None:
     return None if table is None else _signs("table", table, 2**hidden)
 
 
-def _address(signs: Signs | None) -> int | None:
-    return None if signs is None else signs.ctypes.data
-
-
 def _beside(name: str, values: ArrayLike, other: Array) -> Array:
     """A matrix of the other's type and number of inputs."""
     array = grid(name, real_array(name, values, other.dtype))
@@ -94,17 +78,10 @@ def madatron_step(
     current = grid("weights", weights)
     batch = _beside("patterns", patterns, current)
     signs = _signs("labels", labels, whole("the number of patterns", len(batch), 1, _MAX_BATCH))
-    outputs, outcome = _table(table, len(current)), StepOutcome()
-    options = CommitteeOptions(
-        ctypes.sizeof(CommitteeOptions), _address(outputs), q, 0, 10**8, 1e-10, 10**6, batch=1
-    )
-    change = target_for(out, current, [current, batch])
-    with deferred_exceptions() as guarded:
-        options.progress = Progress(guarded(lambda *_: None))
-        lib.cenn_madatron_step(
-            options, plane(batch), _address(signs), plane(current), plane(change), outcome
-        )
-    if not outcome.exact:
+    if out is not None:
+        check_out(out, current)
+    change, exact = _native.madatron_step(batch, signs, current, _table(table, len(current)), q)
+    if not exact:
         raise RuntimeError("the search reached its limit on nodes or sweeps; take fewer patterns")
     return deliver(change, out)
 
@@ -138,15 +115,14 @@ def train_committee(
     weights = np.empty((hidden, inputs.shape[1]), inputs.dtype)
     if start is not None:
         weights[...] = grid("start", start, weights)
-    outcome = CommitteeOutcome()
-    options = CommitteeOptions(
-        ctypes.sizeof(CommitteeOptions),
-        _address(outputs),
+    outcome = _native.committee_train(
+        inputs,
+        signs,
+        weights,
+        outputs,
         q,
         whole("width", width),
         whole("max_nodes", max_nodes, 1, _MAX_COUNT),
-        1e-2,
-        50,
         choice("rule", rule, ("madatron", "madaline")),
         whole("batch", batch, 1, _MAX_BATCH),
         whole("max_steps", max_steps, 0, _MAX_COUNT),
@@ -155,10 +131,7 @@ def train_committee(
         whole("seed", seed, 0, _MAX_COUNT),
         start is not None,
     )
-    with deferred_exceptions() as guarded:
-        options.progress = Progress(guarded(lambda *_: None))
-        lib.cenn_committee_train(options, plane(inputs), _address(signs), plane(weights), outcome)
-    return Committee(weights, outcome.errors, outcome.steps, outcome.nodes, outcome.restarts)
+    return Committee(weights, *outcome)
 
 
 def committee_outputs(
@@ -168,17 +141,16 @@ def committee_outputs(
     units = grid("weights", weights)
     inputs, outputs = _beside("patterns", patterns, units), _table(table, len(units))
     result = np.empty(len(inputs), np.intc)
-    lib.cenn_committee_predict(_address(outputs), plane(units), plane(inputs), _address(result))
+    _native.committee_predict(inputs, result, units, outputs)
     return result
 
 
 def prime_vectors(table: ArrayLike, output: int = 1) -> NDArray[np.int64]:
     """The prime vectors that give `output`, one a row: +1, −1, or 0 for "don't care"."""
-    hidden, count = np.size(table).bit_length() - 1, ctypes.c_size_t()
+    hidden = np.size(table).bit_length() - 1
     outputs, sign = _table(table, hidden), int(_signs("output", [output], 1)[0])
-    lib.cenn_prime_vectors(_address(outputs), hidden, sign, None, 0, count)
-    masks = np.empty((count.value, 2), np.int64)
-    lib.cenn_prime_vectors(_address(outputs), hidden, sign, masks.ctypes.data, len(masks), count)
+    masks = np.empty((_native.prime_vectors(outputs, hidden, sign, None, 0), 2), np.int64)
+    _native.prime_vectors(outputs, hidden, sign, masks, len(masks))
     bits = masks[:, :, np.newaxis] >> np.arange(hidden) & 1
     return np.asarray(bits[:, 0] - bits[:, 1])
 
@@ -188,26 +160,17 @@ def adatron(
 ) -> Perceptron:
     """The maximum-margin perceptron: the shortest w with label·w·ξ ≥ 1 for every pattern."""
     inputs = grid("patterns", patterns)
-    signs, outcome = _signs("labels", labels, len(inputs)), AdaTronOutcome()
+    signs = _signs("labels", labels, len(inputs))
     weights = np.empty((1, inputs.shape[1]), inputs.dtype)
-    options = AdaTronOptions(
-        ctypes.sizeof(AdaTronOptions), tolerance, whole("max_sweeps", max_sweeps, 1, _MAX_COUNT)
-    )
-    with deferred_exceptions() as guarded:
-        options.progress = Progress(guarded(lambda *_: None))
-        lib.cenn_adatron(options, plane(inputs), _address(signs), plane(weights), outcome)
-    return Perceptron(weights[0], outcome.margin, outcome.sweeps, bool(outcome.converged))
+    sweeps = whole("max_sweeps", max_sweeps, 1, _MAX_COUNT)
+    return Perceptron(weights[0], *_native.adatron(inputs, signs, weights, tolerance, sweeps))
 
 
 def gaussian_patterns(
     count: int, inputs: int, *, seed: int = 1, dtype: DTypeLike = np.float64
 ) -> tuple[Array, Signs]:
     """Standard normal patterns with random labels, the same on every CPU."""
-    if np.dtype(dtype) not in (np.float32, np.float64):
-        raise TypeError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
-    patterns: Any = np.empty((count, inputs), dtype)
+    patterns = np.empty((count, inputs), float_type(dtype))
     labels = np.empty(count, np.intc)
-    lib.cenn_gaussian_patterns(
-        whole("seed", seed, 0, _MAX_COUNT), plane(patterns), _address(labels)
-    )
+    _native.gaussian_patterns(patterns, labels, whole("seed", seed, 0, _MAX_COUNT))
     return patterns, labels

@@ -1,27 +1,17 @@
 """The network in time: dx/dt = −x + A ⋆ σ(x) + B ⋆ u + z."""
 
-import ctypes
+import warnings
 from dataclasses import dataclass
-from typing import Any, Callable
+from typing import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._callbacks import deferred_exceptions
-from ._kernels import activate, biased_correlation
-from ._library import Frame, Outcome, Progress, Settings, choice, lib, whole
-from ._planes import (
-    Array,
-    BoundaryLike,
-    boundary_of,
-    check_out,
-    compute,
-    deliver,
-    grid,
-    plane,
-    real_array,
-    taps,
-)
+from . import _native
+from ._arguments import choice, whole
+from ._images import holds_levels
+from ._kernels import activate
+from ._planes import Array, BoundaryLike, check_out, deliver, grid, real_array
 
 _METHODS = ("euler", "rk4", "discrete", "discrete-sign")
 _UNTIL_SETTLED = -1.0
@@ -34,6 +24,7 @@ class Simulation:
     time: float
     settled: bool
     steps: int
+    step = 0.25  # the one taken. Not a field, so that astuple() keeps its five values.
 
 
 def _number_or_map(name: str, value: ArrayLike, like: Array) -> tuple[float, Array | None]:
@@ -53,7 +44,7 @@ def drive(
     inputs = grid("u", u)
     bias, bias_map = _number_or_map("z", z, inputs)
     if bias_map is None:
-        return biased_correlation(inputs, taps("B", B, inputs), bias, boundary, out)
+        return _native.drive("u", inputs, "B", B, bias, boundary, out)
     if out is not None:
         check_out(out, inputs)
     return deliver(drive(inputs, B, 0, boundary=boundary) + bias_map, out)
@@ -68,19 +59,7 @@ def derivative(
     out: Array | None = None,
 ) -> Array:
     """dx/dt = −x + A ⋆ clamp(x, −1, 1) + drive."""
-    state = grid("x", x)
-    force, feedback, edge = grid("drive", drive, state), taps("A", A, state), boundary_of(boundary)
-    return compute(
-        lambda dxdt: lib.cenn_derivative(plane(feedback), edge, plane(state), plane(force), dxdt),
-        [state, force, feedback],
-        out,
-    )
-
-
-def _copy_of(shown: Any, like: Array) -> Array:
-    state = np.empty_like(like)
-    ctypes.memmove(state.ctypes.data, shown.contents.data, state.nbytes)
-    return state
+    return _native.derivative(x, drive, A, boundary, out)
 
 
 def simulate(
@@ -92,7 +71,7 @@ def simulate(
     state: ArrayLike = 0.0,
     boundary: BoundaryLike = 0.0,
     method: str = "euler",
-    step: float = 0.25,
+    step: float | None = None,
     time: float | None = None,
     threads: int = 1,
     frozen: ArrayLike | None = None,
@@ -108,41 +87,47 @@ def simulate(
     is "euler", "rk4", "discrete" or "discrete-sign". A run that has not settled by `max_time`
     (1000 + 2 × cells) ends with `settled` false. `on_frame(state, time)` gets the first state, that
     after every `frame_steps` steps, and the last. `threads=0` uses all that are allowed. `out`
-    receives the final state. Raises DivergedError if the step is too large.
+    receives the final state.
+
+    Without a `step` it takes 0.25, or less where A needs that, and the result's `step` says which.
+    It warns of a step that may be unstable, and raises DivergedError if the state overflows. It
+    warns once a run without a `time` looks periodic, and ends it unless there is a `max_time`.
+
+    Black is +1 and white is −1. Bool and unsigned images are taken as they are, with a warning;
+    `run` converts them.
     """
+    u, state = np.asarray(u), np.asarray(state)
+    for name, image in ("u", u), ("state", state):
+        if holds_levels(image):
+            warnings.warn(
+                f"{name} holds {image.dtype} levels, which simulate takes as they are, where black "
+                "is +1 and white is -1; cenn.run converts such images",
+                stacklevel=2,
+            )
     inputs = grid("u", u)
-    feedback, control = taps("A", A, inputs), taps("B", B, inputs)
     bias, bias_map = _number_or_map("z", z, inputs)
     level, start = _number_or_map("state", state, inputs)
     x = np.full(inputs.shape, level, inputs.dtype) if start is None else start.copy()
-    mask = None if frozen is None else grid("frozen", frozen, inputs)
     if out is not None:
         check_out(out, inputs)
-    if not (step > 0 and (time is None or time >= 0) and (max_time is None or max_time > 0)):
+    if not (all(t is None or t > 0 for t in (step, max_time)) and (time is None or time >= 0)):
         raise ValueError("step and max_time must be positive, and time 0 or more")
 
-    kind, outcome = choice("method", method, _METHODS), Outcome()
-    settings = Settings(
-        ctypes.sizeof(Settings),
-        plane(feedback),
-        plane(control),
+    kind = choice("method", method, _METHODS)
+    reached, settled, steps, taken = _native.simulate(
+        (inputs, x, A, B, bias_map, frozen),
         bias,
-        plane(bias_map),
-        plane(mask),
-        boundary_of(boundary),
+        boundary,
         kind,
-        step,
+        step or 0,
         _UNTIL_SETTLED if time is None else time,
         max_time or 0,
         tolerance,
         whole("threads", threads, high=1024),
-        frame_steps=whole("frame_steps", frame_steps, low=1),
+        on_frame,
+        whole("frame_steps", frame_steps, low=1),
     )
-    with deferred_exceptions() as guarded:
-        settings.progress = Progress(guarded(lambda *_: None))  # lets signal handlers run
-        if on_frame is not None:
-            show = on_frame
-            settings.frame = Frame(guarded(lambda _, shown, t: show(_copy_of(shown, x), t)))
-        lib.cenn_simulate(settings, plane(inputs), plane(x), outcome)
     output = activate(x, activation="sign" if _METHODS[kind] == "discrete-sign" else "pwl")
-    return Simulation(deliver(x, out), output, outcome.time, bool(outcome.settled), outcome.steps)
+    result = Simulation(deliver(x, out), output, reached, settled, steps)
+    vars(result)["step"] = taken
+    return result

@@ -2,21 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from ._library import Activation, Layer, LayerGradients, choice, lib
-from ._planes import (
-    Array,
-    BoundaryLike,
-    boundary_of,
-    compute,
-    deliver,
-    grid,
-    plane,
-    taps,
-    target_for,
-)
+from . import _native
+from ._planes import Array, BoundaryLike
 
 
 class Gradients(NamedTuple):
@@ -29,44 +18,18 @@ class Gradients(NamedTuple):
     b: float
 
 
-def _activation(name: str, slope: float) -> Activation:
-    if not 0 <= slope < float("inf"):
-        raise ValueError(f"slope must be finite and 0 or more, not {slope}")
-    return Activation(choice("activation", name, ("pwl", "sign", "tanh", "logistic")), slope)
-
-
-def _templates(A: ArrayLike, B: ArrayLike, like: Array) -> tuple[Array, Array]:
-    feedback, control = taps("A", A, like), taps("B", B, like)
-    if feedback.shape != control.shape:
-        raise ValueError(f"A and B must be of one size, not {feedback.shape} and {control.shape}")
-    return feedback, control
-
-
-def biased_correlation(
-    cells: Array, weights: Array, bias: float, boundary: BoundaryLike, out: Array | None
-) -> Array:
-    edge = boundary_of(boundary)
-    return compute(
-        lambda result: lib.cenn_drive(plane(weights), bias, edge, plane(cells), result),
-        [cells, weights],
-        out,
-    )
-
-
 def correlate(
     image: ArrayLike, template: ArrayLike, *, boundary: BoundaryLike = 0.0, out: Array | None = None
 ) -> Array:
     """template ⋆ image. `boundary` is a number, "zero-flux" or "periodic"."""
-    cells = grid("image", image)
-    return biased_correlation(cells, taps("template", template, cells), 0, boundary, out)
+    return _native.drive("image", image, "template", template, 0.0, boundary, out)
 
 
 def activate(
     x: ArrayLike, *, activation: str = "pwl", slope: float = 0.0, out: Array | None = None
 ) -> Array:
     """σ(x): "pwl", which is clamp(x, −1, 1) with `slope` beyond, "sign", "tanh" or "logistic"."""
-    cells, sigma = grid("x", x), _activation(activation, slope)
-    return compute(lambda result: lib.cenn_activate(sigma, plane(cells), result), [cells], out)
+    return _native.activate(x, activation, slope, out)
 
 
 def layer_forward(
@@ -82,16 +45,7 @@ def layer_forward(
     out: Array | None = None,
 ) -> Array:
     """σ(A ⋆ y + B ⋆ u + b)."""
-    outputs = grid("y", y)
-    inputs = grid("u", u, outputs)
-    feedback, control = _templates(A, B, outputs)
-    sigma = _activation(activation, slope)
-    layer = Layer(plane(feedback), plane(control), float(b), sigma, boundary_of(boundary))
-    return compute(
-        lambda result: lib.cenn_layer_forward(layer, plane(outputs), plane(inputs), result),
-        [outputs, inputs, feedback, control],
-        out,
-    )
+    return _native.layer_forward(y, u, A, B, float(b), slope, boundary, activation, out)
 
 
 def layer_backward(
@@ -111,18 +65,7 @@ def layer_backward(
 
     `out` is an earlier result whose four arrays are to be used again.
     """
-    first = grid("grad", grad)
-    grids = [first, grid("y_next", y_next, first), grid("y", y, first), grid("u", u, first)]
-    feedback, control = _templates(A, B, first)
-    sigma = _activation(activation, slope)
-    layer = Layer(plane(feedback), plane(control), 0, sigma, boundary_of(boundary))
-
-    given: list[Array | None] = [None] * 4 if out is None else [out.y, out.u, out.A, out.B]
-    results: list[Array] = []
-    for wanted, like in zip(given, [first, first, feedback, control]):
-        result = target_for(wanted, like, [*grids, feedback, control, *results])
-        results.append(result if like is first else np.ascontiguousarray(result))
-    gradients = LayerGradients(*map(plane, results))
-    lib.cenn_layer_backward(layer, *map(plane, grids), gradients)
-    of_y, of_u, of_a, of_b = map(deliver, results, given)
-    return Gradients(of_y, of_u, of_a, of_b, gradients.bias)
+    given = (None,) * 4 if out is None else (out.y, out.u, out.A, out.B)
+    return Gradients(
+        *_native.layer_backward(grad, y_next, y, u, A, B, slope, boundary, activation, given)
+    )

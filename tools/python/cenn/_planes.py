@@ -1,11 +1,9 @@
-"""From NumPy arrays to the C API's planes."""
+"""Arrays as C can use them. The extension turns to these for any that it cannot take as it is."""
 
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-from ._library import Boundary, Plane, choice
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Array = NDArray[np.floating[Any]]
 BoundaryLike = float | str
@@ -17,6 +15,12 @@ def _is_plane(array: Array) -> bool:
     return array.flags.aligned and rows_fit and array.strides[0] % array.itemsize == 0
 
 
+def float_type(dtype: DTypeLike) -> np.dtype[Any]:
+    if np.dtype(dtype) not in (np.float32, np.float64):
+        raise TypeError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
+    return np.dtype(dtype)
+
+
 def real_array(name: str, values: ArrayLike, dtype: Any = None) -> Array:
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
@@ -24,6 +28,10 @@ def real_array(name: str, values: ArrayLike, dtype: Any = None) -> Array:
     if dtype is None:
         dtype = np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64
     return array.astype(dtype, copy=False)
+
+
+def contiguous(array: Array) -> Array:
+    return np.require(array, requirements=["C", "A"])
 
 
 def grid(name: str, values: ArrayLike, like: Array | None = None) -> Array:
@@ -39,22 +47,7 @@ def taps(name: str, values: ArrayLike, like: Array) -> Array:
     array = real_array(name, values, like.dtype)
     if array.ndim != 2 or array.shape[0] != array.shape[1] or array.shape[0] % 2 == 0:
         raise ValueError(f"{name} must be square and of odd size, not {array.shape}")
-    return np.require(array, requirements=["C", "A"])
-
-
-def plane(array: Array | None) -> Plane:
-    """The caller keeps the array alive."""
-    if array is None:
-        return Plane()
-    rows, cols = array.shape
-    stride = array.strides[0] // array.itemsize
-    return Plane(array.ctypes.data, array.itemsize == 8, rows, cols, stride)
-
-
-def boundary_of(boundary: BoundaryLike) -> Boundary:
-    if isinstance(boundary, str):
-        return Boundary(1 + choice("a named boundary", boundary, ("zero-flux", "periodic")), 0)
-    return Boundary(0, float(boundary))
+    return contiguous(array)
 
 
 def check_out(out: Array, like: Array) -> None:
@@ -64,24 +57,14 @@ def check_out(out: Array, like: Array) -> None:
         raise ValueError(f"out must be writeable and of shape {like.shape}")
 
 
-def target_for(out: Array | None, like: Array, others: list[Array]) -> Array:
-    """`out` itself if C may write there, or else a new array."""
-    if out is not None:
-        check_out(out, like)
-        if _is_plane(out) and not any(np.may_share_memory(out, other) for other in others):
-            return out
+def stand_in(out: Array, like: Array) -> Array:
+    """For an `out` that C may not write to as it lies."""
+    check_out(out, like)
     return np.empty(like.shape, like.dtype)
 
 
 def deliver(result: Array, out: Array | None) -> Array:
-    if out is None or out is result:
+    if out is None:
         return result
     out[...] = result
     return out
-
-
-def compute(kernel: Callable[[Plane], object], inputs: list[Array], out: Array | None) -> Array:
-    """Runs a kernel whose result is like its first input."""
-    result = target_for(out, inputs[0], inputs)
-    kernel(plane(result))
-    return deliver(result, out)

@@ -1,0 +1,173 @@
+"""Between scikit-learn's conventions and the command's: data, labels, options and files."""
+
+import math
+import numbers
+import re
+import sys
+import warnings
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state, validation
+from sklearn.utils.multiclass import check_classification_targets
+
+from .. import _models, _native
+from .._arguments import PathLike, file_name, whole
+from .._planes import Array, contiguous
+
+Self = TypeVar("Self", bound="Estimator")
+
+# A method until scikit-learn 1.6.
+_validate = getattr(validation, "validate_data", None) or BaseEstimator._validate_data
+
+
+def _as_typed(value: Any) -> str:
+    return "x".join(map(str, value)) if isinstance(value, (tuple, list, np.ndarray)) else str(value)
+
+
+def _stored_labels(classes: NDArray[Any]) -> list[int | str]:
+    """What the command would make of each, in a table."""
+    labels = [_native.parse_label(str(label)) for label in classes]
+    if len(set(labels)) < len(labels):
+        raise ValueError("two labels are the same number")
+    return labels
+
+
+def _ascending(labels: list[int | str]) -> list[int | str]:
+    return sorted(labels, key=lambda label: (isinstance(label, str), label))
+
+
+def _show_progress(fraction: float) -> None:
+    print(f"\rtraining {fraction:4.0%}", end="", file=sys.stderr, flush=True)
+
+
+class Estimator(ClassifierMixin, BaseEstimator):
+    """Each parameter that is not in `_OWN` is the command's option of that name."""
+
+    _FORMAT: ClassVar[str]
+    _OWN = ("random_state", "n_jobs", "verbose")
+
+    classes_: NDArray[Any]
+    shape: tuple[int, int] | None
+    random_state: Any
+    verbose: bool
+
+    def _flattened(self, X: Any) -> tuple[Any, tuple[int, ...] | None]:
+        """Rows, and the shape of an image if X held images."""
+        if hasattr(X, "columns") or issparse(X):
+            return X, None
+        array = np.asarray(X)
+        if array.ndim != 3:
+            return array, None
+        return array.reshape(len(array), math.prod(array.shape[1:])), array.shape[1:]
+
+    def _image_shape(self, given: tuple[int, ...] | None, cells: int) -> tuple[int, ...] | None:
+        """None if nothing says what it is."""
+        if self.shape is not None:
+            shape = tuple(whole("shape", side, 1) for side in self.shape)
+            if len(shape) != 2 or math.prod(shape) != cells or given not in (None, shape):
+                raise ValueError(f"shape is {self.shape}, but X has images of {given or cells}")
+            return shape
+        side = math.isqrt(cells)
+        return given or ((side, side) if side * side == cells else None)
+
+    def _options(self) -> dict[str, str]:
+        options = {
+            name.replace("_", "-"): _as_typed(value)
+            for name, value in self.get_params().items()
+            if name not in self._OWN and value is not None and value is not False
+            if value is not np.False_
+        }
+        seed = self.random_state
+        if not isinstance(seed, numbers.Integral):
+            seed = check_random_state(seed).randint(2**31)
+        return options | {"seed": str(whole("random_state", int(seed), 0, 2**64 - 1))}
+
+    def _training_data(self, X: Any, y: ArrayLike) -> tuple[Array, NDArray[Any], bool]:
+        """The images, the labels, and whether the images' shape is known."""
+        rows, given = self._flattened(X)
+        rows, labels = _validate(self, rows, y, dtype=np.float32, order="C")
+        check_classification_targets(labels)
+        shape = self._image_shape(given, rows.shape[1])
+        return contiguous(rows).reshape(len(rows), *(shape or (1, -1))), labels, bool(shape)
+
+    def _train(
+        self, images: Array, y: NDArray[Any], options: dict[str, str]
+    ) -> tuple[_models.Trained, NDArray[np.intc]]:
+        """Also returns each image's class, by the model's own numbers."""
+        classes, inverse = np.unique(y, return_inverse=True)
+        if len(classes) < 2:
+            raise ValueError(f"y holds 1 class, {classes[0]!r}, so there is nothing to tell apart")
+        try:
+            stored, unsaveable = _stored_labels(classes), None
+        except ValueError as error:
+            stored, unsaveable = list(range(len(classes))), str(error)
+        labels = _ascending(stored)
+        numbered = np.array([labels.index(label) for label in stored], np.intc)[inverse]
+        request: dict[str, Any] = {"options": options, "labels": labels}
+        if hasattr(self, "feature_names_in_"):
+            request["columns"] = list(self.feature_names_in_)
+        report = _show_progress if self.verbose else None
+        try:
+            trained = _models.train(self._FORMAT, request, images, numbered, report)
+            if report:
+                report(1)
+        except ValueError as error:
+            message = re.sub(r"--([\w-]+)", lambda name: name[1].replace("-", "_"), str(error))
+            raise ValueError(message) from None
+        finally:
+            if report:
+                print(file=sys.stderr)
+        self._adopt(trained.model, classes, stored)
+        self._unsaveable = unsaveable
+        return trained, numbered
+
+    def _adopt(self, model: _models.Model, classes: NDArray[Any], stored: list[int | str]) -> None:
+        self._model, self.classes_ = model, classes
+        self._places = [model.labels.index(label) for label in stored]  # of classes_ in the model
+
+    def _scores(self, X: Any, threads: int = 1) -> Array:
+        """A column for each of the model's outputs, in its own order."""
+        validation.check_is_fitted(self, "classes_")
+        rows, given = self._flattened(X)
+        if given and self._model.shape[0] > 1 and list(given) != self._model.shape:
+            raise ValueError(f"X has images of {given}, not {tuple(self._model.shape)}")
+        rows = _validate(self, rows, dtype=np.float32, reset=False)
+        if fault := self._model.range_fault(rows):
+            warnings.warn(fault, stacklevel=3)
+        return self._model.scores(rows, threads)
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        raise NotImplementedError
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The label of each image or row."""
+        scores = self.decision_function(X)
+        best = scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
+        return np.asarray(self.classes_[best])
+
+    def save(self, path: PathLike) -> None:
+        """Writes the command's model file, whose labels are whole numbers or words."""
+        validation.check_is_fitted(self, "classes_")
+        if self._unsaveable:
+            raise ValueError(f"a model file cannot hold these labels, as {self._unsaveable}")
+        _native.write_file(file_name(path), self._model.text())
+
+    @classmethod
+    def load(cls: type[Self], path: PathLike) -> Self:
+        """A fitted estimator from a model file. Of the parameters, that holds the architecture."""
+        model = _models.load(cls._FORMAT, path)
+        loaded = cls(**model.architecture)
+        if model.shape[0] > 1:
+            loaded.shape = model.shape[0], model.shape[1]
+        stored = _ascending(model.labels)
+        classes = model.label_array()[[model.labels.index(label) for label in stored]]
+        loaded._adopt(model, classes, stored)
+        loaded._unsaveable = None
+        loaded.n_features_in_ = math.prod(model.shape)
+        if model.columns:
+            loaded.feature_names_in_ = np.array(model.columns, object)
+        return loaded

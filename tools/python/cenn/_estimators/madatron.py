@@ -1,0 +1,113 @@
+import warnings
+from typing import Any
+
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+
+from .. import _models
+from .._planes import Array
+from .base import Estimator
+
+
+class MadaTronClassifier(Estimator):
+    """A committee machine, as `cenn committee train --one-against-rest` learns and saves it.
+
+    X holds rows of features, or images `(N, H, W)`. Two classes take one committee. With more, each
+    has one against the rest, always with thresholds.
+
+    Parameters
+    ----------
+    hidden : int
+        Units a committee; odd for the majority.
+    thresholds : bool
+        Adds a constant input. Without it, every unit's hyperplane goes through the data's mean.
+    algorithm : str
+        "madatron", or one of its rivals in `cenn committee train --help`.
+    steps, batch, q, width, nodes, logic, cooling, patience, order, rate, target :
+        The budget and the way of learning, as in that help. None is the command's default.
+    features : "raw", "grey" or "hough"
+        The last two are of images, which are square unless X or `shape` says otherwise.
+    shape, grid, lines, circles : tuples
+        The sizes of an image, of the grey image, and of the Hough bins.
+    random_state : int, RandomState or None
+        The command's `--seed`.
+    verbose : bool
+        Shows progress on standard error.
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_ :
+        As in every scikit-learn classifier.
+    errors_ : int
+        Training rows that were still wrong when the steps ran out, summed over the committees.
+    """
+
+    _FORMAT = _models.COMMITTEE
+
+    def __init__(
+        self,
+        hidden: int = 3,
+        *,
+        thresholds: bool = False,
+        algorithm: str = "madatron",
+        steps: int | None = None,
+        batch: int | None = None,
+        q: float | None = None,
+        width: int | None = None,
+        nodes: int | None = None,
+        logic: str | None = None,
+        cooling: float | None = None,
+        patience: int | None = None,
+        order: str | None = None,
+        rate: float | None = None,
+        target: float | None = None,
+        features: str = "raw",
+        shape: tuple[int, int] | None = None,
+        grid: tuple[int, int] | None = None,
+        lines: tuple[int, int] | None = None,
+        circles: tuple[int, int, int] | None = None,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None:
+        self.hidden = hidden
+        self.thresholds = thresholds
+        self.algorithm = algorithm
+        self.steps = steps
+        self.batch = batch
+        self.q = q
+        self.width = width
+        self.nodes = nodes
+        self.logic = logic
+        self.cooling = cooling
+        self.patience = patience
+        self.order = order
+        self.rate = rate
+        self.target = target
+        self.features = features
+        self.shape = shape
+        self.grid = grid
+        self.lines = lines
+        self.circles = circles
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> "MadaTronClassifier":
+        """Steps until every row is right, or else warns and keeps the best weights seen."""
+        images, labels, is_shaped = self._training_data(X, y)
+        if not is_shaped and str(self.features).lower() in ("grey", "hough"):
+            raise ValueError(f"{images.shape[2]} pixels make no square; give shape=(rows, columns)")
+        self.errors_ = self._train(images, labels, self._options())[0].errors
+        if self.errors_:
+            message = f"the steps ran out with {self.errors_} wrong; the best weights seen are kept"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """How far each row lies on the positive side of each committee's median unit.
+
+        For two classes there is one, which is positive for the second.
+        """
+        scores = self._scores(X)
+        if len(self.classes_) > 2:
+            return scores[:, self._places]
+        return scores[:, 0] if self._places[1] else -scores[:, 0]

@@ -1,0 +1,41 @@
+"""Pictures as a network sees them: black is +1 and white is −1."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _native
+from ._arguments import PathLike, file_name
+from ._planes import Array, float_type, grid
+
+
+def holds_levels(array: NDArray[Any]) -> bool:
+    """Whether it is of a type in which picture libraries give the levels from black to white."""
+    return array.ndim >= 2 and array.dtype.kind in "bu" and array.itemsize <= 2
+
+
+def cells_of(image: ArrayLike) -> NDArray[Any]:
+    """Levels as `read_image` maps them, and any other array as it is."""
+    array = np.asarray(image)
+    if not holds_levels(array):
+        return array
+    white = 1 if array.dtype == bool else np.iinfo(array.dtype).max
+    cells = (2 * np.arange(white, -1, -1) / white - 1).astype(np.float32)
+    return np.asarray(cells[array.astype(np.uint16, copy=False)])
+
+
+def read_image(path: PathLike, *, dtype: DTypeLike = np.float32) -> Array:
+    """Any picture that `cenn run` reads, as it reads it: grey, with black at +1 and white at −1."""
+    return _native.read_image(file_name(path), float_type(dtype) == np.float64)
+
+
+def write_image(path: PathLike, image: ArrayLike) -> None:
+    """Writes the format that the name ends in, as `cenn run` does. Black is +1 and white is −1.
+
+    Bool, uint8 and uint16 arrays hold levels, from black at 0 to white at True, 255 or 65535.
+    """
+    cells = grid("image", cells_of(image))
+    if np.isnan(cells.min()):
+        raise ValueError("image holds a NaN")
+    _native.write_image(file_name(path), cells)

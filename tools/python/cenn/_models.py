@@ -1,0 +1,104 @@
+"""Models of either kind, as the command reads, trains and writes them."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._arguments import PathLike, file_name, whole
+from ._planes import Array, contiguous
+
+CLASSIFIER, COMMITTEE = "cenn-classifier", "cenn-committee"
+
+_CELLS_A_CALL = 1 << 18  # Ctrl-C is heard between calls
+
+
+@dataclass(frozen=True)
+class Model:
+    """It never changes, so copies share it. A pickle holds its file, which every release reads."""
+
+    format: str
+    handle: object = field(repr=False)
+    labels: list[int | str]
+    columns: list[str] | None
+    shape: list[int]
+    range: list[float]
+    outputs: int
+    architecture: dict[str, Any]
+    temperature: float = 0.0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return parse, (self.format, self.text())
+
+    def __deepcopy__(self, memo: object) -> "Model":
+        return self
+
+    def text(self) -> str:
+        return _native.format_model(self.handle)
+
+    def label_array(self) -> NDArray[Any]:
+        """int64, or objects if any is a word."""
+        words = any(isinstance(label, str) for label in self.labels)
+        return np.array(self.labels, object if words else np.int64)
+
+    def range_fault(self, rows: Array) -> str | None:
+        """What is wrong, if the rows are far outside the range of the training data."""
+        low, high = sorted(self.range)
+        if not rows.size or not max(low - rows.min(), rows.max() - high) > (high - low) / 2:
+            return None
+        return (
+            f"pixels run from {rows.min():g} to {rows.max():g}, "
+            f"but the model is for values from {low:g} to {high:g}"
+        )
+
+    def scores(self, rows: Array, threads: int) -> Array:
+        """Of float32 rows."""
+        scores = np.empty((len(rows), self.outputs), np.float32)
+        threads = whole("threads", threads, high=1024)
+        count = max(1, _CELLS_A_CALL // rows.shape[1]) * (threads or 8)
+        for first in range(0, len(rows), count):
+            part = contiguous(rows[first : first + count])
+            _native.score_model(self.handle, len(part), part, scores[first:][:count], threads)
+        return scores
+
+
+def _read(format: str, name: bytes, text: str | None) -> Model:
+    handle, summary, *_ = _native.read_model(format, name, text)
+    return Model(format, handle, **json.loads(summary))
+
+
+def parse(format: str, text: str) -> Model:
+    return _read(format, b"the model", text)
+
+
+def load(format: str, path: PathLike) -> Model:
+    return _read(format, file_name(path), None)
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    held_out: int
+    errors: int
+
+
+def train(
+    format: str,
+    request: dict[str, Any],
+    images: Array,
+    classes: NDArray[np.intc],
+    report: Callable[[float], object] | None,
+) -> Trained:
+    """`request` has the command's `options` as text, the `labels`, and perhaps the `columns`.
+
+    Where rows are held out, they are moved to the end of `images` and `classes`.
+    """
+    lines = np.arange(1, len(images) + 1, dtype=np.uintp)
+    extremes = float(images.min()), float(images.max())
+    handle, summary, held, errors = _native.train_model(
+        format, json.dumps(request), images.shape, images, classes, lines, *extremes, report
+    )
+    return Trained(Model(format, handle, **json.loads(summary)), held, errors)

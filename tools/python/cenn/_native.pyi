@@ -1,0 +1,135 @@
+"""The compiled extension, whose sources are in native/. Arguments go by position."""
+
+from typing import Any, Callable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._planes import Array, BoundaryLike
+
+_Ints = NDArray[np.intc]
+_Out = Array | None
+_Stored = tuple[object, str, int, int]  # the capsule, its summary, rows held out, and errors
+
+class DivergedError(ArithmeticError): ...
+
+def isa() -> str: ...
+def isas() -> list[str]: ...
+def select_isa(name: str | None) -> None: ...
+def version() -> str: ...
+def drive(
+    u_name: str,
+    u: ArrayLike,
+    B_name: str,
+    B: ArrayLike,
+    z: float,
+    boundary: BoundaryLike,
+    out: _Out,
+    /,
+) -> Array: ...
+def derivative(
+    x: ArrayLike, drive: ArrayLike, A: ArrayLike, boundary: BoundaryLike, out: _Out, /
+) -> Array: ...
+def activate(x: ArrayLike, activation: str, slope: float, out: _Out, /) -> Array: ...
+def layer_forward(
+    y: ArrayLike,
+    u: ArrayLike,
+    A: ArrayLike,
+    B: ArrayLike,
+    b: float,
+    slope: float,
+    boundary: BoundaryLike,
+    activation: str,
+    out: _Out,
+    /,
+) -> Array: ...
+def layer_backward(
+    grad: ArrayLike,
+    y_next: ArrayLike,
+    y: ArrayLike,
+    u: ArrayLike,
+    A: ArrayLike,
+    B: ArrayLike,
+    slope: float,
+    boundary: BoundaryLike,
+    activation: str,
+    out: tuple[_Out, ...],
+    /,
+) -> tuple[Array, Array, Array, Array, float]: ...
+def simulate(
+    u_state_A_B_bias_map_frozen: tuple[ArrayLike | None, ...],
+    bias: float,
+    boundary: BoundaryLike,
+    method: int,
+    step: float,
+    time: float,
+    max_time: float,
+    tolerance: float,
+    threads: int,
+    on_frame: Callable[[Array, float], object] | None,
+    frame_steps: int,
+    /,
+) -> tuple[float, bool, int, float]: ...
+def madatron_step(
+    patterns: Array, labels: _Ints, weights: Array, table: _Ints | None, q: float, /
+) -> tuple[Array, int]: ...
+def committee_train(
+    patterns: Array,
+    labels: _Ints,
+    weights: Array,
+    table: _Ints | None,
+    q: float,
+    width: int,
+    max_nodes: int,
+    rule: int,
+    batch: int,
+    max_steps: int,
+    patience: int,
+    cooling: float,
+    seed: int,
+    warm_start: bool,
+    /,
+) -> tuple[int, int, int, int]: ...
+def committee_predict(
+    patterns: Array, outputs: _Ints, weights: Array, table: _Ints | None, /
+) -> None: ...
+def adatron(
+    patterns: Array, labels: _Ints, weights: Array, tolerance: float, max_sweeps: int, /
+) -> tuple[float, int, bool]: ...
+def gaussian_patterns(patterns: Array, labels: _Ints, seed: int, /) -> None: ...
+def prime_vectors(
+    table: _Ints | None, hidden: int, output: int, masks: NDArray[np.int64] | None, capacity: int, /
+) -> int: ...
+def read_template(name_or_path: bytes, /) -> str: ...
+def template_name(index: int, /) -> str | None: ...
+def format_template(
+    result: str,
+    k: int,
+    A: Array,
+    B: Array,
+    z: float,
+    start: int,
+    level: float,
+    boundary: BoundaryLike,
+    time: float,
+    /,
+) -> str: ...
+def write_file(path: bytes, text: str, /) -> None: ...
+def parse_label(text: str, /) -> int | str: ...
+def read_image(path: bytes, is_double: bool, /) -> Array: ...
+def write_image(path: bytes, image: Array, /) -> None: ...
+def read_model(format: str, path: bytes, text: str | None, /) -> _Stored: ...
+def train_model(
+    format: str,
+    request: str,
+    shape: tuple[int, ...],
+    images: Array,
+    classes: _Ints,
+    lines: NDArray[Any],
+    lowest: float,
+    highest: float,
+    report: Callable[[float], object] | None,
+    /,
+) -> _Stored: ...
+def format_model(model: object, /) -> str: ...
+def score_model(model: object, count: int, rows: Array, scores: Array, threads: int, /) -> None: ...

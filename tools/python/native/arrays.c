@@ -1,0 +1,236 @@
+#include "tools/python/native/arrays.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "solvers/views.h"
+
+static PyObject *planes, *ndarray, *empty, *dtypes[2];
+static const Operand absent;
+
+bool prepare_arrays(void)
+{
+    PyObject *numpy = PyImport_ImportModule("numpy");
+    const bool ready = numpy && (planes = PyImport_ImportModule("cenn._planes")) &&
+                       (ndarray = PyObject_GetAttrString(numpy, "ndarray")) &&
+                       (empty = PyObject_GetAttrString(numpy, "empty")) &&
+                       (dtypes[CENN_F32] = PyObject_CallMethod(numpy, "dtype", "s", "f")) &&
+                       (dtypes[CENN_F64] = PyObject_CallMethod(numpy, "dtype", "s", "d"));
+    Py_XDECREF(numpy);
+    return ready;
+}
+
+/* With data NULL unless the memory is a plane as it lies. */
+static cenn_plane plane_of(const Py_buffer *view)
+{
+    const Py_ssize_t size = view->itemsize;
+    if (view->ndim != 2 || view->len == 0 ||
+        (strcmp(view->format, "f") != 0 && strcmp(view->format, "d") != 0) ||
+        (uintptr_t)view->buf % (size_t)size || (view->shape[1] > 1 && view->strides[1] != size) ||
+        (view->shape[0] > 1 && view->strides[0] % size))
+        return absent.plane;
+    return (cenn_plane){view->buf, size == sizeof(float) ? CENN_F32 : CENN_F64,
+                        (size_t)view->shape[0], (size_t)view->shape[1],
+                        view->shape[0] > 1 ? view->strides[0] / size : view->shape[1]};
+}
+
+static Operand *next_operand(Call *call)
+{
+    assert(call->count < MAX_OPERANDS);
+    Operand *operand = &call->operands[call->count];
+    operand->plane = absent.plane;
+    operand->destination = NULL;
+    return operand;
+}
+
+typedef bool Fits(const Call *call, const Operand *candidate, const Operand *like);
+
+/* NULL, with no exception, unless `values` is an array that fits. */
+static Operand *take_if(Call *call, PyObject *values, Fits *fits, const Operand *like)
+{
+    Operand *operand = next_operand(call);
+    if (!PyObject_TypeCheck(values, (PyTypeObject *)ndarray))
+        return NULL;
+    if (PyObject_GetBuffer(values, &operand->view, PyBUF_RECORDS_RO) != 0) {
+        PyErr_Clear();
+        return NULL;
+    }
+    operand->plane = plane_of(&operand->view);
+    if (operand->plane.data && (!like || operand->plane.type == like->plane.type) &&
+        fits(call, operand, like)) {
+        call->count++;
+        return operand;
+    }
+    PyBuffer_Release(&operand->view);
+    return NULL;
+}
+
+/* Takes over an array that was made to fit, or fails the call if making it raised. */
+static Operand *take_made(Call *call, PyObject *array, Fits *fits, const Operand *like)
+{
+    Operand *operand = array ? take_if(call, array, fits, like) : NULL;
+    insist(call, operand || !array, "an array cannot be used as it lies in memory");
+    call->failed = !operand;
+    Py_XDECREF(array);
+    return operand;
+}
+
+static const Operand *take_input(Call *call, const char *converter, const char *name,
+                                 PyObject *values, Fits *fits, const Operand *like)
+{
+    if (call->failed)
+        return &absent;
+    const Operand *operand = take_if(call, values, fits, like);
+    if (!operand)
+        operand = take_made(call,
+                            PyObject_CallMethod(planes, converter, "sOO", name, values,
+                                                like ? like->view.obj : Py_None),
+                            fits, like);
+    return operand ? operand : &absent;
+}
+
+static bool is_grid(const Call *call, const Operand *candidate, const Operand *like)
+{
+    (void)call;
+    return !like ||
+           (candidate->plane.rows == like->plane.rows && candidate->plane.cols == like->plane.cols);
+}
+
+static bool is_taps(const Call *call, const Operand *candidate, const Operand *like)
+{
+    (void)call, (void)like;
+    const cenn_plane *p = &candidate->plane;
+    return p->rows == p->cols && p->rows % 2 == 1 && p->stride == (ptrdiff_t)p->cols;
+}
+
+const Operand *take_grid(Call *call, const char *name, PyObject *values, const Operand *like)
+{
+    return take_input(call, "grid", name, values, is_grid, like);
+}
+
+const Operand *take_taps(Call *call, const char *name, PyObject *values, const Operand *like)
+{
+    return take_input(call, "taps", name, values, is_taps, like);
+}
+
+const Operand *take_optional_grid(Call *call, const char *name, PyObject *values,
+                                  const Operand *like)
+{
+    return values == Py_None ? &absent : take_grid(call, name, values, like);
+}
+
+/* From the lowest address of a plane's cells to past the highest. */
+static Range extent_of(const cenn_plane *p)
+{
+    const ptrdiff_t first = (intptr_t)p->data, size = (ptrdiff_t)cell_bytes(p->type);
+    const ptrdiff_t last = first + (ptrdiff_t)(p->rows - 1) * p->stride * size;
+    return (Range){min_index(first, last), max_index(first, last) + (ptrdiff_t)p->cols * size};
+}
+
+static bool is_output(const Call *call, const Operand *candidate, const Operand *like)
+{
+    const Range extent = extent_of(&candidate->plane);
+    for (const Operand *other = call->operands; other < candidate; other++)
+        if (other->plane.data && length_of(common(extent, extent_of(&other->plane))) > 0)
+            return false;
+    return !candidate->view.readonly && is_grid(call, candidate, like);
+}
+
+static bool is_taps_output(const Call *call, const Operand *candidate, const Operand *like)
+{
+    return is_output(call, candidate, like) && is_taps(call, candidate, like);
+}
+
+static PyObject *empty_like(const cenn_plane *plane)
+{
+    return PyObject_CallFunction(empty, "(nn)O", (Py_ssize_t)plane->rows, (Py_ssize_t)plane->cols,
+                                 dtypes[plane->type]);
+}
+
+static const Operand *take_result(Call *call, PyObject *out, Fits *fits, const Operand *like)
+{
+    if (call->failed)
+        return &absent;
+    Operand *operand = take_if(call, out, fits, like);
+    if (operand)
+        return operand;
+    PyObject *array = out == Py_None
+                          ? empty_like(&like->plane)
+                          : PyObject_CallMethod(planes, "stand_in", "OO", out, like->view.obj);
+    operand = take_made(call, array, is_grid, like);
+    if (!operand)
+        return &absent;
+    operand->destination = out == Py_None ? NULL : out;
+    return operand;
+}
+
+const Operand *take_output(Call *call, PyObject *out, const Operand *like)
+{
+    return take_result(call, out, is_output, like);
+}
+
+const Operand *take_taps_output(Call *call, PyObject *out, const Operand *like)
+{
+    return take_result(call, out, is_taps_output, like);
+}
+
+void *take_bytes(Call *call, PyObject *array, size_t size)
+{
+    if (call->failed || array == Py_None)
+        return NULL;
+    Py_buffer *view = &next_operand(call)->view;
+    call->failed = PyObject_GetBuffer(array, view, PyBUF_SIMPLE) != 0;
+    if (call->failed)
+        return NULL;
+    call->count++;
+    insist(call, (size_t)view->len == size, "an array has %zd bytes, not %zu", view->len, size);
+    return view->buf;
+}
+
+int take_choice(Call *call, const char *name, PyObject *text, const char *const names[])
+{
+    if (call->failed)
+        return 0;
+    Py_ssize_t size;
+    const char *given = PyUnicode_AsUTF8AndSize(text, &size);
+    if (!given)
+        PyErr_Clear();
+    for (int n = 0; given && names[n]; n++)
+        if (strlen(names[n]) == (size_t)size && strcasecmp(given, names[n]) == 0)
+            return n;
+    char list[128] = "";
+    for (int n = 0; names[n]; n++)
+        (void)snprintf(list + strlen(list), sizeof list - strlen(list), "%s, ", names[n]);
+    insist(call, false, "%s must be one of %snot %R", name, list, text);
+    return 0;
+}
+
+cenn_boundary take_boundary(Call *call, PyObject *boundary)
+{
+    static const char *const names[] = {"zero-flux", "periodic", NULL};
+    cenn_boundary result = {CENN_BOUNDARY_FIXED, 0};
+    if (PyUnicode_Check(boundary)) {
+        result.kind = take_choice(call, "a named boundary", boundary, names)
+                          ? CENN_BOUNDARY_PERIODIC
+                          : CENN_BOUNDARY_ZERO_FLUX;
+    } else if (!call->failed) {
+        result.value = PyFloat_AsDouble(boundary);
+        call->failed = result.value == -1 && PyErr_Occurred();
+    }
+    return result;
+}
+
+PyObject *array_of(const cenn_plane *plane)
+{
+    PyObject *array = empty_like(plane);
+    Py_buffer view;
+    if (!array || PyObject_GetBuffer(array, &view, PyBUF_RECORDS) != 0) {
+        Py_XDECREF(array);
+        return NULL;
+    }
+    const cenn_plane copy = plane_of(&view);
+    copy_cells(&copy, plane, 0, 0);
+    PyBuffer_Release(&view);
+    return array;
+}

@@ -1,0 +1,38 @@
+/* From Python's arguments to the C API's, and back. */
+#ifndef CENN_TOOLS_PYTHON_NATIVE_ARRAYS_H
+#define CENN_TOOLS_PYTHON_NATIVE_ARRAYS_H
+
+#include "tools/python/native/call.h"
+
+/* Once, when the module loads. */
+bool prepare_arrays(void);
+
+/*
+ * An array that C can use as it lies is taken at once. Anything else goes to the function of the
+ * same name in _planes.py, which converts it or says what is wrong. `like` gives the type, and a
+ * grid's shape; a first grid has none.
+ */
+const Operand *take_grid(Call *call, const char *name, PyObject *values, const Operand *like);
+const Operand *take_taps(Call *call, const char *name, PyObject *values, const Operand *like);
+
+/* Absent for None. */
+const Operand *take_optional_grid(Call *call, const char *name, PyObject *values,
+                                  const Operand *like);
+
+/* Where to write a result that is like an input: `out` if C may write there, or a new array. */
+const Operand *take_output(Call *call, PyObject *out, const Operand *like);
+const Operand *take_taps_output(Call *call, PyObject *out, const Operand *like);
+
+/* A contiguous array of so many bytes, which the package itself has made. NULL for None. */
+void *take_bytes(Call *call, PyObject *array, size_t size);
+
+/* A number, or the name of a kind. */
+cenn_boundary take_boundary(Call *call, PyObject *boundary);
+
+/* The index of a text among `names`, which NULL ends, in any letter case. */
+int take_choice(Call *call, const char *name, PyObject *text, const char *const names[]);
+
+/* A new NumPy array with a plane's cells. */
+PyObject *array_of(const cenn_plane *plane);
+
+#endif

@@ -1,0 +1,153 @@
+#include "tools/python/native/call.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <string.h>
+#include <time.h>
+
+#include "tools/formats/error.h"
+
+/* Taking the GIL can mean a wait of 5 ms, so a long call does it seldom. */
+static const double turn_seconds = 0.05;
+
+static PyObject *diverged_error;
+static locale_t c_locale; /* files have decimal points, whatever locale the program has set */
+
+PyObject *prepare_calls(void)
+{
+    c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!c_locale)
+        return PyErr_NoMemory();
+    diverged_error = PyErr_NewExceptionWithDoc(
+        "cenn.DivergedError", "A solver's values grew without bound.", PyExc_ArithmeticError, NULL);
+    return diverged_error;
+}
+
+/* The operands are left unset: clearing them would be a tenth of a small call. */
+void begin_call(Call *call)
+{
+    call->count = 0;
+    call->failed = false;
+    call->thread = NULL;
+    call->report = Py_None;
+    call->reported = 0;
+}
+
+void insist(Call *call, bool condition, const char *format, ...)
+{
+    if (condition || call->failed)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    PyErr_FormatV(PyExc_ValueError, format, arguments);
+    va_end(arguments);
+    call->failed = true;
+}
+
+static PyObject *exception_for(cenn_status status)
+{
+    switch (status) {
+    case CENN_ERROR_TYPE:
+        return PyExc_TypeError;
+    case CENN_ERROR_MEMORY:
+        return PyExc_MemoryError;
+    case CENN_ERROR_NEEDS_SLEEF:
+        return PyExc_NotImplementedError;
+    case CENN_ERROR_DIVERGED:
+        return diverged_error;
+    default:
+        return PyExc_ValueError;
+    }
+}
+
+bool deliver(Call *call, cenn_status status)
+{
+    take_gil(call);
+    if (status && !call->failed) {
+        PyErr_SetString(exception_for(status), cenn_status_message(status));
+        call->failed = true;
+    }
+    for (const Operand *o = call->operands; o < call->operands + call->count && !call->failed; o++)
+        call->failed =
+            o->destination && PyObject_SetItem(o->destination, Py_Ellipsis, o->view.obj) != 0;
+    return !call->failed;
+}
+
+PyObject *end_call(Call *call, PyObject *result)
+{
+    while (call->count)
+        PyBuffer_Release(&call->operands[--call->count].view);
+    return result;
+}
+
+PyObject *output_of(const Operand *output)
+{
+    return output->destination ? output->destination : output->view.obj;
+}
+
+PyObject *end_with(Call *call, cenn_status status, const Operand *output)
+{
+    return end_call(call, deliver(call, status) ? Py_NewRef(output_of(output)) : NULL);
+}
+
+void release_gil(Call *call)
+{
+    call->thread = PyEval_SaveThread();
+}
+
+void take_gil(Call *call)
+{
+    if (call->thread)
+        PyEval_RestoreThread(call->thread);
+    call->thread = NULL;
+}
+
+int watch_call(void *context, double fraction)
+{
+    Call *call = context;
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    const double now = (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    if (call->failed || now - call->reported < turn_seconds)
+        return call->failed;
+    call->reported = now;
+    take_gil(call);
+    call->failed = PyErr_CheckSignals() != 0;
+    if (!call->failed && call->report != Py_None) {
+        PyObject *result = PyObject_CallFunction(call->report, "d", fraction);
+        call->failed = !result;
+        Py_XDECREF(result);
+    }
+    release_gil(call);
+    return call->failed;
+}
+
+static void raise_failure(const Messages *messages, const char *path)
+{
+    errno = messages->error;
+    if (messages->error == ENOMEM)
+        PyErr_NoMemory();
+    else if (messages->error)
+        PyErr_SetFromErrnoWithFilename(PyExc_OSError, path);
+    else
+        PyErr_Format(PyExc_ValueError, "%s", messages->failure); /* which mends bad UTF-8 */
+}
+
+bool run_tool(Call *call, void (*work)(void *context), void *context, const char *path)
+{
+    if (call->failed)
+        return false;
+    Messages messages;
+    release_gil(call);
+    const locale_t callers = uselocale(c_locale);
+    const bool done = attempt(work, context, &messages);
+    uselocale(callers);
+    take_gil(call);
+    for (char *rest, *line = strtok_r(messages.warnings, "\n", &rest); line && !call->failed;
+         line = strtok_r(NULL, "\n", &rest))
+        call->failed = PyErr_WarnFormat(PyExc_UserWarning, CALLERS_FRAME, "%s", line) != 0;
+    if (!done && !call->failed)
+        raise_failure(&messages, path);
+    call->failed |= !done;
+    return !call->failed;
+}

@@ -1,0 +1,75 @@
+/*
+ * One call from Python: its arrays, the GIL, and its exception. Once a call has failed, every step
+ * here does nothing, so a function takes all its arguments in a row and looks only at the end.
+ */
+#ifndef CENN_TOOLS_PYTHON_NATIVE_CALL_H
+#define CENN_TOOLS_PYTHON_NATIVE_CALL_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <cenn/cenn.h>
+#include <stdbool.h>
+
+enum {
+    MAX_OPERANDS = 12,
+    CALLERS_FRAME = 2 /* a warning's stack level: past the package's own function */
+};
+
+typedef struct {
+    cenn_plane plane;      /* data NULL if absent */
+    Py_buffer view;        /* view.obj is the array */
+    PyObject *destination; /* the caller's `out`, where the array only stands in for it */
+} Operand;
+
+typedef struct {
+    Operand operands[MAX_OPERANDS];
+    size_t count;
+    bool failed;           /* an exception is set */
+    PyThreadState *thread; /* while the GIL is released */
+    PyObject *report;      /* None, or a function of the fraction that is done */
+    double reported;       /* when Python last had a turn */
+} Call;
+
+/* Once, when the module loads. Returns DivergedError. */
+PyObject *prepare_calls(void);
+
+void begin_call(Call *call);
+
+/* Raises what `status` stands for, or copies results to their destinations. False if it failed. */
+bool deliver(Call *call, cenn_status status);
+
+/* Releases the arrays, and passes `result` on. */
+PyObject *end_call(Call *call, PyObject *result);
+
+/* Both, for a function that returns its one output. */
+PyObject *end_with(Call *call, cenn_status status, const Operand *output);
+
+/* The `out` that was given, or else the new array. Borrowed. */
+PyObject *output_of(const Operand *output);
+
+/* Fails the call unless `condition` holds; the rest is as for PyErr_Format. */
+void insist(Call *call, bool condition, const char *format, ...);
+
+void release_gil(Call *call);
+
+/* If it was released. */
+void take_gil(Call *call);
+
+/* Makes a call into the library unless this one has failed, and delivers. */
+#define RUN_WITHOUT_GIL(call, status) \
+    (!(call)->failed && (release_gil(call), deliver(call, status)))
+
+/* A cenn_progress for a Call without the GIL: lets signal handlers run, and tells `report`. */
+int watch_call(void *call, double fraction);
+
+/*
+ * Runs the command's own code without the GIL. Its warnings and its failure become Python's.
+ * `path` is the file that an OSError names.
+ */
+bool run_tool(Call *call, void (*work)(void *context), void *context, const char *path);
+
+/* What each file adds to the module. */
+extern PyMethodDef kernel_methods[], dynamics_methods[], committee_methods[], file_methods[],
+    model_methods[];
+
+#endif

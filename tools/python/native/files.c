@@ -1,0 +1,175 @@
+/* Templates, images, labels and whole files, through the command's readers and writers. */
+#include "tools/python/native/arrays.h"
+
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/formats/error.h"
+#include "tools/formats/image/image.h"
+#include "tools/formats/json/document.h"
+#include "tools/formats/json/label.h"
+#include "tools/formats/output.h"
+#include "tools/formats/template/template.h"
+
+typedef struct {
+    const char *path;
+    char *text;
+    Py_ssize_t size;
+    Template template;
+    cenn_plane image;
+} Job;
+
+/* Runs a job that leaves a text, or else nothing. */
+static PyObject *text_from(Call *call, void (*work)(void *job), Job *job)
+{
+    PyObject *result = run_tool(call, work, job, job->path) ? Py_BuildValue("z", job->text) : NULL;
+    free(job->text);
+    return end_call(call, result);
+}
+
+static void leave_json(Job *job, json_t *value)
+{
+    size_t size;
+    job->text = document_text(value, DBL_DECIMAL_DIG, &size);
+    job->text[size - 1] = '\0';
+}
+
+static void find_template(void *context)
+{
+    Job *job = context;
+    const Template template = template_find(job->path);
+    leave_json(job, template_json(&template));
+}
+
+static PyObject *read_template(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Job job = {0};
+    Call call;
+    begin_call(&call);
+    return PyArg_ParseTuple(arguments, "y", &job.path) ? text_from(&call, find_template, &job)
+                                                       : NULL;
+}
+
+static PyObject *template_name(PyObject *Py_UNUSED(module), PyObject *index)
+{
+    const Template *template = builtin_template(PyLong_AsSize_t(index));
+    return PyErr_Occurred() ? NULL : Py_BuildValue("z", template ? template->name : NULL);
+}
+
+static void print_template(void *context)
+{
+    Job *job = context;
+    job->text = template_text(&job->template);
+}
+
+static PyObject *format_template(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Job job = {0};
+    Template *t = &job.template;
+    PyObject *a, *b, *boundary;
+    int k, start;
+    if (!PyArg_ParseTuple(arguments, "siOOdidOd", &t->result, &k, &a, &b, &t->z, &start,
+                          &t->start_value, &boundary, &t->time))
+        return NULL;
+    Call call;
+    begin_call(&call);
+    insist(&call, 1 <= k && k <= CENN_MAX_K, "a template is at most %d taps wide", CENN_MAX_K);
+    t->k = (size_t)k;
+    t->start = (Start)start;
+    t->boundary = take_boundary(&call, boundary);
+    const size_t size = t->k * t->k * sizeof(double);
+    const double *feedback = take_bytes(&call, a, size), *control = take_bytes(&call, b, size);
+    if (!call.failed) {
+        memcpy(t->a, feedback, size);
+        memcpy(t->b, control, size);
+    }
+    return text_from(&call, print_template, &job);
+}
+
+static void put_text(void *context)
+{
+    const Job *job = context;
+    output_write(job->path, job->text, (size_t)job->size);
+}
+
+static PyObject *write_file(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Job job = {0};
+    if (!PyArg_ParseTuple(arguments, "ys#", &job.path, &job.text, &job.size))
+        return NULL;
+    Call call;
+    begin_call(&call);
+    return run_tool(&call, put_text, &job, job.path) ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *parse_label(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *text, *fault;
+    if (!PyArg_ParseTuple(arguments, "s", &text))
+        return NULL;
+    json_t *label = label_parse(text, &fault);
+    PyObject *result = !label ? PyErr_Format(PyExc_ValueError, "the label '%s' %s", text, fault)
+                       : json_is_string(label) ? PyUnicode_FromString(json_string_value(label))
+                                               : PyLong_FromLongLong(json_integer_value(label));
+    json_decref(label);
+    return result;
+}
+
+#if CENN_HAVE_IMAGES
+static void decode_image(void *context)
+{
+    Job *job = context;
+    job->image = image_read(job->path, job->image.type);
+}
+
+static PyObject *read_image(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Job job = {0};
+    int is_double;
+    if (!PyArg_ParseTuple(arguments, "yp", &job.path, &is_double))
+        return NULL;
+    job.image.type = is_double ? CENN_F64 : CENN_F32;
+    Call call;
+    begin_call(&call);
+    PyObject *result = run_tool(&call, decode_image, &job, job.path) ? array_of(&job.image) : NULL;
+    free(job.image.data);
+    return result;
+}
+
+static void encode_image(void *context)
+{
+    const Job *job = context;
+    image_check_output(job->path);
+    image_write(job->path, &job->image);
+}
+
+static PyObject *write_image(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Job job = {0};
+    PyObject *image;
+    if (!PyArg_ParseTuple(arguments, "yO", &job.path, &image))
+        return NULL;
+    Call call;
+    begin_call(&call);
+    job.image = take_grid(&call, "image", image, NULL)->plane;
+    return text_from(&call, encode_image, &job);
+}
+#else
+static PyObject *read_image(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
+{
+    return PyErr_Format(PyExc_NotImplementedError, "cenn was built without a picture library");
+}
+#define write_image read_image
+#endif
+
+PyMethodDef file_methods[] = {
+    {"read_template", read_template, METH_VARARGS, NULL},
+    {"template_name", template_name, METH_O, NULL},
+    {"format_template", format_template, METH_VARARGS, NULL},
+    {"write_file", write_file, METH_VARARGS, NULL},
+    {"parse_label", parse_label, METH_VARARGS, NULL},
+    {"read_image", read_image, METH_VARARGS, NULL},
+    {"write_image", write_image, METH_VARARGS, NULL},
+    {0},
+};

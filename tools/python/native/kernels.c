@@ -1,0 +1,160 @@
+/* The calls that can be over in a microsecond, and so check their own arguments. */
+#include "tools/python/native/arrays.h"
+
+#include <math.h>
+
+enum {
+    BRIEF_CELLS = 64 * 64 /* done sooner than another thread could make use of the GIL */
+};
+
+static bool may_run(Call *call, const Operand *grid)
+{
+    if (!call->failed && grid->plane.rows * grid->plane.cols >= BRIEF_CELLS)
+        release_gil(call);
+    return !call->failed;
+}
+
+static cenn_activation take_activation(Call *call, PyObject *name, PyObject *slope)
+{
+    static const char *const names[] = {"pwl", "sign", "tanh", "logistic", NULL};
+    cenn_activation activation = {take_choice(call, "activation", name, names), 0};
+    if (call->failed)
+        return activation;
+    activation.slope = PyFloat_AsDouble(slope);
+    call->failed = activation.slope == -1 && PyErr_Occurred();
+    insist(call, activation.slope >= 0 && isfinite(activation.slope),
+           "slope must be finite and 0 or more, not %S", slope);
+    return activation;
+}
+
+typedef struct {
+    PyObject *a, *b, *slope, *boundary, *activation;
+    const Operand *feedback, *control;
+} LayerArguments;
+
+static cenn_layer take_layer(Call *call, LayerArguments *given, const Operand *like)
+{
+    given->feedback = take_taps(call, "A", given->a, like);
+    given->control = take_taps(call, "B", given->b, like);
+    cenn_layer layer = {.a = given->feedback->plane, .b = given->control->plane};
+    insist(call, layer.a.rows == layer.b.rows,
+           "A and B must be of one size, not (%zu, %zu) and (%zu, %zu)", layer.a.rows, layer.a.cols,
+           layer.b.rows, layer.b.cols);
+    layer.activation = take_activation(call, given->activation, given->slope);
+    layer.boundary = take_boundary(call, given->boundary);
+    return layer;
+}
+
+static PyObject *drive(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *grid_name, *taps_name;
+    PyObject *image, *weights, *boundary, *out;
+    double bias;
+    if (!PyArg_ParseTuple(arguments, "sOsOdOO", &grid_name, &image, &taps_name, &weights, &bias,
+                          &boundary, &out))
+        return NULL;
+    Call call;
+    begin_call(&call);
+    const Operand *u = take_grid(&call, grid_name, image, NULL);
+    const Operand *b = take_taps(&call, taps_name, weights, u);
+    const cenn_boundary edge = take_boundary(&call, boundary);
+    const Operand *result = take_output(&call, out, u);
+    cenn_status status = CENN_OK;
+    if (may_run(&call, u))
+        status = cenn_drive(&b->plane, bias, edge, &u->plane, &result->plane);
+    return end_with(&call, status, result);
+}
+
+static PyObject *derivative(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *state, *force, *feedback, *boundary, *out;
+    if (!PyArg_ParseTuple(arguments, "OOOOO", &state, &force, &feedback, &boundary, &out))
+        return NULL;
+    Call call;
+    begin_call(&call);
+    const Operand *x = take_grid(&call, "x", state, NULL);
+    const Operand *f = take_grid(&call, "drive", force, x);
+    const Operand *a = take_taps(&call, "A", feedback, x);
+    const cenn_boundary edge = take_boundary(&call, boundary);
+    const Operand *result = take_output(&call, out, x);
+    cenn_status status = CENN_OK;
+    if (may_run(&call, x))
+        status = cenn_derivative(&a->plane, edge, &x->plane, &f->plane, &result->plane);
+    return end_with(&call, status, result);
+}
+
+static PyObject *activate(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *state, *name, *slope, *out;
+    if (!PyArg_ParseTuple(arguments, "OOOO", &state, &name, &slope, &out))
+        return NULL;
+    Call call;
+    begin_call(&call);
+    const Operand *x = take_grid(&call, "x", state, NULL);
+    const cenn_activation activation = take_activation(&call, name, slope);
+    const Operand *result = take_output(&call, out, x);
+    cenn_status status = CENN_OK;
+    if (may_run(&call, x))
+        status = cenn_activate(activation, &x->plane, &result->plane);
+    return end_with(&call, status, result);
+}
+
+static PyObject *layer_forward(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *outputs, *inputs, *out;
+    LayerArguments given;
+    double bias;
+    if (!PyArg_ParseTuple(arguments, "OOOOdOOOO", &outputs, &inputs, &given.a, &given.b, &bias,
+                          &given.slope, &given.boundary, &given.activation, &out))
+        return NULL;
+    Call call;
+    begin_call(&call);
+    const Operand *y = take_grid(&call, "y", outputs, NULL);
+    const Operand *u = take_grid(&call, "u", inputs, y);
+    cenn_layer layer = take_layer(&call, &given, y);
+    layer.bias = bias;
+    const Operand *result = take_output(&call, out, y);
+    cenn_status status = CENN_OK;
+    if (may_run(&call, y))
+        status = cenn_layer_forward(&layer, &y->plane, &u->plane, &result->plane);
+    return end_with(&call, status, result);
+}
+
+static PyObject *layer_backward(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *grids[4], *out[4];
+    LayerArguments given;
+    if (!PyArg_ParseTuple(arguments, "OOOOOOOOO(OOOO)", &grids[0], &grids[1], &grids[2], &grids[3],
+                          &given.a, &given.b, &given.slope, &given.boundary, &given.activation,
+                          &out[0], &out[1], &out[2], &out[3]))
+        return NULL;
+    Call call;
+    begin_call(&call);
+    const Operand *grad = take_grid(&call, "grad", grids[0], NULL);
+    const Operand *y_next = take_grid(&call, "y_next", grids[1], grad);
+    const Operand *y = take_grid(&call, "y", grids[2], grad);
+    const Operand *u = take_grid(&call, "u", grids[3], grad);
+    const cenn_layer layer = take_layer(&call, &given, grad);
+    const Operand *of_y = take_output(&call, out[0], grad);
+    const Operand *of_u = take_output(&call, out[1], grad);
+    const Operand *of_a = take_taps_output(&call, out[2], given.feedback);
+    const Operand *of_b = take_taps_output(&call, out[3], given.control);
+    cenn_gradients gradients = {of_y->plane, of_u->plane, of_a->plane, of_b->plane, 0};
+    cenn_status status = CENN_OK;
+    if (may_run(&call, grad))
+        status = cenn_layer_backward(&layer, &grad->plane, &y_next->plane, &y->plane, &u->plane,
+                                     &gradients);
+    if (!deliver(&call, status))
+        return end_call(&call, NULL);
+    return end_call(&call, Py_BuildValue("OOOOd", output_of(of_y), output_of(of_u), output_of(of_a),
+                                         output_of(of_b), gradients.bias));
+}
+
+PyMethodDef kernel_methods[] = {
+    {"drive", drive, METH_VARARGS, NULL},
+    {"derivative", derivative, METH_VARARGS, NULL},
+    {"activate", activate, METH_VARARGS, NULL},
+    {"layer_forward", layer_forward, METH_VARARGS, NULL},
+    {"layer_backward", layer_backward, METH_VARARGS, NULL},
+    {0},
+};

@@ -104,6 +104,14 @@ def peers(rows: list[Row], kernel: str) -> str:
     )
 
 
+def python_tables(rows: list[Row]) -> str:
+    rivals = [row for row in rows if row["peer"] != "c"]
+    extra = max(row["cenn_seconds"] - row["seconds"] for row in rows if row["peer"] == "c")
+    tables = [peers(rivals, kernel) for kernel in ("correlate", "layer_forward", "layer_backward")]
+    cost = f"At 16², `layer_forward` with `out=` takes {1e6 * extra:.1f} µs more than the C call."
+    return "\n\n".join([*tables, cost])
+
+
 def awkward(cenn: Path) -> str:
     rows = output_of(cenn, "profile", "--json", "--shape", ",".join(AWKWARD + ["256x256"]))[
         "kernels"
@@ -174,7 +182,9 @@ def solvers(bench: Path, isa: str) -> str:
 def python_peers(build: Path, python: str, folder: Path) -> Any:
     subprocess.run(["meson", "install", "--quiet", "-C", build, "--destdir", folder], check=True)
     environment = {**os.environ, "PYTHONPATH": str(next(folder.rglob("py.typed")).parents[1])}
-    return output_of(python, DOCS.parent / "bench/peers/python_peers.py", env=environment)
+    return output_of(
+        python, DOCS.parent / "bench/peers/python_peers.py", build / "tools/cenn", env=environment
+    )
 
 
 def main(build: Path, python: str) -> None:
@@ -191,9 +201,7 @@ def main(build: Path, python: str) -> None:
         "trainer": trainer(cenn),
         "awkward": awkward(cenn),
         "peers": peers(from_c, "layer_forward") + "\n\n" + peers(from_c, "layer_backward"),
-        "python": peers(from_python, "layer_forward")
-        + "\n\n"
-        + peers(from_python, "layer_backward"),
+        "python": python_tables(from_python),
         "solvers": solvers(build / "bench/cenn-bench", profile["isa"]),
     }
     page = DOCS / "performance.md"

@@ -17,8 +17,8 @@ is_x86() { [[ $(uname -m) == x86_64 ]]; }
 packages=("${build_packages[@]}" git libcmocka-dev clang clang-format clang-tidy libclang-rt-dev llvm
     shellcheck black flake8 mypy qemu-user cmake libgsl-dev patchelf jq parallel
     libdnnl-dev libopencv-imgproc-dev 'libhalide*-dev'
-    python3-{pytest,pytest-xdist,numpy,scipy,pil,png,pip,mesonpy,matplotlib}
-    python3-{dev,venv,sklearn,pandas,dask,distributed})
+    python3-{pytest,pytest-xdist,scipy,pil,png,pip,mesonpy,matplotlib}
+    python3-{venv,sklearn,pandas,dask,distributed})
 
 # Apart, since not every distribution can install these beside the native ones.
 install_cross_packages() {

@@ -1,11 +1,16 @@
 """Times the layers from Python beside SciPy and PyTorch, on one core, and prints JSON.
 
 Each peer takes turns with cenn on the same arrays, and its results are checked. Both are spared σ.
+The peer "c" is the library's own call from C, as `cenn profile` times it; give that command's path.
+
+usage: python_peers.py [CENN]
 """
 
 import importlib.util
 import json
 import os
+import subprocess
+import sys
 import timeit
 from typing import Any, Callable, Iterator
 
@@ -20,6 +25,7 @@ Arrays = tuple[Any, ...]
 Contest = tuple[str, str, str, Call, Callable[[], Arrays]]  # kernel, peer, version, call, results
 
 SECONDS = 0.3
+SIDES = 16, 64, 256, 2048
 
 
 def scipy_contests(y: Any, u: Any, grad: Any, A: Any, B: Any) -> Iterator[Contest]:
@@ -31,6 +37,11 @@ def scipy_contests(y: Any, u: Any, grad: Any, A: Any, B: Any) -> Iterator[Contes
 
     yield "layer_forward", "scipy", scipy.__version__, forward, lambda: (feedback + control,)
 
+    def correlate() -> Any:
+        return ndimage.correlate(y, A, mode="constant")
+
+    yield "correlate", "scipy", scipy.__version__, correlate, lambda: (correlate(),)
+
 
 def torch_contests(*arrays: Any) -> Iterator[Contest]:
     import torch
@@ -39,6 +50,12 @@ def torch_contests(*arrays: Any) -> Iterator[Contest]:
     torch.set_grad_enabled(False)
     y, u, grad, A, B = map(torch.from_numpy, arrays)
     margin = [len(A) // 2] * 2
+    image, template = y[None, None], A[None, None]
+
+    def correlate() -> Any:
+        return torch.conv2d(image, template, padding=margin)
+
+    yield "correlate", "pytorch", torch.__version__, correlate, lambda: (correlate()[0, 0],)
     for groups in 1, 2:  # two channels into one, or depthwise without the sum
         for layout in torch.contiguous_format, torch.channels_last:
             x = torch.stack([y, u])[None].contiguous(memory_format=layout)
@@ -88,11 +105,13 @@ def measure(side: int, k: int) -> Iterator[dict[str, Any]]:
     A, B = rng.uniform(-1 / k, 1 / k, (2, k, k)).astype(np.float32)
     ours: dict[str, Call] = {  # a slope of 1 costs the same as any other, and makes σ(x) = x
         "layer_forward": lambda: cenn.layer_forward(y, u, A, B, 0, slope=1, out=out),
+        "correlate": lambda: cenn.correlate(y, A),
         "layer_backward": lambda: cenn.layer_backward(grad, u, y, u, A, B, slope=1),
     }
     gradients = ours["layer_backward"]()
     wanted = {
         "layer_forward": [ours["layer_forward"]().copy()],
+        "correlate": [ours["correlate"]()],
         "layer_backward": [gradients.y, gradients.A, gradients.B],
     }
     for contests in [scipy_contests] + [torch_contests] * bool(importlib.util.find_spec("torch")):
@@ -112,14 +131,30 @@ def measure(side: int, k: int) -> Iterator[dict[str, Any]]:
             )
 
 
-def main() -> None:
+def beside_c(command: str, rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """The smallest forward layer, where the difference is what a call from Python costs."""
+    options = (
+        f"--kernel layer_forward --shape {SIDES[0]}x{SIDES[0]} --k 3,5 --dtype f32 --seconds 2"
+    )
+    report = subprocess.check_output([command, "profile", "--json", *options.split()])
+    for timed in json.loads(report)["kernels"]:
+        same = [
+            row for row in rows if all(row[key] == timed[key] for key in ("kernel", "k", "rows"))
+        ]
+        if same and timed["isa"] == cenn.isa():
+            ours = min(same, key=lambda row: float(row["cenn_seconds"]))
+            yield ours | {"peer": "c", "version": cenn.__version__, "seconds": timed["seconds"]}
+
+
+def main(command: str | None = None) -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     best: dict[tuple[Any, ...], dict[str, Any]] = {}
-    for row in (row for side in (16, 256, 2048) for k in (3, 5) for row in measure(side, k)):
+    for row in (row for side in SIDES for k in (3, 5) for row in measure(side, k)):
         key = row["kernel"], row["peer"], row["k"], row["rows"]
         best[key] = min(best.get(key, row), row, key=lambda form: float(form["seconds"]))
-    print(json.dumps(list(best.values())))
+    rows = list(best.values())
+    print(json.dumps(rows + (list(beside_c(command, rows)) if command else [])))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -3,7 +3,10 @@
 import re
 import shutil
 import sys
+import sysconfig
+from pathlib import Path
 
+import numpy
 import pytest
 from conftest import ROOT, Command
 
@@ -166,18 +169,30 @@ def test_the_dist_archive_builds_without_sleef_and_hwloc(repository, tmp_path):
     assert output_of(EXAMPLE, root, tmp_path) == "3 1 2\n"
 
 
-def test_a_wheel_from_a_git_url(repository, tmp_path):
+def test_the_package_is_installed_where_its_interpreter_looks(installed):
+    site = "/" + str(one(installed, "py.typed").parents[1].relative_to(installed))
+    prefix = one(installed, "cenn.h").parents[2].relative_to(installed)
+    if str(prefix) != "usr/local":
+        pytest.skip("the build has a prefix of its own")
+    assert site == sysconfig.get_path("platlib")
+
+
+def test_a_wheel_from_a_git_url_works_in_a_clean_environment(repository, tmp_path):
     pip = Command(sys.executable, "-m", "pip", "--disable-pip-version-check")
     offline = ["--no-index", "--no-deps", "--no-cache-dir"]
-    pip(
-        "wheel",
-        *offline,
-        "--no-build-isolation",
-        f"git+file://{repository}",
-        cwd=tmp_path,
-        env=SMALL_CODE,
-    )
-    pip("install", *offline, "--target", "site", one(tmp_path, "cenn-*.whl"), cwd=tmp_path)
-    script = "import cenn; print(cenn.correlate([[1, 2]], [[3]]), cenn.__file__)"
-    result = Command(sys.executable)("-c", script, cwd=tmp_path / "site")
-    assert result.stdout == f"[[3. 6.]] {tmp_path}/site/cenn/__init__.py\n"
+    url = f"git+file://{repository}"
+    pip("wheel", *offline, "--no-build-isolation", url, cwd=tmp_path, env=SMALL_CODE)
+    Command(sys.executable)("-m", "venv", "--without-pip", tmp_path / "env")
+    python = tmp_path / "env/bin/python"
+    pip("--python", python, "install", *offline, one(tmp_path, "cenn-*-abi3-*.whl"))
+    site = one(tmp_path / "env", "_native.pyi").parents[1]
+    (site / "numpy").symlink_to(Path(numpy.__file__).parent)
+    script = """if True:
+        import cenn
+        cenn.write_image("out.png", cenn.run("not", [[1, -1]]).output)
+        print(cenn.read_image("out.png"), cenn.__file__)
+    """
+    result = Command(python)("-Ic", script, cwd=tmp_path)
+    assert result.stdout == f"[[-1.  1.]] {site}/cenn/__init__.py\n"
+    exported = Command("nm")("-D", "--defined-only", one(site, "_native.abi3.so")).stdout
+    assert exported.split()[2::3] == ["PyInit__native"]

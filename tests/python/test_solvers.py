@@ -44,7 +44,7 @@ def test_frames_follow_euler_with_a_bias_map_and_frozen_cells(package):
 
 
 def test_failures_are_exceptions(package):
-    with pytest.raises(package.DivergedError):
+    with pytest.raises(package.DivergedError), pytest.warns(RuntimeWarning, match="is safe"):
         package.simulate(NOISE, *HOLE_FILL, step=2.5, time=100)
     with pytest.raises(ValueError, match="NaN"):
         package.simulate(NOISE * np.nan, *HOLE_FILL)
@@ -59,6 +59,9 @@ def test_failures_are_exceptions(package):
     [
         f"simulate(noise, {RESTLESS.tolist()}, [[0.1]], 0, state=noise, time=1e7)",
         "train_committee(noise.T[:, :3], labels, max_steps=10**15)",
+        "adatron(noise.T[:, :3], labels, max_sweeps=10**15)",
+        "CellularClassifier(epochs=10**6, skip=0, n_jobs=2).fit(noise.T[:, :64], labels)",
+        "MadaTronClassifier(steps=10**9).fit(noise.T[:, :3], labels)",
     ],
 )
 def test_ctrl_c_stops_a_long_run(package, call):
@@ -68,7 +71,8 @@ def test_ctrl_c_stops_a_long_run(package, call):
         noise, _ = cenn.gaussian_patterns(70, 90)
         labels = cenn.gaussian_patterns(90, 1)[1]
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        cenn.{call.split("(")[0]}  # an estimator's imports come before the signal
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
             cenn.{call}
         except KeyboardInterrupt:

@@ -17,7 +17,8 @@ from ._planes import Array, BoundaryLike, grid, taps
 
 State = float | Literal["input"] | None
 
-_STARTS = {"image": "input", "second image": None}  # as the command's JSON has them, in C's order
+# As the command's JSON has them, in C's order.
+_STARTS: dict[str, State] = {"image": "input", "second image": None}
 _LARGEST = float(np.finfo(np.float32).max)
 
 

@@ -10,11 +10,11 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 from .. import _models
 from .._planes import Array
 from .base import Estimator
-from .calibration import fit_temperature, log_probabilities
+from .calibration import fit_temperature, probabilities
 
 _SAMPLED_IMAGES = 256
 # What held-out images usually ask for; docs/python.md has the measurements.
-_TEAM_TEMPERATURE, _PAPER_TEMPERATURE = 0.4, 0.1
+_TEAM_TEMPERATURE, _PAPER_TEMPERATURE = 0.6, 0.035
 
 
 class CellularClassifier(Estimator):
@@ -54,6 +54,7 @@ class CellularClassifier(Estimator):
     """
 
     _FORMAT = _models.CLASSIFIER
+    temperature_: float
 
     def __init__(
         self,
@@ -119,7 +120,7 @@ class CellularClassifier(Estimator):
         sample = slice(-held, None) if held else slice(0, None, -(-len(images) // _SAMPLED_IMAGES))
         rows = images.reshape(len(images), -1)[sample]
         scores, truth = self._model.scores(rows, effective_n_jobs(self.n_jobs)), classes[sample]
-        fitted = fit_temperature(scores, truth)
+        fitted = fit_temperature(scores, truth, held_out=held > 0)
         # Training images can show that the usual confidence is too high, but never too low.
         self.temperature_ = fitted if held else max(fitted, self.temperature_)
         self.validation_score_ = float(np.mean(scores.argmax(axis=1) == truth)) if held else None
@@ -128,7 +129,7 @@ class CellularClassifier(Estimator):
     def _adopt(self, model: _models.Model, *labels: Any) -> None:
         super()._adopt(model, *labels)
         usual = _TEAM_TEMPERATURE if model.architecture["team"] else _PAPER_TEMPERATURE
-        self.temperature_: float = model.temperature or usual
+        self.temperature_ = model.temperature or usual
 
     def _class_scores(self, X: ArrayLike) -> Array:
         return self._scores(X, effective_n_jobs(self.n_jobs))[:, self._places]
@@ -153,4 +154,4 @@ class CellularClassifier(Estimator):
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """The probability of each of `classes_`."""
-        return np.asarray(np.exp(log_probabilities(self._class_scores(X), self.temperature_)))
+        return probabilities(self._class_scores(X), self.temperature_)

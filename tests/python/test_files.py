@@ -1,0 +1,135 @@
+"""Templates, images and models as values, and the failures of their files."""
+
+import copy
+import dataclasses
+import gc
+import json
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import ROOT, Command
+from PIL import Image
+
+pytestmark = pytest.mark.slow
+
+V1 = ROOT / "tests/compatibility/v1"
+LEVELS = np.random.default_rng(1).integers(0, 256, (21, 34), np.uint8)
+STIFF = [[0, 5, 0], [5, -19, 5], [0, 5, 0]]
+
+
+def test_every_built_in_template_runs_as_in_the_command(package, cenn, tmp_path):
+    Image.fromarray(LEVELS).save(tmp_path / "u.png")
+    Image.fromarray(LEVELS[::-1]).save(tmp_path / "x.png")
+    assert package.templates() == [t["name"] for t in cenn.json("templates")["templates"]]
+    for name in package.templates():
+        template = package.template(name)
+        template.save(tmp_path / "t.tem")
+        assert package.template(tmp_path / "t.tem") == template
+        assert str(template) == cenn("templates", name).stdout
+        state = LEVELS[::-1] if template.state is None else None
+        flags = [] if state is None else ["--state", "x.png"]
+        report = cenn.json("run", "t.tem", "u.png", "-o", "wanted.pgm", *flags, cwd=tmp_path)
+        run = package.run(name, LEVELS, state=state)
+        package.write_image(tmp_path / "got.pgm", run.output)
+        assert (tmp_path / "got.pgm").read_bytes() == (tmp_path / "wanted.pgm").read_bytes(), name
+        assert (run.time, run.settled) == (report["time"], report["settled"])
+
+
+def test_a_template_of_ones_own(package, tmp_path):
+    A = np.random.default_rng(1).normal(size=(5, 5)) / 9
+    made = package.Template.linear(A, [[1 / 3]], 0.1, state="input", boundary="Periodic", time=2)
+    made.save(tmp_path / "t")
+    read = package.template(tmp_path / "t")
+    assert read == made and hash(read) == hash(made) and read != package.template("edge")
+    assert (read.A == A).all() and read.B[2, 2] == read.B.sum() == 1 / 3
+    assert (read.z, read.state, read.boundary, read.time) == (0.1, "input", "periodic", 2)
+    u = LEVELS / 255
+    wanted = package.simulate(u, A, [[1 / 3]], 0.1, state=u, boundary="periodic", time=2)
+    assert (package.run(read, u).state == wanted.state).all()
+    assert package.Template.linear([[1]], [[0]], state=None).state is None
+    bad = {"A": np.ones((17, 17)), "z": np.nan, "boundary": "mirror", "time": 0, "state": "x"}
+    for name, value in bad.items():
+        with pytest.raises(ValueError):
+            package.Template.linear(**{"A": [[1]], "B": [[1]], name: value})
+    with pytest.raises(ValueError, match="give state="):
+        package.run("and", u)
+
+
+@pytest.mark.parametrize("levels", [LEVELS, LEVELS > 99, LEVELS.astype(np.uint16) * 251])
+def test_levels_are_converted_as_their_file_is_but_for_simulate(package, tmp_path, levels):
+    Image.fromarray(levels).save(tmp_path / "u.png")
+    cells = package.read_image(tmp_path / "u.png")
+    assert (package.run("diffuse", levels, time=0).state == cells).all()
+    assert package.read_image(tmp_path / "u.png", dtype=float).dtype == np.float64
+    with pytest.warns(UserWarning, match="u holds .* levels"):
+        run = package.simulate(levels, [[0]], [[1]], 0, step=1, time=1)
+    assert (run.state == levels).all()
+    with pytest.warns(UserWarning, match="runs from 0 to 255"):
+        package.run("edge", LEVELS.astype(float))
+
+
+def test_the_default_step_is_stable_and_a_long_one_draws_a_warning(package):
+    u = LEVELS / 255
+    options = {"state": u, "boundary": "periodic", "time": 300}
+    run = package.simulate(u, STIFF, [[0]], 0, **options)
+    assert run.step <= 0.05 and np.ptp(run.state) < 1e-6 and len(dataclasses.astuple(run)) == 5
+    with pytest.warns(RuntimeWarning, match=f"step={run.step:g} is safe"):
+        assert package.simulate(u, STIFF, [[0]], 0, step=0.25, **options).step == 0.25
+    assert package.run("edge", u).step == 0.25
+
+
+def test_every_object_survives_copies_and_pickles(package):
+    patterns, labels = package.gaussian_patterns(9, 9)
+    makers = [
+        (
+            lambda: package.Classifier.load(V1 / "team.json"),
+            lambda c: c.scores(patterns.clip(0, 1)),
+        ),
+        (
+            lambda: package.CellularClassifier(epochs=2).fit(patterns, labels),
+            lambda c: c.predict_proba(patterns),
+        ),
+        (
+            lambda: package.MadaTronClassifier().fit(patterns, labels),
+            lambda c: c.decision_function(patterns),
+        ),
+        (lambda: package.template("diffuse"), repr),
+        (lambda: package.run("edge", LEVELS, step=0.5), lambda run: run.state * run.step),
+        (lambda: package.train_committee(patterns, labels), lambda c: c.weights),
+        (lambda: package.adatron(patterns, labels), lambda p: p.weights),
+        (lambda: package.layer_backward(*[patterns] * 6), lambda g: g.A),
+        (lambda: package.DivergedError("why"), repr),
+    ]
+    for make, use in makers:
+        for twin in copy.copy, copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing)):
+            original = make()
+            wanted, other = use(original), twin(original)
+            del original
+            gc.collect()
+            np.testing.assert_array_equal(use(other), wanted)
+
+
+def test_a_classifier_is_made_of_parsed_json_too(package):
+    parsed = package.Classifier(json.loads((V1 / "paper.json").read_text()))
+    images = np.loadtxt(V1 / "data.csv", delimiter=",", usecols=range(1, 10))
+    assert (
+        parsed.scores(images) == package.Classifier.load(V1 / "paper.json").scores(images)
+    ).all()
+
+
+def test_numpy_alone_is_enough(package):
+    script = """if True:
+        import sys
+        sys.modules.update(sklearn=None, scipy=None, joblib=None)
+        from cenn import *
+        import cenn
+        try:
+            cenn.CellularClassifier
+        except ImportError as error:
+            print(run("not", [[1]]).output, error)
+    """
+    printed = Command(sys.executable)("-c", script, cwd=Path(package.__file__).parents[1]).stdout
+    assert printed.startswith("[[-1.]] cenn.CellularClassifier needs scikit-learn")

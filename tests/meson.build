@@ -63,7 +63,7 @@ foreach name, sources : test_programs
   endforeach
 endforeach
 
-if get_variable('have_images', false) and cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
+if is_variable('tool_library') and cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
   subdir('fuzz')
 endif
 if cc.has_function('__libc_malloc')

@@ -13,10 +13,12 @@ LAYERS = [
     ["solvers"],
     ["tools/formats", "bench"],
     ["tools/formats/json"],
-    ["tools/formats/data", "tools/formats/image", "tools/formats/template"],
+    ["tools/formats/image", "tools/formats/table", "tools/formats/template"],
+    ["tools/formats/data"],
     ["tools/cenn/classifier", "tools/cenn/committee", "tools/cenn/profile"],
     ["tools/cenn/options"],
     ["tools/cenn"],
+    ["tools/cenn/run"],
     ["tools/cenn/commands", "tools/python"],
 ]
 SOURCES = {

@@ -3,6 +3,8 @@ asker = (features['tools'].disabled() or features['python'].enabled()) ? 'python
 tool_dependencies = [
   dependency('jansson', version: '>=2.13', required: features[asker]),
   dependency('libarchive', required: features[asker]),
+  dependency('zlib', required: features[asker]),
+  cc.find_library('csv', has_headers: 'csv.h', required: features[asker]),
 ]
 foreach needed : tool_dependencies
   if not needed.found()
@@ -14,21 +16,28 @@ command_sources = files(
   'cenn/commands/capacity.c',
   'cenn/commands/committee.c',
   'cenn/commands/digits.c',
+  'cenn/commands/draw.c',
   'cenn/commands/eval.c',
   'cenn/commands/info.c',
   'cenn/commands/merge.c',
   'cenn/commands/predict.c',
   'cenn/commands/profile.c',
+  'cenn/commands/run.c',
   'cenn/commands/sweep.c',
+  'cenn/commands/templates.c',
   'cenn/commands/train.c',
   'cenn/main.c',
-  'cenn/options/input_options.c',
   'cenn/report.c',
+  'cenn/run/planes.c',
+  'cenn/run/request.c',
+  'cenn/run/writer.c',
   'cenn/sweep_table.c',
   'cenn/training_run.c',
 )
 tool_sources = files(
+  'cenn/classifier/drawing.c',
   'cenn/classifier/ink.c',
+  'cenn/classifier/scan.c',
   'cenn/classifier/scoring.c',
   'cenn/classifier/study.c',
   'cenn/committee/capacity.c',
@@ -42,6 +51,7 @@ tool_sources = files(
   'cenn/committee/rivals/tiling.c',
   'cenn/committee/task.c',
   'cenn/options/data_options.c',
+  'cenn/options/input_options.c',
   'cenn/options/method_options.c',
   'cenn/options/options.c',
   'cenn/options/task_options.c',
@@ -52,13 +62,19 @@ tool_sources = files(
   'cenn/profile/profile.c',
   'cenn/profile/rounds.c',
   'cenn/profile/tables.c',
+  'formats/array.c',
+  'formats/data/arrays.c',
   'formats/data/collector.c',
+  'formats/data/columns.c',
   'formats/data/dataset.c',
-  'formats/data/idx.c',
+  'formats/data/label_file.c',
   'formats/data/libsvm.c',
-  'formats/data/record.c',
+  'formats/data/pictures.c',
   'formats/data/table.c',
   'formats/error.c',
+  'formats/image/image.c',
+  'formats/image/pixels.c',
+  'formats/image/pnm.c',
   'formats/image/resample.c',
   'formats/input.c',
   'formats/json/checkpoint.c',
@@ -68,31 +84,24 @@ tool_sources = files(
   'formats/json/pieces.c',
   'formats/output.c',
   'formats/setting.c',
+  'formats/table/heading.c',
+  'formats/table/lines.c',
+  'formats/table/numbers.c',
+  'formats/table/record.c',
   'formats/template/builtin_templates.c',
   'formats/template/template_file.c',
   'formats/template/template_writer.c',
+  'formats/unpack.c',
 )
 
-# Apart, because Debian cannot install libnetpbm-dev for two architectures, as a cross build needs.
-png = dependency('libpng', required: features['images'], include_type: 'system')
-netpbm = cc.find_library('netpbm', has_headers: 'netpbm/pam.h', required: features['images'])
-have_images = png.found() and netpbm.found()
-if have_images
-  tool_dependencies += [png, netpbm]
-  command_sources += files('cenn/commands/draw.c', 'cenn/commands/run.c', 'cenn/commands/templates.c')
-  tool_sources += files(
-    'cenn/classifier/drawing.c',
-    'cenn/classifier/scan.c',
-    'formats/image/image.c',
-    'formats/image/netpbm.c',
-    'formats/image/pixels.c',
-    'formats/image/png.c',
-  )
-endif
+# Optional, because Debian cannot install its headers for two architectures, as a cross build needs.
+magick = dependency('GraphicsMagick', version: '>=1.3.35', required: features['images'], include_type: 'system')
+tool_sources += files(magick.found() ? 'formats/image/magick.c' : 'formats/image/no_magick.c')
 
 tool_dependencies += [
   cenn_internal,
-  declare_dependency(compile_args: '-DCENN_HAVE_IMAGES=@0@'.format(have_images.to_int())),
+  magick.partial_dependency(compile_args: true, includes: true), # it is loaded when first needed
+  cc.find_library('dl', required: false),
 ]
 tool_library = static_library(
   'tools',

@@ -15,7 +15,7 @@ is_x86() { [[ $(uname -m) == x86_64 ]]; }
 
 # shellcheck disable=SC2034 # used by the scripts that source this
 packages=("${build_packages[@]}" git libcmocka-dev clang clang-format clang-tidy libclang-rt-dev llvm
-    shellcheck black flake8 mypy qemu-user cmake libgsl-dev patchelf jq parallel
+    shellcheck black flake8 mypy qemu-user cmake libgsl-dev patchelf jq parallel time zstd
     libdnnl-dev libopencv-imgproc-dev 'libhalide*-dev'
     python3-{pytest,pytest-xdist,scipy,pil,png,pip,mesonpy,matplotlib}
     python3-{venv,sklearn,pandas,dask,distributed})
@@ -23,7 +23,7 @@ packages=("${build_packages[@]}" git libcmocka-dev clang clang-format clang-tidy
 # Apart, since not every distribution can install these beside the native ones.
 install_cross_packages() {
     step "packages: aarch64" install_missing gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
-        lib{cmocka,sleef,hwloc,archive,jansson}-dev:arm64
+        lib{cmocka,sleef,hwloc,archive,jansson,csv}-dev:arm64 zlib1g-dev:arm64
 }
 
 # step NAME COMMAND...: counts as one test.

@@ -1,6 +1,6 @@
 # tools/audit adds the instrumentation that guides the search. Without it, this replays the seeds.
 fuzz_link_args = ['-fsanitize=fuzzer']
-foreach name : ['calloc', 'realloc', 'strdup', 'free', 'archive_read_new', 'archive_read_free', '_Exit']
+foreach name : ['calloc', 'realloc', 'strdup', 'free']
   fuzz_link_args += '-Wl,--wrap=' + name
 endforeach
 fuzz = executable(
@@ -11,7 +11,7 @@ fuzz = executable(
   dependencies: tool_dependencies,
 )
 seeds = {'document': '../compatibility/v1'}
-foreach parser : ['table', 'libsvm', 'idx', 'template', 'setting', 'document']
+foreach parser : ['table', 'libsvm', 'idx', 'npy', 'pnm', 'template', 'setting', 'document']
   test(
     'fuzz ' + parser,
     fuzz,

@@ -8,6 +8,7 @@
 #include "tools/cenn/committee/model.h"
 #include "tools/cenn/profile/file.h"
 #include "tools/formats/data/dataset.h"
+#include "tools/formats/image/image.h"
 #include "tools/formats/input.h"
 #include "tools/formats/json/checkpoint.h"
 #include "tools/formats/json/model.h"
@@ -43,6 +44,30 @@ static void read_named_label(const char *path)
 static void read_unlabelled(const char *path)
 {
     check_dataset(dataset_read(path, (DatasetLayout){.shape = {2, 2}, .unlabelled = true}));
+}
+
+static void read_by_name(const char *path)
+{
+    json_t *names = json_pack("[s, s, s, s]", "a", "b", "c", "d");
+    check_dataset(dataset_read(path, (DatasetLayout){.shape = {2, 2}, .columns = names}));
+    check_dataset(
+        dataset_read(path, (DatasetLayout){.shape = {2, 2}, .columns = names, .unlabelled = true}));
+    json_decref(names);
+}
+
+static void read_with_flags(const char *path)
+{
+    check_dataset(dataset_read(path, (DatasetLayout){.transposed = true,
+                                                     .one_hot = 2,
+                                                     .first_index = FROM_ZERO,
+                                                     .decimal_mark = MARK_COMMA}));
+}
+
+static void read_image(const char *path)
+{
+    const cenn_plane image = image_read(path, CENN_F32);
+    assert(image.rows > 0 && image.cols > 0 && is_finite_plane(&image));
+    free(image.data);
 }
 
 /* The file at the stem holds two images. */
@@ -117,10 +142,13 @@ static const struct {
     const char *parsers;
     void (*read)(const char *path);
 } readers[] = {
-    {"table libsvm idx", read_labelled},
+    {"table libsvm idx npy", read_labelled},
+    {"table", read_by_name},
+    {"table libsvm", read_with_flags},
+    {"pnm npy", read_image},
     {"table libsvm", read_named_label},
-    {"table libsvm idx", read_unlabelled},
-    {"table idx", read_labels},
+    {"table libsvm idx npy pnm", read_unlabelled},
+    {"table idx npy", read_labels},
     {"template", read_template},
     {"setting", read_settings},
     {"document", read_classifier},

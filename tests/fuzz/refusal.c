@@ -1,36 +1,34 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for tdestroy */
 #include "tests/fuzz/refusal.h"
 
-#include <archive.h>
 #include <jansson.h>
 #include <search.h>
-#include <setjmp.h>
 #include <stdlib.h>
 
 #include "tests/support/wrapper.h"
+#include "tools/formats/error.h"
 
 enum {
     MAX_BLOCK_BYTES = 1 << 28 /* a few bytes of a sparse format may rightly ask for more */
 };
 
-static jmp_buf refusal;
-static void *blocks, *archives; /* trees of those in use */
+static void *blocks; /* a tree of those in use */
 
 static int compare_addresses(const void *a, const void *b)
 {
     return (a > b) - (a < b);
 }
 
-static void *noted(void *item, void **tree)
+static void *noted(void *item)
 {
-    if (item && !tsearch(item, tree, compare_addresses))
+    if (item && !tsearch(item, &blocks, compare_addresses))
         abort();
     return item;
 }
 
 WRAPPER(void *, calloc, (size_t count, size_t size))
 {
-    return count * size > MAX_BLOCK_BYTES ? NULL : noted(__real_calloc(count, size), &blocks);
+    return count * size > MAX_BLOCK_BYTES ? NULL : noted(__real_calloc(count, size));
 }
 
 WRAPPER(void *, realloc, (void *block, size_t size))
@@ -38,12 +36,12 @@ WRAPPER(void *, realloc, (void *block, size_t size))
     if (size > MAX_BLOCK_BYTES)
         return NULL;
     tdelete(block, &blocks, compare_addresses);
-    return noted(__real_realloc(block, size), &blocks);
+    return noted(__real_realloc(block, size));
 }
 
 WRAPPER(char *, strdup, (const char *text))
 {
-    return noted(__real_strdup(text), &blocks);
+    return noted(__real_strdup(text));
 }
 
 WRAPPER(void, free, (void *block))
@@ -52,41 +50,28 @@ WRAPPER(void, free, (void *block))
     __real_free(block);
 }
 
-WRAPPER(struct archive *, archive_read_new, (void))
-{
-    return noted(__real_archive_read_new(), &archives);
-}
-
-WRAPPER(int, archive_read_free, (struct archive * archive))
-{
-    tdelete(archive, &archives, compare_addresses);
-    return __real_archive_read_free(archive);
-}
-
-WRAPPER(void, _Exit, (int status))
-{
-    longjmp(refusal, status);
-}
-
 static void *allocate_json(size_t size)
 {
-    return noted(malloc(size), &blocks);
+    return noted(malloc(size));
 }
 
-static void close_archive(void *archive)
+typedef struct {
+    void (*reader)(const char *path);
+    const char *path;
+} Reading;
+
+static void read_file(void *context)
 {
-    __real_archive_read_free(archive);
+    const Reading *reading = context;
+    reading->reader(reading->path);
 }
 
 void read_or_refuse(void (*reader)(const char *path), const char *path)
 {
+    Messages messages;
     json_set_alloc_funcs(allocate_json, __wrap_free);
-    if (setjmp(refusal) == 0) {
-        reader(path);
-        if (blocks || archives)
-            abort();
-    }
+    if (attempt(read_file, &(Reading){reader, path}, &messages) && blocks)
+        abort();
     tdestroy(blocks, __real_free);
-    tdestroy(archives, close_archive);
-    blocks = archives = NULL;
+    blocks = NULL;
 }

@@ -37,6 +37,12 @@ def on_a_page(ink):
         (lambda ink: 255 * ink, "{}.PGM"),
         (on_a_page, "{}.png"),
         (lambda ink: 255 - on_a_page(ink), "{}.png"),
+        (on_a_page, "{}.jpg"),
+        (on_a_page, "{}.tif"),
+        (lambda ink: 140 - 100 * ink, "{}.bmp"),
+        (lambda ink: np.dstack([255 + 0 * ink] * 3 + [255 * ink]), "{}.png"),
+        (lambda ink: np.dstack([0 * ink] * 3 + [255 * ink]), "{}.png"),
+        (lambda ink: np.kron(np.dstack([255 + 0 * ink, 255 * ink]), np.ones((3, 3, 1))), "{}.png"),
     ],
 )
 def test_scans_of_either_polarity_and_any_size(cenn, reader, digits, tmp_path, render, name):
@@ -49,10 +55,35 @@ def test_scans_of_either_polarity_and_any_size(cenn, reader, digits, tmp_path, r
     assert ("scaled to 16x16" in result.stderr) == (picture.size != (16, 16))
 
 
-def test_a_blank_page_and_a_jpeg_are_refused(cenn, reader, tmp_path):
-    for name, message in ("a.png", "no ink"), ("a.jpg", "not a PNG"):
-        Image.new("L", (40, 40), 250).save(tmp_path / name)
-        assert message in cenn.refuses("predict", reader, tmp_path / name)
+def test_a_blank_page_is_refused(cenn, reader, tmp_path):
+    Image.new("L", (40, 40), 250).save(tmp_path / "a.png")
+    assert "no ink" in cenn.refuses("predict", reader, tmp_path / "a.png")
+
+
+def test_grey_paper_gets_the_scores_of_white_paper(cenn, reader, digits, tmp_path):
+    ink = np.round(ink_of(digits)[3] / ink_of(digits)[3].max() * 5)
+    for name, levels in ("white.png", 255 - 51 * ink), ("grey.png", 150 - 20 * ink):
+        Image.fromarray(levels.astype(np.uint8)).save(tmp_path / name)
+    white, grey = cenn.json("predict", reader, "white.png", "grey.png", "--scores", cwd=tmp_path)[
+        "scores"
+    ]
+    assert grey == pytest.approx(white, abs=1e-4)
+
+
+def test_scores_explain_the_labels(cenn, reader, digits):
+    result = cenn.json("predict", reader, digits, "--scores")
+    assert np.shape(result["scores"]) == (60, 10) and result["classes"] == list(range(10))
+    assert np.argmax(result["scores"], axis=1).tolist() == result["labels"]
+    rows = np.loadtxt(cenn("predict", reader, digits, "--scores").stdout.splitlines())
+    assert np.allclose(rows, np.column_stack([result["labels"], result["scores"]]), rtol=1e-5)
+
+
+def test_a_folder_of_scans_is_scored_as_each_would_be(cenn, reader, digits, tmp_path):
+    for label, ink in enumerate(ink_of(digits)):
+        (tmp_path / str(label)).mkdir()
+        Image.fromarray(on_a_page(ink).astype(np.uint8)).save(tmp_path / f"{label}/scan.png")
+    assert cenn.json("eval", reader, "--data", tmp_path)["accuracy"] == 1
+    assert cenn("predict", reader, tmp_path).stdout.split() == list("0123456789")
 
 
 def test_the_drawing_shows_the_input_the_templates_and_the_states(cenn, model, digits, tmp_path):

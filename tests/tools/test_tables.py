@@ -4,6 +4,7 @@ import bz2
 import gzip
 import json
 import lzma
+import re
 
 import pytest
 from conftest import QUICK
@@ -24,9 +25,9 @@ def numbered(text, form, separator):
     )
 
 
-def as_libsvm(line):
+def as_libsvm(line, first=1):
     label, *pixels = line.split()
-    return " ".join([f"+{label}"] + [f"{n}:{v}" for n, v in enumerate(pixels, 1) if float(v)])
+    return " ".join([f"+{label}"] + [f"{n}:{v}" for n, v in enumerate(pixels, first) if float(v)])
 
 
 LABEL_LAST = each_line(lambda line: ",".join(line.split()[1:] + line.split()[:1]))
@@ -68,6 +69,14 @@ SAVED_AS = {
     "libsvm": each_line(as_libsvm),
     "libsvm under a title": lambda text: "Run 12:30\r\n"
     + each_line(lambda line: as_libsvm(line) + " # x\r")(text),
+    "a header and units": lambda text: f"{NAMES}\n{',grey' * 256}\n" + text.replace(" ", ","),
+    "two files joined": lambda text: f"{NAMES}\n"
+    + text.replace(" ", ",").replace("\n", f"\n{NAMES}\n", 1),
+    "a line break in a name": lambda text: NAMES.replace("pixel 7,", '"pixel\r\n7",')
+    + "\n"
+    + text.replace(" ", ","),
+    "a feature named y": lambda text: "y" + NAMES[13:] + ",label\n" + LABEL_LAST(text),
+    "libsvm from 0": each_line(lambda line: as_libsvm(line, 0)),
     "comments": lambda text: "# 1 2 3\n" + text + "# end\n",
 }
 
@@ -77,7 +86,7 @@ def test_saved_forms_agree(cenn, digits, model, tmp_path, name):
     saved = SAVED_AS[name](digits.read_text())
     (tmp_path / "d").write_bytes(saved.encode() if isinstance(saved, str) else saved)
     cenn("train", "--data", "d", "-o", "m", *QUICK, cwd=tmp_path)
-    assert (tmp_path / "m").read_bytes() == model.read_bytes()
+    assert re.sub(r'"columns":\[.*?\],', "", (tmp_path / "m").read_text()) == model.read_text()
 
 
 @pytest.mark.parametrize(
@@ -103,7 +112,17 @@ def test_saved_forms_agree(cenn, digits, model, tmp_path, name):
         (b"".join(b"%d 0 1 1 1\n" % n for n in range(5000)), "d:4097: more than the limit"),
         (b"#N/A 1:1 4:1\n", "d:1: the label '#N/A'"),
         (b"1 1:1\n2 2:1\n#N/A 1:1 4:1\n", "d:3: the label '#N/A'"),
-        (b"1 0:1 2:1\n", "zero_based=False"),
+        (b"cat,NA,NA,NA,NA\ndog,1,2,3,4\n", "d:1: column 2 holds 'NA'"),
+        (b"cat ? ? ? 1\ndog 1 2 3 4\n", "d:1: column 2 holds '?'"),
+        (b"a,b,c,d,label\n1,2,3,4,\n4,3,2,1,0\n", "d:2: the label '' stands for a missing"),
+        (b'a,1,2,3,4\n"b,1,2,3,4\nb",4,3,2,1\n', "d:2: a quote is not closed"),
+        (b'a,1,2,3,4\n"b\n', "d:2: a quote is not closed"),
+        (b'0,700,1,1,1\n1,"1,101",1,1,1\n', "d:2: '1,101' may have decimals or thousands"),
+        (b"0;0,5;1;1;1\n1;1.101;1;1;1\n", "d:2: '1.101' may have decimals or thousands"),
+        (b"0.5 0 0 1 1 0\n0 1 0.5 1 0 1\n", "give --one-hot 2"),
+        (b"% made by hand\n@RELATION r\n@data\n1,2,3,4,0\n", "d:2: ARFF"),
+        (b"PK\3\4\0\0", "zip file"),
+        (b"P5\n1 1 255\n\0", "a picture has no label"),
         (b"1 1:1\n2 3:1 2:1\n", "d:2: at '2:1'"),
         (b"1 1:1\n2 1:x\n", "d:2: '1:x' is not INDEX:VALUE"),
         (b"1 99999999999:1\n", "d:1: past the limit"),

@@ -1,6 +1,7 @@
 #include <cenn/cenn.h>
 #include <errno.h>
 #include <jansson.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,18 +15,14 @@ const char *program_path;
 static const Command commands[] = {
     {"info", "show the CPU and the kernel variants that it can run", command_info},
     {"profile", "measure this CPU, and the kernels on it", command_profile},
-#if CENN_HAVE_IMAGES
     {"templates", "list and explain the built-in templates", command_templates},
     {"run", "run a template on an image", command_run},
-#endif
     {"train", "train an image classifier", command_train},
     {"eval", "score a classifier on labelled images", command_eval},
     {"predict", "classify images", command_predict},
     {"sweep", "train over lists of template sizes, depths and seeds", command_sweep},
     {"merge", "join the shards of a sweep or a classifier", command_merge},
-#if CENN_HAVE_IMAGES
     {"draw", "draw a classifier's templates and states", command_draw},
-#endif
     {"digits", "draw synthetic digits to try the classifier on", command_digits},
     {"committee", "learn a two-class task with MadaTron or its rivals", command_committee},
     {"capacity", "measure how many patterns an algorithm can learn", command_capacity},
@@ -60,6 +57,7 @@ int main(int argc, char **argv)
 {
     program_path = argv[0];
     json_set_alloc_funcs(allocate_json, free); /* or some of its calls would fail in silence */
+    (void)signal(SIGXFSZ, SIG_IGN); /* so that a write past `ulimit -f` fails like any other */
     (void)atexit(close_output);
     if (argc > 1 && strcmp(argv[1], "--version") == 0) {
         printf("cenn %s\n", cenn_version());

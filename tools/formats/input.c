@@ -1,83 +1,69 @@
 #include "tools/formats/input.h"
 
-#include <archive.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "tools/formats/error.h"
 
 enum {
-    BLOCK_BYTES = 1 << 16,
     MAX_LINE_MIB = 128,
-    MAX_FILE_MIB = 16384,
-    /* Data sets unpack to some ten times their size, and a bomb should not take minutes to show. */
-    MAX_RATIO = 300,
-    ANY_RATIO_BYTES = 4 << 20
+    MAX_FILE_MIB = 16384
 };
 
-static _Noreturn void fail_to_read(const Input *input)
+static void release(void *resource)
 {
-    const int error = archive_errno(input->archive);
-    const char *reason = archive_error_string(input->archive);
-    if (error == ENOENT || error == EACCES || error == EISDIR)
-        reason = strerror(error);
-    fail("%s: cannot read: %s", input->path, reason ? reason : "the file is damaged");
+    Input *input = resource;
+    unpacker_close(input->unpacker);
+    if (!input->is_standard)
+        close(input->descriptor);
+    free(input->line);
 }
 
 void input_open(Input *input, const char *path)
 {
     const bool standard = strcmp(path, "-") == 0;
-    *input = (Input){.path = standard ? "standard input" : path,
-                     .byte_limit = (size_t)MAX_FILE_MIB << 20,
-                     .archive = allocated(archive_read_new())};
-    archive_read_support_filter_gzip(input->archive);
-    archive_read_support_filter_bzip2(input->archive);
-    archive_read_support_filter_xz(input->archive);
-    archive_read_support_filter_zstd(input->archive);
-    archive_read_support_filter_compress(input->archive);
-    archive_read_support_format_raw(input->archive);
-    archive_read_support_format_empty(input->archive);
     if (!*path)
         fail_usage("a file name is empty");
-    if (archive_read_open_filename(input->archive, standard ? NULL : path, BLOCK_BYTES))
-        fail_to_read(input);
+    *input = (Input){.path = standard ? "standard input" : path,
+                     .byte_limit = (size_t)MAX_FILE_MIB << 20,
+                     .is_standard = standard,
+                     .descriptor = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC)};
     struct stat file;
-    if (!standard && stat(path, &file) == 0 && S_ISREG(file.st_mode))
+    if (input->descriptor < 0)
+        fail_to("read", path, errno);
+    if (fstat(input->descriptor, &file) == 0 && S_ISREG(file.st_mode))
         input->stored_bytes = (size_t)file.st_size;
-    struct archive_entry *entry;
-    const int status = archive_read_next_header(input->archive, &entry);
-    if (status == ARCHIVE_EOF)
-        fail("%s: the file is empty", input->path);
-    if (status != ARCHIVE_OK)
-        fail_to_read(input);
+    guard(input, release);
+    unpacker_open(&input->unpacker, input->descriptor, input->path);
 }
 
 static bool has_bytes(Input *input)
 {
-    if (input->next != input->end)
-        return true;
-    const void *block;
-    size_t size;
-    la_int64_t offset;
-    const int status = archive_read_data_block(input->archive, &block, &size, &offset);
-    if (status == ARCHIVE_EOF)
-        return false;
-    if (status != ARCHIVE_OK)
-        fail_to_read(input);
+    if (input->next != input->end || input->ended)
+        return !input->ended;
+    const size_t size = unpacker_next(input->unpacker, &input->next);
     input->bytes_read += size;
     if (input->bytes_read > input->byte_limit || input->stored_bytes > input->byte_limit)
         fail("%s: larger than the limit of %zu MiB", input->path, input->byte_limit >> 20);
-    const size_t packed = (size_t)archive_filter_bytes(input->archive, -1);
-    if (input->bytes_read > ANY_RATIO_BYTES && input->bytes_read / MAX_RATIO > packed)
-        fail("%s: unpacks to more than the limit of %d times its size; if that is right, unpack it "
-             "first",
-             input->path, MAX_RATIO);
-    input->next = block;
-    input->end = input->next + size;
+    input->end = size ? input->next + size : input->next;
+    input->ended = size == 0;
     return size > 0;
+}
+
+bool input_shows(Input *input, size_t offset, const char *bytes, size_t size)
+{
+    return has_bytes(input) && offset + size <= (size_t)(input->end - input->next) &&
+           memcmp(input->next + offset, bytes, size) == 0;
+}
+
+int input_byte(Input *input)
+{
+    return has_bytes(input) ? (unsigned char)*input->next++ : EOF;
 }
 
 int input_peek(Input *input)
@@ -96,6 +82,26 @@ size_t input_read(Input *input, void *buffer, size_t size)
         done += part;
     }
     return done;
+}
+
+size_t input_hold(Input *input, size_t size, const unsigned char **bytes)
+{
+    size_t done = 0;
+    while (done < size && has_bytes(input)) {
+        input->line = reserve(input->line, &input->capacity, done, 1);
+        done += input_read(input, input->line + done,
+                           (size < input->capacity ? size : input->capacity) - done);
+    }
+    *bytes = (const unsigned char *)input->line;
+    return done;
+}
+
+const unsigned char *input_take(Input *input, size_t size)
+{
+    const unsigned char *bytes;
+    if (input_hold(input, size, &bytes) != size)
+        fail("%s: the file is cut short", input->path);
+    return bytes;
 }
 
 /* Copies up to the next line break or NUL, or the block's end. Returns the line's new length. */
@@ -138,6 +144,6 @@ char *input_line(Input *input)
 
 void input_close(Input *input)
 {
-    archive_read_free(input->archive);
-    free(input->line);
+    unguard(input);
+    release(input);
 }

@@ -5,24 +5,41 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "tools/formats/unpack.h"
+
+#define DOS_END_OF_FILE '\x1a'
+
 typedef struct {
     const char *path;
     size_t byte_limit;  /* after decompression; a reader may lower it */
     size_t line_number; /* of the line read last */
-    struct archive *archive;
+    int descriptor;
+    Unpacker *unpacker;
     const char *next, *end; /* what is left of the current block */
-    bool after_return;
+    bool is_standard, after_return, ended;
     char *line;
     size_t capacity, bytes_read, stored_bytes;
 } Input;
 
+/* It must stay where it is until it is closed. Damage may show only at the end of the file. */
 void input_open(Input *input, const char *path);
 
 /* The next byte, which stays unread, or EOF. */
 int input_peek(Input *input);
 
+/* Whether these bytes lie so far ahead. It sees one block, which is enough for a signature. */
+bool input_shows(Input *input, size_t offset, const char *bytes, size_t size);
+
+int input_byte(Input *input);
+
 /* Up to `size` bytes; 0 at the end. */
 size_t input_read(Input *input, void *buffer, size_t size);
+
+/* The same into memory that grows only as bytes arrive, and that the next read may change. */
+size_t input_hold(Input *input, size_t size, const unsigned char **bytes);
+
+/* Likewise, and fails if there are fewer. */
+const unsigned char *input_take(Input *input, size_t size);
 
 /*
  * The next line, without its LF, CRLF or CR or a byte-order mark; NULL at the end. The caller may

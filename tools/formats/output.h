@@ -6,7 +6,10 @@
 #include <stddef.h>
 #include <stdio.h>
 
-/* Devices and pipes are written to, never replaced. */
+/* "-", /dev/stdout, or a link to that. */
+bool output_is_standard(const char *path);
+
+/* Devices, pipes and open descriptors are written to, never replaced. */
 bool output_is_stream(const char *path);
 
 /* Fails now, before a long run, if `path` could not be written then. */
@@ -19,6 +22,18 @@ void output_check_apart(const char *path, const char *input);
 void output_check_model(const char *path, const char *const inputs[], size_t count);
 
 void output_write(const char *path, const void *bytes, size_t size);
+
+/* The same in parts, in constant memory. A stream gets each at once, and a file all at the close.
+ */
+typedef struct {
+    const char *path;
+    int descriptor;
+    bool is_stream;
+} Output;
+
+void output_open(Output *output, const char *path);
+void output_append(const Output *output, const void *bytes, size_t size);
+void output_close(Output *output);
 
 /*
  * For writers that want a FILE. It must stay where it is while open. Check every write: glibc sets

@@ -3,7 +3,7 @@
 #include "solvers/classifier/network.h"
 #include "solvers/views.h"
 #include "tools/formats/error.h"
-#include "tools/formats/image/image.h"
+#include "tools/formats/image/pixels.h"
 
 enum {
     STATE_PIXELS = 64,

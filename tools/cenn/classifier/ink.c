@@ -5,10 +5,11 @@
 
 static const double least_ink = 0.35, speck_share = 0.005;
 
-double paper_level(const cenn_plane *image)
+/* Of the edges' cells, or with a `centre` of their distances from it. */
+static double edge_median(const cenn_plane *image, const double *centre)
 {
-    const size_t rows = image->rows, cols = image->cols;
-    double *edge = allocate(2 * (rows + cols), sizeof *edge), *next = edge;
+    const size_t rows = image->rows, cols = image->cols, count = 2 * (rows + cols);
+    double *edge = allocate(count, sizeof *edge), *next = edge;
     for (size_t i = 0; i < rows; i++) {
         *next++ = value_at(image, i, 0);
         *next++ = value_at(image, i, cols - 1);
@@ -17,9 +18,21 @@ double paper_level(const cenn_plane *image)
         *next++ = value_at(image, 0, j);
         *next++ = value_at(image, rows - 1, j);
     }
-    const double level = median(edge, 2 * (rows + cols));
+    for (size_t e = 0; centre && e < count; e++)
+        edge[e] = fabs(edge[e] - *centre);
+    const double level = median(edge, count);
     free(edge);
     return level;
+}
+
+double paper_level(const cenn_plane *image)
+{
+    return edge_median(image, NULL);
+}
+
+double paper_grain(const cenn_plane *image, double paper)
+{
+    return edge_median(image, &paper);
 }
 
 static Range span_of(const size_t *counts, size_t length, size_t total)

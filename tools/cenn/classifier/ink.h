@@ -7,6 +7,9 @@
 /* The median of the cells along the four edges. */
 double paper_level(const cenn_plane *image);
 
+/* How far those cells typically lie from that level. */
+double paper_grain(const cenn_plane *image, double paper);
+
 /* Around what lies well on the way from `paper` to `ink`, but for specks. Empty if nothing does. */
 Box ink_box(const cenn_plane *image, double paper, double ink);
 

@@ -4,11 +4,14 @@
 
 #include "tools/cenn/classifier/ink.h"
 #include "tools/formats/error.h"
-#include "tools/formats/image/image.h"
+#include "tools/formats/image/pixels.h"
 #include "tools/formats/image/resample.h"
 
 /* Of the scale from white to black, which is 2 long. */
 static const double least_contrast = 0.1;
+/* Paper is grey if it is so far along that scale, and plain if it varies by less of the contrast.
+ */
+static const double least_grey = 0.1, most_grain = 0.1;
 
 typedef struct {
     double paper, ink;
@@ -66,26 +69,37 @@ static void fit(const char *path, const cenn_plane *picture, Levels levels, cons
     kernels->rescale(1 / kernels->largest(&result), 0, &result, &result);
 }
 
-Dataset scan_read(const char *path, const Model *model, InkShade shade)
+/* As in a folder of pictures, and in most tables. */
+static bool is_for_levels(const cenn_classifier_spec *spec)
 {
+    const float low = fminf(spec->background, spec->foreground),
+                high = fmaxf(spec->background, spec->foreground);
+    return low >= 0 && high <= UINT8_MAX && high - low > UINT8_MAX / 2.0;
+}
+
+void scan_picture(const void *scanner, const char *path, const cenn_plane *picture, float *image)
+{
+    const Model *model = ((const Scanner *)scanner)->model;
+    const InkShade shade = ((const Scanner *)scanner)->shade;
     const cenn_classifier_spec *spec = &model->spec;
-    const cenn_plane picture = image_read(path, CENN_F32);
-    const Levels levels = find_levels(&picture, shade);
-    const Dataset scan = {path, 1, spec->rows * spec->cols,
-                          .images = allocate(spec->rows * spec->cols, sizeof(float))};
-    const bool fits = picture.rows == spec->rows && picture.cols == spec->cols;
-    const bool dark = shade == INK_AUTO ? levels.ink >= levels.paper : shade == INK_DARK;
-    if (!fits) {
-        fit(path, &picture, levels, model, scan.images);
-        warn("%s: %zux%zu, so its ink was cut out and scaled to %zux%zu", path, picture.rows,
-             picture.cols, spec->rows, spec->cols);
-    }
-    for (size_t c = 0; c < scan.cells; c++) {
+    Levels levels = find_levels(picture, shade);
+    const bool fits = picture->rows == spec->rows && picture->cols == spec->cols;
+    const double contrast = fabs(levels.ink - levels.paper);
+    const bool has_paper = paper_grain(picture, levels.paper) <= most_grain * contrast;
+    const double end =
+        (shade == INK_AUTO ? levels.ink >= levels.paper : shade == INK_DARK) ? 1 : -1;
+    if (!fits)
+        fit(path, picture, levels, model, image);
+    else if (!has_paper || contrast < least_contrast || fabs(levels.paper + end) < least_grey)
+        levels = (Levels){-end, end};
+    const bool as_stored =
+        fits && !has_paper && shade == INK_AUTO && is_for_levels(spec); /* a photograph */
+    for (size_t c = 0; c < spec->rows * spec->cols; c++) {
+        const double cell = fits ? ((const float *)picture->data)[c] : 0;
         const double ink =
-            fits ? (1 + (dark ? 1.0 : -1.0) * ((float *)picture.data)[c]) / 2 : scan.images[c];
-        scan.images[c] =
-            (float)(spec->background + ink * ((double)spec->foreground - spec->background));
+            fits ? fmax((cell - levels.paper) / (levels.ink - levels.paper), 0) : image[c];
+        image[c] = (float)(as_stored ? UINT8_MAX * (1 - cell) / 2
+                                     : spec->background +
+                                           ink * ((double)spec->foreground - spec->background));
     }
-    free(picture.data);
-    return scan;
 }

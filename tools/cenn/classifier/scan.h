@@ -2,7 +2,8 @@
 #ifndef CENN_TOOLS_CLASSIFIER_SCAN_H
 #define CENN_TOOLS_CLASSIFIER_SCAN_H
 
-#include "tools/formats/data/dataset.h"
+#include <cenn/plane.h>
+
 #include "tools/formats/json/model.h"
 
 typedef enum {
@@ -11,7 +12,12 @@ typedef enum {
     INK_LIGHT
 } InkShade;
 
-/* One unlabelled image, in the model's size and range. Another size is cropped to its ink first. */
-Dataset scan_read(const char *path, const Model *model, InkShade shade);
+typedef struct {
+    const Model *model;
+    InkShade shade;
+} Scanner;
+
+/* Brings a picture to the model's size and range. Another size is cropped to its ink first. */
+void scan_picture(const void *scanner, const char *path, const cenn_plane *picture, float *image);
 
 #endif

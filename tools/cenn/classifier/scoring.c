@@ -24,7 +24,7 @@ void adapt_to_model(Dataset *dataset, const Model *model)
     dataset->labels = json_incref(model->labels);
 }
 
-int *predicted_classes(const Model *model, const Dataset *dataset, int threads)
+int *predicted_classes(const Model *model, const Dataset *dataset, int threads, float *scores)
 {
     int *result = allocate(dataset->count, sizeof *result);
     cenn_classifier *classifier;
@@ -32,7 +32,7 @@ int *predicted_classes(const Model *model, const Dataset *dataset, int threads)
                                                 weight_count(&model->spec), &classifier);
     if (!status)
         status = cenn_classifier_predict(classifier, dataset->images, dataset->count, threads,
-                                         result, NULL);
+                                         result, scores);
     if (status == CENN_ERROR_DIVERGED)
         fail("%s: the model's weights are so large that its decisions overflow", dataset->path);
     if (status)
@@ -43,7 +43,7 @@ int *predicted_classes(const Model *model, const Dataset *dataset, int threads)
 
 size_t count_right(const Model *model, const Dataset *dataset, int threads)
 {
-    int *predicted = predicted_classes(model, dataset, threads);
+    int *predicted = predicted_classes(model, dataset, threads, NULL);
     size_t right = 0;
     for (size_t i = 0; i < dataset->count; i++)
         right += predicted[i] == dataset->classes[i];

@@ -8,7 +8,8 @@
 /* Checks the range of the pixels, and numbers the classes, if any, as the model does. */
 void adapt_to_model(Dataset *dataset, const Model *model);
 
-int *predicted_classes(const Model *model, const Dataset *dataset, int threads);
+/* `scores` is NULL, or gets a row of the classes' decisions for each image. */
+int *predicted_classes(const Model *model, const Dataset *dataset, int threads, float *scores);
 
 /* How many of a model's answers are right, for a data set that is adapted to it. */
 size_t count_right(const Model *model, const Dataset *dataset, int threads);

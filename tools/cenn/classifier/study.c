@@ -9,7 +9,9 @@
 #include "tools/formats/median.h"
 
 enum {
-    SAMPLED_IMAGES = 255
+    SAMPLED_IMAGES = 255,
+    IMAGES_TO_JUDGE_BY = 10,
+    IMAGES_AN_OUTLIER = 20
 };
 
 static void check_labels(const Dataset *data)
@@ -40,6 +42,38 @@ static void warn_of_lone_label(const Dataset *data)
         warn("%s:%zu: no other image has the label '%s'", data->path, data->lines[row],
              label_text(json_array_get(data->labels, (size_t)data->classes[row])).text);
     free(sizes);
+}
+
+/* One stray value would become the level of the ink or the paper, and squeeze all the others. */
+static void warn_of_outlier(const Dataset *data)
+{
+    const size_t count = data->count, spared = 1 + count / IMAGES_AN_OUTLIER;
+    if (count < IMAGES_TO_JUDGE_BY)
+        return;
+    double *lows = allocate(2 * count, sizeof *lows), *highs = lows + count;
+    size_t lowest = 0, highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        const float *image = data->images + i * data->cells;
+        float low = *image, high = *image;
+        for (size_t c = 0; c < data->cells; c++) {
+            low = image[c] < low ? image[c] : low;
+            high = image[c] > high ? image[c] : high;
+        }
+        lows[i] = low;
+        highs[i] = high;
+        lowest = low < lows[lowest] ? i : lowest;
+        highest = high > highs[highest] ? i : highest;
+    }
+    qsort(lows, count, sizeof *lows, ascending);
+    qsort(highs, count, sizeof *highs, ascending);
+    const double low = lows[spared], high = highs[count - 1 - spared];
+    const double below = low - data->lowest, above = data->highest - high;
+    free(lows);
+    if (high > low && fmax(below, above) > high - low)
+        warn(
+            "%s:%zu: a pixel is %g, though nearly all are from %g to %g; it will spoil their scale",
+            data->path, data->lines[above > below ? highest : lowest],
+            above > below ? data->highest : data->lowest, low, high);
 }
 
 /* The background is the end of the range that the images' edges are nearer to. */
@@ -81,6 +115,7 @@ void fit_model_to_data(Model *model, const Dataset *data)
     spec->cols = shape[1];
     if (data->lowest == data->highest)
         fail("%s: every pixel is %g", data->path, data->lowest);
+    warn_of_outlier(data);
     measure_ink(model, data);
 }
 

@@ -24,7 +24,7 @@ void command_draw(int argc, char **argv)
     const char *output = NULL;
     int image = 1, member = 1;
     Option options[MAX_OPTIONS] = {
-        {"output", "PICTURE", "a .png or .pgm to write", .text = &output, .letter = 'o',
+        {"output", "PICTURE", "the .png or other picture to write", .text = &output, .letter = 'o',
          .required = true},
         {"image", "N", "which image of a data file", .integer = &image, .low = 1,
          .high = CENN_MAX_IMAGES},
@@ -40,8 +40,8 @@ void command_draw(int argc, char **argv)
     Model model = model_read(operands.items[0]);
     if (member > model.spec.ensemble)
         fail_usage("--member is %d, but the ensemble has %d", member, model.spec.ensemble);
-    Dataset input =
-        operands.count > 1 ? read_input(request, operands.items[1], &model) : (Dataset){0};
+    request.source.path = operands.count > 1 ? operands.items[1] : NULL;
+    Dataset input = request.source.path ? read_input(request, &model, true) : (Dataset){0};
     if (input.count && (size_t)image > input.count)
         fail_usage("--image is %d, but %s has %zu", image, input.path, input.count);
     const cenn_plane picture =

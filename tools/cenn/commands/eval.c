@@ -2,7 +2,7 @@
 
 #include "tools/cenn/classifier/scoring.h"
 #include "tools/cenn/commands.h"
-#include "tools/cenn/options/data_options.h"
+#include "tools/cenn/options/input_options.h"
 #include "tools/cenn/report.h"
 #include "tools/formats/error.h"
 
@@ -17,7 +17,7 @@ static Confusion confusion_of(const Model *model, const Dataset *dataset, int th
     const size_t classes = (size_t)model->spec.classes;
     Confusion c = {model->labels, classes, dataset->count, 0,
                    allocate(classes * classes, sizeof(size_t))};
-    int *predicted = predicted_classes(model, dataset, threads);
+    int *predicted = predicted_classes(model, dataset, threads, NULL);
     for (size_t i = 0; i < dataset->count; i++) {
         c.right += dataset->classes[i] == predicted[i];
         c.cells[(size_t)dataset->classes[i] * classes + (size_t)predicted[i]]++;
@@ -84,15 +84,16 @@ void command_eval(int argc, char **argv)
                                 1,
                                 "Prints a classifier's accuracy and confusion matrix.",
                                 "cenn eval model.json --data zip.test.gz"};
-    DataSource source = {0};
+    InputRequest request = {0};
     int threads = 0;
     bool json = false;
     Option options[MAX_OPTIONS] = {0};
-    add_data_options(options, &source, true);
-    add_options(options, (Option[]){threads_option(&threads), json_option(&json), {0}});
+    add_data_options(options, &request.source, true);
+    add_options(
+        options,
+        (Option[]){ink_option(&request), threads_option(&threads), json_option(&json), {0}});
     Model model = model_read(parse_options(argc, argv, &usage, options).items[0]);
-    Dataset dataset = read_data(source, (size_t[]){model.spec.rows, model.spec.cols}, false);
-    adapt_to_model(&dataset, &model);
+    Dataset dataset = read_input(request, &model, false);
     const Confusion confusion = confusion_of(&model, &dataset, threads);
     (json ? print_as_json : print_as_text)(&confusion);
     free(confusion.cells);

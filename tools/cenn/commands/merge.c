@@ -15,6 +15,8 @@ static void deliver_model(const Pieces *parts, const char *first_path, const cha
     document_array(&shards, parts->list, part_count(&model.spec), "parts");
     for (size_t part = 0; part < parts->total; part++)
         model_take_part(&model, part, &shards, json_array_get(parts->list, part));
+    model.columns = document_columns(&shards, json_array_get(parts->list, 0),
+                                     model.spec.rows * model.spec.cols);
     model_write(output, &model);
     const size_t networks = parts->total * networks_per_part(&model.spec);
     if (json)

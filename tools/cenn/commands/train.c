@@ -36,6 +36,8 @@ static size_t write_shard(const Training *t, json_t *settings)
             continue;
         json_t *piece = model_part(&t->model, part);
         document_set(piece, "index", json_integer((json_int_t)part));
+        if (part == 0 && t->model.columns) /* not a setting, as no weight depends on them */
+            document_set(piece, "columns", json_incref(t->model.columns));
         document_append(shard.list, piece);
     }
     const size_t count = json_array_size(shard.list);

@@ -1,5 +1,6 @@
 #include "tools/cenn/options/data_options.h"
 
+#include <cenn/classifier.h>
 #include <string.h>
 
 #include "tools/formats/error.h"
@@ -7,11 +8,21 @@
 
 void add_layout_options(Option table[MAX_OPTIONS], DataSource *source)
 {
+    static const char *const indices[] = {"auto", "0", "1", NULL};
+    static const char *const marks[] = {"auto", "point", "comma", NULL};
     DatasetLayout *layout = &source->layout;
     add_options(
         table, (Option[]){
                    {"label-column", "C", "first, last or a name (default: by the header, or first)",
                     .text = &layout->label_column},
+                   {"one-hot", "N", "a table's last N columns are its label",
+                    .integer = &layout->one_hot, .low = 2, .high = CENN_MAX_CLASSES},
+                   {"decimal-mark", "MARK", "point, comma or auto; the other groups thousands",
+                    .choice = &layout->decimal_mark, .names = marks},
+                   {"first-index", "I", "in a LIBSVM file: 0, 1 or auto",
+                    .choice = &layout->first_index, .names = indices},
+                   {"transpose", NULL, "images are stored column by column, as in EMNIST",
+                    .flag = &layout->transposed},
                    {0},
                });
 }
@@ -19,7 +30,7 @@ void add_layout_options(Option table[MAX_OPTIONS], DataSource *source)
 void add_data_options(Option table[MAX_OPTIONS], DataSource *data, bool required)
 {
     add_options(table, (Option[]){
-                           {"data", "FILE", "labelled rows: a table, LIBSVM or IDX",
+                           {"data", "FILE", "a table, LIBSVM, IDX, .npy, or a folder of classes",
                             .text = &data->path, .required = required},
                            {"labels", "FILE", "their labels, if the file has none",
                             .text = &data->layout.labels_path},

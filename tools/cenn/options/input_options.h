@@ -1,4 +1,4 @@
-/* Unlabelled images for a classifier: a data file, or one picture. */
+/* Images for a classifier that exists: a data file, pictures, or a folder of them. */
 #ifndef CENN_TOOLS_OPTIONS_INPUT_OPTIONS_H
 #define CENN_TOOLS_OPTIONS_INPUT_OPTIONS_H
 
@@ -7,11 +7,15 @@
 
 typedef struct {
     DataSource source;
-    int ink;
+    int ink; /* an InkShade */
 } InputRequest;
 
+Option ink_option(InputRequest *request);
+
+/* For files that are operands. */
 void add_input_options(Option table[MAX_OPTIONS], InputRequest *request);
 
-Dataset read_input(InputRequest request, const char *path, const Model *model);
+/* In the model's shape and range, and with its classes unless `unlabelled`. */
+Dataset read_input(InputRequest request, const Model *model, bool unlabelled);
 
 #endif

@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tools/cenn/classifier/scoring.h"
 #include "tools/cenn/classifier/study.h"
+#include "tools/cenn/options/input_options.h"
 #include "tools/formats/error.h"
 #include "tools/formats/setting.h"
 
@@ -132,8 +132,10 @@ void load_training(Training *t)
     fit_model_to_data(&t->model, &t->data);
     t->options.validation = hold_out(&t->data, t->validation);
     if (t->test_source.path) {
-        t->test = read_data(t->test_source, (size_t[]){spec->rows, spec->cols}, false);
-        adapt_to_model(&t->test, &t->model);
+        DatasetLayout *layout = &t->test_source.layout;
+        if (!layout->first_index)
+            layout->first_index = (int)t->data.first_index;
+        t->test = read_input((InputRequest){.source = t->test_source}, &t->model, false);
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include <cenn/classifier.h>
 #include <math.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tools/formats/error.h"
@@ -59,6 +61,20 @@ void collect_label(Collector *collector, const char *text, const char *path, siz
         reserve(d->classes, &collector->class_capacity, collector->label_count, sizeof(int));
     d->classes[collector->label_count++] =
         (int)json_integer_value(json_object_get(collector->class_by_text, key.text));
+}
+
+void collect_hot_label(Collector *collector, size_t hot, const char *path, size_t line)
+{
+    char text[24];
+    if (hot == SIZE_MAX && collector->dataset.labels)
+        fail("%s:%zu: the label is not one-hot: one 1, and otherwise 0", path, line);
+    (void)snprintf(text, sizeof text, "%zu", hot);
+    collect_label(collector, text, path, line);
+}
+
+bool has_label(const Collector *collector, const char *text)
+{
+    return json_object_get(collector->class_by_text, text) != NULL;
 }
 
 /* Classes were numbered as they turned up. */

@@ -16,6 +16,7 @@ typedef struct {
     DatasetLayout layout;
     size_t wanted_cells; /* 0 if any number will do */
     size_t label_count;
+    bool has_scaled; /* a picture */
     json_t *class_by_text;
     size_t image_capacity, line_capacity, class_capacity;
 } Collector;
@@ -29,6 +30,11 @@ void check_data_size(const char *path, size_t line, size_t count, size_t cells);
 float *collect_image(Collector *collector, size_t line);
 
 void collect_label(Collector *collector, const char *text, const char *path, size_t line);
+
+/* `hot` is the place of the one 1 among zeros, or SIZE_MAX if the row is not like that. */
+void collect_hot_label(Collector *collector, size_t hot, const char *path, size_t line);
+
+bool has_label(const Collector *collector, const char *text);
 
 Dataset collector_finish(Collector *collector);
 

@@ -1,4 +1,4 @@
-/* Labelled images, from a table, an IDX file or a LIBSVM file. */
+/* Labelled images, from a table, LIBSVM, IDX, .npy or a folder of pictures. */
 #ifndef CENN_TOOLS_FORMATS_DATA_DATASET_H
 #define CENN_TOOLS_FORMATS_DATA_DATASET_H
 

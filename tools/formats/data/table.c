@@ -1,198 +1,121 @@
-#include "tools/formats/data/table.h"
-
+/* Tables of one image a line: the USPS text format, CSV and TSV. */
 #include <float.h>
-#include <stdint.h>
-#include <strings.h>
 
-#include "tools/formats/data/record.h"
+#include "tools/formats/data/columns.h"
+#include "tools/formats/data/readers.h"
 #include "tools/formats/error.h"
 #include "tools/formats/number.h"
 
-#define NO_COLUMN SIZE_MAX
-
 enum {
-    MAX_HEADING_LINES = 100,
     ROWS_TO_JUDGE_BY = 20
 };
 
-static const char *const label_names[] = {"label",    "labels", "class", "target",
-                                          "category", "digit",  "y",     NULL};
-static const char *const row_names[] = {"", "id", "index", "Unnamed: 0", NULL};
-
 typedef struct {
-    size_t width, first; /* a column of row numbers comes before `first` */
-    size_t label;
-    bool assumed; /* nothing showed that the label is first */
+    Collector *collector;
+    const char *path;
+    Columns columns;
+    Marks marks;
     /* How far the two outer columns lie from their neighbours, summed over the rows. */
     double first_jump, last_jump;
-} Columns;
+} Table;
 
-static bool is_among(const char *text, const char *const names[])
-{
-    for (; *names; names++)
-        if (strcasecmp(text, *names) == 0)
-            return true;
-    return false;
-}
-
-/* `names` may lack the one for the row numbers, as R writes them. */
-static size_t column_named(const Record *names, size_t width, const char *const wanted[])
-{
-    for (size_t n = 0; n < names->count; n++)
-        if (is_among(names->fields[n], wanted))
-            return n + width - names->count;
-    return NO_COLUMN;
-}
-
-static void find_label(Columns *columns, const Record *row, const Record *names, const char *given,
-                       const Input *input)
-{
-    double number;
-    const size_t last = columns->width - 1;
-    if (given && is_among(given, (const char *[]){"first", "last", NULL})) {
-        columns->label = strcasecmp(given, "last") == 0 ? last : columns->first;
-        return;
-    }
-    columns->label =
-        column_named(names, columns->width, given ? (const char *[]){given, NULL} : label_names);
-    if (columns->label != NO_COLUMN)
-        return;
-    if (given)
-        fail("%s:%zu: no header above this row has a column named '%s'", input->path,
-             input->line_number, given);
-    const bool number_first = parse_decimal(row->fields[columns->first], &number);
-    columns->label =
-        number_first && !parse_decimal(row->fields[last], &number) ? last : columns->first;
-    columns->assumed = number_first && columns->label != last;
-}
-
-static Columns find_columns(const Collector *collector, const Record *row, Record names,
-                            const Input *input)
-{
-    const DatasetLayout *layout = &collector->layout;
-    Columns columns = {.width = row->count, .label = NO_COLUMN};
-    if (names.count != row->count && names.count + 1 != row->count)
-        names.count = 0; /* a title */
-    columns.first =
-        names.count > 2 &&
-        (names.count < row->count ||
-         (is_among(names.fields[0], row_names) &&
-          !(layout->label_column && strcasecmp(names.fields[0], layout->label_column) == 0)));
-    const size_t values = columns.width - columns.first, wanted = collector->wanted_cells;
-    const bool labelled = !layout->labels_path && !(layout->unlabelled && values == wanted);
-    if (values <= labelled)
-        fail("%s:%zu: a label but no pixels", input->path, input->line_number);
-    if (wanted && values - labelled != wanted)
-        fail("%s:%zu: %zu columns, but expected %s%zu pixels", input->path, input->line_number,
-             values, labelled && !layout->unlabelled ? "a label and " : "", wanted);
-    if (labelled)
-        find_label(&columns, row, &names, layout->label_column, input);
-    if (columns.label < columns.first)
-        fail("%s:%zu: the label's column holds row numbers", input->path, input->line_number);
-    return columns;
-}
-
-static float pixel_in(const Record *row, size_t column, const Input *input)
+static float pixel_in(Table *table, const Record *row, size_t column, size_t line)
 {
     double value;
     const char *field = row->fields[column];
     if (!*field)
-        fail("%s:%zu: column %zu is empty", input->path, input->line_number, column + 1);
-    if (!parse_decimal(field, &value) || !(fabs(value) <= FLT_MAX))
-        fail("%s:%zu: column %zu holds '%.40s', not a finite number", input->path,
-             input->line_number, column + 1, field);
+        fail("%s:%zu: column %zu is empty", table->path, line, column + 1);
+    if (!marks_parse(&table->marks, field, line, &value) || !(fabs(value) <= FLT_MAX))
+        fail("%s:%zu: column %zu holds '%.40s', not a finite number", table->path, line, column + 1,
+             field);
     return (float)value;
 }
 
-static void add_row(Collector *collector, Columns *columns, const Record *row, const Input *input)
+static void add_label(Table *table, const Record *row, const float *image, size_t line)
 {
-    const Dataset *dataset = &collector->dataset;
-    if (row->count != columns->width)
-        fail("%s:%zu: %zu columns, but line %zu has %zu", input->path, input->line_number,
-             row->count, dataset->lines[0], columns->width);
-    float *const image = collect_image(collector, input->line_number), *pixel = image;
-    for (size_t c = columns->first; c < columns->width; c++)
-        if (c != columns->label)
-            *pixel++ = pixel_in(row, c, input);
-    if (columns->label == NO_COLUMN)
-        return;
-    collect_label(collector, row->fields[columns->label], input->path, input->line_number);
+    Columns *c = &table->columns;
+    const size_t cells = table->collector->dataset.cells;
+    if (c->label_width > 1)
+        collect_hot_label(table->collector, hot_field(row->fields + c->label, c->label_width),
+                          table->path, line);
+    else
+        collect_label(table->collector, row->fields[c->label], table->path, line);
     double label;
-    columns->assumed &= dataset->cells > 2 && pixel[-1] == floorf(pixel[-1]) &&
-                        parse_decimal(row->fields[columns->label], &label);
-    if (columns->assumed) {
-        columns->first_jump += fabs(label - image[0]);
-        columns->last_jump += fabsf(pixel[-1] - pixel[-2]);
+    c->assumed &= cells > 2 && image[cells - 1] == floorf(image[cells - 1]) &&
+                  parse_decimal(row->fields[c->label], &label);
+    if (c->assumed) {
+        table->first_jump += fabs(label - image[0]);
+        table->last_jump += fabsf(image[cells - 1] - image[cells - 2]);
     }
 }
 
-void table_read(Collector *collector, Input *input, char *line, char *heading)
+static void add_row(Table *table, const Record *row, size_t line)
 {
-    Record row = {0}, names = {0};
-    const char separator = separator_of(line);
-    if (heading)
-        record_split(&names, heading, separator, input);
-    record_split(&row, line, separator, input);
-    Columns columns = find_columns(collector, &row, names, input);
-    collector->dataset.cells = columns.width - columns.first - (columns.label != NO_COLUMN);
-    add_row(collector, &columns, &row, input);
-    while ((line = next_filled_line(input))) {
-        record_split(&row, line, separator, input);
-        add_row(collector, &columns, &row, input);
+    const Dataset *dataset = &table->collector->dataset;
+    const Columns *c = &table->columns;
+    if (row->filled > c->width || row->count < c->width)
+        fail("%s:%zu: %zu columns, but line %zu has %zu", table->path, line, row->filled,
+             dataset->count ? dataset->lines[0] : line, c->width);
+    float *image = collect_image(table->collector, line);
+    for (size_t p = 0; p < dataset->cells; p++)
+        image[p] = pixel_in(table, row, c->pixels[p], line);
+    if (c->label_width)
+        add_label(table, row, image, line);
+}
+
+/* A row that was put out of use, such as #cat,1,2 in a file that has cats. */
+static bool is_struck_out(const Table *table, Line line, const Record *row)
+{
+    const bool struck = *line.text == '#' && table->columns.label == 0 &&
+                        has_label(table->collector, row->fields[0] + 1);
+    if (struck)
+        warn("%s:%zu: skipped as a comment; if it is a row, put its label in quotes", table->path,
+             line.number);
+    return struck;
+}
+
+/* Only now are the labels known that show what the first lines were. */
+static void review_start(const Table *table, Lines *lines, const Heading *heading)
+{
+    const Record *record = &lines->record;
+    const size_t label = table->columns.label;
+    for (size_t l = 0; l < heading->first_row; l++) {
+        const Line line = lines_peek(lines, l);
+        if (label < record->filled && record->count >= heading->width &&
+            has_label(table->collector, record->fields[label]) &&
+            label != label_named(record, NULL))
+            warn("%s:%zu: skipped as a heading, though '%s' is a label", table->path, line.number,
+                 record->fields[label]);
     }
+    const Line first = lines_peek(lines, heading->first_row);
+    if (!heading->header.text && heading->width > 2 && counts_up(record))
+        warn("%s:%zu: read as a row, though it could be the columns' numbers", table->path,
+             first.number);
+}
+
+void table_read(Collector *collector, Lines *lines, size_t pattern)
+{
+    Heading heading = heading_read(lines, pattern, collector->layout.label_column);
+    Table table = {collector, lines->input->path, columns_find(collector, lines, &heading),
+                   .marks.given = (DecimalMark)collector->layout.decimal_mark};
+    lines->next = heading.first_row;
+    for (Line line; (line = lines_next(lines)).text;) {
+        const bool is_header = heading.header.text && strcmp(line.text, heading.header.text) == 0 &&
+                               !counts_up(&lines->record);
+        if (!is_header && !skip_comment(lines, line, heading.width) &&
+            !is_struck_out(&table, line, &lines->record))
+            add_row(&table, &lines->record, line.number);
+    }
+    if (collector->dataset.count == 0)
+        fail("%s: no rows of numbers", table.path);
+    marks_check(&table.marks, table.path, lines->separator);
     /* A pixel resembles its neighbour, and a label does not. */
-    if (columns.assumed && columns.last_jump > 3 * columns.first_jump &&
+    if (table.columns.assumed && table.last_jump > 3 * table.first_jump &&
         collector->dataset.count >= ROWS_TO_JUDGE_BY)
         fail("%s: the last column looks more like labels than the first; give --label-column "
              "first or last",
-             input->path);
-    free(row.fields);
-    free(names.fields);
-}
-
-typedef struct {
-    char *text;
-    size_t line;
-} Entry;
-
-/* Lines beyond the count of images may be a heading, if they are words that do not recur. */
-static size_t heading_lines(const Entry *entries, size_t count, size_t images)
-{
-    double number;
-    const size_t surplus = count > images ? count - images : 0;
-    for (size_t h = 0; h < surplus; h++) {
-        if (surplus > MAX_HEADING_LINES || parse_decimal(entries[h].text, &number))
-            return 0;
-        for (size_t e = surplus; e < count; e++)
-            if (strcmp(entries[e].text, entries[h].text) == 0)
-                return 0;
-    }
-    return surplus;
-}
-
-void table_read_labels(Collector *collector, Input *input)
-{
-    Record record = {0};
-    Entry *entries = NULL;
-    size_t count = 0, capacity = 0;
-    for (char *line; (line = next_filled_line(input));) {
-        check_data_size(input->path, input->line_number, count + 1, 0);
-        entries = reserve(entries, &capacity, count, sizeof *entries);
-        entries[count++] = (Entry){allocated(strdup(line)), input->line_number};
-    }
-    const size_t skipped = heading_lines(entries, count, collector->dataset.count);
-    for (size_t e = 0; e < count; e++) {
-        double number;
-        char *text = entries[e].text;
-        const bool in_columns = strpbrk(text, ",;\t") && !parse_decimal(text, &number);
-        record_split(&record, text, (char)(in_columns ? separator_of(text) : '\n'), input);
-        if (e >= skipped && record.count != 1)
-            fail("%s:%zu: %zu columns, but a file of labels has one", input->path, entries[e].line,
-                 record.count);
-        if (e >= skipped)
-            collect_label(collector, record.fields[0], input->path, entries[e].line);
-        free(text);
-    }
-    free(record.fields);
-    free(entries);
+             table.path);
+    review_start(&table, lines, &heading);
+    free(table.columns.pixels);
+    record_free(&heading.names);
 }

@@ -2,20 +2,31 @@
 #ifndef CENN_TOOLS_FORMATS_DATA_TYPES_H
 #define CENN_TOOLS_FORMATS_DATA_TYPES_H
 
+#include <cenn/plane.h>
 #include <stddef.h>
 
 #include "tools/formats/json/label.h"
+#include "tools/formats/table/numbers.h"
+
+/* Of a LIBSVM file. */
+typedef enum {
+    FROM_EITHER,
+    FROM_ZERO,
+    FROM_ONE
+} FirstIndex;
 
 typedef struct {
     const char *path;
     size_t count, cells;
     size_t shape[2]; /* zeros unless the file gives it */
     float *images;
-    size_t *lines;         /* where each image stands in the file; in IDX, its number */
+    size_t *lines;         /* where each image stands in the file; or its number */
     json_t *labels;        /* those that occur, ascending; NULL if the labels were not wanted */
     int *classes;          /* of each image: an index into `labels` */
     json_t *columns;       /* the pixels' names, from a header; or NULL */
     float lowest, highest; /* pixel values */
+    FirstIndex first_index;
+    bool is_fitted; /* by fit_picture */
 } Dataset;
 
 typedef struct {
@@ -24,6 +35,13 @@ typedef struct {
     size_t shape[2];          /* zeros if any will do; one row if only the count of cells matters */
     bool unlabelled;          /* labels may be absent, and are ignored; needs `shape` */
     json_t *columns; /* the names of the pixels in training, to match a header to; or NULL */
+    bool transposed; /* the images are stored column by column */
+    int one_hot;     /* how many columns of a table are its label, or 0 for one that names it */
+    int first_index, decimal_mark; /* a FirstIndex and a DecimalMark */
+    /* Makes a picture an image of `shape`. Without it, pixels are levels from 0 to 255. */
+    void (*fit_picture)(const void *context, const char *path, const cenn_plane *picture,
+                        float *image);
+    const void *context;
 } DatasetLayout;
 
 #endif

@@ -1,19 +1,44 @@
-/* Grey images as a network sees them: black is +1 and white is −1. Failures end the program. */
+/* Grey images as a network sees them: black is +1 and white is −1. */
 #ifndef CENN_TOOLS_FORMATS_IMAGE_IMAGE_H
 #define CENN_TOOLS_FORMATS_IMAGE_IMAGE_H
 
 #include "tools/formats/image/pixels.h"
+#include "tools/formats/input.h"
+#include "tools/formats/output.h"
+
+/* By its name, or by a signature that no table starts with. Takes nothing from the input. */
+bool is_picture(Input *input);
 
 /*
- * PNG or any Netpbm format, by content. Stored levels map linearly, whatever gamma the file claims;
- * colour becomes its luma, and what is transparent becomes white.
+ * The next image of a file: PNG, JPEG, TIFF, BMP, PNM or .npy, by content. Stored levels map
+ * linearly, whatever gamma the file claims, and colour becomes its luma. What is transparent
+ * becomes white, or with `any_backdrop` black if the picture shows much better on that.
  */
+cenn_plane image_next(Input *input, cenn_type type, bool any_backdrop);
+
+/* Only PNM has more than one. */
+bool image_follows(Input *input);
+
+/* A file of just one image. */
 cenn_plane image_read(const char *path, cenn_type type);
 
-/* Fails unless the name ends in .png, .pgm or .pbm and the file could be written. */
+/* Fails unless the name tells a format, and the file could be written. */
 void image_check_output(const char *path);
 
-/* Clamps to [−1, 1]. PBM is black above 0. */
+/* Fails unless the format has so many bits. */
+void image_check_depth(const char *path, int depth);
+
+/* .npy, which takes the values as they are. Others are clamped, and PBM is black above 0. */
+bool image_is_raw(const char *path);
+
+/* PNM, which is also what a stream gets unless its name says otherwise. */
+bool image_can_append(const char *path);
+
+/* `depth` is 8 or 16 bits. */
+void image_write_at_depth(const char *path, const cenn_plane *image, int depth);
+void image_append(const Output *output, const cenn_plane *image, int depth);
+
+/* At 8 bits. */
 void image_write(const char *path, const cenn_plane *image);
 
 #endif

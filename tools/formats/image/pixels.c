@@ -1,6 +1,7 @@
 #include "tools/formats/image/pixels.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "tools/formats/error.h"
 
@@ -19,14 +20,50 @@ void check_image_size(const char *path, size_t rows, size_t cols)
              MAX_IMAGE_PIXELS, MAX_IMAGE_SIDE);
 }
 
-/* Rec. 601 weights, in whole numbers so that a grey stays exactly its level. */
-double cell_of_pixel(double red, double green, double blue, double alpha, double white)
+void raster_start(Raster *raster, size_t rows, size_t cols)
 {
-    const double ink = white - (299 * red + 587 * green + 114 * blue) / 1000;
-    return 2 * ink * alpha / (white * white) - 1;
+    check_image_size(raster->path, rows, cols);
+    raster->image = image_create(rows, cols, raster->type);
 }
 
-unsigned char level_of_cell(double value)
+/* Rec. 601 weights, in whole numbers so that a grey stays exactly its level. */
+void raster_paint(Raster *raster, size_t i, size_t j, const unsigned rgba[4], double white)
 {
-    return value >= 1 ? 0 : value <= -1 ? 255 : (unsigned char)lrint(127.5 * (1 - value));
+    const cenn_plane *image = &raster->image;
+    const double ink = white - (299.0 * rgba[0] + 587.0 * rgba[1] + 114.0 * rgba[2]) / 1000;
+    set_value(image, i, j, 2 * ink * rgba[3] / (white * white) - 1);
+    if (rgba[3] == white || !raster->any_backdrop)
+        return;
+    if (!raster->on_black.data)
+        raster->on_black = image_create(image->rows, image->cols, image->type);
+    set_value(&raster->on_black, i, j, 2 - 2 * rgba[3] / white); /* what black adds, so far */
+}
+
+static double contrast_of(const cenn_plane *image)
+{
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < image->rows; i++) {
+        for (size_t j = 0; j < image->cols; j++) {
+            low = fmin(low, value_at(image, i, j));
+            high = fmax(high, value_at(image, i, j));
+        }
+    }
+    return high - low;
+}
+
+cenn_plane raster_finish(Raster *raster)
+{
+    const cenn_plane white = raster->image, black = raster->on_black;
+    raster->image = raster->on_black = (cenn_plane){0};
+    for (size_t i = 0; i < black.rows; i++)
+        for (size_t j = 0; j < black.cols; j++)
+            set_value(&black, i, j, value_at(&black, i, j) + value_at(&white, i, j));
+    const bool on_black = black.data && contrast_of(&black) > 1.5 * contrast_of(&white);
+    free(on_black ? white.data : black.data);
+    return on_black ? black : white;
+}
+
+unsigned level_of_cell(double value, unsigned white)
+{
+    return value >= 1 ? 0 : value > -1 ? (unsigned)lrint(white / 2.0 * (1 - value)) : white;
 }

@@ -2,6 +2,8 @@
 #ifndef CENN_TOOLS_FORMATS_IMAGE_PIXELS_H
 #define CENN_TOOLS_FORMATS_IMAGE_PIXELS_H
 
+#include <stdbool.h>
+
 #include "solvers/views.h"
 
 enum {
@@ -15,10 +17,24 @@ void check_image_size(const char *path, size_t rows, size_t cols);
 /* Contiguous and zeroed; the caller frees `data`. */
 cenn_plane image_create(size_t rows, size_t cols, cenn_type type);
 
-/* Samples run from 0 to `white`. */
-double cell_of_pixel(double red, double green, double blue, double alpha, double white);
+/* What a decoder paints on. */
+typedef struct {
+    const char *path;
+    cenn_type type;
+    bool any_backdrop; /* black too, where the picture shows better on that than on white */
+    cenn_plane image, on_black; /* the second exists once something was transparent */
+} Raster;
 
-/* 0 for black to 255 for white. */
-unsigned char level_of_cell(double value);
+/* Checks the size first. */
+void raster_start(Raster *raster, size_t rows, size_t cols);
+
+/* Samples run from 0 to `white`. */
+void raster_paint(Raster *raster, size_t i, size_t j, const unsigned rgba[4], double white);
+
+/* Hands the image over, and leaves the raster empty. */
+cenn_plane raster_finish(Raster *raster);
+
+/* From 0 for black to `white`. */
+unsigned level_of_cell(double value, unsigned white);
 
 #endif

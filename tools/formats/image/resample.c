@@ -23,3 +23,10 @@ void resample(const float *image, const size_t shape[2], const size_t grid[2], f
         }
     }
 }
+
+void transpose(const float *image, size_t rows, size_t cols, float *out)
+{
+    for (size_t j = 0; j < cols; j++)
+        for (size_t i = 0; i < rows; i++)
+            *out++ = image[i * cols + j];
+}

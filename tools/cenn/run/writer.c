@@ -1,0 +1,77 @@
+#include "tools/cenn/run/writer.h"
+
+#include <cenn/kernels.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tools/formats/error.h"
+#include "tools/formats/image/image.h"
+
+static const char *frame_path(const RunRequest *request, size_t number, char path[PATH_MAX])
+{
+    if (snprintf(path, PATH_MAX, "%s/%06zu.png", request->frames, number) >= PATH_MAX)
+        fail_to("write", request->frames, ENAMETOOLONG);
+    return path;
+}
+
+/* Only an unbroken run of numbers from 0 counts as frames. The last goes first, to keep it so. */
+static void clear_frames(const RunRequest *request)
+{
+    char path[PATH_MAX];
+    const char *inputs[] = {request->image, request->state, request->bias_map, request->freeze};
+    if (mkdir(request->frames, 0777) != 0 && errno != EEXIST)
+        fail_to("create", request->frames, errno);
+    size_t count = 0;
+    for (; access(frame_path(request, count, path), F_OK) == 0; count++)
+        for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
+            output_check_apart(path, inputs[i]);
+    while (count--)
+        if (unlink(frame_path(request, count, path)) != 0)
+            fail_to("remove", path, errno);
+}
+
+void writer_open(Writer *writer, const RunRequest *request)
+{
+    *writer = (Writer){request, .appends = image_can_append(request->output)};
+    if (request->frames)
+        clear_frames(request);
+    if (writer->appends)
+        output_open(&writer->output, request->output);
+}
+
+static void activate(const RunRequest *request, const cenn_plane *state, const cenn_plane *output)
+{
+    const bool sign = request->simulation.method == CENN_METHOD_DISCRETE_SIGN;
+    cenn_activate((cenn_activation){sign ? CENN_ACTIVATION_SIGN : CENN_ACTIVATION_PWL, 0}, state,
+                  output);
+}
+
+void write_result(const Writer *writer, const cenn_plane *state)
+{
+    const RunRequest *request = writer->request;
+    if (!image_is_raw(request->output))
+        activate(request, state, state);
+    if (writer->appends)
+        image_append(&writer->output, state, request->depth);
+    else
+        image_write_at_depth(request->output, state, request->depth);
+}
+
+void write_frame(Writer *writer, const cenn_plane *state)
+{
+    char path[PATH_MAX];
+    const RunRequest *request = writer->request;
+    const cenn_plane output = image_create(state->rows, state->cols, state->type);
+    activate(request, state, &output);
+    image_write_at_depth(frame_path(request, writer->frame_count++, path), &output, request->depth);
+    free(output.data);
+}
+
+void writer_close(Writer *writer)
+{
+    if (writer->appends)
+        output_close(&writer->output);
+}

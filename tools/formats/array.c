@@ -1,0 +1,215 @@
+#include "tools/formats/array.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/formats/error.h"
+#include "tools/formats/output.h"
+
+#define NPY_SIGNATURE "\x93NUMPY"
+
+enum {
+    MAX_NPY_HEADER_BYTES = 4096,
+    NPY_DATA_OFFSET = 128 /* in the files written here */
+};
+
+bool is_npy(Input *input)
+{
+    return input_shows(input, 0, NPY_SIGNATURE, strlen(NPY_SIGNATURE));
+}
+
+bool is_array(Input *input)
+{
+    return input_peek(input) == 0 || is_npy(input);
+}
+
+static uint64_t bits_at(const unsigned char *bytes, size_t width, bool big_endian)
+{
+    uint64_t bits = 0;
+    for (size_t b = 0; b < width; b++)
+        bits = bits << 8 | bytes[big_endian ? b : width - 1 - b];
+    return bits;
+}
+
+/* Two zeros, a type, a count of axes, and their sizes. */
+static Array read_idx_header(Input *input)
+{
+    static const char types[UINT8_MAX + 1][2] = {
+        [0x08] = {'u', 1}, [0x09] = {'i', 1}, [0x0b] = {'i', 2},
+        [0x0c] = {'i', 4}, [0x0d] = {'f', 4}, [0x0e] = {'f', 8}};
+    const unsigned char *start = input_take(input, 4);
+    Array array = {types[start[2]][0], (size_t)types[start[2]][1], true, .axes = start[3]};
+    if (start[1] || !array.kind || array.axes < 1 || array.axes > MAX_ARRAY_AXES)
+        fail("%s: neither UTF-8 text nor an IDX file of images or labels", input->path);
+    for (size_t axis = 0; axis < array.axes; axis++)
+        array.sizes[axis] = bits_at(input_take(input, 4), 4, true);
+    return array;
+}
+
+static const char *value_for(const char *key, const char *header, const Input *input)
+{
+    const char *place = strstr(header, key);
+    if (!place)
+        fail("%s: damaged: the header has no %s", input->path, key);
+    place += strlen(key);
+    return place + strspn(place, " :");
+}
+
+/* As in '<f4'. */
+static void parse_npy_type(Array *array, const char *type, const Input *input)
+{
+    if (strspn(type, "'") == 1 && strspn(type + 1, "<>|") == 1 && type[2]) {
+        array->big_endian = type[1] == '>';
+        array->kind = type[2];
+        array->width = (size_t)(uint32_t)strtoul(type + 3, NULL, 10) * (array->kind == 'U' ? 4 : 1);
+    }
+    const size_t width = array->width;
+    const bool is_word_size = width == 1 || width == 2 || width == 4 || width == 8;
+    if (array_has_text(array) ? width < 1 || width > MAX_ITEM_BYTES
+                              : !is_word_size || !strchr(width == 1 ? "bui" : "uif", array->kind))
+        fail("%s: holds %s; convert it with astype(float), or astype(str) for labels", input->path,
+             array->kind == 'O' ? "Python objects" : "neither real numbers nor short words");
+}
+
+/* A Python literal, such as {'descr': '<f4', 'fortran_order': False, 'shape': (9, 28, 28), }. */
+static Array read_npy_header(Input *input)
+{
+    const size_t width = input_take(input, 8)[6] == 1 ? 2 : 4;
+    const size_t length = bits_at(input_take(input, width), width, false);
+    char header[MAX_NPY_HEADER_BYTES + 1] = "";
+    if (length == 0 || length > MAX_NPY_HEADER_BYTES)
+        fail("%s: damaged, or not a plain array: its header has %zu bytes", input->path, length);
+    memcpy(header, input_take(input, length), length);
+    Array array = {.column_major = *value_for("'fortran_order'", header, input) == 'T'};
+    parse_npy_type(&array, value_for("'descr'", header, input), input);
+    const char *next = value_for("'shape'", header, input);
+    for (char *end; *(next += strspn(next, "(L, ")) != ')' || array.axes == 0; next = end) {
+        const unsigned long long size = strtoull(next, &end, 10);
+        if (end == next || array.axes == MAX_ARRAY_AXES || size > UINT32_MAX)
+            fail("%s: the shape is damaged, or past the limit of 1 to %d axes of 2^32", input->path,
+                 MAX_ARRAY_AXES);
+        array.sizes[array.axes++] = size;
+    }
+    return array;
+}
+
+Array array_open(Input *input)
+{
+    Array array = is_npy(input) ? read_npy_header(input) : read_idx_header(input);
+    for (size_t axis = 0; axis < MAX_ARRAY_AXES; axis++) {
+        if (axis >= array.axes)
+            array.sizes[axis] = 1;
+        if (array.sizes[axis] == 0)
+            fail("%s: the file holds no values", input->path);
+    }
+    return array;
+}
+
+void array_squeeze(Array *array, size_t axis)
+{
+    memmove(array->sizes + axis, array->sizes + axis + 1,
+            (MAX_ARRAY_AXES - 1 - axis) * sizeof *array->sizes);
+    array->sizes[MAX_ARRAY_AXES - 1] = 1;
+    array->axes--;
+}
+
+void array_load(Array *array, Input *input)
+{
+    size_t count = 1;
+    for (size_t step = 0; step < MAX_ARRAY_AXES; step++) {
+        const size_t axis = array->column_major ? step : MAX_ARRAY_AXES - 1 - step;
+        array->strides[axis] = count;
+        count *= array->sizes[axis];
+    }
+    array->bytes = input_take(input, count * array->width);
+    if (input_peek(input) != EOF)
+        fail("%s: there is more in the file than its header says", input->path);
+}
+
+static double half_of(uint64_t bits)
+{
+    const int exponent = (int)(bits >> 10 & 31);
+    const double fraction = (double)(bits & 1023);
+    const double size = exponent == 31 ? (fraction > 0 ? NAN : INFINITY)
+                        : exponent     ? ldexp(1024 + fraction, exponent - 25)
+                                       : ldexp(fraction, -24);
+    return bits >> 15 ? -size : size;
+}
+
+static uint64_t item_at(const Array *array, size_t index)
+{
+    const uint64_t bits =
+        bits_at(array->bytes + index * array->width, array->width, array->big_endian);
+    const uint64_t sign = array->kind == 'i' ? (uint64_t)1 << (8 * array->width - 1) : 0;
+    return (bits ^ sign) - sign;
+}
+
+double array_number(const Array *array, size_t i, size_t j, size_t k)
+{
+    const uint64_t bits =
+        item_at(array, i * array->strides[0] + j * array->strides[1] + k * array->strides[2]);
+    const union {
+        uint64_t bits;
+        double value;
+    } wide = {bits};
+    const union {
+        uint32_t bits;
+        float value;
+    } narrow = {(uint32_t)bits};
+    if (array->kind != 'f')
+        return array->kind == 'i' ? (double)(int64_t)bits : (double)bits;
+    return array->width == 8 ? wide.value : array->width == 4 ? narrow.value : half_of(bits);
+}
+
+/* Returns its end. A code that is no character gives bytes that are not UTF-8. */
+static char *put_utf8(char *text, uint64_t code)
+{
+    static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
+    const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *text++ = (char)(code >> 21 ? 0xff : leads[more] | code >> 6 * more);
+    for (int rest = more - 1; rest >= 0; rest--)
+        *text++ = (char)(0x80 | (code >> 6 * rest & 0x3f));
+    return text;
+}
+
+void array_text(const Array *array, size_t i, char text[MAX_ITEM_BYTES + 1])
+{
+    const unsigned char *item = array->bytes + i * array->width;
+    if (array->kind == 'U') {
+        for (size_t b = 0; b < array->width; b += 4)
+            text = put_utf8(text, bits_at(item + b, 4, array->big_endian));
+        *text = '\0';
+    } else if (array->kind == 'S') {
+        memcpy(text, item, array->width);
+        text[array->width] = '\0';
+    } else if (array->kind == 'f') {
+        (void)snprintf(text, MAX_ITEM_BYTES, "%.17g", array_number(array, i, 0, 0));
+    } else {
+        (void)snprintf(text, MAX_ITEM_BYTES, array->kind == 'i' ? "%lld" : "%llu",
+                       (long long)item_at(array, i));
+    }
+}
+
+void npy_write(const char *path, const cenn_plane *plane)
+{
+    const size_t width = plane->type == CENN_F32 ? sizeof(float) : sizeof(double);
+    const size_t row_bytes = plane->cols * width, size = NPY_DATA_OFFSET + plane->rows * row_bytes;
+    const bool big_endian = !*(const unsigned char *)&(uint16_t){1};
+    char *bytes = guard(allocate(size, 1), free);
+    const int length = snprintf(
+        bytes, NPY_DATA_OFFSET,
+        NPY_SIGNATURE "\1%c%c%c{'descr': '%cf%zu', 'fortran_order': False, 'shape': (%zu, %zu), }",
+        0, NPY_DATA_OFFSET - 10, 0, big_endian ? '>' : '<', width, plane->rows, plane->cols);
+    memset(bytes + length, ' ', (size_t)(NPY_DATA_OFFSET - length));
+    bytes[NPY_DATA_OFFSET - 1] = '\n';
+    for (size_t i = 0; i < plane->rows; i++)
+        memcpy(bytes + NPY_DATA_OFFSET + i * row_bytes,
+               (const char *)plane->data + (ptrdiff_t)i * plane->stride * (ptrdiff_t)width,
+               row_bytes);
+    output_write(path, bytes, size);
+    unguard(bytes);
+    free(bytes);
+}

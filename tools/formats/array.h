@@ -1,0 +1,48 @@
+/* NumPy's .npy files and MNIST's IDX files: a header, and then the bytes of an array. */
+#ifndef CENN_TOOLS_FORMATS_ARRAY_H
+#define CENN_TOOLS_FORMATS_ARRAY_H
+
+#include <cenn/plane.h>
+
+#include "tools/formats/input.h"
+
+enum {
+    MAX_ARRAY_AXES = 4,
+    MAX_ITEM_BYTES = 1024
+};
+
+typedef struct {
+    char kind;    /* as in NumPy: b, u, i or f for numbers, and S or U for text */
+    size_t width; /* of an item, in bytes */
+    bool big_endian, column_major;
+    size_t axes, sizes[MAX_ARRAY_AXES]; /* 1 beyond the last axis; each below 2³² */
+    size_t strides[MAX_ARRAY_AXES];     /* in items */
+    const unsigned char *bytes;         /* they belong to the input */
+} Array;
+
+/* These take nothing from the input. */
+bool is_npy(Input *input);
+bool is_array(Input *input);
+
+/* The header alone, so that the caller can refuse its sizes. */
+Array array_open(Input *input);
+
+/* The items, which must end the file. */
+void array_load(Array *array, Input *input);
+
+/* Drops an axis of size 1. */
+void array_squeeze(Array *array, size_t axis);
+
+static inline bool array_has_text(const Array *array)
+{
+    return array->kind == 'S' || array->kind == 'U';
+}
+
+double array_number(const Array *array, size_t i, size_t j, size_t k);
+
+/* Item i of the first axis, be it a number or text. */
+void array_text(const Array *array, size_t i, char text[MAX_ITEM_BYTES + 1]);
+
+void npy_write(const char *path, const cenn_plane *plane);
+
+#endif

@@ -1,0 +1,22 @@
+/*
+ * PBM, PGM, PPM and PAM. The picture library reads neither a pipe frame by frame, nor the levels
+ * of every maximum exactly.
+ */
+#ifndef CENN_TOOLS_FORMATS_IMAGE_PNM_H
+#define CENN_TOOLS_FORMATS_IMAGE_PNM_H
+
+#include "tools/formats/image/pixels.h"
+#include "tools/formats/input.h"
+
+bool is_pnm(Input *input);
+
+/* One frame, and not a byte beyond it. */
+void pnm_decode(Input *input, Raster *raster);
+
+/* Skips to the next frame, if there is one. */
+bool pnm_has_more(Input *input);
+
+/* A PBM of 1 bit, or a PGM of 8 or 16. Returns the size of *bytes, which the caller frees. */
+size_t pnm_encode(const cenn_plane *image, int depth, unsigned char **bytes);
+
+#endif

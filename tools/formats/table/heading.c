@@ -1,0 +1,112 @@
+#include "tools/formats/table/heading.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "tools/formats/error.h"
+#include "tools/formats/number.h"
+
+enum {
+    MIN_NUMBERED_COLUMNS = 9
+};
+
+size_t label_named(const Record *names, const char *given)
+{
+    static const char *const usual[] = {"label",    "labels", "class", "target",
+                                        "category", "digit",  "y",     NULL};
+    for (const char *const *name = given ? (const char *[]){given, NULL} : usual; *name; name++)
+        for (size_t n = 0; n < names->filled; n++)
+            if (strcasecmp(names->fields[n], *name) == 0)
+                return n;
+    return NO_COLUMN;
+}
+
+bool counts_up(const Record *record)
+{
+    double value, next = 0;
+    for (size_t f = 0; f < record->filled; f++) {
+        if (!parse_decimal(record->fields[f], &value))
+            continue;
+        if (value != next && !(next == 0 && value == 1 && f == 1))
+            return false;
+        next = value + 1;
+    }
+    return next > 0;
+}
+
+bool is_heading(const Record *record)
+{
+    const size_t values = count_values(record);
+    size_t words = 0;
+    for (size_t f = 0; f < record->filled; f++)
+        words += *record->fields[f] && !is_value(record->fields[f]);
+    return words >= values ||
+           (counts_up(record) && (values >= MIN_NUMBERED_COLUMNS ||
+                                  (values > 2 && label_named(record, "label") != NO_COLUMN)));
+}
+
+bool skip_comment(const Lines *lines, Line line, size_t width)
+{
+    const Record *record = &lines->record;
+    const char *text = line.text + strspn(line.text, "\t");
+    if (*text != '#')
+        return false;
+    const bool holds_row = record->filled >= width && count_values(record) + 2 >= width &&
+                           2 * count_values(record) >= width;
+    const char *word = record->filled ? record->fields[0] + 1 : "";
+    if (holds_row && record->filled == width && !isblank((unsigned char)*word) &&
+        !(is_value(word) && strcmp(word, "N/A") != 0))
+        return false;
+    if (holds_row)
+        warn("%s:%zu: skipped as a comment; if it is a row, put its label in quotes",
+             lines->input->path, line.number);
+    return true;
+}
+
+/* How well a line does as the header; 0 for a title. The first of equals wins, as units follow. */
+static int header_merit(const Record *record, size_t width, const char *label_name)
+{
+    if (record->filled + 1 < width || (record->filled > width && record->separator == ' ') ||
+        record->filled < (width > 1 ? 2 : 1))
+        return 0;
+    const bool names_label =
+        label_named(record, label_name) != NO_COLUMN || label_named(record, NULL) != NO_COLUMN;
+    return 1 + (record->filled == width) + 2 * names_label;
+}
+
+Heading heading_read(Lines *lines, size_t pattern, const char *label_name)
+{
+    lines_peek(lines, pattern);
+    const Record *record = &lines->record;
+    const size_t columns = record->count;
+    lines->separator = record->separator;
+    Heading h = {.width = record->filled};
+    int best = 0;
+    for (Line line; (line = lines_peek(lines, h.first_row)).text && h.first_row < pattern;
+         h.first_row++) {
+        if (*line.text == '#' && !skip_comment(lines, line, h.width))
+            break;
+        const int merit = *line.text == '#' || record->filled > columns
+                              ? 0
+                              : header_merit(record, h.width, label_name);
+        if (merit && best)
+            warn("%s:%zu: skipped, as it is neither a row of numbers nor the header",
+                 lines->input->path, merit > best ? h.header.number : line.number);
+        if (merit > best) {
+            best = merit;
+            h.header = line;
+        }
+    }
+    if (!best)
+        return h;
+    record_split(&h.names, h.header.text, lines->separator);
+    const size_t label = label_named(&h.names, label_name);
+    if (label != NO_COLUMN && label >= h.width) /* the first row has no label */
+        h.width = label + 1;
+    if (h.names.filled > h.width) /* above empty columns */
+        h.names.filled = h.width;
+    if (count_values(&h.names) && label == NO_COLUMN)
+        warn("%s:%zu: taken as the header, though it could be a row", lines->input->path,
+             h.header.number);
+    return h;
+}

@@ -1,0 +1,80 @@
+#include "tools/formats/table/numbers.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "tools/formats/error.h"
+#include "tools/formats/number.h"
+
+#define DIGITS "0123456789"
+
+static const char signs[] = {[MARK_POINT] = '.', [MARK_COMMA] = ','};
+
+static DecimalMark other(DecimalMark mark)
+{
+    return mark == MARK_POINT ? MARK_COMMA : MARK_POINT;
+}
+
+/* Most pixels are, and strtod would take most of the time. */
+static bool parse_small_whole(const char *text, double *number)
+{
+    uint32_t whole = 0;
+    size_t length = 0;
+    for (; length < 9 && '0' <= text[length] && text[length] <= '9'; length++)
+        whole = 10 * whole + (uint32_t)(text[length] - '0');
+    *number = whole;
+    return length && !text[length];
+}
+
+/* As in 12,345.6, if `decimal` is the point. */
+static bool parse_grouped(const char *text, DecimalMark decimal, double *number)
+{
+    char copy[64];
+    const size_t sign = *text == '-' || *text == '+', lead = strspn(text + sign, DIGITS);
+    size_t length = sign + lead;
+    const char *rest = text + length, group = signs[other(decimal)];
+    if (lead < 1 || lead > 3 || text[sign] == '0' || *rest != group || strlen(text) >= sizeof copy)
+        return false;
+    memcpy(copy, text, length);
+    for (; *rest == group && strspn(rest + 1, DIGITS) == 3; rest += 4, length += 3)
+        memcpy(copy + length, rest + 1, 3);
+    memcpy(copy + length, rest, strlen(rest) + 1);
+    return (!*rest || *rest == signs[decimal]) && parse_decimal(copy, number);
+}
+
+bool marks_parse(Marks *marks, const char *text, size_t line, double *number)
+{
+    if (parse_small_whole(text, number))
+        return true;
+    if (marks->given)
+        return strchr(text, signs[other(marks->given)]) ? parse_grouped(text, marks->given, number)
+                                                        : parse_decimal(text, number);
+    const bool is_plain = parse_decimal(text, number);
+    for (DecimalMark mark = MARK_POINT; mark <= MARK_COMMA; mark++) {
+        double thousands;
+        if (!is_plain && parse_grouped(text, mark, number))
+            return marks->seen[mark].is_decimal = true;
+        if (!is_plain || marks->seen[mark].is_decimal || !strchr(text, signs[mark]))
+            continue;
+        marks->seen[mark].is_decimal = !parse_grouped(text, other(mark), &thousands);
+        if (!marks->seen[mark].line) {
+            marks->seen[mark].line = line;
+            (void)snprintf(marks->seen[mark].example, sizeof marks->seen[mark].example, "%s", text);
+        }
+    }
+    return is_plain;
+}
+
+void marks_check(const Marks *marks, const char *path, char separator)
+{
+    for (DecimalMark mark = MARK_COMMA; mark >= MARK_POINT; mark--) {
+        const bool has_other = marks->seen[other(mark)].is_decimal || marks->seen[other(mark)].line;
+        const bool is_usual = !has_other && (mark == MARK_POINT || separator == ';');
+        if (marks->seen[mark].line && !marks->seen[mark].is_decimal &&
+            (!is_usual || separator == ';'))
+            (is_usual ? warn : fail)("%s:%zu: '%s' %s; give --decimal-mark point or comma", path,
+                                     marks->seen[mark].line, marks->seen[mark].example,
+                                     is_usual ? "was read as having decimals, not thousands"
+                                              : "may have decimals or thousands");
+    }
+}

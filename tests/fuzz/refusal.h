@@ -1,4 +1,4 @@
-/* Readers end the program on bad input. This replaces that with a return to the fuzzer. */
+/* Runs a reader as the Python package does, so that bad input is a return to the fuzzer. */
 #ifndef CENN_TESTS_FUZZ_REFUSAL_H
 #define CENN_TESTS_FUZZ_REFUSAL_H
 

@@ -35,10 +35,8 @@ def interrupt(cenn, arguments, checkpoint, how):
     return process.returncode == -how and checkpoint.exists()
 
 
-def file_limit(size, action):
+def file_limit(size):
     def apply():
-        signal.signal(signal.SIGXFSZ, action)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
     return apply
@@ -150,7 +148,7 @@ def test_resuming_ends_as_an_unbroken_run_does(cenn, digits, tmp_path, how):
 def test_a_sweep_resumes_in_the_middle_of_a_run(cenn, digits, tmp_path):
     sweep = ["sweep", "--data", digits, *QUICK, "--ensemble", 2, "--seeds", "1-2"]
     sweep += ["-o", tmp_path / "s"]
-    cenn(*sweep, preexec_fn=file_limit(33000, signal.SIG_DFL), status=-signal.SIGXFSZ)
+    cenn(*sweep, preexec_fn=file_limit(33000), status=1)
     finished = json.loads((tmp_path / "s.checkpoint").read_text().splitlines()[21])
     assert cenn.json(*sweep)["runs"][0] == finished
     resumed = untimed(tmp_path / "s")
@@ -161,7 +159,7 @@ def test_a_sweep_resumes_in_the_middle_of_a_run(cenn, digits, tmp_path):
 def test_a_full_disk_keeps_the_old_model_and_the_finished_networks(cenn, digits, model, tmp_path):
     (tmp_path / "m").write_text("old")
     train = ["train", "--data", digits, *QUICK, "-o", tmp_path / "m"]
-    assert "cannot write" in cenn.refuses(*train, preexec_fn=file_limit(5000, signal.SIG_IGN))
+    assert "cannot write" in cenn.refuses(*train, preexec_fn=file_limit(5000))
     assert (tmp_path / "m").read_text() == "old"
     kept = (tmp_path / "m.checkpoint").read_text()
     cenn(*train, "--resume")

@@ -116,7 +116,6 @@ static PyObject *parse_label(PyObject *Py_UNUSED(module), PyObject *arguments)
     return result;
 }
 
-#if CENN_HAVE_IMAGES
 static void decode_image(void *context)
 {
     Job *job = context;
@@ -155,13 +154,6 @@ static PyObject *write_image(PyObject *Py_UNUSED(module), PyObject *arguments)
     job.image = take_grid(&call, "image", image, NULL)->plane;
     return text_from(&call, encode_image, &job);
 }
-#else
-static PyObject *read_image(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
-{
-    return PyErr_Format(PyExc_NotImplementedError, "cenn was built without a picture library");
-}
-#define write_image read_image
-#endif
 
 PyMethodDef file_methods[] = {
     {"read_template", read_template, METH_VARARGS, NULL},

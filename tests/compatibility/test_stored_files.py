@@ -35,6 +35,11 @@ def test_a_committee_predicts_as_it_did(cenn, name):
     assert predicted["labels"] == EXPECTED[name]["labels"]
 
 
+def test_committees_against_the_rest_predict_as_they_did(cenn):
+    predicted = cenn.json("committee", "predict", "../v2/committee.json", "data.csv", cwd=V1)
+    assert predicted["labels"] == [0, 1, "two", 0, 1, "two"]
+
+
 def test_shards_merge(cenn, tmp_path):
     cenn("merge", "shard-1.json", "shard-2.json", "-o", tmp_path / "m", cwd=V1)
     assert json.loads((tmp_path / "m").read_text())["parts"] == stored("paper.json")["parts"]

@@ -106,6 +106,11 @@ def test_column_names_are_kept(estimator, tmp_path):
     assert loaded.predict(frame).tolist() == list(map(str, estimator.predict(frame)))
 
 
+def test_a_flag_of_0_is_off(package, tmp_path):
+    package.CellularClassifier(epochs=1, stationary=0).fit(X, Y).save(tmp_path / "m")
+    assert package.CellularClassifier.load(tmp_path / "m").stationary is False
+
+
 def test_a_committee_separates_the_irises_or_says_that_it_did_not(package):
     flowers, kinds = load_iris(return_X_y=True)
     with pytest.warns(ConvergenceWarning):

@@ -60,7 +60,7 @@ void take_gil(Call *call);
     (!(call)->failed && (release_gil(call), deliver(call, status)))
 
 /* A cenn_progress for a Call without the GIL: lets signal handlers run, and tells `report`. */
-int watch_call(void *call, double fraction);
+int watch_call(void *context, double fraction);
 
 /*
  * Runs the command's own code without the GIL. Its warnings and its failure become Python's.

@@ -44,22 +44,16 @@ static int watch_run(void *context, double fraction)
     return watch_call(&run->call, fraction);
 }
 
-/* A step of 0 was not given. */
-static void choose_step(Call *call, cenn_simulation *s)
+static void check_step(Call *call, const cenn_simulation *s)
 {
-    const double given = s->step;
-    double safe = 0, limit = 0;
-    s->step = 1;
-    if (call->failed || !deliver(call, cenn_default_step(s, &safe)) ||
-        !deliver(call, cenn_step_limit(s, &limit)))
-        return;
-    s->step = given > 0 ? given : safe;
-    if (given <= limit)
+    double limit = 0, safe = 0;
+    if (!deliver(call, cenn_step_limit(s, &limit)) || s->step <= limit ||
+        !deliver(call, cenn_default_step(s, &safe)))
         return;
     char text[128];
     (void)snprintf(text, sizeof text,
-                   "step=%g is beyond this template's stable limit of %.3g; step=%g is safe", given,
-                   limit, safe);
+                   "step=%g is beyond this template's stable limit of %.3g; step=%g is safe",
+                   s->step, limit, safe);
     call->failed = PyErr_WarnEx(PyExc_RuntimeWarning, text, CALLERS_FRAME) != 0;
 }
 
@@ -90,7 +84,10 @@ static PyObject *simulate(PyObject *Py_UNUSED(module), PyObject *arguments)
     s.progress = watch_run;
     s.user = &run;
     s.periodic = &run.periodic;
-    choose_step(call, &s);
+    if (!call->failed && s.step > 0)
+        check_step(call, &s);
+    else if (!call->failed)
+        deliver(call, cenn_default_step(&s, &s.step));
     cenn_simulation_outcome outcome = {0};
     if (RUN_WITHOUT_GIL(call, cenn_simulate(&s, &u->plane, &x->plane, &outcome)) && run.periodic &&
         !run.warned)

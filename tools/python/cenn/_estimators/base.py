@@ -20,6 +20,9 @@ from .._planes import Array, contiguous
 
 Self = TypeVar("Self", bound="Estimator")
 
+_NOT_OPTIONS = "random_state", "n_jobs", "verbose"
+_FLAGS = "stationary", "thresholds"
+
 # A method until scikit-learn 1.6.
 _validate = getattr(validation, "validate_data", None) or BaseEstimator._validate_data
 
@@ -45,10 +48,9 @@ def _show_progress(fraction: float) -> None:
 
 
 class Estimator(ClassifierMixin, BaseEstimator):
-    """Each parameter that is not in `_OWN` is the command's option of that name."""
+    """Nearly every parameter is the command's option of that name."""
 
     _FORMAT: ClassVar[str]
-    _OWN = ("random_state", "n_jobs", "verbose")
 
     classes_: NDArray[Any]
     shape: tuple[int, int] | None
@@ -78,8 +80,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
         options = {
             name.replace("_", "-"): _as_typed(value)
             for name, value in self.get_params().items()
-            if name not in self._OWN and value is not None and value is not False
-            if value is not np.False_
+            if name not in _NOT_OPTIONS and (value if name in _FLAGS else value is not None)
         }
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):

@@ -117,7 +117,8 @@ class CellularClassifier(Estimator):
         trained, classes = self._train(images, labels, options)
 
         held = trained.held_out
-        sample = slice(-held, None) if held else slice(0, None, -(-len(images) // _SAMPLED_IMAGES))
+        drawn = np.random.RandomState(0).permutation(len(images))[:_SAMPLED_IMAGES]
+        sample = slice(-held, None) if held else drawn
         rows = images.reshape(len(images), -1)[sample]
         scores, truth = self._model.scores(rows, effective_n_jobs(self.n_jobs)), classes[sample]
         fitted = fit_temperature(scores, truth, held_out=held > 0)

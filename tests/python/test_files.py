@@ -1,11 +1,17 @@
 """Templates, images and models as values, and the failures of their files."""
 
+import contextlib
 import copy
+import ctypes
 import dataclasses
 import gc
+import gzip
 import json
+import os
 import pickle
+import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -118,6 +124,80 @@ def test_a_classifier_is_made_of_parsed_json_too(package):
     assert (
         parsed.scores(images) == package.Classifier.load(V1 / "paper.json").scores(images)
     ).all()
+
+
+def failures(package, folder):
+    """Calls that fail at different depths of each reader and writer, with what they raise."""
+    text, committee = (V1 / "team.json").read_text(), (V1 / "committee.json").read_text()
+    noise = np.random.default_rng(1).integers(0, 256, (300, 300), np.uint8)
+    Image.fromarray(noise).save(folder / "whole.png")
+    Image.fromarray(noise).save(folder / "whole.jpg")
+    np.save(folder / "whole.npy", noise)
+    packed = gzip.compress(json.dumps(noise.tolist()).encode())
+    files = {
+        "cut.json.gz": (package.Classifier.load, packed[:-999]),
+        "weights.json": (package.Classifier.load, text.replace("readout", "other").encode()),
+        "committee.json": (
+            package.MadaTronClassifier.load,
+            committee.replace("weights", "w").encode(),
+        ),
+        "other.json": (package.MadaTronClassifier.load, text.encode()),
+        "empty.tem": (package.template, b""),
+        "short.tem": (package.template, b"A 1 2\n"),
+        "cut.png": (package.read_image, (folder / "whole.png").read_bytes()[:-999]),
+        "cut.jpg": (package.read_image, (folder / "whole.jpg").read_bytes()[:-999]),
+        "cut.npy": (package.read_image, (folder / "whole.npy").read_bytes()[:-999]),
+        "cut.pgm": (package.read_image, b"P5 300 300 255 abc"),
+        "text.png": (package.read_image, b"no picture"),
+    }
+    for name, (reader, content) in files.items():
+        (folder / name).write_bytes(content)
+        yield ValueError, name, reader, folder / name
+    for reader in package.template, package.read_image, package.Classifier.load:
+        yield FileNotFoundError, "absent", reader, folder / "absent"
+        yield IsADirectoryError, folder.name, reader, folder
+    for writer in package.template("edge").save, lambda path: package.write_image(path, noise):
+        yield FileNotFoundError, "absent", writer, folder / "absent/out.png"
+    yield ValueError, "out.xyz", lambda path: package.write_image(path, noise), folder / "out.xyz"
+    yield ValueError, "neither a file", package.template, "hole-full"
+
+
+def provoke(failure):
+    error, message, call, path = failure
+    with pytest.raises(error, match=message):
+        call(path)
+
+
+def test_failures_raise_and_leave_nothing_behind_on_any_thread(package, tmp_path):
+    def process_state():
+        return os.listdir("/proc/self/fd"), signal.pthread_sigmask(signal.SIG_BLOCK, [])
+
+    cases = list(failures(package, tmp_path))
+    before, files = process_state(), set(tmp_path.iterdir())
+    for case in cases:
+        provoke(case)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(provoke, cases * 10))
+    assert process_state() == before and set(tmp_path.iterdir()) == files
+
+
+class HeapStatistics(ctypes.Structure):
+    _fields_ = [("values", ctypes.c_size_t * 10)]
+
+
+def test_failures_leak_no_memory(package, tmp_path):
+    mallinfo2 = ctypes.CDLL(None).mallinfo2
+    mallinfo2.restype = HeapStatistics
+
+    def growth(error, message, call, path):
+        before = mallinfo2().values
+        for _ in range(30):
+            with contextlib.suppress(error):
+                call(path)
+        return sum(mallinfo2().values[i] - before[i] for i in (4, 7))  # mapped, and on the heap
+
+    for case in failures(package, tmp_path):
+        assert any(growth(*case) < 30 * 24 for _ in range(9)), case  # caches fill at first
 
 
 def test_numpy_alone_is_enough(package):

@@ -17,7 +17,7 @@ def read_only(a):
 
 
 def overlapping_rows(a):
-    return np.lib.stride_tricks.as_strided(a, strides=[a.itemsize] * a.ndim)
+    return np.lib.stride_tricks.as_strided(a.copy(), strides=[a.itemsize] * a.ndim)
 
 
 ODDITIES = [

@@ -97,6 +97,21 @@ def test_other_tables(train, tmp_path, columns, flags):
     assert train("d", "--shape", "3x5", *flags.split()) == ""
 
 
+def test_decimals_of_every_length_are_read_exactly(cenn, tmp_path):
+    random = np.random.default_rng(1)
+    texts = [
+        [f"{v:.{n % 18}f}" for n, v in enumerate(row)] for row in random.normal(0, 99, (12, 36))
+    ]
+    np.savetxt(tmp_path / "d", texts, "%s")
+    np.save(tmp_path / "d.npy", np.array(texts, float))
+    np.save(tmp_path / "y", LABELS)
+    for name in "d", "d.npy":
+        cenn(
+            "train", "--data", name, "--labels", "y.npy", "-o", f"{name}.json", *QUICK, cwd=tmp_path
+        )
+    assert (tmp_path / "d.json").read_bytes() == (tmp_path / "d.npy.json").read_bytes()
+
+
 def test_where_libsvm_indices_leave_their_start_open(train, tmp_path):
     for first in 0, 1:
         rows = [[f"{n}:{v}" for n, v in enumerate(row, first) if v] for row in FLAT]

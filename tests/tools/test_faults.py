@@ -36,15 +36,17 @@ def test_a_closed_pipe_is_an_error_where_its_signal_is_ignored(cenn, line):
     assert result.stderr.count(b"\n") == 1 and b"cannot write" in result.stderr
 
 
+# No PNG, since GraphicsMagick ends the process when a small allocation fails.
 ALLOCATING = {
     "train": "train --data data.csv --kernel 1 --layers 1 --ensemble 1 --threads 1 -o {}",
+    "names": "committee train --data ../../fuzz/seeds/table/named --steps 2 -o {}",
     "eval": "eval paper.json --data data.csv --threads 1 --json",
     "merge": "merge shard-1.json shard-2.json -o {}",
     "draw": "draw team.json data.csv -o {}",
     "committee train": "committee train --data data.csv --positive ring --steps 2 -o {}",
     "committee predict": "committee predict committee.json data.csv",
-    "run": "run ../../fuzz/seeds/template/candy ../../../docs/templates.png --time 0.25 -o {}",
-    "run to pgm": "run edge ../../../docs/templates.png --time 0.25 -o {}",
+    "run": "run ../../fuzz/seeds/template/candy ../../fuzz/seeds/pnm/alpha --time 0.25 -o {}",
+    "run a film": "run edge ../../fuzz/seeds/pnm/film --time 0.25 -o {}",
     "digits": "digits --count 100 -o {}",
 }
 
@@ -58,7 +60,7 @@ ALLOCATING = {
     ],
 )
 def test_each_failed_allocation_is_an_error_or_harmless(cenn, build, tmp_path, line):
-    output, flag = tmp_path / ("out.pgm" if "edge" in line else "out.png"), tmp_path / "failed"
+    output, flag = tmp_path / "out.pgm", tmp_path / "failed"
     preload = {"LD_PRELOAD": str(build / "tests/libfailing_malloc.so"), "FAILED_FLAG": str(flag)}
 
     def attempt(fail_at):
@@ -119,6 +121,13 @@ TRAIN, RUN = "train --data {} -o m", "run edge {} -o out.png"
 PAST_THE_LIMITS = {
     "image": (RUN, holding(lambda: b"P5 16385 16384 255\n"), "limit"),
     "image side": (RUN, holding(lambda: b"P4 1048577 1\n"), "limit"),
+    "packed image": (RUN, bomb(b"\x89PNG", b"0"), "limit"),
+    "film's later frame": (
+        "run not {} -o o.pgm",
+        holding(lambda: b"P1 1 1 0 P5 99999 9999 1 "),
+        "limit",
+    ),
+    "heading": (TRAIN, holding(lambda: b"a title\n" * 2**22), "no rows"),
     "template": ("run {} in.png -o out.png", holding(lambda: b"A" + b" 0" * 17**2), "limit"),
     "template file": ("run {} in.png -o out.png", bomb(b"", b"\n"), "limit"),
     "rows": (TRAIN, holding(lambda: b"1 0\n" * (2**21 + 1)), "limit"),

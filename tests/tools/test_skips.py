@@ -60,6 +60,7 @@ def with_first_column(name, values):
         (with_first_column("", range(99, 0, -7)), None),
         (with_first_column("index", [1.5, 1.3] * 6), "d:1: column 1 was skipped"),
         ("label,a,b,c,d\n,mm,mm,g,g\n" + ROWS, "d:2: skipped"),
+        ("label,a,b,c,d\n-,-,-,-,-\n" + ROWS, "d:2: skipped"),
         ("cat,high,high,low,2\n" + ROWS, "d:1: taken as the header"),
         ("z,,,,\n" + ROWS.replace("0,", "z,"), "d:1: skipped as a heading, though 'z'"),
         ("#0,9,8,1,2\n" + ROWS, "d:1: skipped as a comment"),

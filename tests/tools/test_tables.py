@@ -113,6 +113,7 @@ def test_saved_forms_agree(cenn, digits, model, tmp_path, name):
         (b"#N/A 1:1 4:1\n", "d:1: the label '#N/A'"),
         (b"1 1:1\n2 2:1\n#N/A 1:1 4:1\n", "d:3: the label '#N/A'"),
         (b"cat,NA,NA,NA,NA\ndog,1,2,3,4\n", "d:1: column 2 holds 'NA'"),
+        (b"a,b,c,label\nabout 1,2,3,cat\n1,2,3,dog\n", "d:2: column 1 holds 'about 1'"),
         (b"cat ? ? ? 1\ndog 1 2 3 4\n", "d:1: column 2 holds '?'"),
         (b"a,b,c,d,label\n1,2,3,4,\n4,3,2,1,0\n", "d:2: the label '' stands for a missing"),
         (b'a,1,2,3,4\n"b,1,2,3,4\nb",4,3,2,1\n', "d:2: a quote is not closed"),

@@ -11,6 +11,7 @@
 #include "tools/formats/error.h"
 
 enum {
+    WINDOW_BYTES = 1024,
     MAX_LINE_MIB = 128,
     MAX_FILE_MIB = 16384
 };
@@ -104,13 +105,26 @@ const unsigned char *input_take(Input *input, size_t size)
     return bytes;
 }
 
+/* The first LF, CR or NUL, or else `end`. By windows, as a file may have none of one kind. */
+static const char *line_end(const char *next, const char *end)
+{
+    for (; next < end; next += WINDOW_BYTES) {
+        const char *const last = end - next < WINDOW_BYTES ? end : next + WINDOW_BYTES,
+                          *stop = last;
+        for (size_t c = 0; c < sizeof "\n\r"; c++) {
+            const char *found = memchr(next, "\n\r"[c], (size_t)(stop - next));
+            stop = found ? found : stop;
+        }
+        if (stop < last || last == end)
+            return stop;
+    }
+    return end;
+}
+
 /* Copies up to the next line break or NUL, or the block's end. Returns the line's new length. */
 static size_t extend_line(Input *input, size_t length)
 {
-    const char *stop = input->next;
-    while (stop < input->end &&
-           ((unsigned char)*stop > '\r' || (*stop && *stop != '\n' && *stop != '\r')))
-        stop++;
+    const char *stop = line_end(input->next, input->end);
     const size_t count = (size_t)(stop - input->next);
     if ((length + count) >> 20 >= MAX_LINE_MIB)
         fail("%s:%zu: a line is longer than the limit of %d MiB", input->path, input->line_number,

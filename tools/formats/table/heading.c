@@ -34,13 +34,22 @@ bool counts_up(const Record *record)
     return next > 0;
 }
 
+/* As for columns without units. */
+static bool is_all_dashes(const Record *record)
+{
+    for (size_t f = 0; f < record->filled; f++)
+        if (record->fields[f][strspn(record->fields[f], "-")])
+            return false;
+    return true;
+}
+
 bool is_heading(const Record *record)
 {
     const size_t values = count_values(record);
     size_t words = 0;
     for (size_t f = 0; f < record->filled; f++)
         words += *record->fields[f] && !is_value(record->fields[f]);
-    return words >= values ||
+    return words >= values || is_all_dashes(record) ||
            (counts_up(record) && (values >= MIN_NUMBERED_COLUMNS ||
                                   (values > 2 && label_named(record, "label") != NO_COLUMN)));
 }
@@ -89,6 +98,8 @@ Heading heading_read(Lines *lines, size_t pattern, const char *label_name)
         const int merit = *line.text == '#' || record->filled > columns
                               ? 0
                               : header_merit(record, h.width, label_name);
+        if (best > 1 && merit == 2 && 2 * count_values(record) >= h.width && !is_all_dashes(record))
+            break; /* a damaged row under the header */
         if (merit && best)
             warn("%s:%zu: skipped, as it is neither a row of numbers nor the header",
                  lines->input->path, merit > best ? h.header.number : line.number);

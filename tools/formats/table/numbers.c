@@ -8,6 +8,10 @@
 
 #define DIGITS "0123456789"
 
+enum {
+    MAX_EXACT_DIGITS = 15
+};
+
 static const char signs[] = {[MARK_POINT] = '.', [MARK_COMMA] = ','};
 
 static DecimalMark other(DecimalMark mark)
@@ -15,15 +19,23 @@ static DecimalMark other(DecimalMark mark)
     return mark == MARK_POINT ? MARK_COMMA : MARK_POINT;
 }
 
-/* Most pixels are, and strtod would take most of the time. */
-static bool parse_small_whole(const char *text, double *number)
+/*
+ * Most pixels are so short that both the digits and the power of ten are exact. One division then
+ * rounds as strtod does, in a fraction of its time.
+ */
+static bool parse_short(const char *text, bool may_have_point, double *number)
 {
-    uint32_t whole = 0;
-    size_t length = 0;
-    for (; length < 9 && '0' <= text[length] && text[length] <= '9'; length++)
-        whole = 10 * whole + (uint32_t)(text[length] - '0');
-    *number = whole;
-    return length && !text[length];
+    const char *digits = text + (*text == '-'), *c = digits;
+    int64_t whole = 0, scale = 1;
+    for (; '0' <= *c && *c <= '9' && c - digits < MAX_EXACT_DIGITS; c++)
+        whole = 10 * whole + (*c - '0');
+    if (c == digits)
+        return false;
+    if (may_have_point && *c == '.')
+        for (c++; '0' <= *c && *c <= '9' && c - digits <= MAX_EXACT_DIGITS; c++, scale *= 10)
+            whole = 10 * whole + (*c - '0');
+    *number = (digits > text ? -1.0 : 1.0) * (double)whole / (double)scale;
+    return !*c;
 }
 
 /* As in 12,345.6, if `decimal` is the point. */
@@ -44,7 +56,7 @@ static bool parse_grouped(const char *text, DecimalMark decimal, double *number)
 
 bool marks_parse(Marks *marks, const char *text, size_t line, double *number)
 {
-    if (parse_small_whole(text, number))
+    if (parse_short(text, marks->given == MARK_POINT || marks->seen[MARK_POINT].is_decimal, number))
         return true;
     if (marks->given)
         return strchr(text, signs[other(marks->given)]) ? parse_grouped(text, marks->given, number)

@@ -164,6 +164,11 @@ def test_a_raw_state_carries_a_run_on(cenn, tmp_path):
     np.testing.assert_array_equal(np.load(tmp_path / "b.npy"), whole)
 
 
+def test_the_longest_image_is_too_long_for_a_png(cenn, tmp_path):
+    (tmp_path / "in").write_bytes(b"P4 1048576 1\n" + bytes(2**17))
+    assert "limit" in cenn.refuses("run", "not", "in", "--time", 0, "-o", "o.png", cwd=tmp_path)
+
+
 def png_header(cols, rows):
     chunk = b"IHDR" + struct.pack(">IIBBBBB", cols, rows, 8, 0, 0, 0, 0)
     start = png.signature + b"\0\0\0\r" + chunk + struct.pack(">I", zlib.crc32(chunk))

@@ -143,7 +143,7 @@ static uint64_t item_at(const Array *array, size_t index)
 {
     const uint64_t bits =
         bits_at(array->bytes + index * array->width, array->width, array->big_endian);
-    const uint64_t sign = array->kind == 'i' ? (uint64_t)1 << (8 * array->width - 1) : 0;
+    const uint64_t sign = array->kind == 'i' ? (uint64_t)1 << (8 * array->width - 1) % 64 : 0;
     return (bits ^ sign) - sign;
 }
 

@@ -9,6 +9,10 @@
 #include "tools/formats/error.h"
 #include "tools/formats/output.h"
 
+enum {
+    MAX_PNG_SIDE = 1000000 /* libpng's own, which is lifted only for reading */
+};
+
 /*
  * The library is loaded on first use. It brings some forty others, whose start takes six times the
  * instructions of the command's own, and among them OpenMP, which may pin the process to one core.
@@ -95,13 +99,18 @@ static void close_session(Session *s)
     release(s);
 }
 
-/* libjpeg fills in what is missing, and only warns. Other warnings are about parts not used. */
+/* libjpeg makes up what it cannot decode, and only warns. Other warnings are about unused parts. */
+static bool is_jpeg_warning(const Session *s)
+{
+    return s->exception.severity == CorruptImageWarning && s->exception.reason &&
+           strcmp(s->info->magick, "JPEG") == 0;
+}
+
 static void check(const Session *s, const void *result)
 {
     const ExceptionType severity = s->exception.severity;
     const char *reason = s->exception.reason ? s->exception.reason : "no reason is known";
-    const bool patched = severity == CorruptImageWarning && strcmp(s->info->magick, "JPEG") == 0 &&
-                         strstr(reason, "remature end");
+    const bool patched = is_jpeg_warning(s) && strstr(reason, "remature end");
     if (severity == ResourceLimitError)
         fail("%s: past the limit of the picture library: %s", s->path, reason);
     if (!result || severity >= ErrorException || patched)
@@ -151,6 +160,8 @@ void magick_decode(const char *format, const unsigned char *bytes, size_t size, 
     if (!IsRGBCompatibleColorspace(s.image->colorspace) &&
         !gm.TransformColorspace(s.image, RGBColorspace))
         check(&s, NULL);
+    if (is_jpeg_warning(&s))
+        warn("%s: may be damaged: %s", s.path, s.exception.reason);
     paint(&s, raster);
     close_session(&s);
 }
@@ -162,6 +173,9 @@ void magick_write(const char *format, const unsigned char *pgm, size_t size, int
     open_session(&s, path, "PGM");
     s.image = gm.BlobToImage(s.info, pgm, size, &s.exception);
     check(&s, s.image);
+    if (strcmp(format, "PNG") == 0 &&
+        (s.image->rows > MAX_PNG_SIDE || s.image->columns > MAX_PNG_SIDE))
+        fail("%s: past the limit of %d pixels a side for a PNG to write", path, MAX_PNG_SIDE);
     (void)snprintf(s.info->magick, MaxTextExtent, "%s", format);
     (void)snprintf(s.image->magick, MaxTextExtent, "%s", format);
     (void)snprintf(s.info->filename, MaxTextExtent, "%s:", format);

@@ -12,7 +12,7 @@ static void take_field(void *field, size_t length, void *context)
     Record *record = context;
     if ((!field && record->separator == ' ') || record->count == MAX_FIELDS)
         return;
-    const char *text = field;
+    const char *text = field ? field : "";
     while (length && text[length - 1] == ' ') /* inside quotes */
         length--;
     char *copy = record->fields[record->count++] = record->end;

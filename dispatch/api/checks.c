@@ -1,29 +1,33 @@
 #include "dispatch/api/checks.h"
 
-bool cenn_is_addressable(const cenn_plane *plane)
+Span cenn_span_of(const cenn_plane *plane)
 {
     const size_t limit = PTRDIFF_MAX / 1024; /* leaves the kernels room to form nearby offsets */
     size_t reach, cells;
-    return !__builtin_mul_overflow(plane->rows - 1, stride_length(plane), &reach) &&
-           !__builtin_mul_overflow(plane->rows, plane->cols, &cells) &&
-           (reach | (cells - 1) | stride_length(plane)) < limit;
+    if (__builtin_mul_overflow(plane->rows - 1, stride_length(plane), &reach) ||
+        __builtin_mul_overflow(plane->rows, plane->cols, &cells) ||
+        (reach | (cells - 1) | stride_length(plane)) >= limit)
+        return NO_SPAN;
+    const size_t bytes = cell_bytes(plane->type);
+    return (Span){(uintptr_t)plane->data - (plane->stride < 0 ? reach * bytes : 0),
+                  (reach + plane->cols) * bytes};
 }
 
 /* Side-by-side views of one array, such as its left and right halves, meet without sharing. */
-static bool share_cells(Span low, Span high)
+static bool share_cells(const cenn_plane *low, const cenn_plane *high, size_t distance)
 {
-    const size_t bytes = cell_bytes(low.plane->type), pitch = stride_length(low.plane) * bytes;
-    if (pitch == 0 || stride_length(low.plane) != stride_length(high.plane))
+    const size_t bytes = cell_bytes(low->type), pitch = stride_length(low) * bytes;
+    if (pitch == 0 || stride_length(low) != stride_length(high))
         return true;
-    const size_t offset = (high.begin - low.begin) % pitch;
-    return offset < low.plane->cols * bytes || offset + high.plane->cols * bytes > pitch;
+    const size_t offset = distance % pitch;
+    return offset < low->cols * bytes || offset + high->cols * bytes > pitch;
 }
 
-bool cenn_may_meet(Span a, Span b, bool in_place)
+bool cenn_may_meet(const cenn_plane *a, const cenn_plane *b, bool in_place)
 {
-    const bool same = a.plane->data == b.plane->data &&
-                      (a.plane->stride == b.plane->stride || a.plane->rows == 1);
-    if (same)
+    if (a->data == b->data && (a->stride == b->stride || a->rows == 1))
         return in_place;
-    return a.begin <= b.begin ? !share_cells(a, b) : !share_cells(b, a);
+    const uintptr_t first = (uintptr_t)a->data, second = (uintptr_t)b->data;
+    return first <= second ? !share_cells(a, b, second - first)
+                           : !share_cells(b, a, first - second);
 }

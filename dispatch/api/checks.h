@@ -1,4 +1,7 @@
-/* Argument checks for the public entry points. */
+/*
+ * Argument checks for the public entry points. A 16×16 layer takes 400 cycles, so the checks are
+ * inlined, a sound call falls through every branch, and what few calls need is out of line.
+ */
 #ifndef CENN_DISPATCH_API_CHECKS_H
 #define CENN_DISPATCH_API_CHECKS_H
 
@@ -7,30 +10,37 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define LIKELY(condition) __builtin_expect(condition, 1)
+
 enum {
     MAX_OUTPUTS = 4,
-    USUAL_SIDE = 1 << 14 /* sizes and strides below this cannot overflow */
+    MODEST_SIDE = 1 << 14 /* sizes and strides below this cannot overflow */
 };
 
 /* The addresses from a plane's lowest cell to just past its highest. */
 typedef struct {
-    const cenn_plane *plane;
-    uintptr_t begin, end;
+    uintptr_t begin;
+    size_t bytes;
 } Span;
 
-/* The planes of one call, outputs before inputs. The first fault sticks and ends all checking. */
+#define NO_SPAN ((Span){0, 0})
+
+/* The planes of one call, outputs before inputs. The first fault is the one that counts. */
 typedef struct {
     cenn_status status;
     cenn_type type;
     size_t rows, cols; /* of the grid */
     bool in_place;     /* an input may be exactly an output */
     int output_count;
-    Span outputs[MAX_OUTPUTS];
+    const cenn_plane *outputs[MAX_OUTPUTS];
+    Span spans[MAX_OUTPUTS]; /* empty for one that is absent or at fault */
 } Checks;
 
-/* The slow halves of two checks: for a huge side or stride, and for spans that meet. */
-__attribute__((cold)) bool cenn_is_addressable(const cenn_plane *plane);
-__attribute__((cold)) bool cenn_may_meet(Span a, Span b, bool in_place);
+/* For a huge side, or a stride that is huge or negative. Empty if the plane cannot be addressed. */
+__attribute__((cold)) Span cenn_span_of(const cenn_plane *plane);
+
+/* For planes whose spans meet. */
+__attribute__((cold)) bool cenn_may_meet(const cenn_plane *a, const cenn_plane *b, bool in_place);
 
 static inline size_t cell_bytes(cenn_type type)
 {
@@ -42,11 +52,18 @@ static inline size_t stride_length(const cenn_plane *plane)
     return plane->stride < 0 ? 0 - (size_t)plane->stride : (size_t)plane->stride;
 }
 
+/* Returns the condition. */
+static inline bool expect(Checks *checks, bool condition, cenn_status otherwise)
+{
+    if (!LIKELY(condition) && !checks->status)
+        checks->status = otherwise;
+    return condition;
+}
+
+/* Returns whether all checks so far have passed. */
 static inline bool require(Checks *checks, bool condition, cenn_status otherwise)
 {
-    if (!checks->status && !condition)
-        checks->status = otherwise;
-    return !checks->status;
+    return expect(checks, condition, otherwise) && !checks->status;
 }
 
 /* `grid` gives the type and the size that the planes must have. */
@@ -55,104 +72,121 @@ static inline void start_checks(Checks *checks, const cenn_plane *grid, bool in_
     checks->status = CENN_OK;
     checks->output_count = 0;
     checks->in_place = in_place;
-    require(checks, grid, CENN_ERROR_ARGUMENT);
+    expect(checks, grid, CENN_ERROR_ARGUMENT);
     checks->type = grid ? grid->type : CENN_F32;
     checks->rows = grid ? grid->rows : 0;
     checks->cols = grid ? grid->cols : 0;
-    require(checks, checks->type == CENN_F32 || checks->type == CENN_F64, CENN_ERROR_TYPE);
+    expect(checks, checks->type == CENN_F32 || checks->type == CENN_F64, CENN_ERROR_TYPE);
 }
 
-static inline void check_apart(Checks *checks, Span span, bool written)
+/* From the outputs so far. */
+static inline Span check_apart(Checks *checks, const cenn_plane *plane, Span span)
 {
+#pragma GCC unroll 4
     for (int o = 0; o < checks->output_count; o++) {
-        const Span out = checks->outputs[o];
-        if (__builtin_expect(span.begin < out.end && out.begin < span.end, 0))
-            require(checks, cenn_may_meet(span, out, checks->in_place), CENN_ERROR_OVERLAP);
+        const Span out = checks->spans[o];
+        if (!LIKELY(span.begin + span.bytes - 1 - out.begin >= span.bytes - 1 + out.bytes))
+            expect(checks, cenn_may_meet(plane, checks->outputs[o], checks->in_place),
+                   CENN_ERROR_OVERLAP);
     }
-    if (written)
-        checks->outputs[checks->output_count++] = span;
+    return span;
+}
+
+static inline void add_output(Checks *checks, const cenn_plane *plane, Span span)
+{
+    checks->outputs[checks->output_count] = plane;
+    checks->spans[checks->output_count++] = span;
 }
 
 static inline bool check_present(Checks *checks, const cenn_plane *plane)
 {
-    return require(checks, plane && plane->data, CENN_ERROR_ARGUMENT) &&
-           require(checks, plane->type == checks->type, CENN_ERROR_TYPE);
+    return expect(checks, plane && plane->data, CENN_ERROR_ARGUMENT) &&
+           expect(checks, plane->type == checks->type, CENN_ERROR_TYPE);
 }
 
-static inline void check_plane(Checks *checks, const cenn_plane *plane, bool written)
+static inline Span check_input(Checks *checks, const cenn_plane *plane)
 {
     const size_t rows = checks->rows, cols = checks->cols;
     if (!check_present(checks, plane) ||
-        !require(checks, plane->rows == rows && plane->cols == cols, CENN_ERROR_SHAPE))
-        return;
-    const bool usual = ((rows - 1) | (cols - 1) | (size_t)plane->stride) < USUAL_SIDE;
-    if (!require(checks, __builtin_expect(usual, 1) || cenn_is_addressable(plane),
-                 CENN_ERROR_SHAPE))
-        return;
-    if (written)
-        require(checks, stride_length(plane) >= cols || rows == 1, CENN_ERROR_OVERLAP);
-    const size_t bytes = cell_bytes(checks->type);
-    const uintptr_t first = (uintptr_t)plane->data;
-    const uintptr_t last = first + (rows - 1) * (size_t)plane->stride * bytes;
-    const Span forward = {plane, first, last + cols * bytes};
-    check_apart(checks,
-                usual || plane->stride >= 0 ? forward : (Span){plane, last, first + cols * bytes},
-                written);
+        !expect(checks, plane->rows == rows && plane->cols == cols, CENN_ERROR_SHAPE))
+        return NO_SPAN;
+    const size_t stride = (size_t)plane->stride;
+    Span span = {(uintptr_t)plane->data, ((rows - 1) * stride + cols) * cell_bytes(checks->type)};
+    if (!LIKELY(((rows - 1) | (cols - 1) | stride) < MODEST_SIDE)) {
+        span = cenn_span_of(plane);
+        if (!expect(checks, span.bytes, CENN_ERROR_SHAPE))
+            return NO_SPAN;
+    }
+    return check_apart(checks, plane, span);
 }
 
-static inline void check_input(Checks *checks, const cenn_plane *plane)
+/* An output's rows may not overlap each other either. */
+static inline Span check_writable(Checks *checks, const cenn_plane *plane)
 {
-    check_plane(checks, plane, false);
+    const Span span = check_input(checks, plane);
+    if (span.bytes)
+        expect(checks, stride_length(plane) >= plane->cols || plane->rows == 1, CENN_ERROR_OVERLAP);
+    return span;
 }
 
 static inline void check_output(Checks *checks, const cenn_plane *plane)
 {
-    check_plane(checks, plane, true);
+    add_output(checks, plane, check_writable(checks, plane));
 }
 
-static inline void check_template(Checks *checks, const cenn_plane *plane, size_t k, bool written)
+static inline Span check_template(Checks *checks, const cenn_plane *plane, size_t k)
 {
     if (!check_present(checks, plane) ||
-        !require(checks,
-                 k % 2 == 1 && k <= CENN_MAX_K && plane->rows == k && plane->cols == k &&
-                     (plane->stride == (ptrdiff_t)k || k == 1),
-                 CENN_ERROR_TEMPLATE))
-        return;
-    const uintptr_t first = (uintptr_t)plane->data;
-    check_apart(checks, (Span){plane, first, first + k * k * cell_bytes(checks->type)}, written);
+        !expect(checks,
+                k % 2 == 1 && k <= CENN_MAX_K && plane->rows == k && plane->cols == k &&
+                    (plane->stride == (ptrdiff_t)k || k == 1),
+                CENN_ERROR_TEMPLATE))
+        return NO_SPAN;
+    return check_apart(checks, plane,
+                       (Span){(uintptr_t)plane->data, k * k * cell_bytes(checks->type)});
 }
 
 static inline void check_boundary(Checks *checks, cenn_boundary boundary)
 {
-    require(checks, (unsigned)boundary.kind <= CENN_BOUNDARY_PERIODIC, CENN_ERROR_ARGUMENT);
+    expect(checks, (unsigned)boundary.kind <= CENN_BOUNDARY_PERIODIC, CENN_ERROR_ARGUMENT);
 }
 
 static inline void check_activation(Checks *checks, cenn_activation activation)
 {
     const bool smooth =
         activation.kind == CENN_ACTIVATION_TANH || activation.kind == CENN_ACTIVATION_LOGISTIC;
-    require(checks, (unsigned)activation.kind <= CENN_ACTIVATION_LOGISTIC, CENN_ERROR_ARGUMENT);
-    require(checks, activation.slope >= 0 && activation.slope <= FLT_MAX, CENN_ERROR_ARGUMENT);
-    require(checks, !smooth || CENN_HAVE_SLEEF, CENN_ERROR_NEEDS_SLEEF);
+    expect(checks, (unsigned)activation.kind <= CENN_ACTIVATION_LOGISTIC, CENN_ERROR_ARGUMENT);
+    expect(checks, activation.slope >= 0 && activation.slope <= FLT_MAX, CENN_ERROR_ARGUMENT);
+    expect(checks, !smooth || CENN_HAVE_SLEEF, CENN_ERROR_NEEDS_SLEEF);
 }
 
 /* The templates of a layer, and its inputs where it has a template for them. */
 static inline void check_layer(Checks *checks, const cenn_layer *layer, const cenn_plane *y,
                                const cenn_plane *u)
 {
-    if (!require(checks, layer && (layer->a.data || layer->b.data), CENN_ERROR_ARGUMENT))
+    if (!expect(checks, layer && (layer->a.data || layer->b.data), CENN_ERROR_ARGUMENT))
         return;
     const size_t k = layer->a.data ? layer->a.rows : layer->b.rows;
     check_boundary(checks, layer->boundary);
     check_activation(checks, layer->activation);
     if (layer->a.data) {
-        check_template(checks, &layer->a, k, false);
+        check_template(checks, &layer->a, k);
         check_input(checks, y);
     }
     if (layer->b.data) {
-        check_template(checks, &layer->b, k, false);
+        check_template(checks, &layer->b, k);
         check_input(checks, u);
     }
+}
+
+/* The gradients of one term's input and template, where they are asked for. */
+static inline void check_term_gradients(Checks *checks, const cenn_plane *weights,
+                                        const cenn_plane *of_input, const cenn_plane *of_weights)
+{
+    expect(checks, weights->data || !(of_input->data || of_weights->data), CENN_ERROR_ARGUMENT);
+    add_output(checks, of_input, of_input->data ? check_writable(checks, of_input) : NO_SPAN);
+    add_output(checks, of_weights,
+               of_weights->data ? check_template(checks, of_weights, weights->rows) : NO_SPAN);
 }
 
 #endif

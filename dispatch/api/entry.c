@@ -1,7 +1,7 @@
 /* The public kernels: check, then call the variant in use. */
 #include <cenn/dynamics.h>
 
-#include "dispatch/api/usual.h"
+#include "dispatch/api/checks.h"
 #include "dispatch/cpu/variants.h"
 
 /* With the checks inlined, their state stays in registers. */
@@ -13,7 +13,7 @@ static inline void check_stencil(Checks *checks, const cenn_plane *weights, cenn
     start_checks(checks, out, false);
     check_output(checks, out);
     check_input(checks, input);
-    check_template(checks, weights, weights ? weights->rows : 0, false);
+    check_template(checks, weights, weights ? weights->rows : 0);
     check_boundary(checks, boundary);
 }
 
@@ -39,9 +39,8 @@ ENTRY cenn_status cenn_derivative(const cenn_plane *a, cenn_boundary boundary, c
     Checks checks;
     check_stencil(&checks, a, boundary, x, dxdt);
     check_input(&checks, drive);
-    const Motion motion = {a, boundary, EVOLVE_DERIVATIVE, 0};
     if (!checks.status)
-        cenn_kernels(dxdt->type)->evolve(&motion, x, 0, drive, dxdt);
+        cenn_kernels(dxdt->type)->evolve(&(Motion){a, boundary, EVOLVE_DERIVATIVE, 0}, x, 0, drive, dxdt);
     return checks.status;
 }
 
@@ -73,41 +72,21 @@ ENTRY cenn_status cenn_activate_backward(cenn_activation activation, const cenn_
     return checks.status;
 }
 
-static __attribute__((noinline)) ENTRY cenn_status check_forward(const cenn_layer *layer,
-                                                                 const cenn_plane *y,
-                                                                 const cenn_plane *u,
-                                                                 const cenn_plane *y_next)
+ENTRY cenn_status cenn_layer_forward(const cenn_layer *layer, const cenn_plane *y,
+                                     const cenn_plane *u, const cenn_plane *y_next)
 {
     Checks checks;
     start_checks(&checks, y_next, false);
     check_output(&checks, y_next);
     check_layer(&checks, layer, y, u);
+    if (!checks.status)
+        cenn_kernels(y_next->type)->layer_forward(layer, y, u, y_next);
     return checks.status;
 }
 
-cenn_status cenn_layer_forward(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
-                               const cenn_plane *y_next)
-{
-    const cenn_status status =
-        is_usual_forward(layer, y, u, y_next) ? CENN_OK : check_forward(layer, y, u, y_next);
-    if (!status)
-        cenn_kernels(y_next->type)->layer_forward(layer, y, u, y_next);
-    return status;
-}
-
-static inline void check_term_gradients(Checks *checks, const cenn_plane *weights,
-                                        const cenn_plane *of_input, const cenn_plane *of_weights)
-{
-    require(checks, weights->data || !(of_input->data || of_weights->data), CENN_ERROR_ARGUMENT);
-    if (of_input->data)
-        check_output(checks, of_input);
-    if (of_weights->data)
-        check_template(checks, of_weights, weights->rows, true);
-}
-
-static __attribute__((noinline)) ENTRY cenn_status
-check_backward(const cenn_layer *layer, const cenn_plane *grad, const cenn_plane *y_next,
-               const cenn_plane *y, const cenn_plane *u, const cenn_gradients *gradients)
+ENTRY cenn_status cenn_layer_backward(const cenn_layer *layer, const cenn_plane *grad,
+                                      const cenn_plane *y_next, const cenn_plane *y,
+                                      const cenn_plane *u, cenn_gradients *gradients)
 {
     if (!layer || !gradients)
         return CENN_ERROR_ARGUMENT;
@@ -118,19 +97,9 @@ check_backward(const cenn_layer *layer, const cenn_plane *grad, const cenn_plane
     check_layer(&checks, layer, y, u);
     check_input(&checks, grad);
     check_input(&checks, y_next);
-    return checks.status;
-}
-
-cenn_status cenn_layer_backward(const cenn_layer *layer, const cenn_plane *grad,
-                                const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u,
-                                cenn_gradients *gradients)
-{
-    const cenn_status status = is_usual_backward(layer, grad, y_next, y, u, gradients)
-                                   ? CENN_OK
-                                   : check_backward(layer, grad, y_next, y, u, gradients);
-    if (!status)
+    if (!checks.status)
         cenn_kernels(grad->type)->layer_backward(layer, grad, y_next, y, u, gradients);
-    return status;
+    return checks.status;
 }
 
 ENTRY cenn_status cenn_mean(const cenn_plane *plane, double *mean)

@@ -14,9 +14,9 @@ static cenn_status check_arguments(const cenn_simulation *s, const cenn_plane *u
     start_checks(&checks, state, false);
     check_output(&checks, state);
     if (s->a.data)
-        check_template(&checks, &s->a, s->a.rows, false);
+        check_template(&checks, &s->a, s->a.rows);
     if (s->b.data) {
-        check_template(&checks, &s->b, s->b.rows, false);
+        check_template(&checks, &s->b, s->b.rows);
         check_input(&checks, u);
     }
     if (s->bias_map.data)

@@ -94,7 +94,7 @@ cenn_status cenn_step_limit(const cenn_simulation *simulation, double *limit)
     if (s.a.data) {
         Checks checks;
         start_checks(&checks, &s.a, false);
-        check_template(&checks, &s.a, s.a.rows, false);
+        check_template(&checks, &s.a, s.a.rows);
         if (checks.status)
             return checks.status;
         if (!is_finite_plane(&s.a))

@@ -3,11 +3,13 @@
 
 #include <cenn/dynamics.h>
 
+#include "bench/packed.h"
 #include "kernels/fpmode.h"
 #include "solvers/views.h"
 
 enum {
-    PRODUCT_DEPTH = 16
+    PRODUCT_DEPTH = 16,
+    UNCOUPLED_STEPS = 32
 };
 
 #define CASE(id, grid_count, call, ...)               \
@@ -76,6 +78,32 @@ static void draw_normal(Operands *o)
     o->kernels->box_muller(&o->out, &o->y, &o->out);
 }
 
+static void copy_all_ghosts(const Packing *p)
+{
+    ghosts_copy_sides(&p->ghosts, p->rows, p->motion.out);
+    ghosts_copy_ends(&p->ghosts, p->motion.out);
+}
+
+static void step_with_mask(const Operands *o)
+{
+    Motion motion = o->packing->motion;
+    motion.frozen = motion.drive;
+    o->kernels->packed_evolve(&motion, EVOLVE_EULER);
+}
+
+static void mark_changes(const Operands *o)
+{
+    const Motion *m = &o->packing->motion;
+    LaneSet *rows = o->packing->changes;
+    o->kernels->mark_changes(m->shape, m->x, m->out, rows, rows + m->shape.rows);
+}
+
+static void find_top_speed(const Operands *o)
+{
+    const Motion *m = &o->packing->motion;
+    o->kernels->top_speed(m->shape, m->step, m->x, m->out);
+}
+
 CASE(correlate, 2, must(cenn_correlate(&o->layer.a, o->layer.boundary, &o->y, &o->out)),
      .flops_per_tap = 2)
 CASE(activate, 2, must(cenn_activate(o->layer.activation, &o->y, &o->out)), .flops_per_cell = 3)
@@ -90,7 +118,6 @@ CASE(mean, 1, must(cenn_mean(&o->y, &(double){0})), .flops_per_cell = 1)
 CASE(largest, 1, o->kernels->largest(&o->y), .flops_per_cell = 1)
 CASE(evolve, 3, must(cenn_derivative(&o->layer.a, o->layer.boundary, &o->y, &o->u, &o->out)),
      .flops_per_tap = 2)
-CASE(freeze, 3, o->kernels->freeze(&o->u, &o->y, &o->out), .flops_per_cell = 1)
 CASE(update, 2, must(cenn_update(1e-6, &o->y, &o->out)), .flops_per_cell = 2)
 CASE(rescale, 2, o->kernels->rescale(0.5, 0.5, &o->y, &o->out), .flops_per_cell = 2)
 CASE(dot, 2, o->kernels->dot(&o->y, &o->out), .flops_per_cell = 2)
@@ -98,7 +125,22 @@ CASE(product, 2, multiply(o), .flops_per_cell = 2 * PRODUCT_DEPTH)
 CASE(add_rows, 2, add_each_row(o), .flops_per_cell = 2)
 CASE(sign_bits, 1, take_signs(o), .flops_per_cell = 1)
 CASE(box_muller, 2, draw_normal(o), .flops_per_cell = 1)
+CASE(pack, 2,
+     cenn_strips_pack(&o->packing->strips, o->packing->rows, &o->y, o->packing->motion.out),
+     .flops_per_cell = 1, .packed = true)
+CASE(unpack, 2,
+     cenn_strips_unpack(&o->packing->strips, o->packing->rows, o->packing->motion.x, &o->out),
+     .flops_per_cell = 1, .packed = true)
+CASE(copy_ghosts, 1, copy_all_ghosts(o->packing), .flops_per_tap = 2, .packed = true)
+CASE(packed_evolve, 3, o->kernels->packed_evolve(&o->packing->motion, EVOLVE_EULER),
+     .flops_per_tap = 2, .packed = true)
+CASE(uncoupled_steps, 3,
+     o->kernels->uncoupled_steps(&o->packing->motion, CENN_METHOD_EULER, UNCOUPLED_STEPS),
+     .flops_per_cell = 4 * UNCOUPLED_STEPS, .packed = true)
+CASE(mark_changes, 2, mark_changes(o), .flops_per_cell = 1, .packed = true)
+CASE(top_speed, 2, find_top_speed(o), .flops_per_cell = 2, .packed = true)
 
+CASE(freeze, 3, step_with_mask(o), .flops_per_cell = 4, .packed = true)
 CASE(layer_backward_padded, 5,
      o->kernels->layer_backward(&o->layer, &o->grad, &o->y_next, &o->y, &o->u, &o->gradients),
      .flops_per_tap = 6, .padded = true)
@@ -114,6 +156,7 @@ CASE(denormals_flushed, 2, forward_decayed(o, true), .flops_per_tap = 2)
 #define X(result, name, parameters) &case_##name,
 static const Case *const cases[] = {
     CENN_KERNELS(X) & case_layer_backward_padded,
+    &case_freeze,
     &case_backward_recursion,
     &case_template_gradients,
     &case_triad,

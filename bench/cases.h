@@ -10,7 +10,7 @@ typedef struct {
     int grids;          /* see Problem */
     int flops_per_tap;  /* a cell counts this many times K² operations ... */
     int flops_per_cell; /* ... or, without a template, this many */
-    bool padded;
+    bool padded, packed;
 } Case;
 
 /* NULL past the last. */

@@ -41,6 +41,27 @@ static void add_case(const Case *what, const Variant *variant, const char *type)
                     what->flops_per_tap ? templates[t] : "", sides[s], sides[s]);
 }
 
+static void add_simulations(const char *isa)
+{
+    static const int run_sides[] = {64, 100, 250, 256, 512, 1000, 2048, 4096};
+    static const char *const thin[] = {"300x300", "90000x1", "1x90000", "3x30000"};
+    static const char *const boundaries[] = {"fixed:-1", "zero-flux", "periodic"};
+    static const char *const kernels[] = {"simulate", "correlate", "layer_backward"};
+    for (size_t s = 0; s < COUNT(run_sides); s++)
+        for (int threads = 1; threads <= (run_sides[s] >= 2048 ? 2 : 1); threads++)
+            add_row("simulate/%s/f32/K3/%dx%d/threads:%d", isa, run_sides[s], run_sides[s],
+                    threads);
+    for (size_t t = 0; builtin_template(t); t++)
+        add_row("simulate/%s/f32/%s/1024x1024", isa, builtin_template(t)->name);
+    for (size_t k = 0; k < COUNT(kernels); k++)
+        for (size_t b = 0; b < COUNT(boundaries); b++)
+            for (size_t s = 0; s < COUNT(thin); s++)
+                add_row("%s/%s/f32/K3/%s/%s", kernels[k], isa, thin[s], boundaries[b]);
+    for (int bits = 32; bits <= 64; bits *= 2)
+        for (int side = 64; side <= 1024; side *= 16)
+            add_row("evolve/%s/f%d/K3/%dx%d", isa, bits, side, side);
+}
+
 static void add_variant(const Variant *variant)
 {
     static const char *const types[] = {"f32", "f64"};
@@ -49,7 +70,10 @@ static void add_variant(const Variant *variant)
         for (size_t c = 0; case_at(c); c++)
             add_case(case_at(c), variant, types[t]);
     }
-    register_simulations(variant);
+    if (variant == cenn_variant_available(0))
+        add_row("simulate/%s/f32/K3/256x256/threads:1", variant->name);
+    else
+        add_simulations(variant->name);
     register_predictions(variant);
     if (CENN_HAVE_SLEEF)
         register_learning(variant);
@@ -72,13 +96,12 @@ static void print_help(void)
     puts("usage: cenn-bench [ROW...] [--benchmark_filter=REGEX] [--benchmark_list_tests]\n"
          "                  [--benchmark_min_time=SECONDS] [--benchmark_repetitions=N]\n"
          "                  [--benchmark_format=console|json] [other Google Benchmark flags]\n\n"
-         "Times the kernels on one pinned core. A row is KERNEL/VARIANT/TYPE[/Kk]/ROWSxCOLS, of "
-         "any\n"
-         "size, and may end in /threads:N. With none given, it runs a long list, which CENN_ISA "
-         "keeps\n"
-         "to one variant. Bursts of a kernel alternate with those of the FMA probe (%peak) and of "
-         "a\n"
-         "plain pass over the same grids (%stream). 'cenn profile' sums all this up.\n\n"
+         "Times the kernels on one pinned core. A row is KERNEL/VARIANT/TYPE[/Kk]/ROWSxCOLS, of\n"
+         "any size. These may follow, in order: /fixed:V, /zero-flux or /periodic; /gap:N, the\n"
+         "cells between rows; /threads:N. 'simulate' takes a built-in template in place of Kk.\n"
+         "With no row given, it runs a long list, which CENN_ISA keeps to one variant. Bursts of\n"
+         "a kernel alternate with those of the FMA probe (%peak) and of a plain pass over the\n"
+         "same grids (%stream). 'cenn profile' sums all this up.\n\n"
          "example: cenn-bench layer_forward/avx2/f32/K5/100x37");
 }
 

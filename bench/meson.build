@@ -6,6 +6,12 @@ if not google_benchmark.found()
   subdir_done()
 endif
 
+# The simulator's rows take their templates from the command's readers.
+if not is_variable('tool_library')
+  assert(not features['bench'].enabled(), 'cenn-bench needs the libraries of the cenn command')
+  subdir_done()
+endif
+
 subdir('peers')
 
 executable(
@@ -17,6 +23,7 @@ executable(
     'main.c',
     'names.c',
     'operands.c',
+    'packed.c',
     'pinning.c',
     'prediction.c',
     'probes.c',
@@ -24,6 +31,7 @@ executable(
     'simulation.c',
   ),
   c_args: peer_args,
-  dependencies: [cenn_internal, google_benchmark, peer_dependencies],
+  link_with: tool_library,
+  dependencies: [tool_dependencies, google_benchmark, peer_dependencies],
   install: true,
 )

@@ -8,6 +8,7 @@
 #include "bench/peers/contest.h"
 #include "bench/probes.h"
 #include "bench/rows.h"
+#include "bench/simulation.h"
 
 /* Steps over `word` and the slash after it, if they come next. */
 static bool take_word(const char **text, const char *word)
@@ -56,15 +57,58 @@ static const Peer *take_peer(const char **text, const Case *what)
     return peer_at(p);
 }
 
+static const Template *take_template(const char **text)
+{
+    size_t t = 0;
+    while (builtin_template(t) && !take_word(text, builtin_template(t)->name))
+        t++;
+    return builtin_template(t);
+}
+
+static bool take_boundary(const char **text, cenn_boundary *boundary)
+{
+    if (take_word(text, "zero-flux"))
+        boundary->kind = CENN_BOUNDARY_ZERO_FLUX;
+    else if (take_word(text, "periodic"))
+        boundary->kind = CENN_BOUNDARY_PERIODIC;
+    else if (strncmp(*text, "fixed:", 6) != 0)
+        return false;
+    else {
+        char *end;
+        boundary->value = strtod(*text + 6, &end);
+        *text = end + (*end == '/');
+    }
+    return true;
+}
+
+/* The size, and all that may follow it. */
+static const char *take_grid(const char *rest, bool is_peer, Problem *problem, int *threads)
+{
+    problem->rows = take_number(&rest, "", MAX_PROBLEM_CELLS);
+    problem->cols = problem->rows ? take_number(&rest, "x", MAX_PROBLEM_CELLS / problem->rows) : 0;
+    if (problem->cols == 0)
+        return "the size must be ROWSxCOLS, with 1 to 2^26 cells";
+    *threads = 1;
+    if (!is_peer) {
+        problem->has_boundary = take_boundary(&rest, &problem->boundary);
+        problem->gap = take_number(&rest, "gap:", MAX_PROBLEM_CELLS / problem->rows);
+        *threads = *rest ? (int)take_number(&rest, "threads:", CENN_MAX_THREADS) : 1;
+    }
+    return *threads == 0 || *rest
+               ? "only a variant's boundary, gap:N and threads:N may follow the size, in that order"
+               : NULL;
+}
+
 const char *register_named(const char *name)
 {
     const char *rest = name;
-    const bool is_peak = take_word(&rest, "fma_peak");
-    const Case *what = is_peak ? NULL : take_case(&rest);
-    if (!what && !is_peak)
+    const bool is_peak = take_word(&rest, "fma_peak"),
+               is_run = !is_peak && take_word(&rest, "simulate");
+    const Case *what = is_peak || is_run ? NULL : take_case(&rest);
+    if (!what && !is_peak && !is_run)
         return "no such kernel";
     Problem problem = {.variant = take_variant(&rest)};
-    const Peer *peer = problem.variant || is_peak ? NULL : take_peer(&rest, what);
+    const Peer *peer = problem.variant || !what ? NULL : take_peer(&rest, what);
     if (!problem.variant && !peer)
         return "no such variant or peer can run here";
     problem.type = !peer && take_word(&rest, "f64") ? CENN_F64 : CENN_F32;
@@ -75,23 +119,24 @@ const char *register_named(const char *name)
         return NULL;
     }
 
+    const Template *template = is_run ? take_template(&rest) : NULL;
     problem.k = take_number(&rest, "K", CENN_MAX_K);
-    if (what->flops_per_tap ? problem.k % 2 == 0 || (peer && problem.k != 3 && problem.k != 5)
-                            : problem.k != 0)
+    if ((is_run ? !template : what->flops_per_tap > 0)
+            ? problem.k % 2 == 0 || (peer && problem.k != 3 && problem.k != 5)
+            : problem.k != 0)
         return "a kernel with a template takes an odd K up to 15, and a peer 3 or 5";
     problem.k += problem.k == 0;
-    problem.rows = take_number(&rest, "", MAX_PROBLEM_CELLS);
-    problem.cols = problem.rows ? take_number(&rest, "x", MAX_PROBLEM_CELLS / problem.rows) : 0;
-    if (problem.cols == 0)
-        return "the size must be ROWSxCOLS, with 1 to 2^26 cells";
-    const size_t threads = *rest && !peer ? take_number(&rest, "threads:", CENN_MAX_THREADS) : 1;
-    if (threads == 0 || *rest)
-        return "only a variant's threads:N may follow the size";
-    problem.grids = what->grids;
-    problem.padded = what->padded;
-    if (peer)
+    int threads;
+    const char *fault = take_grid(rest, peer, &problem, &threads);
+    if (fault)
+        return fault;
+    problem.grids = what ? what->grids : 0;
+    problem.padded = what && what->padded;
+    if (is_run)
+        register_simulation(name, template, problem, threads);
+    else if (peer)
         register_contest(name, peer, what, problem);
     else
-        register_row(name, what, problem, (int)threads);
+        register_row(name, what, problem, threads);
     return NULL;
 }

@@ -69,12 +69,14 @@ static Grids *kept_grids(cenn_plane shape)
 bool operands_create(Operands *o, const Problem *problem, bool shared)
 {
     const size_t k = problem->k, cols = problem->cols;
-    const cenn_plane shape = {NULL, problem->type, problem->rows, cols,
-                              (ptrdiff_t)(problem->padded ? padded_stride(cols, k) : cols)};
+    const cenn_plane shape = {
+        NULL, problem->type, problem->rows, cols,
+        (ptrdiff_t)(problem->padded ? padded_stride(cols, k) : cols + problem->gap)};
     Grids own = shared ? (Grids){0} : allocate_grids(shape),
           *grids = shared ? kept_grids(shape) : &own;
     *o = (Operands){problem->variant->kernels[problem->type], problem->grids,
-                    .layer = {.bias = 0.1, .activation.slope = 0.01}, .own_memory = own.memory};
+                    .layer = {.bias = 0.1, .activation.slope = 0.01, .boundary = problem->boundary},
+                    .own_memory = own.memory};
     if (!grids->memory)
         return false;
 

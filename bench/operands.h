@@ -17,7 +17,12 @@ typedef struct {
     size_t k, rows, cols;
     int grids;   /* how many of those in Operands are used, from the first on */
     bool padded; /* as the trainer lays out its planes, rather than row after row */
+    size_t gap;  /* cells between one row and the next */
+    bool has_boundary;
+    cenn_boundary boundary;
 } Problem;
+
+typedef struct Packing Packing;
 
 /* Only `out` and the gradients may be written, as rows of one shape share their grids. */
 typedef struct {
@@ -27,6 +32,7 @@ typedef struct {
     cenn_layer layer;
     cenn_gradients gradients;
     double taps[4][CENN_MAX_K * CENN_MAX_K];
+    Packing *packing; /* only for the packed kernels */
     void *own_memory;
 } Operands;
 

@@ -5,9 +5,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "bench/packed.h"
+#include "bench/peers/plain_euler.h"
 #include "bench/pinning.h"
 #include "bench/probes.h"
-#include "dispatch/api/checks.h"
 
 typedef struct {
     const Case *what;
@@ -23,17 +24,29 @@ typedef struct {
     int count;
 } Crowd;
 
+static bool prepare(Operands *operands, const Row *row, bool shared)
+{
+    return operands_create(operands, &row->problem, shared) &&
+           (!row->what->packed || packing_create(operands));
+}
+
+static void release(Operands *operands)
+{
+    packing_destroy(operands);
+    operands_destroy(operands);
+}
+
 static void *keep_busy(void *context)
 {
     Crowd *crowd = context;
     Operands operands;
     pin_thread(++crowd->started);
-    if (!operands_create(&operands, &crowd->row->problem, false))
+    if (!prepare(&operands, crowd->row, false))
         crowd->failed = true;
     crowd->ready++;
     while (!crowd->done && !crowd->failed)
         crowd->row->what->run(&operands, 1);
-    operands_destroy(&operands);
+    release(&operands);
     return NULL;
 }
 
@@ -55,6 +68,30 @@ static void disperse(Crowd *crowd)
         pthread_join(crowd->threads[--crowd->count], NULL);
 }
 
+static void run_plain_derivative(void *context, size_t calls)
+{
+#if CENN_HAVE_PEERS
+    const Operands *o = context;
+    while (calls--) {
+        if (o->y.type == CENN_F32)
+            plain_derivative_f32(o->layer.a.data, o->y.data, o->u.data, o->out.data, o->y.rows,
+                                 o->y.cols);
+        else
+            plain_derivative_f64(o->layer.a.data, o->y.data, o->u.data, o->out.data, o->y.rows,
+                                 o->y.cols);
+    }
+#else
+    (void)context, (void)calls;
+#endif
+}
+
+static bool has_plain_peer(const Row *row)
+{
+    const Problem *p = &row->problem;
+    return CENN_HAVE_PEERS && strcmp(row->what->name, "evolve") == 0 && p->k == 3 && !p->gap &&
+           p->cols <= PLAIN_EULER_MAX_SIDE && is_zero_boundary(p->boundary);
+}
+
 static void time_row(HarnessState *state, const Row *row, Operands *operands)
 {
     const Problem *problem = &row->problem;
@@ -62,12 +99,15 @@ static void time_row(HarnessState *state, const Row *row, Operands *operands)
         KERNEL,
         PEAK,
         STREAM,
+        PLAIN,
         WORKS
     };
-    const Work works[WORKS] = {
-        {row->what->run, operands}, peak_work(operands->kernels), {operands_stream, operands}};
+    const Work works[WORKS] = {{row->what->run, operands},
+                               peak_work(operands->kernels),
+                               {operands_stream, operands},
+                               {run_plain_derivative, operands}};
     double seconds[WORKS];
-    harness_time(state, WORKS, works, seconds);
+    harness_time(state, has_plain_peer(row) ? WORKS : PLAIN, works, seconds);
 
     const double cells = (double)(problem->rows * problem->cols),
                  taps = (double)(problem->k * problem->k);
@@ -79,20 +119,23 @@ static void time_row(HarnessState *state, const Row *row, Operands *operands)
     harness_counter(state, "GB/s", bytes / seconds[KERNEL] / 1e9);
     harness_counter(state, "%peak", 100 * at_peak / seconds[KERNEL]);
     harness_counter(state, "%stream", 100 * seconds[STREAM] / seconds[KERNEL]);
+    if (has_plain_peer(row))
+        harness_counter(state, "x_plain_C", seconds[PLAIN] / seconds[KERNEL]);
 }
 
 static void measure(HarnessState *state, const void *context)
 {
     const Row *row = context;
     Crowd crowd = {.row = row};
-    Operands operands;
+    Operands operands = {0};
     cenn_isa_select(row->problem.variant->name);
     const bool gathered = row->threads == 1 || gather(&crowd);
     pin_thread(0);
-    if (gathered && operands_create(&operands, &row->problem, true))
+    if (gathered && prepare(&operands, row, true))
         time_row(state, row, &operands);
     else
         harness_fail(state, "out of memory or threads");
+    release(&operands);
     disperse(&crowd);
 }
 

@@ -1,9 +1,11 @@
+/* Whole runs of cenn_simulate, packing and checks included. */
 #ifndef CENN_BENCH_SIMULATION_H
 #define CENN_BENCH_SIMULATION_H
 
-#include "dispatch/cpu/variants.h"
+#include "bench/operands.h"
+#include "tools/formats/template/template.h"
 
-/* Rows for whole runs of the dynamics solver, set-up included. */
-void register_simulations(const Variant *variant);
+/* A template runs as `cenn run` would run it. Without one, a dense K×K takes 256 Euler steps. */
+void register_simulation(const char *name, const Template *template, Problem problem, int threads);
 
 #endif

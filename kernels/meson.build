@@ -1,14 +1,18 @@
-shared_kernel_sources = files('plane/backward/boundary.c', 'table.c')
+shared_kernel_sources = files('plane/backward/edges.c', 'table.c')
 scalar_kernel_sources = shared_kernel_sources + files(
   'scalar/backward.c',
-  'scalar/evolve.c',
   'scalar/forward.c',
   'scalar/maps.c',
   'scalar/matrix.c',
+  'scalar/packed.c',
   'scalar/peak.c',
   'scalar/reduce.c',
 )
 vector_kernel_sources = shared_kernel_sources + files(
+  'packed/changes.c',
+  'packed/evolve.c',
+  'packed/pack.c',
+  'packed/uncoupled.c',
   'plane/backward/backward.c',
   'plane/core/maps.c',
   'plane/core/matrix.c',
@@ -29,6 +33,9 @@ if host_machine.cpu_family() == 'x86_64'
 elif host_machine.cpu_family() == 'aarch64'
   variants += {'neon': []}
 endif
+
+# Of a packed cell: one vector, or a few lanes for the scalar variants.
+cell_bytes = {'avx2': 32, 'avx512': 64}
 
 # The kernels vectorise by hand, and the scalar variant should live up to its name.
 kernel_args = cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vectorize')
@@ -60,6 +67,7 @@ foreach variant, flags : variants
       c_args: library_args + kernel_args + flags + [
         '-DVARIANT=' + variant,
         '-DREAL_BITS=' + bits,
+        '-DCELL_BYTES=@0@'.format(cell_bytes.get(variant, 16)),
         '-DISA_HEADER="kernels/isa/@0@.h"'.format(variant),
       ],
       include_directories: internal_includes,

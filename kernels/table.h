@@ -9,6 +9,7 @@
  * Sums   The grid is cut into tiles, taken row by row. In a tile, column j adds into lane
  *        j mod (64 bytes of cells), columns from west to east, each from north to south. The lanes
  *        are then folded in halves, lane t taking lane t + n/2, and the tile joins the total.
+ *        A narrow grid's rows are first laid end to end, and cut again into rows of 64 bytes.
  */
 #ifndef CENN_KERNELS_TABLE_H
 #define CENN_KERNELS_TABLE_H
@@ -17,12 +18,15 @@
 #include <stdint.h>
 
 #include "kernels/integers.h"
+#include "kernels/packed/layout.h"
 
-/* These three are part of the order of sums: changing one changes results. */
+/* These are part of the order of sums: changing one changes results. */
 enum {
     SUM_BYTES = 64,
     TILE_ROWS = 32,
-    TILE_BYTES = 512
+    TILE_BYTES = 512,
+    NARROW_ROWS = 256, /* a narrow grid has more rows than this, of fewer bytes than that */
+    NARROW_BYTES = 32
 };
 
 /*
@@ -40,32 +44,14 @@ static inline size_t padded_stride(size_t cols, size_t k)
                             PADDED_MIN_COLS);
 }
 
-/* evolve is fastest with this stride. An odd number of cache lines spreads rows over all sets. */
-enum {
-    SHEET_ROW_BYTES = 71 * 64
-};
-
-typedef enum {
-    EVOLVE_SUM,        /* s = drive + a ⋆ clamp(x, −1, 1) */
-    EVOLVE_DERIVATIVE, /* s − x */
-    EVOLVE_EULER       /* x + step · (s − x) */
-} EvolveResult;
-
-typedef struct {
-    const cenn_plane *a;
-    cenn_boundary boundary;
-    EvolveResult result;
-    double step;
-} Motion;
-
 /*
  * One list feeds the table, the tests and the benchmarks: X(result, name, parameters). Where they
  * differ from <cenn/kernels.h>:
  *
  * correlate  adds a bias
+ * evolve     is cenn_derivative
  * update     out = base − rate · gradient
  * rescale    out = scale · in + offset
- * freeze     out = held, or 0 without it, wherever `frozen` is not 0
  * largest    the largest magnitude; infinity if any cell is not finite
  * dot        Σ a · b over all cells, in the order of sums
  * product    out = a · b as matrices: a cell starts from 0 and takes b's rows in order
@@ -73,12 +59,18 @@ typedef struct {
  * sign_bits  bit j % 64 of bits[j / 64] = sign · row[j] > 0; the last word's other bits are 0
  * box_muller out = sqrt(−2 ln radii) · cos(2π turns), for radii in (0, 1]; needs SLEEF
  *
- * With `above`, the output is a band of the input's rows and starts that many rows down.
+ * The rest work on packed planes; see packed/layout.h.
+ *
+ * copy_ghosts      makes each copy at `length` cells, `spacing` cells apart
+ * uncoupled_steps  takes `steps` steps under a 1×1 template; y is ignored
+ * mark_changes     adds the lanes that differ to a set for each row, and one for each column
+ * top_speed        turns dx/dt into its magnitude, or 0 where x + step · dx/dt is x again. Returns
+ *                  the largest, or infinity if any is not finite
  */
 // clang-format off
 #define CENN_KERNELS(X) \
     X(void, correlate, (const cenn_plane *weights, double bias, cenn_boundary boundary, \
-                        const cenn_plane *image, ptrdiff_t above, const cenn_plane *out)) \
+                        const cenn_plane *image, const cenn_plane *out)) \
     X(void, activate, (cenn_activation activation, const cenn_plane *x, const cenn_plane *y)) \
     X(void, activate_backward, (cenn_activation activation, const cenn_plane *grad, \
                                 const cenn_plane *y, const cenn_plane *out)) \
@@ -91,9 +83,8 @@ typedef struct {
                              cenn_gradients *gradients)) \
     X(double, mean, (const cenn_plane *plane)) \
     X(double, largest, (const cenn_plane *plane)) \
-    X(void, evolve, (const Motion *motion, const cenn_plane *x, ptrdiff_t above, \
+    X(void, evolve, (const cenn_plane *a, cenn_boundary boundary, const cenn_plane *x, \
                      const cenn_plane *drive, const cenn_plane *out)) \
-    X(void, freeze, (const cenn_plane *frozen, const cenn_plane *held, const cenn_plane *out)) \
     X(void, update, (double rate, const cenn_plane *gradient, const cenn_plane *base, \
                      const cenn_plane *out)) \
     X(void, rescale, (double scale, double offset, const cenn_plane *in, const cenn_plane *out)) \
@@ -102,7 +93,17 @@ typedef struct {
     X(void, add_rows, (const cenn_plane *matrix, size_t count, const size_t *rows, \
                        const double *factors, const cenn_plane *out)) \
     X(void, sign_bits, (const cenn_plane *row, int sign, uint64_t *bits)) \
-    X(void, box_muller, (const cenn_plane *radii, const cenn_plane *turns, const cenn_plane *out))
+    X(void, box_muller, (const cenn_plane *radii, const cenn_plane *turns, \
+                         const cenn_plane *out)) \
+    X(void, pack, (Shape shape, const Lanes *lanes, void *packed)) \
+    X(void, unpack, (Shape shape, const void *packed, const Lanes *lanes)) \
+    X(void, copy_ghosts, (const GhostCopy *copies, size_t count, void *packed, ptrdiff_t length, \
+                          ptrdiff_t spacing)) \
+    X(void, packed_evolve, (const Motion *motion, EvolveResult result)) \
+    X(void, uncoupled_steps, (const Motion *motion, cenn_method method, int steps)) \
+    X(void, mark_changes, (Shape shape, const void *before, const void *after, LaneSet *rows, \
+                           LaneSet *cols)) \
+    X(double, top_speed, (Shape shape, double step, const void *x, void *dxdt))
 // clang-format on
 
 typedef struct {
@@ -112,6 +113,7 @@ typedef struct {
 #undef X
     /* Runs nothing but independent multiply-adds, and returns how many operations that was. */
     double (*fma_peak)(size_t rounds);
+    ptrdiff_t lanes; /* of a packed cell */
 } Kernels;
 
 #endif

@@ -1,6 +1,6 @@
 /*
- * Each kernel source is compiled once a variant and type, with -DVARIANT=avx2 -DREAL_BITS=32 and
- * the like. KERNEL(name) is then cenn_name_f32_avx2.
+ * Each kernel source is compiled once a variant and type, with -DVARIANT=avx2 -DREAL_BITS=32
+ * -DCELL_BYTES=32 and the like. KERNEL(name) is then cenn_name_f32_avx2.
  */
 #ifndef CENN_KERNELS_VARIANT_H
 #define CENN_KERNELS_VARIANT_H
@@ -29,14 +29,16 @@ CENN_KERNELS(X)
 double KERNEL(fma_peak)(size_t rounds);
 extern const Kernels KERNEL(kernels);
 
-/* Adds to the gradients of a zero boundary what the layer's real boundary contributes. */
-void KERNEL(add_boundary_gradients)(const cenn_layer *layer, const cenn_plane *grad,
-                                    const cenn_plane *y_next, const cenn_plane *y,
-                                    const cenn_plane *u, const cenn_gradients *gradients);
+/* Adds to the gradients what a fixed or a zero-flux boundary contributes. */
+void KERNEL(add_edge_gradients)(const cenn_layer *layer, const cenn_plane *grad,
+                                const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u,
+                                const cenn_gradients *gradients);
 
 enum {
+    WORDS = sizeof(real) / 4, /* 32-bit words in a lane */
     SUM_LANES = SUM_BYTES / sizeof(real),
     TILE_COLS = TILE_BYTES / sizeof(real),
+    CHUNK_CELLS = TILE_ROWS * SUM_LANES,
     MAX_RADIUS = CENN_MAX_K / 2
 };
 

@@ -7,7 +7,7 @@
 
 #include "dispatch/api/checks.h"
 #include "dispatch/cpu/variants.h"
-#include "kernels/integers.h"
+#include "kernels/boundary.h"
 
 /* [from, to) */
 typedef struct {
@@ -37,6 +37,43 @@ static inline Range shifted(Range range, ptrdiff_t distance)
 static inline Range common(Range a, Range b)
 {
     return (Range){max_index(a.from, b.from), min_index(a.to, b.to)};
+}
+
+/* The part `index` of `count` nearly equal ones. */
+static inline Range share_of(ptrdiff_t total, size_t index, size_t count)
+{
+    return (Range){total * (ptrdiff_t)index / (ptrdiff_t)count,
+                   total * (ptrdiff_t)(index + 1) / (ptrdiff_t)count};
+}
+
+static inline Box box_of(const cenn_plane *plane)
+{
+    return (Box){{0, (ptrdiff_t)plane->rows}, {0, (ptrdiff_t)plane->cols}};
+}
+
+static inline bool is_empty(Box box)
+{
+    return length_of(box.rows) <= 0 || length_of(box.cols) <= 0;
+}
+
+static inline ptrdiff_t area_of(Box box)
+{
+    return length_of(box.rows) * length_of(box.cols);
+}
+
+static inline bool holds(Box outer, Box inner)
+{
+    return outer.rows.from <= inner.rows.from && inner.rows.to <= outer.rows.to &&
+           outer.cols.from <= inner.cols.from && inner.cols.to <= outer.cols.to;
+}
+
+/* The smallest box around both. */
+static inline Box hull_of(Box a, Box b)
+{
+    if (is_empty(a) || is_empty(b))
+        return is_empty(a) ? b : a;
+    return (Box){{min_index(a.rows.from, b.rows.from), max_index(a.rows.to, b.rows.to)},
+                 {min_index(a.cols.from, b.cols.from), max_index(a.cols.to, b.cols.to)}};
 }
 
 static inline char *bytes_at(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)
@@ -70,33 +107,17 @@ static inline cenn_plane view_of(const cenn_plane *plane, Box box)
                         (size_t)length_of(box.rows), (size_t)length_of(box.cols), plane->stride};
 }
 
-/* Fills `to` from the cell (top, left) of `from` onwards, wrapping around its edges. */
+/* Fills `to` from the cell (top, left) of `from` onwards. */
 static inline void copy_cells(const cenn_plane *to, const cenn_plane *from, ptrdiff_t top,
                               ptrdiff_t left)
 {
-    const ptrdiff_t cols = (ptrdiff_t)to->cols, period = (ptrdiff_t)from->cols;
-    for (ptrdiff_t i = 0; i < (ptrdiff_t)to->rows; i++) {
-        const ptrdiff_t row = wrapped(top + i, (ptrdiff_t)from->rows);
-        for (ptrdiff_t j = 0, run; j < cols; j += run) {
-            const ptrdiff_t column = wrapped(left + j, period);
-            run = min_index(cols - j, period - column);
-            memcpy(bytes_at(to, i, j), bytes_at(from, row, column),
-                   (size_t)run * cell_bytes(to->type));
-        }
-    }
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)to->rows; i++)
+        memcpy(bytes_at(to, i, 0), bytes_at(from, top + i, left), to->cols * cell_bytes(to->type));
 }
 
 static inline bool is_finite_plane(const cenn_plane *plane)
 {
     return isfinite(cenn_kernels(plane->type)->largest(plane));
-}
-
-static inline bool same_bits(const cenn_plane *a, const cenn_plane *b)
-{
-    for (ptrdiff_t i = 0; i < (ptrdiff_t)a->rows; i++)
-        if (memcmp(bytes_at(a, i, 0), bytes_at(b, i, 0), a->cols * cell_bytes(a->type)) != 0)
-            return false;
-    return true;
 }
 
 #endif

@@ -14,6 +14,7 @@ foreach bits : ['32', '64']
       '-DFP_FAST_FMA=1', # through libm
       '-DVARIANT=standin',
       '-DREAL_BITS=' + bits,
+      '-DCELL_BYTES=64',
       '-DISA_HEADER="kernels/isa/avx512.h"',
     ],
     include_directories: [include_directories('kernels/standin'), internal_includes],
@@ -22,7 +23,7 @@ foreach bits : ['32', '64']
 endforeach
 
 test_programs = {
-  'differential': files('kernels/differential.c', 'kernels/oracle.c', 'kernels/scenario.c'),
+  'differential': files('kernels/differential.c', 'kernels/oracle.c', 'kernels/packed.c', 'kernels/scenario.c'),
   'entry': files('dispatch/entry.c'),
   'machine': files('dispatch/machine.c'),
   'threads': files('dispatch/threads.c'),

@@ -17,6 +17,16 @@ peer_dependencies += declare_dependency(
     include_directories: internal_includes,
   ),
 )
+foreach bits : ['32', '64']
+  peer_dependencies += declare_dependency(
+    link_with: static_library(
+      'plain_f' + bits,
+      'plain_derivative.c',
+      c_args: [native, '-DREAL_BITS=' + bits],
+      include_directories: internal_includes,
+    ),
+  )
+endforeach
 peer_args += '-DPEER_' + cc.get_id().to_upper()
 
 other_name = cc.get_id() == 'gcc' ? 'clang' : 'gcc'

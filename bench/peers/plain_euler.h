@@ -15,4 +15,10 @@ enum {
 void plain_euler(const float a[9], const float *drive, float *x, float *spare, size_t side,
                  float step, int steps);
 
+/* dx/dt of a 3×3 template under a boundary of 0, on contiguous planes with no ring. */
+void plain_derivative_f32(const float *a, const float *x, const float *drive, float *dxdt,
+                          size_t rows, size_t cols);
+void plain_derivative_f64(const double *a, const double *x, const double *drive, double *dxdt,
+                          size_t rows, size_t cols);
+
 #endif

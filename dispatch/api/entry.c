@@ -23,7 +23,7 @@ ENTRY cenn_status cenn_drive(const cenn_plane *b, double bias, cenn_boundary bou
     Checks checks;
     check_stencil(&checks, b, boundary, u, drive);
     if (!checks.status)
-        cenn_kernels(drive->type)->correlate(b, bias, boundary, u, 0, drive);
+        cenn_kernels(drive->type)->correlate(b, bias, boundary, u, drive);
     return checks.status;
 }
 
@@ -40,7 +40,7 @@ ENTRY cenn_status cenn_derivative(const cenn_plane *a, cenn_boundary boundary, c
     check_stencil(&checks, a, boundary, x, dxdt);
     check_input(&checks, drive);
     if (!checks.status)
-        cenn_kernels(dxdt->type)->evolve(&(Motion){a, boundary, EVOLVE_DERIVATIVE, 0}, x, 0, drive, dxdt);
+        cenn_kernels(dxdt->type)->evolve(a, boundary, x, drive, dxdt);
     return checks.status;
 }
 

@@ -40,7 +40,8 @@ typedef struct cenn_simulation_outcome {
     double time;
     uint64_t steps;
     uint64_t updates; /* steps × cells, less those skipped because they could not change */
-    int settled;      /* whether every |dx/dt| is below the tolerance at `time` */
+    int settled; /* at `time`, each cell's |dx/dt| is below the tolerance, or rounds away in a step
+                  */
 } cenn_simulation_outcome;
 
 /*
@@ -86,8 +87,12 @@ typedef struct cenn_simulation {
 /*
  * Runs `state` forward in place; cenn_activate then gives the output. The planes of the grid have
  * one size and type, and none may overlap `state`. `u` is ignored without a B, and `outcome` may be
- * NULL. The result does not depend on the variant, the threads, the caches or the frames. It
- * allocates two planes, and a part of the L2 cache's size for each thread.
+ * NULL. The result does not depend on the variant, the threads, the caches or the frames. The
+ * inputs must stay as they are until it returns.
+ *
+ * It allocates three planes, one more for `frozen`, and two more for RK4 if A has more than a
+ * centre tap. Each has a ring of ghost cells, K/2 deep, around each of up to 16 strips. It also
+ * takes under 200 KiB and 9 rows for each thread, and rounds the total up to 2 MiB if it is larger.
  *
  * Reaching max_time is not an error: see `settled`. CENN_ERROR_NOT_FINITE leaves `state` as it was.
  * After CENN_ERROR_CANCELLED, and CENN_ERROR_DIVERGED for a step that is too large, it is the state

@@ -11,7 +11,7 @@
  * Errors    Arguments are checked first: after an error nothing has been written.
  * Bits      Every variant gives the same bits for finite values, the sign of zero aside, on every
  *           CPU that has fused multiply-add. NaN and infinity are not errors; they spread to the
- *           results that depend on them.
+ *           results that depend on them. With a slope of 0, the output of ±∞ is ±1.
  * Threads   A call runs on the calling thread, allocates nothing, uses under 96 KiB of stack and
  *           leaves the floating-point mode alone. Any number may run at once.
  */

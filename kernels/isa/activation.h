@@ -4,6 +4,7 @@
 
 #include "kernels/isa/vec.h"
 
+/* For a slope above 0; with 0, infinity would give 0 · ∞, and vec_clamp is the function. */
 INLINE vec vec_pwl(vec x, vec slope)
 {
     const vec saturated = vec_saturate(x);

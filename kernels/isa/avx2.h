@@ -9,7 +9,8 @@ enum {
     LANES = 32 / sizeof(real),
     REGISTERS = 16,
     WIDE_ROWS = 4,
-    WIDE_VECS = 2
+    WIDE_VECS = 2,
+    SLIDE_ROWS = 2
 };
 
 #define vec_splat OP(set1)
@@ -88,7 +89,7 @@ INLINE vec vec_saturate(vec x)
     return _mm256_castsi256_ps(
         _mm256_min_epu32(bottom, _mm256_min_epi32(top, _mm256_castps_si256(x))));
 #else
-    return OP(max)(vec_splat(-1), OP(min)(vec_splat(1), x));
+    return vec_clamp(x);
 #endif
 }
 
@@ -100,6 +101,11 @@ INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
 INLINE unsigned vec_positive_bits(vec x)
 {
     return (unsigned)OP(movemask)(OP(cmp)(vec_splat(0), x, _CMP_LT_OQ));
+}
+
+INLINE unsigned vec_unequal_bits(vec a, vec b)
+{
+    return (unsigned)OP(movemask)(OP(cmp)(a, b, _CMP_NEQ_UQ));
 }
 
 /* The permute reads the low bits of each word and the blend its sign, so one register does both. */
@@ -125,10 +131,38 @@ INLINE LaneMask lanes_kept(int lanes)
         _mm256_castsi256_ps(_mm256_cmpgt_epi32(shift_by(lanes, LANES), _mm256_set1_epi32(-1))));
 }
 
+INLINE Shift shift_of_words(const int32_t *words)
+{
+    return _mm256_loadu_si256((const __m256i *)words);
+}
+
+INLINE vec vec_shift_into(vec old, vec v, Shift shift)
+{
+    return FROM_WORDS(_mm256_blendv_ps(_mm256_permutevar8x32_ps(TO_WORDS(v), shift), TO_WORDS(old),
+                                       _mm256_castsi256_ps(shift)));
+}
+
 INLINE vec vec_shift(vec v, Shift shift, real fill)
 {
-    return FROM_WORDS(_mm256_blendv_ps(_mm256_permutevar8x32_ps(TO_WORDS(v), shift),
-                                       TO_WORDS(vec_splat(fill)), _mm256_castsi256_ps(shift)));
+    return vec_shift_into(vec_splat(fill), v, shift);
+}
+
+INLINE void vec_exchange(vec *a, vec *b, int lanes)
+{
+    const __m256 x = TO_WORDS(*a), y = TO_WORDS(*b);
+    switch (lanes * WORDS) {
+    case 4:
+        *a = FROM_WORDS(_mm256_permute2f128_ps(x, y, 0x20));
+        *b = FROM_WORDS(_mm256_permute2f128_ps(x, y, 0x31));
+        break;
+    case 2:
+        *a = FROM_WORDS(_mm256_shuffle_ps(x, y, 0x44));
+        *b = FROM_WORDS(_mm256_shuffle_ps(x, y, 0xee));
+        break;
+    default:
+        *a = FROM_WORDS(_mm256_blend_ps(x, _mm256_moveldup_ps(y), 0xaa));
+        *b = FROM_WORDS(_mm256_blend_ps(_mm256_movehdup_ps(x), y, 0xaa));
+    }
 }
 
 INLINE vec vec_fold(vec a, vec b, int lanes)

@@ -10,7 +10,8 @@ enum {
     LANES = 64 / sizeof(real),
     REGISTERS = 32,
     WIDE_ROWS = 4,
-    WIDE_VECS = 2
+    WIDE_VECS = 2,
+    SLIDE_ROWS = 4
 };
 
 #define vec_splat OP(set1)
@@ -46,16 +47,21 @@ INLINE vec vec_saturate(vec x)
     return OP(range)(x, vec_splat(1), 2); /* the smaller magnitude, with x's sign */
 }
 
-#define LESS(a, b) BY_TYPE(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)(a, b, _CMP_LT_OQ)
+#define COMPARE BY_TYPE(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)
 
 INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
 {
-    return OP(mask_blend)(LESS(a, b), otherwise, then);
+    return OP(mask_blend)(COMPARE(a, b, _CMP_LT_OQ), otherwise, then);
 }
 
 INLINE unsigned vec_positive_bits(vec x)
 {
-    return LESS(vec_splat(0), x);
+    return COMPARE(vec_splat(0), x, _CMP_LT_OQ);
+}
+
+INLINE unsigned vec_unequal_bits(vec a, vec b)
+{
+    return COMPARE(a, b, _CMP_NEQ_UQ);
 }
 
 /* Shuffles move 32-bit words, so that one form serves both types. */
@@ -91,26 +97,60 @@ INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
 #endif
 }
 
+/* Words outside [0, valid) are taken from the permute's second operand, each from its own place. */
+INLINE Shift shift_from(__m512i source, int valid)
+{
+    const __mmask16 inside = _mm512_cmplt_epu32_mask(source, _mm512_set1_epi32(valid));
+    const __m512i own_word = _mm512_add_epi32(word_numbers(), _mm512_set1_epi32(16));
+    return _mm512_mask_blend_epi32(inside, own_word, source);
+}
+
 INLINE Shift shift_by(int lanes, int valid)
 {
-    const __m512i source = _mm512_add_epi32(word_numbers(), _mm512_set1_epi32(lanes * WORDS));
-    const __mmask16 inside = _mm512_cmplt_epu32_mask(source, _mm512_set1_epi32(valid * WORDS));
-    const __m512i own_word_of_fill = _mm512_add_epi32(word_numbers(), _mm512_set1_epi32(16));
-    return _mm512_mask_blend_epi32(inside, own_word_of_fill, source);
+    return shift_from(_mm512_add_epi32(word_numbers(), _mm512_set1_epi32(lanes * WORDS)),
+                      valid * WORDS);
+}
+
+INLINE Shift shift_of_words(const int32_t *words)
+{
+    return shift_from(_mm512_loadu_si512(words), 16);
+}
+
+INLINE vec vec_shift_into(vec old, vec v, Shift shift)
+{
+    return FROM_WORDS(_mm512_permutex2var_ps(TO_WORDS(v), shift, TO_WORDS(old)));
 }
 
 INLINE vec vec_shift(vec v, Shift shift, real fill)
 {
-    return FROM_WORDS(_mm512_permutex2var_ps(TO_WORDS(v), shift, TO_WORDS(vec_splat(fill))));
+    return vec_shift_into(vec_splat(fill), v, shift);
+}
+
+/* The words of the lanes t in which t & lanes is not 0. */
+INLINE __mmask16 upper_words(int lanes)
+{
+    const int words = lanes * WORDS;
+    return words == 8 ? 0xff00 : words == 4 ? 0xf0f0 : words == 2 ? 0xcccc : 0xaaaa;
+}
+
+/* Lane t is a[t + lanes] where t & lanes is 0, else b[t − lanes]. */
+INLINE __m512 partners(vec a, vec b, int lanes)
+{
+    const __m512i flip =
+        _mm512_mask_blend_epi32(upper_words(lanes), _mm512_set1_epi32(lanes * WORDS),
+                                _mm512_set1_epi32(lanes * WORDS + 16));
+    return _mm512_permutex2var_ps(TO_WORDS(a), _mm512_xor_si512(word_numbers(), flip), TO_WORDS(b));
+}
+
+INLINE void vec_exchange(vec *a, vec *b, int lanes)
+{
+    const __m512 moved = partners(*a, *b, lanes);
+    *a = FROM_WORDS(_mm512_mask_blend_ps(upper_words(lanes), TO_WORDS(*a), moved));
+    *b = FROM_WORDS(_mm512_mask_blend_ps(upper_words(lanes), moved, TO_WORDS(*b)));
 }
 
 INLINE vec vec_fold(vec a, vec b, int lanes)
 {
-    const int words = lanes * WORDS;
-    const __mmask16 of_b = words == 8 ? 0xff00 : words == 4 ? 0xf0f0 : words == 2 ? 0xcccc : 0xaaaa;
-    const __m512i flip =
-        _mm512_mask_blend_epi32(of_b, _mm512_set1_epi32(words), _mm512_set1_epi32(words + 16));
-    const __m512i partner = _mm512_xor_si512(word_numbers(), flip);
-    return vec_add(FROM_WORDS(_mm512_mask_blend_ps(of_b, TO_WORDS(a), TO_WORDS(b))),
-                   FROM_WORDS(_mm512_permutex2var_ps(TO_WORDS(a), partner, TO_WORDS(b))));
+    return vec_add(FROM_WORDS(_mm512_mask_blend_ps(upper_words(lanes), TO_WORDS(a), TO_WORDS(b))),
+                   FROM_WORDS(partners(a, b, lanes)));
 }

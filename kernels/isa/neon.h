@@ -9,7 +9,8 @@ enum {
     LANES = 16 / sizeof(real),
     REGISTERS = 32,
     WIDE_ROWS = 4,
-    WIDE_VECS = 4
+    WIDE_VECS = 4,
+    SLIDE_ROWS = 4
 };
 
 #define vec_splat OP(vdupq_n)
@@ -75,18 +76,30 @@ INLINE vec vec_saturate(vec x)
     return OP(vmaxq)(vec_splat(-1), OP(vminq)(vec_splat(1), x));
 }
 
+#define vec_clamp vec_saturate
+
 INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
 {
     return OP(vbslq)(OP(vcltq)(a, b), then, otherwise);
 }
 
-INLINE unsigned vec_positive_bits(vec x)
+INLINE unsigned lane_bits(BY_TYPE(uint32x4_t, uint64x2_t) mask)
 {
 #if REAL_BITS == 32
-    return vaddvq_u32(vandq_u32(vcgtzq_f32(x), (uint32x4_t){1, 2, 4, 8}));
+    return vaddvq_u32(vandq_u32(mask, (uint32x4_t){1, 2, 4, 8}));
 #else
-    return (unsigned)vaddvq_u64(vandq_u64(vcgtzq_f64(x), (uint64x2_t){1, 2}));
+    return (unsigned)vaddvq_u64(vandq_u64(mask, (uint64x2_t){1, 2}));
 #endif
+}
+
+INLINE unsigned vec_positive_bits(vec x)
+{
+    return lane_bits(OP(vcgtzq)(x));
+}
+
+INLINE unsigned vec_unequal_bits(vec a, vec b)
+{
+    return lane_bits(~OP(vceqq)(a, b));
 }
 
 #define TO_BYTES OP(vreinterpretq_u8)
@@ -122,17 +135,32 @@ INLINE LaneMask lanes_kept(int lanes)
     return vcltq_u8(shift_by(lanes, LANES), bytes_in(LANES));
 }
 
+INLINE Shift shift_of_words(const int32_t *words)
+{
+    return vreinterpretq_u8_s32(vmlaq_n_s32(vdupq_n_s32(0x03020100), vld1q_s32(words), 0x04040404));
+}
+
+INLINE vec vec_shift_into(vec old, vec v, Shift shift)
+{
+    return FROM_BYTES(vqtbx1q_u8(TO_BYTES(old), TO_BYTES(v), shift));
+}
+
 INLINE vec vec_shift(vec v, Shift shift, real fill)
 {
     if (__builtin_constant_p(fill) && fill == 0) /* tbl needs no copy of the fill */
         return FROM_BYTES(vqtbl1q_u8(TO_BYTES(v), shift));
-    return FROM_BYTES(vqtbx1q_u8(TO_BYTES(vec_splat(fill)), TO_BYTES(v), shift));
+    return vec_shift_into(vec_splat(fill), v, shift);
+}
+
+INLINE void vec_exchange(vec *a, vec *b, int lanes)
+{
+    const vec x = *a, y = *b;
+    *a = lanes == 1 ? OP(vtrn1q)(x, y) : OP(vcombine)(OP(vget_low)(x), OP(vget_low)(y));
+    *b = lanes == 1 ? OP(vtrn2q)(x, y) : OP(vcombine)(OP(vget_high)(x), OP(vget_high)(y));
 }
 
 INLINE vec vec_fold(vec a, vec b, int lanes)
 {
-    if (lanes == 1)
-        return vec_add(OP(vtrn1q)(a, b), OP(vtrn2q)(a, b));
-    return vec_add(OP(vcombine)(OP(vget_low)(a), OP(vget_low)(b)),
-                   OP(vcombine)(OP(vget_high)(a), OP(vget_high)(b)));
+    vec_exchange(&a, &b, lanes);
+    return vec_add(a, b);
 }

@@ -4,6 +4,7 @@
  *
  * vec, LANES, REGISTERS          a register of `real`s, and how many there are
  * WIDE_ROWS, WIDE_VECS           the shape of a wide block: see sweep.h
+ * SLIDE_ROWS                     the rows of a block in packed/slide.h
  * vec_splat, vec_load, vec_store any alignment
  * vec_add, _sub, _mul, _div, _abs, _sqrt, and vec_fma(a, b, c) = a·b + c
  * vec_accumulate(sum, a, b)      the same, leaving the result in the register of `sum`
@@ -12,10 +13,15 @@
  * vec_store_first(p, n, v)       likewise
  * vec_max_bits(a, b)             the larger of two magnitudes, where a NaN is largest of all
  * vec_saturate(x)                clamp(x, −1, 1); a NaN may give anything
+ * vec_clamp(x)                   the same, but a NaN stays one; it may be slower
  * vec_if_less(a, b, then, else)  lane by lane
  * vec_positive_bits(x)           bit t is set where lane t is above 0
+ * vec_unequal_bits(a, b)         bit t is set unless lane t compares equal
  * vec_shift(v, shift_by(n, valid), fill)
  *                                lane t is v[t + n] where 0 ≤ t + n < valid, else the fill
+ * vec_shift_into(old, v, shift_of_words(w))
+ *                                32-bit word t is v's word w[t], or old's own where w[t] is −1
+ * vec_exchange(&a, &b, n)        swaps a[t + n] with b[t] wherever t & n is 0
  * vec_accumulate_within(sum, a, b, lanes_kept(n))
  *                                vec_accumulate_splat in the lanes t where 0 ≤ t + n < LANES
  * vec_fold(a, b, n)              lane t is a[t] + a[t + n] where t & n is 0, else b[t − n] + b[t]
@@ -65,11 +71,8 @@ INLINE int opaque(int count)
     return count;
 }
 
-enum {
-    WORDS = sizeof(real) / 4 /* 32-bit words in a lane */
-};
-
 #include ISA_HEADER
+_Static_assert(sizeof(vec) == CELL_BYTES, "a packed cell is one vector");
 
 /* Up to a whole vector: `count` is positive and may exceed LANES. */
 INLINE vec vec_load_some(const real *source, ptrdiff_t count)
@@ -83,6 +86,19 @@ INLINE void vec_store_some(real *target, ptrdiff_t count, vec v)
         vec_store(target, v);
     else
         vec_store_first(target, count, v);
+}
+
+/* Of magnitudes. Infinity if any is not finite. */
+INLINE double largest_lane(vec magnitudes)
+{
+    real lanes[LANES], largest = 0;
+    vec_store(lanes, magnitudes);
+    bool finite = true;
+    for (int t = 0; t < LANES; t++) {
+        finite &= isfinite(lanes[t]) != 0;
+        largest = lanes[t] > largest ? lanes[t] : largest;
+    }
+    return finite ? largest : INFINITY;
 }
 
 #endif

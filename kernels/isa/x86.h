@@ -16,3 +16,9 @@ INLINE vec vec_accumulate(vec sum, vec a, vec b)
 }
 
 #define vec_accumulate_splat vec_accumulate
+
+/* Given a NaN, these return their second operand. */
+INLINE vec vec_clamp(vec x)
+{
+    return OP(max)(vec_splat(-1), OP(min)(vec_splat(1), x));
+}

@@ -1,12 +1,13 @@
 /*
  * The definition of the backward layer. Both gradients of a term gather δ around each cell of its
- * input, so only δ needs a boundary, and that is zero; boundary.c adds the rest.
+ * input, so only δ needs a boundary: see adjoint_boundary.
  */
 #include "kernels/scalar/activation.h"
 #include "kernels/scalar/sum.h"
 
 typedef struct {
     cenn_activation activation;
+    cenn_boundary_kind boundary;
     const cenn_plane *grad, *y_next;
 } Delta;
 
@@ -18,9 +19,10 @@ typedef struct {
 
 static real delta_at(const Delta *delta, ptrdiff_t i, ptrdiff_t j)
 {
-    if (!is_inside(delta->grad, i, j))
-        return 0;
-    return delta_of(delta->activation, *cell(delta->grad, i, j), *cell(delta->y_next, i, j));
+    const real *grad = cell_showing(delta->grad, delta->boundary, i, j);
+    return grad ? delta_of(delta->activation, *grad,
+                           *cell_showing(delta->y_next, delta->boundary, i, j))
+                : 0;
 }
 
 static real add_delta(real sum, const void *delta, ptrdiff_t i, ptrdiff_t j)
@@ -62,7 +64,7 @@ void KERNEL(layer_backward)(const cenn_layer *layer, const cenn_plane *grad,
                             const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u,
                             cenn_gradients *gradients)
 {
-    const Delta delta = {layer->activation, grad, y_next};
+    const Delta delta = {layer->activation, adjoint_boundary(layer->boundary).kind, grad, y_next};
     if (gradients->y.data)
         input_gradient(&delta, &layer->a, &gradients->y);
     if (gradients->u.data)
@@ -72,6 +74,6 @@ void KERNEL(layer_backward)(const cenn_layer *layer, const cenn_plane *grad,
     if (gradients->b.data)
         template_gradient(&delta, u, &gradients->b);
     gradients->bias = sum_grid(grad, add_delta, &delta);
-    if (!is_zero_boundary(layer->boundary))
-        KERNEL(add_boundary_gradients)(layer, grad, y_next, y, u, gradients);
+    if (has_edge_gradients(layer->boundary))
+        KERNEL(add_edge_gradients)(layer, grad, y_next, y, u, gradients);
 }

@@ -1,12 +1,12 @@
-/* The definition of the correlation and the forward layer. */
+/* The definition of the correlation, the forward layer and the derivative. */
 #include "kernels/scalar/taps.h"
 
 void KERNEL(correlate)(const cenn_plane *weights, double bias, cenn_boundary boundary,
-                       const cenn_plane *image, ptrdiff_t above, const cenn_plane *out)
+                       const cenn_plane *image, const cenn_plane *out)
 {
     for (ptrdiff_t i = 0; i < rows_of(out); i++)
         for (ptrdiff_t j = 0; j < cols_of(out); j++)
-            *cell(out, i, j) = add_taps((real)bias, weights, boundary, image, above + i, j, false);
+            *cell(out, i, j) = add_taps((real)bias, weights, boundary, image, i, j, false);
 }
 
 void KERNEL(layer_forward)(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
@@ -29,4 +29,13 @@ void KERNEL(layer_forward_padded)(const cenn_layer *layer, const cenn_plane *y, 
                                   const cenn_plane *y_next)
 {
     KERNEL(layer_forward)(layer, y, u, y_next);
+}
+
+void KERNEL(evolve)(const cenn_plane *a, cenn_boundary boundary, const cenn_plane *x,
+                    const cenn_plane *drive, const cenn_plane *out)
+{
+    for (ptrdiff_t i = 0; i < rows_of(out); i++)
+        for (ptrdiff_t j = 0; j < cols_of(out); j++)
+            *cell(out, i, j) =
+                add_taps(*cell(drive, i, j), a, boundary, x, i, j, true) - *cell(x, i, j);
 }

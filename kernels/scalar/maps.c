@@ -27,6 +27,8 @@ static real output_of(cenn_activation activation, real x)
         return 1 / (1 + SLEEF(exp)(0 - x));
 #endif
     default:
+        if ((real)activation.slope == 0) /* or infinity would give 0 · ∞ */
+            return saturate(x);
         return multiply_add((real)activation.slope, x - saturate(x), saturate(x));
     }
 }
@@ -52,14 +54,6 @@ void KERNEL(update)(double rate, const cenn_plane *gradient, const cenn_plane *b
     for (ptrdiff_t i = 0; i < rows_of(out); i++)
         for (ptrdiff_t j = 0; j < cols_of(out); j++)
             *cell(out, i, j) = multiply_add((real)-rate, *cell(gradient, i, j), *cell(base, i, j));
-}
-
-void KERNEL(freeze)(const cenn_plane *frozen, const cenn_plane *held, const cenn_plane *out)
-{
-    for (ptrdiff_t i = 0; i < rows_of(out); i++)
-        for (ptrdiff_t j = 0; j < cols_of(out); j++)
-            if (*cell(frozen, i, j) < 0 || *cell(frozen, i, j) > 0)
-                *cell(out, i, j) = held ? *cell(held, i, j) : 0;
 }
 
 void KERNEL(rescale)(double scale, double offset, const cenn_plane *in, const cenn_plane *out)

@@ -1,65 +1,82 @@
 #include "solvers/dynamics/activity.h"
 
-#include <stdlib.h>
+enum {
+    LEAST_GAP = 64 /* rows; to skip fewer saves less than packing a second box costs */
+};
 
-static ptrdiff_t patch_count(const Activity *activity)
+/* The grid's rows or columns that the packed ones stand for in some lanes, first to last. */
+static Range changed_in(const LaneSet *sets, Range packed, unsigned lanes, Range strip)
 {
-    return activity->rows * activity->cols;
+    while (packed.from < packed.to && !(sets[packed.from] & lanes))
+        packed.from++;
+    while (packed.from < packed.to && !(sets[packed.to - 1] & lanes))
+        packed.to--;
+    return shifted(packed, strip.from);
 }
 
-bool cenn_activity_init(Activity *activity, const cenn_plane *grid, bool periodic)
+/* A change that nears a periodic edge comes in at the other, so the whole axis is needed. */
+static Range spread(Range changed, ptrdiff_t distance, const Axis *axis, cenn_boundary boundary)
 {
-    const ptrdiff_t rows = (ptrdiff_t)grid->rows, cols = (ptrdiff_t)grid->cols;
-    *activity =
-        (Activity){rows,     cols, max_index(rows / PATCH_SIDE, 1), max_index(cols / PATCH_SIDE, 1),
-                   periodic, NULL};
-    activity->patches = calloc((size_t)patch_count(activity), sizeof(Patch));
-    return activity->patches;
+    const Range grid = {0, axis->grid_size}, reached = widened(changed, distance);
+    const bool wraps = boundary.kind == CENN_BOUNDARY_PERIODIC && distance > 0 &&
+                       (reached.from < CENN_MAX_K || reached.to > grid.to - CENN_MAX_K);
+    return wraps ? grid : common(reached, grid);
 }
 
-static void activate_around(Activity *activity, ptrdiff_t row, ptrdiff_t column)
+static void add_change(Activity *activity, const Region *region, Box changed)
 {
-    for (ptrdiff_t i = row - 1; i <= row + 1; i++) {
-        for (ptrdiff_t j = column - 1; j <= column + 1; j++) {
-            const ptrdiff_t p = wrapped(i, activity->rows), q = wrapped(j, activity->cols);
-            if (activity->periodic || (p == i && q == j))
-                patch_at(activity, p, q)->active = true;
+    const Settings *settings = region->settings;
+    const cenn_boundary boundary = settings->simulation.boundary;
+    Box box = {spread(changed.rows, settings->round_reach.rows, &region->strips.down, boundary),
+               spread(changed.cols, settings->round_reach.cols, &region->strips.across, boundary)};
+    while (activity->count == MAX_BOXES ||
+           (activity->count > 0 &&
+            box.rows.from < activity->boxes[activity->count - 1].rows.to + LEAST_GAP))
+        box = hull_of(box, activity->boxes[--activity->count]);
+    activity->boxes[activity->count++] = box;
+    activity->changed = hull_of(activity->changed, changed);
+}
+
+/* For one row of strips. */
+static Range changed_cols(const Region *region, ptrdiff_t strip)
+{
+    const Axis *across = &region->strips.across;
+    Box hull = {{0, 0}, {0, 0}};
+    for (ptrdiff_t t = 0; t < across->count; t++)
+        hull = hull_of(
+            hull, (Box){{0, 1},
+                        changed_in(region->workers->changed_cols, (Range){0, across->length},
+                                   1U << (strip * across->count + t), strip_range(across, t))});
+    return hull.cols;
+}
+
+void cenn_activity_add(Activity *activity, const Region *region)
+{
+    const Axis *down = &region->strips.down;
+    const ptrdiff_t width = region->strips.across.count;
+    for (ptrdiff_t strip = 0; strip < down->count; strip++) {
+        const unsigned lanes = ((1U << width) - 1) << strip * width;
+        const Range cols = changed_cols(region, strip), own = strip_range(down, strip);
+        for (ptrdiff_t top = 0; top < down->length && length_of(cols) > 0; top += LEAST_GAP) {
+            const Range part = {top, min_index(top + LEAST_GAP, down->length)};
+            const Range rows = changed_in(region->changed_rows, part, lanes, own);
+            if (length_of(rows) > 0)
+                add_change(activity, region, (Box){rows, cols});
         }
     }
 }
 
-void cenn_activity_spread(Activity *activity, bool everywhere)
+/* A box that is packed already is worth keeping until a fifth of it has come to rest. */
+void cenn_activity_finish(Activity *activity, const Region *region)
 {
-    for (ptrdiff_t p = 0; p < patch_count(activity); p++)
-        activity->patches[p].active = everywhere;
-    for (ptrdiff_t i = 0; i < activity->rows; i++) {
-        for (ptrdiff_t j = 0; j < activity->cols; j++) {
-            if (patch_at(activity, i, j)->changed && !everywhere)
-                activate_around(activity, i, j);
-            patch_at(activity, i, j)->changed = false;
-        }
+    ptrdiff_t area = 0;
+    bool inside = true;
+    for (size_t b = 0; b < activity->count; b++) {
+        area += area_of(activity->boxes[b]);
+        inside &= holds(region->box, activity->boxes[b]);
     }
-}
-
-bool cenn_activity_bounds(const Activity *activity, Box tile, Box *bounds)
-{
-    Range rows = {tile.rows.to, tile.rows.from}, cols = {tile.cols.to, tile.cols.from};
-    for (ptrdiff_t i = tile.rows.from; i < tile.rows.to; i++) {
-        for (ptrdiff_t j = tile.cols.from; j < tile.cols.to; j++) {
-            if (!patch_at(activity, i, j)->active)
-                continue;
-            rows = (Range){min_index(rows.from, i), i + 1};
-            cols = (Range){min_index(cols.from, j), max_index(cols.to, j + 1)};
-        }
+    if (inside && 5 * area >= 4 * area_of(region->box)) {
+        activity->count = 1;
+        activity->boxes[0] = region->box;
     }
-    *bounds = (Box){rows, cols};
-    return length_of(rows) > 0;
-}
-
-double cenn_activity_top_speed(const Activity *activity)
-{
-    double top = 0;
-    for (ptrdiff_t p = 0; p < patch_count(activity); p++)
-        top = activity->patches[p].speed > top ? activity->patches[p].speed : top;
-    return top;
 }

@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 
-#include "dispatch/cpu/variants.h"
-#include "solvers/views.h"
-
 #define MAX_STEPS 0x1p53
+
+enum {
+    MOST_ROUND_REACH = 64 /* cells; longer rounds would leave too little to skip */
+};
 
 static cenn_status check_arguments(const cenn_simulation *s, const cenn_plane *u,
                                    const cenn_plane *state)
@@ -33,25 +34,39 @@ static cenn_status check_arguments(const cenn_simulation *s, const cenn_plane *u
     return checks.status;
 }
 
-/* Copies the smallest centred square that holds every tap other than 0. Returns Σ |tap|. */
+/* Copies the smallest centred box that holds every tap other than 0. Returns Σ |tap|. */
 static double trim_template(cenn_plane *weights, void *storage, cenn_type type)
 {
     const ptrdiff_t k = weights->data ? (ptrdiff_t)weights->rows : 0, centre = k / 2;
-    ptrdiff_t r = 0;
+    Reach r = {0, 0};
     double total = 0;
     for (ptrdiff_t l = 0; l < k; l++) {
         for (ptrdiff_t m = 0; m < k; m++) {
             const double tap = value_at(weights, (size_t)l, (size_t)m);
             total += fabs(tap);
             if (tap != 0)
-                r = max_index(r, max_index(labs(l - centre), labs(m - centre)));
+                r = (Reach){max_index(r.rows, labs(l - centre)),
+                            max_index(r.cols, labs(m - centre))};
         }
     }
-    const cenn_plane trimmed = {storage, type, (size_t)(2 * r + 1), (size_t)(2 * r + 1), 2 * r + 1};
+    const cenn_plane trimmed = {storage, type, (size_t)(2 * r.rows + 1), (size_t)(2 * r.cols + 1),
+                                2 * r.cols + 1};
     if (k)
-        copy_cells(&trimmed, weights, centre - r, centre - r);
+        copy_cells(&trimmed, weights, centre - r.rows, centre - r.cols);
     *weights = trimmed;
     return total;
+}
+
+static void size_rounds(Settings *settings)
+{
+    const cenn_simulation *s = &settings->simulation;
+    const Reach a = reach_of(&s->a);
+    const ptrdiff_t stages = s->method == CENN_METHOD_RK4 ? RK4_STAGES : 1;
+    ptrdiff_t steps = CENN_SETTLE_STEPS;
+    while (steps * stages * max_index(a.rows, a.cols) > MOST_ROUND_REACH)
+        steps /= 2;
+    settings->round_steps = (uint64_t)steps;
+    settings->round_reach = (Reach){steps * stages * a.rows, steps * stages * a.cols};
 }
 
 static void count_steps(Settings *settings, const cenn_plane *state)
@@ -85,16 +100,19 @@ cenn_status cenn_adopt_simulation(Settings *settings, const cenn_simulation *giv
     if (status)
         return status;
     count_steps(settings, state);
-    settings->u = s->b.data ? u : state; /* any finite plane will do under a zero template */
+    settings->state = *state;
 
     /* The true solution stays within the larger of x(0) and what can drive a cell. */
     double (*largest)(const cenn_plane *) = cenn_kernels(state->type)->largest;
     const double outside = s->boundary.kind == CENN_BOUNDARY_FIXED ? fabs(s->boundary.value) : 0;
-    const double bound =
-        largest(state) + trim_template(&s->a, &settings->taps[0], state->type) * (1 + outside) +
-        trim_template(&s->b, &settings->taps[1], state->type) * (largest(settings->u) + outside) +
-        fabs(s->bias) + (s->bias_map.data ? largest(&s->bias_map) : 0);
+    const double input = s->b.data ? largest(u) : 0;
+    const double feedback = trim_template(&s->a, &settings->taps[0], state->type),
+                 control = trim_template(&s->b, &settings->taps[1], state->type);
+    const double bound = largest(state) + feedback * (1 + outside) + control * (input + outside) +
+                         fabs(s->bias) + (s->bias_map.data ? largest(&s->bias_map) : 0);
     settings->speed_limit = 8 * bound;
+    settings->u = control > 0 ? u : NULL;
+    size_rounds(settings);
     const bool finite = isfinite(bound) && (!s->frozen.data || isfinite(largest(&s->frozen)));
     return finite ? CENN_OK : CENN_ERROR_NOT_FINITE;
 }

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "solvers/options.h"
+#include "solvers/packing/strips.h"
 
 static inline bool is_method(cenn_method method)
 {
@@ -18,13 +19,28 @@ static inline bool is_discrete(cenn_method method)
     return method == CENN_METHOD_DISCRETE || method == CENN_METHOD_DISCRETE_SIGN;
 }
 
+/* For a simulation that has been adopted. */
+static inline bool is_uncoupled(const cenn_simulation *s)
+{
+    return s->a.rows == 1 && s->a.cols == 1;
+}
+
+static inline cenn_activation output_of(const cenn_simulation *s)
+{
+    const bool sign = s->method == CENN_METHOD_DISCRETE_SIGN;
+    return (cenn_activation){sign ? CENN_ACTIVATION_SIGN : CENN_ACTIVATION_PWL, 0};
+}
+
 typedef struct {
-    cenn_simulation simulation; /* both templates exist, and have no outer ring of zeros */
-    const cenn_plane *u;        /* never NULL */
+    cenn_simulation simulation; /* both templates exist, and are no larger than their taps need */
+    cenn_plane state;
+    const cenn_plane *u; /* NULL if B is all zeros */
     bool until_settled;
     double end_time, last_step;
-    uint64_t steps;     /* to the end time */
-    double speed_limit; /* no sound run moves faster */
+    uint64_t steps;       /* to the end time */
+    uint64_t round_steps; /* at most; it divides CENN_SETTLE_STEPS */
+    Reach round_reach;    /* how far a change can travel in so many */
+    double speed_limit;   /* no sound run moves faster */
     union {
         float f32[CENN_MAX_K * CENN_MAX_K];
         double f64[CENN_MAX_K * CENN_MAX_K];

@@ -1,72 +1,39 @@
-/* The run as a whole: rounds of steps between the caller's plane and one of the solver's. */
-#include <stdlib.h>
+/* The run as a whole: rounds of steps on the parts that can change, and the checks between them. */
+#include "solvers/dynamics/simulate.h"
 
-#include "dispatch/cpu/variants.h"
-#include "dispatch/runtime/os.h"
-#include "solvers/dynamics/settings.h"
-#include "solvers/dynamics/tiling.h"
-#include "solvers/options.h"
+#include <float.h>
+
+#include "solvers/dynamics/periodic.h"
+#include "solvers/dynamics/wavefront.h"
 
 enum {
-    USUAL_CACHE_BYTES = 1 << 19,
-    MOST_CACHE_BYTES = 1 << 21, /* a larger L2 is shared between cores */
-    HUGE_PAGE_BYTES = 1 << 21
+    /* Most of the least L2 in use. Asking hwloc for the true size takes longer than many a run. */
+    CACHE_BYTES = 384 << 10
 };
 
 typedef struct {
     Settings settings;
-    const Kernels *kernels;
-    Tiling tiling;
-    cenn_plane state, next, drive;
+    Region *region;
+    Activity activity;
+    Watch watch;
     cenn_simulation_outcome outcome;
-    bool resting; /* the last round found nothing that could change */
+    bool given_up;
 } Run;
-
-static cenn_plane allocate_plane(const cenn_plane *like)
-{
-    cenn_plane plane = {NULL, like->type, like->rows, like->cols, (ptrdiff_t)like->cols};
-    const ptrdiff_t bytes = (ptrdiff_t)(like->rows * like->cols * cell_bytes(like->type));
-    const ptrdiff_t unit = bytes >= (ptrdiff_t)4 * HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 64;
-    plane.data = aligned_alloc((size_t)unit, (size_t)round_up(bytes, unit));
-    if (plane.data && unit == HUGE_PAGE_BYTES)
-        cenn_os_prefer_huge_pages(plane.data, (size_t)bytes);
-    return plane;
-}
-
-static Round round_of(Run *run, int steps, double step, bool measure)
-{
-    return (Round){run->kernels, &run->settings.simulation,
-                   &run->state,  &run->next,
-                   &run->drive,  steps,
-                   step,         measure,
-                   NULL};
-}
-
-static void compute_drive(Run *run)
-{
-    Round round = round_of(run, 1, 0, false);
-    round.source = run->settings.u;
-    round.target = &run->drive;
-    round.drive = NULL;
-    cenn_tiling_run(&run->tiling, round, true);
-}
 
 static uint64_t steps_to_multiple(uint64_t step, uint64_t unit)
 {
     return unit - step % unit;
 }
 
-/* As many steps as the halo allows, without passing a check, a frame or a shortened last step. */
+/* Without passing a check, a frame or a shortened last step. */
 static uint64_t round_length(const Run *run)
 {
     const Settings *settings = &run->settings;
     const cenn_simulation *s = &settings->simulation;
     const uint64_t done = run->outcome.steps, left = settings->steps - done;
-    uint64_t longest = CENN_SETTLE_STEPS;
-    while ((ptrdiff_t)longest * step_reach(s) > MAX_HALO)
-        longest /= 2;
+    const bool resting = run->activity.count == 0 && !settings->until_settled;
     const uint64_t limits[] = {
-        run->resting && !settings->until_settled ? left : steps_to_multiple(done, longest),
+        resting ? left : steps_to_multiple(done, settings->round_steps),
         s->frame ? steps_to_multiple(done, s->frame_steps) : left,
         left > 1 && settings->last_step != s->step ? left - 1 : left,
     };
@@ -76,19 +43,7 @@ static uint64_t round_length(const Run *run)
     return steps;
 }
 
-/* Judges the state that the last measuring round started from. */
-static cenn_status judge(Run *run)
-{
-    const double speed = cenn_activity_top_speed(&run->tiling.activity);
-    run->outcome.settled = speed < run->settings.simulation.tolerance;
-    return speed <= run->settings.speed_limit ? CENN_OK : CENN_ERROR_DIVERGED;
-}
-
-/*
- * A round measures the state that it starts from, as it has that in the cache anyway. If the state
- * turns out to have settled, the round's steps are dropped.
- */
-static cenn_status advance(Run *run)
+static void advance(Run *run)
 {
     const Settings *settings = &run->settings;
     const cenn_simulation *s = &settings->simulation;
@@ -96,30 +51,69 @@ static cenn_status advance(Run *run)
     const uint64_t steps = round_length(run);
     const bool last = outcome->steps + steps == settings->steps;
     const double step = last ? settings->last_step : s->step;
-    const bool measure = settings->until_settled || s->step > 1; /* shorter steps cannot blow up */
-    const uint64_t cells = cenn_tiling_run(&run->tiling, round_of(run, (int)steps, step, measure),
-                                           outcome->steps == 0 || step != s->step);
-    if (measure && outcome->steps % CENN_SETTLE_STEPS == 0) {
-        const cenn_status status = judge(run);
-        if (status || (outcome->settled && settings->until_settled))
-            return status;
+    /* What one length of step leaves alone, another may not. */
+    const Activity all = activity_everywhere(&settings->state);
+    const Activity now = step == s->step ? run->activity : all;
+    Activity next = {0};
+    for (size_t b = 0; b < now.count; b++) {
+        cenn_region_load(run->region, now.boxes[b]);
+        cenn_run_round(run->region, (Round){(int)steps, step});
+        cenn_activity_add(&next, run->region);
+        outcome->updates += (uint64_t)area_of(now.boxes[b]) * steps;
     }
-    const cenn_plane before = run->state;
-    run->state = run->next;
-    run->next = before;
-    run->resting = cells == 0;
-    outcome->settled = false;
+    cenn_activity_finish(&next, run->region);
+    run->activity = step == s->step ? next : all;
     outcome->steps += steps;
-    outcome->updates += cells * steps;
     outcome->time = last ? settings->end_time : (double)outcome->steps * s->step;
-    return CENN_OK;
+}
+
+/* Steps of up to 1 cannot blow up, short of overflow. */
+static bool may_diverge(const Settings *settings)
+{
+    const double largest = settings->state.type == CENN_F32 ? FLT_MAX : DBL_MAX;
+    return settings->simulation.step > 1 || settings->speed_limit > largest;
+}
+
+/* Where nothing can diverge, the first cell that moves is answer enough. */
+static cenn_status judge(Run *run)
+{
+    const Settings *settings = &run->settings;
+    const double tolerance = settings->simulation.tolerance;
+    const double enough = may_diverge(settings) ? INFINITY : tolerance;
+    double speed = 0;
+    for (size_t b = 0; b < run->activity.count && speed < enough; b++) {
+        cenn_region_load(run->region, run->activity.boxes[b]);
+        speed = fmax(speed, cenn_region_speed(run->region, enough));
+    }
+    run->outcome.settled = speed < tolerance;
+    return speed <= settings->speed_limit ? CENN_OK : CENN_ERROR_DIVERGED;
+}
+
+static cenn_status check(Run *run)
+{
+    const Settings *settings = &run->settings;
+    const cenn_simulation *s = &settings->simulation;
+    if (run->outcome.steps % CENN_SETTLE_STEPS || !(settings->until_settled || s->step > 1))
+        return CENN_OK;
+    const cenn_status status = judge(run);
+    run->outcome.settled &= settings->until_settled;
+    if (!status && settings->until_settled && !run->outcome.settled && s->periodic &&
+        !*s->periodic &&
+        cenn_looks_periodic(&run->watch, run->region, &run->activity, run->outcome.time)) {
+        *s->periodic = 1;
+        run->given_up = s->max_time == 0;
+    }
+    return status;
 }
 
 static cenn_status show_frame(const Run *run)
 {
     const cenn_simulation *s = &run->settings.simulation;
-    return s->frame && s->frame(s->user, &run->state, run->outcome.time) ? CENN_ERROR_CANCELLED
-                                                                         : CENN_OK;
+    if (!s->frame)
+        return CENN_OK;
+    cenn_region_store(run->region);
+    return s->frame(s->user, &run->settings.state, run->outcome.time) ? CENN_ERROR_CANCELLED
+                                                                      : CENN_OK;
 }
 
 static cenn_status run_to_end(Run *run)
@@ -127,20 +121,19 @@ static cenn_status run_to_end(Run *run)
     const Settings *settings = &run->settings;
     const cenn_simulation *s = &settings->simulation;
     const cenn_simulation_outcome *outcome = &run->outcome;
-    compute_drive(run);
     cenn_status status = show_frame(run);
-    while (!status && !outcome->settled && outcome->steps < settings->steps) {
-        status = advance(run);
-        if (!status && !outcome->settled && outcome->steps % s->frame_steps == 0)
-            status = show_frame(run);
+    while (!status && !outcome->settled && !run->given_up && outcome->steps < settings->steps) {
+        status = check(run);
+        if (!status && !outcome->settled && !run->given_up) {
+            advance(run);
+            status = outcome->steps % s->frame_steps ? CENN_OK : show_frame(run);
+        }
         if (!status && s->progress &&
             s->progress(s->user, (double)outcome->steps / (double)settings->steps))
             status = CENN_ERROR_CANCELLED;
     }
-    if (!status && !outcome->settled) {
-        cenn_tiling_run(&run->tiling, round_of(run, 0, 0, true), true);
+    if (!status && !outcome->settled)
         status = judge(run);
-    }
     return !status && outcome->steps % s->frame_steps ? show_frame(run) : status;
 }
 
@@ -150,20 +143,15 @@ cenn_status cenn_simulate_in_cache(const cenn_simulation *simulation, const cenn
 {
     Run run = {0};
     cenn_status status = cenn_adopt_simulation(&run.settings, simulation, u, state);
+    if (!status && !(run.region = cenn_region_create(&run.settings, cache_bytes)))
+        status = CENN_ERROR_MEMORY;
     if (!status) {
-        const cenn_plane spare = run.next = allocate_plane(state);
-        run.drive = allocate_plane(state);
-        run.state = *state;
-        run.kernels = cenn_kernels(state->type);
-        const bool ready =
-            spare.data && run.drive.data &&
-            cenn_tiling_init(&run.tiling, &run.settings.simulation, state, cache_bytes);
-        status = ready ? run_to_end(&run) : CENN_ERROR_MEMORY;
-        if (run.state.data != state->data)
-            copy_cells(state, &run.state, 0, 0);
-        cenn_tiling_release(&run.tiling);
-        free(run.drive.data);
-        free(spare.data);
+        if (run.settings.simulation.periodic)
+            *run.settings.simulation.periodic = 0;
+        run.activity = activity_everywhere(state);
+        status = run_to_end(&run);
+        cenn_region_store(run.region);
+        cenn_region_destroy(run.region);
     }
     if (outcome)
         *outcome = run.outcome;
@@ -173,14 +161,5 @@ cenn_status cenn_simulate_in_cache(const cenn_simulation *simulation, const cenn
 cenn_status cenn_simulate(const cenn_simulation *simulation, const cenn_plane *u,
                           const cenn_plane *state, cenn_simulation_outcome *outcome)
 {
-    if (!state)
-        return CENN_ERROR_ARGUMENT;
-    /* A small grid fits any cache, and would be done before hwloc had loaded. */
-    const bool small = state->rows * state->cols <= USUAL_CACHE_BYTES / 32;
-    cenn_topology topology = CENN_TOPOLOGY_INIT;
-    const size_t l2 = small || cenn_get_topology(&topology) ? 0 : topology.cache_bytes[1];
-    return cenn_simulate_in_cache(simulation, u, state, outcome,
-                                  !l2                     ? USUAL_CACHE_BYTES
-                                  : l2 < MOST_CACHE_BYTES ? l2
-                                                          : MOST_CACHE_BYTES);
+    return cenn_simulate_in_cache(simulation, u, state, outcome, CACHE_BYTES);
 }

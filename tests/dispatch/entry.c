@@ -2,6 +2,7 @@
 #include <cenn/cenn.h>
 #include <string.h>
 
+#include "tests/support/guarded.h"
 #include "tests/support/test.h"
 
 static const cenn_boundary zero = {CENN_BOUNDARY_FIXED, 0};
@@ -136,28 +137,77 @@ TEST(overlap_is_refused_exactly_when_cells_are_shared)
     }
 }
 
-static void check_spread(float value)
+typedef struct {
+    cenn_type type;
+    size_t rows, cols, k;
+    cenn_boundary boundary;
+    ptrdiff_t i, j; /* of the odd cell, which is next in memory to the other edge */
+} Spread;
+
+static bool is_near(const Spread *s, ptrdiff_t i, ptrdiff_t j)
 {
-    float ones[9], image[16 * 16] = {0}, out[16 * 16];
-    for (size_t i = 0; i < COUNT(ones); i++)
-        ones[i] = 1;
-    image[5 * 16 + 15] = value; /* next in memory to the other edge */
-    const cenn_layer layer = {.a = *F32(ones, 3, 3, 3)};
-    for (size_t v = 0; cenn_isa_available(v); v++) {
-        cenn_isa_select(cenn_isa_available(v));
-        assert_int_equal(
-            cenn_layer_forward(&layer, F32(image, 16, 16, 16), NULL, F32(out, 16, 16, 16)),
-            CENN_OK);
-        for (size_t c = 0; c < COUNT(out); c++)
-            assert_int_equal(!isfinite(out[c]), c / 16 >= 4 && c / 16 <= 6 && c % 16 >= 14);
+    const ptrdiff_t r = (ptrdiff_t)s->k / 2, across = labs(j - s->j);
+    const bool wraps = s->boundary.kind == CENN_BOUNDARY_PERIODIC;
+    return labs(i - s->i) <= r && (across <= r || (wraps && (ptrdiff_t)s->cols - across <= r));
+}
+
+static void expect_cell(double got, double wanted)
+{
+    REQUIRE(got == wanted || (isnan(got) && isnan(wanted)), "%s: %g, not %g", cenn_isa(), got,
+            wanted);
+}
+
+/* Among zeros, and under taps of 1, each result is 0 or comes from the odd cell alone. */
+static void check_spread(const Spread *s, double value)
+{
+    static double memory[4][300 * 40];
+    cenn_plane p[4];
+    for (size_t n = 0; n < 4; n++)
+        p[n] = (cenn_plane){memory[n], s->type, n ? s->rows : s->k, n ? s->cols : s->k,
+                            (ptrdiff_t)(n ? s->cols : s->k)};
+    const cenn_plane *ones = &p[0], *image = &p[1], *zeros = &p[2], *out = &p[3];
+    memset(memory, 0, sizeof memory);
+    EACH_CELL (ones, l, m)
+        set_cell(ones, l, m, 1);
+    set_cell(image, s->i, s->j, value);
+    const double clamped = isnan(value) ? NAN : copysign(1, value);
+    for (int leaks = 0; leaks < 2; leaks++) {
+        const cenn_layer layer = {*ones, *ones, 0, {CENN_ACTIVATION_PWL, 0.5 * leaks}, s->boundary};
+        assert_int_equal(cenn_layer_forward(&layer, image, zeros, out), CENN_OK);
+        EACH_CELL (out, i, j)
+            expect_cell(get_cell(out, i, j), !is_near(s, i, j) ? 0 : leaks ? value : clamped);
+        assert_int_equal(cenn_activate(layer.activation, image, out), CENN_OK);
+        expect_cell(get_cell(out, s->i, s->j), leaks ? value : clamped);
     }
+    assert_int_equal(cenn_derivative(ones, s->boundary, image, zeros, out), CENN_OK);
+    EACH_CELL (out, i, j)
+        expect_cell(get_cell(out, i, j), (is_near(s, i, j) ? clamped : 0) - get_cell(image, i, j));
+
+    set_cell(ones, 0, (ptrdiff_t)s->k / 2, 0); /* a zero tap is skipped */
+    assert_int_equal(cenn_derivative(ones, s->boundary, image, zeros, out), CENN_OK);
+    expect_cell(get_cell(out, s->i + (ptrdiff_t)s->k / 2, s->j), 0);
 }
 
 TEST(a_nan_or_an_infinity_reaches_its_neighbours_and_no_further)
 {
-    check_spread(NAN);
-    check_spread(INFINITY);
-    check_spread(-INFINITY);
+    const size_t shapes[][2] = {{16, 16}, {23, 37}, {40, 150}, {300, 1}, {20, 3}};
+    const double values[] = {NAN, -NAN, INFINITY, -INFINITY};
+    for (size_t v = 0; cenn_isa_available(v); v++) {
+        cenn_isa_select(cenn_isa_available(v));
+        for (size_t c = 0; c < COUNT(shapes) * 8; c++) {
+            const size_t *shape = shapes[c / 8];
+            const Spread spread = {
+                (cenn_type)(c % 2),
+                shape[0],
+                shape[1],
+                c & 2 ? 5 : 3,
+                {c & 4 && shape[1] > 5 ? CENN_BOUNDARY_PERIODIC : CENN_BOUNDARY_FIXED, 0},
+                5,
+                (ptrdiff_t)shape[1] - 1};
+            for (size_t n = 0; n < COUNT(values); n++)
+                check_spread(&spread, values[n]);
+        }
+    }
 }
 
 /* The differential harness stays below the size at which kernels start to prefetch. */

@@ -13,14 +13,14 @@
 #include "dispatch/cpu/cpu.h"
 #include "dispatch/cpu/variants.h"
 #include "tests/kernels/oracle.h"
+#include "tests/kernels/packed.h"
 #include "tests/support/test.h"
 
 #define PLANE(role) (&s->planes[role])
 
 static void run_correlate(const Kernels *k, Scenario *s)
 {
-    const cenn_plane out = band_of(s, OUT);
-    k->correlate(PLANE(A), s->layer.bias, s->layer.boundary, PLANE(Y), s->above, &out);
+    k->correlate(PLANE(A), s->layer.bias, s->layer.boundary, PLANE(Y), PLANE(OUT));
 }
 
 static void run_activate(const Kernels *k, Scenario *s)
@@ -70,14 +70,7 @@ static void run_largest(const Kernels *k, Scenario *s)
 
 static void run_evolve(const Kernels *k, Scenario *s)
 {
-    const cenn_plane drive = band_of(s, U), out = band_of(s, OUT);
-    const Motion motion = {PLANE(A), s->layer.boundary, s->choices[0] + s->choices[1], s->factor};
-    k->evolve(&motion, PLANE(Y), s->above, &drive, &out);
-}
-
-static void run_freeze(const Kernels *k, Scenario *s)
-{
-    k->freeze(PLANE(U), s->choices[0] ? PLANE(Y) : NULL, PLANE(OUT));
+    k->evolve(PLANE(A), s->layer.boundary, PLANE(Y), PLANE(U), PLANE(OUT));
 }
 
 static void run_rescale(const Kernels *k, Scenario *s)
@@ -110,7 +103,7 @@ static void run_add_rows(const Kernels *k, Scenario *s)
 static void run_sign_bits(const Kernels *k, Scenario *s)
 {
     const cenn_plane row = corner_of(s, Y, 1, PLANE(Y)->cols);
-    uint64_t bits[8];
+    uint64_t bits[10];
     memset(bits, 0xff, sizeof bits);
     k->sign_bits(&row, s->choices[0] ? 1 : -1, bits);
     EACH_CELL (&row, i, j)
@@ -131,7 +124,7 @@ typedef struct {
     void (*oracle)(Scenario *scenario);
 } Entry;
 
-/* A table entry without a call above and an oracle does not build. */
+/* A table entry without a call, here or in packed.c, and an oracle does not build. */
 #define X(result, name, parameters) {#name, run_##name, oracle_##name},
 static const Entry entries[] = {CENN_KERNELS(X)};
 
@@ -173,14 +166,13 @@ static void compare(const char *name, const Scenario *got, const Scenario *wante
 
 static void check_scenario(const Entry *entry, uint64_t seed)
 {
-    const Needs needs = {.padded = entry->run == run_layer_forward_padded,
-                         .on_sheet = entry->run == run_evolve};
+    const bool padded = entry->run == run_layer_forward_padded;
     Scenario reference, other;
-    scenario_create(&reference, needs, seed, 0);
+    scenario_create(&reference, padded, seed, 0);
     const cenn_type type = reference.planes[Y].type;
     entry->run(variants[0]->kernels[type], &reference);
 
-    scenario_create(&other, needs, seed, 0);
+    scenario_create(&other, padded, seed, 0);
     entry->oracle(&other);
     compare("against the oracle", &reference, &other, type == CENN_F32 ? FLT_EPSILON : DBL_EPSILON);
     scenario_destroy(&other);
@@ -188,7 +180,7 @@ static void check_scenario(const Entry *entry, uint64_t seed)
     for (size_t v = 0; v < variant_count; v++) {
         /* Contiguous or not by turns; against the page before, and then the page after. */
         for (unsigned layout = seed % 2 * 2, end = layout + 2; layout < end; layout++) {
-            scenario_create(&other, needs, seed, layout);
+            scenario_create(&other, padded, seed, layout);
             entry->run(variants[v]->kernels[type], &other);
             compare(variants[v]->name, &other, &reference, 0);
             scenario_destroy(&other);

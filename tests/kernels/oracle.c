@@ -34,55 +34,45 @@ static double sigma_prime(cenn_activation activation, double y)
 }
 
 /* The image is clamped to ± `limit` first. */
+static double seen(cenn_boundary boundary, const cenn_plane *image, double limit, ptrdiff_t i,
+                   ptrdiff_t j)
+{
+    const bool inside = resolve(boundary, &i, image->rows) && resolve(boundary, &j, image->cols);
+    return inside ? fmax(-limit, fmin(get_cell(image, i, j), limit)) : boundary.value;
+}
+
 static double correlation(const cenn_plane *weights, cenn_boundary boundary,
                           const cenn_plane *image, double limit, ptrdiff_t i, ptrdiff_t j)
 {
-    const ptrdiff_t r = (ptrdiff_t)weights->rows / 2;
     double sum = 0;
-    EACH_CELL (weights, l, m) {
-        ptrdiff_t p = i + l - r, q = j + m - r;
-        const bool inside =
-            resolve(boundary, &p, image->rows) && resolve(boundary, &q, image->cols);
-        sum += get_cell(weights, l, m) *
-               (inside ? fmax(-limit, fmin(get_cell(image, p, q), limit)) : boundary.value);
-    }
+    EACH_CELL (weights, l, m)
+        sum += get_cell(weights, l, m) * seen(boundary, image, limit,
+                                              i + l - (ptrdiff_t)weights->rows / 2,
+                                              j + m - (ptrdiff_t)weights->cols / 2);
     return sum;
 }
 
 void oracle_correlate(Scenario *s)
 {
-    const cenn_plane out = band_of(s, OUT);
-    EACH_CELL (&out, i, j)
-        set_cell(&out, i, j,
-                 s->layer.bias + correlation(&s->planes[A], s->layer.boundary, &s->planes[Y],
-                                             INFINITY, s->above + i, j));
+    EACH_CELL (&s->planes[OUT], i, j)
+        set_cell(&s->planes[OUT], i, j,
+                 s->layer.bias +
+                     correlation(&s->planes[A], s->layer.boundary, &s->planes[Y], INFINITY, i, j));
 }
 
 void oracle_evolve(Scenario *s)
 {
-    const cenn_plane x = band_of(s, Y), drive = band_of(s, U), out = band_of(s, OUT);
-    EACH_CELL (&out, i, j) {
-        const double own = get_cell(&x, i, j);
-        const double dxdt =
-            -own +
-            correlation(&s->planes[A], s->layer.boundary, &s->planes[Y], 1, s->above + i, j) +
-            get_cell(&drive, i, j);
-        const double by_result[] = {own + dxdt, dxdt, own + s->factor * dxdt};
-        set_cell(&out, i, j, by_result[s->choices[0] + s->choices[1]]);
-    }
+    EACH_CELL (&s->planes[OUT], i, j)
+        set_cell(&s->planes[OUT], i, j,
+                 -get_cell(&s->planes[Y], i, j) +
+                     correlation(&s->planes[A], s->layer.boundary, &s->planes[Y], 1, i, j) +
+                     get_cell(&s->planes[U], i, j));
 }
 
 void oracle_largest(Scenario *s)
 {
     EACH_CELL (&s->planes[Y], i, j)
         s->result = fmax(s->result, fabs(get_cell(&s->planes[Y], i, j)));
-}
-
-void oracle_freeze(Scenario *s)
-{
-    EACH_CELL (&s->planes[OUT], i, j)
-        if (get_cell(&s->planes[U], i, j) != 0)
-            set_cell(&s->planes[OUT], i, j, s->choices[0] ? get_cell(&s->planes[Y], i, j) : 0);
 }
 
 void oracle_activate(Scenario *s)
@@ -226,4 +216,96 @@ void oracle_box_muller(Scenario *s)
             set_cell(&s->planes[OUT], i, j,
                      sqrt(-2 * log(get_cell(&s->planes[Y], i, j))) *
                          cos(2 * M_PI * get_cell(&s->planes[U], i, j)));
+}
+
+#define EACH_IN_BOX(s)                                                \
+    for (ptrdiff_t i = (s)->box.rows.from; i < (s)->box.rows.to; i++) \
+        for (ptrdiff_t j = (s)->box.cols.from; j < (s)->box.cols.to; j++)
+
+void oracle_pack(Scenario *s)
+{
+    EACH_IN_BOX (s)
+        set_cell(&s->planes[OUT], i, j, get_cell(&s->planes[Y], i, j));
+}
+
+void oracle_unpack(Scenario *s)
+{
+    oracle_pack(s);
+}
+
+void oracle_copy_ghosts(Scenario *s)
+{
+    const ptrdiff_t r = (ptrdiff_t)s->planes[A].rows / 2;
+    EACH_IN_BOX (s) {
+        set_cell(&s->planes[OUT], i, j,
+                 seen(s->layer.boundary, &s->planes[Y], INFINITY, i - r, j - r));
+        set_cell(&s->planes[SECOND_OUT], i, j,
+                 seen(s->layer.boundary, &s->planes[Y], INFINITY, i + r, j + r));
+    }
+}
+
+static bool is_frozen(const Scenario *s, ptrdiff_t i, ptrdiff_t j)
+{
+    return !s->choices[2] && get_cell(&s->planes[GRAD], i, j) != 0;
+}
+
+void oracle_packed_evolve(Scenario *s)
+{
+    const cenn_plane a = trimmed_template(s);
+    const bool clamps = clamps_on_loading(s);
+    EACH_IN_BOX (s) {
+        const double x = get_cell(&s->planes[Y], i, j);
+        const double feedback = correlation(&a, s->layer.boundary, &s->planes[clamps ? Y : Y_NEXT],
+                                            clamps ? 1 : INFINITY, i, j);
+        const double dxdt = is_frozen(s, i, j) ? 0 : -x + feedback + get_cell(&s->planes[U], i, j);
+        const double by_result[] = {x + dxdt, dxdt, x + s->factor * dxdt};
+        set_cell(&s->planes[OUT], i, j, by_result[s->choices[0] + s->choices[1]]);
+    }
+}
+
+static double step_alone(cenn_method method, double h, double a, double drive, double x)
+{
+    if (method == CENN_METHOD_DISCRETE_SIGN) /* NaN: too near 0 to say */
+        return x != 0 && !(fabs(x) > 1e-4) ? NAN : a * (x >= 0 ? 1 : -1) + drive;
+    double k[4];
+    for (int n = 0; n < 4; n++) {
+        const double at = n == 0 ? x : x + (n == 3 ? h : h / 2) * k[n - 1];
+        k[n] = -at + a * sigma((cenn_activation){0}, at) + drive;
+    }
+    if (method == CENN_METHOD_RK4)
+        return x + h / 6 * (k[0] + 2 * k[1] + 2 * k[2] + k[3]);
+    return x + (method == CENN_METHOD_EULER ? h : 1) * k[0];
+}
+
+void oracle_uncoupled_steps(Scenario *s)
+{
+    EACH_IN_BOX (s) {
+        double x = get_cell(&s->planes[Y], i, j);
+        for (size_t n = 0; n < s->variety / 4 % 3 && !is_frozen(s, i, j); n++)
+            x = step_alone((cenn_method)(s->variety % 4), s->factor, get_cell(&s->planes[A], 0, 0),
+                           get_cell(&s->planes[U], i, j), x);
+        set_cell(&s->planes[OUT], i, j, x);
+    }
+}
+
+void oracle_mark_changes(Scenario *s)
+{
+    make_few_changes(s);
+    EACH_IN_BOX (s) {
+        if (get_cell(&s->planes[Y], i, j) != get_cell(&s->planes[U], i, j)) {
+            set_cell(&s->planes[OUT], i, 0, 1);
+            set_cell(&s->planes[SECOND_OUT], 0, j, 1);
+        }
+    }
+}
+
+/* The tiny step moves only a state of 0. */
+void oracle_top_speed(Scenario *s)
+{
+    EACH_IN_BOX (s) {
+        const bool moves = s->choices[0] || get_cell(&s->planes[Y], i, j) == 0;
+        const double speed = moves ? fabs(get_cell(&s->planes[U], i, j)) : 0;
+        set_cell(&s->planes[OUT], i, j, speed);
+        s->result = fmax(s->result, speed);
+    }
 }

@@ -18,9 +18,10 @@ static void choose_size(Random *random, size_t *rows, size_t *cols)
 {
     static const struct {
         size_t rows, more_rows, cols, more_cols;
-    } ranges[] = {{1, 4, 1, 4},     {1, 20, 1, 20}, {1, 20, 1, 20},  {16, 1, 16, 1},
-                  {16, 1, 16, 1},   {1, 52, 1, 70}, {14, 40, 1, 40}, {30, 8, 60, 12},
-                  {1, 36, 124, 12}, {16, 2, 8, 10}, {8, 30, 40, 40}, {50, 90, 1, 20}};
+    } ranges[] = {{1, 4, 1, 4},     {1, 20, 1, 20},  {1, 20, 1, 20},  {16, 1, 16, 1},
+                  {16, 1, 16, 1},   {1, 52, 1, 70},  {14, 40, 1, 40}, {30, 8, 60, 12},
+                  {1, 36, 124, 12}, {16, 2, 8, 10},  {8, 30, 40, 40}, {50, 90, 1, 20},
+                  {254, 300, 1, 8}, {1, 3, 250, 260}};
     const size_t range = random_below(random, COUNT(ranges));
     *rows = ranges[range].rows + random_below(random, ranges[range].more_rows);
     *cols = ranges[range].cols + random_below(random, ranges[range].more_cols);
@@ -52,6 +53,13 @@ static ptrdiff_t choose_stride(Random *random, size_t cols, unsigned layout)
     return one_in(random, 4) ? -stride : stride;
 }
 
+static Range choose_range(Random *random, size_t size)
+{
+    const size_t from = one_in(random, 3) ? random_below(random, size) : 0;
+    const size_t to = size - (one_in(random, 3) ? random_below(random, size - from) : 0);
+    return (Range){(ptrdiff_t)from, (ptrdiff_t)to};
+}
+
 /* Exact zeros and ±1 are where the activation and the sparse paths branch. */
 static void fill(const cenn_plane *plane, Random *random, double scale, bool sparse)
 {
@@ -64,26 +72,24 @@ static void fill(const cenn_plane *plane, Random *random, double scale, bool spa
         }
 }
 
-static Guarded place(cenn_plane shape, Role role, Needs needs, size_t k, unsigned layout,
+static Guarded place(cenn_plane shape, Role role, bool padded, size_t k, unsigned layout,
                      Random *random)
 {
     Placement placement = {.at_end = layout % 2};
     if (layout % 4 >= 2 && one_in(random, 2))
         placement.offset = random_below(random, 16);
     shape.stride = (ptrdiff_t)shape.cols;
-    if (role < A && needs.padded) {
+    if (role < A && padded) {
         shape.stride = choose_stride(random, padded_stride(shape.cols, k), layout);
         placement.before = k / 2;
         placement.after = (shape.cols < PADDED_MIN_COLS ? PADDED_MIN_COLS - shape.cols : 0) + k / 2;
-    } else if (role < A && needs.on_sheet && layout % 4 == 3) {
-        shape.stride = SHEET_ROW_BYTES / (shape.type == CENN_F32 ? 4 : 8);
     } else if (role < A) {
         shape.stride = choose_stride(random, shape.cols, layout);
     }
     return guarded_create(shape, placement);
 }
 
-void scenario_create(Scenario *scenario, Needs needs, uint64_t seed, unsigned layout)
+void scenario_create(Scenario *scenario, bool padded, uint64_t seed, unsigned layout)
 {
     Random random = {seed}, placing = random_stream(seed, layout, 0);
     const cenn_type type = one_in(&random, 2) ? CENN_F32 : CENN_F64;
@@ -93,7 +99,7 @@ void scenario_create(Scenario *scenario, Needs needs, uint64_t seed, unsigned la
     const bool sparse = one_in(&random, 3);
     for (Role role = 0; role < PLANE_COUNT; role++) {
         const cenn_plane shape = {NULL, type, role < A ? rows : k, role < A ? cols : k, 0};
-        scenario->memory[role] = place(shape, role, needs, k, layout, &placing);
+        scenario->memory[role] = place(shape, role, padded, k, layout, &placing);
         scenario->planes[role] = scenario->memory[role].plane;
         fill(&scenario->planes[role], &random, role < A ? 2 : 1 / (double)k, role >= A && sparse);
     }
@@ -102,15 +108,14 @@ void scenario_create(Scenario *scenario, Needs needs, uint64_t seed, unsigned la
     *layer = (cenn_layer){.a = scenario->planes[A], .b = scenario->planes[B]};
     layer->bias = random_signed(&random);
     layer->activation = choose_activation(&random);
-    layer->boundary = needs.padded ? (cenn_boundary){0} : choose_boundary(&random);
+    layer->boundary = padded ? (cenn_boundary){0} : choose_boundary(&random);
     if (one_in(&random, 4))
         *(one_in(&random, 2) ? &layer->a : &layer->b) = (cenn_plane){0};
     scenario->factor = random_signed(&random);
     for (size_t c = 0; c < COUNT(scenario->choices); c++)
         scenario->choices[c] = !one_in(&random, 3);
-    const size_t spare = one_in(&random, 2) ? 1 : rows < 9 ? (rows + 1) / 2 : 5;
-    scenario->above = (ptrdiff_t)random_below(&random, spare);
-    scenario->below = (ptrdiff_t)random_below(&random, spare);
+    scenario->box = (Box){choose_range(&random, rows), choose_range(&random, cols)};
+    scenario->variety = random_below(&random, 1 << 20);
     scenario->result = 0;
     (void)snprintf(scenario->description, sizeof scenario->description,
                    "CENN_TEST_SEED=%llu: f%d %zux%zu K=%zu boundary %d activation %d layout %u",
@@ -125,12 +130,29 @@ void scenario_destroy(Scenario *scenario)
                 scenario->description, role);
 }
 
-cenn_plane band_of(const Scenario *scenario, Role role)
+cenn_plane trimmed_template(const Scenario *scenario)
 {
-    cenn_plane band = scenario->planes[role];
-    band.data = (char *)band.data + scenario->above * band.stride * (band.type == CENN_F32 ? 4 : 8);
-    band.rows -= (size_t)(scenario->above + scenario->below);
-    return band;
+    const cenn_plane *a = &scenario->planes[A];
+    const ptrdiff_t last = (ptrdiff_t)a->rows - 1;
+    const Range all = {0, last + 1}, middle = {last / 2, last / 2 + 1};
+    const size_t form = scenario->variety % 5;
+    for (int corner = 0; form == 0 && corner < 4; corner++)
+        set_cell(a, corner / 2 * last, corner % 2 * last, 0);
+    return view_of(a, (Box){form == 1 ? middle : all, form == 2 ? middle : all});
+}
+
+bool clamps_on_loading(const Scenario *scenario)
+{
+    return scenario->planes[A].rows <= 3 && scenario->choices[3] &&
+           fabs(scenario->layer.boundary.value) <= 1;
+}
+
+void make_few_changes(const Scenario *scenario)
+{
+    const cenn_plane *u = &scenario->planes[U];
+    EACH_CELL (u, i, j)
+        if (fabs(get_cell(u, i, j) - 0.5) > 0.02)
+            set_cell(u, i, j, get_cell(&scenario->planes[Y], i, j));
 }
 
 cenn_plane corner_of(const Scenario *scenario, Role role, size_t rows, size_t cols)
@@ -149,7 +171,7 @@ size_t chosen_rows(const Scenario *scenario, size_t rows[4], double factors[4])
 {
     size_t count = 0;
     for (size_t c = 0; c < 4; c++) {
-        rows[count] = (7 * c + (size_t)scenario->above) % scenario->planes[Y].rows;
+        rows[count] = (7 * c + scenario->variety) % scenario->planes[Y].rows;
         factors[count] = scenario->factor / (double)(c + 1);
         count += scenario->choices[c];
     }

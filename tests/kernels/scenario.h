@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "kernels/table.h"
+#include "solvers/views.h"
 #include "tests/support/guarded.h"
 
 /* Grids, then K×K planes. */
@@ -23,28 +23,32 @@ typedef enum {
 } Role;
 
 typedef struct {
-    bool padded;   /* as layer_forward_padded needs */
-    bool on_sheet; /* some layouts get the stride that evolve has a path for */
-} Needs;
-
-typedef struct {
     cenn_plane planes[PLANE_COUNT];
     cenn_layer layer; /* over A and B, or one of them */
     double factor;
-    ptrdiff_t above, below; /* rows to leave out, for a kernel that can work on a band */
-    bool choices[4];        /* for a kernel's optional arguments */
-    double result;          /* for a kernel that gives a number */
+    Box box;         /* for a kernel that works on a part of the grid */
+    size_t variety;  /* a random number, for one with more choices */
+    bool choices[4]; /* for a kernel's optional arguments */
+    double result;   /* for a kernel that gives a number */
     Guarded memory[PLANE_COUNT];
     char description[160];
 } Scenario;
 
-/* The values depend on `seed` alone. Strides and alignment also depend on `layout`. */
-void scenario_create(Scenario *scenario, Needs needs, uint64_t seed, unsigned layout);
+/* The values depend on `seed` alone. Strides and alignment also depend on `layout`. The grids are
+ * `padded` as layer_forward_padded needs. */
+void scenario_create(Scenario *scenario, bool padded, uint64_t seed, unsigned layout);
 
 /* Fails the test if anything was written outside the cells. */
 void scenario_destroy(Scenario *scenario);
 
-cenn_plane band_of(const Scenario *scenario, Role role);
+/* A, or its middle row or column. Its corners may have been set to 0. */
+cenn_plane trimmed_template(const Scenario *scenario);
+
+/* Whether packed_evolve is to do without the outputs. */
+bool clamps_on_loading(const Scenario *scenario);
+
+/* Makes U a copy of Y, but for a few cells. */
+void make_few_changes(const Scenario *scenario);
 
 /* The first `rows` × `cols` cells of a grid. */
 cenn_plane corner_of(const Scenario *scenario, Role role, size_t rows, size_t cols);

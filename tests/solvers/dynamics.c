@@ -3,7 +3,8 @@
 
 #include "dispatch/cpu/variants.h"
 #include "kernels/fpmode.h"
-#include "solvers/dynamics/tiling.h"
+#include "solvers/dynamics/settings.h"
+#include "solvers/dynamics/simulate.h"
 #include "solvers/random.h"
 #include "tests/support/guarded.h"
 #include "tests/support/test.h"
@@ -36,17 +37,29 @@ static void plain_slope(const Problem *p, const Guarded *at)
     where_frozen(p, &p->slope, NULL);
 }
 
+/* sum = drive + A ⋆ stage, a tap at a time in the order of kernels/table.h. */
+static void add_feedback(const Problem *p)
+{
+    const cenn_plane *a = &p->a.plane, *shifted = &p->slope.plane;
+    copy(&p->sum, &p->drive);
+    EACH_CELL (a, m, l) {
+        double one_tap[CENN_MAX_K * CENN_MAX_K] = {0};
+        const cenn_plane shift = {one_tap, a->type, a->rows, a->cols, a->stride};
+        set_cell(&shift, l, m, 1);
+        cenn_correlate(&shift, p->simulation.boundary, &p->stage.plane, shifted);
+        cenn_update(-get_cell(a, l, m), shifted, &p->sum.plane);
+    }
+}
+
 /* Leaves the next state in `sum`. */
 static void plain_step(const Problem *p, double h)
 {
     const cenn_simulation *s = &p->simulation;
-    if (s->method >= CENN_METHOD_DISCRETE) {
+    if (is_discrete(s->method)) {
         const bool sign = s->method == CENN_METHOD_DISCRETE_SIGN;
         cenn_activate((cenn_activation){sign ? CENN_ACTIVATION_SIGN : CENN_ACTIVATION_PWL, 0},
                       &p->x.plane, &p->stage.plane);
-        cenn_kernels(p->x.plane.type)
-            ->evolve(&(Motion){&p->a.plane, s->boundary, EVOLVE_SUM, 0}, &p->stage.plane, 0,
-                     &p->drive.plane, &p->sum.plane);
+        add_feedback(p);
         where_frozen(p, &p->sum, &p->x);
         return;
     }
@@ -63,7 +76,7 @@ static void plain_step(const Problem *p, double h)
 
 static bool plain_is_settled(const Problem *p)
 {
-    if (p->simulation.method >= CENN_METHOD_DISCRETE) {
+    if (is_discrete(p->simulation.method)) {
         plain_step(p, 1);
         copy(&p->slope, &p->sum);
         cenn_update(1, &p->x.plane, &p->slope.plane);
@@ -76,7 +89,7 @@ static bool plain_is_settled(const Problem *p)
 static cenn_simulation_outcome plain_run(const Problem *p)
 {
     const cenn_simulation *s = &p->simulation;
-    const bool discrete = s->method >= CENN_METHOD_DISCRETE, open = s->time == CENN_UNTIL_SETTLED;
+    const bool discrete = is_discrete(s->method), open = s->time == CENN_UNTIL_SETTLED;
     const double h = discrete ? 1 : s->step, end = open ? s->max_time : s->time;
     cenn_drive(&p->b.plane, s->bias, s->boundary, &p->u.plane, &p->drive.plane);
     if (s->bias_map.data)
@@ -111,7 +124,7 @@ static Guarded random_plane(Random *random, cenn_plane shape, double scale, doub
 static void choose_planes(Problem *p, Random *random, bool calm)
 {
     const cenn_type type = random_below(random, 3) ? CENN_F32 : CENN_F64;
-    const size_t most = calm ? 260 : random_below(random, 3) ? 130 : 6;
+    const size_t most = calm ? 420 : random_below(random, 3) ? 130 : 6;
     const size_t rows = 1 + random_below(random, most), cols = 1 + random_below(random, most);
     const size_t k = calm ? 3 : (size_t[]){1, 3, 3, 3, 5, 7, 15}[random_below(random, 7)];
     const size_t kb = 1 + 2 * random_below(random, 3);
@@ -152,7 +165,8 @@ static void choose_problem(Problem *p, Random *random, bool calm)
     s->bias = calm ? 2 : random_signed(random);
     s->bias_map = random_below(random, 3) ? s->bias_map : p->bias_map.plane;
     s->frozen = random_below(random, 3) ? s->frozen : p->frozen.plane;
-    s->boundary = (cenn_boundary){(cenn_boundary_kind)random_below(random, 3), calm ? -1 : 1.5};
+    s->boundary = (cenn_boundary){(cenn_boundary_kind)random_below(random, 3),
+                                  calm || random_below(random, 2) ? -1 : 1.5};
     s->method = (cenn_method)random_below(random, 4);
     s->step = calm ? 0.75 : 0.25;
     const size_t longest = calm ? 200 : s->a.rows > 5 ? 3 : 24;
@@ -163,7 +177,7 @@ static void choose_problem(Problem *p, Random *random, bool calm)
     s->frame_steps = 1 + random_below(random, 50);
 }
 
-TEST(tiles_threads_frames_and_skipping_do_not_alter_a_bit)
+TEST(wavefronts_threads_frames_and_skipping_do_not_alter_a_bit)
 {
     const char *asked = getenv("CENN_TEST_ROUNDS");
     const uint64_t rounds = asked ? strtoull(asked, NULL, 10) / 10 : 300;
@@ -180,7 +194,7 @@ TEST(tiles_threads_frames_and_skipping_do_not_alter_a_bit)
 
         cenn_simulation_outcome got;
         assert_int_equal(cenn_simulate_in_cache(&p.simulation, &p.u.plane, &p.state.plane, &got,
-                                                (size_t)1 << (14 + random_below(&random, 7))),
+                                                (size_t)1 << (10 + random_below(&random, 11))),
                          CENN_OK);
         cenn_update(1, &p.state.plane, &p.x.plane);
         REQUIRE(got.steps == wanted.steps && got.time == wanted.time &&
@@ -293,6 +307,72 @@ TEST(blow_ups_and_bad_input_are_reported)
     }
 }
 
+TEST(a_state_that_rounding_holds_still_has_settled)
+{
+    for (size_t c = 0; c < 8; c++) {
+        /* Rounding stops these at a speed of 2e-4 or more, or of 4e-6. */
+        const float taps[] = {0, 0, 0, 0.25F * (float)(c % 2), 1, 0, 0, 0, 0};
+        float x[3] = {0};
+        cenn_simulation s = CENN_SIMULATION_INIT;
+        s.a = cenn_plane_f32(taps, 3, 3, 3);
+        s.bias = 40.3;
+        s.method = c & 2 ? CENN_METHOD_RK4 : CENN_METHOD_EULER;
+        *(c & 4 ? &s.tolerance : &s.step) = c & 4 ? 1e-6 : 0.005;
+        const cenn_plane plane = cenn_plane_f32(x, 1, 3, 3);
+        cenn_simulation_outcome outcome;
+        assert_int_equal(cenn_simulate(&s, NULL, &plane, &outcome), CENN_OK);
+        assert_true(outcome.settled && outcome.time < 40);
+        assert_near(x[2], 41.3 + taps[3], 3e-3);
+    }
+}
+
+/* From a random state of ±1. */
+static cenn_simulation_outcome run_open(cenn_simulation s, const float taps[9], size_t rows,
+                                        size_t cols, int *periodic)
+{
+    static float x[6000];
+    Random random = {1};
+    for (size_t c = 0; c < rows * cols; c++)
+        x[c] = random_below(&random, 2) ? 1 : -1;
+    const cenn_plane plane = cenn_plane_f32(x, rows, cols, (ptrdiff_t)cols);
+    s.a = cenn_plane_f32(taps, 3, 3, 3);
+    s.periodic = periodic;
+    cenn_simulation_outcome outcome;
+    assert_int_equal(cenn_simulate(&s, NULL, &plane, &outcome), CENN_OK);
+    return outcome;
+}
+
+TEST(oscillations_look_periodic_and_slow_runs_do_not)
+{
+    const float waves[] = {0.3F, 0.9F, -0.4F, 1.1F, 1.2F, -1.1F, 0.4F, -0.9F, -0.3F},
+                flicker[9] = {[4] = -1}, components[9] = {[3] = 1, 2, -1},
+                diffusion[9] = {[3] = 0.5F, 0, 0.5F}, damped[9] = {[3] = 0.05F, 0.99F, -0.05F};
+    cenn_simulation s = CENN_SIMULATION_INIT;
+    int periodic;
+    const cenn_simulation_outcome ended = run_open(s, waves, 30, 40, &periodic);
+    assert_true(periodic && !ended.settled && ended.time <= 1000);
+    for (size_t v = 0; cenn_isa_available(v); v++) {
+        cenn_isa_select(cenn_isa_available(v));
+        assert_true(run_open(s, waves, 30, 40, &periodic).time == ended.time);
+    }
+    s.max_time = 1100;
+    assert_true(run_open(s, waves, 30, 40, &periodic).time == 1100 && periodic);
+    s.max_time = 0;
+
+    s.boundary.value = -1;
+    cenn_simulation_outcome slow = run_open(s, components, 3, 2000, &periodic);
+    assert_true(!periodic && slow.settled && slow.time > 2000);
+    s.boundary.value = 0;
+    slow = run_open(s, damped, 10, 30, &periodic);
+    assert_true(!periodic && slow.settled && slow.time > 700);
+    s.tolerance = 3e-5;
+    slow = run_open(s, diffusion, 30, 200, &periodic);
+    assert_true(!periodic && slow.settled && slow.time > 2000);
+
+    s.method = CENN_METHOD_DISCRETE; /* every check sees the same state */
+    assert_true(run_open(s, flicker, 70, 70, &periodic).time < 3000 && periodic);
+}
+
 static double limit_of(const double *taps, size_t k, cenn_method method)
 {
     cenn_simulation s = CENN_SIMULATION_INIT;
@@ -351,11 +431,13 @@ TEST(every_variant_finds_a_value_that_is_not_finite)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(tiles_threads_frames_and_skipping_do_not_alter_a_bit),
+        cmocka_unit_test(wavefronts_threads_frames_and_skipping_do_not_alter_a_bit),
         cmocka_unit_test(methods_converge_at_their_order),
         cmocka_unit_test(the_outcome_says_how_the_run_ended),
         cmocka_unit_test(a_cancelled_run_leaves_the_state_at_its_time),
         cmocka_unit_test(blow_ups_and_bad_input_are_reported),
+        cmocka_unit_test(a_state_that_rounding_holds_still_has_settled),
+        cmocka_unit_test(oscillations_look_periodic_and_slow_runs_do_not),
         cmocka_unit_test(the_step_limit_follows_the_least_of_the_symbol),
         cmocka_unit_test(every_variant_finds_a_value_that_is_not_finite),
     };

@@ -9,6 +9,7 @@
 #include "tests/support/wrapper.h"
 
 static atomic_int calls_until_fault, live_blocks;
+static atomic_size_t bytes_asked;
 static bool threads_fail;
 
 static bool is_fault(bool of_thread)
@@ -24,16 +25,19 @@ static void *counted(void *block)
 
 WRAPPER(void *, malloc, (size_t size))
 {
+    bytes_asked += size;
     return is_fault(false) ? NULL : counted(__real_malloc(size));
 }
 
 WRAPPER(void *, calloc, (size_t count, size_t size))
 {
+    bytes_asked += count * size;
     return is_fault(false) ? NULL : counted(__real_calloc(count, size));
 }
 
 WRAPPER(void *, aligned_alloc, (size_t alignment, size_t size))
 {
+    bytes_asked += size;
     return is_fault(false) ? NULL : counted(__real_aligned_alloc(alignment, size));
 }
 
@@ -202,6 +206,40 @@ TEST(the_work_of_a_thread_that_cannot_start_is_done_by_the_others)
 }
 
 /* Nothing is behind these planes but one row, so any that is accepted faults or never ends. */
+static int refuse_frame(void *user, const cenn_plane *state, double time)
+{
+    (void)user, (void)state, (void)time;
+    return 1;
+}
+
+TEST(a_simulation_allocates_what_its_header_says)
+{
+    enum {
+        LARGE = 2048
+    };
+    const size_t plane_bytes = sizeof(float) * LARGE * LARGE;
+    const cenn_plane x = cenn_plane_f32(calloc(1, plane_bytes), LARGE, LARGE, LARGE),
+                     u = cenn_plane_f32(x.data ? inputs : NULL, LARGE, LARGE, 0);
+    for (size_t v = 0; cenn_isa_available(v); v++) {
+        cenn_isa_select(cenn_isa_available(v));
+        for (int c = 0; c < 4; c++) {
+            cenn_simulation s = CENN_SIMULATION_INIT;
+            const float taps[25] = {1};
+            s.a = s.b = c % 2 ? cenn_plane_f32(taps, 5, 5, 5) : cenn_plane_f32(taps, 3, 3, 3);
+            s.method = c == 3 ? CENN_METHOD_RK4 : CENN_METHOD_EULER;
+            s.frozen = c == 2 ? u : s.frozen;
+            s.time = 0;
+            s.frame = refuse_frame;
+            bytes_asked = 0;
+            assert_int_equal(cenn_simulate(&s, &u, &x, NULL), CENN_ERROR_CANCELLED);
+            const double planes = (double[]){3, 3, 4, 5}[c], ghosts = 1 + (16.0 * 5 + 4) / LARGE;
+            assert_in_range(bytes_asked, planes * (double)plane_bytes,
+                            planes * ghosts * (double)plane_bytes + (2 << 20) + (300 << 10));
+        }
+    }
+    free(x.data);
+}
+
 TEST(sizes_whose_products_overflow_are_refused)
 {
     const size_t sizes[] = {(size_t)1 << 32, (size_t)1 << 61, SIZE_MAX / 2 + 1, SIZE_MAX};
@@ -239,6 +277,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_failed_allocation_is_reported_or_harmless_and_leaks_nothing),
         cmocka_unit_test(the_work_of_a_thread_that_cannot_start_is_done_by_the_others),
+        cmocka_unit_test(a_simulation_allocates_what_its_header_says),
         cmocka_unit_test(sizes_whose_products_overflow_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

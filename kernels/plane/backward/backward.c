@@ -2,6 +2,7 @@
  * The backward layer, a tile at a time. δ goes into a padded tile on the stack. Every gradient
  * then slides over that tile, so the caller's planes are read once and never around their edges.
  */
+#include "kernels/plane/backward/narrow.h"
 #include "kernels/plane/backward/tap_sums.h"
 
 enum {
@@ -23,7 +24,7 @@ INLINE void run_adjoint(const Job *job, const Tile *tile, int term, Loop loop, p
 {
     const Block block = block_at(tile, loop, i, j);
     const Window delta = delta_window(tile, i, j);
-    const Template weights = {job->weights[term]->data, size_of(loop, job->taps.k), 0};
+    const Template weights = {job->weights[term]->data, size_of(loop, job->taps.k), true};
     vec cells[MAX_BLOCK_VECS];
     fill_block(block, vec_splat(0), cells);
     KEEP_ROLLED
@@ -41,9 +42,12 @@ INLINE void run_block(const Job *job, const Tile *tile, Loop loop, ptrdiff_t i, 
     vec sum = *bias;
     UNROLL
     for (int row = 0; row < loop.rows; row++)
-        if (loop.whole || i + row < tile->rows)
+        if (!loop.partial || i + row < tile->rows)
             sum = vec_add(sum, vec_load(delta_at(tile, i + row, j)));
-    *bias = sum;
+    /* Past the last column is the halo, which need not be 0. */
+    *bias = j + LANES <= tile->cols
+                ? sum
+                : vec_shift_into(*bias, sum, shift_by(0, (int)(tile->cols - j)));
     for (int term = 0; term < opaque(job->adjoints); term++)
         run_adjoint(job, tile, term, loop, i, j, ahead);
 }
@@ -51,8 +55,8 @@ INLINE void run_block(const Job *job, const Tile *tile, Loop loop, ptrdiff_t i, 
 /* Returns the sum of δ. */
 INLINE real run_adjoints(const Job *job, const Tile *tile, int k, Lookahead *ahead)
 {
-    const Loop tall = {k, TALL_ROWS, 1, .whole = true, .interior = !tile->constant, .turned = true};
-    const Loop rest = {k, SHORT_ROWS, 1, .turned = true};
+    const Loop tall = {k, TALL_ROWS, 1, .edges = edges_of(tile)};
+    const Loop rest = {k, SHORT_ROWS, 1, ZERO_ROWS, .partial = true};
     Sum bias = {0};
     for (ptrdiff_t j = 0; j < tile->cols; j += LANES) {
         ptrdiff_t i = 0;
@@ -103,11 +107,11 @@ DEFINE_SMALL(small_k7, 7)
 INLINE void look_past(Job *job, const Tile *tile, const cenn_plane *grad, const cenn_plane *y_next)
 {
     look_at_nothing(&job->ahead);
-    if (tile->grid_rows * tile->grid_cols <= CACHED_CELLS)
+    if (rows_of(grad) * cols_of(grad) <= CACHED_CELLS)
         return;
     const ptrdiff_t width = (ptrdiff_t)GROUP_TILES * TILE_COLS,
                     next = (tile->left / width + 1) * width;
-    const bool last = next >= tile->grid_cols;
+    const bool last = next >= cols_of(grad);
     const ptrdiff_t top = tile->top + (last ? TILE_ROWS : 0) +
                           tile->left % width / TILE_COLS * GROUP_ROWS,
                     left = last ? 0 : next;
@@ -119,22 +123,58 @@ INLINE void look_past(Job *job, const Tile *tile, const cenn_plane *grad, const 
         look_at(&job->ahead, job->input_gradients[t], top, left);
 }
 
-INLINE void run_tiles(Job *job, cenn_activation activation, const cenn_plane *grad,
-                      const cenn_plane *y_next)
+NOINLINE void run_tiles(Job *job, const Signal *delta)
 {
+    const cenn_plane *grad = &delta->plane;
     const ptrdiff_t k = job->taps.k;
-    if (is_small(grad) && 3 <= k && k <= MAX_TAPS && activation.kind == CENN_ACTIVATION_PWL) {
-        (k == 3 ? small_k3 : k == 5 ? small_k5 : small_k7)(job, activation.slope, grad, y_next);
-        return;
-    }
     for (ptrdiff_t top = 0; top < rows_of(grad); top += TILE_ROWS) {
         for (ptrdiff_t left = 0; left < cols_of(grad); left += TILE_COLS) {
-            const Tile tile = tile_at(&job->delta, top, left, rows_of(grad), cols_of(grad));
-            look_past(job, &tile, grad, y_next);
-            fill_tile(&tile, activation, grad, y_next, k / 2);
+            const Tile tile = tile_at(&job->delta, grad, top, left, k / 2);
+            look_past(job, &tile, grad, &delta->outputs);
+            fill_tile(&tile, delta);
             (k == 3 ? tile_k3 : k == 5 ? tile_k5 : k == 7 ? tile_k7 : tile_any_k)(job, &tile);
         }
     }
+}
+
+NOINLINE void run_narrow(Job *job, Signal signal)
+{
+    const ptrdiff_t k = job->taps.k;
+    Flat flat;
+    Chunk staged, sums;
+    signal.kind = SIGNAL_DELTA;
+    for (start_flat(&flat, &signal.plane, k, signal.boundary); next_chunk(&flat);) {
+        const real *delta = stage_chunk(&flat, signal, &staged);
+        job->bias += sum_chunk(delta, NULL, flat.count);
+        if (job->taps.count)
+            add_flat_tap_sums(&flat, delta, job->taps.count, job->taps.inputs,
+                              job->weight_gradients);
+        for (int t = 0; t < opaque(job->adjoints); t++) {
+            fill_vectors(sums.cells, 0, round_up(flat.count, FLAT_BLOCK), 0);
+            add_flat_template(&flat, (FlatTemplate){cell(job->weights[t], k - 1, k - 1), -1, false},
+                              delta, sums.cells);
+            store_chunk(&flat, sums.cells, job->input_gradients[t]);
+        }
+    }
+}
+
+/* The three routes: 16×16 with constant geometry, a narrow grid laid flat, or tiles. */
+INLINE void run_job(Job *job, const cenn_layer *layer, const cenn_plane *grad,
+                    const cenn_plane *y_next)
+{
+    const ptrdiff_t k = job->taps.k;
+    const cenn_activation activation = layer->activation;
+    if (is_small(grad) && 3 <= k && k <= MAX_TAPS && activation.kind == CENN_ACTIVATION_PWL &&
+        layer->boundary.kind != CENN_BOUNDARY_PERIODIC) {
+        (k == 3 ? small_k3 : k == 5 ? small_k5 : small_k7)(job, activation.slope, grad, y_next);
+        return;
+    }
+    const Signal delta = {SIGNAL_DELTA, *grad, *y_next, activation,
+                          adjoint_boundary(layer->boundary)};
+    if (is_narrow(grad))
+        run_narrow(job, delta);
+    else
+        run_tiles(job, &delta);
 }
 
 INLINE void add_term(Job *job, const cenn_plane *weights, const cenn_plane *input,
@@ -161,8 +201,8 @@ void KERNEL(layer_backward)(const cenn_layer *layer, const cenn_plane *grad,
     add_term(&job, &layer->a, y, &gradients->a, &gradients->y);
     add_term(&job, &layer->b, u, &gradients->b, &gradients->u);
 
-    run_tiles(&job, layer->activation, grad, y_next);
+    run_job(&job, layer, grad, y_next);
     gradients->bias = job.bias;
-    if (!is_zero_boundary(layer->boundary))
-        KERNEL(add_boundary_gradients)(layer, grad, y_next, y, u, gradients);
+    if (has_edge_gradients(layer->boundary))
+        KERNEL(add_edge_gradients)(layer, grad, y_next, y, u, gradients);
 }

@@ -2,7 +2,6 @@
 #ifndef CENN_KERNELS_PLANE_BACKWARD_DELTA_H
 #define CENN_KERNELS_PLANE_BACKWARD_DELTA_H
 
-#include "kernels/isa/activation.h"
 #include "kernels/plane/core/block.h"
 
 enum {
@@ -17,7 +16,7 @@ typedef struct {
 typedef struct {
     DeltaBuffer *delta;
     ptrdiff_t top, left, rows, cols; /* in the grid */
-    ptrdiff_t grid_rows, grid_cols;
+    ptrdiff_t r;                     /* of the halo */
     bool constant; /* the small grid: rows outside it are skipped, where others are zeros */
 } Tile;
 
@@ -33,70 +32,22 @@ INLINE real *delta_at(const Tile *tile, ptrdiff_t i, ptrdiff_t j)
 
 INLINE Window delta_window(const Tile *tile, ptrdiff_t i, ptrdiff_t j)
 {
+    const ptrdiff_t margin =
+        tile->constant ? 0 : tile->r; /* the rows of the halo that were filled */
     return (Window){.origin = (uintptr_t)delta_at(tile, i, j),
                     .stride = delta_stride(tile),
-                    .missing = missing_rows(tile->top + i, tile->grid_rows)};
+                    .missing = missing_rows(margin + i, tile->rows + 2 * margin)};
 }
 
 INLINE Block block_at(const Tile *tile, Loop loop, ptrdiff_t i, ptrdiff_t j)
 {
-    return (Block){loop, tile->top + i, tile->left + j, loop.whole ? loop.rows : tile->rows - i,
+    return (Block){loop, tile->top + i, tile->left + j, loop.partial ? tile->rows - i : loop.rows,
                    tile->cols - j};
-}
-
-/* Columns: zeros from `begin`, cells from `from`, a part vector at `to`, zeros until `end`. */
-typedef struct {
-    ptrdiff_t begin, from, to, rest, end;
-} Columns;
-
-INLINE void fill_row(real *out, const real *grad, const real *y, Columns c,
-                     cenn_activation_kind kind, vec slope)
-{
-    ptrdiff_t j = c.begin;
-    KEEP_ROLLED
-    for (; j < c.from; j += LANES) {
-        HIDE_VALUE(j); /* or this becomes a call of memset */
-        vec_store(out + j, vec_splat(0));
-    }
-#pragma GCC unroll 2
-    for (; j < c.to; j += LANES)
-        vec_store(out + j, vec_delta(kind, slope, vec_load(grad + j), vec_load(y + j)));
-    if (c.rest) {
-        vec_store(out + j, vec_delta(kind, slope, vec_load_first(grad + j, c.rest),
-                                     vec_load_first(y + j, c.rest)));
-        j += LANES;
-    }
-    KEEP_ROLLED
-    for (; j < c.end; j += LANES) {
-        HIDE_VALUE(j);
-        vec_store(out + j, vec_splat(0));
-    }
-}
-
-INLINE void fill_tile_by(const Tile *tile, cenn_activation activation, const cenn_plane *grad,
-                         const cenn_plane *y_next, ptrdiff_t r)
-{
-    const ptrdiff_t begin = -round_up(r, LANES), end = round_up(tile->cols, LANES) - begin;
-    const ptrdiff_t available = min_index(tile->grid_cols - tile->left, end),
-                    rest = available & (LANES - 1);
-    const Columns columns = {begin, tile->left ? begin : 0, available - rest, rest, end};
-    const vec slope = vec_splat((real)activation.slope);
-    const cenn_plane g = *grad, y = *y_next;
-    const Tile own = *tile;
-    for (ptrdiff_t i = -r; i < own.rows + r; i++) {
-        const ptrdiff_t row = own.top + i;
-        if ((size_t)row < (size_t)own.grid_rows)
-            fill_row(delta_at(&own, i, 0), cell(&g, row, own.left), cell(&y, row, own.left),
-                     columns, activation.kind, slope);
-        else
-            fill_row(delta_at(&own, i, 0), NULL, NULL, (Columns){begin, begin, begin, 0, end},
-                     activation.kind, slope);
-    }
 }
 
 INLINE Tile small_tile(DeltaBuffer *delta)
 {
-    return (Tile){delta, 0, 0, SMALL_SIDE, SMALL_SIDE, SMALL_SIDE, SMALL_SIDE, true};
+    return (Tile){delta, 0, 0, SMALL_SIDE, SMALL_SIDE, 0, true};
 }
 
 /* Row by row, as a load across two stores waits for both. A row's margin is also the next one's. */
@@ -120,22 +71,35 @@ INLINE void fill_small_tile(const Tile *tile, double slope, const cenn_plane *gr
     }
 }
 
-INLINE Tile tile_at(DeltaBuffer *delta, ptrdiff_t top, ptrdiff_t left, ptrdiff_t rows,
-                    ptrdiff_t cols)
+INLINE Tile tile_at(DeltaBuffer *delta, const cenn_plane *grid, ptrdiff_t top, ptrdiff_t left,
+                    ptrdiff_t r)
 {
-    return (Tile){
-        delta, top,  left, min_index(TILE_ROWS, rows - top), min_index(TILE_COLS, cols - left),
-        rows,  cols, false};
+    return (Tile){delta,
+                  top,
+                  left,
+                  min_index(TILE_ROWS, rows_of(grid) - top),
+                  min_index(TILE_COLS, cols_of(grid) - left),
+                  r,
+                  false};
 }
 
-NOINLINE void fill_tile(const Tile *tile, cenn_activation activation, const cenn_plane *grad,
-                        const cenn_plane *y_next, ptrdiff_t r)
+INLINE Edges edges_of(const Tile *tile)
 {
-    if (activation.kind == CENN_ACTIVATION_PWL) /* a copy of the loops with no switch in them */
-        fill_tile_by(tile, (cenn_activation){CENN_ACTIVATION_PWL, activation.slope}, grad, y_next,
-                     r);
-    else
-        fill_tile_by(tile, activation, grad, y_next, r);
+    return tile->constant ? ZERO_ROWS : NO_EDGE;
+}
+
+NOINLINE void fill_tile(const Tile *tile, const Signal *delta)
+{
+    const Region box = {tile->top, tile->left, tile->rows, tile->cols};
+    Signal own = *delta;
+    own.kind = SIGNAL_DELTA;
+    if (own.activation.kind ==
+        CENN_ACTIVATION_PWL) { /* a copy of the loops with no switch in them */
+        own.activation.kind = CENN_ACTIVATION_PWL;
+        copy_with_halo(own, box, tile->r, delta_at(tile, 0, 0), DELTA_STRIDE);
+    } else {
+        copy_with_halo(own, box, tile->r, delta_at(tile, 0, 0), DELTA_STRIDE);
+    }
 }
 
 #endif

@@ -40,7 +40,7 @@ INLINE void add_resident_block(const cenn_plane *const inputs[], const Tile *til
         for (int t = 0; t < loop.terms; t++)
             if (row < loop.rows)
                 cells[t][row] = vec_load_some(next_row(&cursors[t]), block.lanes);
-        if (loop.whole && row % (k == 3 ? 3 : 6) == 2)
+        if (!loop.partial && row % (k == 3 ? 3 : 6) == 2)
             fetch_part(ahead);
         if (tile->constant && (size_t)(i + row - r) >= (size_t)tile->rows)
             continue;
@@ -63,7 +63,6 @@ INLINE void add_resident_strip(const cenn_plane *const inputs[], const Tile *til
 {
     ptrdiff_t i = 0;
     loop.rows = TALL_ROWS;
-    loop.whole = true;
     const ptrdiff_t tall_rows = j + LANES <= tile->cols ? tile->rows : 0;
     KEEP_ROLLED
     for (; i + TALL_ROWS <= tall_rows; i += TALL_ROWS)
@@ -71,7 +70,7 @@ INLINE void add_resident_strip(const cenn_plane *const inputs[], const Tile *til
                            (Block){loop, tile->top + i, tile->left + j, TALL_ROWS, LANES}, i, j,
                            sums, ahead);
     loop.rows = FEW_ROWS;
-    loop.whole = false;
+    loop.partial = true;
     KEEP_ROLLED
     for (; i + FEW_ROWS <= tile->rows; i += FEW_ROWS)
         add_resident_block(inputs, tile, block_at(tile, loop, i, j), i, j, sums, ahead);
@@ -127,7 +126,15 @@ INLINE void add_tap_sums(Loop loop, const Window *delta, Target target, ptrdiff_
         target.sums[t / count][last - t % count * k].parts[target.part] = taps[t];
 }
 
-/* The forward loop with the roles exchanged: the cells are given and the taps accumulate. */
+/*
+ * The forward loop with the roles exchanged. There, a column of taps is given and a block of cells
+ * accumulates; here the block of the input is given, and the column's sums accumulate:
+ *
+ *     δ's row       i − 1     i       i + 1      shifted sideways for the template's column
+ *     input row i   sum 0   sum 1     sum 2      each a vector, folded once the tile is done
+ *
+ * So the sums run through the template backwards, and wait in memory between blocks.
+ */
 INLINE void add_template_sums(TapSums *taps, const Tile *tile, Loop loop, int first_term,
                               ptrdiff_t i, ptrdiff_t j, Lookahead *ahead)
 {
@@ -163,7 +170,7 @@ INLINE void add_template_sums(TapSums *taps, const Tile *tile, Loop loop, int fi
 INLINE void add_block_sums(TapSums *taps, const Tile *tile, Loop loop, ptrdiff_t i, ptrdiff_t j,
                            Lookahead *ahead)
 {
-    if (loop.whole && SUM_TERMS == 2 && taps->count == 2) {
+    if (!loop.partial && SUM_TERMS == 2 && taps->count == 2) {
         loop.terms = SUM_TERMS;
         add_template_sums(taps, tile, loop, 0, i, j, ahead);
         return;
@@ -178,15 +185,11 @@ INLINE void sum_in_memory(TapSums *taps, const Tile *tile, int k, Lookahead *ahe
     for (ptrdiff_t j = 0; j < tile->cols; j += LANES) {
         ptrdiff_t i = 0;
         for (; i + SUM_ROWS <= tile->rows; i += SUM_ROWS)
-            add_block_sums(taps, tile,
-                           (Loop){.k = k,
-                                  .rows = SUM_ROWS,
-                                  .vecs = 1,
-                                  .whole = true,
-                                  .interior = !tile->constant},
-                           i, j, ahead);
+            add_block_sums(taps, tile, (Loop){k, SUM_ROWS, 1, .edges = edges_of(tile)}, i, j,
+                           ahead);
         for (; i < tile->rows; i += SHORT_ROWS)
-            add_block_sums(taps, tile, (Loop){.k = k, .rows = SHORT_ROWS, .vecs = 1}, i, j, ahead);
+            add_block_sums(taps, tile, (Loop){k, SHORT_ROWS, 1, ZERO_ROWS, .partial = true}, i, j,
+                           ahead);
     }
     for (ptrdiff_t part = divide_up(tile->cols, LANES); part < SUM_VECS; part++)
         for (ptrdiff_t s = 0; s < taps->k * taps->k;

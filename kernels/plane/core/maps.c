@@ -11,7 +11,7 @@ typedef struct {
 } Constants;
 
 typedef struct {
-    vec a, b, out; /* the loads of those that an operation ignores cost nothing */
+    vec a, b; /* the load of one that an operation ignores costs nothing */
 } Cells;
 
 typedef vec Operation(const Constants *constants, Cells cells);
@@ -30,12 +30,11 @@ INLINE void map(Operation *operation, Constants constants, const cenn_plane *a, 
         const real *x = cell(&first, i, 0), *y = cell(&second, i, 0);
         real *z = cell(&target, i, 0);
         for (ptrdiff_t j = 0; j < whole; j += LANES) {
-            const Cells cells = {vec_load(x + j), vec_load(y + j), vec_load(z + j)};
+            const Cells cells = {vec_load(x + j), vec_load(y + j)};
             vec_store(z + j, operation(&constants, cells));
         }
         if (tail) {
-            const Cells cells = {vec_load_first(x + whole, tail), vec_load_first(y + whole, tail),
-                                 vec_load_first(z + whole, tail)};
+            const Cells cells = {vec_load_first(x + whole, tail), vec_load_first(y + whole, tail)};
             vec_store_first(z + whole, tail, operation(&constants, cells));
         }
     }
@@ -44,6 +43,12 @@ INLINE void map(Operation *operation, Constants constants, const cenn_plane *a, 
 INLINE vec pwl(const Constants *constants, Cells cells)
 {
     return vec_pwl(cells.a, constants->factor);
+}
+
+INLINE vec clamp(const Constants *constants, Cells cells)
+{
+    (void)constants;
+    return vec_clamp(cells.a);
 }
 
 INLINE vec other_output(const Constants *constants, Cells cells)
@@ -65,10 +70,12 @@ void KERNEL(activate)(cenn_activation activation, const cenn_plane *x, const cen
 {
     const Constants constants = {.factor = vec_splat((real)activation.slope),
                                  .kind = activation.kind};
-    if (activation.kind == CENN_ACTIVATION_PWL)
-        map(pwl, constants, x, x, y);
-    else
+    if (activation.kind != CENN_ACTIVATION_PWL)
         map(other_output, constants, x, x, y);
+    else if ((real)activation.slope == 0)
+        map(clamp, constants, x, x, y);
+    else
+        map(pwl, constants, x, x, y);
 }
 
 INLINE vec delta(const Constants *constants, Cells cells)
@@ -101,25 +108,6 @@ void KERNEL(update)(double rate, const cenn_plane *gradient, const cenn_plane *b
                     const cenn_plane *out)
 {
     map(add_scaled, (Constants){.factor = vec_splat((real)-rate)}, gradient, base, out);
-}
-
-INLINE vec hold(const Constants *constants, Cells cells)
-{
-    (void)constants;
-    return vec_if_less(vec_splat(0), vec_abs(cells.a), cells.b, cells.out);
-}
-
-INLINE vec hold_zero(const Constants *constants, Cells cells)
-{
-    return hold(constants, (Cells){cells.a, vec_splat(0), cells.out});
-}
-
-void KERNEL(freeze)(const cenn_plane *frozen, const cenn_plane *held, const cenn_plane *out)
-{
-    if (held)
-        map(hold, (Constants){0}, frozen, held, out);
-    else
-        map(hold_zero, (Constants){0}, frozen, frozen, out);
 }
 
 INLINE vec affine(const Constants *constants, Cells cells)

@@ -1,13 +1,11 @@
+#include "kernels/plane/core/halo.h"
 #include "kernels/plane/core/sum.h"
 
-/* Adds a's cells, or their products with b's if there is a b. */
 INLINE vec add_column(vec sum, const cenn_plane *a, const cenn_plane *b, ptrdiff_t top,
                       ptrdiff_t bottom, ptrdiff_t column, ptrdiff_t lanes)
 {
-    for (ptrdiff_t i = top; i < bottom; i++) {
-        const vec v = vec_load_some(cell(a, i, column), lanes);
-        sum = b ? vec_fma(v, vec_load_some(cell(b, i, column), lanes), sum) : vec_add(sum, v);
-    }
+    for (ptrdiff_t i = top; i < bottom; i++)
+        sum = add_cells(sum, cell(a, i, column), b ? cell(b, i, column) : NULL, lanes);
     return sum;
 }
 
@@ -28,8 +26,31 @@ INLINE real sum_tile(const cenn_plane *a, const cenn_plane *b, ptrdiff_t top, pt
     return total_of(sum);
 }
 
+INLINE const real *flat_cells(const cenn_plane *plane, ptrdiff_t first, ptrdiff_t count, real *room)
+{
+    if (plane->stride == cols_of(plane))
+        return cell(plane, 0, first);
+    const Signal signal = plain_signal(plane, (cenn_boundary){0});
+    copy_flat_cells(&signal, first, count, room);
+    return room;
+}
+
+NOINLINE real sum_narrow(const cenn_plane *a, const cenn_plane *b)
+{
+    real total = 0, room[2][CHUNK_CELLS];
+    for (ptrdiff_t first = 0, cells = rows_of(a) * cols_of(a); first < cells;
+         first += CHUNK_CELLS) {
+        const ptrdiff_t count = min_index(CHUNK_CELLS, cells - first);
+        total += sum_chunk(flat_cells(a, first, count, room[0]),
+                           b ? flat_cells(b, first, count, room[1]) : NULL, count);
+    }
+    return total;
+}
+
 INLINE real sum_grid(const cenn_plane *a, const cenn_plane *b)
 {
+    if (is_narrow(a))
+        return sum_narrow(a, b);
     real total = 0;
     for (ptrdiff_t top = 0; top < rows_of(a); top += TILE_ROWS)
         for (ptrdiff_t left = 0; left < cols_of(a); left += TILE_COLS)
@@ -50,19 +71,14 @@ double KERNEL(dot)(const cenn_plane *a, const cenn_plane *b)
 
 double KERNEL(largest)(const cenn_plane *plane)
 {
-    const ptrdiff_t cols = cols_of(plane);
+    const bool gapless = plane->stride == cols_of(plane);
+    const ptrdiff_t rows = gapless ? 1 : rows_of(plane),
+                    cols = cols_of(plane) * (gapless ? rows_of(plane) : 1);
     vec largest = vec_splat(0);
-    for (ptrdiff_t i = 0; i < rows_of(plane); i++) {
+    for (ptrdiff_t i = 0; i < rows; i++) {
         const real *row = cell(plane, i, 0);
         for (ptrdiff_t j = 0; j < cols; j += LANES)
             largest = vec_max_bits(largest, vec_abs(vec_load_some(row + j, cols - j)));
     }
-    real lanes[LANES], result = 0;
-    vec_store(lanes, largest);
-    bool finite = true;
-    for (int t = 0; t < LANES; t++) {
-        finite &= isfinite(lanes[t]) != 0;
-        result = lanes[t] > result ? lanes[t] : result;
-    }
-    return finite ? result : INFINITY;
+    return largest_lane(largest);
 }

@@ -18,6 +18,13 @@ INLINE ptrdiff_t part_of(ptrdiff_t column)
     return (ptrdiff_t)((size_t)column / LANES % SUM_VECS);
 }
 
+/* Adds up to a vector of a's cells, or their products with b's if there is a b. */
+INLINE vec add_cells(vec sum, const real *a, const real *b, ptrdiff_t count)
+{
+    const vec v = vec_load_some(a, count);
+    return b ? vec_fma(v, vec_load_some(b, count), sum) : vec_add(sum, v);
+}
+
 /* The folds that need no shuffle. */
 INLINE vec fold_parts(Sum sum)
 {
@@ -54,6 +61,21 @@ INLINE real total_of(Sum sum)
     real lanes[LANES];
     vec_store(lanes, totals_of(&sum, 1));
     return lanes[0];
+}
+
+/* Of a narrow grid's chunk, or of its products with another. */
+INLINE real sum_chunk(const real *a, const real *b, ptrdiff_t count)
+{
+    Sum sum = {0};
+    for (ptrdiff_t c = 0; c < count; c += SUM_LANES) {
+        UNROLL
+        for (ptrdiff_t part = 0; part < SUM_VECS; part++)
+            if (c + part * LANES < count)
+                sum.parts[part] =
+                    add_cells(sum.parts[part], a + c + part * LANES,
+                              b ? b + c + part * LANES : NULL, count - c - part * LANES);
+    }
+    return total_of(sum);
 }
 
 #endif

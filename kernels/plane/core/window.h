@@ -5,7 +5,7 @@
 #ifndef CENN_KERNELS_PLANE_CORE_WINDOW_H
 #define CENN_KERNELS_PLANE_CORE_WINDOW_H
 
-#include "kernels/isa/vec.h"
+#include "kernels/plane/core/halo.h"
 
 enum {
     /*
@@ -16,7 +16,6 @@ enum {
     SHORT_ROWS = 4,
     SMALL_SIDE = 16, /* see is_small */
     WIDE_COLS = WIDE_VECS * LANES,
-    MAX_MARGIN = (MAX_RADIUS + LANES - 1) / LANES * LANES, /* in whole vectors */
     MAX_BLOCK_VECS = TALL_ROWS,
     MAX_TAPS = 7, /* the largest K with a loop of its own */
     ANY_K = 0     /* the others, whose columns are taken a few taps at a time */
@@ -52,19 +51,22 @@ INLINE uint32_t missing_rows(ptrdiff_t i, ptrdiff_t rows)
     return above | ~0U << min_index(MAX_RADIUS + rows - i, 31);
 }
 
+/* What a block's template may run into. Each case includes those before it. */
+typedef enum {
+    NO_EDGE,     /* every cell that it reads exists */
+    ZERO_ROWS,   /* rows may be missing, and the fill is 0 */
+    FILLED_ROWS, /* the fill may be anything */
+    ANY_EDGE     /* columns may be missing too */
+} Edges;
+
 /* Compile-time facts about a loop. */
 typedef struct {
     int k; /* or ANY_K */
     int rows, vecs;
-    bool whole;     /* all of the block's own rows exist */
-    bool interior;  /* and so do all rows around it */
-    bool filled;    /* if they do not, the fill need not be 0 */
-    bool at_edge;   /* the same, and the template may reach past the sides */
-    bool unrolled;  /* the columns too, which makes their reach a constant */
-    bool sparse;    /* zero taps are skipped */
-    bool saturated; /* the input is a state, to be clamped as it is loaded */
-    bool turned;    /* the template is turned by 180° */
-    int terms;      /* if not 0: taps += cells · input, for this many sets of taps and cells */
+    Edges edges;
+    bool partial;  /* some of the block's own rows may not exist */
+    bool unrolled; /* the columns too, which makes their reach a constant */
+    int terms;     /* if not 0: taps += cells · input, for this many sets of taps and cells */
 } Loop;
 
 /* How a template column gets at its cells in each row. */
@@ -100,17 +102,15 @@ INLINE Reach reach_over_edge(const Window *window, ptrdiff_t column, bool masked
 
 INLINE bool row_is_in(Loop loop, uint32_t mask, ptrdiff_t row)
 {
-    if (loop.interior || (loop.k != ANY_K && loop.whole && 0 <= row && row < loop.rows))
+    if (loop.edges == NO_EDGE || (loop.k != ANY_K && !loop.partial && 0 <= row && row < loop.rows))
         return false;
     return mask & 1U << (MAX_RADIUS + row);
 }
 
-INLINE vec load_input(Loop loop, const Window *window, const Reach *reach, bool shifted,
-                      uintptr_t address)
+INLINE vec load_input(const Window *window, const Reach *reach, bool shifted, uintptr_t address)
 {
-    vec v = vec_load((real *)(address + (shifted ? (uintptr_t)reach->nudge * sizeof(real) : 0)));
-    if (loop.saturated)
-        v = vec_saturate(v);
+    const vec v =
+        vec_load((real *)(address + (shifted ? (uintptr_t)reach->nudge * sizeof(real) : 0)));
     return shifted ? vec_shift(v, reach->shift, window->fill) : v;
 }
 
@@ -151,7 +151,7 @@ INLINE void multiply_row(Loop loop, const Window *window, const Reach *reach, bo
         const vec input =
             __builtin_expect(missing, 0)
                 ? vec_splat(window->fill)
-                : load_input(loop, window, reach, shifted, address + (size_t)v * sizeof(vec));
+                : load_input(window, reach, shifted, address + (size_t)v * sizeof(vec));
         multiply_input(loop, masked ? &reach->inside : NULL, input, row, v, count, taps, cells);
     }
 }
@@ -170,10 +170,10 @@ INLINE void multiply_column(Loop loop, const Window *window, Reach reach, ptrdif
     const uintptr_t step = (uintptr_t)window->stride * sizeof(real);
     uintptr_t address =
         window->origin + (uintptr_t)(first * window->stride + reach.column) * sizeof(real);
-    const bool filled = loop.filled || loop.at_edge;
+    const bool filled = loop.edges >= FILLED_ROWS;
     uint32_t missing = filled ? window->missing : 0;
     uint32_t skipped = !filled || window->fill == 0 ? window->missing : 0;
-    if (!loop.interior) {
+    if (loop.edges != NO_EDGE) {
         HIDE_UNLESS_CONSTANT(missing);
         HIDE_UNLESS_CONSTANT(skipped);
     }
@@ -200,7 +200,7 @@ INLINE void multiply_column(Loop loop, const Window *window, Reach reach, ptrdif
 typedef struct {
     const real *taps;
     ptrdiff_t k;
-    unsigned sparse_columns; /* bit m: column m has a zero */
+    bool turned; /* by 180° */
 } Template;
 
 INLINE ptrdiff_t size_of(Loop loop, ptrdiff_t k)
@@ -216,7 +216,7 @@ INLINE void add_taps(Loop loop, const Window *window, Reach reach, Template weig
     UNROLL
     for (int t = 0; t < count; t++) {
         const ptrdiff_t tap = (l + t) * k + m;
-        taps[t] = vec_splat(weights.taps[loop.turned ? k * k - 1 - tap : tap]);
+        taps[t] = vec_splat(weights.taps[weights.turned ? k * k - 1 - tap : tap]);
     }
     multiply_column(loop, window, reach, l - k / 2, count, taps, cells);
 }
@@ -224,14 +224,6 @@ INLINE void add_taps(Loop loop, const Window *window, Reach reach, Template weig
 INLINE void add_column(Loop loop, const Window *window, Reach reach, Template weights, ptrdiff_t m,
                        vec cells[])
 {
-    if (loop.sparse && weights.sparse_columns >> m & 1) {
-        loop.k = ANY_K;
-        KEEP_ROLLED
-        for (ptrdiff_t l = 0; l < weights.k; l++)
-            if (weights.taps[l * weights.k + m] != 0)
-                add_taps(loop, window, reach, weights, l, m, 1, cells);
-        return;
-    }
     if (loop.k != ANY_K) {
         add_taps(loop, window, reach, weights, 0, m, loop.k, cells);
         return;
@@ -247,9 +239,9 @@ INLINE void reach_column(Loop loop, const Window *window, Template weights, ptrd
                          vec cells[])
 {
     const ptrdiff_t column = m - size_of(loop, weights.k) / 2;
-    if (!loop.at_edge || (window->left <= column && column + LANES <= window->right))
+    if (loop.edges != ANY_EDGE || (window->left <= column && column + LANES <= window->right))
         add_column(loop, window, reach_inside(column), weights, m, cells);
-    else if (loop.whole && loop.k != ANY_K && window->seamless)
+    else if (!loop.partial && loop.k != ANY_K && window->seamless)
         add_column(loop, window, reach_over_edge(window, column, true), weights, m, cells);
     else
         add_column(loop, window, reach_over_edge(window, column, false), weights, m, cells);

@@ -1,10 +1,10 @@
 /*
- * The network's motion: its derivative, or a whole step in the same pass. The state is saturated
- * into a buffer a strip at a time, with its boundary spelt out. That is once a cell, not once a
- * column of the template, and it leaves the blocks no edges and no crowded strides.
+ * dx/dt on the caller's planes. The state is clamped into a buffer a strip at a time, with its
+ * halo. That is once a cell, not once a column of the template, and it leaves the blocks no edges
+ * and no crowded strides.
  */
 #include "kernels/plane/core/block.h"
-#include "kernels/plane/forward/surround.h"
+#include "kernels/plane/core/flat.h"
 
 enum {
     BLOCK_ROWS = 4,
@@ -12,17 +12,13 @@ enum {
     BLOCK_COLS = BLOCK_VECS * LANES,
     STRIP_ROWS = 8,
     STRIP_COLS = 1024 / sizeof(real),
-    STRIP_STRIDE = STRIP_COLS + 2 * MAX_MARGIN,
-    SHEET_STRIDE = SHEET_ROW_BYTES / sizeof(real),
-    SHEET_ROWS = REGISTERS / 2
+    STRIP_STRIDE = STRIP_COLS + 2 * MAX_MARGIN
 };
 
 typedef struct {
     Template a;
-    cenn_plane own; /* x, from the first row of the output */
-    cenn_plane drive, out;
-    EvolveResult result;
-    real step;
+    unsigned sparse_columns; /* bit m: the template's column m has a zero */
+    cenn_plane x, drive, out;
 } Job;
 
 INLINE vec derivative(vec sum, vec own, vec unused)
@@ -31,46 +27,50 @@ INLINE vec derivative(vec sum, vec own, vec unused)
     return vec_sub(sum, own);
 }
 
-INLINE vec euler_step(vec sum, vec own, vec step)
+INLINE void add_nonzero_taps(const Job *job, Loop loop, const Window *window, vec cells[])
 {
-    return vec_fma(step, vec_sub(sum, own), own);
+    const ptrdiff_t k = size_of(loop, job->a.k);
+    KEEP_ROLLED
+    for (ptrdiff_t m = 0; m < k; m++) {
+        const Reach reach = reach_inside(m - k / 2);
+        if (!(job->sparse_columns >> m & 1)) {
+            add_column(loop, window, reach, job->a, m, cells);
+            continue;
+        }
+        KEEP_ROLLED
+        for (ptrdiff_t l = 0; l < k; l++)
+            if (job->a.taps[l * k + m] != 0)
+                add_taps(loop, window, reach, job->a, l, m, 1, cells);
+    }
 }
 
-INLINE void run_block(const Job *job, Block block, const real *input, ptrdiff_t stride)
+INLINE void run_block(const Job *job, Block block, const real *outputs)
 {
-    const Window window = {.origin = (uintptr_t)input, .stride = stride};
+    const Window window = {.origin = (uintptr_t)outputs, .stride = STRIP_STRIDE};
     vec cells[MAX_BLOCK_VECS];
     load_block(block, &job->drive, cells);
-    add_template(block.loop, &window, job->a, cells);
-    if (job->result == EVOLVE_EULER)
-        store_block_through(block, &job->out, cells, (Finish){euler_step, &job->own, job->step});
-    else if (job->result == EVOLVE_DERIVATIVE)
-        store_block_through(block, &job->out, cells, (Finish){derivative, &job->own, 0});
+    if (block.loop.unrolled)
+        add_template(block.loop, &window, job->a, cells);
     else
-        store_block(block, &job->out, cells);
+        add_nonzero_taps(job, block.loop, &window, cells);
+    store_block_through(block, &job->out, cells, (Finish){derivative, &job->x, 0});
 }
 
 /* `outputs` is the buffer's cell for the strip's first. */
 INLINE void run_strip(Job job, Region strip, const real *outputs, int k, bool dense)
 {
-    const Loop wide = {k,
-                       BLOCK_ROWS,
-                       BLOCK_VECS,
-                       .whole = true,
-                       .interior = true,
-                       .unrolled = dense,
-                       .sparse = !dense};
-    const Loop rest = {k, BLOCK_ROWS, 1, .interior = true, .sparse = !dense};
+    const Loop wide = {k, BLOCK_ROWS, BLOCK_VECS, .unrolled = dense};
+    const Loop rest = {k, BLOCK_ROWS, 1, .partial = true, .unrolled = dense};
     for (ptrdiff_t i = 0; i < strip.rows;
          i += BLOCK_ROWS, outputs += (ptrdiff_t)BLOCK_ROWS * STRIP_STRIDE) {
         ptrdiff_t j = 0;
         for (; i + BLOCK_ROWS <= strip.rows && j + BLOCK_COLS <= strip.cols; j += BLOCK_COLS)
             run_block(&job, (Block){wide, strip.top + i, strip.left + j, BLOCK_ROWS, LANES},
-                      outputs + j, STRIP_STRIDE);
+                      outputs + j);
         for (; j < strip.cols; j += LANES)
             run_block(&job,
                       (Block){rest, strip.top + i, strip.left + j, strip.rows - i, strip.cols - j},
-                      outputs + j, STRIP_STRIDE);
+                      outputs + j);
     }
 }
 
@@ -88,82 +88,55 @@ DEFINE_STRIP(strip_k5, 5, false)
 DEFINE_STRIP(strip_k7, 7, false)
 DEFINE_STRIP(strip_any_k, ANY_K, false)
 
-/* Any part of the output. */
-NOINLINE void run_strips(const Job *job, const Motion *motion, const cenn_plane *x, ptrdiff_t above,
-                         Region part)
+INLINE Signal outputs_of(const Job *job, cenn_boundary boundary)
 {
-    if (part.rows == 0 || part.cols == 0)
-        return;
-    const ptrdiff_t k = job->a.k;
-    Strip *const run = k == 3   ? job->a.sparse_columns ? strip_k3 : dense_k3
+    return (Signal){SIGNAL_CLAMPED, job->x, job->x, .boundary = boundary};
+}
+
+NOINLINE void run_strips(const Job *job, cenn_boundary boundary)
+{
+    const ptrdiff_t k = job->a.k, rows = rows_of(&job->x), cols = cols_of(&job->x);
+    Strip *const run = k == 3   ? job->sparse_columns ? strip_k3 : dense_k3
                        : k == 5 ? strip_k5
                        : k == 7 ? strip_k7
                                 : strip_any_k;
     _Alignas(64) real buffer[STRIP_ROWS + 2 * MAX_RADIUS][STRIP_STRIDE];
     real *const outputs = &buffer[MAX_RADIUS][MAX_MARGIN];
-    const ptrdiff_t width =
-        round_up(divide_up(part.cols, divide_up(part.cols, STRIP_COLS)), BLOCK_COLS);
-    for (ptrdiff_t i = 0; i < part.rows; i += STRIP_ROWS) {
-        for (ptrdiff_t j = 0; j < part.cols; j += width) {
-            Region strip = {above + part.top + i, part.left + j,
-                            min_index(STRIP_ROWS, part.rows - i), min_index(width, part.cols - j)};
-            copy_outputs(x, motion->boundary, strip, k / 2, outputs, STRIP_STRIDE);
-            strip.top -= above;
+    const ptrdiff_t width = round_up(divide_up(cols, divide_up(cols, STRIP_COLS)), BLOCK_COLS);
+    for (ptrdiff_t i = 0; i < rows; i += STRIP_ROWS) {
+        for (ptrdiff_t j = 0; j < cols; j += width) {
+            const Region strip = {i, j, min_index(STRIP_ROWS, rows - i),
+                                  min_index(width, cols - j)};
+            copy_with_halo(outputs_of(job, boundary), strip, k / 2, outputs, STRIP_STRIDE);
             run(job, strip, outputs);
         }
     }
 }
 
-/*
- * A dense 3×3 template has so few taps that even the buffer is too dear. With the solver's stride,
- * every row is at a constant offset. This takes whole blocks that stay clear of the boundary.
- */
-NOINLINE void run_sheet(const Job *given, Region part)
+NOINLINE void run_flat(const Job *job, cenn_boundary boundary)
 {
-    const Loop loop = {
-        3, SHEET_ROWS, 1, .whole = true, .interior = true, .unrolled = true, .saturated = true};
-    Job job = *given;
-    job.own.stride = job.drive.stride = job.out.stride = SHEET_STRIDE;
-    for (ptrdiff_t i = part.top; i < part.top + part.rows; i += SHEET_ROWS)
-        for (ptrdiff_t j = part.left; j < part.left + part.cols; j += LANES)
-            run_block(&job, (Block){loop, i, j, SHEET_ROWS, LANES}, cell(&job.own, i, j),
-                      SHEET_STRIDE);
+    Flat flat;
+    Chunk input, drive;
+    for (start_flat(&flat, &job->x, job->a.k, boundary); next_chunk(&flat);) {
+        real *sums = load_chunk(&flat, &job->drive, &drive);
+        add_flat_template(&flat, (FlatTemplate){job->a.taps, 1, true},
+                          stage_chunk(&flat, outputs_of(job, boundary), &input), sums);
+        const real *x = load_chunk(&flat, &job->x, &input);
+        for (ptrdiff_t c = 0; c < flat.count; c += LANES)
+            vec_store(sums + c, vec_sub(vec_load(sums + c), vec_load(x + c)));
+        store_chunk(&flat, sums, &job->out);
+    }
 }
 
-static unsigned sparse_columns(const cenn_plane *weights)
-{
-    unsigned columns = 0;
-    for (ptrdiff_t l = 0; l < rows_of(weights); l++)
-        for (ptrdiff_t m = 0; m < cols_of(weights); m++)
-            columns |= (unsigned)(*cell(weights, l, m) == 0) << m;
-    return columns;
-}
-
-void KERNEL(evolve)(const Motion *motion, const cenn_plane *x, ptrdiff_t above,
+void KERNEL(evolve)(const cenn_plane *a, cenn_boundary boundary, const cenn_plane *x,
                     const cenn_plane *drive, const cenn_plane *out)
 {
-    const ptrdiff_t rows = rows_of(out), cols = cols_of(out);
-    const Job job = {{motion->a->data, rows_of(motion->a), sparse_columns(motion->a)},
-                     {.data = cell(x, above, 0), .stride = x->stride},
-                     *drive,
-                     *out,
-                     motion->result,
-                     (real)motion->step};
-    const bool on_sheet =
-        x->stride == SHEET_STRIDE && drive->stride == SHEET_STRIDE && out->stride == SHEET_STRIDE;
-    Region inner = {.top = above > 0 ? 0 : 1, .left = BLOCK_COLS};
-    inner.rows = (min_index(rows, rows_of(x) - above - 1) - inner.top) / SHEET_ROWS * SHEET_ROWS;
-    inner.cols = (cols - 1) / BLOCK_COLS * BLOCK_COLS - inner.left;
-    if (!on_sheet || job.a.k != 3 || job.a.sparse_columns || inner.rows <= 0 || inner.cols <= 0) {
-        run_strips(&job, motion, x, above, (Region){0, 0, rows, cols});
-        return;
-    }
-    run_sheet(&job, inner);
-    const ptrdiff_t bottom = inner.top + inner.rows, right = inner.left + inner.cols;
-    const Region rim[] = {{0, 0, inner.top, cols},
-                          {inner.top, 0, inner.rows, inner.left},
-                          {inner.top, right, inner.rows, cols - right},
-                          {bottom, 0, rows - bottom, cols}};
-    for (int side = 0; side < 4; side++)
-        run_strips(&job, motion, x, above, rim[side]);
+    Job job = {{a->data, rows_of(a), false}, 0, *x, *drive, *out};
+    for (ptrdiff_t l = 0; l < rows_of(a); l++)
+        for (ptrdiff_t m = 0; m < cols_of(a); m++)
+            job.sparse_columns |= (unsigned)(*cell(a, l, m) == 0) << m;
+    if (is_better_flat(x, job.a.k, boundary))
+        run_flat(&job, boundary);
+    else
+        run_strips(&job, boundary);
 }

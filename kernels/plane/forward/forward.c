@@ -1,17 +1,57 @@
-/* The correlation and the forward layer. */
+/*
+ * The correlation and the forward layer. A call takes one of three routes:
+ *
+ *   small   a 16×16 layer, in loops whose geometry is constant
+ *   flat    a grid with short rows; see core/flat.h
+ *   sweep   any other; see sweep.h
+ */
+#include "kernels/plane/core/flat.h"
 #include "kernels/plane/forward/sweep.h"
 
 enum {
     SMALL_PADDED_STRIDE = 32
 };
 
+NOINLINE void run_flat(const Job *job)
+{
+    const Stencil *stencil = &job->stencil;
+    Flat flat;
+    Chunk input, sums;
+    for (start_flat(&flat, job->out, stencil->k, stencil->boundary); next_chunk(&flat);) {
+        fill_vectors(sums.cells, 0, round_up(flat.count, FLAT_BLOCK), job->bias);
+        for (int term = 0; term < opaque(stencil->terms); term++) {
+            const Signal signal = plain_signal(stencil->inputs[term], stencil->boundary);
+            add_flat_template(&flat, (FlatTemplate){stencil->taps[term], 1, false},
+                              stage_chunk(&flat, signal, &input), sums.cells);
+        }
+        const cenn_plane chunk = {sums.cells, job->out->type, 1, (size_t)flat.count, 0};
+        if (job->fuse_pwl)
+            KERNEL(activate)((cenn_activation){CENN_ACTIVATION_PWL, job->slope}, &chunk, &chunk);
+        store_chunk(&flat, sums.cells, job->out);
+    }
+}
+
+/* Padded rows have room for whole vectors, and are better read in place. */
+INLINE void run_job(Job *job, bool padded)
+{
+    Stencil *stencil = &job->stencil;
+    if (padded) {
+        stencil->view.left = -(stencil->k / 2);
+        stencil->view.right = max_index(stencil->cols, PADDED_MIN_COLS) + stencil->k / 2;
+    }
+    if (!padded && is_better_flat(job->out, stencil->k, stencil->boundary))
+        run_flat(job);
+    else
+        sweep(job);
+}
+
 void KERNEL(correlate)(const cenn_plane *weights, double bias, cenn_boundary boundary,
-                       const cenn_plane *image, ptrdiff_t above, const cenn_plane *out)
+                       const cenn_plane *image, const cenn_plane *out)
 {
     Job job = {.out = out, .bias = (real)bias};
     start_stencil(&job.stencil, out, rows_of(weights), boundary);
-    add_term_with_halo(&job.stencil, weights, image, above);
-    sweep(&job);
+    add_term(&job.stencil, weights, image);
+    run_job(&job, false);
 }
 
 NOINLINE void forward(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
@@ -27,17 +67,11 @@ NOINLINE void forward(const cenn_layer *layer, const cenn_plane *y, const cenn_p
         add_term(&job.stencil, &layer->b, u);
     if (layer->a.data || !layer->b.data)
         add_term(&job.stencil, &layer->a, y);
-    if (padded) {
-        job.stencil.view.left = -(job.stencil.k / 2);
-        job.stencil.view.right =
-            max_index(cols_of(y_next), PADDED_MIN_COLS) - job.stencil.view.left;
-    }
-    sweep(&job);
+    run_job(&job, padded);
     if (!job.fuse_pwl)
         KERNEL(activate)(layer->activation, y_next, y_next);
 }
 
-/* Whether forward_small can take the layer. */
 INLINE bool is_small_layer(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
                            const cenn_plane *y_next, ptrdiff_t stride)
 {
@@ -49,7 +83,7 @@ INLINE bool is_small_layer(const cenn_layer *layer, const cenn_plane *y, const c
 
 INLINE ptrdiff_t small_stride(Loop loop)
 {
-    return loop.at_edge ? SMALL_SIDE : SMALL_PADDED_STRIDE;
+    return loop.edges == ANY_EDGE ? SMALL_SIDE : SMALL_PADDED_STRIDE;
 }
 
 INLINE void add_small_term(Block block, const cenn_plane *weights, const cenn_plane *input,
@@ -61,9 +95,10 @@ INLINE void add_small_term(Block block, const cenn_plane *weights, const cenn_pl
                            .right = SMALL_SIDE - block.j,
                            .missing = missing_rows(0, SMALL_SIDE),
                            .seamless = true};
-    add_template(block.loop, &window, (Template){weights->data, block.loop.k, 0}, cells);
+    add_template(block.loop, &window, (Template){weights->data, block.loop.k, false}, cells);
 }
 
+/* A block is one vector wide and takes all 16 rows; j is its first column. */
 INLINE void forward_small_block(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
                                 const cenn_plane *y_next, Loop loop, ptrdiff_t j)
 {
@@ -74,17 +109,17 @@ INLINE void forward_small_block(const cenn_layer *layer, const cenn_plane *y, co
     if (loop.unrolled) {
         add_small_term(block, &layer->b, u, cells);
         add_small_term(block, &layer->a, y, cells);
+    } else { /* one copy of the loop takes B and then A, or whichever there is */
+        const cenn_plane *weights = layer->b.data ? &layer->b : &layer->a;
+        for (const cenn_plane *input = layer->b.data ? u : y;; weights = &layer->a, input = y) {
+            add_small_term(block, weights, input, cells);
+            HIDE_VALUE(weights);
+            if (weights == &layer->a || !layer->a.data)
+                break;
+        }
     }
-    const cenn_plane *weights = layer->b.data ? &layer->b : &layer->a;
-    for (const cenn_plane *input = layer->b.data ? u : y; !loop.unrolled;
-         weights = &layer->a, input = y) {
-        add_small_term(block, weights, input, cells);
-        HIDE_VALUE(weights);
-        if (weights == &layer->a || !layer->a.data)
-            break;
-    }
-    store_block_through(block, &(cenn_plane){.data = y_next->data, .stride = stride}, cells,
-                        (Finish){pwl, NULL, (real)layer->activation.slope});
+    store_outputs(block, &(cenn_plane){.data = y_next->data, .stride = stride}, cells,
+                  (real)layer->activation.slope);
 }
 
 typedef void Forward(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
@@ -94,11 +129,7 @@ typedef void Forward(const cenn_layer *layer, const cenn_plane *y, const cenn_pl
     NOINLINE void name(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u, \
                        const cenn_plane *y_next)                                          \
     {                                                                                     \
-        const Loop loop = {k,                                                             \
-                           TALL_ROWS,                                                     \
-                           1,                                                             \
-                           .whole = true,                                                 \
-                           .at_edge = !(padded),                                          \
+        const Loop loop = {k, TALL_ROWS, 1, (padded) ? ZERO_ROWS : ANY_EDGE,              \
                            .unrolled = !(padded) && (k) < 7 && (int)LANES == SMALL_SIDE}; \
         KEEP_ROLLED                                                                       \
         for (ptrdiff_t j = 0; j < SMALL_SIDE; j += LANES)                                 \

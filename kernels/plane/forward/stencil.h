@@ -21,9 +21,10 @@ typedef struct {
 typedef struct {
     int terms;
     const real *taps[MAX_TERMS];
+    const cenn_plane *inputs[MAX_TERMS];
     ptrdiff_t k, rows, cols;
     bool streamed; /* worth prefetching */
-    cenn_boundary_kind boundary;
+    cenn_boundary boundary;
     View view;
 } Stencil;
 
@@ -46,7 +47,7 @@ INLINE void start_stencil(Stencil *stencil, const cenn_plane *grid, ptrdiff_t k,
     View *view = &stencil->view;
     stencil->terms = 0;
     stencil->k = k;
-    stencil->boundary = boundary.kind;
+    stencil->boundary = boundary;
     view->top = view->left = 0;
     view->bottom = stencil->rows = rows_of(grid);
     view->right = stencil->cols = cols_of(grid);
@@ -58,19 +59,10 @@ INLINE void add_term(Stencil *stencil, const cenn_plane *weights, const cenn_pla
 {
     const int term = stencil->terms++;
     stencil->taps[term] = weights->data;
+    stencil->inputs[term] = input;
     stencil->view.origins[term] = (uintptr_t)input->data;
     stencil->view.strides[term] = input->stride;
     stencil->view.seamless &= input->stride == stencil->cols;
-}
-
-/* For a single term whose input has `above` more rows over the grid, and maybe more below. */
-INLINE void add_term_with_halo(Stencil *stencil, const cenn_plane *weights, const cenn_plane *input,
-                               ptrdiff_t above)
-{
-    add_term(stencil, weights, input);
-    stencil->view.origins[0] = (uintptr_t)cell(input, above, 0);
-    stencil->view.top = -above;
-    stencil->view.bottom = rows_of(input) - above;
 }
 
 #endif

@@ -1,22 +1,24 @@
 /*
  * Covers a grid with blocks, to compute bias + Σ template ⋆ input, and maybe its output.
  *
- *   tall   16 rows of one vector, which load each input least often
- *   wide   a few rows of a few vectors: long rows suit the prefetchers and the L1's sets
- *   brim   a wide block whose template may reach past the top or the bottom
- *   edge   a tall block whose template may reach past any side
- *   last   an edge block for the few rows that are left at the bottom
- *   low    the same for a grid that has fewer rows still
+ *   block    rows × vectors       where
+ *   tall     16 × 1               inside; it loads each input least often
+ *   wide     a few × a few        inside; long rows suit the prefetchers and the L1's sets
+ *   capped   as wide              at the top or the bottom, under a fixed boundary
+ *   edge     as tall              at any side
+ *   last     5 × 1                at any side, for the rows that are left at the bottom
+ *   low      up to 4 × 1          in a grid that has fewer rows still
  */
 #ifndef CENN_KERNELS_PLANE_FORWARD_SWEEP_H
 #define CENN_KERNELS_PLANE_FORWARD_SWEEP_H
 
-#include "kernels/plane/forward/flat.h"
-#include "kernels/plane/forward/stage.h"
+#include "kernels/plane/forward/stencil.h"
 
 enum {
     PREFERS_TALL = sizeof(vec) == 64, /* a narrower column would use only a part of each line */
     LAST_ROWS = 5,
+    STAGE_COLS = 512 / sizeof(real),
+    STAGE_STRIDE = STAGE_COLS + 2 * MAX_MARGIN,
     WIDE_BYTES = sizeof(vec) * WIDE_ROWS * WIDE_VECS,
     CROWDED_STRIDE = 2048 / sizeof(real),
     STREAMED_CELLS = (4 << 20) / sizeof(real) /* planes this large may not be in any cache */
@@ -26,6 +28,20 @@ INLINE vec pwl(vec sum, vec unused, vec slope)
 {
     (void)unused;
     return vec_pwl(sum, slope);
+}
+
+INLINE vec clamped(vec sum, vec unused, vec slope)
+{
+    (void)unused, (void)slope;
+    return vec_clamp(sum);
+}
+
+INLINE void store_outputs(Block block, const cenn_plane *out, const vec cells[], real slope)
+{
+    if (slope == 0)
+        store_block_through(block, out, cells, (Finish){.apply = clamped});
+    else
+        store_block_through(block, out, cells, (Finish){pwl, NULL, slope});
 }
 
 /* What the blocks of a run share, worked out once: scalar set-up does not hide behind the FMAs. */
@@ -59,7 +75,8 @@ INLINE void run_block(const Job *job, const View *view, const Band *band, Block 
                                .missing = band->missing,
                                .seamless = view->seamless,
                                .fill = view->fill};
-        add_template(block.loop, &window, (Template){stencil->taps[term], stencil->k, 0}, cells);
+        add_template(block.loop, &window, (Template){stencil->taps[term], stencil->k, false},
+                     cells);
         term++;
         HIDE_VALUE(term);
     } while (term < stencil->terms);
@@ -67,7 +84,7 @@ INLINE void run_block(const Job *job, const View *view, const Band *band, Block 
         prefetch_bytes(address_of(job->out, ahead.i, ahead.j), WIDE_BYTES);
     const cenn_plane out = {.data = band->out, .stride = band->out_stride};
     if (job->fuse_pwl)
-        store_block_through(block, &out, cells, (Finish){pwl, NULL, job->slope});
+        store_outputs(block, &out, cells, job->slope);
     else
         store_block(block, &out, cells);
 }
@@ -90,8 +107,8 @@ INLINE void run_blocks(Job *restrict job, Loop loop, const View *restrict view, 
     Place ahead = {i + loop.rows, from};
     for (ptrdiff_t column = from; column < to; column += width) {
         const Block block = {loop, 0, min_index(column, last),
-                             loop.whole ? loop.rows : stencil->rows - i,
-                             loop.at_edge ? stencil->cols : LANES};
+                             loop.partial ? stencil->rows - i : loop.rows,
+                             loop.edges == ANY_EDGE ? stencil->cols : LANES};
         run_block(job, view, &band, block, ahead);
         ahead.j += loop.rows * width;
         ahead = ahead.j < to ? ahead : (Place){ahead.i + 1, from};
@@ -102,7 +119,7 @@ INLINE void run_blocks(Job *restrict job, Loop loop, const View *restrict view, 
 typedef void Run(Job *job, const View *view, ptrdiff_t i, ptrdiff_t from, ptrdiff_t to);
 
 typedef struct {
-    Run *wide, *brim, *edge, *last, *tall;
+    Run *wide, *capped, *edge, *last, *tall;
 } Runs;
 
 #define DEFINE_RUN(name, ...)                                                                 \
@@ -111,16 +128,16 @@ typedef struct {
         run_blocks(job, (Loop){__VA_ARGS__}, view, i, from, to);                              \
     }
 
-#define DEFINE_RUNS(name, k)                                                             \
-    DEFINE_RUN(wide_##name, k, WIDE_ROWS, WIDE_VECS, .whole = true, .interior = true)    \
-    DEFINE_RUN(brim_##name, k, WIDE_ROWS, WIDE_VECS, .whole = true, .filled = true)      \
-    DEFINE_RUN(edge_##name, k, TALL_ROWS, 1, .whole = true, .at_edge = true)             \
-    DEFINE_RUN(last_##name, k, LAST_ROWS, 1, .whole = true, .at_edge = true)             \
-    DEFINE_RUN(tall_##name, k, TALL_ROWS, 1, .whole = true, .interior = true)            \
-    static const Runs runs_##name = {wide_##name, brim_##name, edge_##name, last_##name, \
+#define DEFINE_RUNS(name, k)                                                               \
+    DEFINE_RUN(wide_##name, k, WIDE_ROWS, WIDE_VECS, .edges = NO_EDGE)                     \
+    DEFINE_RUN(capped_##name, k, WIDE_ROWS, WIDE_VECS, .edges = FILLED_ROWS)               \
+    DEFINE_RUN(edge_##name, k, TALL_ROWS, 1, .edges = ANY_EDGE)                            \
+    DEFINE_RUN(last_##name, k, LAST_ROWS, 1, .edges = ANY_EDGE)                            \
+    DEFINE_RUN(tall_##name, k, TALL_ROWS, 1, .edges = NO_EDGE)                             \
+    static const Runs runs_##name = {wide_##name, capped_##name, edge_##name, last_##name, \
                                      PREFERS_TALL ? tall_##name : NULL};
 
-DEFINE_RUN(low_any_k, ANY_K, LAST_ROWS - 1, 1, .at_edge = true)
+DEFINE_RUN(low_any_k, ANY_K, LAST_ROWS - 1, 1, ANY_EDGE, .partial = true)
 DEFINE_RUNS(k3, 3)
 DEFINE_RUNS(k5, 5)
 DEFINE_RUNS(k7, 7)
@@ -131,18 +148,31 @@ INLINE const Runs *runs_for(ptrdiff_t k)
     return k == 3 ? &runs_k3 : k == 5 ? &runs_k5 : k == 7 ? &runs_k7 : &runs_any_k;
 }
 
+/* For what cannot be read in place: a boundary that is not fixed, or rows shorter than a vector. */
 NOINLINE void run_staged(Job *job, Run *run, ptrdiff_t i, ptrdiff_t height, ptrdiff_t from,
                          ptrdiff_t to)
 {
     const Stencil *stencil = &job->stencil;
-    for (ptrdiff_t column = from; column < to; column += LANES) {
-        const ptrdiff_t j = clamp_index(column, 0, to - LANES);
-        Stage stage;
-        if (stencil->boundary == CENN_BOUNDARY_FIXED)
-            stage_narrow(&stage, stencil, i, height);
-        else
-            stage_boundary(&stage, stencil, i, j, height);
-        run(job, &stage.view, i, j, j + LANES);
+    const ptrdiff_t r = stencil->k / 2;
+    _Alignas(vec) real stage[MAX_TERMS][TALL_ROWS + 2 * MAX_RADIUS][STAGE_STRIDE];
+    for (ptrdiff_t column = from; column < to; column += STAGE_COLS) {
+        const ptrdiff_t end = min_index(column + STAGE_COLS, to);
+        const ptrdiff_t left = clamp_index(column, 0, end - LANES);
+        const Region box = {i, left, min_index(height, stencil->rows - i),
+                            min_index(end, stencil->cols) - left};
+        View view = {.top = i - r,
+                     .bottom = i + box.rows + r,
+                     .left = left - r,
+                     .right = max_index(end, left + LANES) + r};
+        for (int term = 0; term < stencil->terms; term++) {
+            real *first = &stage[term][MAX_RADIUS][MAX_MARGIN];
+            copy_with_halo(plain_signal(stencil->inputs[term], stencil->boundary), box, r, first,
+                           STAGE_STRIDE);
+            view.strides[term] = STAGE_STRIDE;
+            view.origins[term] =
+                (uintptr_t)first - (uintptr_t)(i * STAGE_STRIDE + left) * sizeof(real);
+        }
+        run(job, &view, i, left, end);
     }
 }
 
@@ -150,7 +180,7 @@ INLINE void run_border(Job *job, Run *run, ptrdiff_t i, ptrdiff_t height, ptrdif
                        ptrdiff_t to)
 {
     const Stencil *stencil = &job->stencil;
-    if (stencil->boundary == CENN_BOUNDARY_FIXED && stencil->view.right >= LANES)
+    if (stencil->boundary.kind == CENN_BOUNDARY_FIXED && stencil->view.right >= LANES)
         run(job, &stencil->view, i, from, to);
     else
         run_staged(job, run, i, height, from, to);
@@ -186,8 +216,8 @@ NOINLINE void run_middle(Job *job, const Runs *runs, ptrdiff_t i, ptrdiff_t rows
         const ptrdiff_t top = min_index(row, stencil->rows - WIDE_ROWS);
         if (is_interior(stencil, top, WIDE_ROWS)) {
             runs->wide(job, view, top, from, to);
-        } else if (stencil->boundary == CENN_BOUNDARY_FIXED) {
-            runs->brim(job, view, top, from, to);
+        } else if (stencil->boundary.kind == CENN_BOUNDARY_FIXED) {
+            runs->capped(job, view, top, from, to);
         } else {
             run_edges(job, runs, top, WIDE_ROWS, from, to);
         }
@@ -203,13 +233,9 @@ INLINE bool is_crowded(const Stencil *stencil)
     return crowded;
 }
 
-INLINE void sweep(Job *job)
+NOINLINE void sweep(Job *job)
 {
     Stencil *stencil = &job->stencil;
-    if (is_better_flat(job)) {
-        sweep_flat(job);
-        return;
-    }
     const Runs *runs = runs_for(stencil->k);
     const ptrdiff_t rows = stencil->rows, cols = stencil->cols, r = stencil->k / 2;
     stencil->streamed = rows * cols >= STREAMED_CELLS && cols >= (ptrdiff_t)WIDE_ROWS * WIDE_COLS;

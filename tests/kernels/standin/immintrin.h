@@ -24,6 +24,7 @@ typedef uint16_t __mmask16;
 typedef uint8_t __mmask8;
 
 enum {
+    _CMP_NEQ_UQ = 0x04,
     _CMP_LT_OQ = 0x11
 };
 
@@ -56,6 +57,8 @@ enum {
     LANEWISE(V, _mm512_mul_##s, (V a, V b), a.lane[t] * b.lane[t])                          \
     LANEWISE(V, _mm512_div_##s, (V a, V b), a.lane[t] / b.lane[t])                          \
     LANEWISE(V, _mm512_fmadd_##s, (V a, V b, V c), fma##f(a.lane[t], b.lane[t], c.lane[t])) \
+    LANEWISE(V, _mm512_min_##s, (V a, V b), (a.lane[t] < b.lane[t] ? a : b).lane[t])        \
+    LANEWISE(V, _mm512_max_##s, (V a, V b), (a.lane[t] > b.lane[t] ? a : b).lane[t])        \
     LANEWISE(V, _mm512_sqrt_##s, (V a), sqrt##f(a.lane[t]))                                 \
     LANEWISE(V, _mm512_abs_##s, (V a), fabs##f(a.lane[t]))                                  \
     LANEWISE(V, _mm512_range_##s, (V a, V b, int control),                                  \
@@ -64,7 +67,7 @@ enum {
                  : NAN)                                                                     \
     LANEWISE(V, _mm512_mask_blend_##s, (M m, V a, V b), m >> t & 1 ? b.lane[t] : a.lane[t]) \
     MASKWISE(M, _mm512_cmp_##s##_mask, (V a, V b, int how),                                 \
-             how == _CMP_LT_OQ && a.lane[t] < b.lane[t])                                    \
+             how == _CMP_LT_OQ ? a.lane[t] < b.lane[t] : a.lane[t] != b.lane[t])            \
     static inline void _mm512_mask_storeu_##s(T *p, M m, V a)                               \
     {                                                                                       \
         for (int t = 0; t < LANE_COUNT(a); t++)                                             \
@@ -82,6 +85,7 @@ FLOATING(__m512d, double, __mmask8, pd, )
 LANEWISE(__m512, _mm512_permutex2var_ps, (__m512 a, __m512i index, __m512 b),
          (index.lane[t] & 16 ? b : a).lane[index.lane[t] & 15])
 LANEWISE(__m512i, _mm512_set1_epi32, (int x), (uint32_t)x)
+LANEWISE(__m512i, _mm512_loadu_si512, (const void *p), ((const uint32_t *)p)[t])
 LANEWISE(__m512i, _mm512_add_epi32, (__m512i a, __m512i b), a.lane[t] + b.lane[t])
 LANEWISE(__m512i, _mm512_xor_si512, (__m512i a, __m512i b), a.lane[t] ^ b.lane[t])
 LANEWISE(__m512i, _mm512_mask_blend_epi32, (__mmask16 m, __m512i a, __m512i b),

@@ -1,0 +1,46 @@
+#include "bench/packed.h"
+
+#include <stdlib.h>
+
+enum {
+    PLANES = 3,
+    STAGGER_CELLS = 21
+};
+
+bool packing_create(Operands *o)
+{
+    Packing *p = o->packing = calloc(1, sizeof *p);
+    if (!p)
+        return false;
+    const Reach reach = reach_of(&o->layer.a);
+    const Strips *strips = &p->strips;
+    p->strips = cenn_strips_plan(&o->y, o->kernels, box_of(&o->y), reach, NULL);
+    p->rows = (Range){0, strips->shape.rows};
+    const ptrdiff_t spacing = packed_plane_cells(strips) + STAGGER_CELLS;
+    p->memory =
+        aligned_alloc(MAX_CELL_BYTES, (size_t)round_up(PLANES * spacing * packed_cell_bytes(strips),
+                                                       MAX_CELL_BYTES));
+    p->changes = calloc((size_t)(strips->shape.rows + strips->shape.cols), sizeof(LaneSet));
+    if (!p->memory || !p->changes)
+        return false;
+    cenn_ghosts_plan(&p->ghosts, strips, reach, o->layer.boundary);
+    void *planes[PLANES];
+    for (ptrdiff_t n = 0; n < PLANES; n++) {
+        planes[n] = packed_at(strips, p->memory, reach.rows, reach.cols + n * spacing);
+        cenn_strips_pack(strips, p->rows, &o->y, planes[n]);
+        ghosts_surround(&p->ghosts, &o->y, planes[n]);
+    }
+    p->motion = (Motion){strips->shape, &o->layer.a, 0.25,
+                         planes[0],     planes[1],   reach.rows > 1 ? planes[0] : NULL,
+                         NULL,          planes[2]};
+    return true;
+}
+
+void packing_destroy(Operands *o)
+{
+    if (o->packing) {
+        free(o->packing->memory);
+        free(o->packing->changes);
+    }
+    free(o->packing);
+}

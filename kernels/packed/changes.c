@@ -1,0 +1,36 @@
+/* What has moved, and how fast: the solver's grounds for skipping cells and for stopping. */
+#include "kernels/packed/cursor.h"
+
+void KERNEL(mark_changes)(Shape shape, const void *before, const void *after, LaneSet *rows,
+                          LaneSet *cols)
+{
+    for (ptrdiff_t i = 0; i < shape.rows; i++) {
+        const real *old = (const real *)before + i * shape.stride * LANES,
+                   *new = (const real *)after + i *shape.stride *LANES;
+        unsigned row = 0;
+        for (ptrdiff_t j = 0; j < shape.cols; j++) {
+            const unsigned changed =
+                vec_unequal_bits(vec_load(old + j * LANES), vec_load(new + j *LANES));
+            row |= changed;
+            cols[j] |= (LaneSet)changed;
+        }
+        rows[i] |= (LaneSet)row;
+    }
+}
+
+double KERNEL(top_speed)(Shape shape, double step, const void *x, void *dxdt)
+{
+    const vec h = vec_splat((real)step), zero = vec_splat(0);
+    vec top = zero;
+    for (Cursor cursor = first_cell(shape); has_cells(&cursor);) {
+        const ptrdiff_t at = next_cell(&cursor);
+        const vec own = vec_load((const real *)x + at), rate = vec_load((real *)dxdt + at);
+        const vec next = vec_fma(h, rate, own), speed = vec_abs(rate);
+        /* Where neither is less, 0 · speed keeps a NaN. */
+        const vec counted =
+            vec_if_less(own, next, speed, vec_if_less(next, own, speed, vec_mul(zero, speed)));
+        vec_store((real *)dxdt + at, counted);
+        top = vec_max_bits(top, counted);
+    }
+    return largest_lane(top);
+}

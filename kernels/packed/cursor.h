@@ -1,0 +1,52 @@
+/* Going through the cells of a packed plane, row by row, whatever its shape. */
+#ifndef CENN_KERNELS_PACKED_CURSOR_H
+#define CENN_KERNELS_PACKED_CURSOR_H
+
+#include "kernels/isa/vec.h"
+
+/* Offsets count numbers, not cells. */
+typedef struct {
+    ptrdiff_t offset, row_end, stride, gap, last;
+} Cursor;
+
+INLINE Cursor first_cell(Shape shape)
+{
+    const ptrdiff_t stride = shape.stride * LANES, width = shape.cols * LANES;
+    return (Cursor){0, width, stride, stride - width, (shape.rows - 1) * stride + width - LANES};
+}
+
+INLINE bool has_cells(const Cursor *cursor)
+{
+    return cursor->offset <= cursor->last;
+}
+
+INLINE ptrdiff_t next_cell(Cursor *cursor)
+{
+    const ptrdiff_t offset = cursor->offset;
+    cursor->offset += LANES;
+    if (cursor->offset == cursor->row_end) {
+        cursor->offset += cursor->gap;
+        cursor->row_end += cursor->stride;
+    }
+    return offset;
+}
+
+/*
+ * A block may run over from row to row, so no shape leaves it part empty. The very last one repeats
+ * the plane's last cell.
+ */
+INLINE void next_block(Cursor *cursor, int count, ptrdiff_t offsets[])
+{
+    if (cursor->offset + count * LANES < cursor->row_end) {
+        UNROLL
+        for (int c = 0; c < count; c++)
+            offsets[c] = cursor->offset + c * LANES;
+        cursor->offset += count * LANES;
+        return;
+    }
+    UNROLL
+    for (int c = 0; c < count; c++)
+        offsets[c] = min_index(next_cell(cursor), cursor->last);
+}
+
+#endif

@@ -1,0 +1,83 @@
+/* Into the packed layout and out of it, and the ghost cells. */
+#include "kernels/packed/cursor.h"
+
+INLINE void transpose(vec v[LANES])
+{
+    UNROLL
+    for (int half = LANES / 2; half > 0; half >>= 1) {
+        UNROLL
+        for (int t = 0; t < LANES; t++)
+            if (!(t & half))
+                vec_exchange(&v[t], &v[t | half], half);
+    }
+}
+
+/* `count` numbers of each lane, from `offset` on. */
+INLINE void pack_square(const Lanes *lanes, ptrdiff_t offset, ptrdiff_t count, real *packed,
+                        Cursor *cursor)
+{
+    vec v[LANES];
+    UNROLL
+    for (int t = 0; t < LANES; t++)
+        v[t] = vec_load_some((real *)lanes->grids[t] + offset, count);
+    transpose(v);
+    UNROLL
+    for (int c = 0; c < LANES; c++)
+        if (c < count)
+            vec_store(packed + next_cell(cursor), v[c]);
+}
+
+INLINE void unpack_square(const Lanes *lanes, ptrdiff_t offset, ptrdiff_t count, real *packed,
+                          Cursor *cursor)
+{
+    vec v[LANES];
+    UNROLL
+    for (int c = 0; c < LANES; c++)
+        v[c] = c < count ? vec_load(packed + next_cell(cursor)) : vec_splat(0);
+    transpose(v);
+    UNROLL
+    for (int t = 0; t < LANES; t++)
+        vec_store_some((real *)lanes->grids[t] + offset, count, v[t]);
+}
+
+typedef void Square(const Lanes *lanes, ptrdiff_t offset, ptrdiff_t count, real *packed,
+                    Cursor *cursor);
+
+/* Rows with no gap between them go as one, so that short ones too fill the squares. */
+INLINE void each_square(Square *square, Shape shape, const Lanes *lanes, real *packed)
+{
+    const bool gapless = lanes->stride == shape.cols;
+    const ptrdiff_t runs = gapless ? 1 : shape.rows,
+                    length = gapless ? shape.rows * shape.cols : shape.cols;
+    Cursor cursor = first_cell(shape);
+    for (ptrdiff_t run = 0; run < runs; run++) {
+        ptrdiff_t j = 0;
+        for (; j + LANES <= length; j += LANES)
+            square(lanes, run * lanes->stride + j, LANES, packed, &cursor);
+        if (j < length)
+            square(lanes, run * lanes->stride + j, length - j, packed, &cursor);
+    }
+}
+
+void KERNEL(pack)(Shape shape, const Lanes *lanes, void *packed)
+{
+    each_square(pack_square, shape, lanes, packed);
+}
+
+void KERNEL(unpack)(Shape shape, const void *packed, const Lanes *lanes)
+{
+    each_square(unpack_square, shape, lanes, (real *)packed);
+}
+
+void KERNEL(copy_ghosts)(const GhostCopy *copies, size_t count, void *packed, ptrdiff_t length,
+                         ptrdiff_t spacing)
+{
+    for (const GhostCopy *copy = copies; copy < copies + count; copy++) {
+        const Shift shift = shift_of_words(copy->words);
+        real *ghosts = (real *)packed + copy->ghost * LANES;
+        const real *sources = (real *)packed + copy->source * LANES;
+        for (ptrdiff_t c = 0; c < length * spacing * LANES; c += spacing * LANES)
+            vec_store(ghosts + c,
+                      vec_shift_into(vec_load(ghosts + c), vec_load(sources + c), shift));
+    }
+}

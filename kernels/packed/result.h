@@ -1,0 +1,37 @@
+/* From a cell's sum to what a step stores. */
+#ifndef CENN_KERNELS_PACKED_RESULT_H
+#define CENN_KERNELS_PACKED_RESULT_H
+
+#include "kernels/isa/vec.h"
+
+/* A Motion in the kernel's own types. A store cannot alias a local copy of it. */
+typedef struct {
+    const real *x, *drive, *frozen;
+    real *out;
+    vec step;
+    EvolveResult result;
+} Operands;
+
+INLINE Operands operands_of(const Motion *motion, EvolveResult result)
+{
+    return (Operands){
+        motion->x, motion->drive, motion->frozen, motion->out, vec_splat((real)motion->step),
+        result};
+}
+
+INLINE vec unless_frozen(const Operands *o, ptrdiff_t at, vec moved, vec held)
+{
+    return o->frozen ? vec_if_less(vec_splat(0), vec_abs(vec_load(o->frozen + at)), held, moved)
+                     : moved;
+}
+
+INLINE vec result_at(const Operands *o, ptrdiff_t at, vec sum)
+{
+    const vec x = vec_load(o->x + at);
+    if (o->result == EVOLVE_DERIVATIVE)
+        return unless_frozen(o, at, vec_sub(sum, x), vec_splat(0));
+    return unless_frozen(o, at,
+                         o->result == EVOLVE_EULER ? vec_fma(o->step, vec_sub(sum, x), x) : sum, x);
+}
+
+#endif

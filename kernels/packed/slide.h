@@ -1,0 +1,131 @@
+/*
+ * A template of up to 3×3 has so few taps that a cell must be loaded and clamped only once. So
+ * three sums slide along each of a few rows, and a column of the state serves them all:
+ *
+ *     the state's column       j
+ *     the sums of        j−1   j   j+1
+ *     take the taps     east middle west
+ *     and so             end  go on start
+ */
+#ifndef CENN_KERNELS_PACKED_SLIDE_H
+#define CENN_KERNELS_PACKED_SLIDE_H
+
+#include "kernels/packed/result.h"
+
+/* The patterns of taps with a loop of their own. An octal digit is a row. */
+enum {
+    TAPS_CENTRE = 0020,
+    TAPS_ROW = 0070,
+    TAPS_COLUMN = 0222,
+    TAPS_CROSS = 0272,
+    TAPS_ALL = 0777
+};
+
+enum {
+    STARTS = 1, /* the sum that takes the template's column 0, and so on */
+    GOES_ON = 2,
+    ENDS = 4
+};
+
+typedef struct {
+    unsigned pattern;
+    int rows;
+    ptrdiff_t stride;
+    vec sums[3][SLIDE_ROWS]; /* by the template's column that they take next */
+} Slide;
+
+/* `at` is the top of the state's column, and `live` says which of the three sums exist. */
+INLINE void slide_over(Slide *s, const Operands *o, const vec taps[9], ptrdiff_t at, unsigned live)
+{
+    UNROLL
+    for (int row = 0; row < s->rows; row++)
+        if (live & STARTS)
+            s->sums[0][row] = vec_load(o->drive + at + row * s->stride + LANES);
+    UNROLL
+    for (int row = -1; row <= s->rows; row++) {
+        UNROLL
+        for (int tap = 8; tap >= 0; tap--) {
+            const int own = row + 1 - tap / 3, m = tap % 3;
+            if ((s->pattern >> tap & 1) && (live >> m & 1) && 0 <= own && own < s->rows)
+                s->sums[m][own] =
+                    vec_accumulate(s->sums[m][own], taps[tap],
+                                   vec_saturate(vec_load(o->x + at + row * s->stride)));
+        }
+    }
+    UNROLL
+    for (int row = 0; row < s->rows; row++) {
+        const ptrdiff_t ended = at + row * s->stride - LANES;
+        if (live & ENDS)
+            vec_store(o->out + ended, result_at(o, ended, s->sums[2][row]));
+        s->sums[2][row] = s->sums[1][row];
+        s->sums[1][row] = s->sums[0][row];
+    }
+}
+
+INLINE void slide_along(const Operands *o, const vec taps[9], unsigned pattern, int rows,
+                        Shape shape, ptrdiff_t i)
+{
+    Slide s = {pattern, rows, shape.stride * LANES, {{vec_splat(0)}}};
+    const ptrdiff_t first = i * s.stride, last = first + (shape.cols - 1) * LANES;
+    slide_over(&s, o, taps, first - LANES, STARTS);
+    if (first == last) {
+        slide_over(&s, o, taps, first, GOES_ON);
+    } else {
+        slide_over(&s, o, taps, first, STARTS | GOES_ON);
+        for (ptrdiff_t at = first + LANES; at < last; at += LANES)
+            slide_over(&s, o, taps, at, STARTS | GOES_ON | ENDS);
+        slide_over(&s, o, taps, last, GOES_ON | ENDS);
+    }
+    slide_over(&s, o, taps, last + LANES, ENDS);
+}
+
+/* The usual step gets a copy of the loop with no branch in it. */
+INLINE void slide(const Motion *motion, EvolveResult result, const real weights[9],
+                  unsigned pattern)
+{
+    const Shape shape = motion->shape;
+    const Operands any = operands_of(motion, result);
+    const Operands euler = {any.x, any.drive, NULL, any.out, any.step, EVOLVE_EULER};
+    vec taps[9];
+    UNROLL
+    for (int tap = 0; tap < 9; tap++)
+        taps[tap] = vec_splat(weights[tap]);
+    ptrdiff_t i = 0;
+    for (; result == EVOLVE_EULER && !any.frozen && i + SLIDE_ROWS <= shape.rows; i += SLIDE_ROWS)
+        slide_along(&euler, taps, pattern, SLIDE_ROWS, shape, i);
+    for (; i + 2 <= shape.rows; i += 2)
+        slide_along(&any, taps, pattern, 2, shape, i);
+    if (i < shape.rows)
+        slide_along(&any, taps, pattern, 1, shape, i);
+}
+
+#define DEFINE_SLIDE(name, pattern)                                                      \
+    NOINLINE void name(const Motion *motion, EvolveResult result, const real weights[9]) \
+    {                                                                                    \
+        slide(motion, result, weights, pattern);                                         \
+    }
+
+DEFINE_SLIDE(slide_centre, TAPS_CENTRE)
+DEFINE_SLIDE(slide_row, TAPS_ROW)
+DEFINE_SLIDE(slide_column, TAPS_COLUMN)
+DEFINE_SLIDE(slide_cross, TAPS_CROSS)
+DEFINE_SLIDE(slide_all, TAPS_ALL)
+
+/* A pattern reaches no further than the template does, as the ghost cells may end there. */
+INLINE void evolve_sliding(const Motion *motion, EvolveResult result)
+{
+    const cenn_plane *a = motion->a;
+    real w[9] = {0};
+    for (ptrdiff_t l = 0; l < rows_of(a); l++)
+        for (ptrdiff_t m = 0; m < cols_of(a); m++)
+            w[(l + (a->rows == 1)) * 3 + m + (a->cols == 1)] = *cell(a, l, m);
+    if (a->rows == 1)
+        (a->cols == 1 ? slide_centre : slide_row)(motion, result, w);
+    else if (a->cols == 1)
+        slide_column(motion, result, w);
+    else
+        (w[0] == 0 && w[2] == 0 && w[6] == 0 && w[8] == 0 ? slide_cross : slide_all)(motion, result,
+                                                                                     w);
+}
+
+#endif

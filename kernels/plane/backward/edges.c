@@ -1,0 +1,203 @@
+/*
+ * The share of the gradients that flows through taps outside the grid, for a fixed or a zero-flux
+ * boundary. Beyond an edge, both show one line of cells again and again. So a tap that reaches d
+ * cells out meets that line from each of the d lines of δ nearest the edge, and their sum will do:
+ *
+ *     beyond the edge    the line shown, as often as needed
+ *     ------------------------------------------------------
+ *     depth 0            δ₀      seen by taps that reach 1, 2, ... cells out
+ *     depth 1            δ₁                                 2, ...
+ *
+ * The corners go with the top and the bottom. All variants run this same code over their own
+ * kernels.
+ */
+#include <string.h>
+
+#include "kernels/cells.h"
+
+enum {
+    PIECE = 2048 / sizeof(real) /* of an edge, at a time */
+};
+
+/* One product of the layer, weights ⋆ input, with the gradients of its two factors. */
+typedef struct {
+    const cenn_plane *weights, *input, *weights_gradient, *input_gradient;
+} Term;
+
+typedef struct {
+    const cenn_layer *layer;
+    const cenn_plane *grad, *y_next;
+    ptrdiff_t r;
+    bool upright, far;       /* the west or the east edge; the east or the bottom one */
+    ptrdiff_t length, depth; /* of the grid, along the edge and away from it */
+} Edge;
+
+/* Cells along an edge. */
+typedef struct {
+    real *first;
+    ptrdiff_t step;
+} Line;
+
+static Line line_at(const Edge *edge, const cenn_plane *plane, ptrdiff_t depth)
+{
+    const ptrdiff_t index = edge->far ? edge->depth - 1 - depth : depth;
+    return edge->upright ? (Line){cell(plane, 0, index), plane->stride}
+                         : (Line){cell(plane, index, 0), 1};
+}
+
+static cenn_plane row_plane(const real *cells, ptrdiff_t count)
+{
+    return (cenn_plane){(real *)cells, BY_TYPE(CENN_F32, CENN_F64), 1, (size_t)count, count};
+}
+
+/* In place if the cells are next to each other, and otherwise gathered into `room`. */
+static cenn_plane piece_of(Line line, ptrdiff_t from, ptrdiff_t count, real *room)
+{
+    if (line.step == 1)
+        return row_plane(line.first + from, count);
+    for (ptrdiff_t c = 0; c < count; c++)
+        room[c] = line.first[(from + c) * line.step];
+    return row_plane(room, count);
+}
+
+/* The tap that reaches `out` cells beyond the edge, and `along` cells along it. */
+static real *tap_at(const Edge *edge, const cenn_plane *weights, ptrdiff_t out, ptrdiff_t along)
+{
+    const ptrdiff_t across = edge->r + (edge->far ? out : -out);
+    return edge->upright ? cell(weights, edge->r + along, across)
+                         : cell(weights, across, edge->r + along);
+}
+
+/* The edge's cell that shows at `position`: negative for none, or for the fixed value. */
+static ptrdiff_t shown_at(const Edge *edge, ptrdiff_t position)
+{
+    return index_showing(edge->upright ? CENN_BOUNDARY_FIXED : edge->layer->boundary.kind, position,
+                         edge->length);
+}
+
+/* The line beyond the edge, over the `count` positions from `from`, which may pass its ends. */
+static void load_beyond(const Edge *edge, const Term *term, ptrdiff_t from, ptrdiff_t count,
+                        real *to)
+{
+    const bool fixed = edge->layer->boundary.kind == CENN_BOUNDARY_FIXED;
+    const real value = (real)edge->layer->boundary.value;
+    const Line line = line_at(edge, term->input, 0);
+    const ptrdiff_t begin = max_index(-from, 0), end = min_index(edge->length - from, count);
+    const cenn_plane inside = row_plane(to + begin, end - begin);
+    if (fixed) {
+        memset(inside.data, 0, inside.cols * sizeof(real));
+        KERNEL(rescale)(0, value, &inside, &inside);
+    } else {
+        memmove(inside.data, piece_of(line, from + begin, end - begin, inside.data).data,
+                inside.cols * sizeof(real));
+    }
+    for (ptrdiff_t c = begin ? 0 : end; c < count; c = c + 1 == begin ? end : c + 1)
+        to[c] = edge->upright ? 0
+                : fixed       ? value
+                              : line.first[shown_at(edge, from + c) * line.step];
+}
+
+/* Adds the gradient of the line beyond the edge to the cells that it shows. */
+static void fold_back(const Edge *edge, const Term *term, ptrdiff_t from, ptrdiff_t count,
+                      const real *gradient)
+{
+    const Line line = line_at(edge, term->input_gradient, 0);
+    const ptrdiff_t begin = max_index(-from, 0), end = min_index(edge->length - from, count);
+    if (line.step == 1) {
+        const cenn_plane inside = row_plane(gradient + begin, end - begin),
+                         own = row_plane(line.first + from + begin, end - begin);
+        KERNEL(update)(-1, &inside, &own, &own);
+    }
+    for (ptrdiff_t c = begin; line.step != 1 && c < end; c++)
+        line.first[(from + c) * line.step] += gradient[c];
+    for (ptrdiff_t c = begin ? 0 : end; !edge->upright && c < count;
+         c = c + 1 == begin ? end : c + 1)
+        line.first[shown_at(edge, from + c) * line.step] += gradient[c];
+}
+
+/* Row d − 1 is the sum of δ's first d lines, with 2r zeros at each end. */
+typedef real DeltaSums[MAX_RADIUS][2 * MAX_RADIUS + PIECE + 2 * MAX_RADIUS];
+
+static void sum_deltas(const Edge *edge, ptrdiff_t from, ptrdiff_t count, DeltaSums sums)
+{
+    for (ptrdiff_t d = 0; d < edge->r; d++) {
+        const cenn_plane sum = row_plane(sums[d] + 2 * edge->r, count);
+        memset(sums[d], 0, (size_t)(count + 4 * edge->r) * sizeof(real));
+        if (d < edge->depth) {
+            real room[PIECE];
+            const cenn_plane grad = piece_of(line_at(edge, edge->grad, d), from, count, sum.data),
+                             y = piece_of(line_at(edge, edge->y_next, d), from, count, room);
+            KERNEL(activate_backward)(edge->layer->activation, &grad, &y, &sum);
+        }
+        if (d > 0) {
+            const cenn_plane nearer = row_plane(sums[d - 1] + 2 * edge->r, count);
+            KERNEL(update)(-1, &nearer, &sum, &sum);
+        }
+    }
+}
+
+static void add_tap_gradients(const Edge *edge, const Term *term, ptrdiff_t from, ptrdiff_t count,
+                              DeltaSums sums)
+{
+    const ptrdiff_t r = edge->r;
+    real beyond[MAX_RADIUS + PIECE + MAX_RADIUS];
+    load_beyond(edge, term, from - r, count + 2 * r, beyond);
+    for (ptrdiff_t out = 1; out <= r; out++) {
+        const cenn_plane sum = row_plane(sums[out - 1] + 2 * r, count);
+        for (ptrdiff_t along = -r; along <= r; along++) {
+            const cenn_plane seen = row_plane(beyond + r + along, count);
+            *tap_at(edge, term->weights_gradient, out, along) += (real)KERNEL(dot)(&sum, &seen);
+        }
+    }
+}
+
+static void add_input_gradient(const Edge *edge, const Term *term, ptrdiff_t from, ptrdiff_t count,
+                               DeltaSums sums)
+{
+    const ptrdiff_t r = edge->r;
+    real beyond[MAX_RADIUS + PIECE + MAX_RADIUS];
+    const cenn_plane gradient = row_plane(beyond, count + 2 * r);
+    memset(beyond, 0, gradient.cols * sizeof(real));
+    for (ptrdiff_t out = 1; out <= r; out++) {
+        size_t shifts[CENN_MAX_K];
+        double taps[CENN_MAX_K];
+        for (ptrdiff_t along = -r; along <= r; along++) {
+            shifts[r + along] = (size_t)(r - along);
+            taps[r + along] = *tap_at(edge, term->weights, out, along);
+        }
+        const cenn_plane shifted = {sums[out - 1], gradient.type, (size_t)(2 * r + 1),
+                                    gradient.cols, 1};
+        KERNEL(add_rows)(&shifted, shifted.rows, shifts, taps, &gradient);
+    }
+    fold_back(edge, term, from - r, count + 2 * r, beyond);
+}
+
+static void add_edge(const Edge *edge, const Term terms[2])
+{
+    for (ptrdiff_t from = 0; from < edge->length; from += PIECE) {
+        const ptrdiff_t count = min_index(PIECE, edge->length - from);
+        DeltaSums sums;
+        sum_deltas(edge, from, count, sums);
+        for (const Term *term = terms; term < terms + 2; term++) {
+            if (term->weights_gradient->data)
+                add_tap_gradients(edge, term, from, count, sums);
+            if (term->input_gradient->data && edge->layer->boundary.kind != CENN_BOUNDARY_FIXED)
+                add_input_gradient(edge, term, from, count, sums);
+        }
+    }
+}
+
+void KERNEL(add_edge_gradients)(const cenn_layer *layer, const cenn_plane *grad,
+                                const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u,
+                                const cenn_gradients *gradients)
+{
+    const Term terms[2] = {{&layer->a, y, &gradients->a, &gradients->y},
+                           {&layer->b, u, &gradients->b, &gradients->u}};
+    const ptrdiff_t r = template_size(layer) / 2, rows = rows_of(grad), cols = cols_of(grad);
+    for (int side = 0; side < 4 && r > 0; side++) {
+        const bool upright = side >= 2;
+        add_edge(&(Edge){layer, grad, y_next, r, upright, side % 2, upright ? rows : cols,
+                         upright ? cols : rows},
+                 terms);
+    }
+}

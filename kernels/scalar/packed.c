@@ -1,0 +1,131 @@
+/* The definition of the packed kernels. Its cells have a few lanes, as any number would do. */
+#include "kernels/cells.h"
+#include "kernels/scalar/activation.h"
+
+enum {
+    LANES = CELL_BYTES / sizeof(real)
+};
+
+#define EACH_NUMBER(shape, i, j, t)                  \
+    for (ptrdiff_t i = 0; i < (shape).rows; i++)     \
+        for (ptrdiff_t j = 0; j < (shape).cols; j++) \
+            for (ptrdiff_t t = 0; t < LANES; t++)
+
+static real *lane(const void *plane, Shape shape, ptrdiff_t i, ptrdiff_t j, ptrdiff_t t)
+{
+    return (real *)plane + (i * shape.stride + j) * LANES + t;
+}
+
+void KERNEL(pack)(Shape shape, const Lanes *lanes, void *packed)
+{
+    EACH_NUMBER (shape, i, j, t)
+        *lane(packed, shape, i, j, t) = ((real *)lanes->grids[t])[i * lanes->stride + j];
+}
+
+void KERNEL(unpack)(Shape shape, const void *packed, const Lanes *lanes)
+{
+    EACH_NUMBER (shape, i, j, t)
+        ((real *)lanes->grids[t])[i * lanes->stride + j] = *lane(packed, shape, i, j, t);
+}
+
+void KERNEL(copy_ghosts)(const GhostCopy *copies, size_t count, void *packed, ptrdiff_t length,
+                         ptrdiff_t spacing)
+{
+    for (const GhostCopy *copy = copies; copy < copies + count; copy++) {
+        for (ptrdiff_t c = 0; c < length; c++) {
+            real *cell = (real *)packed + c * spacing * LANES;
+            for (ptrdiff_t t = 0; t < LANES; t++)
+                if (copy->words[t * WORDS] >= 0)
+                    cell[copy->ghost * LANES + t] =
+                        cell[copy->source * LANES + copy->words[t * WORDS] / WORDS];
+        }
+    }
+}
+
+static bool is_frozen(const Motion *motion, ptrdiff_t i, ptrdiff_t j, ptrdiff_t t)
+{
+    return motion->frozen && *lane(motion->frozen, motion->shape, i, j, t) != 0;
+}
+
+static real sum_at(const Motion *motion, ptrdiff_t i, ptrdiff_t j, ptrdiff_t t)
+{
+    const Shape shape = motion->shape;
+    const ptrdiff_t down = rows_of(motion->a) / 2, across = cols_of(motion->a) / 2;
+    real sum = *lane(motion->drive, shape, i, j, t);
+    for (ptrdiff_t m = -across; m <= across; m++) {
+        for (ptrdiff_t l = -down; l <= down; l++) {
+            const real tap = *cell(motion->a, down + l, across + m);
+            if (tap != 0)
+                sum = multiply_add(tap,
+                                   motion->y ? *lane(motion->y, shape, i + l, j + m, t)
+                                             : saturate(*lane(motion->x, shape, i + l, j + m, t)),
+                                   sum);
+        }
+    }
+    return sum;
+}
+
+void KERNEL(packed_evolve)(const Motion *motion, EvolveResult result)
+{
+    EACH_NUMBER (motion->shape, i, j, t) {
+        const real x = *lane(motion->x, motion->shape, i, j, t), sum = sum_at(motion, i, j, t);
+        real *out = lane(motion->out, motion->shape, i, j, t);
+        if (is_frozen(motion, i, j, t))
+            *out = result == EVOLVE_DERIVATIVE ? 0 : x;
+        else if (result == EVOLVE_EULER)
+            *out = multiply_add((real)motion->step, sum - x, x);
+        else
+            *out = result == EVOLVE_DERIVATIVE ? sum - x : sum;
+    }
+}
+
+static real step_alone(cenn_method method, double step, real a, real drive, real x)
+{
+    if (method == CENN_METHOD_DISCRETE_SIGN)
+        return multiply_add(a, x < 0 ? -1 : 1, drive);
+    if (method == CENN_METHOD_DISCRETE)
+        return multiply_add(a, saturate(x), drive);
+    if (method == CENN_METHOD_EULER)
+        return multiply_add((real)step, multiply_add(a, saturate(x), drive) - x, x);
+    real next = x, probe = x;
+    for (int stage = 0; stage < RK4_STAGES; stage++) {
+        const real dxdt = multiply_add(a, saturate(probe), drive) - probe;
+        next = multiply_add((real)rk4_weight(step, stage), dxdt, next);
+        probe = multiply_add((real)rk4_advance(step, stage), dxdt, x);
+    }
+    return next;
+}
+
+void KERNEL(uncoupled_steps)(const Motion *motion, cenn_method method, int steps)
+{
+    EACH_NUMBER (motion->shape, i, j, t) {
+        const real drive = *lane(motion->drive, motion->shape, i, j, t);
+        real x = *lane(motion->x, motion->shape, i, j, t);
+        for (int s = 0; s < steps && !is_frozen(motion, i, j, t); s++)
+            x = step_alone(method, motion->step, *cell(motion->a, 0, 0), drive, x);
+        *lane(motion->out, motion->shape, i, j, t) = x;
+    }
+}
+
+void KERNEL(mark_changes)(Shape shape, const void *before, const void *after, LaneSet *rows,
+                          LaneSet *cols)
+{
+    EACH_NUMBER (shape, i, j, t) {
+        const LaneSet changed =
+            (LaneSet)((*lane(before, shape, i, j, t) != *lane(after, shape, i, j, t)) << t);
+        rows[i] |= changed;
+        cols[j] |= changed;
+    }
+}
+
+double KERNEL(top_speed)(Shape shape, double step, const void *x, void *dxdt)
+{
+    double top = 0;
+    EACH_NUMBER (shape, i, j, t) {
+        real *rate = lane(dxdt, shape, i, j, t);
+        const real own = *lane(x, shape, i, j, t);
+        *rate = multiply_add((real)step, *rate, own) == own ? 0 : (real)fabs(*rate);
+        top = isfinite(*rate) ? fmax(top, *rate) : INFINITY;
+    }
+    return top;
+}

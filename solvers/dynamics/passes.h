@@ -1,0 +1,29 @@
+/*
+ * A round of steps as a row of passes over the region. A pass reads what the one before it wrote,
+ * no further than A's reach away, and that is all that wavefront.c needs to know of a method.
+ */
+#ifndef CENN_SOLVERS_DYNAMICS_PASSES_H
+#define CENN_SOLVERS_DYNAMICS_PASSES_H
+
+#include "solvers/dynamics/region.h"
+
+typedef struct {
+    int steps;
+    double step;
+} Round;
+
+int cenn_count_passes(const Region *region, Round round);
+
+/*
+ * On at most one band, with the ghost cells at its sides. The round's last step marks what it
+ * changes.
+ */
+void cenn_run_pass(const Region *region, Round round, int pass, Range rows, const Worker *worker);
+
+/* The plane whose ghost cells the pass puts out of date, or NULL. */
+void *cenn_plane_passed(const Region *region, int pass);
+
+/* Follows the last pass. */
+void cenn_end_passes(Region *region, Round round);
+
+#endif

@@ -1,0 +1,115 @@
+/*
+ * The rows are shared out in parts. A part takes several passes in one sweep, each trailing the
+ * last by A's reach, so that a band is used again while it is in the cache. Each pass must also
+ * stop that much further short of the part's ends. The wedges that are left are done afterwards:
+ *
+ *     pass 2    w w . . . . w w w w . . . . w w
+ *     pass 1    w . . . . . . w w . . . . . . w
+ *     pass 0    . . . . . . . . . . . . . . . .    rows →
+ *              |    part 0     |    part 1     |
+ *
+ * The first and last half wedges go together, with the ghost rows, as those may join them.
+ */
+#include "solvers/dynamics/wavefront.h"
+
+#include "kernels/fpmode.h"
+
+enum {
+    LEAST_DEPTH = 8, /* if so many passes do not fit the cache, they fit the next one */
+    PARTS_PER_THREAD = 4
+};
+
+typedef struct {
+    Round round;
+    int first, depth; /* the passes */
+    size_t parts;
+} Sweep;
+
+static void run_rows(const Region *region, const Sweep *sweep, int level, Range rows,
+                     const Worker *worker)
+{
+    for (ptrdiff_t top = rows.from; top < rows.to; top += region->band_rows)
+        cenn_run_pass(region, sweep->round, sweep->first + level,
+                      (Range){top, min_index(top + region->band_rows, rows.to)}, worker);
+}
+
+static void sweep_part(const Region *region, void *context, size_t part, const Worker *worker)
+{
+    const Sweep *sweep = context;
+    const Range own = share_of(region->strips.shape.rows, part, sweep->parts);
+    for (ptrdiff_t top = own.from; top < own.to; top += region->band_rows) {
+        for (int level = 0; level < sweep->depth; level++) {
+            const ptrdiff_t lag = level * region->ghosts.reach.rows;
+            const Range band = {top - lag, top - lag + region->band_rows};
+            run_rows(region, sweep, level, common(band, widened(own, -lag)), worker);
+        }
+    }
+}
+
+/* The wedge at the top of a part. */
+static void fill_wedge(const Region *region, void *context, size_t part, const Worker *worker)
+{
+    const Sweep *sweep = context;
+    const ptrdiff_t rows = region->strips.shape.rows, top = share_of(rows, part, sweep->parts).from;
+    for (int level = 0; level < sweep->depth; level++) {
+        const ptrdiff_t lag = level * region->ghosts.reach.rows;
+        if (part > 0) {
+            run_rows(region, sweep, level, (Range){top - lag, top + lag}, worker);
+            continue;
+        }
+        run_rows(region, sweep, level, (Range){0, lag}, worker);
+        run_rows(region, sweep, level, (Range){rows - lag, rows}, worker);
+        void *passed = cenn_plane_passed(region, sweep->first + level);
+        if (passed)
+            ghosts_copy_ends(&region->ghosts, passed);
+    }
+}
+
+/* Wedges may not meet. */
+static Sweep plan_sweep(const Region *region, Round round, int passes)
+{
+    const Shape shape = region->strips.shape;
+    const ptrdiff_t reach = region->ghosts.reach.rows, threads = cenn_region_threads(region);
+    ptrdiff_t row_bytes = 0;
+    for (PlaneRole role = 0; role < PLANE_COUNT; role++)
+        row_bytes += region->planes[role] ? shape.stride * packed_cell_bytes(&region->strips) : 0;
+    const ptrdiff_t cached_rows = (ptrdiff_t)region->cache_bytes / row_bytes;
+    ptrdiff_t depth = passes;
+    if (reach > 0 && threads == 1 && shape.rows <= cached_rows)
+        depth = 1;
+    else if (reach > 0)
+        depth = clamp_index(max_index((cached_rows - region->band_rows) / reach - 2, LEAST_DEPTH),
+                            1, min_index(shape.rows / threads / (2 * reach), passes));
+    depth = divide_up(passes, divide_up(passes, depth));
+    const ptrdiff_t roomy_parts = shape.rows / max_index(8 * depth * reach, region->band_rows);
+    const ptrdiff_t each =
+        threads == 1 ? 1 : clamp_index(roomy_parts / threads, 1, PARTS_PER_THREAD);
+    return (Sweep){round, 0, (int)depth, (size_t)min_index(threads * each, shape.rows)};
+}
+
+void cenn_run_round(Region *region, Round round)
+{
+    const Shape shape = region->strips.shape;
+    memset(region->changed_rows, 0, (size_t)shape.rows * sizeof(LaneSet));
+    for (int w = 0; w < region->worker_count; w++)
+        memset(region->workers[w].changed_cols, 0, (size_t)shape.cols * sizeof(LaneSet));
+
+    const int passes = cenn_count_passes(region, round);
+    const FpMode mode = cenn_fpmode_enter();
+    for (Sweep s = plan_sweep(region, round, passes); s.first < passes; s.first += s.depth) {
+        s.depth = (int)min_index(s.depth, passes - s.first);
+        if (s.parts == 1) { /* a small grid's step is over in the time that the pool would take */
+            sweep_part(region, &s, 0, region->workers);
+            fill_wedge(region, &s, 0, region->workers);
+        } else {
+            cenn_region_each_part(region, sweep_part, &s, s.parts);
+            cenn_region_each_part(region, fill_wedge, &s, region->ghosts.reach.rows ? s.parts : 0);
+        }
+    }
+    cenn_fpmode_restore(mode);
+    cenn_end_passes(region, round);
+
+    for (int w = 1; w < region->worker_count; w++)
+        for (ptrdiff_t j = 0; j < shape.cols; j++)
+            region->workers[0].changed_cols[j] |= region->workers[w].changed_cols[j];
+}

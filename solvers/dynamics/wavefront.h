@@ -1,0 +1,10 @@
+/* Runs a round's passes in an order that suits the cache and the threads. */
+#ifndef CENN_SOLVERS_DYNAMICS_WAVEFRONT_H
+#define CENN_SOLVERS_DYNAMICS_WAVEFRONT_H
+
+#include "solvers/dynamics/passes.h"
+
+/* Leaves what the last step changed in changed_rows and the first worker's changed_cols. */
+void cenn_run_round(Region *region, Round round);
+
+#endif

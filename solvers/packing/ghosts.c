@@ -1,0 +1,130 @@
+#include "solvers/packing/ghosts.h"
+
+/* How one axis is laid out. */
+typedef struct {
+    const Axis *axis;
+    ptrdiff_t lane_step, cell_step; /* from a strip to the next, and from a cell to the next */
+} Direction;
+
+/* Whichever holds `position`, starting from `strip`. */
+static ptrdiff_t nearest_holder(const Axis *axis, ptrdiff_t strip, ptrdiff_t position)
+{
+    while (position < strip_range(axis, strip).from)
+        strip--;
+    while (position >= strip_range(axis, strip).to)
+        strip++;
+    return strip;
+}
+
+/* Lanes that take from the same cell share a copy. */
+static GhostCopy *copy_between(CopyList *list, ptrdiff_t ghost, ptrdiff_t source)
+{
+    for (size_t c = list->count; c-- > 0 && list->copies[c].ghost == ghost;)
+        if (list->copies[c].source == source)
+            return &list->copies[c];
+    GhostCopy *copy = &list->copies[list->count++];
+    memset(copy->words, -1, sizeof copy->words);
+    copy->ghost = ghost;
+    copy->source = source;
+    return copy;
+}
+
+static void plan_ghost(const Ghosts *ghosts, Direction d, ptrdiff_t index, CopyList *list)
+{
+    const Axis *axis = d.axis;
+    const ptrdiff_t words = (ptrdiff_t)cell_bytes(ghosts->strips->type) / 4;
+    for (ptrdiff_t lane = 0; lane < ghosts->strips->kernels->lanes; lane++) {
+        const ptrdiff_t strip = lane / d.lane_step % axis->count;
+        const ptrdiff_t position = index_showing(
+            ghosts->boundary.kind, strip_range(axis, strip).from + index, axis->grid_size);
+        if (position < axis->box.from || position >= axis->box.to)
+            continue;
+        const ptrdiff_t holder = nearest_holder(axis, strip, position);
+        const ptrdiff_t source = position - strip_range(axis, holder).from;
+        GhostCopy *copy = copy_between(list, index * d.cell_step, source * d.cell_step);
+        for (ptrdiff_t w = 0; w < words; w++)
+            copy->words[lane * words + w] =
+                (int32_t)((lane + (holder - strip) * d.lane_step) * words + w);
+    }
+}
+
+static void plan_axis(const Ghosts *ghosts, Direction direction, ptrdiff_t reach, CopyList *list)
+{
+    list->count = 0;
+    for (ptrdiff_t depth = 0; depth < reach; depth++) {
+        plan_ghost(ghosts, direction, -1 - depth, list);
+        plan_ghost(ghosts, direction, direction.axis->length + depth, list);
+    }
+}
+
+void cenn_ghosts_plan(Ghosts *ghosts, const Strips *strips, Reach reach, cenn_boundary boundary)
+{
+    ghosts->strips = strips;
+    ghosts->reach = reach;
+    ghosts->boundary = boundary;
+    plan_axis(ghosts, (Direction){&strips->across, 1, 1}, reach.cols, &ghosts->sides);
+    plan_axis(ghosts, (Direction){&strips->down, strips->across.count, strips->shape.stride},
+              reach.rows, &ghosts->ends);
+}
+
+/* Sets a box of one lane, in the grid's coordinates: from `grid`, or else to the fixed value. */
+static void set_lane(const Ghosts *ghosts, ptrdiff_t lane, Box part, const cenn_plane *grid,
+                     void *packed)
+{
+    const Strips *strips = ghosts->strips;
+    const Box own = lane_box(strips, lane);
+    const Box cells = {shifted(part.rows, -own.rows.from), shifted(part.cols, -own.cols.from)};
+    if (is_empty(cells))
+        return;
+    const cenn_plane numbers = packed_numbers(strips, packed, cells);
+    const cenn_boundary boundary = ghosts->boundary;
+    const size_t lanes = (size_t)strips->kernels->lanes;
+    for (size_t i = 0; i < numbers.rows; i++) {
+        for (size_t n = (size_t)lane; !grid && n < numbers.cols; n += lanes)
+            set_value(&numbers, i, n, boundary.value);
+        for (ptrdiff_t j = 0; grid && j < length_of(cells.cols); j++) {
+            const ptrdiff_t p = index_showing(boundary.kind, part.rows.from + (ptrdiff_t)i,
+                                              strips->down.grid_size),
+                            q = index_showing(boundary.kind, part.cols.from + j,
+                                              strips->across.grid_size);
+            if (p >= 0 && q >= 0)
+                set_value(&numbers, i, (size_t)j * lanes + (size_t)lane,
+                          value_at(grid, (size_t)p, (size_t)q));
+        }
+    }
+}
+
+/* What each lane's ghost cells cover above, below, west and east of `inner`. */
+static void set_outside(const Ghosts *ghosts, Box inner, const cenn_plane *grid, void *packed)
+{
+    for (ptrdiff_t lane = 0; lane < ghosts->strips->kernels->lanes; lane++) {
+        const Box own = lane_box(ghosts->strips, lane);
+        const Range rows = widened(own.rows, ghosts->reach.rows),
+                    cols = widened(own.cols, ghosts->reach.cols), beside = common(rows, inner.rows);
+        const Box parts[] = {{{rows.from, inner.rows.from}, cols},
+                             {{inner.rows.to, rows.to}, cols},
+                             {beside, {cols.from, inner.cols.from}},
+                             {beside, {inner.cols.to, cols.to}}};
+        for (size_t p = 0; p < sizeof parts / sizeof *parts; p++)
+            set_lane(ghosts, lane, parts[p], grid, packed);
+    }
+}
+
+static Box grid_box(const Strips *strips)
+{
+    return (Box){{0, strips->down.grid_size}, {0, strips->across.grid_size}};
+}
+
+void cenn_ghosts_fill(const Ghosts *ghosts, void *packed)
+{
+    if (ghosts->boundary.kind == CENN_BOUNDARY_FIXED)
+        set_outside(ghosts, grid_box(ghosts->strips), NULL, packed);
+}
+
+void cenn_ghosts_hold(const Ghosts *ghosts, const cenn_plane *grid, void *packed)
+{
+    const Box box = {ghosts->strips->down.box, ghosts->strips->across.box};
+    if (!holds(box, grid_box(ghosts->strips)))
+        set_outside(ghosts, box, grid, packed);
+    cenn_ghosts_fill(ghosts, packed);
+}

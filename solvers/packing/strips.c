@@ -1,0 +1,62 @@
+#include "solvers/packing/strips.h"
+
+static Axis cut_axis(Range box, size_t grid_size, ptrdiff_t count)
+{
+    return (Axis){box, (ptrdiff_t)grid_size, count, divide_up(length_of(box), count)};
+}
+
+/*
+ * In cells. A copy to a ghost cell takes about a quarter of a cell's time, and overlaps need two.
+ * Long rows leave the cache room for fewer steps at a time.
+ */
+static double step_cost(const Strips *s)
+{
+    const double rows = (double)s->shape.rows, cols = (double)s->shape.cols;
+    const double copies = 2 * rows * (double)(s->margin.cols << strips_overlap(&s->across)) +
+                          2 * cols * (double)(s->margin.rows << strips_overlap(&s->down));
+    return (rows * (cols + 0.5) + copies / 4) * (1 + cols / 2048);
+}
+
+Strips cenn_strips_plan(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
+                        const Strips *whole)
+{
+    Strips best = {0};
+    for (ptrdiff_t down = 1; down <= kernels->lanes; down *= 2) {
+        Strips s = {kernels,
+                    grid->type,
+                    cut_axis(box.rows, grid->rows, down),
+                    cut_axis(box.cols, grid->cols, kernels->lanes / down),
+                    margin,
+                    {0}};
+        /* An odd stride spreads the rows over all of the cache's sets. */
+        s.shape = (Shape){s.down.length, s.across.length, (s.across.length + 2 * margin.cols) | 1};
+        const bool fits = !whole || (packed_plane_cells(&s) <= packed_plane_cells(whole) &&
+                                     s.shape.stride <= whole->shape.stride);
+        if (fits && (!best.kernels || step_cost(&s) < step_cost(&best)))
+            best = s;
+    }
+    return best;
+}
+
+static Lanes lanes_at(const Strips *strips, ptrdiff_t row, const cenn_plane *grid)
+{
+    Lanes lanes = {.stride = grid->stride};
+    for (ptrdiff_t s = 0, lane = 0; s < strips->down.count; s++)
+        for (ptrdiff_t t = 0; t < strips->across.count; t++)
+            lanes.grids[lane++] = bytes_at(grid, strip_range(&strips->down, s).from + row,
+                                           strip_range(&strips->across, t).from);
+    return lanes;
+}
+
+void cenn_strips_pack(const Strips *strips, Range rows, const cenn_plane *grid, void *packed)
+{
+    const Lanes lanes = lanes_at(strips, rows.from, grid);
+    strips->kernels->pack(shape_of_rows(strips, rows), &lanes, packed);
+}
+
+void cenn_strips_unpack(const Strips *strips, Range rows, const void *packed,
+                        const cenn_plane *grid)
+{
+    const Lanes lanes = lanes_at(strips, rows.from, grid);
+    strips->kernels->unpack(shape_of_rows(strips, rows), packed, &lanes);
+}

@@ -1,0 +1,97 @@
+/*
+ * A box of one grid, cut into a strip for each lane. The strips stand in rows and columns, and are
+ * all of one size. Where that does not divide the box, some overlap their neighbours by a cell and
+ * compute it twice, so every lane of every packed cell is a true cell.
+ */
+#ifndef CENN_SOLVERS_PACKING_STRIPS_H
+#define CENN_SOLVERS_PACKING_STRIPS_H
+
+#include "solvers/views.h"
+
+/* How many cells away something is felt. */
+typedef struct {
+    ptrdiff_t rows, cols;
+} Reach;
+
+typedef struct {
+    Range box;
+    ptrdiff_t grid_size;
+    ptrdiff_t count, length; /* of the strips */
+} Axis;
+
+/* Lane s · across.count + t holds strip s down and t across. */
+typedef struct {
+    const Kernels *kernels;
+    cenn_type type;
+    Axis down, across;
+    Reach margin; /* of ghost cells */
+    Shape shape;
+} Strips;
+
+/*
+ * The arrangement that steps fastest. With `whole`, the plan for the whole grid, it takes no more
+ * room than that does, and has no longer rows.
+ */
+Strips cenn_strips_plan(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
+                        const Strips *whole);
+
+/* `packed` is the cell at the start of `rows`. */
+void cenn_strips_pack(const Strips *strips, Range rows, const cenn_plane *grid, void *packed);
+void cenn_strips_unpack(const Strips *strips, Range rows, const void *packed,
+                        const cenn_plane *grid);
+
+static inline Reach reach_of(const cenn_plane *weights)
+{
+    return (Reach){(ptrdiff_t)weights->rows / 2, (ptrdiff_t)weights->cols / 2};
+}
+
+/* The grid's rows or columns that a strip holds. */
+static inline Range strip_range(const Axis *axis, ptrdiff_t strip)
+{
+    const ptrdiff_t spare = length_of(axis->box) - axis->length;
+    const ptrdiff_t from = axis->box.from + (strip ? strip * spare / (axis->count - 1) : 0);
+    return (Range){from, from + axis->length};
+}
+
+static inline Box lane_box(const Strips *strips, ptrdiff_t lane)
+{
+    return (Box){strip_range(&strips->down, lane / strips->across.count),
+                 strip_range(&strips->across, lane % strips->across.count)};
+}
+
+static inline bool strips_overlap(const Axis *axis)
+{
+    return axis->count * axis->length != length_of(axis->box);
+}
+
+static inline ptrdiff_t packed_cell_bytes(const Strips *strips)
+{
+    return strips->kernels->lanes * (ptrdiff_t)cell_bytes(strips->type);
+}
+
+/* Ghost cells included. */
+static inline ptrdiff_t packed_plane_cells(const Strips *strips)
+{
+    return (strips->shape.rows + 2 * strips->margin.rows) * strips->shape.stride;
+}
+
+static inline void *packed_at(const Strips *strips, const void *packed, ptrdiff_t i, ptrdiff_t j)
+{
+    return (char *)packed + (i * strips->shape.stride + j) * packed_cell_bytes(strips);
+}
+
+static inline Shape shape_of_rows(const Strips *strips, Range rows)
+{
+    return (Shape){length_of(rows), strips->shape.cols, strips->shape.stride};
+}
+
+/* Packed cells as a plane of numbers, for the kernels that work number by number. */
+static inline cenn_plane packed_numbers(const Strips *strips, const void *packed, Box cells)
+{
+    const ptrdiff_t lanes = strips->kernels->lanes;
+    return (cenn_plane){packed_at(strips, packed, cells.rows.from, cells.cols.from), strips->type,
+                        (size_t)length_of(cells.rows), (size_t)(length_of(cells.cols) * lanes),
+                        strips->shape.stride * lanes};
+}
+
+#endif

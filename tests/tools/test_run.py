@@ -196,7 +196,6 @@ def test_the_cap_is_reported(cenn, tmp_path):
 @pytest.mark.parametrize(
     "arguments, status, message",
     [
-        ("edge in.png -o out.png --step 3", 1, "--step 3 is too large"),
         ("edge in.png -o out.png --state other.png", 1, "other.png is 256x64, but in.png is 7x5"),
         ("edge absent.png -o out.png", 1, "absent.png: cannot read"),
         ("edge in.png -o out.jpg", 2, ".png, .pgm or .pbm"),

@@ -27,6 +27,7 @@ RunRequest parse_run_request(int argc, char **argv)
     double bias = NAN;
     int frame_steps = 4, deep = 0;
     s->threads = 0;
+    s->step = NAN;
     const Option options[] = {
         {"output", "IMAGE", "a picture to write, or a .npy of the raw state", .text = &r->output,
          .letter = 'o', .required = true},
@@ -38,12 +39,13 @@ RunRequest parse_run_request(int argc, char **argv)
         {"bias-map", "IMAGE", "is added to the bias", .text = &r->bias_map},
         {"freeze", "IMAGE", "cells that are black in it keep their state", .text = &r->freeze},
         {"time", "T", "when to stop", .number = &s->time, .low = 0, .high = 1e9},
-        {"max-time", "T", "when to give up settling (default: 1000 + 2 x pixels)",
+        {"max-time", "T", "when to give up (default: once it looks periodic, or 1000 + 2 x pixels)",
          .number = &s->max_time, .low = 1e-6, .high = 1e9},
         {"tolerance", "RATE", "settled means every |dx/dt| is below it", .number = &s->tolerance,
          .low = 1e-30, .high = 1e3},
         {"method", "NAME", "euler, rk4, discrete or discrete-sign", .text = &method},
-        {"step", "H", "of euler and rk4", .number = &s->step, .low = 1e-6, .high = 1e3},
+        {"step", "H", "of euler and rk4 (default: 0.25, or less where that is unstable)",
+         .number = &s->step, .low = 1e-6, .high = 1e3},
         {"dtype", "TYPE", "f32 or f64", .text = &type},
         {"frames", "FOLDER", "write the evolution there as 000000.png, ...", .text = &r->frames},
         {"frame-steps", "N", "steps from frame to frame", .integer = &frame_steps, .low = 1,

@@ -9,7 +9,7 @@
 typedef struct {
     const char *image, *output, *state, *bias_map, *freeze, *frames;
     Template template;
-    cenn_simulation simulation; /* without its planes and callbacks */
+    cenn_simulation simulation; /* without its planes and callbacks; the step is NaN unless given */
     cenn_type type;
     int depth; /* of written images, in bits */
     bool json;

@@ -43,6 +43,13 @@ def test_frames_follow_euler_with_a_bias_map_and_frozen_cells(package):
         x = x + 0.25 * dxdt * ~frozen
 
 
+def test_a_run_that_oscillates_says_that_it_needs_a_time(package):
+    swing = [[0, 0, 0], [2, 2, -2], [0, 0, 0]]
+    with pytest.warns(RuntimeWarning, match="periodic.*give it a time") as warned:
+        run = package.simulate(np.zeros((300, 2)), swing, [[0]], 0, state=0.1)
+    assert not run.settled and len(warned) == 1 and warned[0].filename == __file__
+
+
 def test_failures_are_exceptions(package):
     with pytest.raises(package.DivergedError), pytest.warns(RuntimeWarning, match="is safe"):
         package.simulate(NOISE, *HOLE_FILL, step=2.5, time=100)

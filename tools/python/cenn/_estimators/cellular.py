@@ -118,7 +118,7 @@ class CellularClassifier(Estimator):
 
         held = trained.held_out
         drawn = np.random.RandomState(0).permutation(len(images))[:_SAMPLED_IMAGES]
-        sample = slice(-held, None) if held else drawn
+        sample = np.arange(-held, 0) if held else drawn
         rows = images.reshape(len(images), -1)[sample]
         scores, truth = self._model.scores(rows, effective_n_jobs(self.n_jobs)), classes[sample]
         fitted = fit_temperature(scores, truth, held_out=held > 0)

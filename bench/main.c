@@ -6,12 +6,12 @@
 #include <strings.h>
 
 #include "bench/harness/harness.h"
-#include "bench/learning.h"
+#include "bench/harness/pinning.h"
 #include "bench/names.h"
 #include "bench/peers/contest.h"
-#include "bench/pinning.h"
-#include "bench/prediction.h"
-#include "bench/simulation.h"
+#include "bench/solvers/learning.h"
+#include "bench/solvers/prediction.h"
+#include "bench/solvers/simulation.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/harness/probes.h"
+#include "bench/kernels/rows.h"
 #include "bench/peers/contest.h"
-#include "bench/probes.h"
-#include "bench/rows.h"
-#include "bench/simulation.h"
+#include "bench/solvers/simulation.h"
 
 /* Steps over `word` and the slash after it, if they come next. */
 static bool take_word(const char **text, const char *word)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "bench/harness/harness.h"
-#include "bench/pinning.h"
+#include "bench/harness/pinning.h"
 #include "dispatch/runtime/os.h"
 #include "solvers/views.h"
 

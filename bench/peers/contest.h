@@ -2,7 +2,7 @@
 #ifndef CENN_BENCH_PEERS_CONTEST_H
 #define CENN_BENCH_PEERS_CONTEST_H
 
-#include "bench/cases.h"
+#include "bench/kernels/cases.h"
 #include "bench/peers/peer.h"
 
 /* Those in this build; NULL past the last. */

@@ -12,7 +12,7 @@ native += cc.get_supported_arguments('-mprefer-vector-width=512')
 peer_dependencies += declare_dependency(
   link_with: static_library(
     'plain',
-    files('plain_committee.c', 'plain_euler.c', 'plain_layer.c'),
+    files('plain/committee.c', 'plain/euler.c', 'plain/layer.c'),
     c_args: native,
     include_directories: internal_includes,
   ),
@@ -21,7 +21,7 @@ foreach bits : ['32', '64']
   peer_dependencies += declare_dependency(
     link_with: static_library(
       'plain_f' + bits,
-      'plain_derivative.c',
+      'plain/derivative.c',
       c_args: [native, '-DREAL_BITS=' + bits],
       include_directories: internal_includes,
     ),
@@ -33,7 +33,7 @@ other_name = cc.get_id() == 'gcc' ? 'clang' : 'gcc'
 other_compiler = find_program(other_name, required: false)
 if other_compiler.found()
   peer_sources += custom_target(
-    input: 'plain_layer.c',
+    input: 'plain/layer.c',
     output: 'plain_layer.o',
     depend_files: 'peer.h',
     command: [other_compiler, native, '-fPIC', '-I', meson.project_source_root(), '-c', '@INPUT@', '-o', '@OUTPUT@'],

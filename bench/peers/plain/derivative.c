@@ -1,5 +1,5 @@
 /* Compiled once for each type. */
-#include "bench/peers/plain_euler.h"
+#include "bench/peers/plain/euler.h"
 
 #include <string.h>
 #include <tgmath.h>

@@ -1,5 +1,5 @@
-#ifndef CENN_BENCH_LEARNING_H
-#define CENN_BENCH_LEARNING_H
+#ifndef CENN_BENCH_SOLVERS_LEARNING_H
+#define CENN_BENCH_SOLVERS_LEARNING_H
 
 #include "dispatch/cpu/variants.h"
 

@@ -1,5 +1,5 @@
-#ifndef CENN_BENCH_PINNING_H
-#define CENN_BENCH_PINNING_H
+#ifndef CENN_BENCH_HARNESS_PINNING_H
+#define CENN_BENCH_HARNESS_PINNING_H
 
 #include <stdbool.h>
 

@@ -1,9 +1,9 @@
 /* Kernels go through the public API where they have one, so their checks are timed too. */
-#include "bench/cases.h"
+#include "bench/kernels/cases.h"
 
 #include <cenn/dynamics.h>
 
-#include "bench/packed.h"
+#include "bench/kernels/packed.h"
 #include "kernels/fpmode.h"
 #include "solvers/views.h"
 

@@ -1,6 +1,6 @@
 /* The core's arithmetic limit. */
-#ifndef CENN_BENCH_PROBES_H
-#define CENN_BENCH_PROBES_H
+#ifndef CENN_BENCH_HARNESS_PROBES_H
+#define CENN_BENCH_HARNESS_PROBES_H
 
 #include "bench/harness/harness.h"
 #include "dispatch/cpu/variants.h"

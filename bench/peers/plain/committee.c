@@ -1,4 +1,4 @@
-#include "bench/peers/plain_committee.h"
+#include "bench/peers/plain/committee.h"
 
 #include <math.h>
 #include <string.h>

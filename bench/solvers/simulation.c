@@ -1,11 +1,11 @@
-#include "bench/simulation.h"
+#include "bench/solvers/simulation.h"
 
 #include <cenn/cenn.h>
 #include <stdlib.h>
 
 #include "bench/harness/harness.h"
-#include "bench/peers/plain_euler.h"
-#include "bench/pinning.h"
+#include "bench/harness/pinning.h"
+#include "bench/peers/plain/euler.h"
 #include "solvers/random.h"
 #include "solvers/views.h"
 

@@ -1,8 +1,8 @@
 /* The packed kernels' rows. Each call covers the whole grid once. */
-#ifndef CENN_BENCH_PACKED_H
-#define CENN_BENCH_PACKED_H
+#ifndef CENN_BENCH_KERNELS_PACKED_H
+#define CENN_BENCH_KERNELS_PACKED_H
 
-#include "bench/operands.h"
+#include "bench/kernels/operands.h"
 #include "solvers/packing/ghosts.h"
 
 struct Packing {

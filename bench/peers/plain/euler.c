@@ -1,4 +1,4 @@
-#include "bench/peers/plain_euler.h"
+#include "bench/peers/plain/euler.h"
 
 #include <math.h>
 

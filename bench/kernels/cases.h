@@ -1,8 +1,8 @@
 /* What can be timed: every entry of the kernel table, and the other common ways to call them. */
-#ifndef CENN_BENCH_CASES_H
-#define CENN_BENCH_CASES_H
+#ifndef CENN_BENCH_KERNELS_CASES_H
+#define CENN_BENCH_KERNELS_CASES_H
 
-#include "bench/operands.h"
+#include "bench/kernels/operands.h"
 
 typedef struct {
     const char *name;

@@ -1,5 +1,5 @@
-#ifndef CENN_BENCH_PREDICTION_H
-#define CENN_BENCH_PREDICTION_H
+#ifndef CENN_BENCH_SOLVERS_PREDICTION_H
+#define CENN_BENCH_SOLVERS_PREDICTION_H
 
 #include "dispatch/cpu/variants.h"
 

@@ -1,4 +1,4 @@
-#include "bench/operands.h"
+#include "bench/kernels/operands.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "bench/packed.h"
+#include "bench/kernels/packed.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* A kernel's row: its speed beside the FMA peak and beside the bandwidth of its own grids. */
-#ifndef CENN_BENCH_ROWS_H
-#define CENN_BENCH_ROWS_H
+#ifndef CENN_BENCH_KERNELS_ROWS_H
+#define CENN_BENCH_KERNELS_ROWS_H
 
-#include "bench/cases.h"
+#include "bench/kernels/cases.h"
 
 /* With more than one thread, the others keep their cores busy with copies of the same work. */
 void register_row(const char *name, const Case *what, Problem problem, int threads);

@@ -1,4 +1,4 @@
-#include "bench/pinning.h"
+#include "bench/harness/pinning.h"
 
 #if CENN_HAVE_HWLOC
 #include <hwloc.h>

@@ -1,6 +1,6 @@
-#include "bench/probes.h"
+#include "bench/harness/probes.h"
 
-#include "bench/pinning.h"
+#include "bench/harness/pinning.h"
 
 enum {
     PEAK_ROUNDS = 1024,

@@ -1,11 +1,11 @@
-#include "bench/learning.h"
+#include "bench/solvers/learning.h"
 
 #include <cenn/cenn.h>
 #include <stdio.h>
 
 #include "bench/harness/harness.h"
-#include "bench/peers/plain_committee.h"
-#include "bench/pinning.h"
+#include "bench/harness/pinning.h"
+#include "bench/peers/plain/committee.h"
 
 enum {
     LOAD = 4, /* α: too high to be learned, so that every run takes all of its steps */

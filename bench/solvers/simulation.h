@@ -1,8 +1,8 @@
 /* Whole runs of cenn_simulate, packing and checks included. */
-#ifndef CENN_BENCH_SIMULATION_H
-#define CENN_BENCH_SIMULATION_H
+#ifndef CENN_BENCH_SOLVERS_SIMULATION_H
+#define CENN_BENCH_SOLVERS_SIMULATION_H
 
-#include "bench/operands.h"
+#include "bench/kernels/operands.h"
 #include "tools/formats/template/template.h"
 
 /* A template runs as `cenn run` would run it. Without one, a dense K×K takes 256 Euler steps. */

@@ -1,6 +1,6 @@
 /* The arrays that a benchmark row works on. */
-#ifndef CENN_BENCH_OPERANDS_H
-#define CENN_BENCH_OPERANDS_H
+#ifndef CENN_BENCH_KERNELS_OPERANDS_H
+#define CENN_BENCH_KERNELS_OPERANDS_H
 
 #include <stdbool.h>
 

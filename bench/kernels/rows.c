@@ -1,14 +1,14 @@
-#include "bench/rows.h"
+#include "bench/kernels/rows.h"
 
 #include <cenn/machine.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "bench/packed.h"
-#include "bench/peers/plain_euler.h"
-#include "bench/pinning.h"
-#include "bench/probes.h"
+#include "bench/harness/pinning.h"
+#include "bench/harness/probes.h"
+#include "bench/kernels/packed.h"
+#include "bench/peers/plain/euler.h"
 
 typedef struct {
     const Case *what;

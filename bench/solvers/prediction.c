@@ -1,10 +1,10 @@
-#include "bench/prediction.h"
+#include "bench/solvers/prediction.h"
 
 #include <cenn/cenn.h>
 #include <stdio.h>
 
-#include "bench/pinning.h"
-#include "bench/probes.h"
+#include "bench/harness/pinning.h"
+#include "bench/harness/probes.h"
 #include "solvers/random.h"
 
 enum {

@@ -90,7 +90,7 @@ typedef struct cenn_simulation {
  * NULL. The result does not depend on the variant, the threads, the caches or the frames. The
  * inputs must stay as they are until it returns.
  *
- * It allocates three planes, one more for `frozen`, and two more for RK4 if A has more than a
+ * It allocates up to three planes, one more for `frozen`, and two more for RK4 if A has more than a
  * centre tap. Each has a ring of ghost cells, K/2 deep, around each of up to 16 strips. It also
  * takes under 200 KiB and 9 rows for each thread, and rounds the total up to 2 MiB if it is larger.
  *

@@ -20,6 +20,8 @@ static bool is_used(const Region *region, PlaneRole role)
     const cenn_simulation *s = &region->settings->simulation;
     if (role == RK4_SUM || role == RK4_STAGE)
         return s->method == CENN_METHOD_RK4 && !is_uncoupled(s);
+    if (role == SECOND)
+        return region->keeps_outputs || !is_uncoupled(s);
     return role != FROZEN || s->frozen.data;
 }
 
@@ -161,30 +163,27 @@ void cenn_region_store(Region *region)
     region->stepped = false;
 }
 
-static void pack_input(const Region *region, void *context, Range rows, const Worker *worker)
+static void pack_input(const Region *region, void *grid, Range rows, const Worker *worker)
 {
-    (void)context, (void)worker;
-    cenn_strips_pack(&region->strips, rows, region->settings->u,
-                     region_row(region, SECOND, rows.from));
+    (void)worker;
+    cenn_strips_pack(&region->strips, rows, grid, region_row(region, STATE, rows.from));
 }
 
-/* Packs the rest, and makes the drive from the input in SECOND. */
-static void pack_band(const Region *region, void *context, Range rows, const Worker *worker)
+/* From the input, which stands in the state's place for now; without a B, any grid will do. */
+static void make_drive(const Region *region, void *context, Range rows, const Worker *worker)
 {
     (void)context;
     const Strips *strips = &region->strips;
     const Kernels *kernels = strips->kernels;
     const cenn_simulation *s = &region->settings->simulation;
-    const cenn_plane x = band_numbers(region, region_row(region, STATE, rows.from),
-                                      length_of(rows)),
-                     drive = band_numbers(region, region_row(region, DRIVE, rows.from),
-                                          length_of(rows)),
-                     map = band_numbers(region, worker->dxdt, length_of(rows));
-    cenn_strips_pack(strips, rows, &region->settings->state, x.data);
-    kernels->rescale(0, s->bias, &x, &drive);
+    const ptrdiff_t count = length_of(rows);
+    const cenn_plane u = band_numbers(region, region_row(region, STATE, rows.from), count),
+                     drive = band_numbers(region, region_row(region, DRIVE, rows.from), count),
+                     map = band_numbers(region, worker->dxdt, count);
+    kernels->rescale(0, s->bias, &u, &drive);
     if (region->settings->u)
-        kernels->packed_evolve(&(Motion){shape_of_rows(strips, rows), &s->b, 0, x.data, drive.data,
-                                         region_row(region, SECOND, rows.from), NULL, drive.data},
+        kernels->packed_evolve(&(Motion){shape_of_rows(strips, rows), &s->b, 0, u.data, drive.data,
+                                         u.data, NULL, drive.data},
                                EVOLVE_SUM);
     if (s->bias_map.data) {
         cenn_strips_pack(strips, rows, &s->bias_map, map.data);
@@ -192,6 +191,15 @@ static void pack_band(const Region *region, void *context, Range rows, const Wor
     }
     if (s->frozen.data)
         cenn_strips_pack(strips, rows, &s->frozen, region_row(region, FROZEN, rows.from));
+}
+
+/* Into the state's plane, with the ghost cells that `weights` needs. */
+static void pack_grid(Region *region, cenn_plane grid, const cenn_plane *weights)
+{
+    cenn_region_each_band(region, pack_input, &grid);
+    cenn_ghosts_plan(&region->ghosts, &region->strips, reach_of(weights),
+                     region->settings->simulation.boundary);
+    ghosts_surround(&region->ghosts, &grid, region->planes[STATE]);
 }
 
 /* The ghost cells' too, as some show cells outside the box. */
@@ -233,16 +241,15 @@ void cenn_region_load(Region *region, Box box)
     cenn_region_store(region);
     lay_out(region, box);
     if (settings->u) {
-        cenn_region_each_band(region, pack_input, NULL);
-        cenn_ghosts_plan(&region->ghosts, &region->strips, reach_of(&s->b), s->boundary);
-        ghosts_surround(&region->ghosts, settings->u, region->planes[SECOND]);
+        pack_grid(region, *settings->u, &s->b);
+        cenn_region_each_band(region, make_drive, NULL);
     }
-    cenn_region_each_band(region, pack_band, NULL);
-    cenn_ghosts_plan(&region->ghosts, &region->strips, reach_of(&s->a), s->boundary);
-    ghosts_surround(&region->ghosts, &settings->state, region->planes[STATE]);
+    pack_grid(region, settings->state, &s->a);
+    if (!settings->u)
+        cenn_region_each_band(region, make_drive, NULL);
     if (region->keeps_outputs)
         set_outputs(region);
-    else
+    else if (region->planes[SECOND])
         cenn_ghosts_hold(&region->ghosts, &settings->state, region->planes[SECOND]);
     cenn_fpmode_restore(mode);
 }

@@ -7,8 +7,8 @@
 #include "solvers/dynamics/wavefront.h"
 
 enum {
-    /* Most of the least L2 in use. Asking hwloc for the true size takes longer than many a run. */
-    CACHE_BYTES = 384 << 10
+    /* Most of a usual L2. Asking hwloc for the true size takes longer than many a run. */
+    CACHE_BYTES = 768 << 10
 };
 
 typedef struct {

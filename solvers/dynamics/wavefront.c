@@ -75,7 +75,7 @@ static Sweep plan_sweep(const Region *region, Round round, int passes)
         row_bytes += region->planes[role] ? shape.stride * packed_cell_bytes(&region->strips) : 0;
     const ptrdiff_t cached_rows = (ptrdiff_t)region->cache_bytes / row_bytes;
     ptrdiff_t depth = passes;
-    if (reach > 0 && threads == 1 && shape.rows <= cached_rows)
+    if (reach > 0 && threads == 1 && 4 * shape.rows <= cached_rows)
         depth = 1;
     else if (reach > 0)
         depth = clamp_index(max_index((cached_rows - region->band_rows) / reach - 2, LEAST_DEPTH),

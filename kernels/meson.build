@@ -11,7 +11,9 @@ scalar_kernel_sources = shared_kernel_sources + files(
 vector_kernel_sources = shared_kernel_sources + files(
   'packed/changes.c',
   'packed/evolve.c',
+  'packed/layer.c',
   'packed/pack.c',
+  'packed/tap_sums.c',
   'packed/uncoupled.c',
   'plane/backward/backward.c',
   'plane/core/maps.c',

@@ -18,6 +18,7 @@
 #include <stdint.h>
 
 #include "kernels/integers.h"
+#include "kernels/packed/layer.h"
 #include "kernels/packed/layout.h"
 
 /* These are part of the order of sums: changing one changes results. */
@@ -62,6 +63,9 @@ static inline size_t padded_stride(size_t cols, size_t k)
  * The rest work on packed planes; see packed/layout.h.
  *
  * copy_ghosts      makes each copy at `length` cells, `spacing` cells apart
+ * packed_layer     is the layer, or its adjoint; see packed/layer.h
+ * packed_tap_sums  sums[l, m] = Σ delta[i, j] · input[i + l, j + m], as K×K cells with no gaps, and
+ *                  total = Σ delta unless NULL. Each lane's sums go through its cells row by row
  * uncoupled_steps  takes `steps` steps under a 1×1 template; y is ignored
  * mark_changes     adds the lanes that differ to a set for each row, and one for each column
  * top_speed        turns dx/dt into its magnitude, or 0 where x + step · dx/dt is x again. Returns
@@ -99,6 +103,9 @@ static inline size_t padded_stride(size_t cols, size_t k)
     X(void, unpack, (Shape shape, const void *packed, const Lanes *lanes)) \
     X(void, copy_ghosts, (const GhostCopy *copies, size_t count, void *packed, ptrdiff_t length, \
                           ptrdiff_t spacing)) \
+    X(void, packed_layer, (const PackedLayer *layer, void *out)) \
+    X(void, packed_tap_sums, (Shape shape, ptrdiff_t k, const void *delta, const void *input, \
+                              void *sums, void *total)) \
     X(void, packed_evolve, (const Motion *motion, EvolveResult result)) \
     X(void, uncoupled_steps, (const Motion *motion, cenn_method method, int steps)) \
     X(void, mark_changes, (Shape shape, const void *before, const void *after, LaneSet *rows, \

@@ -23,7 +23,7 @@ foreach bits : ['32', '64']
 endforeach
 
 test_programs = {
-  'differential': files('kernels/differential.c', 'kernels/oracle.c', 'kernels/packed.c', 'kernels/scenario.c'),
+  'differential': files('kernels/differential.c', 'kernels/oracle.c', 'kernels/packed.c', 'kernels/packed_layer.c', 'kernels/scenario.c'),
   'entry': files('dispatch/entry.c'),
   'machine': files('dispatch/machine.c'),
   'threads': files('dispatch/threads.c'),

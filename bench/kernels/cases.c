@@ -91,6 +91,22 @@ static void step_with_mask(const Operands *o)
     o->kernels->packed_evolve(&motion, EVOLVE_EULER);
 }
 
+static void packed_layer(const Operands *o)
+{
+    const Motion *m = &o->packing->motion;
+    o->kernels->packed_layer(&(PackedLayer){m->shape, (ptrdiff_t)m->a->rows, m->a->data, m->a->data,
+                                            .y = m->x, .u = m->drive, .result = LAYER_OUTPUT,
+                                            .slope = o->layer.activation.slope},
+                             m->out);
+}
+
+static void packed_tap_sums(const Operands *o)
+{
+    _Alignas(MAX_CELL_BYTES) double sums[CENN_MAX_K * CENN_MAX_K][MAX_CELL_BYTES / sizeof(double)];
+    const Motion *m = &o->packing->motion;
+    o->kernels->packed_tap_sums(m->shape, (ptrdiff_t)m->a->rows, m->drive, m->x, sums, NULL);
+}
+
 static void mark_changes(const Operands *o)
 {
     const Motion *m = &o->packing->motion;
@@ -132,6 +148,8 @@ CASE(unpack, 2,
      cenn_strips_unpack(&o->packing->strips, o->packing->rows, o->packing->motion.x, &o->out),
      .flops_per_cell = 1, .packed = true)
 CASE(copy_ghosts, 1, copy_all_ghosts(o->packing), .flops_per_tap = 2, .packed = true)
+CASE(packed_layer, 3, packed_layer(o), .flops_per_tap = 4, .packed = true)
+CASE(packed_tap_sums, 2, packed_tap_sums(o), .flops_per_tap = 2, .packed = true)
 CASE(packed_evolve, 3, o->kernels->packed_evolve(&o->packing->motion, EVOLVE_EULER),
      .flops_per_tap = 2, .packed = true)
 CASE(uncoupled_steps, 3,

@@ -9,6 +9,13 @@ static inline real saturate(real x)
     return x < -1 ? -1 : x > 1 ? 1 : x;
 }
 
+static inline real piecewise_linear(real slope, real x)
+{
+    if (slope == 0) /* or infinity would give 0 · ∞ */
+        return saturate(x);
+    return multiply_add(slope, x - saturate(x), saturate(x));
+}
+
 /* grad · σ'(x), from y = σ(x). */
 static inline real delta_of(cenn_activation activation, real grad, real y)
 {

@@ -27,9 +27,7 @@ static real output_of(cenn_activation activation, real x)
         return 1 / (1 + SLEEF(exp)(0 - x));
 #endif
     default:
-        if ((real)activation.slope == 0) /* or infinity would give 0 · ∞ */
-            return saturate(x);
-        return multiply_add((real)activation.slope, x - saturate(x), saturate(x));
+        return piecewise_linear((real)activation.slope, x);
     }
 }
 

@@ -42,6 +42,61 @@ void KERNEL(copy_ghosts)(const GhostCopy *copies, size_t count, void *packed, pt
     }
 }
 
+static real weight_at(const PackedLayer *layer, const real *weights, ptrdiff_t index, ptrdiff_t t)
+{
+    return weights[layer->per_lane ? index * LANES + t : index];
+}
+
+static real add_template(real sum, const PackedLayer *layer, const real *weights,
+                         const real *centre, ptrdiff_t t)
+{
+    const ptrdiff_t k = layer->k, r = k / 2, turn = layer->adjoint ? -1 : 1;
+    for (ptrdiff_t m = -r; m <= r; m++)
+        for (ptrdiff_t l = -r; l <= r; l++)
+            sum = multiply_add(weight_at(layer, weights, k * k / 2 + turn * (l * k + m), t),
+                               *lane(centre, layer->shape, l, m, t), sum);
+    return sum;
+}
+
+void KERNEL(packed_layer)(const PackedLayer *layer, void *out)
+{
+    const Shape shape = layer->shape;
+    EACH_NUMBER (shape, i, j, t) {
+        real x = layer->bias ? weight_at(layer, layer->bias, 0, t) : 0;
+        if (layer->b)
+            x = add_template(x, layer, layer->b, lane(layer->u, shape, i, j, 0), t);
+        if (layer->a)
+            x = add_template(x, layer, layer->a, lane(layer->y, shape, i, j, 0), t);
+        if (layer->result == LAYER_ADD)
+            x += *lane(out, shape, i, j, t);
+        if (layer->result == LAYER_OUTPUT)
+            x = piecewise_linear((real)layer->slope, x);
+        if (layer->result == LAYER_DELTA)
+            x = delta_of((cenn_activation){CENN_ACTIVATION_PWL, layer->slope}, x,
+                         *lane(layer->outputs, shape, i, j, t));
+        *lane(out, shape, i, j, t) = x;
+    }
+}
+
+void KERNEL(packed_tap_sums)(Shape shape, ptrdiff_t k, const void *delta, const void *input,
+                             void *sums, void *total)
+{
+    const Shape taps = {k, k, k};
+    EACH_NUMBER (taps, l, m, t) {
+        real sum = 0, deltas = 0;
+        for (ptrdiff_t i = 0; i < shape.rows; i++) {
+            for (ptrdiff_t j = 0; j < shape.cols; j++) {
+                const real own = *lane(delta, shape, i, j, t);
+                sum = multiply_add(own, *lane(input, shape, i + l - k / 2, j + m - k / 2, t), sum);
+                deltas += own;
+            }
+        }
+        *lane(sums, taps, l, m, t) = sum;
+        if (total)
+            ((real *)total)[t] = deltas;
+    }
+}
+
 static bool is_frozen(const Motion *motion, ptrdiff_t i, ptrdiff_t j, ptrdiff_t t)
 {
     return motion->frozen && *lane(motion->frozen, motion->shape, i, j, t) != 0;

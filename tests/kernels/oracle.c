@@ -244,6 +244,41 @@ void oracle_copy_ghosts(Scenario *s)
     }
 }
 
+void oracle_packed_layer(Scenario *s)
+{
+    const cenn_layer *layer = &s->layer;
+    const cenn_activation pwl = {CENN_ACTIVATION_PWL, layer->activation.slope};
+    const ptrdiff_t r = (ptrdiff_t)s->planes[A].rows / 2, turn = s->choices[1] ? 1 : -1;
+    const cenn_plane out = lane_corner(s, OUT), y = lane_corner(s, Y), u = lane_corner(s, U);
+    EACH_CELL (&out, i, j) {
+        double x = s->choices[2] ? layer->bias : 0;
+        EACH_CELL (&layer->a, l, m)
+            x += get_cell(&layer->a, l, m) *
+                 seen(layer->boundary, &y, INFINITY, i + turn * (l - r), j + turn * (m - r));
+        EACH_CELL (&layer->b, l, m)
+            x += get_cell(&layer->b, l, m) *
+                 seen(layer->boundary, &u, INFINITY, i + turn * (l - r), j + turn * (m - r));
+        const double by_result[] = {x, x + get_cell(&out, i, j), sigma(pwl, x),
+                                    x * sigma_prime(pwl, get_cell(&s->planes[Y_NEXT], i, j))};
+        set_cell(&out, i, j, by_result[s->variety % 4]);
+    }
+}
+
+void oracle_packed_tap_sums(Scenario *s)
+{
+    const cenn_plane delta = lane_corner(s, GRAD), y = lane_corner(s, Y);
+    const ptrdiff_t r = (ptrdiff_t)s->planes[A].rows / 2;
+    EACH_CELL (&s->planes[GRAD_A], l, m) {
+        double sum = 0;
+        EACH_CELL (&delta, i, j)
+            sum += get_cell(&delta, i, j) *
+                   seen(s->layer.boundary, &y, INFINITY, i + l - r, j + m - r);
+        set_cell(&s->planes[GRAD_A], l, m, sum);
+    }
+    EACH_CELL (&delta, i, j)
+        s->result += s->choices[0] ? get_cell(&delta, i, j) : 0;
+}
+
 static bool is_frozen(const Scenario *s, ptrdiff_t i, ptrdiff_t j)
 {
     return !s->choices[2] && get_cell(&s->planes[GRAD], i, j) != 0;

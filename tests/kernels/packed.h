@@ -10,6 +10,8 @@
 void run_pack(const Kernels *k, Scenario *s);
 void run_unpack(const Kernels *k, Scenario *s);
 void run_copy_ghosts(const Kernels *k, Scenario *s);
+void run_packed_layer(const Kernels *k, Scenario *s);
+void run_packed_tap_sums(const Kernels *k, Scenario *s);
 void run_packed_evolve(const Kernels *k, Scenario *s);
 void run_uncoupled_steps(const Kernels *k, Scenario *s);
 void run_mark_changes(const Kernels *k, Scenario *s);

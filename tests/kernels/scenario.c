@@ -161,6 +161,12 @@ cenn_plane corner_of(const Scenario *scenario, Role role, size_t rows, size_t co
     return (cenn_plane){grid->data, grid->type, rows, cols, grid->stride};
 }
 
+cenn_plane lane_corner(const Scenario *scenario, Role role)
+{
+    const cenn_plane *grid = &scenario->planes[role];
+    return corner_of(scenario, role, (grid->rows - 1) % 26 + 1, (grid->cols - 1) % 5 + 1);
+}
+
 size_t depth_of(const Scenario *scenario)
 {
     const cenn_plane *grid = &scenario->planes[Y];

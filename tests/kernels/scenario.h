@@ -53,6 +53,9 @@ void make_few_changes(const Scenario *scenario);
 /* The first `rows` × `cols` cells of a grid. */
 cenn_plane corner_of(const Scenario *scenario, Role role, size_t rows, size_t cols);
 
+/* As much of a grid as goes into one lane of a packed layer. */
+cenn_plane lane_corner(const Scenario *scenario, Role role);
+
 /* The inner size of a product of Y and U. */
 size_t depth_of(const Scenario *scenario);
 

@@ -1,34 +1,39 @@
 /* cenn-bench: every kernel × variant × type × K × size, or the rows that it is given by name. */
 #include <cenn/cenn.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "bench/harness/harness.h"
 #include "bench/harness/pinning.h"
 #include "bench/names.h"
 #include "bench/peers/contest.h"
-#include "bench/solvers/learning.h"
-#include "bench/solvers/prediction.h"
-#include "bench/solvers/simulation.h"
+#include "bench/plugin.h"
+#include "tools/formats/template/template.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static const size_t sides[] = {16, 28, 256, 2048};
 
+static void refuse_if(const char *fault, const char *subject)
+{
+    if (fault) {
+        (void)fprintf(stderr, "cenn-bench: %s: %s\n", subject, fault);
+        exit(2);
+    }
+}
+
 __attribute__((format(printf, 1, 2))) static void add_row(const char *format, ...)
 {
-    char name[256];
+    char name[PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(name, sizeof name, format, arguments);
     va_end(arguments);
-    const char *fault = register_named(name);
-    if (fault) {
-        (void)fprintf(stderr, "cenn-bench: %s: %s\n", name, fault);
-        exit(2);
-    }
+    refuse_if(register_named(name), name);
 }
 
 static void add_case(const Case *what, const Variant *variant, const char *type)
@@ -74,9 +79,12 @@ static void add_variant(const Variant *variant)
         add_row("simulate/%s/f32/K3/256x256/threads:1", variant->name);
     else
         add_simulations(variant->name);
-    register_predictions(variant);
-    if (CENN_HAVE_SLEEF)
-        register_learning(variant);
+    for (int side = 16; side <= 28 && variant != cenn_variant_available(0); side += 12)
+        add_row("predict/%s/f32/K5/%dx%d", variant->name, side, side);
+    for (int batch = 1; batch <= 5 && CENN_HAVE_SLEEF; batch += 4)
+        for (int hidden = 3; hidden <= 7; hidden += 2)
+            add_row("%s/%s/f32/hidden:%d/batch:%d", batch == 1 ? "madaline" : "madatron",
+                    variant->name, hidden, batch);
 }
 
 static void add_all(const char *only_variant)
@@ -89,16 +97,23 @@ static void add_all(const char *only_variant)
             for (int k = 3; k <= 5; k += 2)
                 add_row("%s/%s/f32/K%d/%zux%zu", peer_kernel(peer_at(p)), peer_at(p)->name, k,
                         sides[s], sides[s]);
+    for (size_t p = 0; plugin_kernel_at(p); p++)
+        for (int side = 16; side <= 256; side *= 16)
+            for (int k = 3; k <= 5; k += 2)
+                add_row("%s/plugin/f32/K%d/%dx%d", plugin_kernel_at(p), k, side, side);
 }
 
 static void print_help(void)
 {
-    puts("usage: cenn-bench [ROW...] [--benchmark_filter=REGEX] [--benchmark_list_tests]\n"
-         "                  [--benchmark_min_time=SECONDS] [--benchmark_repetitions=N]\n"
+    puts("usage: cenn-bench [ROW...] [--plugin=LIBRARY] [--benchmark_filter=REGEX]\n"
+         "                  [--benchmark_list_tests] [--benchmark_min_time=SECONDS]\n"
          "                  [--benchmark_format=console|json] [other Google Benchmark flags]\n\n"
-         "Times the kernels on one pinned core. A row is KERNEL/VARIANT/TYPE[/Kk]/ROWSxCOLS, of\n"
-         "any size. These may follow, in order: /fixed:V, /zero-flux or /periodic; /gap:N, the\n"
-         "cells between rows; /threads:N. 'simulate' takes a built-in template in place of Kk.\n"
+         "Times the kernels and the solvers on one pinned core. A row, of any size, is\n\n"
+         "  KERNEL[/VARIANT][/TYPE][/Kk]/ROWSxCOLS[/BOUNDARY][/gap:N][/batch:N][/threads:N]\n\n"
+         "A peer or 'plugin' may stand for the variant. The boundary is fixed:V, zero-flux or\n"
+         "periodic, and the gap is the cells between rows. 'simulate' takes a built-in template\n"
+         "or a file in place of Kk. For 'madatron', K is the hidden units, and the size is\n"
+         "patterns by inputs.\n\n"
          "With no row given, it runs a long list, which CENN_ISA keeps to one variant. Bursts of\n"
          "a kernel alternate with those of the FMA probe (%peak) and of a plain pass over the\n"
          "same grids (%stream). 'cenn profile' sums all this up.\n\n"
@@ -109,18 +124,21 @@ int main(int argc, char **argv)
 {
     const char *requested = getenv("CENN_ISA");
     requested = requested && *requested ? requested : NULL;
-    if (cenn_isa_select(requested)) {
-        (void)fprintf(stderr, "cenn-bench: CENN_ISA: %s\n", cenn_status_message(CENN_ERROR_ISA));
-        return 2;
-    }
-    int flags = 1;
+    refuse_if(cenn_isa_select(requested) ? cenn_status_message(CENN_ERROR_ISA) : NULL, "CENN_ISA");
+    static const char plugin[] = "--plugin=";
+    for (int a = 1; a < argc; a++)
+        if (strncmp(argv[a], plugin, strlen(plugin)) == 0)
+            refuse_if(plugin_load(argv[a] + strlen(plugin)), "cannot use the plugin");
+    int flags = 1, rows = 0;
     for (int a = 1; a < argc; a++) {
-        if (argv[a][0] == '-')
-            argv[flags++] = argv[a];
-        else
+        if (argv[a][0] != '-') {
             add_row("%s", argv[a]);
+            rows++;
+        } else if (strncmp(argv[a], plugin, strlen(plugin)) != 0) {
+            argv[flags++] = argv[a];
+        }
     }
-    if (flags == argc)
+    if (rows == 0)
         add_all(requested);
     harness_context("pinned", pin_thread(0) ? "yes" : "no");
     for (size_t p = 0; peer_at(p); p++)

@@ -17,6 +17,7 @@ subdir('peers')
 executable(
   'cenn-bench',
   peer_sources + files(
+    'harness/check.c',
     'harness/harness.cpp',
     'harness/pinning.c',
     'harness/probes.c',
@@ -26,12 +27,13 @@ executable(
     'kernels/rows.c',
     'main.c',
     'names.c',
+    'plugin.c',
     'solvers/learning.c',
     'solvers/prediction.c',
     'solvers/simulation.c',
   ),
   c_args: peer_args,
   link_with: tool_library,
-  dependencies: [tool_dependencies, google_benchmark, peer_dependencies],
+  dependencies: [tool_dependencies, google_benchmark, peer_dependencies, cc.find_library('dl', required: false)],
   install: true,
 )

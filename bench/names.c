@@ -2,13 +2,29 @@
 
 #include <cenn/machine.h>
 #include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "bench/harness/probes.h"
 #include "bench/kernels/rows.h"
 #include "bench/peers/contest.h"
+#include "bench/plugin.h"
+#include "bench/solvers/learning.h"
+#include "bench/solvers/prediction.h"
 #include "bench/solvers/simulation.h"
+
+/* The rows that are not a Case. Each returns NULL, or what it cannot do of the problem. */
+static const struct {
+    const char *name;
+    const char *(*add)(const char *name, Problem problem);
+} solvers[] = {
+    {"fma_peak", register_peak},      {"simulate", register_simulation},
+    {"predict", register_prediction}, {"madaline", register_madaline},
+    {"madatron", register_madatron},  {0},
+};
 
 /* Steps over `word` and the slash after it, if they come next. */
 static bool take_word(const char **text, const char *word)
@@ -20,7 +36,7 @@ static bool take_word(const char **text, const char *word)
     return true;
 }
 
-/* The number after `prefix`, or 0 if they do not come next. */
+/* Likewise for `prefix` and a number from 1 to `limit`, which it returns. Otherwise 0. */
 static size_t take_number(const char **text, const char *prefix, size_t limit)
 {
     const size_t length = strlen(prefix);
@@ -28,8 +44,10 @@ static size_t take_number(const char **text, const char *prefix, size_t limit)
         return 0;
     char *end;
     const size_t number = strtoul(*text + length, &end, 10);
+    if (number > limit || !strchr("/x", *end))
+        return 0;
     *text = end + (*end == '/');
-    return number <= limit ? number : 0;
+    return number;
 }
 
 static const Case *take_case(const char **text)
@@ -40,12 +58,17 @@ static const Case *take_case(const char **text)
     return case_at(c);
 }
 
+/* The one in use, if none is named. */
 static const Variant *take_variant(const char **text)
 {
-    size_t v = 0;
-    while (cenn_variant_available(v) && !take_word(text, cenn_isa_available(v)))
-        v++;
-    return cenn_variant_available(v);
+    const Variant *in_use = NULL;
+    for (size_t v = 0; cenn_variant_available(v); v++) {
+        if (take_word(text, cenn_isa_available(v)))
+            return cenn_variant_available(v);
+        if (strcmp(cenn_isa_available(v), cenn_isa()) == 0)
+            in_use = cenn_variant_available(v);
+    }
+    return in_use;
 }
 
 static const Peer *take_peer(const char **text, const Case *what)
@@ -57,12 +80,25 @@ static const Peer *take_peer(const char **text, const Case *what)
     return peer_at(p);
 }
 
-static const Template *take_template(const char **text)
+static bool is_size(const char *text)
 {
-    size_t t = 0;
-    while (builtin_template(t) && !take_word(text, builtin_template(t)->name))
-        t++;
-    return builtin_template(t);
+    int length = 0;
+    (void)sscanf(text, "%*[0-9]x%*[0-9]%n", &length);
+    return length && strchr("/", text[length]);
+}
+
+/* A path has slashes of its own, so it reaches to the last size. */
+static const char *take_template(const char **text)
+{
+    static char name[PATH_MAX];
+    const char *end = NULL;
+    for (const char *slash = *text; (slash = strchr(slash, '/')); slash++)
+        end = is_size(slash + 1) ? slash : end;
+    if (!end)
+        return NULL;
+    (void)snprintf(name, sizeof name, "%.*s", (int)(end - *text), *text);
+    *text = end + 1;
+    return name;
 }
 
 static bool take_boundary(const char **text, cenn_boundary *boundary)
@@ -76,67 +112,72 @@ static bool take_boundary(const char **text, cenn_boundary *boundary)
     else {
         char *end;
         boundary->value = strtod(*text + 6, &end);
+        if (end == *text + 6 || !isfinite((float)boundary->value))
+            return false;
         *text = end + (*end == '/');
     }
     return true;
 }
 
-/* The size, and all that may follow it. */
-static const char *take_grid(const char *rest, bool is_peer, Problem *problem, int *threads)
+/* All that follows the variant. */
+static const char *take_problem(const char *rest, Problem *p)
 {
-    problem->rows = take_number(&rest, "", MAX_PROBLEM_CELLS);
-    problem->cols = problem->rows ? take_number(&rest, "x", MAX_PROBLEM_CELLS / problem->rows) : 0;
-    if (problem->cols == 0)
-        return "the size must be ROWSxCOLS, with 1 to 2^26 cells";
-    *threads = 1;
-    if (!is_peer) {
-        problem->has_boundary = take_boundary(&rest, &problem->boundary);
-        problem->gap = take_number(&rest, "gap:", MAX_PROBLEM_CELLS / problem->rows);
-        *threads = *rest ? (int)take_number(&rest, "threads:", CENN_MAX_THREADS) : 1;
+    if (take_word(&rest, "f64"))
+        p->type = CENN_F64;
+    else
+        take_word(&rest, "f32");
+    p->k = take_number(&rest, *rest == 'K' ? "K" : "hidden:", INT_MAX);
+    p->template = p->k ? NULL : take_template(&rest);
+    if (is_size(rest)) {
+        p->rows = take_number(&rest, "", MAX_PROBLEM_CELLS);
+        p->cols = p->rows ? take_number(&rest, "x", MAX_PROBLEM_CELLS / p->rows) : 0;
+        if (!p->cols)
+            return "the size must be ROWSxCOLS, with 1 to 2^26 cells";
+        p->has_boundary = take_boundary(&rest, &p->boundary);
+        p->gap = take_number(&rest, "gap:", MAX_PROBLEM_CELLS / p->rows);
     }
-    return *threads == 0 || *rest
-               ? "only a variant's boundary, gap:N and threads:N may follow the size, in that order"
-               : NULL;
+    p->batch = take_number(&rest, "batch:", MAX_PROBLEM_CELLS);
+    if (p->batch * p->rows * (p->cols + p->gap) > MAX_PROBLEM_CELLS)
+        return "a batch is past the limit of 2^26 cells";
+    p->threads = strncmp(rest, "threads:", 8) == 0
+                     ? (int)take_number(&rest, "threads:", CENN_MAX_THREADS)
+                     : 1;
+    take_word(&rest, "manual_time"); /* which Google Benchmark adds to what it prints */
+    return *rest || !p->threads ? "it must be KERNEL[/VARIANT][/TYPE][/Kk]/ROWSxCOLS[/BOUNDARY]"
+                                  "[/gap:N][/batch:N][/threads:N]"
+                                : NULL;
 }
 
 const char *register_named(const char *name)
 {
     const char *rest = name;
-    const bool is_peak = take_word(&rest, "fma_peak"),
-               is_run = !is_peak && take_word(&rest, "simulate");
-    const Case *what = is_peak || is_run ? NULL : take_case(&rest);
-    if (!what && !is_peak && !is_run)
+    size_t s = 0;
+    while (solvers[s].name && !take_word(&rest, solvers[s].name))
+        s++;
+    const Case *what = solvers[s].name ? NULL : take_case(&rest);
+    if (!what && !solvers[s].name)
         return "no such kernel";
-    Problem problem = {.variant = take_variant(&rest)};
-    const Peer *peer = problem.variant || !what ? NULL : take_peer(&rest, what);
-    if (!problem.variant && !peer)
-        return "no such variant or peer can run here";
-    problem.type = !peer && take_word(&rest, "f64") ? CENN_F64 : CENN_F32;
-    if (problem.type == CENN_F32 && !take_word(&rest, "f32"))
-        return "the type must be f32, or f64 for a variant";
-    if (is_peak) {
-        register_peak(name, problem.variant->kernels[problem.type]);
-        return NULL;
-    }
-
-    const Template *template = is_run ? take_template(&rest) : NULL;
-    problem.k = take_number(&rest, "K", CENN_MAX_K);
-    if ((is_run ? !template : what->flops_per_tap > 0)
-            ? problem.k % 2 == 0 || (peer && problem.k != 3 && problem.k != 5)
-            : problem.k != 0)
-        return "a kernel with a template takes an odd K up to 15, and a peer 3 or 5";
-    problem.k += problem.k == 0;
-    int threads;
-    const char *fault = take_grid(rest, peer, &problem, &threads);
+    const Peer *peer = what ? take_peer(&rest, what) : NULL;
+    Problem problem = {.by_plugin = take_word(&rest, "plugin")};
+    problem.variant = take_variant(&rest);
+    const char *fault = take_problem(rest, &problem);
     if (fault)
         return fault;
-    problem.grids = what ? what->grids : 0;
-    problem.padded = what && what->padded;
-    if (is_run)
-        register_simulation(name, template, problem, threads);
-    else if (peer)
-        register_contest(name, peer, what, problem);
-    else
-        register_row(name, what, problem, threads);
-    return NULL;
+    if (problem.template &&
+        (solvers[s].add != register_simulation || strstr(problem.template, "f32/K") ||
+         strstr(problem.template, "f64/K")))
+        return "no such variant, peer or type can run here";
+    if (problem.by_plugin && !(what ? plugin_run(what->name) != NULL
+                                    : solvers[s].add == register_simulation && plugin_step))
+        return "no --plugin defines this kernel";
+    if (problem.by_plugin && (problem.template || problem.batch || problem.threads > 1))
+        return "a plugin takes no template but Kk, no batch and no threads";
+    if (!what)
+        return solvers[s].add(name, problem);
+    if ((fault = stencil_fault(&problem, what->flops_per_tap)))
+        return fault;
+    problem.k += !problem.k;
+    problem.grids = what->grids;
+    problem.padded = what->padded;
+    return peer ? register_contest(name, peer, what, problem) : register_row(name, what, problem);
 }

@@ -100,6 +100,7 @@ void harness_time(HarnessState *state, size_t count, const Work works[], double 
     }
     for (size_t w = 0; w < count; w++)
         seconds[w] = bursts[w].seconds_a_call();
+    harness_counter(state, "s/call", seconds[0]);
 }
 
 void harness_context(const char *key, const char *value)
@@ -110,6 +111,11 @@ void harness_context(const char *key, const char *value)
 void harness_counter(HarnessState *state, const char *name, double value)
 {
     state->state.counters[name] = value;
+}
+
+void harness_label(HarnessState *state, const char *text)
+{
+    state->state.SetLabel(text);
 }
 
 void harness_fail(HarnessState *state, const char *reason)

@@ -11,8 +11,11 @@ extern "C" {
 
 typedef struct HarnessState HarnessState;
 
+/* It loops itself, so that the wrapper is not timed. */
+typedef void Run(void *context, size_t calls);
+
 typedef struct {
-    void (*run)(void *context, size_t calls); /* loops itself, so the wrapper is not timed */
+    Run *run;
     void *context;
 } Work;
 
@@ -23,7 +26,8 @@ void harness_register(const char *name, void (*body)(HarnessState *state, const 
 /*
  * Times the first work for the row, once a body. Its bursts alternate with those of the others, so
  * that ratios hold even while the clock drifts. `seconds` gets each work's time for one call, from
- * the burst that only a tenth beat: disturbances add time, and never take any away.
+ * the burst that only a tenth beat: disturbances add time, and never take any away. The first is
+ * also the counter "s/call".
  */
 void harness_time(HarnessState *state, size_t count, const Work works[], double seconds[]);
 
@@ -31,6 +35,7 @@ void harness_time(HarnessState *state, size_t count, const Work works[], double 
 void harness_context(const char *key, const char *value);
 
 void harness_counter(HarnessState *state, const char *name, double value);
+void harness_label(HarnessState *state, const char *text);
 void harness_fail(HarnessState *state, const char *reason);
 
 /* Takes Google Benchmark's flags, and returns the exit status. */

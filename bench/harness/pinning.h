@@ -13,4 +13,10 @@ bool pin_thread(int rank);
 /* Undoes it, so that the threads that a solver starts can spread out. */
 void unpin_thread(void);
 
+/* The one or the other, for a call that uses so many threads. */
+static inline void pin_unless_shared(int threads)
+{
+    threads == 1 ? (void)pin_thread(0) : unpin_thread();
+}
+
 #endif

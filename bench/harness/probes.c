@@ -35,6 +35,13 @@ double peak_flops(const Kernels *kernels)
     return kernels->fma_peak(PEAK_ROUNDS);
 }
 
+void count_flops(HarnessState *state, const Kernels *kernels, double flops, double seconds,
+                 double peak_seconds)
+{
+    harness_counter(state, "GFLOP/s", flops / seconds / 1e9);
+    harness_counter(state, "%peak", 100 * flops / seconds * peak_seconds / peak_flops(kernels));
+}
+
 static void measure(HarnessState *state, const void *kernels)
 {
     double seconds[2];
@@ -46,7 +53,10 @@ static void measure(HarnessState *state, const void *kernels)
     harness_counter(state, "FLOP/cycle", rate / hertz);
 }
 
-void register_peak(const char *name, const Kernels *kernels)
+const char *register_peak(const char *name, Problem problem)
 {
-    harness_register(name, measure, kernels, sizeof *kernels);
+    if (problem.k || problem.rows || problem.batch || problem.threads > 1)
+        return "the peak takes only a variant and a type";
+    harness_register(name, measure, problem.variant->kernels[problem.type], sizeof(Kernels));
+    return NULL;
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *name;
-    void (*run)(void *operands, size_t calls);
+    Run *run;           /* on Operands */
     int grids;          /* see Problem */
     int flops_per_tap;  /* a cell counts this many times K² operations ... */
     int flops_per_cell; /* ... or, without a template, this many */

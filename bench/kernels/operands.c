@@ -66,15 +66,22 @@ static Grids *kept_grids(cenn_plane shape)
     return oldest;
 }
 
+const char *stencil_fault(const Problem *problem, bool has_template)
+{
+    if (has_template ? problem->k % 2 == 0 || problem->k > CENN_MAX_K : problem->k != 0)
+        return has_template ? "it takes an odd K up to 15" : "it has no template, and takes no K";
+    return problem->rows ? NULL : "it needs a size, as ROWSxCOLS";
+}
+
 bool operands_create(Operands *o, const Problem *problem, bool shared)
 {
-    const size_t k = problem->k, cols = problem->cols;
+    const size_t k = problem->k, cols = problem->cols, batch = problem->batch ? problem->batch : 1;
     const cenn_plane shape = {
-        NULL, problem->type, problem->rows, cols,
+        NULL, problem->type, batch * problem->rows, cols,
         (ptrdiff_t)(problem->padded ? padded_stride(cols, k) : cols + problem->gap)};
     Grids own = shared ? (Grids){0} : allocate_grids(shape),
           *grids = shared ? kept_grids(shape) : &own;
-    *o = (Operands){problem->variant->kernels[problem->type], problem->grids,
+    *o = (Operands){problem->variant->kernels[problem->type], problem->grids, batch,
                     .layer = {.bias = 0.1, .activation.slope = 0.01, .boundary = problem->boundary},
                     .own_memory = own.memory};
     if (!grids->memory)
@@ -84,10 +91,11 @@ bool operands_create(Operands *o, const Problem *problem, bool shared)
     for (int g = 0; g < problem->grids; g++) {
         *planes[g] = shape;
         planes[g]->data = grids->memory + STAGGER + (size_t)g * spacing_of(&shape);
-        if (g < grids->filled)
-            continue;
-        memset((char *)planes[g]->data - STAGGER, 0, spacing_of(&shape));
-        fill(planes[g], 1, random_stream(0, 0, (uint64_t)grids->filled++));
+        if (g >= grids->filled) {
+            memset((char *)planes[g]->data - STAGGER, 0, spacing_of(&shape));
+            fill(planes[g], 1, random_stream(0, 0, (uint64_t)grids->filled++));
+        }
+        planes[g]->rows = problem->rows;
     }
     cenn_plane *templates[] = {&o->layer.a, &o->layer.b, &o->gradients.a, &o->gradients.b};
     for (size_t t = 0; t < 4; t++) {
@@ -103,16 +111,45 @@ void operands_destroy(Operands *operands)
     free(operands->own_memory);
 }
 
-static cenn_plane flattened(const cenn_plane *plane)
+cenn_plane whole_batch(const Operands *operands, cenn_plane first)
 {
-    return (cenn_plane){plane->data, plane->type, 1, plane->rows * (size_t)plane->stride,
-                        (ptrdiff_t)(spacing_of(plane) / cell_bytes(plane->type))};
+    first.rows *= operands->batch;
+    return first;
+}
+
+static void move_down(Operands *o, ptrdiff_t grids)
+{
+    cenn_plane *planes[MAX_GRIDS] = {&o->y, &o->out, &o->u, &o->grad, &o->y_next};
+    for (int g = 0; g < o->grids; g++)
+        planes[g]->data = bytes_at(planes[g], grids * (ptrdiff_t)o->y.rows, 0);
+    o->gradients.y = o->out;
+}
+
+void run_batch(void *batch, size_t calls)
+{
+    const Batch *b = batch;
+    const ptrdiff_t count = (ptrdiff_t)b->operands->batch;
+    if (count == 1)
+        b->run(b->operands, calls);
+    while (count > 1 && calls--) {
+        for (ptrdiff_t n = 0; n < count; n++) {
+            move_down(b->operands, n ? -1 : count - 1);
+            b->run(b->operands, 1);
+        }
+    }
+}
+
+static cenn_plane flattened(const Operands *o, cenn_plane first)
+{
+    const cenn_plane plane = whole_batch(o, first);
+    return (cenn_plane){plane.data, plane.type, 1, plane.rows * (size_t)plane.stride,
+                        (ptrdiff_t)(spacing_of(&plane) / cell_bytes(plane.type))};
 }
 
 void operands_stream(void *operands, size_t calls)
 {
     const Operands *o = operands;
-    const cenn_plane y = flattened(&o->y), out = flattened(&o->out), u = flattened(&o->u);
+    const cenn_plane y = flattened(o, o->y), out = flattened(o, o->out), u = flattened(o, o->u);
     while (calls--) {
         if (o->grids == 1)
             o->kernels->largest(&y);

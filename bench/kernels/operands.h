@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "bench/harness/harness.h"
 #include "dispatch/cpu/variants.h"
 
 enum {
@@ -11,10 +12,14 @@ enum {
     MAX_PROBLEM_CELLS = 1 << 26
 };
 
+/* What a row's name says. Whatever it leaves out is 0, but for the variant and one thread. */
 typedef struct {
     const Variant *variant;
+    bool by_plugin;
     cenn_type type;
-    size_t k, rows, cols;
+    const char *template; /* in place of K; lasts only while the row is registered */
+    size_t k, rows, cols, batch;
+    int threads;
     int grids;   /* how many of those in Operands are used, from the first on */
     bool padded; /* as the trainer lays out its planes, rather than row after row */
     size_t gap;  /* cells between one row and the next */
@@ -22,17 +27,22 @@ typedef struct {
     cenn_boundary boundary;
 } Problem;
 
+/* NULL, or what is wrong with the K and the size, for a kernel with a template or without. */
+const char *stencil_fault(const Problem *problem, bool has_template);
+
 typedef struct Packing Packing;
 
 /* Only `out` and the gradients may be written, as rows of one shape share their grids. */
 typedef struct {
     const Kernels *kernels;
     int grids;
-    cenn_plane y, out, u, grad, y_next;
+    size_t batch;                       /* at least 1 */
+    cenn_plane y, out, u, grad, y_next; /* each the first of a batch, with the others below it */
     cenn_layer layer;
     cenn_gradients gradients;
     double taps[4][CENN_MAX_K * CENN_MAX_K];
-    Packing *packing; /* only for the packed kernels */
+    Packing *packing;   /* only for the packed kernels */
+    cenn_status status; /* only from a plugin */
     void *own_memory;
 } Operands;
 
@@ -40,6 +50,17 @@ typedef struct {
 bool operands_create(Operands *operands, const Problem *problem, bool shared);
 
 void operands_destroy(Operands *operands);
+
+/* One of its planes with the rest of the batch. */
+cenn_plane whole_batch(const Operands *operands, cenn_plane first);
+
+/* A call is `run` on each grid of the batch, from the last to the first. */
+typedef struct {
+    Run *run;
+    Operands *operands;
+} Batch;
+
+void run_batch(void *batch, size_t calls);
 
 /* The least that any kernel on these grids must do: reads each once, and writes `out`. */
 void operands_stream(void *operands, size_t calls);

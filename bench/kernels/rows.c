@@ -5,15 +5,16 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "bench/harness/check.h"
 #include "bench/harness/pinning.h"
 #include "bench/harness/probes.h"
 #include "bench/kernels/packed.h"
 #include "bench/peers/plain/euler.h"
+#include "bench/plugin.h"
 
 typedef struct {
     const Case *what;
     Problem problem;
-    int threads;
 } Row;
 
 typedef struct {
@@ -45,7 +46,7 @@ static void *keep_busy(void *context)
         crowd->failed = true;
     crowd->ready++;
     while (!crowd->done && !crowd->failed)
-        crowd->row->what->run(&operands, 1);
+        run_batch(&(Batch){crowd->row->what->run, &operands}, 1);
     release(&operands);
     return NULL;
 }
@@ -53,12 +54,12 @@ static void *keep_busy(void *context)
 static bool gather(Crowd *crowd)
 {
     unpin_thread(); /* new threads would start on this one's CPU */
-    while (crowd->count + 1 < crowd->row->threads &&
+    while (crowd->count + 1 < crowd->row->problem.threads &&
            pthread_create(&crowd->threads[crowd->count], NULL, keep_busy, crowd) == 0)
         crowd->count++;
     while (crowd->ready < crowd->count)
         sched_yield();
-    return crowd->count + 1 == crowd->row->threads && !crowd->failed;
+    return crowd->count + 1 == crowd->row->problem.threads && !crowd->failed;
 }
 
 static void disperse(Crowd *crowd)
@@ -85,11 +86,38 @@ static void run_plain_derivative(void *context, size_t calls)
 #endif
 }
 
-static bool has_plain_peer(const Row *row)
+/* The plugin's kernel, or a plain loop, or NULL. */
+static Run *rival_of(const Row *row)
 {
     const Problem *p = &row->problem;
+    if (p->by_plugin)
+        return plugin_run(row->what->name);
     return CENN_HAVE_PEERS && strcmp(row->what->name, "evolve") == 0 && p->k == 3 && !p->gap &&
-           p->cols <= PLAIN_EULER_MAX_SIDE && is_zero_boundary(p->boundary);
+                   !p->batch && p->cols <= PLAIN_EULER_MAX_SIDE && is_zero_boundary(p->boundary)
+               ? run_plain_derivative
+               : NULL;
+}
+
+static bool rival_agrees(HarnessState *state, const Row *row, Operands *o, const Operands *wanted)
+{
+    const bool backward = o->grids == MAX_GRIDS;
+    const size_t k = row->problem.k, cells = o->y.rows * o->y.cols;
+    poison(&o->out);
+    poison(&o->gradients.a);
+    poison(&o->gradients.b);
+    rival_of(row)(o, 1);
+    if (o->status) {
+        harness_fail(state, PLUGIN_DECLINED);
+        return false;
+    }
+    const double of_cells = largest_error(&wanted->out, &o->out);
+    const double of_sums = backward ? fmax(largest_error(&wanted->gradients.a, &o->gradients.a),
+                                           largest_error(&wanted->gradients.b, &o->gradients.b))
+                                    : 0;
+    if (row->problem.by_plugin)
+        harness_counter(state, "error", fmax(of_cells, of_sums));
+    return check_error(state, of_cells, o->y.type, 2 * k * k) &&
+           check_error(state, of_sums, o->y.type, cells);
 }
 
 static void time_row(HarnessState *state, const Row *row, Operands *operands)
@@ -99,28 +127,47 @@ static void time_row(HarnessState *state, const Row *row, Operands *operands)
         KERNEL,
         PEAK,
         STREAM,
-        PLAIN,
+        OTHER,
         WORKS
     };
-    const Work works[WORKS] = {{row->what->run, operands},
+    const Work own = {run_batch, &(Batch){row->what->run, operands}},
+               rival = {rival_of(row), operands};
+    const Work works[WORKS] = {problem->by_plugin ? rival : own,
                                peak_work(operands->kernels),
                                {operands_stream, operands},
-                               {run_plain_derivative, operands}};
+                               problem->by_plugin ? own : rival};
     double seconds[WORKS];
-    harness_time(state, has_plain_peer(row) ? WORKS : PLAIN, works, seconds);
+    harness_time(state, rival.run ? WORKS : OTHER, works, seconds);
 
-    const double cells = (double)(problem->rows * problem->cols),
+    const double cells = (double)(operands->batch * problem->rows * problem->cols),
                  taps = (double)(problem->k * problem->k);
     const double flops = cells * (row->what->flops_per_tap * taps + row->what->flops_per_cell);
     const double bytes = cells * problem->grids * (double)cell_bytes(problem->type);
-    const double at_peak = flops / peak_flops(operands->kernels) * seconds[PEAK];
-    harness_counter(state, "GFLOP/s", flops / seconds[KERNEL] / 1e9);
+    count_flops(state, operands->kernels, flops, seconds[KERNEL], seconds[PEAK]);
     harness_counter(state, "cells/s", cells / seconds[KERNEL]);
     harness_counter(state, "GB/s", bytes / seconds[KERNEL] / 1e9);
-    harness_counter(state, "%peak", 100 * at_peak / seconds[KERNEL]);
     harness_counter(state, "%stream", 100 * seconds[STREAM] / seconds[KERNEL]);
-    if (has_plain_peer(row))
-        harness_counter(state, "x_plain_C", seconds[PLAIN] / seconds[KERNEL]);
+    if (rival.run)
+        harness_counter(state, problem->by_plugin ? "x_cenn" : "x_plain_C",
+                        seconds[OTHER] / seconds[KERNEL]);
+}
+
+/* The second check finds a rival that keeps state from call to call, or spoils its inputs. */
+static void time_checked_row(HarnessState *state, const Row *row, Operands *operands)
+{
+    Operands wanted;
+    if (!operands_create(&wanted, &row->problem, false)) {
+        harness_fail(state, "out of memory");
+        return;
+    }
+    cenn_isa_select("scalar");
+    row->what->run(&wanted, 1);
+    cenn_isa_select(row->problem.variant->name);
+    if (rival_agrees(state, row, operands, &wanted)) {
+        time_row(state, row, operands);
+        rival_agrees(state, row, operands, &wanted);
+    }
+    operands_destroy(&wanted);
 }
 
 static void measure(HarnessState *state, const void *context)
@@ -129,17 +176,20 @@ static void measure(HarnessState *state, const void *context)
     Crowd crowd = {.row = row};
     Operands operands = {0};
     cenn_isa_select(row->problem.variant->name);
-    const bool gathered = row->threads == 1 || gather(&crowd);
+    const bool gathered = row->problem.threads == 1 || gather(&crowd);
     pin_thread(0);
-    if (gathered && prepare(&operands, row, true))
-        time_row(state, row, &operands);
+    if (gathered && prepare(&operands, row, !rival_of(row)))
+        (rival_of(row) ? time_checked_row : time_row)(state, row, &operands);
     else
         harness_fail(state, "out of memory or threads");
     release(&operands);
     disperse(&crowd);
 }
 
-void register_row(const char *name, const Case *what, Problem problem, int threads)
+const char *register_row(const char *name, const Case *what, Problem problem)
 {
-    harness_register(name, measure, &(Row){what, problem, threads}, sizeof(Row));
+    if (problem.batch && (what->packed || what->padded))
+        return "a kernel on the library's own layouts takes no batch";
+    harness_register(name, measure, &(Row){what, problem}, sizeof(Row));
+    return NULL;
 }

@@ -5,6 +5,6 @@
 #include "bench/kernels/cases.h"
 
 /* With more than one thread, the others keep their cores busy with copies of the same work. */
-void register_row(const char *name, const Case *what, Problem problem, int threads);
+const char *register_row(const char *name, const Case *what, Problem problem);
 
 #endif

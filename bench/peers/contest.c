@@ -160,10 +160,11 @@ static void measure(HarnessState *state, const void *context)
     free(copies.memory);
 }
 
-void register_contest(const char *name, const Peer *peer, const Case *what, Problem problem)
+const char *register_contest(const char *name, const Peer *peer, const Case *what, Problem problem)
 {
-    for (size_t v = 0; cenn_variant_available(v); v++)
-        if (strcmp(cenn_isa_available(v), cenn_isa()) == 0)
-            problem.variant = cenn_variant_available(v);
+    if (problem.type != CENN_F32 || (problem.k != 3 && problem.k != 5) || problem.has_boundary ||
+        problem.gap || problem.batch || problem.threads > 1)
+        return "a peer takes f32, a K of 3 or 5, and nothing after the size";
     harness_register(name, measure, &(Row){peer, what, problem}, sizeof(Row));
+    return NULL;
 }

@@ -13,7 +13,6 @@ const char *peer_kernel(const Peer *peer);
 /* Adds "peer:KERNEL/NAME" and its version to the report's context. */
 void describe_peer(const Peer *peer);
 
-/* Against the variant in use now. */
-void register_contest(const char *name, const Peer *peer, const Case *what, Problem problem);
+const char *register_contest(const char *name, const Peer *peer, const Case *what, Problem problem);
 
 #endif

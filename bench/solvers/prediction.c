@@ -1,7 +1,7 @@
 #include "bench/solvers/prediction.h"
 
 #include <cenn/cenn.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 #include "bench/harness/pinning.h"
 #include "bench/harness/probes.h"
@@ -9,60 +9,82 @@
 
 enum {
     IMAGES = 32,
-    MAX_SIDE = 28,
     NETWORKS = 80,
-    LAYERS = 10,
-    TAPS = (2 * LAYERS - 1) * 5 * 5,
-    WEIGHTS = NETWORKS * (TAPS + LAYERS)
+    LAYERS = 10
 };
 
 typedef struct {
-    const Variant *variant;
-    size_t side;
-} Row;
+    Problem problem;
+    cenn_classifier *classifier;
+    float *numbers; /* serve as the weights and as the images */
+    int *labels;
+    cenn_status status;
+} Prediction;
 
-static float numbers[WEIGHTS]; /* serve as the weights and as the images */
-_Static_assert(IMAGES *MAX_SIDE *MAX_SIDE <= WEIGHTS, "the images must fit");
-
-static void run(void *classifier, size_t calls)
+static void run(void *context, size_t calls)
 {
-    for (int labels[IMAGES]; calls--;)
-        if (cenn_classifier_predict(classifier, numbers, IMAGES, 1, labels, NULL))
-            __builtin_trap();
+    Prediction *p = context;
+    while (calls-- && !p->status)
+        p->status = cenn_classifier_predict(p->classifier, p->numbers, p->problem.batch,
+                                            p->problem.threads, p->labels, NULL);
+}
+
+static size_t taps_of(const Problem *problem)
+{
+    return (size_t)NETWORKS * (2 * LAYERS - 1) * problem->k * problem->k;
+}
+
+static cenn_status prepare(Prediction *p)
+{
+    const Problem *problem = &p->problem;
+    const size_t weights = taps_of(problem) + (size_t)NETWORKS * LAYERS;
+    const size_t count = weights + problem->batch * problem->rows * problem->cols;
+    p->numbers = malloc(count * sizeof *p->numbers);
+    p->labels = malloc(problem->batch * sizeof *p->labels);
+    if (!p->numbers || !p->labels)
+        return CENN_ERROR_MEMORY;
+    Random random = {0};
+    for (size_t n = 0; n < count; n++)
+        p->numbers[n] = (float)(0.1 * random_signed(&random));
+    cenn_classifier_spec spec = CENN_CLASSIFIER_SPEC_INIT;
+    spec.rows = problem->rows;
+    spec.cols = problem->cols;
+    spec.k = (int)problem->k;
+    spec.classes = NETWORKS / spec.ensemble;
+    return cenn_classifier_create(&spec, p->numbers, weights, &p->classifier);
 }
 
 static void measure(HarnessState *state, const void *context)
 {
-    const Row *row = context;
-    Random random = {0};
-    for (size_t n = 0; n < WEIGHTS; n++)
-        numbers[n] = (float)(0.1 * random_signed(&random));
-    cenn_classifier_spec spec = CENN_CLASSIFIER_SPEC_INIT;
-    spec.rows = spec.cols = row->side;
-    spec.classes = NETWORKS / spec.ensemble;
-    cenn_classifier *classifier;
-    const cenn_status status = cenn_classifier_create(&spec, numbers, WEIGHTS, &classifier);
-    if (status) {
-        harness_fail(state, cenn_status_message(status));
-        return;
+    const Problem *problem = context;
+    const Kernels *kernels = problem->variant->kernels[CENN_F32];
+    Prediction p = {.problem = *problem};
+    p.status = prepare(&p);
+    if (!p.status) {
+        double seconds[2];
+        cenn_isa_select(problem->variant->name);
+        pin_unless_shared(problem->threads);
+        harness_time(state, 2, (Work[]){{run, &p}, peak_work(kernels)}, seconds);
+        const double cells = (double)(problem->batch * problem->rows * problem->cols);
+        harness_counter(state, "images/s", (double)problem->batch / seconds[0]);
+        count_flops(state, kernels, 2 * cells * (double)taps_of(problem), seconds[0],
+                    seconds[1] / problem->threads);
     }
-    const Kernels *kernels = row->variant->kernels[CENN_F32];
-    double seconds[2];
-    cenn_isa_select(row->variant->name);
-    pin_thread(0);
-    harness_time(state, 2, (Work[]){{run, classifier}, peak_work(kernels)}, seconds);
-    const double flops = 2.0 * IMAGES * NETWORKS * TAPS * (double)(row->side * row->side);
-    harness_counter(state, "images/s", IMAGES / seconds[0]);
-    harness_counter(state, "%peak", 100 * flops / seconds[0] * seconds[1] / peak_flops(kernels));
-    cenn_classifier_destroy(classifier);
+    if (p.status)
+        harness_fail(state, cenn_status_message(p.status));
+    cenn_classifier_destroy(p.classifier);
+    free(p.numbers);
+    free(p.labels);
 }
 
-void register_predictions(const Variant *variant)
+const char *register_prediction(const char *name, Problem problem)
 {
-    for (size_t side = 16; side <= MAX_SIDE && variant != cenn_variant_available(0);
-         side += MAX_SIDE - 16) {
-        char name[96];
-        (void)snprintf(name, sizeof name, "predict/%s/f32/K5/%zux%zu", variant->name, side, side);
-        harness_register(name, measure, &(Row){variant, side}, sizeof(Row));
-    }
+    const char *fault = stencil_fault(&problem, true);
+    if (fault)
+        return fault;
+    if (problem.type != CENN_F32 || problem.has_boundary || problem.gap)
+        return "the classifier is f32, and takes no boundary and no gap";
+    problem.batch = problem.batch ? problem.batch : IMAGES;
+    harness_register(name, measure, &problem, sizeof problem);
+    return NULL;
 }

@@ -1,9 +1,9 @@
+/* The paper's classifier on a batch of images. */
 #ifndef CENN_BENCH_SOLVERS_PREDICTION_H
 #define CENN_BENCH_SOLVERS_PREDICTION_H
 
-#include "dispatch/cpu/variants.h"
+#include "bench/kernels/operands.h"
 
-/* Rows for a batch of images through the paper's 80 networks. */
-void register_predictions(const Variant *variant);
+const char *register_prediction(const char *name, Problem problem);
 
 #endif

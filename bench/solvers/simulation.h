@@ -3,9 +3,8 @@
 #define CENN_BENCH_SOLVERS_SIMULATION_H
 
 #include "bench/kernels/operands.h"
-#include "tools/formats/template/template.h"
 
 /* A template runs as `cenn run` would run it. Without one, a dense K×K takes 256 Euler steps. */
-void register_simulation(const char *name, const Template *template, Problem problem, int threads);
+const char *register_simulation(const char *name, Problem problem);
 
 #endif

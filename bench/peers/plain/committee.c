@@ -1,6 +1,7 @@
 #include "bench/peers/plain/committee.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "solvers/random.h"
@@ -10,73 +11,101 @@ enum {
     K = PLAIN_MAX_HIDDEN,
     P = PLAIN_MAX_PATTERNS,
     R = PLAIN_MAX_BATCH,
-    WIDTH = 10
+    REFRESH_STEPS = 1024
 };
 
 typedef struct {
     unsigned constraints;
-    float cost, factors[R];
+    double cost, factors[R], shifts[R];
 } Unit;
 
-static float x[P][N], gram[P][P], weights[K][N], fields[K][P], best_cost;
-static int hidden_count, batch_size, chosen[R];
-static Unit best[K];
+/* A pattern's place in the search. */
+typedef struct {
+    int depth, tried, order[K];
+    double cost, least_rises[K];
+    bool solved[K];
+    Unit candidates[K];
+} Level;
 
-static void adatron(Unit *unit, const float *field)
+static const cenn_committee_options *settings;
+static float x[P][N], columns[N][P], gram[P][P], weights[K][N], fields[K][P];
+static int hidden_count, batch_size, chosen[R];
+static double best_cost, batch_gram[R][R], shortfalls[K][R], best[K][R];
+static const Unit *units[K];
+
+static void adatron(Unit *unit, const double *shortfall, int newest, double limit)
 {
-    float largest = 1;
-    for (int sweep = 0; sweep < 1000 && largest > 0.01F; sweep++) {
-        largest = 0;
-        for (int b = 0; b < batch_size; b++) {
-            if (!(unit->constraints >> b & 1))
+    for (int sweep = 0; sweep < settings->max_sweeps; sweep++) {
+        double largest = 0;
+        for (int b = newest; b >= 0; b--) {
+            const double gap = shortfall[b] - unit->shifts[b], step = fmax(gap, -unit->factors[b]);
+            if (!(unit->constraints >> b & 1) || step == 0)
                 continue;
-            const float h = field[chosen[b]];
-            float gap = 0 < h && h <= 1 ? 0 : 1 - h;
-            for (int c = 0; c < batch_size; c++)
-                gap -= unit->factors[c] * gram[chosen[b]][chosen[c]];
-            const float step = fmaxf(gap, -unit->factors[b]);
             unit->factors[b] += step;
             unit->cost += step * (2 * gap - step);
-            largest = fmaxf(largest, fabsf(step));
+            for (int c = 0; c < R; c++)
+                unit->shifts[c] += step * batch_gram[b][c];
+            largest = sweep > 0 || b < newest ? fmax(largest, fabs(step)) : largest;
         }
+        if (unit->cost >= limit || largest <= settings->tolerance)
+            return;
     }
 }
 
-/* Each unit's problem is solved once a node, and the primes are tried cheapest first. */
-static void search(const Unit units[K], int depth, float cost)
+static void search(int depth, double cost);
+
+/* Picks `left` more units for the majority, each solved only once it is needed. */
+static void pick(Level *level, int from, int left, double cost)
+{
+    if (left == 0 || cost >= best_cost) {
+        level->tried++;
+        if (cost < best_cost)
+            search(level->depth + 1, cost);
+        return;
+    }
+    for (; from + left <= hidden_count; from++) {
+        double bound = cost;
+        for (int place = from; place < from + left; place++)
+            bound += level->least_rises[level->order[place]];
+        if (bound >= best_cost || level->tried >= settings->width)
+            return;
+        const int i = level->order[from];
+        const Unit *before = units[i];
+        Unit *after = &level->candidates[i];
+        if (!level->solved[i]) {
+            *after = *before;
+            after->constraints |= 1U << level->depth;
+            if (level->least_rises[i] > 0)
+                adatron(after, shortfalls[i], level->depth, best_cost - level->cost + before->cost);
+            level->solved[i] = true;
+        }
+        units[i] = after;
+        pick(level, from + 1, left - 1, cost + after->cost - before->cost);
+        units[i] = before;
+    }
+}
+
+static void search(int depth, double cost)
 {
     if (depth == batch_size) {
         best_cost = cost;
-        memcpy(best, units, sizeof best);
+        for (int i = 0; i < hidden_count; i++)
+            memcpy(best[i], units[i]->factors, sizeof best[i]);
         return;
     }
-    Unit solved[K], next[K];
-    float costs[1 << K];
-    int primes[1 << K], count = 0;
+    static Level levels[R];
+    Level *level = &levels[depth];
+    level->depth = depth, level->tried = 0, level->cost = cost;
     for (int i = 0; i < hidden_count; i++) {
-        solved[i] = units[i];
-        solved[i].constraints |= 1U << depth;
-        adatron(&solved[i], fields[i]);
+        const double gap = fmax(0, shortfalls[i][depth] - units[i]->shifts[depth]);
+        level->least_rises[i] = gap * gap;
+        level->solved[i] = false;
+        int place = i;
+        for (; place > 0 && level->least_rises[level->order[place - 1]] > gap * gap; place--)
+            level->order[place] = level->order[place - 1];
+        level->order[place] = i;
     }
-    for (int prime = 0; prime < 1 << hidden_count; prime++) {
-        if (__builtin_popcount((unsigned)prime) != hidden_count / 2 + 1)
-            continue;
-        costs[count] = 0;
-        for (int i = 0; i < hidden_count; i++)
-            costs[count] += (prime >> i & 1 ? solved : units)[i].cost;
-        primes[count++] = prime;
-    }
-    for (int tried = 0; tried < WIDTH && tried < count; tried++) {
-        int cheapest = 0;
-        for (int p = 1; p < count; p++)
-            cheapest = costs[p] < costs[cheapest] ? p : cheapest;
-        if (costs[cheapest] >= best_cost)
-            return;
-        for (int i = 0; i < hidden_count; i++)
-            next[i] = (primes[cheapest] >> i & 1 ? solved : units)[i];
-        search(next, depth + 1, costs[cheapest]);
-        costs[cheapest] = 1e30F;
-    }
+    pick(level, 0, hidden_count / 2 + 1, cost);
 }
 
 static void move(int unit, int pattern, float factor, int count)
@@ -89,12 +118,22 @@ static void move(int unit, int pattern, float factor, int count)
 
 static void madatron(int count)
 {
-    best_cost = 1e29F;
-    search((Unit[K]){{0}}, 0, 0);
+    static const Unit none;
+    for (int b = 0; b < batch_size; b++) {
+        for (int c = 0; c < batch_size; c++)
+            batch_gram[b][c] = gram[chosen[b]][chosen[c]];
+        for (int i = 0; i < hidden_count; i++) {
+            const double h = fields[i][chosen[b]];
+            shortfalls[i][b] = 0 < h && h <= 1 ? 0 : 1 - h;
+            units[i] = &none;
+        }
+    }
+    best_cost = 1e300;
+    search(0, 0);
     for (int i = 0; i < hidden_count; i++)
         for (int b = 0; b < batch_size; b++)
-            if (best[i].factors[b] != 0)
-                move(i, chosen[b], best[i].factors[b], count);
+            if (best[i][b] != 0)
+                move(i, chosen[b], (float)best[i][b], count);
 }
 
 static void madaline(int count)
@@ -122,26 +161,26 @@ static float dot(const float *a, const float *b)
     return sum;
 }
 
+static void project(const float *vector, float *out, int count)
+{
+    memset(out, 0, (size_t)count * sizeof *out);
+    for (int j = 0; j < N; j++)
+        for (int p = 0; p < count; p++)
+            out[p] += vector[j] * columns[j][p];
+}
+
 static void prepare(const float *patterns, const int *labels, int count, Random *random)
 {
-    static float columns[N][P];
     for (int p = 0; p < count; p++, patterns += N) {
         const float scale = (float)labels[p] / sqrtf(dot(patterns, patterns));
         for (int j = 0; j < N; j++)
             columns[j][p] = x[p][j] = scale * patterns[j];
     }
-    for (int p = 0; p < count; p++) {
-        memset(gram[p], 0, sizeof gram[p]);
+    for (int p = 0; p < count; p++)
+        project(x[p], gram[p], count);
+    for (int i = 0; i < hidden_count; i++)
         for (int j = 0; j < N; j++)
-            for (int o = 0; o < count; o++)
-                gram[p][o] += x[p][j] * columns[j][o];
-    }
-    for (int i = 0; i < hidden_count; i++) {
-        for (int j = 0; j < N; j++)
-            weights[i][j] = 0.1F * (float)random_signed(random);
-        for (int p = 0; p < count; p++)
-            fields[i][p] = dot(weights[i], x[p]);
-    }
+            weights[i][j] = (float)(0.1 * random_signed(random));
 }
 
 static int list_wrong(int count, int *wrong)
@@ -157,20 +196,29 @@ static int list_wrong(int count, int *wrong)
     return found;
 }
 
-int plain_committee(const float *patterns, const int *labels, int count, int hidden, int batch,
-                    int steps)
+void plain_committee(const cenn_committee_options *options, const float *patterns,
+                     const int *labels, int count, int hidden, float *best_weights)
 {
-    Random random = {1};
+    Random random = random_stream(options->seed, 0, 0);
+    settings = options;
     hidden_count = hidden;
     prepare(patterns, labels, count, &random);
-    int wrong[P], left;
-    while ((left = list_wrong(count, wrong)) > 0 && steps-- > 0) {
-        for (batch_size = 0; batch_size < batch && left > 0; batch_size++) {
-            const size_t place = random_below(&random, (size_t)left);
-            chosen[batch_size] = wrong[place];
-            wrong[place] = wrong[--left];
+    int wrong[P], fewest = P;
+    for (uint64_t step = 0;; step++) {
+        for (int i = 0; i < hidden && step % REFRESH_STEPS == 0; i++)
+            project(weights[i], fields[i], count);
+        int left = list_wrong(count, wrong);
+        if (left < fewest) {
+            fewest = left;
+            memcpy(best_weights, weights, (size_t)hidden * sizeof *weights);
         }
-        (batch == 1 ? madaline : madatron)(count);
+        if (left == 0 || step == options->max_steps)
+            return;
+        for (batch_size = 0; batch_size < options->batch && left > 0; batch_size++) {
+            const size_t place = random_below(&random, (size_t)left--);
+            chosen[batch_size] = wrong[place];
+            memmove(wrong + place, wrong + place + 1, ((size_t)left - place) * sizeof *wrong);
+        }
+        (options->rule == CENN_RULE_MADALINE ? madaline : madatron)(count);
     }
-    return left;
 }

@@ -1,6 +1,8 @@
-/* MadaTron as its paper describes it, in plain loops left to -O3 -march=native. */
+/* MadaTron with the library's search, in plain loops left to -O3 -march=native. */
 #ifndef CENN_BENCH_PEERS_PLAIN_COMMITTEE_H
 #define CENN_BENCH_PEERS_PLAIN_COMMITTEE_H
+
+#include <cenn/committee.h>
 
 enum {
     PLAIN_INPUTS = 30,
@@ -10,10 +12,10 @@ enum {
 };
 
 /*
- * Trains a majority from small random weights, with q = 2, AdaTron's tolerance at 0.01 and fields
- * kept through the Gram matrix. A batch of 1 is Madaline I. Returns how many patterns end up wrong.
+ * cenn_committee_train for a majority, with q = 2: the same draws, bounds, warm starts and Gram
+ * matrix, and so the same steps until rounding parts them.
  */
-int plain_committee(const float *patterns, const int *labels, int count, int hidden, int batch,
-                    int steps);
+void plain_committee(const cenn_committee_options *options, const float *patterns,
+                     const int *labels, int count, int hidden, float *best_weights);
 
 #endif

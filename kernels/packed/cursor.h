@@ -15,6 +15,14 @@ INLINE Cursor first_cell(Shape shape)
     return (Cursor){0, width, stride, stride - width, (shape.rows - 1) * stride + width - LANES};
 }
 
+INLINE Cursor first_cell_from(Shape shape, ptrdiff_t row)
+{
+    Cursor cursor = first_cell(shape);
+    cursor.offset += row * cursor.stride;
+    cursor.row_end += row * cursor.stride;
+    return cursor;
+}
+
 INLINE bool has_cells(const Cursor *cursor)
 {
     return cursor->offset <= cursor->last;

@@ -2,7 +2,7 @@
  * One step on packed planes. Any template is a list of taps, each a weight and an offset, and a
  * block of cells takes one tap at a time: a load for each multiply-add, and no edge case.
  */
-#include "kernels/packed/cursor.h"
+#include "kernels/packed/columns.h"
 #include "kernels/packed/slide.h"
 
 enum {
@@ -28,12 +28,12 @@ INLINE Tap *list_taps(const Motion *motion, Tap *tap)
     return tap;
 }
 
-NOINLINE void evolve_by_taps(const Motion *motion, EvolveResult result)
+NOINLINE void evolve_by_taps(const Motion *motion, EvolveResult result, ptrdiff_t first_row)
 {
     Tap taps[CENN_MAX_K * CENN_MAX_K];
     const Tap *end = list_taps(motion, taps);
     const Operands o = operands_of(motion, result);
-    for (Cursor cursor = first_cell(motion->shape); has_cells(&cursor);) {
+    for (Cursor cursor = first_cell_from(motion->shape, first_row); has_cells(&cursor);) {
         ptrdiff_t at[BLOCK_CELLS];
         vec sums[BLOCK_CELLS];
         next_block(&cursor, BLOCK_CELLS, at);
@@ -57,8 +57,11 @@ NOINLINE void evolve_by_taps(const Motion *motion, EvolveResult result)
 
 void KERNEL(packed_evolve)(const Motion *motion, EvolveResult result)
 {
-    if (motion->y)
-        evolve_by_taps(motion, result);
-    else
+    if (!motion->y) {
         evolve_sliding(motion, result);
+        return;
+    }
+    const ptrdiff_t done = evolve_by_columns(motion, result);
+    if (done < motion->shape.rows)
+        evolve_by_taps(motion, result, done);
 }

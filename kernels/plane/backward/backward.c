@@ -140,20 +140,22 @@ NOINLINE void run_tiles(Job *job, const Signal *delta)
 NOINLINE void run_narrow(Job *job, Signal signal)
 {
     const ptrdiff_t k = job->taps.k;
-    Flat flat;
-    Chunk staged, sums;
+    Chunk staged, results;
     signal.kind = SIGNAL_DELTA;
-    for (start_flat(&flat, &signal.plane, k, signal.boundary); next_chunk(&flat);) {
-        const real *delta = stage_chunk(&flat, signal, &staged);
+    for (Flat flat = start_flat(&signal.plane, k, signal.boundary); next_chunk(&flat);) {
+        const real *delta = stage_input(&flat, signal, &staged);
         job->bias += sum_chunk(delta, NULL, flat.count);
         if (job->taps.count)
             add_flat_tap_sums(&flat, delta, job->taps.count, job->taps.inputs,
                               job->weight_gradients);
         for (int t = 0; t < opaque(job->adjoints); t++) {
-            fill_vectors(sums.cells, 0, round_up(flat.count, FLAT_BLOCK), 0);
-            add_flat_template(&flat, (FlatTemplate){cell(job->weights[t], k - 1, k - 1), -1, false},
-                              delta, sums.cells);
-            store_chunk(&flat, sums.cells, job->input_gradients[t]);
+            const FlatTemplate turned = {cell(job->weights[t], k - 1, k - 1), -1, false};
+            real *target = chunk_target(&flat, job->input_gradients[t], &results);
+            for (FlatBlock block = before_first_block(&flat); next_flat_block(&flat, &block, 0);) {
+                add_flat_template(flat, turned, delta, &block);
+                store_flat_block(&flat, &block, target);
+            }
+            scatter_chunk(&flat, &results, job->input_gradients[t]);
         }
     }
 }

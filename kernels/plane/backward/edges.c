@@ -55,6 +55,7 @@ static cenn_plane piece_of(Line line, ptrdiff_t from, ptrdiff_t count, real *roo
 {
     if (line.step == 1)
         return row_plane(line.first + from, count);
+#pragma GCC unroll 4
     for (ptrdiff_t c = 0; c < count; c++)
         room[c] = line.first[(from + c) * line.step];
     return row_plane(room, count);
@@ -68,33 +69,37 @@ static real *tap_at(const Edge *edge, const cenn_plane *weights, ptrdiff_t out, 
                          : cell(weights, across, edge->r + along);
 }
 
-/* The edge's cell that shows at `position`: negative for none, or for the fixed value. */
-static ptrdiff_t shown_at(const Edge *edge, ptrdiff_t position)
+/* The corner that a zero-flux boundary shows at a position past an end of the edge. */
+static real *end_of(const Edge *edge, Line line, ptrdiff_t position)
 {
-    return index_showing(edge->upright ? CENN_BOUNDARY_FIXED : edge->layer->boundary.kind, position,
-                         edge->length);
+    return line.first + (position < 0 ? 0 : edge->length - 1) * line.step;
 }
 
-/* The line beyond the edge, over the `count` positions from `from`, which may pass its ends. */
-static void load_beyond(const Edge *edge, const Term *term, ptrdiff_t from, ptrdiff_t count,
-                        real *to)
+/* The line beyond the edge, at `count` positions from `from`, which may pass its ends. */
+static const real *line_beyond(const Edge *edge, const Term *term, ptrdiff_t from, ptrdiff_t count,
+                               real *room)
 {
     const bool fixed = edge->layer->boundary.kind == CENN_BOUNDARY_FIXED;
     const real value = (real)edge->layer->boundary.value;
     const Line line = line_at(edge, term->input, 0);
     const ptrdiff_t begin = max_index(-from, 0), end = min_index(edge->length - from, count);
-    const cenn_plane inside = row_plane(to + begin, end - begin);
+    cenn_plane inside = row_plane(room + begin, end - begin);
     if (fixed) {
         memset(inside.data, 0, inside.cols * sizeof(real));
         KERNEL(rescale)(0, value, &inside, &inside);
     } else {
-        memmove(inside.data, piece_of(line, from + begin, end - begin, inside.data).data,
-                inside.cols * sizeof(real));
+        inside = piece_of(line, from + begin, end - begin, inside.data);
     }
-    for (ptrdiff_t c = begin ? 0 : end; c < count; c = c + 1 == begin ? end : c + 1)
-        to[c] = edge->upright ? 0
-                : fixed       ? value
-                              : line.first[shown_at(edge, from + c) * line.step];
+    if (end - begin == count)
+        return inside.data;
+    memmove(room + begin, inside.data, inside.cols * sizeof(real));
+    for (ptrdiff_t c = 0; c < count; c++) {
+        if (c == begin)
+            c = end - 1;
+        else
+            room[c] = edge->upright ? 0 : fixed ? value : *end_of(edge, line, from + c);
+    }
+    return room;
 }
 
 /* Adds the gradient of the line beyond the edge to the cells that it shows. */
@@ -107,12 +112,17 @@ static void fold_back(const Edge *edge, const Term *term, ptrdiff_t from, ptrdif
         const cenn_plane inside = row_plane(gradient + begin, end - begin),
                          own = row_plane(line.first + from + begin, end - begin);
         KERNEL(update)(-1, &inside, &own, &own);
+    } else {
+#pragma GCC unroll 4
+        for (ptrdiff_t c = begin; c < end; c++)
+            line.first[(from + c) * line.step] += gradient[c];
     }
-    for (ptrdiff_t c = begin; line.step != 1 && c < end; c++)
-        line.first[(from + c) * line.step] += gradient[c];
-    for (ptrdiff_t c = begin ? 0 : end; !edge->upright && c < count;
-         c = c + 1 == begin ? end : c + 1)
-        line.first[shown_at(edge, from + c) * line.step] += gradient[c];
+    for (ptrdiff_t c = 0; c < count && !edge->upright; c++) {
+        if (c == begin)
+            c = end - 1;
+        else
+            *end_of(edge, line, from + c) += gradient[c];
+    }
 }
 
 /* Row d − 1 is the sum of δ's first d lines, with 2r zeros at each end. */
@@ -122,8 +132,11 @@ static void sum_deltas(const Edge *edge, ptrdiff_t from, ptrdiff_t count, DeltaS
 {
     for (ptrdiff_t d = 0; d < edge->r; d++) {
         const cenn_plane sum = row_plane(sums[d] + 2 * edge->r, count);
-        memset(sums[d], 0, (size_t)(count + 4 * edge->r) * sizeof(real));
-        if (d < edge->depth) {
+        memset(sums[d], 0, sizeof(real) * 2 * MAX_RADIUS);
+        memset(sums[d] + 2 * edge->r + count, 0, sizeof(real) * 2 * MAX_RADIUS);
+        if (d >= edge->depth) {
+            memset(sum.data, 0, sum.cols * sizeof(real));
+        } else {
             real room[PIECE];
             const cenn_plane grad = piece_of(line_at(edge, edge->grad, d), from, count, sum.data),
                              y = piece_of(line_at(edge, edge->y_next, d), from, count, room);
@@ -140,14 +153,12 @@ static void add_tap_gradients(const Edge *edge, const Term *term, ptrdiff_t from
                               DeltaSums sums)
 {
     const ptrdiff_t r = edge->r;
-    real beyond[MAX_RADIUS + PIECE + MAX_RADIUS];
-    load_beyond(edge, term, from - r, count + 2 * r, beyond);
+    real room[MAX_RADIUS + PIECE + MAX_RADIUS], totals[CENN_MAX_K];
+    const real *beyond = line_beyond(edge, term, from - r, count + 2 * r, room);
     for (ptrdiff_t out = 1; out <= r; out++) {
-        const cenn_plane sum = row_plane(sums[out - 1] + 2 * r, count);
-        for (ptrdiff_t along = -r; along <= r; along++) {
-            const cenn_plane seen = row_plane(beyond + r + along, count);
-            *tap_at(edge, term->weights_gradient, out, along) += (real)KERNEL(dot)(&sum, &seen);
-        }
+        KERNEL(shifted_dots)(sums[out - 1] + 2 * r, beyond, count, 2 * r + 1, totals);
+        for (ptrdiff_t along = -r; along <= r; along++)
+            *tap_at(edge, term->weights_gradient, out, along) += totals[r + along];
     }
 }
 

@@ -82,3 +82,24 @@ double KERNEL(largest)(const cenn_plane *plane)
     }
     return largest_lane(largest);
 }
+
+/* Three shifts at a time keep enough sums in flight; the last three step back. */
+void KERNEL(shifted_dots)(const real *a, const real *b, ptrdiff_t count, ptrdiff_t k, real *totals)
+{
+    for (ptrdiff_t shift = 0; shift < k; shift += 3) {
+        const ptrdiff_t first = min_index(shift, k - 3);
+        Sum sums[3] = {0};
+        for (ptrdiff_t c = 0; c < count; c += SUM_LANES) {
+            UNROLL
+            for (ptrdiff_t n = 0; n < (ptrdiff_t)3 * SUM_VECS; n++) {
+                const ptrdiff_t at = c + n / 3 * LANES;
+                vec *sum = &sums[n % 3].parts[n / 3];
+                if (c + SUM_LANES <= count)
+                    *sum = add_cells(*sum, a + at, b + at + first + n % 3, LANES);
+                else if (at < count)
+                    *sum = add_cells(*sum, a + at, b + at + first + n % 3, count - at);
+            }
+        }
+        store_totals(sums, 3, totals + first);
+    }
+}

@@ -63,6 +63,13 @@ INLINE real total_of(Sum sum)
     return lanes[0];
 }
 
+INLINE void store_totals(const Sum sums[], int count, real totals[])
+{
+    UNROLL
+    for (int s = 0; s < count; s += LANES)
+        vec_store_some(totals + s, count - s, totals_of(sums + s, min_index(count - s, LANES)));
+}
+
 /* Of a narrow grid's chunk, or of its products with another. */
 INLINE real sum_chunk(const real *a, const real *b, ptrdiff_t count)
 {

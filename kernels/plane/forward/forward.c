@@ -15,19 +15,26 @@ enum {
 NOINLINE void run_flat(const Job *job)
 {
     const Stencil *stencil = &job->stencil;
-    Flat flat;
-    Chunk input, sums;
-    for (start_flat(&flat, job->out, stencil->k, stencil->boundary); next_chunk(&flat);) {
-        fill_vectors(sums.cells, 0, round_up(flat.count, FLAT_BLOCK), job->bias);
-        for (int term = 0; term < opaque(stencil->terms); term++) {
-            const Signal signal = plain_signal(stencil->inputs[term], stencil->boundary);
-            add_flat_template(&flat, (FlatTemplate){stencil->taps[term], 1, false},
-                              stage_chunk(&flat, signal, &input), sums.cells);
+    const real bias = job->bias, slope = job->slope;
+    const bool fuse_pwl = job->fuse_pwl;
+    Chunk staged[MAX_TERMS], results;
+    for (Flat flat = start_flat(job->out, stencil->k, stencil->boundary); next_chunk(&flat);) {
+        const real *inputs[MAX_TERMS];
+        for (int t = 0; t < opaque(stencil->terms); t++)
+            inputs[t] =
+                stage_input(&flat, plain_signal(stencil->inputs[t], flat.boundary), &staged[t]);
+        real *target = chunk_target(&flat, job->out, &results);
+        for (FlatBlock block = before_first_block(&flat); next_flat_block(&flat, &block, bias);) {
+            for (int t = 0; t < opaque(stencil->terms); t++)
+                add_flat_template(flat, (FlatTemplate){stencil->taps[t], 1, false}, inputs[t],
+                                  &block);
+            UNROLL
+            for (int v = 0; v < FLAT_VECS; v++)
+                if (fuse_pwl)
+                    block.cells[v] = vec_output(block.cells[v], slope);
+            store_flat_block(&flat, &block, target);
         }
-        const cenn_plane chunk = {sums.cells, job->out->type, 1, (size_t)flat.count, 0};
-        if (job->fuse_pwl)
-            KERNEL(activate)((cenn_activation){CENN_ACTIVATION_PWL, job->slope}, &chunk, &chunk);
-        store_chunk(&flat, sums.cells, job->out);
+        scatter_chunk(&flat, &results, job->out);
     }
 }
 

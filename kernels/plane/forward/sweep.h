@@ -7,7 +7,8 @@
  *   capped   as wide              at the top or the bottom, under a fixed boundary
  *   edge     as tall              at any side
  *   last     5 × 1                at any side, for the rows that are left at the bottom
- *   low      up to 4 × 1          in a grid that has fewer rows still
+ *   low      up to 4 × 1          at the sides of a grid that has fewer rows still
+ *   line     1 × 8                between those sides
  */
 #ifndef CENN_KERNELS_PLANE_FORWARD_SWEEP_H
 #define CENN_KERNELS_PLANE_FORWARD_SWEEP_H
@@ -17,6 +18,8 @@
 enum {
     PREFERS_TALL = sizeof(vec) == 64, /* a narrower column would use only a part of each line */
     LAST_ROWS = 5,
+    LINE_VECS = 8,
+    LINE_COLS = LINE_VECS * LANES,
     STAGE_COLS = 512 / sizeof(real),
     STAGE_STRIDE = STAGE_COLS + 2 * MAX_MARGIN,
     WIDE_BYTES = sizeof(vec) * WIDE_ROWS * WIDE_VECS,
@@ -42,6 +45,14 @@ INLINE void store_outputs(Block block, const cenn_plane *out, const vec cells[],
         store_block_through(block, out, cells, (Finish){.apply = clamped});
     else
         store_block_through(block, out, cells, (Finish){pwl, NULL, slope});
+}
+
+INLINE void store_results(const Job *job, Block block, const cenn_plane *out, const vec cells[])
+{
+    if (job->fuse_pwl)
+        store_outputs(block, out, cells, job->slope);
+    else
+        store_block(block, out, cells);
 }
 
 /* What the blocks of a run share, worked out once: scalar set-up does not hide behind the FMAs. */
@@ -83,10 +94,7 @@ INLINE void run_block(const Job *job, const View *view, const Band *band, Block 
     if (streamed)
         prefetch_bytes(address_of(job->out, ahead.i, ahead.j), WIDE_BYTES);
     const cenn_plane out = {.data = band->out, .stride = band->out_stride};
-    if (job->fuse_pwl)
-        store_outputs(block, &out, cells, job->slope);
-    else
-        store_block(block, &out, cells);
+    store_results(job, block, &out, cells);
 }
 
 /*
@@ -224,6 +232,42 @@ NOINLINE void run_middle(Job *job, const Runs *runs, ptrdiff_t i, ptrdiff_t rows
     }
 }
 
+/* Each tap is a load from its own row, so the rows need not lie evenly apart. */
+INLINE void add_line_term(const Stencil *stencil, int term, ptrdiff_t i, ptrdiff_t j, vec cells[])
+{
+    const ptrdiff_t k = stencil->k, r = k / 2;
+    const real fill = stencil->view.fill;
+    for (ptrdiff_t m = 0; m < k; m++) {
+        for (ptrdiff_t l = 0; l < k; l++) {
+            const ptrdiff_t row = index_showing(stencil->boundary.kind, i + l - r, stencil->rows);
+            if (row < 0 && fill == 0)
+                continue;
+            const vec tap = vec_splat(stencil->taps[term][l * k + m]);
+            const real *input = (real *)address_in(&stencil->view, term, row, j + m - r);
+            UNROLL
+            for (ptrdiff_t v = 0; v < LINE_VECS; v++)
+                cells[v] =
+                    vec_fma(tap, row < 0 ? vec_splat(fill) : vec_load(input + v * LANES), cells[v]);
+        }
+    }
+}
+
+NOINLINE void run_lines(const Job *job, ptrdiff_t from, ptrdiff_t to)
+{
+    const Stencil stencil = job->stencil;
+    for (ptrdiff_t column = from; column < to; column += LINE_COLS) {
+        for (ptrdiff_t i = 0; i < stencil.rows; i++) {
+            const Block block = {
+                {.rows = 1, .vecs = LINE_VECS}, i, min_index(column, to - LINE_COLS), 1, LANES};
+            vec cells[LINE_VECS];
+            fill_block(block, vec_splat(job->bias), cells);
+            for (int term = 0; term < opaque(stencil.terms); term++)
+                add_line_term(&stencil, term, i, block.j, cells);
+            store_results(job, block, job->out, cells);
+        }
+    }
+}
+
 /* Whether the rows that a tall block reads would crowd into too few of the L1's sets. */
 INLINE bool is_crowded(const Stencil *stencil)
 {
@@ -247,12 +291,14 @@ NOINLINE void sweep(Job *job)
     const ptrdiff_t east = cols - round_up(cols - clear, LANES);
     const ptrdiff_t to = min_index(
         from + (tall ? round_up(east - from, LANES) : round_up(east - from, WIDE_COLS)), clear);
-    const bool has_middle = to - from >= width && rows >= WIDE_ROWS;
+    const bool low = rows < WIDE_ROWS, has_middle = to - from >= (low ? LINE_COLS : width);
     for (ptrdiff_t i = 0; i < rows; i += TALL_ROWS) {
         const ptrdiff_t height = min_index(TALL_ROWS, rows - i);
         if (!has_middle || from > 0)
             run_edges(job, runs, i, height, 0, has_middle ? from : cols);
-        if (has_middle && !tall)
+        if (has_middle && low)
+            run_lines(job, from, to);
+        else if (has_middle && !tall)
             run_middle(job, runs, i, height, from, to);
         else if (has_middle && is_interior(stencil, i, TALL_ROWS) && height == TALL_ROWS)
             runs->tall(job, &stencil->view, i, from, to);

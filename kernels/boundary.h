@@ -10,7 +10,7 @@
 /* The row or column, of `count`, that shows at `index`; −1 where the fixed value does. */
 static inline ptrdiff_t index_showing(cenn_boundary_kind kind, ptrdiff_t index, ptrdiff_t count)
 {
-    if ((size_t)index < (size_t)count)
+    if (__builtin_expect((size_t)index < (size_t)count, 1))
         return index;
     if (kind == CENN_BOUNDARY_PERIODIC)
         return wrapped(index, count);

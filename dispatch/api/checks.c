@@ -9,8 +9,8 @@ Span cenn_span_of(const cenn_plane *plane)
         (reach | (cells - 1) | stride_length(plane)) >= limit)
         return NO_SPAN;
     const size_t bytes = cell_bytes(plane->type);
-    return (Span){(uintptr_t)plane->data - (plane->stride < 0 ? reach * bytes : 0),
-                  (reach + plane->cols) * bytes};
+    const uintptr_t lowest = (uintptr_t)plane->data - (plane->stride < 0 ? reach * bytes : 0);
+    return (Span){lowest, lowest + (reach + plane->cols) * bytes};
 }
 
 /* Side-by-side views of one array, such as its left and right halves, meet without sharing. */

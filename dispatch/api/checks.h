@@ -19,8 +19,7 @@ enum {
 
 /* The addresses from a plane's lowest cell to just past its highest. */
 typedef struct {
-    uintptr_t begin;
-    size_t bytes;
+    uintptr_t begin, end;
 } Span;
 
 #define NO_SPAN ((Span){0, 0})
@@ -85,7 +84,7 @@ static inline Span check_apart(Checks *checks, const cenn_plane *plane, Span spa
 #pragma GCC unroll 4
     for (int o = 0; o < checks->output_count; o++) {
         const Span out = checks->spans[o];
-        if (!LIKELY(span.begin + span.bytes - 1 - out.begin >= span.bytes - 1 + out.bytes))
+        if (!LIKELY(span.begin >= out.end || out.begin >= span.end))
             expect(checks, cenn_may_meet(plane, checks->outputs[o], checks->in_place),
                    CENN_ERROR_OVERLAP);
     }
@@ -111,10 +110,11 @@ static inline Span check_input(Checks *checks, const cenn_plane *plane)
         !expect(checks, plane->rows == rows && plane->cols == cols, CENN_ERROR_SHAPE))
         return NO_SPAN;
     const size_t stride = (size_t)plane->stride;
-    Span span = {(uintptr_t)plane->data, ((rows - 1) * stride + cols) * cell_bytes(checks->type)};
+    const uintptr_t first = (uintptr_t)plane->data;
+    Span span = {first, first + ((rows - 1) * stride + cols) * cell_bytes(checks->type)};
     if (!LIKELY(((rows - 1) | (cols - 1) | stride) < MODEST_SIDE)) {
         span = cenn_span_of(plane);
-        if (!expect(checks, span.bytes, CENN_ERROR_SHAPE))
+        if (!expect(checks, span.end, CENN_ERROR_SHAPE))
             return NO_SPAN;
     }
     return check_apart(checks, plane, span);
@@ -124,7 +124,7 @@ static inline Span check_input(Checks *checks, const cenn_plane *plane)
 static inline Span check_writable(Checks *checks, const cenn_plane *plane)
 {
     const Span span = check_input(checks, plane);
-    if (span.bytes)
+    if (span.end)
         expect(checks, stride_length(plane) >= plane->cols || plane->rows == 1, CENN_ERROR_OVERLAP);
     return span;
 }
@@ -142,8 +142,8 @@ static inline Span check_template(Checks *checks, const cenn_plane *plane, size_
                     (plane->stride == (ptrdiff_t)k || k == 1),
                 CENN_ERROR_TEMPLATE))
         return NO_SPAN;
-    return check_apart(checks, plane,
-                       (Span){(uintptr_t)plane->data, k * k * cell_bytes(checks->type)});
+    const uintptr_t first = (uintptr_t)plane->data;
+    return check_apart(checks, plane, (Span){first, first + k * k * cell_bytes(checks->type)});
 }
 
 static inline void check_boundary(Checks *checks, cenn_boundary boundary)

@@ -89,7 +89,7 @@ INLINE vec vec_saturate(vec x)
     return _mm256_castsi256_ps(
         _mm256_min_epu32(bottom, _mm256_min_epi32(top, _mm256_castps_si256(x))));
 #else
-    return vec_clamp(x);
+    return vec_clamp_to(x, vec_splat(1));
 #endif
 }
 

@@ -71,12 +71,15 @@ INLINE void vec_store_first(real *target, ptrdiff_t count, vec v)
     (void)count;
 }
 
-INLINE vec vec_saturate(vec x)
+INLINE vec vec_clamp_to(vec x, vec limit)
 {
-    return OP(vmaxq)(vec_splat(-1), OP(vminq)(vec_splat(1), x));
+    return OP(vmaxq)(OP(vnegq)(limit), OP(vminq)(limit, x));
 }
 
-#define vec_clamp vec_saturate
+INLINE vec vec_saturate(vec x)
+{
+    return vec_clamp_to(x, vec_splat(1));
+}
 
 INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
 {

@@ -13,7 +13,7 @@
  * vec_store_first(p, n, v)       likewise
  * vec_max_bits(a, b)             the larger of two magnitudes, where a NaN is largest of all
  * vec_saturate(x)                clamp(x, −1, 1); a NaN may give anything
- * vec_clamp(x)                   the same, but a NaN stays one; it may be slower
+ * vec_clamp_to(x, limit)         clamp(x, −limit, limit); a NaN stays one
  * vec_if_less(a, b, then, else)  lane by lane
  * vec_positive_bits(x)           bit t is set where lane t is above 0
  * vec_unequal_bits(a, b)         bit t is set unless lane t compares equal
@@ -73,6 +73,11 @@ INLINE int opaque(int count)
 
 #include ISA_HEADER
 _Static_assert(sizeof(vec) == CELL_BYTES, "a packed cell is one vector");
+
+INLINE vec vec_clamp(vec x)
+{
+    return vec_clamp_to(x, vec_splat(1));
+}
 
 /* Up to a whole vector: `count` is positive and may exceed LANES. */
 INLINE vec vec_load_some(const real *source, ptrdiff_t count)

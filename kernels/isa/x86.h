@@ -18,7 +18,7 @@ INLINE vec vec_accumulate(vec sum, vec a, vec b)
 #define vec_accumulate_splat vec_accumulate
 
 /* Given a NaN, these return their second operand. */
-INLINE vec vec_clamp(vec x)
+INLINE vec vec_clamp_to(vec x, vec limit)
 {
-    return OP(max)(vec_splat(-1), OP(min)(vec_splat(1), x));
+    return OP(max)(vec_sub(vec_splat(0), limit), OP(min)(limit, x));
 }

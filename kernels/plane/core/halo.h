@@ -66,49 +66,75 @@ INLINE void fill_vectors(real *row, ptrdiff_t from, ptrdiff_t to, real fill)
     }
 }
 
-/* Column j of the buffer, where that shows a column of the grid that no vector has reached. */
-INLINE void copy_halo_column(const Signal *s, Region box, ptrdiff_t r, ptrdiff_t j, real *to,
-                             ptrdiff_t stride)
+/* A buffer row's columns: the fill from `begin`, whole vectors of the grid from `from` up to
+   `whole`, `rest` cells more, and the fill again up to `end`. */
+typedef struct {
+    ptrdiff_t begin, from, whole, rest, end;
+    Shift rest_then_fill;
+    /* Halo columns that no vector reaches, and the columns that they show. */
+    ptrdiff_t singles, to[2 * MAX_RADIUS], shown[2 * MAX_RADIUS];
+} RowPlan;
+
+INLINE void add_singles(RowPlan *plan, const Signal *s, Region box, ptrdiff_t from, ptrdiff_t to)
 {
-    const cenn_boundary_kind kind = s->boundary.kind;
-    const ptrdiff_t column = index_showing(kind, box.left + j, cols_of(&s->plane));
-    for (ptrdiff_t i = -r; i < box.rows + r; i++) {
-        const ptrdiff_t row = index_showing(kind, box.top + i, rows_of(&s->plane));
-        if (row >= 0)
-            to[i * stride + j] = signal_at(s, row, column);
+    for (ptrdiff_t j = from; j < to; j++) {
+        const ptrdiff_t column = index_showing(s->boundary.kind, box.left + j, cols_of(&s->plane));
+        plan->to[plan->singles] = j;
+        plan->shown[plan->singles] = column - box.left;
+        plan->singles += column >= 0;
     }
+}
+
+/* `s` starts at the row's cell in the box's first column. */
+INLINE void copy_row_with_halo(const Signal *s, const RowPlan *plan, real *row)
+{
+    const real fill = (real)s->boundary.value;
+    ptrdiff_t j = plan->from;
+    fill_vectors(row, plan->begin, j, fill);
+#pragma GCC unroll 2
+    for (; j < plan->whole; j += LANES)
+        vec_store(row + j, load_signal(s, 0, j, LANES));
+    if (plan->rest) {
+        vec_store(row + j, vec_shift(load_signal(s, 0, j, plan->rest), plan->rest_then_fill, fill));
+        j += LANES;
+    }
+    fill_vectors(row, j, plan->end, fill);
+    KEEP_ROLLED
+    for (ptrdiff_t n = 0; n < plan->singles; n++)
+        row[plan->to[n]] = signal_at(s, 0, plan->shown[n]);
 }
 
 /* `to` gets the box's first cell, and has MAX_MARGIN to spare on each side of whole vectors. */
 INLINE void copy_with_halo(Signal s, Region box, ptrdiff_t r, real *to, ptrdiff_t stride)
 {
-    const ptrdiff_t margin = round_up(r, LANES), end = round_up(box.cols, LANES) + margin;
-    const ptrdiff_t inside = min_index(cols_of(&s.plane) - box.left, end);
-    const ptrdiff_t from = box.left >= margin ? -margin : 0;
-    const ptrdiff_t rest = inside & (LANES - 1), whole = inside - rest;
-    const Shift rest_then_fill = shift_by(0, (int)rest);
-    const real fill = (real)s.boundary.value;
-    for (ptrdiff_t i = -r; i < box.rows + r; i++) {
-        real *row = to + i * stride;
-        const ptrdiff_t source = index_showing(s.boundary.kind, box.top + i, rows_of(&s.plane));
+    RowPlan plan;
+    plan.begin = -round_up(r, LANES);
+    plan.end = round_up(box.cols, LANES) - plan.begin;
+    plan.from = box.left + plan.begin >= 0 ? plan.begin : 0;
+    const ptrdiff_t inside = min_index(cols_of(&s.plane) - box.left, plan.end);
+    plan.rest = inside & (LANES - 1);
+    plan.whole = inside - plan.rest;
+    plan.rest_then_fill = shift_by(0, (int)plan.rest);
+    if (s.boundary.kind != CENN_BOUNDARY_FIXED && s.kind != SIGNAL_DELTA) {
+        plan.begin =
+            plan.from; /* no result takes more than the singles; δ's sums take every lane */
+        plan.end = 0;
+    }
+    plan.singles = 0;
+    add_singles(&plan, &s, box, -r, plan.from);
+    add_singles(&plan, &s, box, inside, box.cols + r);
+    to -= r * stride;
+    for (ptrdiff_t i = box.top - r; i < box.top + box.rows + r; i++, to += stride) {
+        const ptrdiff_t source = index_showing(s.boundary.kind, i, rows_of(&s.plane));
         if (source < 0) {
-            fill_vectors(row, -margin, end, fill);
+            fill_vectors(to, plan.begin, plan.end, (real)s.boundary.value);
             continue;
         }
-        fill_vectors(row, -margin, from, fill);
-#pragma GCC unroll 2
-        for (ptrdiff_t j = from; j < whole; j += LANES)
-            vec_store(row + j, load_signal(&s, source, box.left + j, LANES));
-        if (rest)
-            vec_store(row + whole, vec_shift(load_signal(&s, source, box.left + whole, rest),
-                                             rest_then_fill, fill));
-        fill_vectors(row, rest ? whole + LANES : whole, end, fill);
+        Signal row = s;
+        row.plane.data = cell(&s.plane, source, box.left);
+        row.outputs.data = cell(&s.outputs, source, box.left);
+        copy_row_with_halo(&row, &plan, to);
     }
-    const bool fixed = s.boundary.kind == CENN_BOUNDARY_FIXED;
-    for (ptrdiff_t j = fixed ? max_index(-r, -box.left) : -r; j < from; j++)
-        copy_halo_column(&s, box, r, j, to, stride);
-    for (ptrdiff_t j = inside; !fixed && j < box.cols + r; j++)
-        copy_halo_column(&s, box, r, j, to, stride);
 }
 
 /* `count` cells of the rows laid end to end, from cell `first`, which may be before the grid. */

@@ -33,16 +33,17 @@ INLINE vec pwl(vec sum, vec unused, vec slope)
     return vec_pwl(sum, slope);
 }
 
-INLINE vec clamped(vec sum, vec unused, vec slope)
+INLINE vec clamped(vec sum, vec unused, vec limit)
 {
-    (void)unused, (void)slope;
-    return vec_clamp(sum);
+    (void)unused;
+    return vec_clamp_to(sum, limit);
 }
 
+/* A constant limit would be kept in two more registers, which AVX2's blocks cannot spare. */
 INLINE void store_outputs(Block block, const cenn_plane *out, const vec cells[], real slope)
 {
     if (slope == 0)
-        store_block_through(block, out, cells, (Finish){.apply = clamped});
+        store_block_through(block, out, cells, (Finish){clamped, NULL, (real)opaque(1)});
     else
         store_block_through(block, out, cells, (Finish){pwl, NULL, slope});
 }

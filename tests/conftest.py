@@ -71,7 +71,15 @@ def arm_build():
 
 @pytest.fixture(scope="session")
 def public_data():
-    return folder_from("CENN_TEST_DATA")
+    """Finds a data set's folder by its name."""
+    root = folder_from("CENN_TEST_DATA")
+
+    def find(name):
+        if not (root / name).is_dir():
+            pytest.skip(f"CENN_TEST_DATA has no {name}")
+        return root / name
+
+    return find
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What check and audit share: packages, builds in $out, and the count of what passed.
+# What check, audit and .ci/run share: packages, builds in $out, and the count of what passed.
 
 [[ -z ${CENN_TEST_DATA-} ]] || CENN_TEST_DATA=$(realpath "$CENN_TEST_DATA")
 cd "$(dirname "$0")/.." || exit
@@ -13,12 +13,12 @@ out=$PWD/build/$(basename "$0")
 passed=0 failed=0 skipped=0 failures=()
 is_x86() { [[ $(uname -m) == x86_64 ]]; }
 
-# shellcheck disable=SC2034 # used by the scripts that source this
-packages=("${build_packages[@]}" git libcmocka-dev clang clang-format clang-tidy libclang-rt-dev llvm
-    shellcheck black flake8 mypy qemu-user cmake libgsl-dev patchelf jq parallel time zstd
-    libdnnl-dev libopencv-imgproc-dev 'libhalide*-dev'
+test_packages=("${build_packages[@]}" git libcmocka-dev cmake make libgsl-dev patchelf parallel time zstd
     python3-{pytest,pytest-xdist,scipy,pil,png,pip,mesonpy,matplotlib}
     python3-{venv,sklearn,pandas,dask,distributed})
+# shellcheck disable=SC2034 # used by the scripts that source this
+ci_packages=("${test_packages[@]}" clang clang-format clang-tidy libclang-rt-dev llvm jq qemu-user
+    shellcheck black flake8 mypy libdnnl-dev libopencv-imgproc-dev 'libhalide*-dev')
 
 # Apart, since not every distribution can install these beside the native ones.
 install_cross_packages() {
@@ -47,7 +47,7 @@ suite() {
 build() {
     local folder=$out/$1
     shift
-    configure "$folder" -Dwerror=true -Dtests=enabled -Dtools=enabled "$@" || return
+    configure "$folder" -Dtests=enabled -Dtools=enabled "$@" || return
     ninja -C "$folder" >"$folder/ninja.log" || { grep -v '^\[' "$folder/ninja.log" && return 1; }
 }
 

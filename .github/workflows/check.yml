@@ -22,7 +22,14 @@ jobs:
       options: --security-opt seccomp=unconfined
     timeout-minutes: 30
     steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates curl git
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - run: tools/check
+      # The tests of any other public data set are skipped, and say so.
+      - name: Download the USPS digits
+        run: >-
+          curl --fail --location --create-dirs --output-dir /tmp/data/usps --remote-name-all
+          'https://hastie.su.domains/ElemStatLearn/datasets/zip.{train,test}.gz'
+      - run: .ci/run
+        env:
+          CENN_TEST_DATA: /tmp/data

@@ -5,7 +5,7 @@ import platform
 import pytest
 from conftest import QUICK, QUICK_TEAMS, Command
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
 
 X86_CPUS = {
     "qemu64": ["scalar"],

@@ -20,6 +20,7 @@ def test_loading_the_library_keeps_denormals(build):
     assert Command(sys.executable)("-c", script, build / "libcenn.so").stdout == "True\n"
 
 
+@pytest.mark.ci
 def test_first_calls_and_the_pool_do_not_race(build, tmp_path):
     """tools/audit runs the solvers and kernels under ThreadSanitizer as well."""
     runtime = [f"dispatch/runtime/{name}.c" for name in ("os", "pool", "quota")]

@@ -113,6 +113,11 @@ def test_the_gsl_example(installed, tmp_path):
     assert picture.split() == ["###..###", "###..#..", "###..#.#", "###..###"]
 
 
+def test_the_layouts_example(installed, tmp_path):
+    lines = output_of(ROOT / "docs/examples/layouts.c", installed, tmp_path).splitlines()
+    assert [line.split() for line in lines] == [list("012045")] * 3
+
+
 def test_cmake(installed, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.16)\nproject(consumer C)\n"

@@ -53,7 +53,7 @@ def test_training_learns_synthetic_digits(cenn, tmp_path):
 )
 def test_usps_is_learned(cenn, public_data, tmp_path, flags, least):
     data = ["--data", "zip.train.gz", "--test", "zip.test.gz", "-o", tmp_path / "m"]
-    trained = cenn.json("train", *data, *flags.split(), cwd=public_data / "usps")
+    trained = cenn.json("train", *data, *flags.split(), cwd=public_data("usps"))
     assert trained["test_accuracy"] >= least
 
 

@@ -113,7 +113,7 @@ def test_a_damaged_model_is_refused(cenn, committee, digits, tmp_path, old, new,
 
 @pytest.mark.slow
 def test_odd_against_even_on_usps(cenn, public_data):
-    train, test = (public_data / f"usps/zip.{part}.gz" for part in ("train", "test"))
+    train, test = (public_data("usps") / f"zip.{part}.gz" for part in ("train", "test"))
     options = (
         "--features hough --lines 8x8 --circles 6x6x2 --thresholds --hidden 7 --steps 20000".split()
     )

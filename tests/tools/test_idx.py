@@ -65,6 +65,6 @@ def test_a_fault_is_named(cenn, tmp_path, images, labels, flags, message):
 def test_mnist_reads(cenn, public_data, tmp_path):
     data = ["--data", "t10k-images-idx3-ubyte.gz", "--labels", "t10k-labels-idx1-ubyte.gz"]
     flags = ["--recipe", "fast", "--epochs", 1, "--validation", 0.1, "-o", tmp_path / "m"]
-    assert cenn.json("train", *data, *flags, cwd=public_data / "mnist")["validation_accuracy"] > 0.9
+    assert cenn.json("train", *data, *flags, cwd=public_data("mnist"))["validation_accuracy"] > 0.9
     saved = json.loads((tmp_path / "m").read_text())
     assert (saved["rows"], saved["foreground"], round(28 * saved["extent"])) == (28, 255, 20)

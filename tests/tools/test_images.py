@@ -38,7 +38,7 @@ def netpbm_as_grey(path):
 
 
 def test_public_images_read_correctly(convert, public_data):
-    paths = sorted((public_data / "images").glob("*/*.p[nbg][gm]"))
+    paths = sorted((public_data("images")).glob("*/*.p[nbg][gm]"))
     assert len(paths) > 70
     for path in paths:
         wanted = png_as_grey(path) if path.suffix == ".png" else netpbm_as_grey(path)

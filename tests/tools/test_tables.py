@@ -157,9 +157,9 @@ def test_data_that_does_not_suit_the_model(cenn, model):
 
 @pytest.mark.parametrize("name", ["zip_test.bom.csv", "zip_test.header.csv"])
 def test_public_copies_of_usps_agree(cenn, model, public_data, name):
-    original = cenn.json("eval", model, "--data", public_data / "usps/zip.test.gz")
+    original = cenn.json("eval", model, "--data", public_data("usps") / "zip.test.gz")
     assert original["count"] == 2007
-    assert cenn.json("eval", model, "--data", public_data / "tables" / name) == original
+    assert cenn.json("eval", model, "--data", public_data("tables") / name) == original
 
 
 @pytest.mark.parametrize("first", ["0,1,about 2,3,4", "0,−1,−2,−3,4", "0;(1);(2);(3);4"])
@@ -241,7 +241,7 @@ def test_dark_on_light_data_trains_the_same_weights(cenn, digits, model, tmp_pat
 
 
 def test_public_tables_with_other_layouts(cenn, public_data, tmp_path):
-    tables = public_data / "tables"
+    tables = public_data("tables")
     train = ["train", "-o", tmp_path / "m", "--recipe", "fast", "--epochs", 2, "--team", 6]
     optical = cenn.json(*train, "--data", "optdigits.tra", "--test", "optdigits.tes", cwd=tables)
     assert (optical["train_count"], optical["test_count"]) == (3823, 1797)

@@ -4,6 +4,7 @@ library_sources += files(
   'api/status.c',
   'cpu/cpu.c',
   'cpu/variants.c',
+  'runtime/kept_pool.c',
   'runtime/os.c',
   'runtime/pool.c',
   'runtime/quota.c',

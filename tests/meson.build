@@ -29,6 +29,7 @@ test_programs = {
   'threads': files('dispatch/threads.c'),
   'classifier': files('solvers/classifier.c'),
   'networks': files('solvers/networks.c'),
+  'batches': files('solvers/batches.c'),
   'committee': files('solvers/committee.c'),
   'dynamics': files('solvers/dynamics.c'),
 }

@@ -40,6 +40,8 @@ const char *cenn_status_message(cenn_status status)
         return "cancelled";
     case CENN_ERROR_INFEASIBLE:
         return "no change was found that makes every pattern right";
+    case CENN_ERROR_WORKSPACE:
+        return "the workspace is too small, or holds no forward pass of this network";
     }
     return "unknown status";
 }

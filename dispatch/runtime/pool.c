@@ -159,6 +159,11 @@ void cenn_pool_destroy(Pool *pool)
     free(pool);
 }
 
+void cenn_pool_abandon(Pool *pool)
+{
+    free(pool);
+}
+
 bool cenn_pool_run_once(int threads, Batch batch)
 {
     Pool *pool = cenn_pool_create(cenn_pool_size(threads, batch.count));

@@ -1,6 +1,6 @@
 /*
- * Worker threads for the length of one solver call. None outlives it, so fork() stays safe and an
- * idle library owns no threads.
+ * Worker threads. A solver's own end with its call, so fork() stays safe and an idle library owns
+ * none. kept_pool.h is for those that a caller keeps.
  */
 #ifndef CENN_DISPATCH_RUNTIME_POOL_H
 #define CENN_DISPATCH_RUNTIME_POOL_H
@@ -30,7 +30,10 @@ void cenn_pool_run(Pool *pool, Batch batch);
 
 void cenn_pool_destroy(Pool *pool);
 
-/* All of the above, for one batch. False if out of memory. */
+/* In the child of a fork, where the threads are gone and the lock may be held. */
+void cenn_pool_abandon(Pool *pool);
+
+/* Create, run and destroy, for one batch. False if out of memory. */
 bool cenn_pool_run_once(int threads, Batch batch);
 
 #endif

@@ -28,7 +28,8 @@ typedef enum cenn_status {
     CENN_ERROR_NOT_FINITE,  /* a solver's input holds a NaN or an infinity */
     CENN_ERROR_DIVERGED,    /* a solver's values grew without bound */
     CENN_ERROR_CANCELLED,   /* the caller's callback asked to stop */
-    CENN_ERROR_INFEASIBLE   /* no solution was found that meets every constraint */
+    CENN_ERROR_INFEASIBLE,  /* no solution was found that meets every constraint */
+    CENN_ERROR_WORKSPACE    /* a workspace is too small, or lacks the pass that a call needs */
 } cenn_status;
 
 /*

@@ -4,8 +4,8 @@
  *
  * Order     Settings come first, then inputs, then outputs.
  * Errors    A call that can fail returns a cenn_status. The library never prints and never exits.
- * Memory    Arguments stay the caller's, and no pointer is kept after a call returns. The one
- *           object that the library allocates for the caller is a cenn_classifier.
+ * Memory    Arguments stay the caller's, and no pointer is kept after a call returns. The only
+ *           objects that the library allocates for the caller are cenn_classifier and cenn_pool.
  * Threads   Any calls may run at once, unless one writes what another reads or writes. Callbacks
  *           run on the calling thread, in its floating-point mode. They may call the library.
  * Numbers   Kernels let NaN and infinity spread. Solvers refuse them: CENN_ERROR_NOT_FINITE.
@@ -16,11 +16,13 @@
 #define CENN_H
 
 #include "base.h"
+#include "batch.h"
 #include "classifier.h"
 #include "committee.h"
 #include "dynamics.h"
 #include "kernels.h"
 #include "machine.h"
+#include "network.h"
 #include "plane.h"
 
 #endif

@@ -14,10 +14,14 @@ typedef struct {
     cenn_plane spread; /* its transpose */
 } LinearBasis;
 
-/* Its data is NULL if out of memory. */
+/* Zeros, aligned for packed cells. It may be empty, and its data is NULL only if out of memory. */
 static inline cenn_plane allocate_matrix(size_t rows, size_t cols)
 {
-    return cenn_plane_f32(calloc(rows * cols, sizeof(float)), rows, cols, (ptrdiff_t)cols);
+    const size_t bytes = (rows * cols * sizeof(float) / MAX_CELL_BYTES + 1) * MAX_CELL_BYTES;
+    float *data = aligned_alloc(MAX_CELL_BYTES, bytes);
+    if (data)
+        memset(data, 0, bytes);
+    return cenn_plane_f32(data, rows, cols, (ptrdiff_t)cols);
 }
 
 typedef struct {

@@ -30,16 +30,17 @@ static const float *image_at(const Setup *setup, size_t index)
     return setup->examples.images + index * setup->spec.rows * setup->spec.cols;
 }
 
-/* Decides on the input, sets the gradient of the loss, and returns the loss. */
+/* Decides on the part's image, sets the gradient of the loss, and returns the loss. */
 static double judge(Learner *learner, size_t image)
 {
     Setup *setup = learner->setup;
     LossGradient *loss_gradient = &learner->loss_gradient;
     double cost = 0;
+    cenn_part_load(&learner->part, 1);
     cenn_part_decide(&learner->part, learner->weights);
     loss_gradient->count = 0;
     for (size_t d = 0; d < decisions_per_part(&setup->spec); d++) {
-        const float decision = learner->part.decisions[d];
+        const float decision = (float)value_at(&learner->part.decisions, 0, d);
         const bool positive = (size_t)setup->examples.labels[image] == learner->first_class + d;
         const Loss loss = loss_of(&setup->options, decision, positive ? 1 : -1);
         if (!(fabsf(decision) < DIVERGED_DECISION))
@@ -55,20 +56,20 @@ static double judge(Learner *learner, size_t image)
 static void learn_image(Learner *learner, size_t image, double rate, double done)
 {
     const cenn_classifier_options *options = &learner->setup->options;
-    const Workspace *workspace = &learner->part.workspace;
+    Part *part = &learner->part;
     uint8_t *streak = &learner->streaks[image];
     if (options->skip && *streak &&
         fabs(random_signed(&learner->random)) * (*streak + 1) < options->skip * *streak)
         return;
-    cenn_network_load(workspace, image_at(learner->setup, image),
-                      options->warp ? &learner->warp.source : &workspace->input);
+    cenn_part_rescale(part, image_at(learner->setup, image),
+                      options->warp ? &learner->warp.source : &part->images);
     if (options->warp) /* fading, so that the end is spent on images like the real ones */
         cenn_warp_apply(&learner->warp, options->warp * (1 - done * done / 2), &learner->random,
-                        &workspace->input);
+                        &part->images);
     judge(learner, image);
     *streak = learner->loss_gradient.count ? 0 : (uint8_t)(*streak + (*streak < UINT8_MAX));
     if (learner->loss_gradient.count)
-        cenn_part_descend(&learner->part, &learner->loss_gradient,
+        cenn_part_descend(part, &learner->loss_gradient,
                           (Step){rate, rate * options->readout_gain, options->clip},
                           learner->weights);
 }
@@ -101,13 +102,12 @@ static void run_epoch(Learner *learner, int epoch, double geometric_rate)
 static double validation_loss(Learner *learner)
 {
     const Setup *setup = learner->setup;
-    const Workspace *workspace = &learner->part.workspace;
     const size_t first = setup->examples.count;
     const double repeats = 1 + (double)(learner->epoch_length - first) /
                                    (double)setup->positives[learner->first_class];
     double total = 0;
     for (size_t i = first; i < first + setup->options.validation; i++) {
-        cenn_network_load(workspace, image_at(setup, i), &workspace->input);
+        cenn_part_rescale(&learner->part, image_at(setup, i), &learner->part.images);
         total += judge(learner, i) *
                  ((size_t)setup->examples.labels[i] == learner->first_class ? repeats : 1);
     }
@@ -128,6 +128,7 @@ static void run_epochs(Learner *learner, float *result)
         if (options->patience && epoch - best_epoch > options->patience)
             break;
         run_epoch(learner, epoch, rate);
+        cenn_part_return_networks(&learner->part, learner->weights);
         const double loss = options->patience ? validation_loss(learner) : 0;
         if (!all_finite(learner->weights, count))
             progress_fail(&setup->progress, CENN_ERROR_DIVERGED);
@@ -181,9 +182,10 @@ bool cenn_learn_part(Setup *setup, size_t part, int worker, float *weights)
         .streaks = calloc(setup->examples.count, sizeof(uint8_t)),
     };
     if (learner.loss_gradient.which && learner.loss_gradient.slopes && learner.weights &&
-        learner.order && learner.streaks && cenn_part_init(&learner.part, spec, true) &&
+        learner.order && learner.streaks && cenn_part_init(&learner.part, spec, FOR_TRAINING) &&
         (!setup->options.warp || cenn_warp_init(&learner.warp, spec->rows, spec->cols))) {
         draw_weights(&learner);
+        cenn_part_take_networks(&learner.part, learner.weights);
         list_images(&learner);
         run_epochs(&learner, weights);
     } else {

@@ -4,8 +4,14 @@
 
 #include <stdbool.h>
 
-#include "solvers/classifier/train.h"
+#include "solvers/classifier/layout.h"
 #include "solvers/progress.h"
+
+typedef struct {
+    const float *images;
+    const int *labels;
+    size_t count;
+} Examples;
 
 /* What all parts share. */
 typedef struct {

@@ -1,49 +1,160 @@
 #include "solvers/classifier/part.h"
 
-static bool init_zones(LinearBasis *basis, size_t zones, size_t cells)
+enum {
+    INPUT,
+    PASSING, /* and the next one */
+    KEPT = PASSING + 2
+};
+
+static void *plane_at(const Part *part, size_t index)
 {
-    const double spacing = (double)cells / (double)zones;
-    return basis_init(basis, zones, cells,
-                      (WindowShape){(spacing - 1) / 2, spacing, fmax(spacing, 1), true});
+    return first_plane(&part->group, row_of(&part->planes, index).data);
 }
 
-bool cenn_part_init(Part *part, const cenn_classifier_spec *spec, bool training)
+static bool has_network_lanes(const Part *part)
 {
-    const size_t zones = (size_t)spec->zones, rows = networks_per_part(spec) * zones;
-    *part = (Part){.decisions = calloc(decisions_per_part(spec), sizeof *part->decisions),
-                   .gradient = allocate_matrix(1, weights_per_network(spec)),
-                   .bands = allocate_matrix(rows, spec->cols),
-                   .features = allocate_matrix(rows, zones),
-                   .feature_grads = allocate_matrix(rows, zones)};
-    return part->decisions && part->gradient.data && part->bands.data && part->features.data &&
-           part->feature_grads.data && init_zones(&part->down, zones, spec->rows) &&
-           init_zones(&part->across, zones, spec->cols) &&
-           cenn_workspace_init(&part->workspace, spec, training);
+    return part->training && part->group.lanes > 1;
+}
+
+bool cenn_part_init(Part *part, const cenn_classifier_spec *spec, size_t images)
+{
+    const bool training = images == FOR_TRAINING;
+    const size_t k = (size_t)spec->k, networks = networks_per_part(spec);
+    const cenn_plane grid = cenn_plane_f32(NULL, spec->rows, spec->cols, 0);
+    const Group group =
+        cenn_group_plan(&grid, k, (cenn_boundary){0},
+                        cenn_prefers_lanes(&grid, k, training ? networks : images, 1));
+    *part =
+        (Part){spec, training, group, .groups = training ? groups_for(&group, networks) : networks};
+    const size_t lanes = (size_t)group.lanes, capacity = part_capacity(part),
+                 layers = (size_t)spec->layers, weights = weights_per_network(spec) * lanes;
+    part->images = allocate_matrix(capacity * spec->rows, spec->cols);
+    part->planes =
+        allocate_matrix(KEPT + (training ? part->groups * layers : 0), (size_t)group.cells * lanes);
+    part->networks = allocate_matrix(has_network_lanes(part) ? part->groups : 0, weights);
+    part->gradient = allocate_matrix(training, (layers * (2 * k * k + 1) - k * k) * lanes);
+    part->stationary_gradient = allocate_matrix(training && spec->stationary, weights);
+    part->decisions = allocate_matrix(capacity, decisions_per_part(spec));
+    part->features = allocate_matrix(capacity, feature_count(spec));
+    part->feature_grads = allocate_matrix(training, feature_count(spec));
+    return part->images.data && part->planes.data && part->networks.data && part->gradient.data &&
+           part->stationary_gradient.data && part->decisions.data && part->features.data &&
+           part->feature_grads.data &&
+           (!spec->team || cenn_zones_init(&part->zones, &part->group, (size_t)spec->zones));
 }
 
 void cenn_part_release(Part *part)
 {
-    cenn_workspace_release(&part->workspace);
-    basis_release(&part->down);
-    basis_release(&part->across);
-    free(part->decisions);
+    cenn_zones_release(&part->zones);
+    free(part->images.data);
+    free(part->planes.data);
+    free(part->networks.data);
     free(part->gradient.data);
-    free(part->bands.data);
+    free(part->stationary_gradient.data);
+    free(part->decisions.data);
     free(part->features.data);
     free(part->feature_grads.data);
 }
 
-static cenn_plane as_row(const cenn_plane *matrix)
+void cenn_part_rescale(const Part *part, const float *pixels, const cenn_plane *target)
 {
-    return cenn_plane_f32(matrix->data, 1, matrix->rows * matrix->cols, 0);
+    const cenn_classifier_spec *spec = part->spec;
+    const cenn_plane source =
+        cenn_plane_f32(pixels, target->rows, spec->cols, (ptrdiff_t)spec->cols);
+    const double scale = 1 / ((double)spec->foreground - spec->background);
+    part->group.kernels->rescale(scale, -spec->background * scale, &source, target);
 }
 
-static cenn_plane band_of(const Part *part, size_t network)
+static cenn_batch loaded_images(const Part *part)
 {
-    cenn_plane band = part->bands;
-    band.rows = part->features.cols;
-    band.data = (float *)band.data + network * band.rows * band.cols;
-    return band;
+    cenn_plane first = part->images;
+    first.rows = part->spec->rows;
+    return cenn_batch_of(first, part->count);
+}
+
+void cenn_part_load(Part *part, size_t count)
+{
+    part->count = count;
+    const cenn_batch images = loaded_images(part);
+    group_load(&part->group, &images, 0, plane_at(part, INPUT));
+}
+
+/* `count` rows of `length` numbers, end to end. */
+static cenn_batch rows_at(const float *numbers, size_t count, size_t length)
+{
+    return cenn_batch_of(cenn_plane_f32(numbers, 1, length, (ptrdiff_t)length), count);
+}
+
+void cenn_part_take_networks(const Part *part, const float *weights)
+{
+    const cenn_batch rows =
+        rows_at(weights, networks_per_part(part->spec), weights_per_network(part->spec));
+    for (size_t g = 0; g < part->networks.rows; g++)
+        cenn_group_pack(&part->group, &rows, g * (size_t)part->group.lanes,
+                        row_of(&part->networks, g).data, rows.pitch);
+}
+
+void cenn_part_return_networks(const Part *part, float *weights)
+{
+    const cenn_batch rows =
+        rows_at(weights, networks_per_part(part->spec), weights_per_network(part->spec));
+    for (size_t g = 0; g < part->networks.rows; g++)
+        cenn_group_unpack(&part->group, row_of(&part->networks, g).data, rows.pitch, &rows,
+                          g * (size_t)part->group.lanes);
+}
+
+static float *weights_of(const Part *part, size_t group, const float *weights)
+{
+    return has_network_lanes(part) ? row_of(&part->networks, group).data
+                                   : (float *)weights + group * weights_per_network(part->spec);
+}
+
+Stack cenn_part_stack(const Part *part, size_t group, const float *weights)
+{
+    const cenn_classifier_spec *spec = part->spec;
+    const size_t width = has_network_lanes(part) ? (size_t)part->group.lanes : 1,
+                 taps = (size_t)spec->k * (size_t)spec->k * width,
+                 first = layer_offset(spec, 0) * width, second = layer_offset(spec, 1) * width;
+    const ptrdiff_t step = (ptrdiff_t)((second - first) * sizeof(float));
+    const float *own = weights_of(part, group, weights);
+    return (Stack){
+        &part->group,
+        spec->layers,
+        spec->slope,
+        own + (second - taps),
+        own + first,
+        own + first + taps,
+        step,
+        step,
+        has_network_lanes(part),
+        plane_at(part, INPUT),
+        .outputs = plane_at(part, part->training ? KEPT + group * (size_t)spec->layers : PASSING),
+        .keep = part->training};
+}
+
+/* The paper's decision. Its order of sums is that of a plain plane. */
+static void decide_by_mean(const Part *part, const void *output)
+{
+    const Group *group = &part->group;
+    cenn_batch outputs = {numbers_of(group, output), 1, 0};
+    if (group->lanes > 1) {
+        outputs = loaded_images(part);
+        cenn_group_unpack(group, output, group->shape.stride, &outputs, 0);
+    }
+    for (size_t i = 0; i < part->count; i++) {
+        const cenn_plane own = image_of(&outputs, i);
+        set_value(&part->decisions, i, 0, group->kernels->mean(&own));
+    }
+}
+
+/* What the lanes of one group have of `features`: a row of Z² for each network, or each image. */
+static cenn_batch features_of(const Part *part, const cenn_plane *features, size_t group)
+{
+    const size_t length = (size_t)part->spec->zones * (size_t)part->spec->zones,
+                 first = part->training ? group * (size_t)part->group.lanes : group;
+    cenn_batch rows =
+        rows_at((float *)features->data + first * length, (size_t)part->spec->team - first, length);
+    return part->training ? rows : (cenn_batch){rows.first, part->count, features->stride};
 }
 
 static cenn_plane readout_of(const cenn_classifier_spec *spec, const float *weights)
@@ -52,71 +163,111 @@ static cenn_plane readout_of(const cenn_classifier_spec *spec, const float *weig
                           feature_count(spec), (ptrdiff_t)feature_count(spec));
 }
 
-void cenn_part_decide(Part *part, const float *weights)
+void cenn_part_decide(const Part *part, const float *weights)
 {
-    const cenn_classifier_spec *spec = part->workspace.spec;
-    const Kernels *kernels = part->workspace.kernels;
-    if (!spec->team) {
-        const cenn_plane output = cenn_network_forward(&part->workspace, 0, weights);
-        part->decisions[0] = (float)kernels->mean(&output);
-        return;
+    for (size_t g = 0; g < part->groups; g++) {
+        const Stack stack = cenn_part_stack(part, g, weights);
+        const void *output = cenn_stack_forward(&stack);
+        if (!part->spec->team) {
+            decide_by_mean(part, output);
+            return;
+        }
+        const cenn_batch features = features_of(part, &part->features, g);
+        cenn_zones_gather(&part->zones, output, &features);
     }
-    for (size_t n = 0; n < (size_t)spec->team; n++) {
-        const cenn_plane output = cenn_network_forward(&part->workspace, n, weights),
-                         band = band_of(part, n);
-        kernels->product(&part->down.gather, &output, &band);
-    }
-    kernels->product(&part->bands, &part->across.spread, &part->features);
-    const cenn_plane readout = readout_of(spec, weights), features = as_row(&part->features);
-    for (size_t c = 0; c < readout.rows; c++) {
-        const cenn_plane row = row_of(&readout, c);
-        part->decisions[c] = (float)kernels->dot(&row, &features);
+    const cenn_plane readout = readout_of(part->spec, weights);
+    for (size_t i = 0; i < part->count; i++) {
+        for (size_t c = 0; c < readout.rows; c++) {
+            const cenn_plane row = row_of(&readout, c), features = row_of(&part->features, i);
+            set_value(&part->decisions, i, c, part->group.kernels->dot(&row, &features));
+        }
     }
 }
 
-/* The workspace's `grad` times `slope` is the gradient of the loss. */
-static void descend_network(Part *part, size_t network, double slope, Step step, float *weights)
+/* Adds up the layers' gradients, from the last to the first, which has no A. */
+static const cenn_plane *sum_layers(const Part *part)
 {
-    const Kernels *kernels = part->workspace.kernels;
-    const cenn_plane *gradient = &part->gradient;
-    cenn_network_backward(&part->workspace, network, weights, gradient->data);
-    const double length = step.clip ? fabs(slope) * sqrt(kernels->dot(gradient, gradient)) : 0;
-    const cenn_plane own = cenn_plane_f32(weights + network * gradient->cols, 1, gradient->cols, 0);
-    kernels->update(step.rate * slope * (length > step.clip ? step.clip / length : 1), gradient,
-                    &own, &own);
+    const cenn_plane *total = &part->stationary_gradient;
+    const ptrdiff_t width = (ptrdiff_t)total->cols,
+                    taps = part->group.k * part->group.k * part->group.lanes;
+    memset(total->data, 0, total->cols * sizeof(float));
+    for (int t = part->spec->layers - 1; t >= 0; t--) {
+        const Range own = {t > 0 ? 0 : taps, width};
+        const cenn_plane layer = view_of(&part->gradient,
+                                         (Box){{0, 1}, shifted(own, t * width - taps)}),
+                         sum = view_of(total, (Box){{0, 1}, own});
+        add_plane(part->group.kernels, &layer, &sum);
+    }
+    return total;
 }
 
-/* Leaves the gradients of the bands in their place. */
-static void descend_readout(Part *part, const LossGradient *loss_gradient, double rate,
+/* For a gradient that `slope` multiplies, and that has this squared length without it. */
+static double clipped_rate(Step step, double slope, double square)
+{
+    const double length = fabs(slope) * sqrt(square);
+    return step.rate * slope * (step.clip && length > step.clip ? step.clip / length : 1);
+}
+
+/* The packed kernels with K=1 give each lane its own length, and then its own rate. */
+static void update_lanes(const Group *group, const cenn_plane *gradient, Step step, float *weights)
+{
+    const ptrdiff_t count = (ptrdiff_t)gradient->cols / group->lanes;
+    const Shape row = {1, count, count};
+    _Alignas(MAX_CELL_BYTES) float cell[MAX_LANES];
+    group->kernels->packed_tap_sums(row, 1, gradient->data, gradient->data, cell, NULL);
+    for (ptrdiff_t t = 0; t < group->lanes; t++)
+        cell[t] = (float)-clipped_rate(step, 1, cell[t]);
+    group->kernels->packed_layer(
+        &(PackedLayer){row, 1, cell, .per_lane = true, .y = gradient->data, .result = LAYER_ADD},
+        weights);
+}
+
+/* The first passing plane times `slope` is the gradient of the loss. */
+static void descend_networks(const Part *part, size_t group, double slope, Step step,
+                             float *weights)
+{
+    const Kernels *kernels = part->group.kernels;
+    const Stack stack = cenn_part_stack(part, group, weights);
+    cenn_stack_backward(&stack, plane_at(part, PASSING), part->gradient.data, NULL);
+    const cenn_plane *gradient = part->spec->stationary ? sum_layers(part) : &part->gradient;
+    const cenn_plane own = cenn_plane_f32(weights_of(part, group, weights), 1, gradient->cols, 0);
+    if (has_network_lanes(part))
+        update_lanes(&part->group, gradient, step, own.data);
+    else
+        kernels->update(clipped_rate(step, slope, step.clip ? kernels->dot(gradient, gradient) : 0),
+                        gradient, &own, &own);
+}
+
+/* Sets the features' gradients first. */
+static void descend_readout(const Part *part, const LossGradient *loss_gradient, double rate,
                             const float *weights)
 {
-    const Kernels *kernels = part->workspace.kernels;
-    const cenn_plane readout = readout_of(part->workspace.spec, weights),
-                     features = as_row(&part->features), grads = as_row(&part->feature_grads);
-    memset(grads.data, 0, grads.cols * sizeof(float));
+    const Kernels *kernels = part->group.kernels;
+    const cenn_plane readout = readout_of(part->spec, weights), *grads = &part->feature_grads;
+    memset(grads->data, 0, grads->cols * sizeof(float));
     kernels->add_rows(&readout, loss_gradient->count, loss_gradient->which, loss_gradient->slopes,
-                      &grads);
-    kernels->product(&part->feature_grads, &part->across.gather, &part->bands);
+                      grads);
     for (size_t c = 0; c < loss_gradient->count; c++) {
         const cenn_plane row = row_of(&readout, loss_gradient->which[c]);
-        kernels->update(rate * loss_gradient->slopes[c], &features, &row, &row);
+        kernels->update(rate * loss_gradient->slopes[c], &part->features, &row, &row);
     }
 }
 
-void cenn_part_descend(Part *part, const LossGradient *loss_gradient, Step step, float *weights)
+void cenn_part_descend(const Part *part, const LossGradient *loss_gradient, Step step,
+                       float *weights)
 {
-    const Workspace *workspace = &part->workspace;
-    const cenn_classifier_spec *spec = workspace->spec;
+    const cenn_classifier_spec *spec = part->spec;
     if (!spec->team) {
-        workspace->kernels->rescale(0, 1 / (double)(spec->rows * spec->cols), &workspace->input,
-                                    &workspace->grad);
-        descend_network(part, 0, loss_gradient->slopes[0], step, weights);
+        const cenn_plane grad = numbers_of(&part->group, plane_at(part, PASSING));
+        part->group.kernels->rescale(0, 1 / (double)(spec->rows * spec->cols), &part->images,
+                                     &grad);
+        descend_networks(part, 0, loss_gradient->slopes[0], step, weights);
         return;
     }
     descend_readout(part, loss_gradient, step.readout_rate / (double)feature_count(spec), weights);
-    for (size_t n = 0; n < (size_t)spec->team; n++) {
-        const cenn_plane band = band_of(part, n);
-        workspace->kernels->product(&part->down.spread, &band, &workspace->grad);
-        descend_network(part, n, 1, step, weights);
+    for (size_t g = 0; g < part->groups; g++) {
+        const cenn_batch grads = features_of(part, &part->feature_grads, g);
+        cenn_zones_spread(&part->zones, &grads, plane_at(part, PASSING));
+        descend_networks(part, g, 1, step, weights);
     }
 }

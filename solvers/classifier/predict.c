@@ -17,19 +17,11 @@ typedef struct {
     Progress progress;
 } Prediction;
 
-static void predict_image(Prediction *job, Part *part, size_t image)
+static void choose_label(Prediction *job, size_t image, const float *sums)
 {
     const cenn_classifier_spec *spec = &job->classifier->spec;
     const size_t classes = (size_t)spec->classes;
-    float sums[CENN_MAX_CLASSES], best = -INFINITY;
-    memset(sums, 0, classes * sizeof *sums);
-    cenn_network_load(&part->workspace, job->images + image * spec->rows * spec->cols,
-                      &part->workspace.input);
-    for (size_t p = 0; p < part_count(spec); p++) {
-        cenn_part_decide(part, job->classifier->weights + p * weights_per_part(spec));
-        for (size_t d = 0; d < decisions_per_part(spec); d++)
-            sums[first_class_of(spec, p) + d] += part->decisions[d];
-    }
+    float best = -INFINITY;
     for (size_t c = 0; c < classes; c++) {
         const float score = sums[c] / (float)spec->ensemble;
         if (!isfinite(score))
@@ -43,18 +35,45 @@ static void predict_image(Prediction *job, Part *part, size_t image)
     }
 }
 
+/* `sums` has a row for each of the images. */
+static void predict_group(Prediction *job, Part *part, size_t first, size_t count, float *sums)
+{
+    const cenn_classifier_spec *spec = part->spec;
+    const size_t classes = (size_t)spec->classes, decisions = decisions_per_part(spec);
+    cenn_plane images = part->images;
+    images.rows = count * spec->rows;
+    cenn_part_rescale(part, job->images + first * spec->rows * spec->cols, &images);
+    cenn_part_load(part, count);
+    memset(sums, 0, count * classes * sizeof *sums);
+    for (size_t p = 0; p < part_count(spec); p++) {
+        cenn_part_decide(part, job->classifier->weights + p * weights_per_part(spec));
+        for (size_t i = 0; i < count; i++)
+            for (size_t d = 0; d < decisions; d++)
+                sums[i * classes + first_class_of(spec, p) + d] +=
+                    (float)value_at(&part->decisions, i, d);
+    }
+    for (size_t i = 0; i < count; i++)
+        choose_label(job, first + i, sums + i * classes);
+}
+
 static void predict_images(void *context, size_t task, int worker)
 {
     Prediction *job = context;
+    const cenn_classifier_spec *spec = &job->classifier->spec;
+    const size_t first = task * IMAGES_PER_TASK,
+                 end = first + IMAGES_PER_TASK < job->count ? first + IMAGES_PER_TASK : job->count;
     Part part;
     (void)worker;
-    if (!cenn_part_init(&part, &job->classifier->spec, false))
+    float *sums = calloc(MAX_LANES * (size_t)spec->classes, sizeof *sums);
+    if (cenn_part_init(&part, spec, end - first) && sums) {
+        const size_t capacity = part_capacity(&part);
+        for (size_t i = first; i < end && !job->progress.status; i += capacity)
+            predict_group(job, &part, i, end - i < capacity ? end - i : capacity, sums);
+    } else {
         progress_fail(&job->progress, CENN_ERROR_MEMORY);
-    const size_t first = task * IMAGES_PER_TASK;
-    for (size_t i = first; i < first + IMAGES_PER_TASK && i < job->count && !job->progress.status;
-         i++)
-        predict_image(job, &part, i);
+    }
     cenn_part_release(&part);
+    free(sums);
 }
 
 cenn_status cenn_classifier_predict(const cenn_classifier *classifier, const float *images,

@@ -1,7 +1,8 @@
+#include "solvers/classifier/train.h"
+
 #include <stdlib.h>
 
 #include "dispatch/runtime/pool.h"
-#include "solvers/classifier/learner.h"
 #include "solvers/classifier/model.h"
 #include "solvers/options.h"
 

@@ -4,19 +4,13 @@
 
 #include <stdatomic.h>
 
-#include "solvers/classifier/layout.h"
+#include "solvers/classifier/learner.h"
 
 typedef enum {
     PART_WANTED,
     PART_TRAINED,
     PART_SKIPPED
 } PartState;
-
-typedef struct {
-    const float *images;
-    const int *labels;
-    size_t count;
-} Examples;
 
 /*
  * As cenn_classifier_train, for the parts that are PART_WANTED. Each becomes PART_TRAINED once it

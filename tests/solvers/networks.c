@@ -10,7 +10,7 @@ enum {
     COLS = 9,
     CELLS = ROWS * COLS,
     CLASSES = 3,
-    MAX_WEIGHTS = 500
+    MAX_WEIGHTS = 1000
 };
 
 /* The networks once more, in double precision, so that differences can be tiny. */
@@ -81,12 +81,17 @@ static void check_gradients(const cenn_classifier_spec *spec)
         exact[w] = weights[w] = (float)(0.6 * random_signed(&random));
 
     Part part;
-    assert_true(cenn_part_init(&part, spec, true));
-    cenn_network_load(&part.workspace, image, &part.workspace.input);
+    assert_true(cenn_part_init(&part, spec, FOR_TRAINING));
+    cenn_part_rescale(&part, image, &part.images);
+    cenn_part_load(&part, 1);
+    cenn_part_take_networks(&part, weights);
     cenn_part_decide(&part, weights);
-    assert_near(part.decisions[which], exact_decision(spec, exact, image, which), 1e-5);
+    assert_near(value_at(&part.decisions, 0, which), exact_decision(spec, exact, image, which),
+                1e-5);
     cenn_part_descend(&part, &(LossGradient){1, &which, &slope},
                       (Step){2, 2 * (double)feature_count(spec), 0}, weights);
+    cenn_part_return_networks(&part, weights);
+    assert_int_equal(part.group.lanes > 1, spec->team > 2);
     cenn_part_release(&part);
     for (size_t w = 0; w < count; w++) {
         const double start = exact[w], h = 1e-7;
@@ -103,12 +108,36 @@ static void check_gradients(const cenn_classifier_spec *spec)
 
 TEST(a_step_follows_finite_differences_through_networks_and_teams)
 {
-    for (int kind = 0; kind < 4; kind++) {
-        const int team = kind / 2 * 2;
+    for (int kind = 0; kind < 6; kind++) {
+        const int team = (const int[]){0, 2, 15}[kind / 2]; /* the last is in lanes */
         check_gradients(&(cenn_classifier_spec){sizeof(cenn_classifier_spec), ROWS, COLS, CLASSES,
                                                 1, team ? 3 : 4, team ? 3 : 5, 0.01F, 0, 1,
                                                 kind % 2, team, 2});
     }
+}
+
+TEST(each_network_in_lanes_is_clipped_on_its_own)
+{
+    enum {
+        TEAM = 15,
+        READOUT = 2 * TEAM
+    };
+    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 0, 1, 0, TEAM, 1};
+    float weights[READOUT + 2 * TEAM] = {0};
+    for (int n = 0; n < TEAM; n++)
+        weights[READOUT + n] = (float)n / 10;
+    Part part;
+    assert_true(cenn_part_init(&part, &spec, FOR_TRAINING) && part.group.lanes > 1);
+    cenn_part_rescale(&part, (float[]){0.75F}, &part.images);
+    cenn_part_load(&part, 1);
+    cenn_part_take_networks(&part, weights);
+    cenn_part_decide(&part, weights);
+    cenn_part_descend(&part, &(LossGradient){1, (size_t[]){0}, (double[]){-1}}, (Step){1, 1, 1},
+                      weights);
+    cenn_part_return_networks(&part, weights);
+    cenn_part_release(&part);
+    for (size_t n = 0; n < TEAM; n++) /* the bias's share of (3, 4) · n/40, shortened to 1 */
+        assert_near(weights[2 * n + 1], fmin((double)n / 10, 0.8), 1e-6);
 }
 
 TEST(a_long_gradient_is_clipped)
@@ -116,8 +145,9 @@ TEST(a_long_gradient_is_clipped)
     const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 0, 1, 0, 0, 1};
     float weights[2] = {0};
     Part part;
-    assert_true(cenn_part_init(&part, &spec, true));
-    cenn_network_load(&part.workspace, (float[]){0.75F}, &part.workspace.input);
+    assert_true(cenn_part_init(&part, &spec, FOR_TRAINING));
+    cenn_part_rescale(&part, (float[]){0.75F}, &part.images);
+    cenn_part_load(&part, 1);
     cenn_part_decide(&part, weights);
     cenn_part_descend(&part, &(LossGradient){1, (size_t[]){0}, (double[]){-4}}, (Step){1, 1, 0.5},
                       weights);
@@ -161,6 +191,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_step_follows_finite_differences_through_networks_and_teams),
+        cmocka_unit_test(each_network_in_lanes_is_clipped_on_its_own),
         cmocka_unit_test(a_long_gradient_is_clipped),
         cmocka_unit_test(a_warp_grows_from_a_copy_and_stays_within_the_image),
     };

@@ -1,6 +1,6 @@
 #include "tools/cenn/classifier/drawing.h"
 
-#include "solvers/classifier/network.h"
+#include "solvers/classifier/part.h"
 #include "solvers/views.h"
 #include "tools/formats/error.h"
 #include "tools/formats/image/pixels.h"
@@ -63,19 +63,19 @@ static void draw_template(const Canvas *canvas, size_t top, size_t left, const f
     draw_plane(canvas, top, left, &plane, canvas->template_zoom, largest > 0 ? 1 / largest : 0, 0);
 }
 
-static void draw_network(const Canvas *canvas, size_t top, const Workspace *workspace,
-                         const float *weights)
+static void draw_network(const Canvas *canvas, size_t top, const Part *part, const float *weights)
 {
-    const cenn_classifier_spec *spec = workspace->spec;
+    const cenn_classifier_spec *spec = part->spec;
     const size_t k = (size_t)spec->k;
-    cenn_network_forward(workspace, 0, weights);
+    const Stack stack = cenn_part_stack(part, 0, weights);
+    cenn_stack_forward(&stack);
     if (canvas->state_width)
-        draw_plane(canvas, top, GAP, &workspace->input, canvas->state_zoom, 2, -1);
+        draw_plane(canvas, top, GAP, &part->images, canvas->state_zoom, 2, -1);
     size_t left = 2 * (size_t)GAP + canvas->state_width;
     for (int t = 0; t < spec->layers;
          t++, left += GAP + canvas->template_width + canvas->state_width) {
         const float *b = weights + layer_offset(spec, t);
-        const cenn_plane output = cenn_network_output(workspace, 0, t);
+        const cenn_plane output = numbers_of(&part->group, stack_output(&stack, t));
         if (t > 0)
             draw_template(canvas, top, left, b - k * k, k);
         draw_template(canvas, top + canvas->template_width, left, b, k);
@@ -91,14 +91,19 @@ cenn_plane draw_member(const Model *model, size_t member, const float *image)
     const size_t networks = (size_t)(spec->team ? spec->team : spec->classes);
     const size_t spacing = weights_per_network(spec) * (spec->team ? 1 : (size_t)spec->ensemble);
     const Canvas canvas = create_canvas(spec, networks, image != NULL);
-    Workspace workspace;
-    if (!cenn_workspace_init(&workspace, spec, true))
+    cenn_classifier_spec alone = *spec; /* one network at a time, with all of its outputs */
+    alone.team = 0;
+    Part part;
+    if (!cenn_part_init(&part, &alone, FOR_TRAINING)) {
+        cenn_part_release(&part);
         allocated(NULL);
+    }
     if (image)
-        cenn_network_load(&workspace, image, &workspace.input);
+        cenn_part_rescale(&part, image, &part.images);
+    cenn_part_load(&part, 1);
     for (size_t n = 0; n < networks; n++)
-        draw_network(&canvas, GAP + n * canvas.row_height, &workspace,
+        draw_network(&canvas, GAP + n * canvas.row_height, &part,
                      model->weights + member * weights_per_part(spec) + n * spacing);
-    cenn_workspace_release(&workspace);
+    cenn_part_release(&part);
     return canvas.picture;
 }

@@ -1,0 +1,223 @@
+/*
+ * The correlation, the forward layer and the derivative over a batch. A cell's bits do not depend
+ * on what is computed beside it, so a call takes whichever route suits its shape:
+ *
+ *     bands     fewer images than threads: each is cut into bands of rows
+ *     lanes     small images, where the packed kernels gain more than packing costs
+ *     images    otherwise, one plane call after another
+ */
+#include <stdlib.h>
+
+#include "dispatch/runtime/kept_pool.h"
+#include "solvers/batch/group.h"
+
+enum {
+    PLANES = 3,      /* y, u and the result */
+    PACKING_TAPS = 5 /* packing or unpacking a cell takes as long as so many taps */
+};
+
+typedef enum {
+    DRIVE,      /* of y, through A */
+    DERIVATIVE, /* y is the state, and u the drive */
+    LAYER
+} Operation;
+
+typedef struct {
+    Operation operation;
+    cenn_layer layer;
+    cenn_batch y, u, out;
+    const Kernels *kernels;
+    ptrdiff_t k;
+    size_t tasks, bands;
+    Group group;
+    char *scratch;
+    size_t scratch_bytes; /* for each task */
+} Job;
+
+static void apply(const Job *job, const cenn_plane planes[PLANES])
+{
+    const cenn_layer *layer = &job->layer;
+    if (job->operation == DRIVE)
+        job->kernels->correlate(&layer->a, layer->bias, layer->boundary, &planes[0], &planes[2]);
+    else if (job->operation == DERIVATIVE)
+        job->kernels->evolve(&layer->a, layer->boundary, &planes[0], &planes[1], &planes[2]);
+    else
+        job->kernels->layer_forward(layer, &planes[0], &planes[1], &planes[2]);
+}
+
+static void find_image(const Job *job, size_t index, cenn_plane planes[PLANES])
+{
+    planes[0] = image_of(&job->y, index);
+    planes[1] = image_of(&job->u, index);
+    planes[2] = image_of(&job->out, index);
+}
+
+static void run_images(void *context, size_t task, int worker)
+{
+    const Job *job = context;
+    const Range images = share_of((ptrdiff_t)job->out.count, task, job->tasks);
+    (void)worker;
+    for (ptrdiff_t n = images.from; n < images.to; n++) {
+        cenn_plane planes[PLANES];
+        find_image(job, (size_t)n, planes);
+        apply(job, planes);
+    }
+}
+
+/* Does K/2 rows again, from a copy of them with their true neighbours above and below. */
+static void mend_rows(const Job *job, const cenn_plane image[PLANES], ptrdiff_t top, char *scratch)
+{
+    const ptrdiff_t r = job->k / 2, cols = (ptrdiff_t)image[2].cols;
+    cenn_plane copies[PLANES];
+    for (int p = 0; p < PLANES; p++) {
+        copies[p] = (cenn_plane){scratch, image[2].type, (size_t)(3 * r), (size_t)cols, cols};
+        scratch = bytes_at(&copies[p], 3 * r, 0);
+        for (ptrdiff_t i = 0; p < 2 && image[p].data && i < 3 * r; i++) {
+            const cenn_plane row = row_of(&copies[p], (size_t)i);
+            copy_cells(&row, &image[p], wrapped(top - r + i, (ptrdiff_t)image[p].rows), 0);
+        }
+    }
+    apply(job, copies);
+    const cenn_plane mended = view_of(&image[2], (Box){{top, top + r}, {0, cols}});
+    copy_cells(&mended, &copies[2], r, 0);
+}
+
+/* The kernel takes a band for a whole grid, and so gets the rows at its seams wrong. */
+static void run_band(void *context, size_t task, int worker)
+{
+    const Job *job = context;
+    cenn_plane image[PLANES], band[PLANES];
+    find_image(job, task / job->bands, image);
+    const Box whole = box_of(&image[2]);
+    const Range rows = share_of(whole.rows.to, task % job->bands, job->bands);
+    (void)worker;
+    for (int p = 0; p < PLANES; p++)
+        band[p] = image[p].data ? view_of(&image[p], (Box){rows, whole.cols}) : image[p];
+    apply(job, band);
+    const bool wraps = job->layer.boundary.kind == CENN_BOUNDARY_PERIODIC;
+    if (job->k > 1 && (wraps || rows.from > 0))
+        mend_rows(job, image, rows.from, job->scratch + task * job->scratch_bytes);
+    if (job->k > 1 && (wraps || rows.to < whole.rows.to))
+        mend_rows(job, image, rows.to - job->k / 2, job->scratch + task * job->scratch_bytes);
+}
+
+static void run_lanes(void *context, size_t task, int worker)
+{
+    const Job *job = context;
+    const Group *g = &job->group;
+    void *y = first_plane(g, job->scratch + task * job->scratch_bytes), *u = planes_after(g, y, 1),
+         *out = planes_after(g, y, 2);
+    const float rounded_bias = (float)job->layer.bias;
+    const PackedLayer layer = {g->shape,
+                               g->k,
+                               job->layer.a.data,
+                               job->layer.b.data,
+                               g->type == CENN_F32 ? (const void *)&rounded_bias : &job->layer.bias,
+                               .y = y,
+                               .u = u,
+                               .result = job->operation == LAYER ? LAYER_OUTPUT : LAYER_SUM,
+                               .slope = job->layer.activation.slope};
+    const Range groups = share_of((ptrdiff_t)groups_for(g, job->out.count), task, job->tasks);
+    (void)worker;
+    cenn_group_fill_margins(g, y, g->boundary.value);
+    cenn_group_fill_margins(g, u, g->boundary.value);
+    for (ptrdiff_t first = groups.from * g->lanes; first < groups.to * g->lanes;
+         first += g->lanes) {
+        if (layer.a)
+            group_load(g, &job->y, (size_t)first, y);
+        if (layer.b)
+            group_load(g, &job->u, (size_t)first, u);
+        g->kernels->packed_layer(&layer, out);
+        cenn_group_unpack(g, out, g->shape.stride, &job->out, (size_t)first);
+    }
+}
+
+static cenn_status run_job(cenn_pool *pool, Job *job)
+{
+    const cenn_plane *grid = &job->out.first;
+    const cenn_layer *layer = &job->layer;
+    const size_t count = job->out.count, k = layer->a.data ? layer->a.rows : layer->b.rows;
+    const double terms = !!layer->a.data + !!layer->b.data, taps = terms * (double)(k * k);
+    const size_t threads = cenn_pool_threads_for(pool, cells_of(&job->out) * taps);
+    Batch batch = {run_images, NULL, job, 0};
+    job->kernels = cenn_kernels(grid->type);
+    job->k = (ptrdiff_t)k;
+    job->tasks = threads < count ? threads : count;
+    job->bands = (size_t)min_index(divide_up((ptrdiff_t)threads, (ptrdiff_t)count),
+                                   (ptrdiff_t)(grid->rows / (4 * k)));
+    if (job->bands > 1) {
+        batch.task = run_band;
+        job->tasks = count * job->bands;
+        job->scratch_bytes = PLANES * (k / 2 * 3) * grid->cols * cell_bytes(grid->type);
+    } else if (job->operation != DERIVATIVE && layer->activation.kind == CENN_ACTIVATION_PWL &&
+               cenn_prefers_lanes(grid, k, count, taps / (taps + PACKING_TAPS * (terms + 1)))) {
+        batch.task = run_lanes;
+        job->group = cenn_group_plan(grid, k, layer->boundary, true);
+        job->scratch_bytes = PLANES * group_plane_bytes(&job->group);
+    }
+    job->scratch_bytes = (size_t)round_up((ptrdiff_t)job->scratch_bytes, MAX_CELL_BYTES);
+    if (job->scratch_bytes) {
+        job->scratch = aligned_alloc(MAX_CELL_BYTES, job->tasks * job->scratch_bytes);
+        if (!job->scratch)
+            return CENN_ERROR_MEMORY;
+    }
+    batch.count = job->tasks;
+    cenn_pool_share(pool, batch);
+    free(job->scratch);
+    return CENN_OK;
+}
+
+static cenn_status run_checked(cenn_pool *pool, Operation operation, const cenn_layer *layer,
+                               const cenn_batch *y, const cenn_batch *u, const cenn_batch *out)
+{
+    BatchChecks checks;
+    cenn_start_batch_checks(&checks, out);
+    cenn_check_batch(&checks, out, AS_OUTPUT);
+    cenn_check_batch_layer(&checks, layer, y, u);
+    if (operation == DERIVATIVE)
+        cenn_check_batch(&checks, u, AS_INPUT);
+    if (checks.planes.status)
+        return checks.planes.status;
+    Job job = {operation, *layer, .out = *out};
+    if (layer->a.data)
+        job.y = *y;
+    if (layer->b.data || operation == DERIVATIVE)
+        job.u = *u;
+    return run_job(pool, &job);
+}
+
+cenn_status cenn_batch_drive(cenn_pool *pool, const cenn_plane *b, double bias,
+                             cenn_boundary boundary, const cenn_batch *u, const cenn_batch *drive)
+{
+    if (!pool && is_single(u) && is_single(drive))
+        return cenn_drive(b, bias, boundary, &u->first, &drive->first);
+    if (!b)
+        return CENN_ERROR_ARGUMENT;
+    return run_checked(pool, DRIVE, &(cenn_layer){*b, .bias = bias, .boundary = boundary}, u, NULL,
+                       drive);
+}
+
+cenn_status cenn_batch_correlate(cenn_pool *pool, const cenn_plane *weights, cenn_boundary boundary,
+                                 const cenn_batch *images, const cenn_batch *out)
+{
+    return cenn_batch_drive(pool, weights, 0, boundary, images, out);
+}
+
+cenn_status cenn_batch_derivative(cenn_pool *pool, const cenn_plane *a, cenn_boundary boundary,
+                                  const cenn_batch *x, const cenn_batch *drive,
+                                  const cenn_batch *dxdt)
+{
+    if (!pool && is_single(x) && is_single(drive) && is_single(dxdt))
+        return cenn_derivative(a, boundary, &x->first, &drive->first, &dxdt->first);
+    if (!a)
+        return CENN_ERROR_ARGUMENT;
+    return run_checked(pool, DERIVATIVE, &(cenn_layer){*a, .boundary = boundary}, x, drive, dxdt);
+}
+
+cenn_status cenn_batch_layer_forward(cenn_pool *pool, const cenn_layer *layer, const cenn_batch *y,
+                                     const cenn_batch *u, const cenn_batch *y_next)
+{
+    if (!pool && is_single(y) && is_single(u) && is_single(y_next))
+        return cenn_layer_forward(layer, &y->first, &u->first, &y_next->first);
+    return run_checked(pool, LAYER, layer, y, u, y_next);
+}

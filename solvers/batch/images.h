@@ -1,0 +1,54 @@
+/* The images of a cenn_batch, and the checks of a call that takes batches. */
+#ifndef CENN_SOLVERS_BATCH_IMAGES_H
+#define CENN_SOLVERS_BATCH_IMAGES_H
+
+#include <cenn/batch.h>
+
+#include "solvers/views.h"
+
+/* Absent if the batch is. */
+static inline cenn_plane image_of(const cenn_batch *batch, size_t index)
+{
+    cenn_plane image = batch->first;
+    if (image.data)
+        image.data = bytes_at(&image, 0, (ptrdiff_t)index * batch->pitch);
+    return image;
+}
+
+static inline double cells_of(const cenn_batch *batch)
+{
+    return (double)batch->count * (double)batch->first.rows * (double)batch->first.cols;
+}
+
+/* Outputs come first. `planes` is for the checks of single planes, and has the status. */
+typedef struct {
+    Checks planes;
+    size_t count, output_count;
+    Span outputs[MAX_OUTPUTS + 1];
+} BatchChecks;
+
+typedef enum {
+    AS_INPUT,
+    AS_OUTPUT
+} Access;
+
+/* `like` gives the type, the size and the count that the batches must have. */
+void cenn_start_batch_checks(BatchChecks *checks, const cenn_batch *like);
+
+void cenn_check_batch(BatchChecks *checks, const cenn_batch *batch, Access access);
+
+/* These two look only for overlap, and pass over what is absent. */
+void cenn_check_memory(BatchChecks *checks, const void *memory, size_t bytes, Access access);
+void cenn_check_plane(BatchChecks *checks, const cenn_plane *plane, Access access);
+
+/* As check_layer. */
+void cenn_check_batch_layer(BatchChecks *checks, const cenn_layer *layer, const cenn_batch *y,
+                            const cenn_batch *u);
+
+/* With no pool, such batches can go straight to the function for one plane. */
+static inline bool is_single(const cenn_batch *batch)
+{
+    return batch && batch->count == 1;
+}
+
+#endif

@@ -1,0 +1,86 @@
+/* A run of the simulator for each image. Runs differ in length, so each is a task of its own. */
+#include "dispatch/runtime/kept_pool.h"
+#include "solvers/batch/images.h"
+#include "solvers/options.h"
+#include "solvers/progress.h"
+
+typedef struct {
+    cenn_simulation simulation;
+    cenn_batch u, state;
+    cenn_simulation_outcome *outcomes;
+    Progress progress;
+    atomic_bool periodic;
+} Job;
+
+typedef struct {
+    Job *job;
+    int worker, periodic;
+} Run;
+
+/* Comes and goes in the caller's floating-point mode. */
+static int report(Run *run, uint64_t images)
+{
+    Job *job = run->job;
+    if (run->periodic)
+        job->periodic = true;
+    if (run->worker == 0 && job->periodic)
+        *job->simulation.periodic = 1;
+    progress_advance(&job->progress, images, run->worker);
+    cenn_fpmode_restore(job->progress.callers_mode);
+    return job->progress.status != CENN_OK;
+}
+
+static int report_from_run(void *run, double fraction)
+{
+    (void)fraction;
+    return report(run, 0);
+}
+
+static void report_while_waiting(void *job)
+{
+    report(&(Run){job, 0, 0}, 0);
+}
+
+static void run_image(void *context, size_t index, int worker)
+{
+    Job *job = context;
+    if (job->progress.status)
+        return;
+    Run run = {job, worker, 0};
+    cenn_simulation own = job->simulation;
+    own.threads = 1;
+    own.progress = report_from_run;
+    own.user = &run;
+    own.periodic = own.periodic ? &run.periodic : NULL;
+    const cenn_plane u = image_of(&job->u, index), state = image_of(&job->state, index);
+    progress_fail(&job->progress, cenn_simulate(&own, u.data ? &u : NULL, &state,
+                                                job->outcomes ? &job->outcomes[index] : NULL));
+    report(&run, 1);
+}
+
+cenn_status cenn_batch_simulate(cenn_pool *pool, const cenn_simulation *simulation,
+                                const cenn_batch *u, const cenn_batch *state,
+                                cenn_simulation_outcome *outcomes)
+{
+    Job job = {CENN_SIMULATION_INIT, .outcomes = outcomes};
+    const cenn_simulation *s = &job.simulation;
+    if (!adopt_options(&job.simulation, simulation) || s->frame || !state)
+        return CENN_ERROR_ARGUMENT;
+    BatchChecks checks;
+    cenn_start_batch_checks(&checks, state);
+    cenn_check_batch(&checks, state, AS_OUTPUT);
+    job.state = *state;
+    if (u && u->first.data) {
+        cenn_check_batch(&checks, u, AS_INPUT);
+        job.u = *u;
+    }
+    const cenn_plane *shared[] = {&s->a, &s->b, &s->bias_map, &s->frozen};
+    for (size_t p = 0; p < sizeof shared / sizeof(cenn_plane *); p++)
+        cenn_check_plane(&checks, shared[p], AS_INPUT);
+    if (checks.planes.status)
+        return checks.planes.status;
+    progress_start(&job.progress, s->progress, s->user, (double)state->count);
+    cenn_pool_share(pool, (Batch){run_image, report_while_waiting, &job, state->count});
+    report_while_waiting(&job); /* so that the last report is of the whole */
+    return job.progress.status;
+}

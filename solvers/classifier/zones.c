@@ -1,0 +1,68 @@
+/* Two matrix products, whose sums have the same order whether the group is in lanes or not. */
+#include "solvers/classifier/zones.h"
+
+static bool init_axis(LinearBasis *basis, size_t zones, ptrdiff_t cells)
+{
+    const double spacing = (double)cells / (double)zones;
+    return basis_init(basis, zones, (size_t)cells,
+                      (WindowShape){(spacing - 1) / 2, spacing, fmax(spacing, 1), true});
+}
+
+bool cenn_zones_init(Zones *zones, const Group *group, size_t count)
+{
+    const size_t lanes = (size_t)group->lanes;
+    *zones = (Zones){group, .bands = allocate_matrix(count, (size_t)group->shape.cols * lanes),
+                     .cells = allocate_matrix(count, count * lanes)};
+    return zones->bands.data && zones->cells.data &&
+           init_axis(&zones->down, count, group->shape.rows) &&
+           init_axis(&zones->across, count, group->shape.cols);
+}
+
+void cenn_zones_release(Zones *zones)
+{
+    basis_release(&zones->down);
+    basis_release(&zones->across);
+    free(zones->bands.data);
+    free(zones->cells.data);
+}
+
+/* A row of cells, as a matrix with a column for each lane. */
+static cenn_plane by_lane(const Group *group, const cenn_plane *cells, size_t row)
+{
+    const size_t lanes = (size_t)group->lanes;
+    return cenn_plane_f32(row_of(cells, row).data, cells->cols / lanes, lanes, group->lanes);
+}
+
+/* out = in · right, lane by lane. `left` is the transpose of `right`. */
+static void multiply_across(const Group *group, const cenn_plane *left, const cenn_plane *right,
+                            const cenn_plane *in, const cenn_plane *out)
+{
+    if (group->lanes == 1) {
+        group->kernels->product(in, right, out);
+        return;
+    }
+    for (size_t row = 0; row < in->rows; row++) {
+        const cenn_plane from = by_lane(group, in, row), to = by_lane(group, out, row);
+        group->kernels->product(left, &from, &to);
+    }
+}
+
+void cenn_zones_gather(const Zones *zones, const void *plane, const cenn_batch *rows)
+{
+    const Group *group = zones->group;
+    const cenn_plane numbers = numbers_of(group, plane);
+    group->kernels->product(&zones->down.gather, &numbers, &zones->bands);
+    multiply_across(group, &zones->across.gather, &zones->across.spread, &zones->bands,
+                    &zones->cells);
+    cenn_group_unpack(group, zones->cells.data, rows->first.stride, rows, 0);
+}
+
+void cenn_zones_spread(const Zones *zones, const cenn_batch *rows, void *plane)
+{
+    const Group *group = zones->group;
+    const cenn_plane numbers = numbers_of(group, plane);
+    cenn_group_pack(group, rows, 0, zones->cells.data, rows->first.stride);
+    multiply_across(group, &zones->across.spread, &zones->across.gather, &zones->cells,
+                    &zones->bands);
+    group->kernels->product(&zones->down.spread, &zones->bands, &numbers);
+}

@@ -118,7 +118,10 @@ typedef struct {
 #define X(result, name, parameters) result(*name) parameters;
     CENN_KERNELS(X)
 #undef X
-    /* Runs nothing but independent multiply-adds, and returns how many operations that was. */
+    /*
+     * Runs nothing but independent multiply-adds. Each adds 1 to its sum, so that up to 2²⁴ rounds
+     * the sums count the operations, which it returns.
+     */
     double (*fma_peak)(size_t rounds);
     ptrdiff_t lanes; /* of a packed cell */
 } Kernels;

@@ -18,7 +18,7 @@ test_packages=("${build_packages[@]}" git libcmocka-dev cmake make libgsl-dev pa
     python3-{venv,sklearn,pandas,dask,distributed})
 # shellcheck disable=SC2034 # used by the scripts that source this
 ci_packages=("${test_packages[@]}" clang clang-format clang-tidy libclang-rt-dev llvm jq qemu-user
-    shellcheck black flake8 mypy libdnnl-dev libopencv-imgproc-dev 'libhalide*-dev')
+    shellcheck black flake8 mypy libdnnl-dev libxnnpack-dev libpthreadpool-dev libopencv-imgproc-dev 'libhalide*-dev')
 
 # Apart, since not every distribution can install these beside the native ones.
 install_cross_packages() {

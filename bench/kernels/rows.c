@@ -147,6 +147,8 @@ static void time_row(HarnessState *state, const Row *row, Operands *operands)
     harness_counter(state, "cells/s", cells / seconds[KERNEL]);
     harness_counter(state, "GB/s", bytes / seconds[KERNEL] / 1e9);
     harness_counter(state, "%stream", 100 * seconds[STREAM] / seconds[KERNEL]);
+    if (problem->threads > 1)
+        harness_counter(state, "copies", problem->threads);
     if (rival.run)
         harness_counter(state, problem->by_plugin ? "x_cenn" : "x_plain_C",
                         seconds[OTHER] / seconds[KERNEL]);

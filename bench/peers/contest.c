@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "bench/harness/harness.h"
+#include "bench/harness/check.h"
 #include "bench/harness/pinning.h"
 #include "dispatch/runtime/os.h"
 #include "solvers/views.h"
@@ -27,6 +27,10 @@ static const Peer *const peers[] = {
 #ifdef PEER_OPENCV
     &peer_opencv,
 #endif
+#ifdef PEER_XNNPACK
+    &peer_xnnpack,
+    &peer_xnnpack_depthwise,
+#endif
 #ifdef PEER_HALIDE
     &peer_halide,
 #endif
@@ -39,6 +43,10 @@ enum {
     DELTA,
     OUT,
     PLANES
+};
+
+enum {
+    LEAST_STRIP_ROWS = 16
 };
 
 typedef struct {
@@ -73,7 +81,9 @@ void describe_peer(const Peer *peer)
 
 static bool create_copies(Copies *c, const Operands *o, bool backward)
 {
-    const size_t rows = o->y.rows, cols = o->y.cols, margin = PEER_MARGIN, huge_page = 2 << 20;
+    const cenn_plane y = whole_batch(o, o->y), u = whole_batch(o, o->u),
+                     grad = whole_batch(o, o->grad), y_next = whole_batch(o, o->y_next);
+    const size_t rows = y.rows, cols = o->y.cols, margin = PEER_MARGIN, huge_page = 2 << 20;
     const size_t stride = (size_t)round_up((ptrdiff_t)cols, PEER_MARGIN) + margin;
     const size_t spacing = (rows + 2 * margin + 1) * stride;
     const size_t bytes =
@@ -87,12 +97,12 @@ static bool create_copies(Copies *c, const Operands *o, bool backward)
     for (size_t p = 0; p < PLANES; p++)
         planes[p] = cenn_plane_f32(c->memory + p * spacing + margin * stride + margin, rows, cols,
                                    (ptrdiff_t)(p < DELTA ? stride : cols));
-    copy_cells(&planes[PADDED_Y], &o->y, 0, 0);
-    copy_cells(&planes[PADDED_U], &o->u, 0, 0);
+    copy_cells(&planes[PADDED_Y], &y, 0, 0);
+    copy_cells(&planes[PADDED_U], &u, 0, 0);
     if (backward)
-        o->kernels->activate_backward(o->layer.activation, &o->grad, &o->y_next, &planes[DELTA]);
+        o->kernels->activate_backward(o->layer.activation, &grad, &y_next, &planes[DELTA]);
     c->problem = (PeerProblem){(int)o->layer.a.rows,
-                               (int)rows,
+                               (int)o->y.rows,
                                (int)cols,
                                (int)stride,
                                o->layer.a.data,
@@ -113,50 +123,70 @@ static bool create_copies(Copies *c, const Operands *o, bool backward)
     return true;
 }
 
-/* Peers add in other orders, so the last digits differ. Overwrites `theirs`. */
-static bool is_near(const Kernels *kernels, const cenn_plane *ours, float *theirs, double tolerance)
+static bool agrees(HarnessState *state, const Peer *peer, const Operands *o, Copies *c)
 {
-    const cenn_plane difference =
-        cenn_plane_f32(theirs, ours->rows, ours->cols, (ptrdiff_t)ours->cols);
-    kernels->update(1, ours, &difference, &difference);
-    return kernels->largest(&difference) <= tolerance * kernels->largest(ours);
-}
-
-static bool agrees(const Peer *peer, const Operands *o, Copies *c)
-{
+    const size_t k = o->layer.a.rows;
+    const cenn_plane out = whole_batch(o, o->out);
     if (peer->omits_output)
         o->kernels->activate(o->layer.activation, &c->planes[OUT], &c->planes[OUT]);
-    return is_near(o->kernels, &o->out, c->problem.out, 1e-5) &&
-           (!peer->backward || (is_near(o->kernels, &o->gradients.a, c->problem.grad_a, 1e-2) &&
-                                is_near(o->kernels, &o->gradients.b, c->problem.grad_b, 1e-2)));
+    bool sound = check_error(state, largest_error(&out, &c->planes[OUT]), CENN_F32, 2 * k * k);
+    for (size_t t = 0; t < 2 && peer->backward && sound; t++) {
+        const cenn_plane got = cenn_plane_f32(c->gradients[t], k, k, (ptrdiff_t)k);
+        sound = check_error(state, largest_error(t ? &o->gradients.b : &o->gradients.a, &got),
+                            CENN_F32, o->y.rows * o->y.cols);
+    }
+    return sound;
+}
+
+static void compete(HarnessState *state, const Row *row, void *self, Operands *o, Copies *copies)
+{
+    const Peer *peer = row->peer;
+    Batch own = {row->what->run, o};
+    run_batch(&own, 1);
+    peer->run(self, 1);
+    harness_label(state, peer->store ? peer->store(self) : "");
+    if (!agrees(state, peer, o, copies))
+        return;
+    double seconds[2];
+    harness_time(state, 2, (Work[]){{peer->run, self}, {run_batch, &own}}, seconds);
+    const double rate = (double)(o->batch * o->y.rows * o->y.cols) / seconds[0];
+    const double taps = (double)(row->problem.k * row->problem.k);
+    harness_counter(state, "s/call", (double)(row->problem.rows * row->problem.cols) / rate);
+    harness_counter(state, "GFLOP/s", rate * taps * row->what->flops_per_tap / 1e9);
+    harness_counter(state, "cells/s", rate);
+    harness_counter(state, "x_cenn", seconds[1] / seconds[0]);
+}
+
+/*
+ * For a peer that needs many layers a call, the grid is cut into as many strips, and a small one is
+ * repeated. cenn gets the same strips, so the two have one working set.
+ */
+static Problem in_strips(Problem p, size_t count)
+{
+    const size_t least = p.rows < LEAST_STRIP_ROWS ? p.rows : LEAST_STRIP_ROWS;
+    p.batch = count;
+    p.rows = p.rows / count > least ? p.rows / count : least;
+    return p;
 }
 
 static void measure(HarnessState *state, const void *context)
 {
     const Row *row = context;
-    const Peer *peer = row->peer;
+    const Problem problem = in_strips(row->problem, (size_t)row->peer->layers);
     Operands operands;
     Copies copies = {0};
     void *self = NULL;
-    cenn_isa_select(row->problem.variant->name);
+    cenn_isa_select(problem.variant->name);
     pin_thread(0);
-    if (operands_create(&operands, &row->problem, true) &&
-        create_copies(&copies, &operands, peer->backward))
-        self = peer->create(&copies.problem);
+    if (operands_create(&operands, &problem, true) &&
+        create_copies(&copies, &operands, row->peer->backward))
+        self = row->peer->create(&copies.problem);
     if (self) {
-        double seconds[2];
-        harness_time(state, 2, (Work[]){{peer->run, self}, {row->what->run, &operands}}, seconds);
-        peer->finish(self);
-        const double cells = (double)(row->problem.rows * row->problem.cols) * peer->layers;
-        const double taps = (double)(row->problem.k * row->problem.k);
-        harness_counter(state, "GFLOP/s",
-                        cells * taps * row->what->flops_per_tap / seconds[0] / 1e9);
-        harness_counter(state, "cells/s", cells / seconds[0]);
-        harness_counter(state, "x_cenn", seconds[1] * peer->layers / seconds[0]);
+        compete(state, row, self, &operands, &copies);
+        row->peer->destroy(self);
+    } else {
+        harness_fail(state, "the peer could not be set up");
     }
-    if (!self || !agrees(peer, &operands, &copies))
-        harness_fail(state, self ? "the peer's results differ from cenn's"
-                                 : "the peer could not be set up");
     free(copies.memory);
 }
 

@@ -41,26 +41,28 @@ if other_compiler.found()
   peer_args += '-DPEER_' + other_name.to_upper()
 endif
 
-# Debian has OpenCV's .pc file only with all of its modules, and none for the other two.
+# Debian has OpenCV's .pc file only with all of its modules, and none for the others.
 cpp = meson.get_compiler('cpp')
 fs = import('fs')
 prefix = get_option('peers_prefix')
 libraries = [
   ['onednn', 'include', 'dnnl.hpp', ['dnnl']],
+  ['xnnpack', 'include', 'xnnpack.h', ['XNNPACK']],
   ['opencv', 'include/opencv5', 'opencv2/imgproc.hpp', ['opencv_imgproc', 'opencv_core']],
   ['opencv', 'include/opencv4', 'opencv2/imgproc.hpp', ['opencv_imgproc', 'opencv_core']],
 ]
 foreach entry : libraries
-  if fs.exists(prefix / entry[1] / entry[2])
+  home = fs.exists(prefix / entry[1] / entry[2]) ? prefix : '/usr'
+  if fs.exists(home / entry[1] / entry[2]) and '-DPEER_' + entry[0].to_upper() not in peer_args
     needed = []
     foreach name : entry[3]
-      needed += cpp.find_library(name, dirs: prefix / 'lib')
+      needed += cpp.find_library(name, dirs: home / 'lib')
     endforeach
     peer_dependencies += declare_dependency(
       link_with: static_library(
         entry[0],
         entry[0] + '.cpp',
-        cpp_args: ['-isystem', prefix / entry[1]],
+        cpp_args: ['-isystem', home / entry[1]],
         include_directories: internal_includes,
       ),
       dependencies: needed,

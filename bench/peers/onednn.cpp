@@ -1,8 +1,7 @@
 // oneDNN in the layouts that it chooses, made outside the timing. It is spared σ and δ.
 //
 // Plain      y and u are two channels of one convolution.
-// Depthwise  Sixteen channels hold y and u by turns, so one call does eight layers, less their
-// sums.
+// Depthwise  Each channel is a layer. One convolution takes y, and a second one u.
 #include <dnnl.hpp>
 #include <string>
 #include <vector>
@@ -18,7 +17,6 @@ using dnnl::memory;
 using Arguments = std::unordered_map<int, memory>;
 using Planes = std::vector<const float *>;
 
-constexpr int depth = 16;
 constexpr auto direct = dnnl::algorithm::convolution_direct;
 
 memory::desc any_layout(const memory::dims &dims)
@@ -43,6 +41,12 @@ template <bool depthwise> class Convolutions
         return text.c_str();
     }
 
+    void run()
+    {
+        for (const auto &[primitive, arguments] : passes)
+            primitive.execute(stream, arguments);
+    }
+
   protected:
     explicit Convolutions(const PeerProblem &problem) : p(problem), margin{p.k / 2, p.k / 2}
     {
@@ -52,12 +56,12 @@ template <bool depthwise> class Convolutions
 
     memory::dims grids(int channels) const
     {
-        return {1, depthwise ? depth : channels, p.rows, p.cols};
+        return {1, depthwise ? PEER_CHANNELS : channels, p.rows, p.cols};
     }
 
     memory::dims templates(int channels) const
     {
-        return depthwise ? memory::dims{depth, 1, 1, p.k, p.k}
+        return depthwise ? memory::dims{PEER_CHANNELS, 1, 1, p.k, p.k}
                          : memory::dims{1, channels, p.k, p.k};
     }
 
@@ -76,16 +80,48 @@ template <bool depthwise> class Convolutions
 #endif
     }
 
-    dnnl::convolution_forward::primitive_desc describe_forward(dnnl::prop_kind kind, int channels)
+    dnnl::convolution_forward::primitive_desc describe_forward(dnnl::prop_kind kind, int channels,
+                                                               bool adds = false)
     {
+        dnnl::post_ops after;
+        if (adds)
+            after.append_sum();
+        dnnl::primitive_attr attributes;
+        attributes.set_post_ops(after);
         return describe<dnnl::convolution_forward>(
-            dnnl::primitive_attr(), kind, direct, any_layout(grids(channels)),
-            any_layout(templates(channels)), any_layout(grids(1)));
+            attributes, kind, direct, any_layout(grids(channels)), any_layout(templates(channels)),
+            any_layout(grids(1)));
     }
 
     static size_t cells_in(const memory::dims &dims)
     {
         return static_cast<size_t>(dims.back() * dims[dims.size() - 2]);
+    }
+
+    // The channels of a grid's layers, or of two grids.
+    template <class Cell> std::vector<Cell *> channels_of(Cell *first, Cell *second = nullptr) const
+    {
+        std::vector<Cell *> planes{first};
+        while (depthwise && planes.size() < PEER_CHANNELS)
+            planes.push_back(planes.back() + cells_in(grids(1)));
+        if (!depthwise && second)
+            planes.push_back(second);
+        return planes;
+    }
+
+    template <class Plan> void add_pass(const Plan &plan, const Arguments &arguments)
+    {
+        passes.emplace_back(dnnl::primitive(plan), arguments);
+        if (implementations.find(plan.impl_info_str()) == std::string::npos)
+            implementations +=
+                (implementations.empty() ? "" : " ") + std::string(plan.impl_info_str());
+    }
+
+    // Arrays that two passes read are one array, where the layouts agree.
+    memory shared(const memory &packed, const memory::desc &layout, const float *cells)
+    {
+        return packed && packed.get_desc() == layout ? packed
+                                                     : pack(layout, grids(1), channels_of(cells));
     }
 
     // The channels take the planes by turns.
@@ -117,6 +153,8 @@ template <bool depthwise> class Convolutions
     dnnl::engine engine{dnnl::engine::kind::cpu, 0};
     dnnl::stream stream{engine};
     memory::dims unit{1, 1}, margin;
+    std::vector<std::pair<dnnl::primitive, Arguments>> passes;
+    std::string implementations;
 };
 
 template <bool depthwise> class Forward : public Convolutions<depthwise>
@@ -124,36 +162,35 @@ template <bool depthwise> class Forward : public Convolutions<depthwise>
   public:
     explicit Forward(const PeerProblem &problem) : Convolutions<depthwise>(problem)
     {
-        const auto plan = this->describe_forward(dnnl::prop_kind::forward_inference, 2);
-        convolution = dnnl::convolution_forward(plan);
-        arguments = {
-            {DNNL_ARG_SRC, this->pack(plan.src_desc(), this->grids(2), {problem.y, problem.u})},
-            {DNNL_ARG_WEIGHTS,
-             this->pack(plan.weights_desc(), this->templates(2), {problem.a, problem.b})},
-            {DNNL_ARG_DST, memory(plan.dst_desc(), this->engine)}};
+        for (int pass = 0; pass < (depthwise ? 2 : 1); pass++) {
+            const auto plan = this->describe_forward(dnnl::prop_kind::forward_inference, 2, pass);
+            const Planes taps =
+                depthwise ? Planes{pass ? problem.b : problem.a} : Planes{problem.a, problem.b};
+            if (pass == 0)
+                out = memory(plan.dst_desc(), this->engine);
+            this->add_pass(
+                plan,
+                {{DNNL_ARG_SRC,
+                  this->pack(plan.src_desc(), this->grids(2),
+                             this->channels_of(pass ? problem.u : problem.y, problem.u))},
+                 {DNNL_ARG_WEIGHTS, this->pack(plan.weights_desc(), this->templates(2), taps)},
+                 {DNNL_ARG_DST, out}});
+        }
     }
 
-    void run()
+    const char *store()
     {
-        convolution.execute(this->stream, arguments);
-    }
-
-    void finish()
-    {
-        std::vector<float> control(this->cells_in(this->grids(1)));
-        std::vector<float *> planes{this->p.out, control.data()};
-        planes.resize(depthwise ? 2 : 1);
-        this->unpack(arguments[DNNL_ARG_DST], this->grids(1), planes);
-        for (size_t c = 0; c < control.size(); c++)
-            this->p.out[c] += control[c] + this->p.bias;
+        const auto planes = this->channels_of(this->p.out);
+        this->unpack(out, this->grids(1), planes);
+        for (size_t c = 0; c < planes.size() * this->cells_in(this->grids(1)); c++)
+            this->p.out[c] += this->p.bias;
+        return this->implementations.c_str();
     }
 
   private:
-    dnnl::primitive convolution;
-    Arguments arguments;
+    memory out;
 };
 
-// Depthwise, the adjoint does sixteen layers a call, and the templates' gradients eight.
 template <bool depthwise> class Backward : public Convolutions<depthwise>
 {
   public:
@@ -167,39 +204,44 @@ template <bool depthwise> class Backward : public Convolutions<depthwise>
         const auto taps = this->template describe<dnnl::convolution_backward_weights>(
             this->describe_forward(training, 2), direct, any_layout(two),
             any_layout(this->templates(2)), any_layout(one));
-        adjoint = dnnl::convolution_backward_data(data);
-        gradients = dnnl::convolution_backward_weights(taps);
-        of_adjoint = {
-            {DNNL_ARG_DIFF_DST, this->pack(data.diff_dst_desc(), one, {problem.delta})},
-            {DNNL_ARG_WEIGHTS, this->pack(data.weights_desc(), this->templates(1), {problem.a})},
-            {DNNL_ARG_DIFF_SRC, memory(data.diff_src_desc(), this->engine)}};
-        of_gradients = {{DNNL_ARG_DIFF_DST, this->pack(taps.diff_dst_desc(), one, {problem.delta})},
-                        {DNNL_ARG_SRC, this->pack(taps.src_desc(), two, {problem.y, problem.u})},
-                        {DNNL_ARG_DIFF_WEIGHTS, memory(taps.diff_weights_desc(), this->engine)}};
+        memory delta = this->shared({}, data.diff_dst_desc(), problem.delta);
+        out = memory(data.diff_src_desc(), this->engine);
+        this->add_pass(data, {{DNNL_ARG_DIFF_DST, delta},
+                              {DNNL_ARG_WEIGHTS,
+                               this->pack(data.weights_desc(), this->templates(1), {problem.a})},
+                              {DNNL_ARG_DIFF_SRC, out}});
+        delta = this->shared(delta, taps.diff_dst_desc(), problem.delta);
+        for (int pass = 0; pass < (depthwise ? 2 : 1); pass++) {
+            gradients[pass] = memory(taps.diff_weights_desc(), this->engine);
+            this->add_pass(
+                taps, {{DNNL_ARG_DIFF_DST, delta},
+                       {DNNL_ARG_SRC,
+                        this->pack(taps.src_desc(), two,
+                                   this->channels_of(pass ? problem.u : problem.y, problem.u))},
+                       {DNNL_ARG_DIFF_WEIGHTS, gradients[pass]}});
+        }
     }
 
-    void run()
+    const char *store()
     {
-        adjoint.execute(this->stream, of_adjoint);
-        for (int half = 0; half < (depthwise ? 2 : 1); half++)
-            gradients.execute(this->stream, of_gradients);
-    }
-
-    void finish()
-    {
-        this->unpack(of_adjoint[DNNL_ARG_DIFF_SRC], this->grids(1), {this->p.out});
-        this->unpack(of_gradients[DNNL_ARG_DIFF_WEIGHTS], this->templates(2),
-                     {this->p.grad_a, this->p.grad_b});
+        this->unpack(out, this->grids(1), this->channels_of(this->p.out));
+        if (depthwise) {
+            this->unpack(gradients[0], this->templates(2), {this->p.grad_a});
+            this->unpack(gradients[1], this->templates(2), {this->p.grad_b});
+        } else {
+            this->unpack(gradients[0], this->templates(2), {this->p.grad_a, this->p.grad_b});
+        }
+        return this->implementations.c_str();
     }
 
   private:
-    dnnl::primitive adjoint, gradients;
-    Arguments of_adjoint, of_gradients;
+    memory out, gradients[2];
 };
 
 } // namespace
 
 const Peer peer_onednn = peer_of<Forward<false>>("onednn", false, 1);
-const Peer peer_depthwise = peer_of<Forward<true>>("onednn-depthwise", false, depth / 2);
+const Peer peer_depthwise = peer_of<Forward<true>>("onednn-depthwise", false, PEER_CHANNELS);
 const Peer peer_onednn_backward = peer_of<Backward<false>>("onednn", true, 1);
-const Peer peer_depthwise_backward = peer_of<Backward<true>>("onednn-depthwise", true, depth);
+const Peer peer_depthwise_backward =
+    peer_of<Backward<true>>("onednn-depthwise", true, PEER_CHANNELS);

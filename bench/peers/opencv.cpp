@@ -28,9 +28,10 @@ class Filters
         cv::filter2D(u, control, CV_32F, b, {-1, -1}, 0, cv::BORDER_CONSTANT);
     }
 
-    void finish()
+    const char *store()
     {
         out += control;
+        return "";
     }
 
   private:

@@ -10,10 +10,14 @@ extern "C" {
 #endif
 
 enum {
-    PEER_MARGIN = 16 /* a cache line, so that padded rows stay aligned */
+    PEER_CHANNELS = 16, /* layers a call of a depthwise convolution */
+    PEER_MARGIN = 16    /* a cache line, so that padded rows stay aligned */
 };
 
-/* Grids are contiguous. Their padded copies have PEER_MARGIN zeros on every side. */
+/*
+ * Grids are contiguous, and those of further layers follow. The padded copies, which are only for
+ * peers of one layer, have PEER_MARGIN zeros on every side.
+ */
 typedef struct {
     int k, rows, cols, padded_stride;
     const float *a, *b;
@@ -21,11 +25,11 @@ typedef struct {
     const float *y, *u, *padded_y, *padded_u;
     const float *grad, *y_next, *delta; /* of the backward layer */
     float *padded_spare;
-    float *out; /* y_next, or the gradient of y */
-    float *grad_a, *grad_b;
+    float *out;             /* y_next, or the gradient of y */
+    float *grad_a, *grad_b; /* of the first layer */
 } PeerProblem;
 
-/* Only `run` is timed: a peer may lay its data out as it likes, and finish its results later. */
+/* Only `run` is timed: a peer may lay its data out as it likes, and store its results later. */
 typedef struct {
     const char *name;
     bool backward;
@@ -34,20 +38,21 @@ typedef struct {
     const char *(*version)(void);
     void *(*create)(const PeerProblem *problem); /* NULL on failure */
     void (*run)(void *self, size_t calls);
-    void (*finish)(void *self); /* stores the results, and frees `self` */
+    /* Writes out the results, and returns the implementation chosen or "". NULL if `run` does. */
+    const char *(*store)(void *self);
+    void (*destroy)(void *self);
 } Peer;
 
 extern const Peer peer_plain_gcc, peer_plain_gcc_backward, peer_plain_clang,
     peer_plain_clang_backward, peer_onednn, peer_onednn_backward, peer_depthwise,
-    peer_depthwise_backward, peer_opencv, peer_halide;
+    peer_depthwise_backward, peer_opencv, peer_halide, peer_xnnpack, peer_xnnpack_depthwise;
 
 #ifdef __cplusplus
 }
 
 #include <exception>
-#include <memory>
 
-/* From a class with version(), a constructor, run() and finish(). */
+/* From a class with version(), a constructor, run() and store(). */
 template <class Self> constexpr Peer peer_of(const char *name, bool backward, int layers) noexcept
 {
     return {name,
@@ -66,7 +71,8 @@ template <class Self> constexpr Peer peer_of(const char *name, bool backward, in
                 while (calls--)
                     static_cast<Self *>(self)->run();
             },
-            [](void *self) { std::unique_ptr<Self>(static_cast<Self *>(self))->finish(); }};
+            [](void *self) -> const char * { return static_cast<Self *>(self)->store(); },
+            [](void *self) { delete static_cast<Self *>(self); }};
 }
 #endif
 

@@ -43,11 +43,15 @@ def test_every_peer_agrees_with_cenn(cenn):
     arguments = "--peers", "--shape", "19x37", "--seconds", 0.01
     rows = cenn.json("profile", *arguments)["peers"]
     peers = {"onednn", "onednn-depthwise", "opencv", "halide", "plain-gcc", "plain-clang"}
+    peers |= {"xnnpack", "xnnpack-depthwise"}
     assert {row["peer"] for row in rows if row["kernel"] == "layer_forward"} == peers
     assert {row["peer"] for row in rows if row["kernel"] == "layer_backward"} == peers - {
         "opencv",
         "halide",
+        "xnnpack",
+        "xnnpack-depthwise",
     }
+    assert all(row["implementation"] for row in rows if row["peer"].startswith("onednn"))
 
 
 def test_the_search_visits_a_part_of_its_tree(bench):
@@ -56,8 +60,18 @@ def test_the_search_visits_a_part_of_its_tree(bench):
     assert 5 <= row["nodes/step"] < row["whole_tree"] == 3 + 9 + 27 + 81 + 243
 
 
+def test_the_names_that_it_prints_run(bench):
+    listed = bench("--benchmark_list_tests").stdout.split()
+    assert len(bench("--benchmark_list_tests", *listed).stdout.split()) == len(listed)
+    short = "simulate/K3/9x9/threads:1", "predict/K3/4x4/batch:2", "madaline/hidden:3/batch:1"
+    report = bench(*short, "--benchmark_min_time=0.0001", "--benchmark_format=json")
+    assert [row["s/call"] > 0 for row in json.loads(report.stdout)["benchmarks"]] == [True] * 3
+
+
 def test_bad_usage(bench):
     for row in "mean/scalar/f32/K3/9x9", "correlate/scalar/f32/9x9", "mean/scalar/f32/9x", "x":
+        assert row in bench(row, status=2).stderr
+    for row in "mean/9x9/batch:0", "mean/mmx/f32/9x9", "correlate/K3/9x9/fixed:", "simulate/K3":
         assert row in bench(row, status=2).stderr
     bench("--frob", status=2)
     bench(env={"CENN_ISA": "mmx"}, status=2)

@@ -202,12 +202,20 @@ static void check_entry(void **state)
         check_scenario(*state, first + round);
 }
 
-TEST(peak_probes_count_in_proportion)
+/* The count comes out of the sums, so a probe that skips or merges work falls short. */
+TEST(peak_probes_do_the_work_that_they_count)
 {
+    static const struct {
+        const char *name;
+        double f32_lanes, f64_lanes, chains;
+    } shapes[] = {{"scalar", 1, 1, 12}, {"avx2", 8, 4, 12}, {"neon", 4, 2, 24}, {"", 16, 8, 24}};
     for (size_t v = 0; v < variant_count; v++) {
-        const Kernels *kernels = variants[v]->kernels[CENN_F32];
-        assert_true(kernels->fma_peak(1) > 0);
-        assert_true(kernels->fma_peak(10) == 10 * kernels->fma_peak(1));
+        size_t s = 0;
+        while (*shapes[s].name && strcmp(shapes[s].name, variants[v]->name) != 0)
+            s++;
+        const double flops = 2 * shapes[s].chains * 1001;
+        assert_true(variants[v]->kernels[CENN_F32]->fma_peak(1001) == flops * shapes[s].f32_lanes);
+        assert_true(variants[v]->kernels[CENN_F64]->fma_peak(1001) == flops * shapes[s].f64_lanes);
     }
 }
 
@@ -229,7 +237,7 @@ int main(int argc, char **argv)
     half = argc > 1 ? argv[1] : NULL;
     list_variants();
     struct CMUnitTest tests[COUNT(entries) + 2] = {
-        [COUNT(entries)] = cmocka_unit_test(peak_probes_count_in_proportion),
+        [COUNT(entries)] = cmocka_unit_test(peak_probes_do_the_work_that_they_count),
         cmocka_unit_test(required_variants_were_exercised)};
     for (size_t e = 0; e < COUNT(entries); e++)
         tests[e] =

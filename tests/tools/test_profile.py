@@ -5,7 +5,7 @@ import shutil
 import socket
 
 import pytest
-from conftest import Command
+from conftest import ROOT, Command
 
 FEW = "--shape 20x30 --k 3 --seconds 0.2".split()
 
@@ -15,7 +15,7 @@ def saved(cenn, tmp_path_factory):
     path = tmp_path_factory.mktemp("profile") / "old.json"
     kernels = "layer_forward,LAYER_BACKWARD,mean"
     table = cenn("profile", *FEW, "--kernel", kernels, "--dtype", "f32,f64", "-o", path).stdout
-    assert table.count("20x30") == 6 and "FMA peak" in table
+    assert table.count(" 20x30") == 6 and "FMA peak" in table
     return path
 
 
@@ -82,6 +82,69 @@ def test_threads_add_a_row_with_their_speedup(cenn):
     )
 
 
+def test_the_summary_names_the_worst_row_and_the_best(saved):
+    profile = json.loads(saved.read_text())
+    ordered = sorted(profile["kernels"], key=lambda row: row["roofline_share"])
+    for title, row in ("worst", ordered[0]), ("best", ordered[-1]):
+        assert profile["summary"][title]["roofline_share"] == row["roofline_share"]
+
+
+def test_rows_match_across_variants_and_cpus_with_no_regression(cenn, saved, tmp_path):
+    other_isa = edited(saved, tmp_path / "isa", 4, isa="sve")
+    other_cpu = edited(saved, tmp_path / "cpu", 4)
+    other_cpu.write_text(json.dumps({**json.loads(other_cpu.read_text()), "cpu": "Slow"}))
+    for new in other_isa, other_cpu:
+        rows = cenn.json("profile", "--compare", saved, new)["comparison"]["rows"]
+        assert [row["ratio"] for row in rows] == pytest.approx([4] + [1] * 5)
+    table = cenn.json("profile", saved, other_isa, other_cpu)["table"]
+    assert [column["isa"] == "sve" for column in table["columns"]] == [False, True, False]
+    first, *others = table["rows"][0]["seconds"]
+    assert len(table["rows"]) == 6 and others == pytest.approx([4 * first] * 2)
+    assert "Slow" in cenn("profile", "--compare", saved, other_isa, other_cpu).stdout
+    assert "no row of sve" in cenn.refuses("profile", "--isa", "sve", saved, other_isa)
+
+
+@pytest.mark.slow
+def test_a_foreign_variant_is_timed_again_on_the_one_in_use(cenn, saved, tmp_path):
+    old = edited(saved, tmp_path / "old", isa="sve")
+    rows = cenn.json("profile", "--compare", old, "--seconds", 0.01)["comparison"]["rows"]
+    assert [row["old_isa"] for row in rows] == ["sve"] * 6
+
+
+@pytest.mark.slow
+def test_every_listed_kernel_runs_at_a_chosen_shape(cenn, build):
+    listing = Command(build / "bench/cenn-bench")("--benchmark_list_tests").stdout.split()
+    kernels = {row.split("/")[0] for row in listing}
+    chosen = "--kernel", ",".join(kernels), "--shape", "5x7", "--k", 3, "--seconds", 0.01
+    rows = cenn.json("profile", *chosen)["kernels"]
+    assert {row["kernel"] for row in rows} == kernels - {"fma_peak", "triad"}
+    assert {(row["rows"], row["cols"]) for row in rows} == {(5, 7)}
+
+
+@pytest.mark.slow
+def test_a_template_file_runs_with_its_boundary_and_survives_saving(cenn, tmp_path):
+    path, saved = tmp_path / "My 3x3.tem", tmp_path / "p.json"
+    cenn("templates", "diffuse", "-o", path)
+    chosen = "--template", f"{path},edge", "--boundary", "-1,Periodic", "--dtype", "f64"
+    rows = cenn.json("profile", *FEW, *chosen, "-o", saved)["kernels"]
+    assert [(row["template"], row["boundary"]) for row in rows] == [
+        (name, boundary) for name in (str(path), "edge") for boundary in ("fixed:-1", "periodic")
+    ]
+    compared = cenn.json("profile", "--compare", saved, saved)["comparison"]["rows"]
+    assert [(row["name"], row["ratio"]) for row in compared] == [(row["name"], 1) for row in rows]
+
+
+@pytest.mark.slow
+def test_a_batch_counts_each_of_its_grids(cenn):
+    rows = cenn.json("profile", *FEW, "--kernel", "layer_forward", "--batch", "1,17")["kernels"]
+    assert [(row["batch"], row["flops"]) for row in rows] == [(1, 21600), (17, 17 * 21600)]
+
+
+def test_the_committed_profiles_open(cenn, saved):
+    for path in [saved, *(ROOT / "docs/profiles").glob("*.json")]:
+        assert "host" not in path.read_text() and cenn.json("profile", path, path)["table"]["rows"]
+
+
 @pytest.mark.parametrize(
     "fields, message",
     [
@@ -89,6 +152,8 @@ def test_threads_add_a_row_with_their_speedup(cenn):
         ({"kernel": "--help x"}, "kernel"),
         ({"rows": 0}, "rows"),
         ({"k": 5}, "in common"),
+        ({"template": "\x1b[2J"}, "template"),
+        ({"batch": -1}, "batch"),
     ],
 )
 def test_a_damaged_profile_is_refused(cenn, saved, tmp_path, fields, message):
@@ -106,6 +171,14 @@ def test_a_damaged_profile_is_refused(cenn, saved, tmp_path, fields, message):
         ("--dtype f16", "f32 or f64"),
         ("--shape 9999x9999", "limit"),
         ("new.json", "--compare"),
+        ("a.json b.json --k 3", "no choice of rows"),
+        ("--k 3,,5", "empty"),
+        ("--batch 0", "--batch"),
+        ("--shape 4096x4096 --batch 5", "limit"),
+        ("--boundary soft", "zero-flux"),
+        ("--template nothing", "neither a file nor a built-in"),
+        ("--template edge --kernel mean", "simulate"),
+        ("--kernel predict --dtype f64", "f32"),
     ],
 )
 def test_bad_usage(cenn, line, message):
@@ -124,6 +197,7 @@ def test_profiles_are_drawn_and_names_stay_text(plot, saved, tmp_path, kind):
     plot(saved, odd, "--kind", kind, "-o", tmp_path / "p.svg")
     picture = (tmp_path / "p.svg").read_text()
     assert "_$\\frac{$&lt;b&gt;" in picture and "backward, K=3" in picture
+    assert json.loads(saved.read_text())["isa"] + " f32" in picture
 
 
 @pytest.mark.slow

@@ -14,12 +14,14 @@ from typing import Any, Callable, Iterable
 try:
     import matplotlib
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 except ImportError:
     sys.exit(f"cenn-plot: {sys.executable} has no matplotlib; Debian's is python3-matplotlib")
 
 Report = dict[str, Any]
 
-VERSION = 1
+VERSIONS = {"cenn-profile": 2}  # the others are at 1
+LAYERS = {"layer_forward", "layer_backward"}
 MAX_BYTES = 64 << 20
 MARKERS = "os^Dv<>p"
 LINES = ["-", "--", ":", "-."]
@@ -36,7 +38,7 @@ def read(path: str) -> Report:
         raise ValueError(f"{path}: not JSON: {error}") from None
     if not isinstance(report, dict) or str(report.get("format")) not in KINDS:
         raise ValueError(f"{path}: not the JSON of a profile, a capacity curve or a sweep")
-    if report.get("version") not in range(1, VERSION + 1):
+    if report.get("version") not in range(1, VERSIONS.get(report["format"], 1) + 1):
         raise ValueError(f"{path}: format version {report.get('version')} needs a newer cenn")
     return {**report, "name": Path(path).stem}
 
@@ -52,21 +54,47 @@ def cells_in(row: Report) -> int:
     return int(row["rows"] * row["cols"])
 
 
-def main_rows(profile: Report) -> list[Report]:
-    """One thread, by size; of those, the layers in f32 on the best variant where there are any."""
-    rows = [row for row in profile["kernels"] if row["threads"] == 1]
-    layers = ("layer_forward", "layer_backward")
-    for key, values in ("kernel", layers), ("isa", [profile["isa"]]), ("dtype", ["f32"]):
-        rows = [row for row in rows if row[key] in values] or rows
-    return sorted(rows, key=cells_in)
+def series_of(row: Report) -> str:
+    parts = [row["kernel"].replace("layer_", ""), row["k"] and f"K={row['k']}", row.get("template")]
+    parts += [row.get("boundary"), row.get("batch") and f"batch of {row['batch']}"]
+    return ", ".join(filter(None, parts))
 
 
-def series_name(kernel: str, k: int) -> str:
-    return kernel.replace("layer_", "") + (f", K={k}" if k else "")
+def variants_of(profiles: list[Report]) -> list[Report]:
+    """Each is a profile cut down to one variant's rows, with a label.
+
+    The rows are those on one thread; of these the layers, the simulator and a plugin's kernels in
+    f32, where there are any. One file shows all its variants, and several each their own.
+    """
+    variants = []
+    for number, profile in enumerate(profiles, 1):
+        rows = [row for row in profile["kernels"] if row["threads"] == 1 and row["gflops"]]
+        kernels = {*LAYERS, "simulate", *(row["kernel"] for row in rows if row["isa"] == "plugin")}
+        own = [profile["isa"], "plugin"] if len(profiles) > 1 else []
+        if profile["isas"]:
+            rows, own = [row for row in rows if row["isa"] in profile["isas"]], []
+        for key, values in ("kernel", kernels), ("isa", own), ("dtype", ["f32"]):
+            rows = [row for row in rows if row[key] in values] or rows
+        if not rows:
+            raise ValueError(f"{profile['name']}: no row of those variants counts its operations")
+        for isa, dtype in dict.fromkeys((row["isa"], row["dtype"]) for row in rows):
+            peaks = grouped(profile["peaks"], "isa", "dtype")
+            peak = peaks[profile["isa"] if isa == "plugin" else isa, dtype][0]["gflops"]
+            kept = [
+                {**row, "series": series_of(row), "size": f"{row['rows']}×{row['cols']}"}
+                for row in sorted(rows, key=cells_in)
+                if row["isa"] == isa
+            ]
+            label = f"{number}. {profile['name']}: {profile['cpu']}, {isa} {dtype}"
+            variants.append({**profile, "label": label, "peak": peak, "rows": kept, "variant": isa})
+    return variants
 
 
-def peak_of(profile: Report, row: Report) -> float:
-    return float(grouped(profile["peaks"], "isa", "dtype")[row["isa"], row["dtype"]][0]["gflops"])
+def rates_of(rows: list[Report]) -> tuple[list[float], list[list[float]]]:
+    """And their error bars. A rate is from the best round, so its spread only reaches down."""
+    rates = [row["gflops"] for row in rows]
+    below = [row["gflops"] * (1 - 1 / (1 + (row.get("spread") or 0))) for row in rows]
+    return rates, [below, [0] * len(rows)]
 
 
 def panels(figure: Figure, count: int, width: float = 6.4) -> Any:
@@ -80,101 +108,107 @@ def plain_ticks(*axes: Any) -> None:
         axis.set_minor_formatter("")
 
 
+def legend_below(figure: Figure, handles: list[Any], note: str) -> None:
+    figure.legend(
+        handles=handles, title=note, loc="upper center", bbox_to_anchor=(0.5, 0), frameon=False
+    )
+
+
+def draw_roofs(axes: Any, variant: Report, left: float, right: float) -> list[Any]:
+    peak = variant["peak"]
+    lines = axes.plot([left, right], [peak] * 2, "k", linewidth=1, label=f"FMA peak, {peak:.0f}")
+    for index, level in enumerate(variant["bandwidth"]):
+        rate = level["gbytes_per_second"]
+        ends = [min(left, peak / rate), peak / rate]
+        style = {"color": "0.5", "linewidth": 1, "linestyle": LINES[index % 4]}
+        label = f"{level['level']}, {rate:.0f} GB/s"
+        lines += axes.plot(ends, [rate * x for x in ends], label=label, **style)
+    return list(lines)
+
+
 def draw_roofline(figure: Figure, profiles: list[Report]) -> None:
-    for axes, profile in zip(panels(figure, len(profiles), 7.6), profiles):
-        rows = main_rows(profile)
-        peak = peak_of(profile, rows[0])
-        left = min(row["flops"] / row["bytes"] for row in rows) / 3
-        right = max(row["flops"] / row["bytes"] for row in rows) * 2
-        for level in profile["bandwidth"]:
-            rate = level["gbytes_per_second"]
-            steps = [left, min(max(peak / rate, left), right), right]
-            axes.plot(steps, [min(peak, rate * x) for x in steps], color="0.55", linewidth=1)
-            name = f" {level['level']} {rate:.0f} GB/s"
-            axes.annotate(name, (left, min(peak, rate * left)), va="top", color="0.3", size=8)
-        axes.annotate(f"FMA peak {peak:.0f} ", (right, peak), ha="right", va="bottom", size=8)
-        for (kernel, k), series in grouped(rows, "kernel", "k").items():
-            intensity = series[0]["flops"] / series[0]["bytes"]
-            axes.annotate(
-                series_name(kernel, k) + " ",
-                (intensity, 0.02),
-                xycoords=("data", "axes fraction"),
-                rotation=90,
-                ha="right",
-                size=8,
-            )
-            axes.axvline(intensity, color="0.9", linewidth=1, zorder=0)
-        sizes = sorted(grouped(rows, "rows", "cols").items(), key=lambda item: cells_in(item[1][0]))
-        for index, (size, series) in enumerate(sizes):
-            points = [(row["flops"] / row["bytes"], row["gflops"]) for row in series]
-            colour = matplotlib.colormaps["viridis"](index / len(sizes))
-            axes.scatter(
-                *zip(*points),
-                color=colour,
-                marker=MARKERS[index % 8],
-                label="%d×%d" % size,
-                zorder=3,
-            )
-        title = f"{profile['name']}: {profile['cpu']}, {rows[0]['isa']} {rows[0]['dtype']}"
-        axes.set(
-            xscale="log",
-            yscale="log",
-            xlim=(left, right),
-            xlabel="operations a byte",
-            ylabel="GFLOP/s",
-            title=title,
-        )
-        axes.update_datalim(
-            [(left, min(row["gflops"] for row in rows) / 2.5)]
-        )  # room for the names
-        axes.set_xticks([x for x in (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50) if left <= x <= right])
+    variants = variants_of(profiles)
+    if len(profiles) == 1 and not profiles[0]["isas"]:
+        variants = variants[:1] + [other for other in variants[1:] if other["variant"] == "plugin"]
+    for axes, variant in zip(panels(figure, len(variants), 8.4), variants):
+        rows = [row for row in variant["rows"] if row["bytes"]]
+        if not rows:
+            raise ValueError(f"{variant['name']}: no row counts its bytes; try --kind bars")
+        ends = [extreme(row["flops"] / row["bytes"] for row in rows) for extreme in (min, max)]
+        knee = variant["peak"] / min(level["gbytes_per_second"] for level in variant["bandwidth"])
+        left, right = min(ends[0], knee) / 3, ends[1] * 1.5
+        handles = draw_roofs(axes, variant, left, right)
+        rows = [row for row in rows if not row.get("batch")] or rows
+        sizes = list(dict.fromkeys(row["size"] for row in rows))
+        if len(sizes) > 4:  # more would hide each other
+            sizes = [sizes[round(n * (len(sizes) - 1) / 3)] for n in range(4)]
+        shown = grouped((row for row in rows if row["size"] in sizes), "series")
+        for index, ((name,), series) in enumerate(shown.items()):
+            for row in series:
+                marker = MARKERS[sizes.index(row["size"])]
+                style = {"color": f"C{index}", "marker": marker, "fillstyle": "none", "capsize": 2}
+                axes.errorbar([row["flops"] / row["bytes"]], *rates_of([row]), **style)
+            handles.append(Line2D([], [], color=f"C{index}", linewidth=6, label=name))
+        for marker, size in zip(MARKERS, sizes):
+            style = {"color": "k", "marker": marker, "fillstyle": "none", "linestyle": ""}
+            handles.append(Line2D([], [], label=size, **style))
+        axes.set(xscale="log", yscale="log", xlim=(left, right), title=variant["label"])
+        axes.set(xlabel="operations a byte", ylabel="GFLOP/s")
+        for axis in axes.xaxis, axes.yaxis:
+            axis.set_major_locator(matplotlib.ticker.LogLocator(subs=(1, 2, 5)))
         plain_ticks(axes.xaxis, axes.yaxis)
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+        axes.legend(handles=handles, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
 
 
 def draw_sizes(figure: Figure, profiles: list[Report]) -> None:
-    for axes, profile in zip(panels(figure, len(profiles)), profiles):
-        rows = main_rows(profile)
-        for index, ((kernel, k, isa, dtype), series) in enumerate(
-            grouped(rows, "kernel", "k", "isa", "dtype").items()
-        ):
-            sides = [cells_in(row) ** 0.5 for row in series]
-            label = f"{series_name(kernel, k)}, {isa} {dtype}"
-            axes.plot(
-                sides, [row["gflops"] for row in series], marker=MARKERS[index % 8], label=label
+    variants = variants_of(profiles)
+    tables = [grouped(variant["rows"], "series") for variant in variants]
+    names = sorted({name for table in tables for name in table})
+    names = [name for name in names if any(len(t.get(name, [])) > 2 for t in tables)] or names
+    across = min(len(names), 2)
+    down = -(-len(names) // across)
+    figure.set_size_inches(1.5 + 4 * across, 0.8 + 2.8 * down)
+    grid = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False)
+    for axes, name in zip(grid.flat, names):
+        for index, (variant, table) in enumerate(zip(variants, tables)):
+            rows = table.get(name, [])
+            style = {"color": f"C{index}", "marker": MARKERS[index % 8], "markersize": 4}
+            axes.errorbar(
+                [cells_in(row) ** 0.5 for row in rows], *rates_of(rows), capsize=2, **style
             )
-        axes.axhline(peak_of(profile, rows[0]), color="0.5", linestyle="--", label="FMA peak")
+            axes.axhline(variant["peak"], color=f"C{index}", linestyle="--", linewidth=1)
         axes.set_xscale("log", base=2)
-        axes.set(
-            xlabel="side of the grid",
-            ylabel="GFLOP/s",
-            title=f"{profile['name']}: {profile['cpu']}",
-        )
-        axes.update_datalim([(16, 0)])
+        axes.set(title=name[0], xlabel="side of a square with as many cells", ylabel="GFLOP/s")
+        axes.label_outer()
         plain_ticks(axes.xaxis)
-        axes.legend(fontsize=8)
+    grid[0, 0].set_ylim(0, 1.08 * max(variant["peak"] for variant in variants))
+    for axes in grid.flat[len(names) :]:
+        axes.set_visible(False)
+    handles = [
+        Line2D([], [], color=f"C{index}", marker=MARKERS[index % 8], label=variant["label"])
+        for index, variant in enumerate(variants)
+    ]
+    legend_below(figure, handles, "Dashes are the FMA peak, and whiskers the spread")
 
 
 def draw_bars(figure: Figure, profiles: list[Report]) -> None:
-    tables = [grouped(main_rows(profile), "kernel", "k", "rows", "cols") for profile in profiles]
-    keys = sorted(set(tables[0]).intersection(*tables))
+    variants = variants_of(profiles)
+    tables = [grouped(variant["rows"], "series", "rows", "cols") for variant in variants]
+    keys = sorted({key for table in tables for key in table})
+    keys = [key for key in keys if sum(key in table for table in tables) >= min(2, len(tables))]
     if not keys:
         raise ValueError("the profiles have no row in common")
-    figure.set_size_inches(8, 1.5 + 0.13 * len(keys) * (len(profiles) + 1))
-    axes, height = figure.subplots(), 0.8 / len(profiles)
-    for index, (profile, table) in enumerate(zip(profiles, tables)):
-        places = [place + index * height - 0.4 + height / 2 for place in range(len(keys))]
-        axes.barh(
-            places,
-            [table[key][0]["gflops"] for key in keys],
-            height,
-            label=f"{index + 1}. {profile['name']}: {profile['cpu']}",
-        )
-    axes.set_yticks(
-        range(len(keys)), [f"{series_name(*key[:2])}, {key[2]}×{key[3]}" for key in keys]
-    )
-    axes.set(xlabel="GFLOP/s", ylim=(len(keys), -1))
-    figure.legend(loc="upper center", bbox_to_anchor=(0.5, 0), frameon=False)
+    figure.set_size_inches(8, 1.2 + 0.11 * len(keys) * (len(variants) + 1))
+    axes, height, handles = figure.subplots(), 0.8 / len(variants), []
+    for index, (variant, table) in enumerate(zip(variants, tables)):
+        found = {place: table[key][0] for place, key in enumerate(keys) if key in table}
+        rates, spreads = rates_of(list(found.values()))
+        places = [place + (index + 0.5) * height - 0.4 for place in found]
+        style = {"color": f"C{index}", "error_kw": {"elinewidth": 1}, "label": variant["label"]}
+        handles += [axes.barh(places, rates, height, xerr=spreads, **style)] if found else []
+    axes.set_yticks(range(len(keys)), ["{}, {}×{}".format(*key) for key in keys])
+    axes.set(xlabel="GFLOP/s", ylim=(len(keys) - 0.4, -0.6))
+    legend_below(figure, handles, "Whiskers are the spread")
 
 
 def draw_capacity(figure: Figure, reports: list[Report]) -> None:
@@ -245,8 +279,8 @@ KINDS: dict[str, dict[str, Callable[[Figure, list[Report]], None]]] = {
 }
 
 
-def plot(paths: list[str], kind: str | None, output: Path) -> None:
-    reports = [read(path) for path in paths]
+def plot(paths: list[str], kind: str | None, isas: list[str], output: Path) -> None:
+    reports = [{**read(path), "isas": isas} for path in paths]
     kinds = KINDS[reports[0]["format"]]
     kind = kind or next(iter(kinds))
     for path, report in zip(paths, reports):
@@ -256,7 +290,7 @@ def plot(paths: list[str], kind: str | None, output: Path) -> None:
     figure, picture = Figure(layout="constrained"), io.BytesIO()
     try:
         kinds[kind](figure, reports)
-    except (LookupError, TypeError, ArithmeticError) as error:
+    except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
         raise ValueError(f"{', '.join(paths)}: damaged: {error!r}") from None
     figure.savefig(picture, format=output.suffix[1:].lower(), dpi=110, bbox_inches="tight")
     partial = output.with_name(f".{output.name}.{os.getpid()}")
@@ -274,11 +308,13 @@ def main() -> None:
     parser.add_argument("-o", "--output", required=True, type=Path, help="a .png, .svg or .pdf")
     names = [name for kinds in KINDS.values() for name in kinds]
     parser.add_argument("--kind", choices=names, help="default: roofline, capacity or map")
+    parser.add_argument("--isa", default="", metavar="NAME,...", help="the variants of a profile")
     arguments = parser.parse_args()
     if arguments.output.suffix.lower() not in (".png", ".svg", ".pdf"):
         parser.error("--output must end in .png, .svg or .pdf")
     try:
-        plot(arguments.files, arguments.kind, arguments.output)
+        isas = arguments.isa.lower().split(",") if arguments.isa else []
+        plot(arguments.files, arguments.kind, isas, arguments.output)
     except (OSError, ValueError) as error:
         sys.exit(f"cenn-plot: {error}")
 

@@ -4,6 +4,7 @@
  * in registers.
  */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/peers/peer.h"
@@ -22,7 +23,16 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+#ifdef __AVX512F__
+#define LANES 16
+#elif defined(__AVX__)
+#define LANES 8
+#else
+#define LANES 4
+#endif
+
 typedef ptrdiff_t Index;
+typedef float Lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
 
 INLINE float add_taps(float sum, const float *restrict taps, const float *restrict in, Index stride,
                       Index k, bool turned)
@@ -59,18 +69,30 @@ INLINE void forward(const PeerProblem *p, Index k, Index cols, Index stride)
                     p->out + i * cols, k, cols, stride);
 }
 
-INLINE void add_gradient(float *restrict gradient, const float *restrict delta,
-                         const float *restrict in, Index k, Index cols, Index stride)
+/*
+ * A sum for each lane lasts the whole grid, and δ's padding of zeros fills a row's last vector.
+ * Without a vector type, neither compiler keeps such sums in registers.
+ */
+INLINE void gradient_of(float *restrict gradient, const float *restrict delta,
+                        const float *restrict in, Index k, Index rows, Index cols, Index stride)
 {
-    float sums[25] = {0};
-    for (Index j = 0; j < cols; j++) {
-        UNROLL
-        for (Index t = 0; t < k * k; t++)
-            sums[t] += delta[j] * in[(t / k - k / 2) * stride + j + t % k - k / 2];
+    Lanes sums[25] = {{0}};
+    for (Index i = 0; i < rows; i++) {
+        for (Index j = i * stride; j < i * stride + cols; j += LANES) {
+            UNROLL
+            for (Index t = 0; t < k * k; t++)
+                sums[t] += *(const Lanes *)&delta[j] *
+                           *(const Lanes *)&in[(t / k - k / 2) * stride + j + t % k - k / 2];
+        }
     }
     UNROLL
-    for (Index t = 0; t < k * k; t++)
-        gradient[t] += sums[t];
+    for (Index t = 0; t < k * k; t++) {
+        float lanes[LANES], sum = 0;
+        *(Lanes *)lanes = sums[t];
+        for (Index lane = 0; lane < LANES; lane++)
+            sum += lanes[lane];
+        gradient[t] = sum;
+    }
 }
 
 INLINE void adjoint_row(const float *restrict a, const float *restrict delta, float *restrict out,
@@ -80,7 +102,6 @@ INLINE void adjoint_row(const float *restrict a, const float *restrict delta, fl
         out[j] = add_taps(0, a, delta + j, stride, k, true);
 }
 
-/* δ's padding is 0, so the gradients can take the whole grid as one long row. */
 INLINE void backward(const PeerProblem *p, Index k, Index cols, Index stride)
 {
     const float slope = p->slope;
@@ -91,10 +112,8 @@ INLINE void backward(const PeerProblem *p, Index k, Index cols, Index stride)
                 p->grad[i * cols + j] * (fabsf(p->y_next[i * cols + j]) < 1 ? 1 : slope);
     for (Index i = 0; i < p->rows; i++)
         adjoint_row(p->a, delta + i * stride, p->out + i * cols, k, cols, stride);
-    memset(p->grad_a, 0, (size_t)(k * k) * sizeof(float));
-    memset(p->grad_b, 0, (size_t)(k * k) * sizeof(float));
-    add_gradient(p->grad_a, delta, p->padded_y, k, p->rows * stride, stride);
-    add_gradient(p->grad_b, delta, p->padded_u, k, p->rows * stride, stride);
+    gradient_of(p->grad_a, delta, p->padded_y, k, p->rows, cols, stride);
+    gradient_of(p->grad_b, delta, p->padded_u, k, p->rows, cols, stride);
 }
 
 #define DEFINE_RUN(pass)                                                                         \
@@ -121,13 +140,10 @@ static const char *version(void)
 
 static void *create(const PeerProblem *problem)
 {
-    return (void *)problem;
+    PeerProblem *copy = malloc(sizeof *copy);
+    return copy ? memcpy(copy, problem, sizeof *copy) : NULL;
 }
 
-static void finish(void *self)
-{
-    (void)self;
-}
-
-const Peer FORWARD = {"plain-" COMPILER, false, false, 1, version, create, run_forward, finish};
-const Peer BACKWARD = {"plain-" COMPILER, true, false, 1, version, create, run_backward, finish};
+const Peer FORWARD = {"plain-" COMPILER, false, false, 1, version, create, run_forward, NULL, free};
+const Peer BACKWARD = {"plain-" COMPILER, true, false, 1, version, create,
+                       run_backward,      NULL, free};

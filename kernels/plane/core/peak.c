@@ -7,21 +7,23 @@ enum {
 double KERNEL(fma_peak)(size_t rounds)
 {
     /* Volatile, so that the compiler can neither fold the chains nor merge them. */
-    volatile real seed = (real)0.5;
-    const vec half = vec_splat(seed);
+    volatile real zero = 0, unit = 1;
+    const vec one = vec_splat(unit);
     vec chains[PEAK_CHAINS];
     UNROLL
     for (int c = 0; c < PEAK_CHAINS; c++)
-        chains[c] = vec_splat(seed);
+        chains[c] = vec_splat(zero);
     for (size_t round = 0; round < rounds; round++) {
         UNROLL
         for (int c = 0; c < PEAK_CHAINS; c++)
-            chains[c] = vec_accumulate(chains[c], half, half);
+            chains[c] = vec_accumulate(chains[c], one, one);
     }
-    volatile vec sink;
+    real counts[PEAK_CHAINS][LANES];
     UNROLL
     for (int c = 0; c < PEAK_CHAINS; c++)
-        sink = chains[c];
-    (void)sink;
-    return 2.0 * LANES * PEAK_CHAINS * (double)rounds;
+        vec_store(counts[c], chains[c]);
+    double total = 0;
+    for (int c = 0; c < PEAK_CHAINS; c++)
+        total += counts[c][c % LANES];
+    return 2 * total * LANES;
 }

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/cenn/commands.h"
 #include "tools/cenn/options/options.h"
@@ -16,35 +17,69 @@
 /* A round calls a slow kernel about this often, with the probes beside it. */
 #define CALLS_A_ROUND 4
 
+enum {
+    MAX_FILES = 16
+};
+
 typedef struct {
     Selection selection;
-    const char *old, *new, *output;
+    Operands files;
+    const char *old, *output;
     double seconds;
     bool json;
 } Request;
 
+static const Usage usage = {
+    "profile",
+    "[PROFILE...]",
+    0,
+    MAX_FILES,
+    "Measures this CPU's limits, and how near the kernels come to them. With no list given it "
+    "takes\n"
+    "a survey. Otherwise it takes every combination, of both layers, the variant in use, f32,\n"
+    "K = 3 and 5 and a few sizes unless told. The kernels are layer_forward, layer_backward,\n"
+    "correlate, evolve, simulate, predict, madatron and the rest of those that\n"
+    "'cenn-bench --benchmark_list_tests' names.\n\n"
+    "Given saved profiles, it measures nothing. It sets them side by side, each on its own "
+    "variant\n"
+    "or on those of --isa, or with --compare it judges one against the old one.",
+    "cenn profile --shape 100x37,28x28 --k 7 --dtype f64"};
+
+static void check_request(const Request *r)
+{
+    Selection rest = r->selection;
+    if (r->files.count > 1 || !r->old)
+        rest.lists[BY_ISA] = NULL;
+    if (r->files.count && (r->output || is_narrowed(&rest) || rest.peers))
+        fail_usage("saved profiles take no output, and no choice of rows but a table's --isa");
+    if (r->files.count == 1 && !r->old && !r->selection.lists[BY_ISA])
+        fail_usage("'%s' needs --compare OLD.json, more profiles, or --isa with several variants",
+                   r->files.items[0]);
+    if (rest.lists[BY_TEMPLATE] && rest.lists[BY_KERNEL] &&
+        !strstr(rest.lists[BY_KERNEL], "simulate"))
+        fail_usage("--template is for the kernel simulate");
+    if (rest.threads > cenn_default_threads())
+        fail_usage("--threads is at most %d here, the CPUs that are allowed",
+                   cenn_default_threads());
+    if (r->output)
+        output_check_model(r->output, (const char *[]){r->old, rest.plugin}, 2);
+}
+
 static Request parse_request(int argc, char **argv)
 {
-    static const Usage usage = {
-        "profile",
-        "[NEW.json]",
-        0,
-        1,
-        "Measures this CPU's limits, and how near the kernels come to them. With no list given it "
-        "takes\n"
-        "a survey. Otherwise it takes every combination, of both layers, the variant in use, f32,\n"
-        "K = 3 and 5 and three sizes unless told. The kernels are layer_forward, layer_backward,\n"
-        "correlate, evolve, activate, activate_backward, mean, update, product and those that\n"
-        "'cenn-bench --benchmark_list_tests' adds. With NEW.json, --compare measures nothing.",
-        "cenn profile --shape 100x37,28x28 --k 7 --dtype f64"};
     Request r = {0};
     Selection *s = &r.selection;
     const Option options[] = {
-        {"kernel", "NAME,...", "the kernels", .text = &s->kernels},
-        {"isa", "NAME,...", "the variants", .text = &s->isas},
-        {"dtype", "TYPE,...", "f32 or f64", .text = &s->dtypes},
-        {"k", "K,...", "template sizes", .text = &s->ks},
-        {"shape", "ROWSxCOLS,...", "grid sizes", .text = &s->shapes},
+        {"kernel", "NAME,...", "the kernels", .text = &s->lists[BY_KERNEL]},
+        {"isa", "NAME,...", "the variants", .text = &s->lists[BY_ISA]},
+        {"dtype", "TYPE,...", "f32 or f64", .text = &s->lists[BY_DTYPE]},
+        {"k", "K,...", "template sizes", .text = &s->lists[BY_K]},
+        {"template", "NAME|FILE,...", "templates to simulate", .text = &s->lists[BY_TEMPLATE]},
+        {"shape", "ROWSxCOLS,...", "grid sizes", .text = &s->lists[BY_SHAPE]},
+        {"boundary", "B,...", "a number, zero-flux or periodic", .text = &s->lists[BY_BOUNDARY]},
+        {"batch", "N,...", "grids a call", .text = &s->lists[BY_BATCH]},
+        {"plugin", "LIBRARY", "also check and time your kernels; see <cenn/plugin.h>",
+         .text = &s->plugin},
         {"threads", "N", "also time N cores at once (the survey: all)", .integer = &s->threads,
          .low = 1, .high = CENN_MAX_THREADS},
         {"peers", NULL, "also time the other libraries in cenn-bench", .flag = &s->peers},
@@ -55,31 +90,21 @@ static Request parse_request(int argc, char **argv)
         json_option(&r.json),
         {0},
     };
-    const Operands operands = parse_options(argc, argv, &usage, options);
-    r.new = operands.count ? operands.items[0] : NULL;
-    if (r.new && (!r.old || r.output || is_narrowed(s) || s->peers))
-        fail_usage("'%s' needs --compare OLD.json, and no other choice of rows or output", r.new);
-    if (s->threads > cenn_default_threads())
-        fail_usage("--threads is at most %d here, the CPUs that are allowed",
-                   cenn_default_threads());
-    if (r.output)
-        output_check_model(r.output, &r.old, 1);
+    r.files = parse_options(argc, argv, &usage, options);
+    check_request(&r);
     return r;
 }
 
 static void plan(Profile *profile, const Request *request, const Records *old)
 {
-    char *listing = bench_listing();
-    const bool follows =
-        old->count && !is_narrowed(&request->selection) && !request->selection.peers;
-    for (size_t r = 0; follows && r < old->count; r++)
-        if (is_listed(listing, &old->items[r].subject) &&
-            old->items[r].subject.threads <= cenn_default_threads())
-            profile_add(profile, old->items[r].subject);
-    if (!follows)
+    char *listing = bench_listing(profile);
+    if (old->count && !is_narrowed(&request->selection) && !request->selection.peers)
+        plan_again(profile, old, listing);
+    else
         plan_rows(profile, &request->selection, listing);
     if (profile->count == 0)
         fail("%s: none of its rows can run here", request->old);
+    bench_check(profile);
     plan_probes(profile);
     free(listing);
 }
@@ -110,13 +135,17 @@ static void confirm_regressions(Profile *profile, const Records *old, double sec
     const double end = seconds_now() + seconds;
     do {
         for (Row *row = profile->rows; row < profile->rows + profile->count; row++)
-            row->wanted = judge(old, &(Record){row->subject, row->rounds[0], 0}).regressed;
+            row->wanted =
+                judge(old, profile->topology.cpu, &(Record){row->subject, row->rounds[0], 0})
+                    .regressed;
     } while (seconds_now() < end && run_round(profile));
 }
 
 static json_t *take_profile(const Request *request, const Records *old)
 {
-    Profile profile = {.topology = CENN_TOPOLOGY_INIT, .peer_versions = json_object()};
+    Profile profile = {.topology = CENN_TOPOLOGY_INIT,
+                       .peer_versions = json_object(),
+                       .plugin = request->selection.plugin};
     if (cenn_get_topology(&profile.topology))
         warn("without hwloc, the caches are unknown and no thread is pinned");
     bench_locate(program_path);
@@ -134,17 +163,52 @@ static json_t *take_profile(const Request *request, const Records *old)
     return root;
 }
 
+static void set_side_by_side(const Request *request)
+{
+    Records profiles[MAX_FILES + 1];
+    size_t count = 0;
+    if (request->old)
+        profiles[count++] = records_read(request->old);
+    for (int f = 0; f < request->files.count; f++)
+        profiles[count++] = records_read(request->files.items[f]);
+    json_t *table = table_as_json(profiles, count, request->selection.lists[BY_ISA]);
+    if (json_array_size(json_object_get(table, "rows")) == 0)
+        fail("the profiles, or their variants, have no row in common");
+    request->json ? print_json(json_pack("{s:O}", "table", table)) : print_table(table);
+    json_decref(table);
+    while (count > 0)
+        free(profiles[--count].items);
+}
+
+/* With its variants side by side, if several were asked for. */
+static void print_measured(const json_t *root, const char *isas)
+{
+    print_profile(root);
+    if (!isas || !strchr(isas, ',') || json_array_size(json_object_get(root, "kernels")) == 0)
+        return;
+    const Records records = records_of(root, "this run");
+    json_t *table = table_as_json(&records, 1, isas);
+    putchar('\n');
+    print_table(table);
+    json_decref(table);
+    free(records.items);
+}
+
 void command_profile(int argc, char **argv)
 {
     const Request request = parse_request(argc, argv);
+    if (request.files.count > (request.old ? 1 : 0)) {
+        set_side_by_side(&request);
+        return;
+    }
+    const char *saved = request.files.count ? request.files.items[0] : NULL;
     const Records old = request.old ? records_read(request.old) : (Records){0};
-    json_t *root = request.new ? allocated(json_object()) : take_profile(&request, &old);
+    json_t *root = saved ? allocated(json_object()) : take_profile(&request, &old);
     if (request.output)
         document_write(request.output, json_incref(root), 6);
     json_t *comparison = NULL;
     if (request.old) {
-        const Records new =
-            request.new ? records_read(request.new) : records_of(root, "the profile");
+        const Records new = saved ? records_read(saved) : records_of(root, "the profile");
         comparison = comparison_as_json(&old, &new);
         json_object_set_new(root, "comparison", comparison);
         free(new.items);
@@ -153,7 +217,8 @@ void command_profile(int argc, char **argv)
     if (request.json)
         print_json(json_incref(root));
     else
-        comparison ? print_comparison(comparison) : print_profile(root);
+        comparison ? print_comparison(comparison)
+                   : print_measured(root, request.selection.lists[BY_ISA]);
     json_decref(root);
     free(old.items);
     (void)fflush(stdout); /* failing would drop what is still buffered */

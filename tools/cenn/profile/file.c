@@ -11,7 +11,7 @@
 #define FORMAT "cenn-profile"
 
 enum {
-    VERSION = 1
+    VERSION = 2
 };
 
 /* The first that can hold so many bytes. */
@@ -24,14 +24,24 @@ static const char *level_of(const Profile *profile, double bytes)
     return "memory";
 }
 
+static const char *unless_empty(const char *text)
+{
+    return *text ? text : NULL;
+}
+
 static json_t *subject_as_json(const Row *row, const char *isa_key)
 {
     const Subject *s = &row->subject;
-    return json_pack("{s:s, s:s, s:s, s:i, s:i, s:i, s:i, s:f, s:f, s:o, s:i}", "kernel", s->kernel,
-                     isa_key, s->isa, "dtype", s->dtype, "k", s->k, "rows", s->rows, "cols",
-                     s->cols, "threads", s->threads, "seconds", row->rounds[0], "gflops",
-                     row->flops / row->rounds[0] / 1e9, "spread", document_of_real(row_spread(row)),
-                     "rounds", row->round_count);
+    const double seconds = row->rounds[0];
+    char name[NAME_BYTES];
+    return json_pack(
+        "{s:s, s:s, s:s, s:s, s:s*, s:i, s:i, s:i, s:s*, s:o*, s:i, s:f, s:o, s:o, s:i, s:o*}",
+        "name", subject_name(s, name), "kernel", s->kernel, isa_key, s->isa, "dtype", s->dtype,
+        "template", unless_empty(s->template), "k", s->k, "rows", s->rows, "cols", s->cols,
+        "boundary", unless_empty(s->boundary), "batch", s->batch ? json_integer(s->batch) : NULL,
+        "threads", s->threads, "seconds", seconds, "gflops",
+        document_of_real(row->flops / seconds / 1e9), "spread", document_of_real(row_spread(row)),
+        "rounds", row->round_count, "cenn_seconds", json_real(row->of_cenn));
 }
 
 static json_t *kernel_as_json(const Profile *profile, const Row *row)
@@ -44,12 +54,13 @@ static json_t *kernel_as_json(const Profile *profile, const Row *row)
     json_object_update_new(
         object,
         json_pack(
-            "{s:f, s:f, s:f, s:f, s:s, s:o*}", "flops", row->flops, "bytes", row->bytes,
-            "peak_share", row->at_peak / seconds, "roofline_share",
-            fmax(row->at_peak, row->streaming) / seconds, "bound",
-            row->at_peak >= row->streaming ? "compute" : level_of(profile, row->bytes), "speedup",
-            single && single != row ? json_real(row->subject.threads * single->rounds[0] / seconds)
-                                    : NULL));
+            "{s:o, s:o, s:o, s:o, s:o, s:s, s:o*, s:o*}", "flops", document_of_real(row->flops),
+            "bytes", document_of_real(row->bytes), "cells", document_of_real(row->cells),
+            "peak_share", document_of_real(row->at_peak / seconds), "roofline_share",
+            document_of_real(fmax(row->at_peak, row->streaming) / seconds), "bound",
+            row->at_peak < row->streaming ? level_of(profile, row->bytes) : "compute", "speedup",
+            single && single != row ? json_real(row->copies * single->rounds[0] / seconds) : NULL,
+            "error", json_real(row->error)));
     return object;
 }
 
@@ -68,15 +79,51 @@ static void add_row(json_t *root, const Profile *profile, const Row *row)
                         json_pack("{s:s, s:f, s:f}", "level", level_of(profile, row->bytes),
                                   "bytes", row->bytes, "gbytes_per_second",
                                   row->bytes / fmin(seconds, row->streaming) / 1e9));
-    } else if (!isnan(row->of_cenn)) {
+    } else if (!isnan(row->of_cenn) && !is_plugin(s)) {
         json_t *object = subject_as_json(row, "peer");
-        json_object_update_new(object, json_pack("{s:O?, s:f}", "version",
-                                                 json_object_get(profile->peer_versions, s->isa),
-                                                 "cenn_seconds", row->of_cenn));
+        json_object_update_new(object,
+                               json_pack("{s:O?, s:s*}", "version",
+                                         json_object_get(profile->peer_versions, s->isa),
+                                         "implementation", unless_empty(row->implementation)));
         document_append(json_object_get(root, "peers"), object);
     } else {
         document_append(json_object_get(root, "kernels"), kernel_as_json(profile, row));
     }
+}
+
+static double optional_number(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static void keep_extreme(json_t *summary, const char *title, const json_t *row, const char *key,
+                         double value, double sign)
+{
+    if (!isnan(value) &&
+        !(sign * optional_number(json_object_get(summary, title), key) >= sign * value))
+        document_set(summary, title,
+                     json_pack("{s:O, s:f}", "name", json_object_get(row, "name"), key, value));
+}
+
+/* Of the first row's variant, which in a survey is the one in use. */
+static json_t *summary_of(const json_t *root)
+{
+    json_t *summary = allocated(json_object());
+    const json_t *row, *rows = json_object_get(root, "kernels");
+    size_t r;
+    json_array_foreach (rows, r, row) {
+        if (!json_equal(json_object_get(row, "isa"),
+                        json_object_get(json_array_get(rows, 0), "isa")))
+            continue;
+        const double share = optional_number(row, "roofline_share");
+        keep_extreme(summary, "best", row, "roofline_share", share, 1);
+        keep_extreme(summary, "worst", row, "roofline_share", share, -1);
+    }
+    json_array_foreach (json_object_get(root, "peers"), r, row)
+        keep_extreme(summary, "nearest_peer", row, "ratio",
+                     optional_number(row, "seconds") / optional_number(row, "cenn_seconds"), -1);
+    return summary;
 }
 
 json_t *profile_as_json(const Profile *profile)
@@ -97,6 +144,7 @@ json_t *profile_as_json(const Profile *profile)
         "peaks", "bandwidth", "kernels", "peers"));
     for (size_t r = 0; r < profile->count; r++)
         add_row(root, profile, &profile->rows[r]);
+    document_set(root, "summary", summary_of(root));
     return root;
 }
 
@@ -110,10 +158,15 @@ static void read_name(const Document *document, const json_t *object, const char
     memcpy(name, text, strlen(text) + 1);
 }
 
-static double optional_number(const json_t *object, const char *key)
+/* Leaves it empty if there is none. */
+static void read_text(const Document *document, const json_t *object, const char *key, char *text,
+                      size_t size)
 {
     const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
+    const char *found = value ? json_string_value(value) : "";
+    if (!found || strlen(found) >= size || !is_plain_text(found))
+        fail("%s: damaged: \"%s\" must be a short line of text", document->path, key);
+    memcpy(text, found, strlen(found) + 1);
 }
 
 static Record record_of(const Document *document, const json_t *object)
@@ -124,6 +177,10 @@ static Record record_of(const Document *document, const json_t *object)
     read_name(document, object, "kernel", s->kernel, sizeof s->kernel);
     read_name(document, object, "isa", s->isa, sizeof s->isa);
     read_name(document, object, "dtype", s->dtype, sizeof s->dtype);
+    read_text(document, object, "template", s->template, sizeof s->template);
+    read_text(document, object, "boundary", s->boundary, sizeof s->boundary);
+    if (json_object_get(object, "batch"))
+        s->batch = (int)document_integer(document, object, "batch", 1, MAX_CELLS);
     s->k = (int)document_integer(document, object, "k", 0, CENN_MAX_K);
     s->rows = (int)document_integer(document, object, "rows", 1, MAX_CELLS);
     s->cols = (int)document_integer(document, object, "cols", 1, MAX_CELLS / s->rows);
@@ -139,16 +196,38 @@ Records records_of(const json_t *profile, const char *path)
     const size_t count = json_array_size(list);
     if (count == 0 || count > MAX_ROWS)
         fail("%s: damaged: \"kernels\" must be a list of 1 to %d", path, MAX_ROWS);
-    const Records records = {allocate(count, sizeof(Record)), count};
+    const Document document = {.path = path};
+    Records records = {.count = count, path};
+    read_text(&document, profile, "cpu", records.cpu, sizeof records.cpu);
+    read_text(&document, profile, "isa", records.isa, sizeof records.isa);
+    records.items = allocate(count, sizeof(Record));
     for (size_t r = 0; r < count; r++)
-        records.items[r] = record_of(&(Document){.path = path}, json_array_get(list, r));
+        records.items[r] = record_of(&document, json_array_get(list, r));
+    if (!records_have(&records, records.isa))
+        SET(records.isa, records.items[0].subject.isa);
     return records;
+}
+
+bool records_have(const Records *records, const char *isa)
+{
+    for (size_t r = 0; r < records->count; r++)
+        if (strcmp(records->items[r].subject.isa, isa) == 0)
+            return true;
+    return false;
+}
+
+const Record *records_find(const Records *records, const Subject *problem, const char *isa)
+{
+    for (const Record *r = records->items; r < records->items + records->count; r++)
+        if (same_problem(&r->subject, problem) && strcmp(r->subject.isa, isa) == 0)
+            return r;
+    return NULL;
 }
 
 Records records_read(const char *path)
 {
     const Document document = document_read(path, FORMAT, VERSION);
-    const Records records = records_of(document.root, document.path);
+    const Records records = records_of(document.root, path);
     json_decref(document.root);
     return records;
 }

@@ -16,9 +16,17 @@ typedef struct {
 typedef struct {
     Record *items;
     size_t count;
+    const char *path;
+    char cpu[128];
+    char isa[32]; /* the variant that was in use, or else that of the first row */
 } Records;
 
 json_t *profile_as_json(const Profile *profile);
+
+/* The row of that problem on that variant, or NULL. */
+const Record *records_find(const Records *records, const Subject *problem, const char *isa);
+
+bool records_have(const Records *records, const char *isa);
 
 /* The caller frees the items. */
 Records records_of(const json_t *profile, const char *path);

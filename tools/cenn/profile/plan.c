@@ -8,6 +8,7 @@
 
 #include "tools/formats/error.h"
 #include "tools/formats/setting.h"
+#include "tools/formats/template/template.h"
 
 #define LAYERS "layer_forward,layer_backward"
 #define LARGE "2048x2048"
@@ -17,177 +18,252 @@ enum {
     TRIAD_COLS = 256
 };
 
-/* Copies the next item of a list in lower case, and steps past it. False at the end. */
-static bool next_item(const char **list, char *item, size_t size)
-{
-    if (!*list)
-        return false;
-    const size_t length = strcspn(*list, ",");
-    if (length >= size)
-        fail_usage("'%.*s' is too long", (int)length, *list);
-    for (size_t c = 0; c < length; c++)
-        item[c] = (char)tolower((unsigned char)(*list)[c]);
-    item[length] = '\0';
-    *list = (*list)[length] ? *list + length + 1 : NULL;
-    return true;
-}
+typedef struct {
+    Profile *profile;
+    const char *listing;
+    int threads;
+} Plan;
 
-#define EACH_ITEM(item, list) for (const char *rest = (list); next_item(&rest, item, sizeof(item));)
-
-static bool has_row(const char *listing, const Subject *s, const char *ending)
+/* The rest of the first listed row that starts with these words, or NULL. */
+static const char *listed(const char *listing, const char *kernel, const char *isa)
 {
     char start[NAME_BYTES];
-    (void)snprintf(start, sizeof start, "\n%s/%s/%s/%s", s->kernel, s->isa, s->dtype, ending);
-    return strstr(listing, start);
+    const int length = snprintf(start, sizeof start, "\n%s/%s/f32/", kernel, isa);
+    const char *row = strstr(listing, start);
+    return row ? row + length : NULL;
 }
 
-bool is_listed(const char *listing, const Subject *subject)
+static bool is_variant(const char *name)
 {
-    return has_row(listing, subject, subject->k ? "K3/" : "16x16");
+    for (size_t v = 0; cenn_isa_available(v); v++)
+        if (strcmp(name, cenn_isa_available(v)) == 0)
+            return true;
+    return false;
 }
 
-static void add_shapes(Profile *profile, Subject subject, const char *shapes)
+/* Steps to the next row of a listing, and copies its first two words. */
+static bool next_listed(const char **listing, Subject *s)
 {
-    char shape[32];
-    EACH_ITEM (shape, shapes) {
-        size_t sides[2];
-        parse_sizes("shape", shape, 2, (size_t[]){MAX_CELLS, MAX_CELLS}, sides);
-        if (sides[0] * sides[1] > MAX_CELLS)
-            fail_usage("--shape %s is past the limit of %d cells", shape, MAX_CELLS);
-        subject.rows = (int)sides[0];
-        subject.cols = (int)sides[1];
-        profile_add(profile, subject);
+    *listing = strchr(*listing, '\n');
+    return *listing && sscanf(++*listing, "%31[^/]/%31[^/]", s->kernel, s->isa) == 2;
+}
+
+static const char *usual_shapes(const char *kernel)
+{
+    static const char *const solvers[][2] = {{"fma_peak", ""},
+                                             {"simulate", "64x64,256x256"},
+                                             {"predict", "16x16,28x28"},
+                                             {"madaline", "840x30"},
+                                             {"madatron", "840x30"}};
+    for (size_t s = 0; s < sizeof solvers / sizeof *solvers; s++)
+        if (strcmp(kernel, solvers[s][0]) == 0)
+            return solvers[s][1];
+    return "16x16,256x256," LARGE;
+}
+
+/* For the subject so far. An empty list leaves the axis out. */
+static const char *list_of(const Plan *plan, const char *const lists[], Axis axis, const Subject *s)
+{
+    const char *given = lists[axis], *row = listed(plan->listing, s->kernel, cenn_isa());
+    const bool is_peak = strcmp(s->kernel, "fma_peak") == 0;
+    if (axis > BY_KERNEL && !row)
+        fail_usage("there is no kernel '%s'; see 'cenn profile --help'", s->kernel);
+    switch (axis) {
+    case BY_KERNEL:
+        return given ? given : lists[BY_TEMPLATE] ? "simulate" : LAYERS;
+    case BY_ISA:
+        return given ? given : cenn_isa();
+    case BY_DTYPE:
+        return given ? given : "f32";
+    case BY_TEMPLATE:
+        return given && strcmp(s->kernel, "simulate") == 0 ? given : "";
+    case BY_K:
+        return *s->template || is_peak || isdigit((unsigned char)*row) ? "" : given ? given : "3,5";
+    case BY_SHAPE:
+        return given && !is_peak ? given : usual_shapes(s->kernel);
+    default:
+        return given && !is_peak ? given : "";
     }
 }
 
-static void add_templates(Profile *profile, Subject subject, const Selection *s,
-                          const char *listing)
+static int parse_count(const char *option, const char *text, size_t limit)
 {
-    if (has_row(listing, &subject, "16x16")) {
-        add_shapes(profile, subject, s->shapes);
+    char *end;
+    const size_t count = strtoul(text, &end, 10);
+    if (*end || count < 1 || count > limit)
+        fail_usage("--%s takes numbers from 1 to %zu, not '%s'", option, limit, text);
+    return (int)count;
+}
+
+static void set_boundary(Subject *s, const char *text)
+{
+    cenn_boundary b;
+    if (!parse_boundary(text + (strncmp(text, "fixed:", 6) ? 0 : 6), &b))
+        fail_usage("--boundary takes numbers, zero-flux or periodic, not '%s'", text);
+    if (b.kind == CENN_BOUNDARY_FIXED)
+        (void)snprintf(s->boundary, sizeof s->boundary, "fixed:%g", b.value);
+    else
+        SET(s->boundary, b.kind == CENN_BOUNDARY_PERIODIC ? "periodic" : "zero-flux");
+}
+
+static void set_axis(const Plan *plan, Subject *s, Axis axis, const char *item)
+{
+    size_t sides[2];
+    if (axis == BY_KERNEL) {
+        SET(s->kernel, item);
+    } else if (axis == BY_ISA) {
+        SET(s->isa, item);
+        if (!is_variant(item) && !listed(plan->listing, s->kernel, item))
+            fail_usage("no kernel '%s' runs here on '%s'", s->kernel, item);
+    } else if (axis == BY_DTYPE) {
+        parse_choice("dtype", item, (const char *[]){"f32", "f64", NULL});
+        SET(s->dtype, item);
+    } else if (axis == BY_TEMPLATE) {
+        if (!is_plain_text(item))
+            fail_usage("--template: '%s' is not plain UTF-8", item);
+        SET(s->template, item);
+    } else if (axis == BY_K) {
+        if ((s->k = parse_count("k", item, CENN_MAX_K)) % 2 == 0)
+            fail_usage("--k takes odd numbers, not '%s'", item);
+    } else if (axis == BY_SHAPE) {
+        parse_sizes("shape", item, 2, (size_t[]){MAX_CELLS, MAX_CELLS}, sides);
+        if (sides[0] * sides[1] > MAX_CELLS)
+            fail_usage("--shape %s is past the limit of %d cells", item, MAX_CELLS);
+        s->rows = (int)sides[0];
+        s->cols = (int)sides[1];
+    } else if (axis == BY_BOUNDARY) {
+        set_boundary(s, item);
+    } else {
+        s->batch = parse_count("batch", item, MAX_CELLS);
+    }
+}
+
+/* Every combination of the lists from `axis` on. */
+static void combine(const Plan *plan, const char *const lists[], Axis axis, Subject s)
+{
+    if (axis == AXES) {
+        s.threads = s.rows ? plan->threads : 1;
+        profile_add(plan->profile, s);
         return;
     }
-    if (!has_row(listing, &subject, "K3/"))
-        fail_usage("no %s kernel '%s' runs here on '%s'; see 'cenn profile --help'", subject.dtype,
-                   subject.kernel, subject.isa);
-    char k[16], *end;
-    EACH_ITEM (k, s->ks) {
-        const long size = strtol(k, &end, 10);
-        if (*end || size < 1 || size > CENN_MAX_K || size % 2 == 0)
-            fail_usage("--k takes odd numbers from 1 to %d, not '%s'", CENN_MAX_K, k);
-        subject.k = (int)size;
-        add_shapes(profile, subject, s->shapes);
+    const char *list = list_of(plan, lists, axis, &s);
+    if (!*list && axis > BY_DTYPE) {
+        combine(plan, lists, axis + 1, s);
+        return;
+    }
+    for (char item[sizeof s.template]; list;) {
+        list = next_item(list, item, sizeof item, axis != BY_TEMPLATE);
+        set_axis(plan, &s, axis, item);
+        combine(plan, lists, axis + 1, s);
     }
 }
 
-static void add_types(Profile *profile, Subject subject, const Selection *s, const char *listing)
+#define ADD(plan, ...) combine(plan, (const char *[AXES]){__VA_ARGS__}, 0, (Subject){0})
+
+static void add_survey(Plan plan, int threads)
 {
-    char dtype[32];
-    EACH_ITEM (dtype, s->dtypes) {
-        parse_choice("dtype", dtype, (const char *[]){"f32", "f64", NULL});
-        memcpy(subject.dtype, dtype, sizeof subject.dtype);
-        add_templates(profile, subject, s, listing);
+    ADD(&plan, LAYERS,
+        [BY_SHAPE] =
+            "16x16,17x17,28x28,33x33,100x37,64x64,128x128,256x256,512x512,1024x1024," LARGE);
+    ADD(&plan, LAYERS, [BY_K] = "7", "16x16,256x256");
+    ADD(&plan, LAYERS, [BY_DTYPE] = "f64");
+    ADD(&plan, LAYERS, [BY_SHAPE] = "17x17", [BY_BATCH] = "64");
+    ADD(&plan, "simulate", [BY_K] = "3", "100x37,256x256");
+    ADD(&plan, "simulate", [BY_TEMPLATE] = "edge", [BY_SHAPE] = "256x256");
+    for (size_t v = 0; cenn_isa_available(v); v++)
+        if (listed(plan.listing, "mean", cenn_isa_available(v)))
+            ADD(&plan, LAYERS ",correlate,evolve,activate,activate_backward,mean,update,product",
+                cenn_isa_available(v));
+    for (int count = 2; count / 2 < threads && threads > 1; count *= 2) {
+        plan.threads = count < threads ? count : threads;
+        ADD(&plan, "layer_forward", [BY_K] = "5",
+            count <= MAX_LARGE_THREADS ? "256x256," LARGE : "256x256");
     }
 }
 
-static void add_variants(Profile *profile, Subject subject, const Selection *s, const char *listing)
+/* The plugin or the peers, beside each row that they can match. Returns whether there was any. */
+static bool add_rivals(const Plan *plan, bool plugin, bool everywhere)
 {
-    EACH_ITEM (subject.isa, s->isas)
-        add_types(profile, subject, s, listing);
-}
-
-/* Every combination. */
-static void add_all(Profile *profile, Selection s, const char *listing)
-{
-    Subject subject = {.threads = s.threads};
-    EACH_ITEM (subject.kernel, s.kernels)
-        add_variants(profile, subject, &s, listing);
-}
-
-static void add_survey(Profile *profile, int threads, const char *listing)
-{
-    const char *best = cenn_isa();
-    add_all(profile,
-            (Selection){LAYERS, best, "f32", "3,5",
-                        "16x16,28x28,64x64,128x128,256x256,512x512,1024x1024," LARGE, 1, false},
-            listing);
-    add_all(profile, (Selection){LAYERS, best, "f32", "7", "16x16,256x256", 1, false}, listing);
-    add_all(profile, (Selection){LAYERS, best, "f64", "3,5", "16x16,256x256," LARGE, 1, false},
-            listing);
-    for (size_t v = 0; cenn_isa_available(v); v++) {
-        Subject sample = {"mean", .dtype = "f32"};
-        (void)snprintf(sample.isa, sizeof sample.isa, "%s", cenn_isa_available(v));
-        if (is_listed(listing, &sample))
-            add_all(profile,
-                    (Selection){LAYERS
-                                ",correlate,evolve,activate,activate_backward,mean,update,product",
-                                sample.isa, "f32", "3,5", "16x16,256x256," LARGE, 1, false},
-                    listing);
-    }
-    for (int count = 2; count / 2 < threads && threads > 1; count *= 2)
-        add_all(profile,
-                (Selection){"layer_forward", best, "f32", "5",
-                            count <= MAX_LARGE_THREADS ? "256x256," LARGE : "256x256",
-                            count < threads ? count : threads, false},
-                listing);
-}
-
-/* Beside each row that they can match. */
-static void add_peers(Profile *profile, const char *listing, bool everywhere)
-{
-    static const char *const peers[] = {"onednn", "onednn-depthwise", "opencv",
-                                        "halide", "plain-gcc",        "plain-clang"};
-    const size_t count = profile->count;
+    const size_t count = plan->profile->count;
     for (size_t r = 0; r < count; r++) {
-        Subject s = profile->rows[r].subject;
-        if (s.threads > 1 || (s.k != 3 && s.k != 5) ||
-            !(everywhere || s.rows == 16 || s.rows == 256 || s.rows == 2048))
+        const Subject own = plan->profile->rows[r].subject;
+        const bool suits_peers =
+            (own.k == 3 || own.k == 5) && !*own.boundary && strcmp(own.dtype, "f32") == 0 &&
+            (everywhere || own.rows == 16 || own.rows == 256 || own.rows == 2048);
+        if (own.threads > 1 || own.batch || *own.template || !(plugin || suits_peers))
             continue;
-        for (size_t p = 0; p < sizeof peers / sizeof *peers; p++) {
-            (void)snprintf(s.isa, sizeof s.isa, "%s", peers[p]);
-            if (is_listed(listing, &s))
-                profile_add(profile, s);
-        }
+        Subject rival = own;
+        for (const char *rest = plan->listing; next_listed(&rest, &rival);)
+            if (strcmp(rival.kernel, own.kernel) == 0 && !is_variant(rival.isa) &&
+                is_plugin(&rival) == plugin)
+                profile_add(plan->profile, rival);
     }
-    if (profile->count == count)
-        fail("no peer matches these rows; they need a cenn-bench built with -Dpeers=true, an f32 "
-             "layer and K of 3 or 5");
+    return plan->profile->count > count;
+}
+
+bool is_narrowed(const Selection *selection)
+{
+    for (Axis axis = 0; axis < AXES; axis++)
+        if (selection->lists[axis])
+            return true;
+    return selection->plugin;
+}
+
+static void add_selected(const Plan *plan, Selection s)
+{
+    if (!s.plugin || s.lists[BY_KERNEL]) {
+        combine(plan, s.lists, 0, (Subject){0});
+        return;
+    }
+    Subject row;
+    s.lists[BY_KERNEL] = row.kernel;
+    for (const char *rest = plan->listing; next_listed(&rest, &row);)
+        if (is_plugin(&row))
+            combine(plan, s.lists, 0, (Subject){0});
 }
 
 void plan_rows(Profile *profile, const Selection *s, const char *listing)
 {
-    const Selection whole = {s->kernels ? s->kernels : LAYERS,
-                             s->isas ? s->isas : cenn_isa(),
-                             s->dtypes ? s->dtypes : "f32",
-                             s->ks ? s->ks : "3,5",
-                             s->shapes ? s->shapes : "16x16,256x256," LARGE,
-                             1,
-                             false};
-    if (!is_narrowed(s)) {
-        add_survey(profile, s->threads ? s->threads : cenn_default_threads(), listing);
+    const Plan plan = {profile, listing, 1};
+    if (is_narrowed(s)) {
+        add_selected(&plan, *s);
+        add_selected(&(Plan){profile, listing, s->threads ? s->threads : 1}, *s);
     } else {
-        add_all(profile, whole, listing);
-        Selection crowded = whole;
-        crowded.threads = s->threads ? s->threads : 1;
-        add_all(profile, crowded, listing);
+        add_survey(plan, s->threads ? s->threads : cenn_default_threads());
     }
-    if (s->peers)
-        add_peers(profile, listing, is_narrowed(s));
+    if (s->plugin && !add_rivals(&plan, true, true))
+        fail(
+            "%s: it exports no symbol for these rows; <cenn/plugin.h> has none for a --template or "
+            "a --batch",
+            s->plugin);
+    if (s->peers && !add_rivals(&plan, false, is_narrowed(s)))
+        fail("no peer matches these rows; they need a cenn-bench built with -Dpeers=true, an f32 "
+             "layer and K of 3 or 5");
+}
+
+void plan_again(Profile *profile, const Records *old, const char *listing)
+{
+    for (size_t r = 0; r < old->count; r++) {
+        Subject s = old->items[r].subject;
+        if (!listed(listing, s.kernel, s.isa) && strcmp(s.isa, old->isa) == 0)
+            SET(s.isa, cenn_isa());
+        if (listed(listing, s.kernel, s.isa) && s.threads <= cenn_default_threads())
+            profile_add(profile, s);
+    }
 }
 
 void plan_probes(Profile *profile)
 {
     const size_t count = profile->count;
     Subject probe = {"fma_peak", .dtype = "f32", .threads = 1};
-    (void)snprintf(probe.isa, sizeof probe.isa, "%s", cenn_isa());
+    SET(probe.isa, cenn_isa());
     profile_add(profile, probe);
     for (size_t r = 0; r < count; r++) {
         Subject peak = probe;
         memcpy(peak.isa, profile->rows[r].subject.isa, sizeof peak.isa);
         memcpy(peak.dtype, profile->rows[r].subject.dtype, sizeof peak.dtype);
-        for (size_t v = 0; cenn_isa_available(v); v++)
-            if (strcmp(peak.isa, cenn_isa_available(v)) == 0)
-                profile_add(profile, peak);
+        if (is_variant(peak.isa))
+            profile_add(profile, peak);
     }
     /* A virtual machine may own little of the L3 that it sees. */
     const size_t *caches = profile->topology.cache_bytes, mib = 1 << 20;
@@ -196,7 +272,7 @@ void plan_probes(Profile *profile)
                              caches[2] > 256 * mib  ? 768 * mib
                              : caches[2] > 32 * mib ? 3 * caches[2]
                                                     : 96 * mib};
-    memcpy(probe.kernel, "triad", sizeof "triad");
+    SET(probe.kernel, "triad");
     probe.cols = TRIAD_COLS;
     for (size_t level = 0; level < 4; level++) {
         probe.rows = (int)(levels[level] / (3 * sizeof(float) * TRIAD_COLS));

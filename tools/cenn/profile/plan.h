@@ -2,27 +2,37 @@
 #ifndef CENN_TOOLS_PROFILE_PLAN_H
 #define CENN_TOOLS_PROFILE_PLAN_H
 
-#include "tools/cenn/profile/profile.h"
+#include "tools/cenn/profile/file.h"
 
-/* Lists parted by commas. With none of them given, the plan is the whole survey. */
+typedef enum {
+    BY_KERNEL,
+    BY_ISA,
+    BY_DTYPE,
+    BY_TEMPLATE,
+    BY_K,
+    BY_SHAPE,
+    BY_BOUNDARY,
+    BY_BATCH,
+    AXES
+} Axis;
+
+/* With no list and no plugin, the plan is the whole survey. */
 typedef struct {
-    const char *kernels, *isas, *dtypes, *ks, *shapes;
+    const char *lists[AXES]; /* parted by commas; NULL for the kernel's usual ones */
+    const char *plugin;
     int threads; /* the most to scale to; 0 for all that are allowed */
     bool peers;
 } Selection;
 
+bool is_narrowed(const Selection *selection);
+
 /* `listing` is from bench_listing. */
 void plan_rows(Profile *profile, const Selection *selection, const char *listing);
 
+/* Those of an older profile. If its variant cannot run here, the one in use stands in. */
+void plan_again(Profile *profile, const Records *old, const char *listing);
+
 /* The FMA peak of each variant, and the bandwidth of each level of memory. */
 void plan_probes(Profile *profile);
-
-static inline bool is_narrowed(const Selection *s)
-{
-    return s->kernels || s->isas || s->dtypes || s->ks || s->shapes;
-}
-
-/* Whether cenn-bench has this kernel on this variant or peer. */
-bool is_listed(const char *listing, const Subject *subject);
 
 #endif

@@ -1,5 +1,6 @@
 #include "tools/cenn/profile/profile.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,17 +14,56 @@ char *subject_name(const Subject *s, char name[NAME_BYTES])
     int used = snprintf(name, NAME_BYTES, "%s/%s/%s", s->kernel, s->isa, s->dtype);
     if (s->k)
         used += sprintf(name + used, "/K%d", s->k);
+    if (*s->template)
+        used += sprintf(name + used, "/%s", s->template);
     if (s->rows)
         used += sprintf(name + used, "/%dx%d", s->rows, s->cols);
+    if (*s->boundary)
+        used += sprintf(name + used, "/%s", s->boundary);
+    if (s->batch)
+        used += sprintf(name + used, "/batch:%d", s->batch);
     if (s->threads > 1)
         (void)sprintf(name + used, "/threads:%d", s->threads);
     return name;
 }
 
+bool same_problem(const Subject *a, const Subject *b)
+{
+    return a->k == b->k && a->rows == b->rows && a->cols == b->cols && a->batch == b->batch &&
+           a->threads == b->threads && !strcmp(a->kernel, b->kernel) &&
+           !strcmp(a->dtype, b->dtype) && !strcmp(a->template, b->template) &&
+           !strcmp(a->boundary, b->boundary);
+}
+
 bool same_subject(const Subject *a, const Subject *b)
 {
-    return a->k == b->k && a->rows == b->rows && a->cols == b->cols && a->threads == b->threads &&
-           !strcmp(a->kernel, b->kernel) && !strcmp(a->isa, b->isa) && !strcmp(a->dtype, b->dtype);
+    return same_problem(a, b) && !strcmp(a->isa, b->isa);
+}
+
+bool is_plugin(const Subject *subject)
+{
+    return strcmp(subject->isa, "plugin") == 0;
+}
+
+bool is_plain_text(const char *text)
+{
+    json_t *string = json_string(text);
+    const bool is_utf8 = string;
+    json_decref(string);
+    while (*text && !iscntrl((unsigned char)*text))
+        text++;
+    return is_utf8 && !*text;
+}
+
+const char *next_item(const char *list, char *item, size_t size, bool in_lower_case)
+{
+    const size_t length = strcspn(list, ",");
+    if (length == 0 || length >= size)
+        fail_usage("an item of a list is %s: '%s'", length ? "too long" : "empty", list);
+    for (size_t c = 0; c < length; c++)
+        item[c] = (char)(in_lower_case ? tolower((unsigned char)list[c]) : list[c]);
+    item[length] = '\0';
+    return list[length] ? list + length + 1 : NULL;
 }
 
 Row *profile_find(const Profile *profile, const Subject *subject)

@@ -1,5 +1,6 @@
 #include "tools/cenn/profile/rounds.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <math.h>
 #include <spawn.h>
@@ -29,40 +30,96 @@ void bench_locate(const char *program)
     }
 }
 
-/* Its standard output, after a line feed. arguments[0] is filled in here. */
-static char *output_of(char **arguments)
+enum {
+    REPORT = 3 /* a descriptor that a plugin's own printing does not reach */
+};
+
+typedef struct {
+    char *words[MAX_ROWS + 6], names[MAX_ROWS][NAME_BYTES], plugin[PATH_MAX];
+    size_t count;
+} Command;
+
+/* The caller adds its flags. */
+static Command *command_for(const Profile *profile, Row *const rows[], size_t count)
 {
-    int ends[2], status = 0;
+    static Command c;
+    c.count = 0;
+    c.words[c.count++] = bench;
+    for (size_t r = 0; r < count; r++)
+        c.words[c.count++] = subject_name(&rows[r]->subject, c.names[r]);
+    if (profile->plugin) {
+        (void)snprintf(c.plugin, sizeof c.plugin, "--plugin=%s", profile->plugin);
+        c.words[c.count++] = c.plugin;
+    }
+    return &c;
+}
+
+/* Returns the end of a pipe from the descriptors `first` to `last`. */
+static int start(Command *command, int first, int last, pid_t *child)
+{
+    command->words[command->count] = NULL;
+    int ends[2];
     posix_spawn_file_actions_t actions;
-    pid_t child;
-    arguments[0] = bench;
     if (pipe(ends) || posix_spawn_file_actions_init(&actions) ||
-        posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) ||
         posix_spawn_file_actions_addclose(&actions, ends[0]) ||
-        posix_spawnp(&child, bench, &actions, NULL, arguments, environ))
+        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) ||
+        posix_spawn_file_actions_adddup2(&actions, ends[1], first) ||
+        posix_spawn_file_actions_adddup2(&actions, ends[1], last) ||
+        posix_spawnp(child, bench, &actions, NULL, command->words, environ))
         fail("cannot start %s, which does the timing; it is built where Google Benchmark is found",
              bench);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
+    return ends[0];
+}
 
+/* What it writes there, after a line feed. If it refuses its arguments, `refuse` gets the reason.
+ */
+static char *output_of(const Profile *profile, Command *command, int first, int last,
+                       void (*refuse)(const char *format, ...))
+{
+    pid_t child;
+    const int source = start(command, first, last, &child);
     size_t capacity = 0, size = 1;
     char *text = NULL;
     for (ssize_t got = 1; got > 0; size += got > 0 ? (size_t)got : 0) {
         text = reserve(text, &capacity, size + BUFSIZ, 1);
-        got = read(ends[0], text + size, BUFSIZ);
+        got = read(source, text + size, BUFSIZ);
     }
     text[0] = '\n';
     text[size] = '\0';
-    close(ends[0]);
-    /* Status 1 is a row that failed, and the report says why. */
-    if (waitpid(child, &status, 0) != child || !WIFEXITED(status) || WEXITSTATUS(status) > 1)
+    close(source);
+    int status = 0;
+    if (waitpid(child, &status, 0) == child && WIFSIGNALED(status))
+        fail("%s crashed: %s", profile->plugin ? profile->plugin : bench,
+             strsignal(WTERMSIG(status)));
+    static const char lead[] = "\ncenn-bench: ";
+    const char *reason = strstr(text, lead);
+    if (WEXITSTATUS(status) > 1 && reason)
+        refuse("%.*s", (int)strcspn(reason + strlen(lead), "\n"), reason + strlen(lead));
+    if (WEXITSTATUS(status) > 1) /* 1 is a row that failed, and the report says why */
         fail("%s failed", bench);
     return text;
 }
 
-char *bench_listing(void)
+static char *list_rows(const Profile *profile, size_t count, void (*refuse)(const char *, ...))
 {
-    return output_of((char *[]){NULL, "--benchmark_list_tests", NULL});
+    static Row *rows[MAX_ROWS];
+    for (size_t r = 0; r < count; r++)
+        rows[r] = &profile->rows[r];
+    Command *command = command_for(profile, rows, count);
+    command->words[command->count++] = "--benchmark_list_tests";
+    return output_of(profile, command, STDOUT_FILENO, STDERR_FILENO, refuse);
+}
+
+char *bench_listing(const Profile *profile)
+{
+    return list_rows(profile, 0, fail);
+}
+
+void bench_check(const Profile *profile)
+{
+    free(list_rows(profile, profile->count, fail_usage));
 }
 
 static double counter(const json_t *result, const char *name)
@@ -75,15 +132,22 @@ static void add_result(Row *row, const json_t *result)
 {
     char name[NAME_BYTES];
     const char *error = json_string_value(json_object_get(result, "error_message"));
+    const char *label = json_string_value(json_object_get(result, "label"));
     const double rate = 1e9 * counter(result, "GFLOP/s");
-    if (error || !(rate > 0))
+    /* The peak's "call" is one operation. */
+    const double seconds = row->subject.rows ? counter(result, "s/call") : 1 / rate;
+    row->declined = error && strcmp(error, "declined") == 0;
+    if (row->declined)
+        return;
+    if (error || !(seconds > 0))
         fail("%s: %s", subject_name(&row->subject, name),
              error ? error : "cenn-bench gave no result");
-    /* The peak's "call" is one operation. */
-    const double cells = (double)row->subject.rows * row->subject.cols;
-    const double seconds = cells > 0 ? cells / counter(result, "cells/s") : 1 / rate;
+    SET(row->implementation, label ? label : "");
     row->flops = round(rate * seconds);
     row->bytes = round(1e9 * counter(result, "GB/s") * seconds);
+    row->cells = round(counter(result, "cells/s") * seconds);
+    row->copies = fmax(1, counter(result, "copies"));
+    row->error = counter(result, "error");
     row->at_peak = fmin(row->at_peak, seconds * counter(result, "%peak") / 100);
     row->streaming = fmin(row->streaming, seconds * counter(result, "%stream") / 100);
     row->of_cenn = fmin(row->of_cenn, seconds * counter(result, "x_cenn"));
@@ -115,10 +179,27 @@ static int by_size(const void *a, const void *b)
     return cells ? (cells > 0) - (cells < 0) : (x > y) - (x < y);
 }
 
+static void drop_declined(Profile *profile)
+{
+    size_t kept = 0, of_plugin = 0;
+    char name[NAME_BYTES];
+    for (const Row *row = profile->rows; row < profile->rows + profile->count; row++)
+        of_plugin += is_plugin(&row->subject) && !row->declined;
+    if (profile->plugin && of_plugin == 0)
+        fail("%s: it returned an error for every row", profile->plugin);
+    for (const Row *row = profile->rows; row < profile->rows + profile->count; row++) {
+        if (row->declined)
+            warn("%s is left out, as the plugin returned an error",
+                 subject_name(&row->subject, name));
+        else
+            profile->rows[kept++] = *row;
+    }
+    profile->count = kept;
+}
+
 size_t run_round(Profile *profile)
 {
     static Row *rows[MAX_ROWS];
-    static char names[MAX_ROWS][NAME_BYTES], *arguments[MAX_ROWS + 4];
     size_t count = 0;
     for (Row *row = profile->rows; row < profile->rows + profile->count; row++)
         if (row->wanted && row->round_count < MAX_ROUNDS)
@@ -126,18 +207,19 @@ size_t run_round(Profile *profile)
     if (count == 0)
         return 0;
     qsort(rows, count, sizeof(Row *), by_size);
-    arguments[1] = "--benchmark_format=json";
-    arguments[2] = "--benchmark_min_time=0.0005";
-    for (size_t r = 0; r < count; r++)
-        arguments[3 + r] = subject_name(&rows[r]->subject, names[r]);
-    arguments[3 + count] = NULL;
-
-    char *text = output_of(arguments);
+    Command *command = command_for(profile, rows, count);
+    command->words[command->count++] = "--benchmark_format=json";
+    command->words[command->count++] = "--benchmark_min_time=0.0005";
+    if (profile->plugin)
+        command->words[command->count++] = "--benchmark_out=/dev/fd/3";
+    const int report_at = profile->plugin ? REPORT : STDOUT_FILENO;
+    char *text = output_of(profile, command, report_at, report_at, fail);
     json_t *report = json_loads(text, 0, NULL);
     for (size_t r = 0; r < count; r++)
         add_result(rows[r], json_array_get(json_object_get(report, "benchmarks"), r));
     add_context(profile, json_object_get(report, "context"));
     json_decref(report);
     free(text);
+    drop_declined(profile);
     return count;
 }

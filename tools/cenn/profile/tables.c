@@ -1,6 +1,8 @@
 #include "tools/cenn/profile/tables.h"
 
+#include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static double number(const json_t *object, const char *key)
 {
@@ -61,7 +63,50 @@ static void print_subject(const json_t *row, const char *isa_key, int width)
     printf("%-17s %-*s %-4s %2s %9s", text(row, "kernel"), width, text(row, isa_key),
            text(row, "dtype"), k, size);
     print_time(number(row, "seconds"));
-    printf(" %7.1f", number(row, "gflops"));
+    if (number(row, "gflops") > 0)
+        printf(" %7.1f", number(row, "gflops"));
+    else
+        printf(" %7s", "-");
+}
+
+static void print_notes(const json_t *row)
+{
+    if (text(row, "template"))
+        printf("; %s", text(row, "template"));
+    if (text(row, "boundary"))
+        printf("; %s", text(row, "boundary"));
+    if (number(row, "batch") > 0)
+        printf("; a batch of %.0f", number(row, "batch"));
+    if (strcmp(text(row, "kernel"), "simulate") == 0)
+        printf("; %.2f G cell steps/s", number(row, "cells") / number(row, "seconds") / 1e9);
+    if (number(row, "speedup") > 0)
+        printf("; %.0f threads do %.2fx", number(row, "threads"), number(row, "speedup"));
+    if (json_object_get(row, "error"))
+        printf("; largest error %.1e; %.2fx cenn's speed", number(row, "error"),
+               number(row, "cenn_seconds") / number(row, "seconds"));
+}
+
+static void print_summary(const json_t *summary)
+{
+    static const char *const titles[] = {"best", "worst"};
+    for (size_t t = 0; t < 2; t++) {
+        const json_t *row = json_object_get(summary, titles[t]);
+        if (row)
+            printf("%s%-10s %3.0f%% of its roofline: %s\n", t ? "" : "\n", titles[t],
+                   100 * number(row, "roofline_share"), text(row, "name"));
+    }
+    const json_t *peer = json_object_get(summary, "nearest_peer");
+    if (peer)
+        printf("least lead %.2fx, over %s\n", number(peer, "ratio"), text(peer, "name"));
+}
+
+static int widest_name(const json_t *rows)
+{
+    size_t i, width = 0;
+    const json_t *row;
+    json_array_foreach (rows, i, row)
+        width = strlen(text(row, "name")) > width ? strlen(text(row, "name")) : width;
+    return (int)width;
 }
 
 void print_profile(const json_t *profile)
@@ -77,31 +122,84 @@ void print_profile(const json_t *profile)
         print_percent(row, "roofline_share");
         print_percent(row, "spread");
         printf("  %s", text(row, "bound"));
-        if (number(row, "speedup") > 0)
-            printf("; %.0f threads do %.2fx", number(row, "threads"), number(row, "speedup"));
+        print_notes(row);
         putchar('\n');
     }
     json_array_foreach (json_object_get(profile, "peers"), i, row) {
         if (i == 0)
-            puts("\nkernel            peer             type  K      size    a call GFLOP/s  cenn "
+            puts("\nkernel            peer              type  K      size    a call GFLOP/s  cenn "
                  "is");
-        print_subject(row, "peer", 16);
-        printf(" %7.2fx\n", number(row, "seconds") / number(row, "cenn_seconds"));
+        print_subject(row, "peer", 17);
+        printf(" %7.2fx  %s\n", number(row, "seconds") / number(row, "cenn_seconds"),
+               text(row, "implementation") ? text(row, "implementation") : "");
     }
+    print_summary(json_object_get(profile, "summary"));
 }
 
 void print_comparison(const json_t *comparison)
 {
     size_t i;
     const json_t *row, *rows = json_object_get(comparison, "rows");
-    printf("%-50s    a call new/old  noise\n", "row");
+    const int width = widest_name(rows);
+    printf("%-*s    a call new/old  noise  old\n", width, "row");
     json_array_foreach (rows, i, row) {
-        printf("%-50s", text(row, "name"));
+        printf("%-*s", width, text(row, "name"));
         print_time(number(row, "seconds"));
         printf(" %7.2f", number(row, "ratio"));
         print_percent(row, "noise");
+        printf("  %s", text(row, "old_isa"));
         puts(json_is_true(json_object_get(row, "regressed")) ? "  REGRESSION" : "");
     }
-    printf("\n%.0f of %zu rows are slower beyond the noise\n", number(comparison, "regressions"),
-           json_array_size(rows));
+    if (json_is_true(json_object_get(comparison, "same_cpu")))
+        printf("\n%.0f of %zu rows are slower beyond the noise, on the same variant\n",
+               number(comparison, "regressions"), json_array_size(rows));
+    else
+        puts("\nThe CPUs differ, so no row counts as a regression");
+}
+
+/* How many times as fast a column is as the first. NaN if either lacks the row. */
+static double gain_of(const json_t *row, size_t column)
+{
+    const json_t *times = json_object_get(row, "seconds");
+    const double first = json_number_value(json_array_get(times, 0)),
+                 own = json_number_value(json_array_get(times, column));
+    return first > 0 && own > 0 ? first / own : NAN;
+}
+
+static void print_head(const json_t *column, size_t index, const json_t *rows)
+{
+    double least = INFINITY, most = 0, logs = 0, count = 0;
+    for (size_t r = 0; r < json_array_size(rows); r++) {
+        const double gain = gain_of(json_array_get(rows, r), index);
+        if (!isnan(gain))
+            least = fmin(least, gain), most = fmax(most, gain), logs += log(gain), count++;
+    }
+    printf("%zu: %s, %s, %s", index + 1, text(column, "file"), text(column, "cpu"),
+           text(column, "isa"));
+    if (index > 0 && count > 0)
+        printf(": %.2fx the speed of 1 on average, from %.2fx to %.2fx", exp(logs / count), least,
+               most);
+    putchar('\n');
+}
+
+void print_table(const json_t *table)
+{
+    size_t r, c;
+    const json_t *row, *item, *rows = json_object_get(table, "rows"),
+                              *columns = json_object_get(table, "columns");
+    const int width = widest_name(rows);
+    printf("%-*s", width, "row");
+    json_array_foreach (columns, c, item)
+        printf(" %zu: %-*s", c + 1, c ? 14 : 6, text(item, "isa"));
+    json_array_foreach (rows, r, row) {
+        printf("\n%-*s", width, text(row, "name"));
+        json_array_foreach (json_object_get(row, "seconds"), c, item) {
+            json_is_number(item) ? print_time(json_number_value(item)) : (void)printf(" %9s", "-");
+            if (c > 0)
+                isnan(gain_of(row, c)) ? printf("%8s", "") : printf(" %6.2fx", gain_of(row, c));
+        }
+    }
+    puts("\n");
+    json_array_foreach (columns, c, item)
+        print_head(item, c, rows);
 }

@@ -6,5 +6,6 @@
 
 void print_profile(const json_t *profile);
 void print_comparison(const json_t *comparison);
+void print_table(const json_t *table);
 
 #endif

@@ -1,0 +1,36 @@
+import itertools
+from typing import Any, Iterator
+
+import torch
+from tasks import Forms, Task
+
+torch.set_num_threads(1)
+LAYOUTS = torch.contiguous_format, torch.channels_last
+
+
+def correlate(t: Task) -> Forms:
+    image, taps = (torch.from_numpy(array)[None, None] for array in (t.y, t.A))
+    yield lambda: torch.conv2d(image, taps, padding=t.k // 2), lambda out: [out[0, 0]]
+
+
+def layers(t: Task) -> Iterator[tuple[int, Any, Any, Any]]:
+    """Two channels into one, or depthwise and spared the sum, in either layout."""
+    y, u, grad, A, B = map(torch.from_numpy, (t.y, t.u, t.grad, t.A, t.B))
+    for groups, layout in itertools.product((1, 2), LAYOUTS):
+        x = torch.stack([y, u])[None].contiguous(memory_format=layout)
+        delta = grad.expand(1, groups, *y.shape).contiguous(memory_format=layout)
+        yield groups, x, torch.stack([A, B]).reshape(groups, -1, t.k, t.k), delta
+
+
+def layer_forward(t: Task) -> Forms:
+    for groups, x, taps, _ in layers(t):
+        yield lambda: torch.conv2d(x, taps, None, 1, t.k // 2, 1, groups), lambda y: [y.sum((0, 1))]
+
+
+def layer_backward(t: Task) -> Forms:
+    for groups, x, taps, delta in layers(t):
+        settings = None, [1, 1], [t.k // 2] * 2, [1, 1], False, [0, 0], groups, [True, True, False]
+        yield (
+            lambda: torch.ops.aten.convolution_backward(delta, x, taps, *settings),
+            lambda of: [of[0][0, 0], *of[1].reshape(2, t.k, t.k)],
+        )

@@ -1,0 +1,56 @@
+"""What the peers are asked to do, and cenn's own way to do it.
+
+A peer's module has a function of the same name for each task that it can do. That yields one
+form or several: a call to time, and a function from what the call returns to the results to check.
+"""
+
+from typing import Any, Callable, Iterator
+
+import numpy as np
+
+import cenn
+
+Form = tuple[Callable[[], Any], Callable[[Any], list[Any]]]
+Forms = Iterator[Form]
+
+STEP = 0.25
+CHECKED_STEPS = 8  # later on, rounding leads two runs apart
+
+
+class Task:
+    """Random arrays in f32. The templates are K×K."""
+
+    def __init__(self, k: int, side: int) -> None:
+        rng = np.random.default_rng(1)
+        self.k, self.side = k, side
+        self.y, self.u, self.grad = 2 * rng.random((3, side, side), np.float32) - 1
+        self.A, self.B = (2 * rng.random((2, k, k), np.float32) - 1) / k
+        self.steps = CHECKED_STEPS
+        # Antisymmetric about its centre, so that no cell comes to rest and can be skipped.
+        self.restless = np.float32([[0.3, 0.9, -0.4], [1.1, 1.2, -1.1], [0.4, -0.9, -0.3]])
+        self.drive = self.u / 10
+
+
+def alone(result: Any) -> list[Any]:
+    return [result]
+
+
+def correlate(t: Task) -> Forms:
+    yield lambda: cenn.correlate(t.y, t.A), alone
+
+
+# A slope of 1 costs cenn the same as any other, and spares the peers σ and δ.
+def layer_forward(t: Task) -> Forms:
+    y, u, A, B, out = t.y, t.u, t.A, t.B, np.empty_like(t.y)
+    yield lambda: cenn.layer_forward(y, u, A, B, 0, slope=1, out=out), alone
+
+
+def layer_backward(t: Task) -> Forms:
+    arrays = t.grad, t.u, t.y, t.u, t.A, t.B
+    yield lambda: cenn.layer_backward(*arrays, slope=1), lambda of: [of.y, of.A, of.B]
+
+
+def simulate(t: Task) -> Forms:
+    arrays = t.drive, t.restless, np.ones((1, 1), np.float32)
+    time = t.steps * STEP
+    yield lambda: cenn.simulate(*arrays, 0, state=t.y, step=STEP, time=time).state, alone

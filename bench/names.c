@@ -136,7 +136,9 @@ static const char *take_problem(const char *rest, Problem *p)
         p->has_boundary = take_boundary(&rest, &p->boundary);
         p->gap = take_number(&rest, "gap:", MAX_PROBLEM_CELLS / p->rows);
     }
-    p->batch = take_number(&rest, "batch:", MAX_PROBLEM_CELLS);
+    if (strncmp(rest, "batch:", 6) == 0 &&
+        !(p->batch = take_number(&rest, "batch:", MAX_PROBLEM_CELLS)))
+        return "a batch must be of 1 to 2^26";
     if (p->batch * p->rows * (p->cols + p->gap) > MAX_PROBLEM_CELLS)
         return "a batch is past the limit of 2^26 cells";
     p->threads = strncmp(rest, "threads:", 8) == 0

@@ -1,30 +1,82 @@
-"""Measures this machine, and rewrites the figures in performance.md and its picture.
+"""Measures this machine, and rewrites the figures in performance.md, its pictures and its profile.
 
-usage: performance.py BUILD [PYTHON]
-
-BUILD is set up with -Dpeers=true. PYTHON has SciPy, and PyTorch if that is to be timed too.
+BUILD is set up with -Dpeers=true. Each of SciPy, PyTorch, Numba and JAX is timed in the first
+interpreter that has it.
 """
 
+import argparse
 import json
 import os
 import re
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
-from typing import Any, Callable, Iterable
+from typing import Any, Iterable
 
 Row = dict[str, Any]
+Figures = dict[str, str]  # by the names of their places in the page
 
 DOCS = Path(__file__).resolve().parent
 SIDES = 16, 256, 2048
-LAYERS = [(kernel, k) for kernel in ("layer_forward", "layer_backward") for k in (3, 5)]
 AWKWARD = "17x17 18x18 22x22 28x28 33x33 100x100 300x300 1000x3 512x512 1024x1024".split()
+PICTURES = {"roofline": "The layers under the roofline", "sizes": "The layers by size and variant"}
+COUNTERS = {
+    "GFLOP/s": "{:.0f} GFLOP/s",
+    "G cells/s": "{:.2f} G cells/s",
+    "images/s": "{:,.0f} images/s",
+    "steps/s": "{:,.0f} steps/s",
+    "%peak": "{:.0f}% of peak",
+    "x_plain_C": "{:.2f}× plain C",
+    "x_one_thread": "{:.2f}× one thread",
+    "nodes/step": "{:.0f} nodes a step",
+    "whole_tree": "{:,.0f} in the whole tree",
+}
 
 
-def output_of(*command: Any, **options: Any) -> Any:
+def run(*command: Any, **options: Any) -> Any:
     words = [str(word) for word in command]
-    return json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE, **options).stdout)
+    output = subprocess.run(words, check=True, stdout=subprocess.PIPE, **options).stdout
+    return json.loads(output or "null")
+
+
+class Machine:
+    def __init__(self, arguments: argparse.Namespace, scratch: Path) -> None:
+        self.build, self.folder = arguments.build.resolve(), arguments.into
+        self.pace = 0.002 if arguments.quick else 1
+        self.pythons = [*arguments.python, sys.executable]
+        run("meson", "install", "--quiet", "--no-rebuild", "-C", self.build, "--destdir", scratch)
+        self.package, self.plot = next(scratch.rglob("py.typed")), next(scratch.rglob("cenn-plot"))
+
+    def cenn(self, *arguments: Any) -> Any:
+        return run(self.build / "tools/cenn", *arguments, "--json")
+
+    def profile(self, seconds: float, options: str = "", *more: Any) -> Any:
+        seconds = max(0.01, seconds * self.pace)
+        return self.cenn("profile", "--seconds", seconds, *options.split(), *more)
+
+    def bench(self, names: Iterable[str], rounds: int = 3) -> list[Row]:
+        """Each row from the process in which it was fastest."""
+        flags = "--benchmark_format=json", f"--benchmark_min_time={0.02 * self.pace:f}"
+        command = self.build / "bench/cenn-bench", *flags, *names
+        runs = [run(*command)["benchmarks"] for _ in range(rounds if self.pace == 1 else 1)]
+        best = [min(rows, key=lambda row: float(row["s/call"])) for rows in zip(*runs)]
+        for row in best:
+            row["name"] = row["name"].removesuffix("/manual_time")
+            row |= {"G cells/s": row["cells/s"] / 1e9} if "cells/s" in row else {}
+        return best
+
+    def race(self, libraries: str, tasks: list[str]) -> list[Row]:
+        rows, environment = [], {**os.environ, "PYTHONPATH": str(self.package.parents[1])}
+        for library in libraries.split():
+            lacks = f"import importlib.util as u; exit(not u.find_spec('{library}'))"
+            found = [path for path in self.pythons if not subprocess.call([path, "-c", lacks])]
+            if not found:
+                sys.exit(f"no --python has {library}")
+            script = DOCS.parent / "bench/peers/python/race.py"
+            rows += run(found[0], "-B", script, library, 0.1 * self.pace, *tasks, env=environment)
+        return rows
 
 
 def table(head: Iterable[Any], rows: Iterable[Iterable[Any]]) -> str:
@@ -32,189 +84,221 @@ def table(head: Iterable[Any], rows: Iterable[Iterable[Any]]) -> str:
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
-def find(rows: list[Row], /, **wanted: Any) -> Row:
-    return next((row for row in rows if wanted.items() <= row.items()), {})
+def pivot(corner: str, cells: Iterable[tuple[str, str, str]]) -> str:
+    """A table from (line, column, text), in the order of their first appearance."""
+    texts = {(line, column): text for line, column, text in cells}
+    lines, columns = (list(dict.fromkeys(names)) for names in zip(*texts))
+    rows = ([line, *(texts.get((line, column), "") for column in columns)] for line in lines)
+    return table([corner, *columns], rows)
 
 
-def name_of(kernel: str, k: int) -> str:
-    return f"{kernel.removeprefix('layer_')}, K={k}"
+def results(rows: list[Row], *left_out: str) -> str:
+    def said(row: Row) -> str:
+        keys = [key for key in COUNTERS if key in row and key not in left_out]
+        return ", ".join(COUNTERS[key].format(row[key]) for key in keys)
+
+    return table(["Row", "Result"], ([f"`{row['name']}`", said(row)] for row in rows))
 
 
-def machine(profile: Row) -> str:
+def title(row: Row) -> str:
+    return f"{row['kernel'].removeprefix('layer_')}, K={row['k']}"
+
+
+def limit(row: Row) -> str:
+    return "peak" if row["bound"] == "compute" else "roofline"
+
+
+def lead(row: Row) -> float:
+    return float(row["seconds"] / row["cenn_seconds"])
+
+
+def peer(row: Row) -> str:
+    return " ".join([row["peer"], *re.findall(r"\d+(?:\.\d+)*", row["version"])[:1]])
+
+
+def leads(rows: list[Row]) -> str:
+    """A table for each kernel, and the least ratios."""
+    parts = [
+        pivot(
+            f"`{kernel}`",
+            (
+                (peer(r), f"K={r['k']}, {r['rows']}²", f"{lead(r):.2f}")
+                for r in rows
+                if r["kernel"] == kernel
+            ),
+        )
+        for kernel in dict.fromkeys(row["kernel"] for row in rows)
+    ]
+    least = []
+    for where, large in ("In the caches", False), ("Beyond them", True):
+        for row in sorted((r for r in rows if (r["rows"] == SIDES[-1]) == large), key=lead)[:1]:
+            place = f"{row['peer']} ({title(row)}, {row['rows']}²)"
+            least.append(f"{where} the least ratio is **{lead(row):.2f}**, against {place}.")
+    return "\n\n".join([*parts, "\n".join(least)])
+
+
+def survey(machine: Machine) -> Figures:
+    model = re.findall(
+        r"(?m)^(?:cpu family|model|CPU part)\s*: (.*)", Path("/proc/cpuinfo").read_text()
+    )
+    profile = machine.profile(26)
+    name = "-".join(re.findall(r"\w+", profile["cpu"].lower()) + list(dict.fromkeys(model)))
+    saved = machine.folder / "profiles" / f"{name}.json"
+    saved.parent.mkdir(exist_ok=True)
+    saved.write_text(json.dumps(profile, separators=(",", ":")) + "\n")
+    for kind in PICTURES:
+        run(machine.plot, saved, "--kind", kind, "-o", machine.folder / f"{kind}.png")
+
     peaks = [
-        f"{peak['isa']} {peak['gflops']:.0f} at {peak['ghz']:.1f} GHz"
-        for peak in profile["peaks"]
-        if peak["dtype"] == "f32"
+        f"{p['isa']} {p['gflops']:.0f} at {p['ghz']:.1f} GHz"
+        for p in profile["peaks"]
+        if p["dtype"] == "f32"
     ]
-    rates = [f"{level['level']} {level['gbytes_per_second']:.0f}" for level in profile["bandwidth"]]
-    caches = " / ".join(f"{size // 1024} KiB" for size in profile["cache_bytes"])
-    return table(
-        ["CPU", profile["cpu"]],
-        [
-            ["Caches", caches],
-            ["FMA peak, f32, GFLOP/s", ", ".join(peaks)],
-            ["Bandwidth, GB/s", ", ".join(rates)],
-            ["A typical round beside the best", f"{profile['noise']:.0%} slower"],
-        ],
-    )
-
-
-def layers(profile: Row) -> str:
-    def cell(row: Row) -> str:
-        limit = "peak" if row.get("bound") == "compute" else "roofline"
-        return f"{row['gflops']:.0f} ({row['roofline_share']:.0%} of {limit})" if row else ""
-
-    lines = []
-    kinds = {
-        (row["isa"], row["dtype"]): None for row in profile["kernels"] if row["isa"] != "scalar"
-    }
-    for isa, dtype in kinds:
-        for kernel, k in sorted(
-            LAYERS + [(kernel, 7) for kernel, _ in LAYERS[::2]], key=lambda pair: "back" in pair[0]
-        ):
-            found = [
-                find(
-                    profile["kernels"],
-                    kernel=kernel,
-                    k=k,
-                    isa=isa,
-                    dtype=dtype,
-                    rows=side,
-                    threads=1,
-                )
-                for side in SIDES
+    rates = {level["level"]: level["gbytes_per_second"] for level in profile["bandwidth"]}
+    facts = [
+        ["Profile", f"[{saved.name}](profiles/{saved.name})"],
+        ["Caches", " / ".join(f"{size // 1024} KiB" for size in profile["cache_bytes"])],
+        ["FMA peak, f32, GFLOP/s", ", ".join(peaks)],
+        ["Bandwidth, GB/s", ", ".join(f"{level} {rate:.0f}" for level, rate in rates.items())],
+        ["A typical round beside the best", f"{profile['noise'] or 0:.0%} slower"],
+    ]
+    for end in "best", "worst":
+        facts.append(
+            [
+                f"The {end} row",
+                "`{name}`, {roofline_share:.0%} of its roofline".format(**profile["summary"][end]),
             ]
-            lines += [[f"{isa} {dtype}", name_of(kernel, k), *map(cell, found)]] * any(found)
-    return table(["Variant", "Layer", *(f"{side}²" for side in SIDES)], lines)
-
-
-def peers(rows: list[Row], kernel: str) -> str:
-    shapes = [(k, side) for k in (3, 5) for side in SIDES]
-    lines = []
-    for peer, version in {
-        row["peer"]: row["version"] for row in rows if row["kernel"] == kernel
-    }.items():
-        found = [find(rows, peer=peer, kernel=kernel, k=k, rows=side) for k, side in shapes]
-        number = re.findall(r"\d+(?:\.\d+)*", version)[0]
-        lines.append(
-            [f"{peer} {number}", *(f"{row['seconds'] / row['cenn_seconds']:.2f}" for row in found)]
         )
-    return table(
-        [kernel.removeprefix("layer_").title(), *(f"K={k}, {side}²" for k, side in shapes)], lines
-    )
-
-
-def python_tables(rows: list[Row]) -> str:
-    rivals = [row for row in rows if row["peer"] != "c"]
-    extra = max(row["cenn_seconds"] - row["seconds"] for row in rows if row["peer"] == "c")
-    tables = [peers(rivals, kernel) for kernel in ("correlate", "layer_forward", "layer_backward")]
-    cost = f"At 16², `layer_forward` with `out=` takes {1e6 * extra:.1f} µs more than the C call."
-    return "\n\n".join([*tables, cost])
-
-
-def awkward(cenn: Path) -> str:
-    rows = output_of(cenn, "profile", "--json", "--shape", ",".join(AWKWARD + ["256x256"]))[
-        "kernels"
+    rows = [
+        r
+        for r in profile["kernels"]
+        if r["threads"] == 1 and r["isa"] != "scalar" and "batch" not in r
     ]
-    lines = []
-    for kernel, k in LAYERS:
-        rates = {
-            f"{row['rows']}x{row['cols']}": row["gflops"]
-            for row in rows
-            if (row["kernel"], row["k"]) == (kernel, k)
-        }
-        lines.append(
-            [name_of(kernel, k), *(f"{rates[shape] / rates['256x256']:.0%}" for shape in AWKWARD)]
+    layers = [
+        (
+            f"{r['isa']} {r['dtype']}, {title(r)}",
+            f"{r['rows']}²",
+            f"{r['gflops']:.0f} ({r['roofline_share']:.0%} of {limit(r)})",
         )
-    return table(["Layer", *(shape.replace("x", "×") for shape in AWKWARD)], lines)
-
-
-def trainer(cenn: Path) -> str:
-    isas = ",".join(output_of(cenn, "info", "--json")["isas"][1:])
-    kernels = "layer_forward_padded,layer_backward_padded"
-    rows = output_of(
-        cenn,
-        "profile",
-        "--json",
-        "--kernel",
-        kernels,
-        "--isa",
-        isas,
-        "--k",
-        5,
-        "--shape",
-        "16x16",
-        "--seconds",
-        8,
-    )["kernels"]
-    return table(
-        ["Kernel", "Variant", "GFLOP/s", "Of peak"],
+        for r in rows
+        if r["kernel"].startswith("layer_") and r["rows"] in SIDES
+    ]
+    memory = [
         [
-            [f"`{row['kernel']}`", row["isa"], f"{row['gflops']:.0f}", f"{row['peak_share']:.0%}"]
-            for row in rows
-        ],
-    )
-
-
-def solvers(bench: Path, isa: str) -> str:
-    words: dict[str, Callable[[float], str]] = {
-        "cells/s": lambda rate: f"{rate / 1e9:.2f} G cells/s",
-        "images/s": "{:.0f} images/s".format,
-        "steps/s": lambda rate: f"{rate / 1e3:.0f} k steps/s",
-        "%peak": "{:.0f}% of peak".format,
-        "x_plain_C": "{:.2f}× plain C".format,
-        "x_one_thread": "{:.2f}× one thread".format,
-        "nodes/step": "{:.0f} nodes a step".format,
-        "whole_tree": "{:,.0f} in the whole tree".format,
+            f"`{r['name']}`",
+            f"{rate:.0f}",
+            f"{r['roofline_share']:.0%}",
+            f"{rate / rates['memory']:.0%}",
+        ]
+        for r in rows
+        if r["bound"] == "memory" and r["isa"] == profile["isa"]
+        for rate in [r["bytes"] / r["seconds"] / 1e9]
+    ]
+    pictures = [f"![{text}]({kind}.png)" for kind, text in PICTURES.items()]
+    return {
+        "machine": table(["CPU", profile["cpu"]], facts),
+        "layers": "\n\n".join([pivot("Layer", layers), *pictures]),
+        "memory": table(
+            ["Row", "GB/s", "Of the pass over its arrays", "Of the larger pass"], memory
+        ),
     }
-    pattern = f"--benchmark_filter=^(simulate|predict|madaline|madatron)/{isa}/"
-    lines = []
-    for row in output_of(bench, pattern, "--benchmark_min_time=0.7", "--benchmark_format=json")[
-        "benchmarks"
-    ]:
-        name = re.sub(f"/{isa}|/f32|/manual_time", "", row["name"])
-        lines.append(
-            [f"`{name}`", ", ".join(say(row[key]) for key, say in words.items() if key in row)]
-        )
-    return table(["Row", "Result"], lines)
 
 
-def python_peers(build: Path, python: str, folder: Path) -> Any:
-    subprocess.run(["meson", "install", "--quiet", "-C", build, "--destdir", folder], check=True)
-    environment = {**os.environ, "PYTHONPATH": str(next(folder.rglob("py.typed")).parents[1])}
-    return output_of(
-        python, DOCS.parent / "bench/peers/python_peers.py", build / "tools/cenn", env=environment
-    )
+def awkward(machine: Machine) -> Figures:
+    rows = machine.profile(10, f"--shape {','.join(AWKWARD)},256x256")["kernels"]
+    full = {title(row): row["gflops"] for row in rows if row["rows"] == 256}
+    cells = [
+        (title(r), f"{r['rows']}×{r['cols']}", f"{r['gflops'] / full[title(r)]:.0%}")
+        for r in rows
+        if r["rows"] != 256
+    ]
+    return {"awkward": pivot("Layer", cells)}
 
 
-def main(build: Path, python: str) -> None:
-    cenn, plot = build / "tools/cenn", build / "tools/python/cenn-plot"
-    with tempfile.TemporaryDirectory() as folder:
-        saved = Path(folder) / "layers.json"
-        profile = output_of(cenn, "profile", "--json", "--seconds", 45, "-o", saved)
-        subprocess.run([plot, saved, "-o", DOCS / "roofline.png"], check=True)
-        from_python = python_peers(build, python, Path(folder))
-    from_c = output_of(cenn, "profile", "--json", "--peers", "--k", "3,5", "--seconds", 60)["peers"]
-    sections = {
-        "machine": machine(profile),
-        "layers": layers(profile),
-        "trainer": trainer(cenn),
-        "awkward": awkward(cenn),
-        "peers": peers(from_c, "layer_forward") + "\n\n" + peers(from_c, "layer_backward"),
-        "python": python_tables(from_python),
-        "solvers": solvers(build / "bench/cenn-bench", profile["isa"]),
+def peers(machine: Machine) -> Figures:
+    rows = machine.profile(35, "--peers --k 3,5")["peers"]
+    chosen = [
+        (r["peer"], title(r), f"`{r['implementation']}`")
+        for r in rows
+        if "implementation" in r and r["rows"] == 256
+    ]
+    return {"peers": leads(rows) + "\n\n" + pivot("Implementations at 256²", chosen)}
+
+
+def python(machine: Machine) -> Figures:
+    kernels = "correlate", "layer_forward", "layer_backward"
+    tasks = [f"{kernel}/{k}/{side}" for kernel in kernels for k in (3, 5) for side in SIDES]
+    rows = machine.race("scipy torch numba jax", tasks)
+    (in_c,) = machine.profile(1, "--kernel layer_forward --k 3 --shape 16x16")["kernels"]
+    own = min(row["cenn_seconds"] for row in rows if row["kernel"] == "layer_forward")
+    extra = f"takes {1e6 * (own - in_c['seconds']):.1f} µs more than the C call"
+    return {"python": f"{leads(rows)}\nAt 16², `layer_forward` with `out=` {extra}."}
+
+
+def simulator(machine: Machine) -> Figures:
+    sides = 64, 100, 256, 1000, 2048
+    dense = []
+    for side, row in zip(sides, machine.bench((f"simulate/K3/{n}x{n}" for n in sides), 2)):
+        dense.append(("cenn", f"{side}²", f"{row['G cells/s']:.2f} ({row['%peak']:.0f}% of peak)"))
+        dense.append(("plain C", f"{side}²", f"{row['x_plain_C']:.2f}×"))
+    for row in machine.race(
+        "numba jax", [f"simulate/3/{n}/{256 if n < 2048 else 64}" for n in sides]
+    ):
+        dense.append((peer(row), f"{row['rows']}²", f"{lead(row):.2f}×"))
+    shapes = "300x300", "90000x1", "1x90000", "3x30000"
+    thin = [(b, shape) for b in ("fixed:-1", "zero-flux", "periodic") for shape in shapes]
+    rows = machine.bench(f"simulate/K3/{shape}/{boundary}" for boundary, shape in thin)
+    rest = [f"simulate/K3/{n}x{n}/threads:2" for n in (512, 2048)]
+    rest += [f"evolve/{dtype}/K3/{n}x{n}" for dtype in ("f32", "f64") for n in (64, 1024)]
+    return {
+        "dense": pivot("Size", dense),
+        "thin": pivot("Boundary", ((*key, f"{r['G cells/s']:.2f}") for key, r in zip(thin, rows))),
+        "rest": results(machine.bench(rest, 2), "GFLOP/s", "%peak"),
     }
-    page = DOCS / "performance.md"
-    pattern = r"(?s)(<!-- (\w+) -->\n).*?(<!-- end -->)"
-    text = re.sub(
-        pattern,
-        lambda found: f"{found[1]}{sections[found[2]]}\n{found[3]}",
-        page.read_text("utf-8"),
-    )
-    page.write_text(text, "utf-8")
+
+
+def builtins(machine: Machine) -> Figures:
+    names = [template["name"] for template in machine.cenn("templates")["templates"]]
+    rows = machine.bench((f"simulate/{name}/512x512" for name in names), 2)
+    lines = [
+        [f"`{name}`", f"{r['steps']:.0f}", f"{1e3 * r['s/call']:.2f}", f"{r['G cells/s']:.2f}"]
+        for name, r in zip(names, rows)
+    ]
+    return {"builtins": table(["At 512²", "Steps", "ms", "G cell steps/s"], lines)}
+
+
+def solvers(machine: Machine) -> Figures:
+    names = ["predict/K5/16x16", "predict/K5/28x28"]
+    names += [f"{rule}/hidden:{k}" for rule in ("madaline", "madatron") for k in (3, 5, 7)]
+    return {"solvers": results(machine.bench(names), "GFLOP/s")}
+
+
+SECTIONS = {f.__name__: f for f in (survey, awkward, peers, python, simulator, builtins, solvers)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, metavar="BUILD")
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument("--python", action="append", default=[], help="an interpreter; may repeat")
+    parser.add_argument("--into", type=Path, default=DOCS, help="a folder to write to instead")
+    parser.add_argument("--quick", action="store_true", help="only to see that all of it runs")
+    arguments = parser.parse_intermixed_args()
+    if set(arguments.sections) - set(SECTIONS) or (arguments.quick and arguments.into == DOCS):
+        parser.error(f"the sections are {', '.join(SECTIONS)}, and --quick needs --into")
+    arguments.into.mkdir(parents=True, exist_ok=True)
+    page = arguments.into / "performance.md"
+    text = (page if page.exists() else DOCS / page.name).read_text("utf-8")
+    with tempfile.TemporaryDirectory() as scratch:
+        machine = Machine(arguments, Path(scratch))
+        for section in arguments.sections or SECTIONS:
+            start = time.monotonic()
+            for place, figure in SECTIONS[section](machine).items():
+                before, rest = text.split(f"<!-- {place} -->\n")
+                text = f"{before}<!-- {place} -->\n{figure}\n{rest[rest.index('<!-- end -->'):]}"
+            page.write_text(text, "utf-8")
+            print(f"{section}: {time.monotonic() - start:.0f} s", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
-        sys.exit(__doc__)
-    main(Path(sys.argv[1]).resolve(), sys.argv[2] if sys.argv[2:] else sys.executable)
+    main()

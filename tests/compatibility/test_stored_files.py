@@ -61,8 +61,20 @@ def test_a_profile_can_be_compared_with(cenn):
     assert [row["ratio"] for row in profile["comparison"]["rows"]] == [1]
 
 
+def test_profiles_of_both_versions_stand_side_by_side(cenn):
+    table = cenn.json("profile", "profile.json", "../v2/profile.json", cwd=V1)["table"]
+    assert [row["seconds"] for row in table["rows"]] == [[4.33506e-8, 1e-7]]
+    compared = cenn.json("profile", "--compare", *["../v2/profile.json"] * 2, cwd=V1)["comparison"]
+    assert [row["name"] for row in compared["rows"]][1:] == [
+        "layer_forward/avx2/f32/K3/16x16/batch:4",
+        "simulate/avx2/f32/edge/16x16/periodic",
+    ]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["profile.json", "capacity.json", "sweep.json"])
+@pytest.mark.parametrize(
+    "name", ["profile.json", "../v2/profile.json", "capacity.json", "sweep.json"]
+)
 def test_measurements_are_drawn(plot, tmp_path, name):
     plot(V1 / name, "-o", tmp_path / "p.svg")
     assert "<path" in (tmp_path / "p.svg").read_text()

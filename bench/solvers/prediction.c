@@ -34,9 +34,8 @@ static size_t taps_of(const Problem *problem)
     return (size_t)NETWORKS * (2 * LAYERS - 1) * problem->k * problem->k;
 }
 
-static cenn_status prepare(Prediction *p)
+static cenn_status prepare(Prediction *p, const Problem *problem)
 {
-    const Problem *problem = &p->problem;
     const size_t weights = taps_of(problem) + (size_t)NETWORKS * LAYERS;
     const size_t count = weights + problem->batch * problem->rows * problem->cols;
     p->numbers = malloc(count * sizeof *p->numbers);
@@ -51,7 +50,10 @@ static cenn_status prepare(Prediction *p)
     spec.cols = problem->cols;
     spec.k = (int)problem->k;
     spec.classes = NETWORKS / spec.ensemble;
-    return cenn_classifier_create(&spec, p->numbers, weights, &p->classifier);
+    cenn_classifier *made = NULL;
+    const cenn_status status = cenn_classifier_create(&spec, p->numbers, weights, &made);
+    p->classifier = made;
+    return status;
 }
 
 static void measure(HarnessState *state, const void *context)
@@ -59,7 +61,7 @@ static void measure(HarnessState *state, const void *context)
     const Problem *problem = context;
     const Kernels *kernels = problem->variant->kernels[CENN_F32];
     Prediction p = {.problem = *problem};
-    p.status = prepare(&p);
+    p.status = prepare(&p, problem);
     if (!p.status) {
         double seconds[2];
         cenn_isa_select(problem->variant->name);

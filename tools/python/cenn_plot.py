@@ -280,7 +280,7 @@ KINDS: dict[str, dict[str, Callable[[Figure, list[Report]], None]]] = {
 
 
 def plot(paths: list[str], kind: str | None, isas: list[str], output: Path) -> None:
-    reports = [{**read(path), "isas": isas} for path in paths]
+    reports: list[Report] = [{**read(path), "isas": isas} for path in paths]
     kinds = KINDS[reports[0]["format"]]
     kind = kind or next(iter(kinds))
     for path, report in zip(paths, reports):

@@ -27,7 +27,7 @@ class Task:
         self.A, self.B = (2 * rng.random((2, k, k), np.float32) - 1) / k
         self.steps = CHECKED_STEPS
         # Antisymmetric about its centre, so that no cell comes to rest and can be skipped.
-        self.restless = np.float32([[0.3, 0.9, -0.4], [1.1, 1.2, -1.1], [0.4, -0.9, -0.3]])
+        self.restless = np.array([[0.3, 0.9, -0.4], [1.1, 1.2, -1.1], [0.4, -0.9, -0.3]], "f4")
         self.drive = self.u / 10
 
 

@@ -56,15 +56,17 @@ static size_t list_columns(const Records profiles[], size_t count, const char *i
                            Column columns[])
 {
     size_t width = 0;
-    for (const Records *p = profiles; p < profiles + count; p++) {
+    for (size_t n = 0; n < count; n++) {
+        const Records *p = &profiles[n];
         const size_t before = width;
-        for (const char *rest = isas ? isas : p->isa; rest;) {
+        const char *rest = isas ? isas : p->isa;
+        do {
             if (width == MAX_COLUMNS)
                 fail_usage("more than the limit of %d columns", MAX_COLUMNS);
             columns[width].records = p;
             rest = next_item(rest, columns[width].isa, sizeof columns->isa, true);
             width += records_have(p, columns[width].isa);
-        }
+        } while (rest);
         if (width == before)
             fail("%s: it has no row of %s", p->path, isas ? isas : p->isa);
     }

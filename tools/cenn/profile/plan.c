@@ -162,9 +162,9 @@ static void combine(const Plan *plan, const char *const lists[], Axis axis, Subj
 
 static void add_survey(Plan plan, int threads)
 {
-    ADD(&plan, LAYERS,
-        [BY_SHAPE] =
-            "16x16,17x17,28x28,33x33,100x37,64x64,128x128,256x256,512x512,1024x1024," LARGE);
+    static const char sizes[] =
+        "16x16,17x17,28x28,33x33,100x37,64x64,128x128,256x256,512x512,1024x1024," LARGE;
+    ADD(&plan, LAYERS, [BY_SHAPE] = sizes);
     ADD(&plan, LAYERS, [BY_K] = "7", "16x16,256x256");
     ADD(&plan, LAYERS, [BY_DTYPE] = "f64");
     ADD(&plan, LAYERS, [BY_SHAPE] = "17x17", [BY_BATCH] = "64");

@@ -40,7 +40,8 @@ endforeach
 
 libm = cc.find_library('m', required: false)
 threads = dependency('threads')
-sleef = dependency('sleef', required: get_option('sleef'))
+# Version 4 drops the functions that give the same bits on every ISA.
+sleef = dependency('sleef', version: '<4', required: get_option('sleef'))
 hwloc = dependency('hwloc', version: '>=2.5', required: get_option('hwloc'))
 library_dependencies = [libm, threads, sleef, hwloc]
 

@@ -57,7 +57,8 @@ def test_the_libraries_define_only_cenn_symbols(installed):
         listing = Command("nm")("--defined-only", "--extern-only", *arguments).stdout
         return set(re.findall(r"(?m)^\w+ \w (\S+)$", listing))
 
-    headers = "".join(path.read_text() for path in one(installed, "cenn.h").parent.iterdir())
+    folder = one(installed, "cenn.h").parent  # plugin.h declares the user's functions
+    headers = "".join(path.read_text() for path in folder.iterdir() if path.name != "plugin.h")
     declared = set(re.findall(r"(?m)^CENN_API[^(;]*\b(cenn_\w+)\(", headers))
     listed = set((ROOT / "tests/compatibility/symbols.txt").read_text().split())
     assert defined("-D", one(installed, "libcenn.so")) == declared == listed
@@ -189,7 +190,7 @@ def test_a_wheel_from_a_git_url_works_in_a_clean_environment(repository, tmp_pat
     pip("wheel", *offline, "--no-build-isolation", url, cwd=tmp_path, env=SMALL_CODE)
     Command(sys.executable)("-m", "venv", "--without-pip", tmp_path / "env")
     python = tmp_path / "env/bin/python"
-    pip("--python", python, "install", *offline, one(tmp_path, "cenn-*-abi3-*.whl"))
+    pip("--python", python, "install", *offline, one(tmp_path, "cenn-*.whl"))
     site = one(tmp_path / "env", "_native.pyi").parents[1]
     (site / "numpy").symlink_to(Path(numpy.__file__).parent)
     script = """if True:

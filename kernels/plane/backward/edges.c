@@ -45,9 +45,9 @@ static Line line_at(const Edge *edge, const cenn_plane *plane, ptrdiff_t depth)
                          : (Line){cell(plane, index, 0), 1};
 }
 
-static cenn_plane row_plane(const real *cells, ptrdiff_t count)
+static cenn_plane row_plane(real *cells, ptrdiff_t count)
 {
-    return (cenn_plane){(real *)cells, BY_TYPE(CENN_F32, CENN_F64), 1, (size_t)count, count};
+    return (cenn_plane){cells, BY_TYPE(CENN_F32, CENN_F64), 1, (size_t)count, count};
 }
 
 /* In place if the cells are next to each other, and otherwise gathered into `room`. */
@@ -104,7 +104,7 @@ static const real *line_beyond(const Edge *edge, const Term *term, ptrdiff_t fro
 
 /* Adds the gradient of the line beyond the edge to the cells that it shows. */
 static void fold_back(const Edge *edge, const Term *term, ptrdiff_t from, ptrdiff_t count,
-                      const real *gradient)
+                      real *gradient)
 {
     const Line line = line_at(edge, term->input_gradient, 0);
     const ptrdiff_t begin = max_index(-from, 0), end = min_index(edge->length - from, count);

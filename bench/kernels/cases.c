@@ -120,20 +120,43 @@ static void find_top_speed(const Operands *o)
     o->kernels->top_speed(m->shape, m->step, m->x, m->out);
 }
 
+#define BATCHED(id, call)                                     \
+    static void run_batched_##id(void *context, size_t calls) \
+    {                                                         \
+        Operands *o = context;                                \
+        while (calls--)                                       \
+            must(call);                                       \
+    }
+#define ALL(plane)                        \
+    (cenn_batch[])                        \
+    {                                     \
+        cenn_batch_of(o->plane, o->batch) \
+    }
+
+BATCHED(correlate, cenn_batch_correlate(o->pool, &o->layer.a, o->layer.boundary, ALL(y), ALL(out)))
+BATCHED(evolve,
+        cenn_batch_derivative(o->pool, &o->layer.a, o->layer.boundary, ALL(y), ALL(u), ALL(out)))
+BATCHED(layer_forward, cenn_batch_layer_forward(o->pool, &o->layer, ALL(y), ALL(u), ALL(out)))
+BATCHED(layer_backward,
+        cenn_batch_layer_backward(o->pool, &o->layer, ALL(grad), ALL(y_next), ALL(y), ALL(u),
+                                  &(cenn_batch_gradients){*ALL(out), .a = o->gradients.a,
+                                                          o->gradients.b}))
+
 CASE(correlate, 2, must(cenn_correlate(&o->layer.a, o->layer.boundary, &o->y, &o->out)),
-     .flops_per_tap = 2)
+     .flops_per_tap = 2, .batched = run_batched_correlate)
 CASE(activate, 2, must(cenn_activate(o->layer.activation, &o->y, &o->out)), .flops_per_cell = 3)
 CASE(activate_backward, 3, must(cenn_activate_backward(o->layer.activation, &o->u, &o->y, &o->out)),
      .flops_per_cell = 1)
 CASE(layer_forward, 3, must(cenn_layer_forward(&o->layer, &o->y, &o->u, &o->out)),
-     .flops_per_tap = 4)
+     .flops_per_tap = 4, .batched = run_batched_layer_forward)
 CASE(layer_forward_padded, 3, o->kernels->layer_forward_padded(&o->layer, &o->y, &o->u, &o->out),
      .flops_per_tap = 4, .padded = true)
-CASE(layer_backward, 5, must(backward(o, &o->gradients)), .flops_per_tap = 6)
+CASE(layer_backward, 5, must(backward(o, &o->gradients)), .flops_per_tap = 6,
+     .batched = run_batched_layer_backward)
 CASE(mean, 1, must(cenn_mean(&o->y, &(double){0})), .flops_per_cell = 1)
 CASE(largest, 1, o->kernels->largest(&o->y), .flops_per_cell = 1)
 CASE(evolve, 3, must(cenn_derivative(&o->layer.a, o->layer.boundary, &o->y, &o->u, &o->out)),
-     .flops_per_tap = 2)
+     .flops_per_tap = 2, .batched = run_batched_evolve)
 CASE(update, 2, must(cenn_update(1e-6, &o->y, &o->out)), .flops_per_cell = 2)
 CASE(rescale, 2, o->kernels->rescale(0.5, 0.5, &o->y, &o->out), .flops_per_cell = 2)
 CASE(dot, 2, o->kernels->dot(&o->y, &o->out), .flops_per_cell = 2)

@@ -7,6 +7,7 @@
 typedef struct {
     const char *name;
     Run *run;           /* on Operands */
+    Run *batched;       /* the library's own call for their whole batch, if it has one */
     int grids;          /* see Problem */
     int flops_per_tap;  /* a cell counts this many times K² operations ... */
     int flops_per_cell; /* ... or, without a template, this many */

@@ -2,6 +2,7 @@
 #ifndef CENN_BENCH_KERNELS_OPERANDS_H
 #define CENN_BENCH_KERNELS_OPERANDS_H
 
+#include <cenn/batch.h>
 #include <stdbool.h>
 
 #include "bench/harness/harness.h"
@@ -42,6 +43,7 @@ typedef struct {
     cenn_gradients gradients;
     double taps[4][CENN_MAX_K * CENN_MAX_K];
     Packing *packing;   /* only for the packed kernels */
+    cenn_pool *pool;    /* only for a batch on several threads */
     cenn_status status; /* only from a plugin */
     void *own_memory;
 } Operands;

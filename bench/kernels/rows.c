@@ -25,14 +25,22 @@ typedef struct {
     int count;
 } Crowd;
 
+static bool is_batched(const Row *row)
+{
+    return row->problem.batch && row->what->batched;
+}
+
 static bool prepare(Operands *operands, const Row *row, bool shared)
 {
     return operands_create(operands, &row->problem, shared) &&
-           (!row->what->packed || packing_create(operands));
+           (!row->what->packed || packing_create(operands)) &&
+           (!is_batched(row) || row->problem.threads == 1 ||
+            !cenn_pool_open(row->problem.threads, &operands->pool));
 }
 
 static void release(Operands *operands)
 {
+    cenn_pool_close(operands->pool);
     packing_destroy(operands);
     operands_destroy(operands);
 }
@@ -130,7 +138,9 @@ static void time_row(HarnessState *state, const Row *row, Operands *operands)
         OTHER,
         WORKS
     };
-    const Work own = {run_batch, &(Batch){row->what->run, operands}},
+    Batch each = {row->what->run, operands};
+    const Work own = is_batched(row) ? (Work){row->what->batched, operands}
+                                     : (Work){run_batch, &each},
                rival = {rival_of(row), operands};
     const Work works[WORKS] = {problem->by_plugin ? rival : own,
                                peak_work(operands->kernels),
@@ -143,11 +153,12 @@ static void time_row(HarnessState *state, const Row *row, Operands *operands)
                  taps = (double)(problem->k * problem->k);
     const double flops = cells * (row->what->flops_per_tap * taps + row->what->flops_per_cell);
     const double bytes = cells * problem->grids * (double)cell_bytes(problem->type);
-    count_flops(state, operands->kernels, flops, seconds[KERNEL], seconds[PEAK]);
+    const int sharers = is_batched(row) ? problem->threads : 1;
+    count_flops(state, operands->kernels, flops, seconds[KERNEL], seconds[PEAK] / sharers);
     harness_counter(state, "cells/s", cells / seconds[KERNEL]);
     harness_counter(state, "GB/s", bytes / seconds[KERNEL] / 1e9);
-    harness_counter(state, "%stream", 100 * seconds[STREAM] / seconds[KERNEL]);
-    if (problem->threads > 1)
+    harness_counter(state, "%stream", 100 * seconds[STREAM] / sharers / seconds[KERNEL]);
+    if (problem->threads > sharers)
         harness_counter(state, "copies", problem->threads);
     if (rival.run)
         harness_counter(state, problem->by_plugin ? "x_cenn" : "x_plain_C",
@@ -178,8 +189,8 @@ static void measure(HarnessState *state, const void *context)
     Crowd crowd = {.row = row};
     Operands operands = {0};
     cenn_isa_select(row->problem.variant->name);
-    const bool gathered = row->problem.threads == 1 || gather(&crowd);
-    pin_thread(0);
+    const bool gathered = row->problem.threads == 1 || is_batched(row) || gather(&crowd);
+    pin_unless_shared(is_batched(row) ? row->problem.threads : 1);
     if (gathered && prepare(&operands, row, !rival_of(row)))
         (rival_of(row) ? time_checked_row : time_row)(state, row, &operands);
     else

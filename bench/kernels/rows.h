@@ -4,7 +4,10 @@
 
 #include "bench/kernels/cases.h"
 
-/* With more than one thread, the others keep their cores busy with copies of the same work. */
+/*
+ * Threads share a batch that the library has a call for. Otherwise the others keep their cores busy
+ * with copies of the same work.
+ */
 const char *register_row(const char *name, const Case *what, Problem problem);
 
 #endif

@@ -141,14 +141,16 @@ static bool agrees(HarnessState *state, const Peer *peer, const Operands *o, Cop
 static void compete(HarnessState *state, const Row *row, void *self, Operands *o, Copies *copies)
 {
     const Peer *peer = row->peer;
-    Batch own = {row->what->run, o};
-    run_batch(&own, 1);
+    run_batch(&(Batch){row->what->run, o}, 1); /* which leaves the first layer's gradients */
     peer->run(self, 1);
     harness_label(state, peer->store ? peer->store(self) : "");
     if (!agrees(state, peer, o, copies))
         return;
     double seconds[2];
-    harness_time(state, 2, (Work[]){{peer->run, self}, {run_batch, &own}}, seconds);
+    harness_time(
+        state, 2,
+        (Work[]){{peer->run, self}, {o->batch > 1 ? row->what->batched : row->what->run, o}},
+        seconds);
     const double rate = (double)(o->batch * o->y.rows * o->y.cols) / seconds[0];
     const double taps = (double)(row->problem.k * row->problem.k);
     harness_counter(state, "s/call", (double)(row->problem.rows * row->problem.cols) / rate);

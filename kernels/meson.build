@@ -14,6 +14,7 @@ vector_kernel_sources = shared_kernel_sources + files(
   'packed/layer.c',
   'packed/pack.c',
   'packed/tap_sums.c',
+  'packed/terms.c',
   'packed/uncoupled.c',
   'plane/backward/backward.c',
   'plane/core/maps.c',

@@ -66,6 +66,7 @@ static inline size_t padded_stride(size_t cols, size_t k)
  * packed_layer     is the layer, or its adjoint; see packed/layer.h
  * packed_tap_sums  sums[l, m] = Σ delta[i, j] · input[i + l, j + m], as K×K cells with no gaps, and
  *                  total = Σ delta unless NULL. Each lane's sums go through its cells row by row
+ * packed_terms     is packed_evolve for any terms; `out` may be none of its other planes
  * uncoupled_steps  takes `steps` steps under a 1×1 template; y is ignored
  * mark_changes     adds the lanes that differ to a set for each row, and one for each column
  * top_speed        turns dx/dt into its magnitude, or 0 where x + step · dx/dt is x again. Returns
@@ -107,6 +108,7 @@ static inline size_t padded_stride(size_t cols, size_t k)
     X(void, packed_tap_sums, (Shape shape, ptrdiff_t k, const void *delta, const void *input, \
                               void *sums, void *total)) \
     X(void, packed_evolve, (const Motion *motion, EvolveResult result)) \
+    X(void, packed_terms, (const Motion *motion, const TermSum *layer, EvolveResult result)) \
     X(void, uncoupled_steps, (const Motion *motion, cenn_method method, int steps)) \
     X(void, mark_changes, (Shape shape, const void *before, const void *after, LaneSet *rows, \
                            LaneSet *cols)) \

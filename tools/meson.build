@@ -89,6 +89,7 @@ tool_sources = files(
   'formats/table/numbers.c',
   'formats/table/record.c',
   'formats/template/builtin_templates.c',
+  'formats/template/network.c',
   'formats/template/template_file.c',
   'formats/template/template_writer.c',
   'formats/unpack.c',

@@ -107,6 +107,16 @@ static void packed_tap_sums(const Operands *o)
     o->kernels->packed_tap_sums(m->shape, (ptrdiff_t)m->a->rows, m->drive, m->x, sums, NULL);
 }
 
+/* Three taps on the clamped centre. */
+static void step_by_terms(const Operands *o)
+{
+    const Motion *motion = &o->packing->motion;
+    const Number weight = o->y.type == CENN_F32 ? (Number){.f32 = 0.25F} : (Number){.f64 = 0.25};
+    const TermTap taps[] = {{weight, 0, 0}, {weight, 0, 0}, {weight, 0, 0}};
+    const PackedTerm term = {FORM_LINEAR, taps, .tap_count = 3, .neighbour = {motion->x, true}};
+    o->kernels->packed_terms(motion, &(TermSum){&term, 1, 0, 1, false}, EVOLVE_EULER);
+}
+
 static void mark_changes(const Operands *o)
 {
     const Motion *m = &o->packing->motion;
@@ -175,6 +185,7 @@ CASE(packed_layer, 3, packed_layer(o), .flops_per_tap = 4, .packed = true)
 CASE(packed_tap_sums, 2, packed_tap_sums(o), .flops_per_tap = 2, .packed = true)
 CASE(packed_evolve, 3, o->kernels->packed_evolve(&o->packing->motion, EVOLVE_EULER),
      .flops_per_tap = 2, .packed = true)
+CASE(packed_terms, 3, step_by_terms(o), .flops_per_cell = 9, .packed = true)
 CASE(uncoupled_steps, 3,
      o->kernels->uncoupled_steps(&o->packing->motion, CENN_METHOD_EULER, UNCOUPLED_STEPS),
      .flops_per_cell = 4 * UNCOUPLED_STEPS, .packed = true)

@@ -13,6 +13,7 @@
 
 #include "base.h"
 #include "plane.h"
+#include "terms.h"
 
 /* For your own integrator: drive = b ⋆ u + bias, once ... */
 CENN_API cenn_status cenn_drive(const cenn_plane *b, double bias, cenn_boundary boundary,
@@ -75,17 +76,24 @@ typedef struct cenn_simulation {
      * of 0, the run then ends. Otherwise it goes on, and `progress` is the first to see the flag.
      */
     int *periodic;
+    /* The rest is optional; see <cenn/terms.h>. A, B, the bias and its map are the first layer's. */
+    const cenn_term *terms;
+    size_t term_count;
+    const cenn_cell *layers; /* NULL is one layer with τ = 1 */
+    size_t layer_count;
+    cenn_output output;
+    const cenn_boundary *sides; /* west and east, corners included, in place of `boundary` */
 } cenn_simulation;
 
 // clang-format off
 #define CENN_SIMULATION_INIT \
     {sizeof(cenn_simulation), CENN_NO_PLANE, CENN_NO_PLANE, 0, CENN_NO_PLANE, CENN_NO_PLANE, \
      {CENN_BOUNDARY_FIXED, 0}, CENN_METHOD_EULER, 0.25, CENN_UNTIL_SETTLED, 0, 1e-4, 1, NULL, 1, \
-     NULL, NULL, NULL}
+     NULL, NULL, NULL, NULL, 0, NULL, 0, CENN_OUTPUT_CLAMP, NULL}
 // clang-format on
 
 /*
- * Runs `state` forward in place; cenn_activate then gives the output. The planes of the grid have
+ * Runs `state` forward in place; cenn_system_output then gives the output. The planes of the grid have
  * one size and type, and none may overlap `state`. `u` is ignored without a B, and `outcome` may be
  * NULL. The result does not depend on the variant, the threads, the caches or the frames. The
  * inputs must stay as they are until it returns.
@@ -93,6 +101,11 @@ typedef struct cenn_simulation {
  * It allocates up to three planes, one more for `frozen`, and two more for RK4 if A has more than a
  * centre tap. Each has a ring of ghost cells, K/2 deep, around each of up to 16 strips. It also
  * takes under 200 KiB and 9 rows for each thread, and rounds the total up to 2 MiB if it is larger.
+ *
+ * With several layers, `state` holds them one above the other. Such a system, or one with a term on
+ * x or y beyond A, takes two planes a layer, and these as it needs them: one for a layer's drive,
+ * two for RK4, one for each step of its longest delay, one for each map, and one for u. Outputs
+ * other than the clamp, or a boundary beyond ±1, double the states' planes.
  *
  * Reaching max_time is not an error: see `settled`. CENN_ERROR_NOT_FINITE leaves `state` as it was.
  * After CENN_ERROR_CANCELLED, and CENN_ERROR_DIVERGED for a step that is too large, it is the state
@@ -102,15 +115,34 @@ CENN_API cenn_status cenn_simulate(const cenn_simulation *simulation, const cenn
                                    const cenn_plane *state, cenn_simulation_outcome *outcome);
 
 /*
+ * For your own integrator: the dx/dt of a whole simulation, whose method, step and times play no
+ * part. It allocates as cenn_simulate does. NaN is no error, but a delay is CENN_ERROR_ARGUMENT.
+ */
+CENN_API cenn_status cenn_system_derivative(const cenn_simulation *simulation, const cenn_plane *u,
+                                            const cenn_plane *state, const cenn_plane *dxdt);
+
+/* Likewise each layer's z + Σ terms. With one term on x, this is a correlation of any kind. */
+CENN_API cenn_status cenn_system_sum(const cenn_simulation *simulation, const cenn_plane *u,
+                                     const cenn_plane *state, const cenn_plane *sum);
+
+/* y = σ(x), for the simulation's output and method. Works in place. */
+CENN_API cenn_status cenn_system_output(const cenn_simulation *simulation, const cenn_plane *state,
+                                        const cenn_plane *output);
+
+/*
  * The longest stable step for the simulation's A and method. For Euler it is 2 / (1 − λ), where λ
  * is the least real part of A's Fourier symbol, or 0 if that is less, as it is for saturated cells.
  * RK4 has 2.785 for the 2, and the discrete methods' limit is infinite.
+ *
+ * In a system it is an estimate, the least over the layers. Each other term lowers λ by its steepest
+ * slope, τ multiplies the limit, and two layers that swing against each other must stay damped.
  */
 CENN_API cenn_status cenn_step_limit(const cenn_simulation *simulation, double *limit);
 
 /*
  * A step that can be trusted: 0.25 if that is at most 0.8 of the limit, and otherwise the largest
- * power of two within half of it. For the discrete methods it is 1.
+ * power of two within half of it. For the discrete methods it is 1. A function of steps makes
+ * its centre x chatter, so the step is then halved until the chatter is within 1/128.
  */
 CENN_API cenn_status cenn_default_step(const cenn_simulation *simulation, double *step);
 

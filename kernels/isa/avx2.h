@@ -98,6 +98,12 @@ INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
     return OP(blendv)(otherwise, then, OP(cmp)(a, b, _CMP_LT_OQ));
 }
 
+/* As a multiply-add, to leave the adders to the comparisons. */
+INLINE vec vec_add_if_less(vec sum, vec w, vec a, vec b)
+{
+    return vec_accumulate(sum, w, OP(and)(OP(cmp)(a, b, _CMP_LT_OQ), vec_splat(1)));
+}
+
 INLINE unsigned vec_positive_bits(vec x)
 {
     return (unsigned)OP(movemask)(OP(cmp)(vec_splat(0), x, _CMP_LT_OQ));

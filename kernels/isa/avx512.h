@@ -97,6 +97,12 @@ INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
 #endif
 }
 
+/* As a multiply-add, to leave the adders to the comparisons. */
+INLINE vec vec_add_if_less(vec sum, vec w, vec a, vec b)
+{
+    return vec_accumulate_within(sum, w, vec_splat(1), COMPARE(a, b, _CMP_LT_OQ));
+}
+
 /* Words outside [0, valid) are taken from the permute's second operand, each from its own place. */
 INLINE Shift shift_from(__m512i source, int valid)
 {

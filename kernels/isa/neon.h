@@ -95,6 +95,11 @@ INLINE unsigned lane_bits(BY_TYPE(uint32x4_t, uint64x2_t) mask)
 #endif
 }
 
+INLINE vec vec_add_if_less(vec sum, vec w, vec a, vec b)
+{
+    return vec_if_less(a, b, vec_add(sum, w), sum);
+}
+
 INLINE unsigned vec_positive_bits(vec x)
 {
     return lane_bits(OP(vcgtzq)(x));

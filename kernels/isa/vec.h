@@ -15,6 +15,7 @@
  * vec_saturate(x)                clamp(x, −1, 1); a NaN may give anything
  * vec_clamp_to(x, limit)         clamp(x, −limit, limit); a NaN stays one
  * vec_if_less(a, b, then, else)  lane by lane
+ * vec_add_if_less(sum, w, a, b)  sum + w in the lanes where a < b, and sum elsewhere
  * vec_positive_bits(x)           bit t is set where lane t is above 0
  * vec_unequal_bits(a, b)         bit t is set unless lane t compares equal
  * vec_shift(v, shift_by(n, valid), fill)

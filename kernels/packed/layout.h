@@ -15,6 +15,8 @@
 #include <cenn/dynamics.h>
 #include <stdint.h>
 
+#include "kernels/packed/term.h"
+
 enum {
     MAX_LANES = 16,
     MAX_CELL_BYTES = 64

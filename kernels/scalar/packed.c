@@ -134,6 +134,62 @@ void KERNEL(packed_evolve)(const Motion *motion, EvolveResult result)
     }
 }
 
+#define VALUE(number) BY_TYPE((number).f32, (number).f64)
+
+/* `at` counts numbers. */
+static real signal_at(TermSignal signal, ptrdiff_t at)
+{
+    const real value = signal.plane ? ((const real *)signal.plane)[at] : 0;
+    return signal.clamped ? saturate(value) : value;
+}
+
+static real add_term(const PackedTerm *term, Shape shape, ptrdiff_t at, real sum)
+{
+    for (ptrdiff_t t = 0; t < (ptrdiff_t)term->tap_count; t++) {
+        const TermTap tap = term->taps[t];
+        const real centre = signal_at(term->centre, at),
+                   seen = signal_at(term->neighbour,
+                                    at + (tap.down * shape.stride + tap.across) * LANES);
+        if (term->form != FORM_PIECES) {
+            const real factor = term->form == FORM_LINEAR ? seen : (real)(centre < seen);
+            sum = multiply_add(VALUE(tap.weight), factor, sum);
+            continue;
+        }
+        const real v = seen - centre;
+        const Piece *piece = term->pieces + term->piece_count - 1;
+        while (piece > term->pieces && !(VALUE(piece->from) < v))
+            piece--;
+        real f = multiply_add(VALUE(piece->slope), v, VALUE(piece->intercept));
+        if (term->times_v)
+            f *= v;
+        if (term->maps)
+            f *= ((const real *)term->maps)[t * term->map_spacing * LANES + at];
+        sum = multiply_add((real)term->share * VALUE(tap.weight), f, sum);
+    }
+    return sum;
+}
+
+void KERNEL(packed_terms)(const Motion *motion, const TermSum *layer, EvolveResult result)
+{
+    EACH_NUMBER (motion->shape, i, j, t) {
+        const ptrdiff_t at = (i * motion->shape.stride + j) * LANES + t;
+        const real x = ((const real *)motion->x)[at];
+        real sum = motion->drive ? ((const real *)motion->drive)[at] : (real)layer->bias;
+        for (size_t n = 0; n < layer->count; n++)
+            sum = add_term(&layer->terms[n], motion->shape, at, sum);
+        real *out = (real *)motion->out + at;
+        if (result == EVOLVE_DERIVATIVE) {
+            const real dxdt = (real)layer->rate * (sum - x);
+            const bool at_rail = layer->full_range && fabs(x) >= 1 && x * dxdt > 0;
+            *out = at_rail || is_frozen(motion, i, j, t) ? 0 : dxdt;
+            continue;
+        }
+        if (result == EVOLVE_EULER)
+            sum = multiply_add((real)(motion->step * layer->rate), sum - x, x);
+        *out = is_frozen(motion, i, j, t) ? x : layer->full_range ? saturate(sum) : sum;
+    }
+}
+
 static real step_alone(cenn_method method, double step, real a, real drive, real x)
 {
     if (method == CENN_METHOD_DISCRETE_SIGN)

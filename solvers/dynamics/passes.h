@@ -1,6 +1,6 @@
 /*
  * A round of steps as a row of passes over the region. A pass reads what the one before it wrote,
- * no further than A's reach away, and that is all that wavefront.c needs to know of a method.
+ * no further than the terms' reach away, and that is all that wavefront.c needs to know of a method.
  */
 #ifndef CENN_SOLVERS_DYNAMICS_PASSES_H
 #define CENN_SOLVERS_DYNAMICS_PASSES_H
@@ -20,8 +20,8 @@ int cenn_count_passes(const Region *region, Round round);
  */
 void cenn_run_pass(const Region *region, Round round, int pass, Range rows, const Worker *worker);
 
-/* The plane whose ghost cells the pass puts out of date, or NULL. */
-void *cenn_plane_passed(const Region *region, int pass);
+/* Brings the ghost rows up to date, once the pass has done the first and the last rows. */
+void cenn_finish_pass(const Region *region, int pass);
 
 /* Follows the last pass. */
 void cenn_end_passes(Region *region, Round round);

@@ -1,5 +1,7 @@
 #include "solvers/dynamics/periodic.h"
 
+#include "solvers/dynamics/load.h"
+
 enum {
     WINDOW_TIME = 128, /* at first; they grow with the run, to take in longer periods */
     WINDOW_CHECKS = 16,

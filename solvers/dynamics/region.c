@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "dispatch/runtime/os.h"
-#include "kernels/fpmode.h"
 
 enum {
     BAND_CELLS = 512, /* enough to hide the cost of a call */
@@ -15,24 +14,44 @@ enum {
         21 * MAX_CELL_BYTES /* or a load would seem to follow a store in another plane */
 };
 
-static bool is_used(const Region *region, PlaneRole role)
+static ptrdiff_t count_planes(const Region *region, PlaneRole role)
 {
-    const cenn_simulation *s = &region->settings->simulation;
-    if (role == RK4_SUM || role == RK4_STAGE)
-        return s->method == CENN_METHOD_RK4 && !is_uncoupled(s);
-    if (role == SECOND)
-        return region->keeps_outputs || !is_uncoupled(s);
-    return role != FROZEN || s->frozen.data;
+    const Settings *settings = region->settings;
+    const System *system = &settings->system;
+    const bool linear = settings->linear,
+               rk4 = settings->simulation.method == CENN_METHOD_RK4 && !is_uncoupled(settings);
+    ptrdiff_t drives = 0;
+    switch (role) {
+    case STATE:
+        return linear ? 1 : system->slot_count;
+    case SECOND:
+        return linear ? region->keeps_outputs || !is_uncoupled(settings)
+                      : region->keeps_outputs * system->slot_count;
+    case DRIVE:
+        for (size_t m = 0; m < system->layer_count; m++)
+            drives = system->layers[m].driven ? (ptrdiff_t)m + 1 : drives;
+        return drives;
+    case FROZEN:
+        return settings->simulation.frozen.data != NULL;
+    case RK4_SUM:
+        return rk4 * (ptrdiff_t)system->layer_count;
+    case RK4_STAGE:
+        return rk4 && linear;
+    case INPUT:
+        return system->keeps_input;
+    default:
+        return system->map_count;
+    }
 }
 
 /* Clamping on the way in saves a pass, but would clamp a fixed boundary's value too. */
-static bool needs_outputs(const cenn_simulation *s)
+static bool needs_outputs(const Settings *settings)
 {
-    if (s->method == CENN_METHOD_DISCRETE_SIGN)
+    const cenn_simulation *s = &settings->simulation;
+    if (output_of(s).kind != CENN_ACTIVATION_PWL)
         return true;
-    const bool beyond = s->boundary.kind == CENN_BOUNDARY_FIXED && fabs(s->boundary.value) > 1;
-    return !is_uncoupled(s) &&
-           (beyond || s->method == CENN_METHOD_RK4 || s->a.rows > 3 || s->a.cols > 3);
+    const bool slides = s->method != CENN_METHOD_RK4 && s->a.rows <= 3 && s->a.cols <= 3;
+    return !is_uncoupled(settings) && (settings->outside > 1 || (settings->linear && !slides));
 }
 
 static ptrdiff_t plane_bytes(const Strips *whole)
@@ -53,9 +72,11 @@ static bool allocate_memory(Region *region)
     const ptrdiff_t band_bytes = most_band_cells(whole) * packed_cell_bytes(whole);
     const ptrdiff_t col_bytes = whole->shape.stride * (ptrdiff_t)sizeof(LaneSet);
     const ptrdiff_t worker_bytes = round_up(2 * band_bytes + col_bytes, MAX_CELL_BYTES);
-    ptrdiff_t planes_end = 0;
+    region->plane_bytes = plane_bytes(whole);
+    region->plane_count = 0;
     for (PlaneRole role = 0; role < PLANE_COUNT; role++)
-        planes_end += is_used(region, role) ? plane_bytes(whole) : 0;
+        region->plane_count += count_planes(region, role);
+    const ptrdiff_t planes_end = region->plane_count * region->plane_bytes;
     const ptrdiff_t workers_end = planes_end + region->worker_count * worker_bytes;
     const ptrdiff_t bytes = workers_end + whole->down.grid_size * (ptrdiff_t)sizeof(LaneSet);
     const ptrdiff_t unit = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : MAX_CELL_BYTES;
@@ -80,10 +101,9 @@ Region *cenn_region_create(const Settings *settings, size_t cache_bytes)
     Region *region = malloc(sizeof *region + (size_t)workers * sizeof *region->workers);
     if (!region)
         return NULL;
-    const Reach a = reach_of(&s->a), b = reach_of(&s->b);
-    const Reach margin = {max_index(a.rows, b.rows), max_index(a.cols, b.cols)};
+    const Reach margin = wider_reach(settings->system.reach, settings->system.input_reach);
     region->settings = settings;
-    region->keeps_outputs = needs_outputs(s);
+    region->keeps_outputs = needs_outputs(settings);
     region->whole = cenn_strips_plan(grid, cenn_kernels(grid->type), box_of(grid), margin, NULL);
     region->box = (Box){{0, 0}, {0, 0}};
     region->stepped = false;
@@ -149,76 +169,34 @@ void cenn_region_each_band(const Region *region, BandTask *task, void *context)
 static void unpack_state(const Region *region, void *context, Range rows, const Worker *worker)
 {
     (void)context, (void)worker;
-    cenn_strips_unpack(&region->strips, rows, region_row(region, STATE, rows.from),
-                       &region->settings->state);
+    const Settings *settings = region->settings;
+    for (size_t m = 0; m < settings->system.layer_count; m++) {
+        const cenn_plane grid = grid_in(&settings->layers, settings->state.rows, m);
+        cenn_strips_unpack(&region->strips, rows, region_state(region, m, rows.from), &grid);
+    }
+}
+
+void cenn_region_unpack(const Region *region, BandTask *task, void *context)
+{
+    /* Two threads would both write a row that strips share. */
+    if (strips_overlap(&region->strips.down))
+        run_bands(region, &(Bands){task, context, 1}, 0, region->workers);
+    else
+        cenn_region_each_band(region, task, context);
 }
 
 void cenn_region_store(Region *region)
 {
-    /* Two threads would both write a row that strips share. */
-    if (region->stepped && strips_overlap(&region->strips.down))
-        unpack_state(region, NULL, (Range){0, region->strips.shape.rows}, NULL);
-    else if (region->stepped)
-        cenn_region_each_band(region, unpack_state, NULL);
+    if (region->stepped)
+        cenn_region_unpack(region, unpack_state, NULL);
     region->stepped = false;
 }
 
-static void pack_input(const Region *region, void *grid, Range rows, const Worker *worker)
-{
-    (void)worker;
-    cenn_strips_pack(&region->strips, rows, grid, region_row(region, STATE, rows.from));
-}
-
-/* From the input, which stands in the state's place for now; without a B, any grid will do. */
-static void make_drive(const Region *region, void *context, Range rows, const Worker *worker)
-{
-    (void)context;
-    const Strips *strips = &region->strips;
-    const Kernels *kernels = strips->kernels;
-    const cenn_simulation *s = &region->settings->simulation;
-    const ptrdiff_t count = length_of(rows);
-    const cenn_plane u = band_numbers(region, region_row(region, STATE, rows.from), count),
-                     drive = band_numbers(region, region_row(region, DRIVE, rows.from), count),
-                     map = band_numbers(region, worker->dxdt, count);
-    kernels->rescale(0, s->bias, &u, &drive);
-    if (region->settings->u)
-        kernels->packed_evolve(&(Motion){shape_of_rows(strips, rows), &s->b, 0, u.data, drive.data,
-                                         u.data, NULL, drive.data},
-                               EVOLVE_SUM);
-    if (s->bias_map.data) {
-        cenn_strips_pack(strips, rows, &s->bias_map, map.data);
-        kernels->update(-1, &map, &drive, &drive);
-    }
-    if (s->frozen.data)
-        cenn_strips_pack(strips, rows, &s->frozen, region_row(region, FROZEN, rows.from));
-}
-
-/* Into the state's plane, with the ghost cells that `weights` needs. */
-static void pack_grid(Region *region, cenn_plane grid, const cenn_plane *weights)
-{
-    cenn_region_each_band(region, pack_input, &grid);
-    cenn_ghosts_plan(&region->ghosts, &region->strips, reach_of(weights),
-                     region->settings->simulation.boundary);
-    ghosts_surround(&region->ghosts, &grid, region->planes[STATE]);
-}
-
-/* The ghost cells' too, as some show cells outside the box. */
-static void set_outputs(const Region *region)
-{
-    const Strips *strips = &region->strips;
-    const Reach reach = region->ghosts.reach;
-    const Box cells = {widened((Range){0, strips->shape.rows}, reach.rows),
-                       widened((Range){0, strips->shape.cols}, reach.cols)};
-    const cenn_plane x = packed_numbers(strips, region->planes[STATE], cells),
-                     y = packed_numbers(strips, region->planes[SECOND], cells);
-    strips->kernels->activate(output_of(&region->settings->simulation), &x, &y);
-    cenn_ghosts_fill(&region->ghosts, region->planes[SECOND]);
-}
-
-static void lay_out(Region *region, Box box)
+void cenn_region_lay_out(Region *region, Box box)
 {
     const Strips *whole = &region->whole, *strips = &region->strips;
     region->box = box;
+    region->clock = 0;
     region->strips =
         cenn_strips_plan(&region->settings->state, whole->kernels, box, whole->margin, whole);
     const ptrdiff_t stride = strips->shape.stride;
@@ -226,30 +204,8 @@ static void lay_out(Region *region, Box box)
         min_index(round_up(BAND_CELLS / stride + 1, BAND_UNIT), most_band_cells(whole) / stride);
     char *plane = packed_at(strips, region->memory, strips->margin.rows, strips->margin.cols);
     for (PlaneRole role = 0; role < PLANE_COUNT; role++) {
-        region->planes[role] = is_used(region, role) ? plane : NULL;
-        plane += is_used(region, role) ? plane_bytes(whole) : 0;
+        const ptrdiff_t count = count_planes(region, role);
+        region->planes[role] = count ? plane : NULL;
+        plane += count * region->plane_bytes;
     }
-}
-
-void cenn_region_load(Region *region, Box box)
-{
-    if (holds(box, region->box) && holds(region->box, box))
-        return;
-    const Settings *settings = region->settings;
-    const cenn_simulation *s = &settings->simulation;
-    const FpMode mode = cenn_fpmode_enter();
-    cenn_region_store(region);
-    lay_out(region, box);
-    if (settings->u) {
-        pack_grid(region, *settings->u, &s->b);
-        cenn_region_each_band(region, make_drive, NULL);
-    }
-    pack_grid(region, settings->state, &s->a);
-    if (!settings->u)
-        cenn_region_each_band(region, make_drive, NULL);
-    if (region->keeps_outputs)
-        set_outputs(region);
-    else if (region->planes[SECOND])
-        cenn_ghosts_hold(&region->ghosts, &settings->state, region->planes[SECOND]);
-    cenn_fpmode_restore(mode);
 }

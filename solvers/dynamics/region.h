@@ -9,6 +9,7 @@
 #include "solvers/dynamics/settings.h"
 #include "solvers/packing/ghosts.h"
 
+/* In a system, STATE has a plane for each slot of each layer, and SECOND their outputs. */
 typedef enum {
     STATE,
     /* Where the kernel clamps the state as it loads it, this is the next state. Otherwise it holds
@@ -18,6 +19,8 @@ typedef enum {
     FROZEN,
     RK4_SUM,
     RK4_STAGE,
+    INPUT,
+    MAPS,
     PLANE_COUNT
 } PlaneRole;
 
@@ -34,7 +37,9 @@ typedef struct {
     Ghosts ghosts;
     Box box;                   /* empty until the first load */
     bool stepped;              /* since the caller's state was last brought up to date */
-    void *planes[PLANE_COUNT]; /* NULL where unused */
+    ptrdiff_t clock;           /* a system's steps since the load */
+    void *planes[PLANE_COUNT]; /* the first of each role, or NULL where it has none */
+    ptrdiff_t plane_count, plane_bytes;
     LaneSet *changed_rows;
     ptrdiff_t band_rows; /* that a kernel takes at a time */
     size_t cache_bytes;
@@ -49,8 +54,8 @@ Region *cenn_region_create(const Settings *settings, size_t cache_bytes);
 
 void cenn_region_destroy(Region *region);
 
-/* Puts the box that it holds back, and packs this one, unless they are the same. */
-void cenn_region_load(Region *region, Box box);
+/* Arranges the planes for another box, and leaves them to be filled: see load.h. */
+void cenn_region_lay_out(Region *region, Box box);
 
 /* Brings the caller's state up to date. */
 void cenn_region_store(Region *region);
@@ -62,13 +67,41 @@ typedef void BandTask(const Region *region, void *context, Range rows, const Wor
 void cenn_region_each_part(const Region *region, PartTask *task, void *context, size_t parts);
 void cenn_region_each_band(const Region *region, BandTask *task, void *context);
 
+/* The same, for a task that writes to the caller's grids. */
+void cenn_region_unpack(const Region *region, BandTask *task, void *context);
+
 /* The threads that the box is large enough for. */
 int cenn_region_threads(const Region *region);
 
-/* A plane's cell at the start of a row, or NULL if it is unused. */
+/* The cell at the start of a row, in one of a role's planes, or NULL if it has none. */
+static inline void *region_plane(const Region *region, PlaneRole role, ptrdiff_t index,
+                                 ptrdiff_t row)
+{
+    char *first = region->planes[role];
+    return first ? packed_at(&region->strips, first + index * region->plane_bytes, row, 0) : NULL;
+}
+
 static inline void *region_row(const Region *region, PlaneRole role, ptrdiff_t row)
 {
-    return region->planes[role] ? packed_at(&region->strips, region->planes[role], row, 0) : NULL;
+    return region_plane(region, role, 0, row);
+}
+
+/* Which of the STATE planes holds a layer after so many steps. */
+static inline ptrdiff_t slot_after(const Region *region, size_t layer, ptrdiff_t clock)
+{
+    const LayerPlan *plan = &region->settings->system.layers[layer];
+    return plan->first_slot + (clock ? (clock + ring_of(plan)) % ring_of(plan) : 0);
+}
+
+static inline void *region_state(const Region *region, size_t layer, ptrdiff_t row)
+{
+    return region_plane(region, STATE, slot_after(region, layer, region->clock), row);
+}
+
+/* An input that only makes the drive borrows the first state's place until that is done. */
+static inline void *region_input(const Region *region, ptrdiff_t row)
+{
+    return region_row(region, region->planes[INPUT] ? INPUT : STATE, row);
 }
 
 /* `count` rows from `first`, as numbers. */

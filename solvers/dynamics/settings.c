@@ -8,12 +8,38 @@ enum {
     MOST_ROUND_REACH = 64 /* cells; longer rounds would leave too little to skip */
 };
 
-static cenn_status check_arguments(const cenn_simulation *s, const cenn_plane *u,
-                                   const cenn_plane *state)
+static void check_term_planes(Checks *checks, const cenn_simulation *s, const cenn_plane *u)
 {
+    const size_t rows = checks->rows;
+    for (size_t t = 0; t < s->term_count; t++) {
+        const cenn_term *term = &s->terms[t];
+        if (term_needs_input(term))
+            check_input(checks, u);
+        checks->rows = rows * term->weights.rows * term->weights.cols;
+        if (term->maps.data)
+            check_input(checks, &term->maps);
+        checks->rows = rows;
+        expect(checks, delay_of(term) / s->step <= CENN_MAX_DELAY_STEPS, CENN_ERROR_ARGUMENT);
+    }
+}
+
+static cenn_status check_arguments(const cenn_simulation *s, const cenn_plane *u,
+                                   const cenn_plane *state, const cenn_plane *out)
+{
+    const cenn_status status = cenn_check_terms(s);
+    if (status)
+        return status;
     Checks checks = {0};
     start_checks(&checks, state, false);
-    check_output(&checks, state);
+    check_output(&checks, out);
+    if (out != state)
+        check_input(&checks, state);
+    expect(&checks, checks.rows % count_layers(s) == 0, CENN_ERROR_SHAPE);
+    checks.rows /= count_layers(s);
+    check_term_planes(&checks, s, u);
+    check_activation(&checks, output_of(s));
+    if (s->sides)
+        check_boundary(&checks, *s->sides);
     if (s->a.data)
         check_template(&checks, &s->a, s->a.rows);
     if (s->b.data) {
@@ -51,8 +77,11 @@ static double trim_template(cenn_plane *weights, void *storage, cenn_type type)
     }
     const cenn_plane trimmed = {storage, type, (size_t)(2 * r.rows + 1), (size_t)(2 * r.cols + 1),
                                 2 * r.cols + 1};
-    if (k)
-        copy_cells(&trimmed, weights, centre - r.rows, centre - r.cols);
+    for (size_t l = 0; k && l < trimmed.rows; l++)
+        for (size_t m = 0; m < trimmed.cols; m++)
+            set_value(&trimmed, l, m,
+                      value_at(weights, (size_t)(centre - r.rows) + l,
+                               (size_t)(centre - r.cols) + m));
     *weights = trimmed;
     return total;
 }
@@ -60,8 +89,8 @@ static double trim_template(cenn_plane *weights, void *storage, cenn_type type)
 static void size_rounds(Settings *settings)
 {
     const cenn_simulation *s = &settings->simulation;
-    const Reach a = reach_of(&s->a);
-    const ptrdiff_t stages = s->method == CENN_METHOD_RK4 ? RK4_STAGES : 1;
+    const Reach a = settings->system.reach;
+    const ptrdiff_t stages = stages_of(s);
     ptrdiff_t steps = CENN_SETTLE_STEPS;
     while (steps * stages * max_index(a.rows, a.cols) > MOST_ROUND_REACH)
         steps /= 2;
@@ -87,8 +116,69 @@ static void count_steps(Settings *settings, const cenn_plane *state)
         settings->last_step = settings->end_time - (steps - 1) * s->step;
 }
 
+static bool is_in_a_or_b(const cenn_term *term)
+{
+    return is_own_linear(term, 0, CENN_SIGNAL_OUTPUT) || is_own_linear(term, 0, CENN_SIGNAL_INPUT);
+}
+
+static bool is_linear(const cenn_simulation *s)
+{
+    bool linear = count_layers(s) == 1 && cell_of(s, 0).tau == 1 && !s->output;
+    for (size_t t = 0; t < s->term_count; t++)
+        linear &= is_in_a_or_b(&s->terms[t]) || !term_moves(&s->terms[t]);
+    return linear;
+}
+
+static bool plan_system(Settings *settings)
+{
+    const cenn_simulation *s = &settings->simulation;
+    System *system = &settings->system;
+    system->layer_count = count_layers(s);
+    system->reach = reach_of(&s->a);
+    system->input_reach = reach_of(&s->b);
+    for (size_t m = 0; m < system->layer_count; m++)
+        system->layers[m] = (LayerPlan){.bias = cell_of(s, m).bias + (m ? 0 : s->bias),
+                                        .rate = is_discrete(s->method) ? 1 : 1 / cell_of(s, m).tau};
+    system->layers[0].driven = settings->linear || settings->has_control || s->bias_map.data;
+    if ((s->term_count || !settings->linear) && !cenn_system_reserve(system, s))
+        return false;
+    const cenn_term a = {.weights = s->a, .neighbour = CENN_SIGNAL_OUTPUT};
+    if (!settings->linear)
+        cenn_system_add(system, &a, settings->state.type, s->step);
+    for (size_t t = 0; t < s->term_count; t++)
+        if (!is_in_a_or_b(&s->terms[t]))
+            cenn_system_add(system, &s->terms[t], settings->state.type, s->step);
+    for (LayerPlan *layer = system->layers; layer < system->layers + system->layer_count; layer++) {
+        layer->first_slot = system->slot_count;
+        system->slot_count += count_slots(layer, s);
+    }
+    return true;
+}
+
+static double fixed_magnitude(cenn_boundary boundary)
+{
+    return boundary.kind == CENN_BOUNDARY_FIXED ? fabs(boundary.value) : 0;
+}
+
+/* From Σ |A| and Σ |B|. A linear layer's true solution stays within x(0) and what can drive a cell. */
+static cenn_status bound_speed(Settings *settings, double feedback, double control,
+                               const cenn_plane *u)
+{
+    const cenn_simulation *s = &settings->simulation;
+    double (*largest)(const cenn_plane *) = cenn_kernels(settings->state.type)->largest;
+    const double input = u ? largest(u) : 0, outside = settings->outside;
+    const double bound = largest(&settings->layers) + feedback * (1 + outside) +
+                         control * (input + outside) + fabs(settings->system.layers[0].bias) +
+                         (s->bias_map.data ? largest(&s->bias_map) : 0);
+    const bool bounded = settings->linear && !settings->system.term_count;
+    settings->speed_limit = bounded ? 8 * bound : DBL_MAX;
+    const bool finite = isfinite(bound) && (!s->frozen.data || isfinite(largest(&s->frozen)));
+    return finite ? CENN_OK : CENN_ERROR_NOT_FINITE;
+}
+
 cenn_status cenn_adopt_simulation(Settings *settings, const cenn_simulation *given,
-                                  const cenn_plane *u, const cenn_plane *state)
+                                  const cenn_plane *u, const cenn_plane *state,
+                                  const cenn_plane *out)
 {
     *settings = (Settings){.simulation = CENN_SIMULATION_INIT};
     cenn_simulation *s = &settings->simulation;
@@ -96,23 +186,39 @@ cenn_status cenn_adopt_simulation(Settings *settings, const cenn_simulation *giv
         return CENN_ERROR_ARGUMENT;
     if (is_discrete(s->method))
         s->step = 1;
-    const cenn_status status = check_arguments(s, u, state);
+    const cenn_status status = check_arguments(s, u, state, out);
     if (status)
         return status;
-    count_steps(settings, state);
-    settings->state = *state;
+    settings->layers = *state;
+    settings->state = grid_in(state, state->rows / count_layers(s), 0);
+    settings->linear = out == state && is_linear(s);
+    const Boundaries edge = settings->boundaries =
+        (Boundaries){s->boundary, s->sides ? *s->sides : s->boundary};
+    const double ends = fixed_magnitude(edge.ends), sides = fixed_magnitude(edge.sides);
+    settings->outside = isnan(ends) || ends > sides ? ends : sides;
+    count_steps(settings, &settings->state);
 
-    /* The true solution stays within the larger of x(0) and what can drive a cell. */
-    double (*largest)(const cenn_plane *) = cenn_kernels(state->type)->largest;
-    const double outside = s->boundary.kind == CENN_BOUNDARY_FIXED ? fabs(s->boundary.value) : 0;
-    const double input = s->b.data ? largest(u) : 0;
+    const bool reads_input = s->b.data;
+    double gathered[2][CENN_MAX_K * CENN_MAX_K];
+    if (s->term_count) {
+        s->a = cenn_gather_taps(s, 0, CENN_SIGNAL_OUTPUT, gathered[0]);
+        s->b = cenn_gather_taps(s, 0, CENN_SIGNAL_INPUT, gathered[1]);
+    }
     const double feedback = trim_template(&s->a, &settings->taps[0], state->type),
                  control = trim_template(&s->b, &settings->taps[1], state->type);
-    const double bound = largest(state) + feedback * (1 + outside) + control * (input + outside) +
-                         fabs(s->bias) + (s->bias_map.data ? largest(&s->bias_map) : 0);
-    settings->speed_limit = 8 * bound;
-    settings->u = control > 0 ? u : NULL;
+    settings->has_control = control > 0;
+    settings->u = settings->has_control ? u : NULL;
+    for (size_t t = 0; t < s->term_count; t++)
+        settings->u = term_needs_input(&s->terms[t]) ? u : settings->u;
+    if (!plan_system(settings))
+        return CENN_ERROR_MEMORY;
     size_rounds(settings);
-    const bool finite = isfinite(bound) && (!s->frozen.data || isfinite(largest(&s->frozen)));
-    return finite ? CENN_OK : CENN_ERROR_NOT_FINITE;
+    if (out != state)
+        return settings->system.longest_delay > 0 ? CENN_ERROR_ARGUMENT : CENN_OK;
+    return bound_speed(settings, feedback, control, reads_input ? u : settings->u);
+}
+
+void cenn_release_settings(Settings *settings)
+{
+    free(settings->system.terms);
 }

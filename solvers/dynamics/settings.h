@@ -6,8 +6,9 @@
 #include <cenn/kernels.h>
 #include <stdbool.h>
 
+#include "solvers/dynamics/terms.h"
 #include "solvers/options.h"
-#include "solvers/packing/strips.h"
+#include "solvers/packing/ghosts.h"
 
 static inline bool is_method(cenn_method method)
 {
@@ -19,22 +20,28 @@ static inline bool is_discrete(cenn_method method)
     return method == CENN_METHOD_DISCRETE || method == CENN_METHOD_DISCRETE_SIGN;
 }
 
-/* For a simulation that has been adopted. */
-static inline bool is_uncoupled(const cenn_simulation *s)
-{
-    return s->a.rows == 1 && s->a.cols == 1;
-}
-
 static inline cenn_activation output_of(const cenn_simulation *s)
 {
-    const bool sign = s->method == CENN_METHOD_DISCRETE_SIGN;
-    return (cenn_activation){sign ? CENN_ACTIVATION_SIGN : CENN_ACTIVATION_PWL, 0};
+    if (s->method == CENN_METHOD_DISCRETE_SIGN || s->output == CENN_OUTPUT_SIGN)
+        return (cenn_activation){CENN_ACTIVATION_SIGN, 0};
+    return (cenn_activation){
+        s->output == CENN_OUTPUT_TANH ? CENN_ACTIVATION_TANH : CENN_ACTIVATION_PWL, 0};
+}
+
+static inline int stages_of(const cenn_simulation *s)
+{
+    return s->method == CENN_METHOD_RK4 ? RK4_STAGES : 1;
 }
 
 typedef struct {
     cenn_simulation simulation; /* both templates exist, and are no larger than their taps need */
-    cenn_plane state;
-    const cenn_plane *u; /* NULL if B is all zeros */
+    System system;              /* all terms but B, and but A if the network is linear */
+    bool linear;                /* one layer of the classic cell, in which only A moves */
+    bool has_control;           /* B is not all zeros */
+    Boundaries boundaries;
+    double outside; /* the largest magnitude of a fixed one */
+    cenn_plane layers, state; /* all of the caller's states, and the first one */
+    const cenn_plane *u;      /* NULL if no term has use for it */
     bool until_settled;
     double end_time, last_step;
     uint64_t steps;       /* to the end time */
@@ -47,7 +54,19 @@ typedef struct {
     } taps[2];
 } Settings;
 
+static inline bool is_uncoupled(const Settings *settings)
+{
+    return settings->linear && settings->simulation.a.rows == 1 && settings->simulation.a.cols == 1;
+}
+
+/*
+ * `out` is the state for a run. Any other plane asks for one evaluation, which takes NaN but no
+ * delay. Whatever it returns, the settings must be released.
+ */
 cenn_status cenn_adopt_simulation(Settings *settings, const cenn_simulation *given,
-                                  const cenn_plane *u, const cenn_plane *state);
+                                  const cenn_plane *u, const cenn_plane *state,
+                                  const cenn_plane *out);
+
+void cenn_release_settings(Settings *settings);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <float.h>
 
+#include "solvers/dynamics/load.h"
 #include "solvers/dynamics/periodic.h"
 #include "solvers/dynamics/wavefront.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     Activity activity;
     Watch watch;
     cenn_simulation_outcome outcome;
+    double calm_from; /* when the delays will bring back no more of what has moved */
     bool given_up;
 } Run;
 
@@ -62,16 +64,17 @@ static void advance(Run *run)
         outcome->updates += (uint64_t)area_of(now.boxes[b]) * steps;
     }
     cenn_activity_finish(&next, run->region);
-    run->activity = step == s->step ? next : all;
+    /* A delay can wake a cell that rests, and its history lives in the region. */
+    run->activity = step == s->step && settings->system.longest_delay == 0 ? next : all;
     outcome->steps += steps;
     outcome->time = last ? settings->end_time : (double)outcome->steps * s->step;
 }
 
-/* Steps of up to 1 cannot blow up, short of overflow. */
+/* A linear layer cannot blow up under steps of up to 1, short of overflow. */
 static bool may_diverge(const Settings *settings)
 {
     const double largest = settings->state.type == CENN_F32 ? FLT_MAX : DBL_MAX;
-    return settings->simulation.step > 1 || settings->speed_limit > largest;
+    return settings->simulation.step > 1 || settings->speed_limit >= largest;
 }
 
 /* Where nothing can diverge, the first cell that moves is answer enough. */
@@ -85,7 +88,10 @@ static cenn_status judge(Run *run)
         cenn_region_load(run->region, run->activity.boxes[b]);
         speed = fmax(speed, cenn_region_speed(run->region, enough));
     }
-    run->outcome.settled = speed < tolerance;
+    const double delay = settings->system.longest_delay;
+    if (speed >= tolerance && delay > 0)
+        run->calm_from = run->outcome.time + CENN_SETTLE_STEPS * settings->simulation.step + delay;
+    run->outcome.settled = speed < tolerance && run->outcome.time >= run->calm_from;
     return speed <= settings->speed_limit ? CENN_OK : CENN_ERROR_DIVERGED;
 }
 
@@ -93,7 +99,7 @@ static cenn_status check(Run *run)
 {
     const Settings *settings = &run->settings;
     const cenn_simulation *s = &settings->simulation;
-    if (run->outcome.steps % CENN_SETTLE_STEPS || !(settings->until_settled || s->step > 1))
+    if (run->outcome.steps % CENN_SETTLE_STEPS || !(settings->until_settled || s->step > 1 || !settings->linear))
         return CENN_OK;
     const cenn_status status = judge(run);
     run->outcome.settled &= settings->until_settled;
@@ -112,7 +118,7 @@ static cenn_status show_frame(const Run *run)
     if (!s->frame)
         return CENN_OK;
     cenn_region_store(run->region);
-    return s->frame(s->user, &run->settings.state, run->outcome.time) ? CENN_ERROR_CANCELLED
+    return s->frame(s->user, &run->settings.layers, run->outcome.time) ? CENN_ERROR_CANCELLED
                                                                       : CENN_OK;
 }
 
@@ -142,17 +148,18 @@ cenn_status cenn_simulate_in_cache(const cenn_simulation *simulation, const cenn
                                    size_t cache_bytes)
 {
     Run run = {0};
-    cenn_status status = cenn_adopt_simulation(&run.settings, simulation, u, state);
+    cenn_status status = cenn_adopt_simulation(&run.settings, simulation, u, state, state);
     if (!status && !(run.region = cenn_region_create(&run.settings, cache_bytes)))
         status = CENN_ERROR_MEMORY;
     if (!status) {
         if (run.settings.simulation.periodic)
             *run.settings.simulation.periodic = 0;
-        run.activity = activity_everywhere(state);
+        run.activity = activity_everywhere(&run.settings.state);
         status = run_to_end(&run);
         cenn_region_store(run.region);
         cenn_region_destroy(run.region);
     }
+    cenn_release_settings(&run.settings);
     if (outcome)
         *outcome = run.outcome;
     return status;

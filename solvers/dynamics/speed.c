@@ -3,17 +3,16 @@
 #include <stdatomic.h>
 
 #include "kernels/fpmode.h"
+#include "solvers/dynamics/layers.h"
 
 /* Leaves each cell's speed with the worker. RK4 adds its step in parts, the first of which is a
  * sixth. */
-static double band_speed(const Region *region, Range rows, const Worker *worker)
+static double band_speed(const Region *region, size_t layer, Range rows, const Worker *worker)
 {
     const cenn_simulation *s = &region->settings->simulation;
-    Motion motion = region_motion(region, STATE, rows);
-    motion.out = worker->dxdt;
-    region->strips.kernels->packed_evolve(&motion, EVOLVE_DERIVATIVE);
+    cenn_evaluate_now(region, layer, EVOLVE_DERIVATIVE, rows, worker->dxdt);
     const double step = s->method == CENN_METHOD_RK4 ? rk4_weight(s->step, 0) : s->step;
-    return region->strips.kernels->top_speed(motion.shape, step, motion.x, motion.out);
+    return region->strips.kernels->top_speed(shape_of_rows(&region->strips, rows), step, region_state(region, layer, rows.from), worker->dxdt);
 }
 
 typedef struct {
@@ -24,8 +23,9 @@ typedef struct {
 static void measure_band(const Region *region, void *context, Range rows, const Worker *worker)
 {
     Search *search = context;
-    double top = search->top;
-    const double speed = top < search->enough ? band_speed(region, rows, worker) : 0;
+    double top = search->top, speed = 0;
+    for (size_t m = 0; m < region->settings->system.layer_count && top < search->enough; m++)
+        speed = fmax(speed, band_speed(region, m, rows, worker));
     while (speed > top && !atomic_compare_exchange_weak(&search->top, &top, speed))
         continue;
 }
@@ -44,11 +44,11 @@ static Box lane_part(const Strips *strips, ptrdiff_t lane, Range rows, Box box)
     return (Box){common(shifted(rows, own.rows.from), box.rows), common(own.cols, box.cols)};
 }
 
-static void search_lane(const Region *region, ptrdiff_t lane, Range rows, Box box, Sample *best)
+static void search_lane(const Region *region, size_t layer, ptrdiff_t lane, Range rows, Box box, Sample *best)
 {
     const Box own = lane_box(&region->strips, lane),
               part = lane_part(&region->strips, lane, rows, box);
-    const cenn_plane x = band_numbers(region, region_row(region, STATE, rows.from),
+    const cenn_plane x = band_numbers(region, region_state(region, layer, rows.from),
                                       length_of(rows)),
                      speeds = band_numbers(region, region->workers->dxdt, length_of(rows));
     for (ptrdiff_t row = part.rows.from; row < part.rows.to; row++) {
@@ -73,10 +73,12 @@ void cenn_find_fastest(const Region *region, Box box, Sample *best)
         for (ptrdiff_t strip = 0; strip < strips->down.count; strip++)
             wanted |= length_of(common(shifted(rows, strip_range(&strips->down, strip).from),
                                        box.rows)) > 0;
-        if (!wanted || band_speed(region, rows, region->workers) < best->speed)
-            continue;
-        for (ptrdiff_t lane = 0; lane < strips->kernels->lanes; lane++)
-            search_lane(region, lane, rows, box, best);
+        for (size_t m = 0; wanted && m < region->settings->system.layer_count; m++) {
+            if (band_speed(region, m, rows, region->workers) < best->speed)
+                continue;
+            for (ptrdiff_t lane = 0; lane < strips->kernels->lanes; lane++)
+                search_lane(region, m, lane, rows, box, best);
+        }
     }
     cenn_fpmode_restore(mode);
 }

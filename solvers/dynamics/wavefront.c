@@ -1,6 +1,6 @@
 /*
  * The rows are shared out in parts. A part takes several passes in one sweep, each trailing the
- * last by A's reach, so that a band is used again while it is in the cache. Each pass must also
+ * last by the terms' reach, so that a band is used again while it is in the cache. Each pass must also
  * stop that much further short of the part's ends. The wedges that are left are done afterwards:
  *
  *     pass 2    w w . . . . w w w w . . . . w w
@@ -59,9 +59,7 @@ static void fill_wedge(const Region *region, void *context, size_t part, const W
         }
         run_rows(region, sweep, level, (Range){0, lag}, worker);
         run_rows(region, sweep, level, (Range){rows - lag, rows}, worker);
-        void *passed = cenn_plane_passed(region, sweep->first + level);
-        if (passed)
-            ghosts_copy_ends(&region->ghosts, passed);
+        cenn_finish_pass(region, sweep->first + level);
     }
 }
 
@@ -70,9 +68,8 @@ static Sweep plan_sweep(const Region *region, Round round, int passes)
 {
     const Shape shape = region->strips.shape;
     const ptrdiff_t reach = region->ghosts.reach.rows, threads = cenn_region_threads(region);
-    ptrdiff_t row_bytes = 0;
-    for (PlaneRole role = 0; role < PLANE_COUNT; role++)
-        row_bytes += region->planes[role] ? shape.stride * packed_cell_bytes(&region->strips) : 0;
+    const ptrdiff_t row_bytes =
+        region->plane_count * shape.stride * packed_cell_bytes(&region->strips);
     const ptrdiff_t cached_rows = (ptrdiff_t)region->cache_bytes / row_bytes;
     ptrdiff_t depth = passes;
     if (reach > 0 && threads == 1 && 4 * shape.rows <= cached_rows)

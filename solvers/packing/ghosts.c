@@ -3,6 +3,7 @@
 /* How one axis is laid out. */
 typedef struct {
     const Axis *axis;
+    cenn_boundary_kind kind;
     ptrdiff_t lane_step, cell_step; /* from a strip to the next, and from a cell to the next */
 } Direction;
 
@@ -36,7 +37,7 @@ static void plan_ghost(const Ghosts *ghosts, Direction d, ptrdiff_t index, CopyL
     for (ptrdiff_t lane = 0; lane < ghosts->strips->kernels->lanes; lane++) {
         const ptrdiff_t strip = lane / d.lane_step % axis->count;
         const ptrdiff_t position = index_showing(
-            ghosts->boundary.kind, strip_range(axis, strip).from + index, axis->grid_size);
+            d.kind, strip_range(axis, strip).from + index, axis->grid_size);
         if (position < axis->box.from || position >= axis->box.to)
             continue;
         const ptrdiff_t holder = nearest_holder(axis, strip, position);
@@ -57,19 +58,19 @@ static void plan_axis(const Ghosts *ghosts, Direction direction, ptrdiff_t reach
     }
 }
 
-void cenn_ghosts_plan(Ghosts *ghosts, const Strips *strips, Reach reach, cenn_boundary boundary)
+void cenn_ghosts_plan_axes(Ghosts *ghosts, const Strips *strips, Reach reach, Boundaries boundaries)
 {
     ghosts->strips = strips;
     ghosts->reach = reach;
-    ghosts->boundary = boundary;
-    plan_axis(ghosts, (Direction){&strips->across, 1, 1}, reach.cols, &ghosts->sides);
-    plan_axis(ghosts, (Direction){&strips->down, strips->across.count, strips->shape.stride},
+    ghosts->boundaries = boundaries;
+    plan_axis(ghosts, (Direction){&strips->across, boundaries.sides.kind, 1, 1}, reach.cols, &ghosts->sides);
+    plan_axis(ghosts, (Direction){&strips->down, boundaries.ends.kind, strips->across.count, strips->shape.stride},
               reach.rows, &ghosts->ends);
 }
 
-/* Sets a box of one lane, in the grid's coordinates: from `grid`, or else to the fixed value. */
+/* Sets a box of one lane, in the grid's coordinates: from `grid`, or else to `value`. */
 static void set_lane(const Ghosts *ghosts, ptrdiff_t lane, Box part, const cenn_plane *grid,
-                     void *packed)
+                     double value, void *packed)
 {
     const Strips *strips = ghosts->strips;
     const Box own = lane_box(strips, lane);
@@ -77,15 +78,15 @@ static void set_lane(const Ghosts *ghosts, ptrdiff_t lane, Box part, const cenn_
     if (is_empty(cells))
         return;
     const cenn_plane numbers = packed_numbers(strips, packed, cells);
-    const cenn_boundary boundary = ghosts->boundary;
+    const Boundaries edge = ghosts->boundaries;
     const size_t lanes = (size_t)strips->kernels->lanes;
     for (size_t i = 0; i < numbers.rows; i++) {
         for (size_t n = (size_t)lane; !grid && n < numbers.cols; n += lanes)
-            set_value(&numbers, i, n, boundary.value);
+            set_value(&numbers, i, n, value);
         for (ptrdiff_t j = 0; grid && j < length_of(cells.cols); j++) {
-            const ptrdiff_t p = index_showing(boundary.kind, part.rows.from + (ptrdiff_t)i,
+            const ptrdiff_t p = index_showing(edge.ends.kind, part.rows.from + (ptrdiff_t)i,
                                               strips->down.grid_size),
-                            q = index_showing(boundary.kind, part.cols.from + j,
+                            q = index_showing(edge.sides.kind, part.cols.from + j,
                                               strips->across.grid_size);
             if (p >= 0 && q >= 0)
                 set_value(&numbers, i, (size_t)j * lanes + (size_t)lane,
@@ -100,13 +101,14 @@ static void set_outside(const Ghosts *ghosts, Box inner, const cenn_plane *grid,
     for (ptrdiff_t lane = 0; lane < ghosts->strips->kernels->lanes; lane++) {
         const Box own = lane_box(ghosts->strips, lane);
         const Range rows = widened(own.rows, ghosts->reach.rows),
-                    cols = widened(own.cols, ghosts->reach.cols), beside = common(rows, inner.rows);
-        const Box parts[] = {{{rows.from, inner.rows.from}, cols},
-                             {{inner.rows.to, rows.to}, cols},
-                             {beside, {cols.from, inner.cols.from}},
-                             {beside, {inner.cols.to, cols.to}}};
+                    cols = widened(own.cols, ghosts->reach.cols), between = common(cols, inner.cols);
+        const Box parts[] = {{{rows.from, inner.rows.from}, between},
+                             {{inner.rows.to, rows.to}, between},
+                             {rows, {cols.from, inner.cols.from}},
+                             {rows, {inner.cols.to, cols.to}}};
         for (size_t p = 0; p < sizeof parts / sizeof *parts; p++)
-            set_lane(ghosts, lane, parts[p], grid, packed);
+            set_lane(ghosts, lane, parts[p], grid,
+                     (p < 2 ? ghosts->boundaries.ends : ghosts->boundaries.sides).value, packed);
     }
 }
 
@@ -117,8 +119,13 @@ static Box grid_box(const Strips *strips)
 
 void cenn_ghosts_fill(const Ghosts *ghosts, void *packed)
 {
-    if (ghosts->boundary.kind == CENN_BOUNDARY_FIXED)
-        set_outside(ghosts, grid_box(ghosts->strips), NULL, packed);
+    const bool ends = ghosts->boundaries.ends.kind == CENN_BOUNDARY_FIXED,
+               sides = ghosts->boundaries.sides.kind == CENN_BOUNDARY_FIXED;
+    const Box grid = grid_box(ghosts->strips);
+    const Box unfixed = {widened(grid.rows, ends ? 0 : CENN_MAX_K),
+                         widened(grid.cols, sides ? 0 : CENN_MAX_K)};
+    if (ends || sides)
+        set_outside(ghosts, unfixed, NULL, packed);
 }
 
 void cenn_ghosts_hold(const Ghosts *ghosts, const cenn_plane *grid, void *packed)

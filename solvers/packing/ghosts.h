@@ -17,13 +17,24 @@ typedef struct {
 } CopyList;
 
 typedef struct {
+    cenn_boundary ends, sides; /* above and below; west and east, with the corners */
+} Boundaries;
+
+typedef struct {
     const Strips *strips;
     Reach reach; /* at most the strips' margin */
-    cenn_boundary boundary;
+    Boundaries boundaries;
     CopyList sides, ends;
 } Ghosts;
 
-void cenn_ghosts_plan(Ghosts *ghosts, const Strips *strips, Reach reach, cenn_boundary boundary);
+void cenn_ghosts_plan_axes(Ghosts *ghosts, const Strips *strips, Reach reach,
+                           Boundaries boundaries);
+
+static inline void cenn_ghosts_plan(Ghosts *ghosts, const Strips *strips, Reach reach,
+                                    cenn_boundary boundary)
+{
+    cenn_ghosts_plan_axes(ghosts, strips, reach, (Boundaries){boundary, boundary});
+}
 
 /* Sets the lanes that are never copied, from the grid that was packed. */
 void cenn_ghosts_hold(const Ghosts *ghosts, const cenn_plane *grid, void *packed);

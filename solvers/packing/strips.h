@@ -45,6 +45,11 @@ static inline Reach reach_of(const cenn_plane *weights)
     return (Reach){(ptrdiff_t)weights->rows / 2, (ptrdiff_t)weights->cols / 2};
 }
 
+static inline Reach wider_reach(Reach a, Reach b)
+{
+    return (Reach){max_index(a.rows, b.rows), max_index(a.cols, b.cols)};
+}
+
 /* The grid's rows or columns that a strip holds. */
 static inline Range strip_range(const Axis *axis, ptrdiff_t strip)
 {

@@ -298,6 +298,25 @@ void oracle_packed_evolve(Scenario *s)
     }
 }
 
+void oracle_packed_terms(Scenario *s)
+{
+    const cenn_plane a = trimmed_template(s);
+    EACH_IN_BOX (s) {
+        const double x = get_cell(&s->planes[Y], i, j);
+        double sum = get_cell(&s->planes[U], i, j);
+        EACH_CELL (&a, l, m) {
+            double n = seen(s->layer.boundary, &s->planes[Y_NEXT], INFINITY,
+                            i + l - (ptrdiff_t)a.rows / 2, j + m - (ptrdiff_t)a.cols / 2);
+            n = s->choices[3] ? fmax(-1, fmin(n, 1)) : n;
+            const double by_form[] = {n, n > x, fabs(n - x)};
+            sum += get_cell(&a, l, m) * by_form[s->variety % 3];
+        }
+        const double change = is_frozen(s, i, j) ? 0 : sum - x;
+        const double by_result[] = {x + change, change / 2, x + s->factor * change / 2};
+        set_cell(&s->planes[OUT], i, j, by_result[s->choices[0] + s->choices[1]]);
+    }
+}
+
 static double step_alone(cenn_method method, double h, double a, double drive, double x)
 {
     if (method == CENN_METHOD_DISCRETE_SIGN) /* NaN: too near 0 to say */

@@ -1,5 +1,6 @@
 #include "tests/kernels/packed.h"
 
+#include "solvers/dynamics/terms.h"
 #include "solvers/packing/ghosts.h"
 #include "tests/support/test.h"
 
@@ -126,6 +127,36 @@ void run_packed_evolve(const Kernels *k, Scenario *s)
     }
     k->packed_evolve(&motion, (EvolveResult)(s->choices[0] + s->choices[1]));
     cenn_strips_unpack(&p.strips, p.rows, motion.out, &s->planes[OUT]);
+    end_packing(&p);
+}
+
+/* A's taps on Y_NEXT, less Y in the forms that have a centre. The pieces make |v|. */
+void run_packed_terms(const Kernels *k, Scenario *s)
+{
+    Packing p;
+    const cenn_plane a = trimmed_template(s);
+    start_packing(&p, k, s, reach_of(&a));
+    Motion motion = motion_of(&p, &a);
+    void *seen = packed_copy(&p, &s->planes[Y_NEXT]);
+    ghosts_surround(&p.ghosts, &s->planes[Y_NEXT], seen);
+    motion.out = empty_plane(&p);
+    const TermForm form = (TermForm)(s->variety % 3);
+    const cenn_function functions[] = {{CENN_FUNCTION_NONE, 0, NULL},
+                                       {CENN_FUNCTION_STEPS, 2, (double[]){0, 0, 1, 1}},
+                                       {CENN_FUNCTION_LINES, 3, (double[]){-1, 1, 0, 0, 1, 1}}};
+    const cenn_term given = {.weights = a, .neighbour = CENN_SIGNAL_STATE, .f = functions[form]};
+    System system = {0};
+    REQUIRE(cenn_system_reserve(&system, &(cenn_simulation){.terms = &given, .term_count = 1}),
+            "out of memory");
+    cenn_system_add(&system, &given, a.type, 1);
+    PackedTerm term = system.term_count ? system.terms->packed : (PackedTerm){0};
+    term.neighbour = (TermSignal){seen, s->choices[3]};
+    term.centre = (TermSignal){form ? motion.x : NULL, false};
+    term.share = 1;
+    k->packed_terms(&motion, &(TermSum){&term, system.term_count, 0, 0.5, false},
+                    (EvolveResult)(s->choices[0] + s->choices[1]));
+    cenn_strips_unpack(&p.strips, p.rows, motion.out, &s->planes[OUT]);
+    free(system.terms);
     end_packing(&p);
 }
 

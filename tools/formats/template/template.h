@@ -2,6 +2,7 @@
 #ifndef CENN_TOOLS_FORMATS_TEMPLATE_TEMPLATE_H
 #define CENN_TOOLS_FORMATS_TEMPLATE_TEMPLATE_H
 
+#include <cenn/dynamics.h>
 #include <cenn/kernels.h>
 #include <jansson.h>
 #include <stdbool.h>
@@ -13,6 +14,13 @@ typedef enum {
 } Start;
 
 typedef struct {
+    double z, tau; /* a τ of 0 stands for 1 */
+    Start start;
+    double start_value;
+} TemplateLayer;
+
+/* One linear layer needs no more than the fields up to `time`, and zeros in the rest. */
+typedef struct {
     const char *name, *result;
     size_t k;
     double a[CENN_MAX_K * CENN_MAX_K], b[CENN_MAX_K * CENN_MAX_K], z; /* K×K, by rows */
@@ -20,7 +28,44 @@ typedef struct {
     double start_value;
     cenn_boundary boundary;
     double time; /* 0: until it settles */
+    double step; /* 0: cenn_default_step's */
+    double tau;
+    size_t later_count, term_count;
+    TemplateLayer later[CENN_MAX_SYSTEM_LAYERS - 1]; /* the fields above are the first layer's */
+    const cenn_term *terms;                   /* with weights and maps in f64, and without gaps */
+    cenn_method method;
+    cenn_output output;
+    bool has_sides; /* and `boundary` is then above and below */
+    cenn_boundary sides;
+    bool needs_bias_map, needs_mask;
+    bool start_unknown; /* the file does not say, and no term has use for the image */
+    void *memory;       /* what template_free releases */
 } Template;
+
+static inline size_t template_layers(const Template *t)
+{
+    return 1 + t->later_count;
+}
+
+static inline TemplateLayer template_layer(const Template *t, size_t m)
+{
+    TemplateLayer layer =
+        m ? t->later[m - 1] : (TemplateLayer){t->z, t->tau, t->start, t->start_value};
+    layer.tau = layer.tau == 0 ? 1 : layer.tau;
+    return layer;
+}
+
+static inline void template_set_layer(Template *t, size_t m, TemplateLayer layer)
+{
+    if (m > 0) {
+        t->later[m - 1] = layer;
+        return;
+    }
+    t->z = layer.z;
+    t->tau = layer.tau;
+    t->start = layer.start;
+    t->start_value = layer.start_value;
+}
 
 /* NULL past the last. */
 const Template *builtin_template(size_t index);

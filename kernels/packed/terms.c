@@ -1,0 +1,176 @@
+/*
+ * One step of a layer with any terms. A block of cells keeps its sums in registers from the first
+ * tap of the first term to the result, so a layer is one pass however many terms it has.
+ */
+#include "kernels/packed/result.h"
+
+enum {
+    BLOCK_CELLS = REGISTERS / 4
+};
+
+#define VALUE(number) BY_TYPE((number).f32, (number).f64)
+
+/* `count` cells side by side, of which the first is `at` numbers into its plane. */
+typedef struct {
+    int count;
+    ptrdiff_t at, stride;
+    vec sums[BLOCK_CELLS];
+} Block;
+
+#define EACH_CELL(block, c) UNROLL for (int c = 0; c < (block)->count; c++)
+
+INLINE vec load_signal(const real *cells, int c, bool clamped)
+{
+    const vec v = vec_load(cells + c * LANES);
+    return clamped ? vec_saturate(v) : v;
+}
+
+INLINE const real *seen_through(const Block *b, const PackedTerm *term, const TermTap *tap)
+{
+    const real *cells =
+        (const real *)term->neighbour.plane + b->at + tap->down * b->stride + tap->across * LANES;
+    HIDE_VALUE(cells);
+    return cells;
+}
+
+INLINE void load_centres(const Block *b, TermSignal centre, vec centres[])
+{
+    EACH_CELL (b, c)
+        centres[c] = centre.plane
+                         ? load_signal((const real *)centre.plane + b->at, c, centre.clamped)
+                         : vec_splat(0);
+}
+
+INLINE void add_linear(Block *b, const PackedTerm *term, bool clamped)
+{
+    for (const TermTap *tap = term->taps, *end = tap + term->tap_count; tap < end; tap++) {
+        const real *seen = seen_through(b, term, tap);
+        const vec weight = vec_splat(VALUE(tap->weight));
+        EACH_CELL (b, c)
+            b->sums[c] = vec_accumulate(b->sums[c], weight, load_signal(seen, c, clamped));
+    }
+}
+
+INLINE void add_above(Block *b, const PackedTerm *term, bool clamped)
+{
+    vec centres[BLOCK_CELLS];
+    load_centres(b, term->centre, centres);
+    for (const TermTap *tap = term->taps, *end = tap + term->tap_count; tap < end; tap++) {
+        const real *seen = seen_through(b, term, tap);
+        const vec weight = vec_splat(VALUE(tap->weight));
+        EACH_CELL (b, c)
+            b->sums[c] = vec_add_if_less(b->sums[c], weight, centres[c],
+                                         load_signal(seen, c, clamped));
+    }
+}
+
+INLINE vec line_at(const Piece *piece, vec v)
+{
+    return vec_fma(vec_splat(VALUE(piece->slope)), v, vec_splat(VALUE(piece->intercept)));
+}
+
+INLINE void apply_function(const Block *b, const PackedTerm *term, const vec v[], vec f[])
+{
+    EACH_CELL (b, c)
+        f[c] = line_at(term->pieces, v[c]);
+    for (const Piece *p = term->pieces + 1; p < term->pieces + term->piece_count; p++) {
+        EACH_CELL (b, c)
+            f[c] = vec_if_less(vec_splat(VALUE(p->from)), v[c], line_at(p, v[c]), f[c]);
+    }
+    if (term->times_v) {
+        EACH_CELL (b, c)
+            f[c] = vec_mul(f[c], v[c]);
+    }
+}
+
+INLINE void add_pieces(Block *b, const PackedTerm *term, bool clamped)
+{
+    vec centres[BLOCK_CELLS];
+    load_centres(b, term->centre, centres);
+    for (size_t t = 0; t < term->tap_count; t++) {
+        const real *seen = seen_through(b, term, &term->taps[t]);
+        vec v[BLOCK_CELLS], f[BLOCK_CELLS];
+        EACH_CELL (b, c)
+            v[c] = vec_sub(load_signal(seen, c, clamped), centres[c]);
+        apply_function(b, term, v, f);
+        if (term->maps) {
+            const real *map =
+                (const real *)term->maps + (ptrdiff_t)t * term->map_spacing * LANES + b->at;
+            EACH_CELL (b, c)
+                f[c] = vec_mul(f[c], vec_load(map + c * LANES));
+        }
+        const vec weight = vec_splat((real)term->share * VALUE(term->taps[t].weight));
+        EACH_CELL (b, c)
+            b->sums[c] = vec_accumulate(b->sums[c], weight, f[c]);
+    }
+}
+
+INLINE void add_term(Block *b, const PackedTerm *term, bool clamped)
+{
+    if (term->form == FORM_LINEAR)
+        add_linear(b, term, clamped);
+    else if (term->form == FORM_ABOVE)
+        add_above(b, term, clamped);
+    else
+        add_pieces(b, term, clamped);
+}
+
+INLINE vec unusual_result(const Operands *o, const TermSum *layer, ptrdiff_t at, vec sum)
+{
+    const vec zero = vec_splat(0), result = result_at(o, at, sum), x = vec_load(o->x + at);
+    if (o->result != EVOLVE_DERIVATIVE)
+        return layer->full_range ? unless_frozen(o, at, vec_clamp(result), x) : result;
+    const vec dxdt = vec_mul(vec_splat((real)layer->rate), result);
+    if (!layer->full_range)
+        return dxdt;
+    return vec_if_less(vec_abs(x), vec_splat(1), dxdt,
+                       vec_if_less(zero, vec_mul(x, dxdt), zero, dxdt));
+}
+
+INLINE void run_block(const Operands *o, const TermSum *layer, Block b)
+{
+    if (o->drive) {
+        EACH_CELL (&b, c)
+            b.sums[c] = vec_load(o->drive + b.at + c * LANES);
+    } else {
+        EACH_CELL (&b, c)
+            b.sums[c] = vec_splat((real)layer->bias);
+    }
+    for (const PackedTerm *term = layer->terms; term < layer->terms + layer->count; term++) {
+        if (term->neighbour.clamped)
+            add_term(&b, term, true);
+        else
+            add_term(&b, term, false);
+    }
+    if (o->result == EVOLVE_EULER && !o->frozen && !layer->full_range) {
+        const Operands euler = {o->x, NULL, NULL, NULL, o->step, EVOLVE_EULER};
+        EACH_CELL (&b, c)
+            vec_store(o->out + b.at + c * LANES, result_at(&euler, b.at + c * LANES, b.sums[c]));
+        return;
+    }
+    EACH_CELL (&b, c)
+        vec_store(o->out + b.at + c * LANES, unusual_result(o, layer, b.at + c * LANES, b.sums[c]));
+}
+
+/* A row's last block may go over some cells again. */
+INLINE void run_rows(const Motion *motion, TermSum layer, EvolveResult result, int count)
+{
+    const Shape shape = motion->shape;
+    Operands o = operands_of(motion, result);
+    o.step = vec_splat((real)(motion->step * layer.rate));
+    for (ptrdiff_t i = 0; i < shape.rows; i++) {
+        for (ptrdiff_t j = 0; j < shape.cols; j += count) {
+            const ptrdiff_t first = i * shape.stride + min_index(j, shape.cols - count);
+            run_block(&o, &layer,
+                      (Block){.count = count, .at = first * LANES, .stride = shape.stride * LANES});
+        }
+    }
+}
+
+void KERNEL(packed_terms)(const Motion *motion, const TermSum *layer, EvolveResult result)
+{
+    if (motion->shape.cols >= BLOCK_CELLS)
+        run_rows(motion, *layer, result, BLOCK_CELLS);
+    else
+        run_rows(motion, *layer, result, 1);
+}

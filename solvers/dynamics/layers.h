@@ -1,0 +1,38 @@
+/* Gives a layer's terms their planes, and applies them to one band of the region. */
+#ifndef CENN_SOLVERS_DYNAMICS_LAYERS_H
+#define CENN_SOLVERS_DYNAMICS_LAYERS_H
+
+#include "solvers/dynamics/region.h"
+
+/* One evaluation of a layer's moving terms. */
+typedef struct {
+    size_t layer;
+    ptrdiff_t clock;
+    int stage; /* of RK4 */
+    double step;
+    EvolveResult result;
+    bool full_range;
+} Evaluation;
+
+/*
+ * Which of the STATE planes a stage starts from. Those of RK4 alternate between a slot of their own
+ * and the next step's, where the last one leaves its result.
+ */
+static inline ptrdiff_t slot_of_stage(const Region *region, size_t layer, ptrdiff_t clock, int stage)
+{
+    const LayerPlan *plan = &region->settings->system.layers[layer];
+    if (stage % 2 && region->settings->simulation.method == CENN_METHOD_RK4)
+        return plan->first_slot + ring_of(plan);
+    return slot_after(region, layer, clock + (stage > 0));
+}
+
+void cenn_evaluate_layer(const Region *region, Evaluation evaluation, Range rows, void *out);
+
+/* The sum or the derivative of a layer as it stands. */
+void cenn_evaluate_now(const Region *region, size_t layer, EvolveResult result, Range rows,
+                       void *out);
+
+/* Makes its drive, from its bias and the terms that do not move. */
+void cenn_drive_layer(const Region *region, size_t layer, Range rows);
+
+#endif

@@ -1,0 +1,134 @@
+/* Fills a region's planes from the caller's grids. */
+#include "solvers/dynamics/load.h"
+
+#include "kernels/fpmode.h"
+#include "solvers/dynamics/layers.h"
+
+typedef struct {
+    cenn_plane grid;
+    void *plane;
+} Packing;
+
+static void pack_band(const Region *region, void *context, Range rows, const Worker *worker)
+{
+    (void)worker;
+    const Packing *p = context;
+    cenn_strips_pack(&region->strips, rows, &p->grid,
+                     packed_at(&region->strips, p->plane, rows.from, 0));
+}
+
+/* With the ghost cells that are planned. */
+static void pack_grid(const Region *region, cenn_plane grid, void *plane)
+{
+    cenn_region_each_band(region, pack_band, &(Packing){grid, plane});
+    ghosts_surround(&region->ghosts, &grid, plane);
+}
+
+static void pack_maps(const Region *region, const Term *term, Range rows)
+{
+    const Reach r = reach_of(&term->given.weights);
+    for (ptrdiff_t t = 0; term->given.maps.data && t < (ptrdiff_t)term->packed.tap_count; t++) {
+        const TermTap tap = term->packed.taps[t];
+        const ptrdiff_t index = (r.rows + tap.down) * (2 * r.cols + 1) + r.cols + tap.across;
+        const cenn_plane map =
+            grid_in(&term->given.maps, region->settings->state.rows, (size_t)index);
+        cenn_strips_pack(&region->strips, rows, &map,
+                         region_plane(region, MAPS, term->first_map + t, rows.from));
+    }
+}
+
+/* All that never changes. Where no term needs the input, any grid will do in its place. */
+static void make_drives(const Region *region, void *context, Range rows, const Worker *worker)
+{
+    (void)context;
+    const Strips *strips = &region->strips;
+    const Kernels *kernels = strips->kernels;
+    const cenn_simulation *s = &region->settings->simulation;
+    const System *system = &region->settings->system;
+    for (size_t t = 0; t < system->term_count; t++)
+        pack_maps(region, &system->terms[t], rows);
+    for (size_t m = 0; m < system->layer_count; m++)
+        if (system->layers[m].driven)
+            cenn_drive_layer(region, m, rows);
+    void *u = region_input(region, rows.from), *first = region_row(region, DRIVE, rows.from);
+    if (region->settings->has_control)
+        kernels->packed_evolve(
+            &(Motion){shape_of_rows(strips, rows), &s->b, 0, u, first, u, NULL, first}, EVOLVE_SUM);
+    if (s->bias_map.data) {
+        const cenn_plane drive = band_numbers(region, first, length_of(rows)),
+                         map = band_numbers(region, worker->dxdt, length_of(rows));
+        cenn_strips_pack(strips, rows, &s->bias_map, map.data);
+        kernels->update(-1, &map, &drive, &drive);
+    }
+    if (s->frozen.data)
+        cenn_strips_pack(strips, rows, &s->frozen, region_row(region, FROZEN, rows.from));
+}
+
+static Box with_ghosts(const Region *region)
+{
+    const Shape shape = region->strips.shape;
+    return (Box){widened((Range){0, shape.rows}, region->ghosts.reach.rows),
+                 widened((Range){0, shape.cols}, region->ghosts.reach.cols)};
+}
+
+static cenn_plane slot_numbers(const Region *region, PlaneRole role, ptrdiff_t slot)
+{
+    return packed_numbers(&region->strips, region_plane(region, role, slot, 0),
+                          with_ghosts(region));
+}
+
+/* The ghost cells' too, as some show cells outside the box. */
+static void set_outputs(const Region *region, ptrdiff_t slot)
+{
+    const cenn_plane x = slot_numbers(region, STATE, slot), y = slot_numbers(region, SECOND, slot);
+    region->strips.kernels->activate(output_of(&region->settings->simulation), &x, &y);
+    cenn_ghosts_fill(&region->ghosts, region_plane(region, SECOND, slot, 0));
+}
+
+/* The first state is also all of the past, and gives the other slots their ghost cells. */
+static void repeat_slot(const Region *region, PlaneRole role, const LayerPlan *layer)
+{
+    const cenn_plane first = slot_numbers(region, role, layer->first_slot);
+    for (ptrdiff_t n = 1; n < count_slots(layer, &region->settings->simulation); n++) {
+        const cenn_plane other = slot_numbers(region, role, layer->first_slot + n);
+        copy_cells(&other, &first, 0, 0);
+    }
+}
+
+static void load_layer(const Region *region, size_t m)
+{
+    const Settings *settings = region->settings;
+    const LayerPlan *layer = &settings->system.layers[m];
+    pack_grid(region, grid_in(&settings->layers, settings->state.rows, m),
+              region_state(region, m, 0));
+    if (region->keeps_outputs)
+        set_outputs(region, layer->first_slot);
+    else if (region->planes[SECOND])
+        cenn_ghosts_hold(&region->ghosts, &settings->state, region->planes[SECOND]);
+    for (PlaneRole role = STATE; !settings->linear && role <= SECOND; role++)
+        if (region->planes[role])
+            repeat_slot(region, role, layer);
+}
+
+void cenn_region_load(Region *region, Box box)
+{
+    if (holds(box, region->box) && holds(region->box, box))
+        return;
+    const Settings *settings = region->settings;
+    const System *system = &settings->system;
+    const FpMode mode = cenn_fpmode_enter();
+    cenn_region_store(region);
+    cenn_region_lay_out(region, box);
+    if (settings->u) {
+        cenn_ghosts_plan_axes(&region->ghosts, &region->strips, system->input_reach,
+                              settings->boundaries);
+        pack_grid(region, *settings->u, region_input(region, 0));
+        cenn_region_each_band(region, make_drives, NULL);
+    }
+    cenn_ghosts_plan_axes(&region->ghosts, &region->strips, system->reach, settings->boundaries);
+    for (size_t m = 0; m < system->layer_count; m++)
+        load_layer(region, m);
+    if (!settings->u)
+        cenn_region_each_band(region, make_drives, NULL);
+    cenn_fpmode_restore(mode);
+}

@@ -88,10 +88,14 @@ tool_sources = files(
   'formats/table/lines.c',
   'formats/table/numbers.c',
   'formats/table/record.c',
+  'formats/template/builder.c',
   'formats/template/builtin_templates.c',
+  'formats/template/matcnn.c',
   'formats/template/network.c',
   'formats/template/template_file.c',
   'formats/template/template_writer.c',
+  'formats/template/term_syntax.c',
+  'formats/template/words.c',
   'formats/unpack.c',
 )
 

@@ -76,7 +76,8 @@ typedef struct cenn_simulation {
      * of 0, the run then ends. Otherwise it goes on, and `progress` is the first to see the flag.
      */
     int *periodic;
-    /* The rest is optional; see <cenn/terms.h>. A, B, the bias and its map are the first layer's. */
+    /* The rest is optional; see <cenn/terms.h>. A, B, the bias and its map are the first layer's.
+     */
     const cenn_term *terms;
     size_t term_count;
     const cenn_cell *layers; /* NULL is one layer with τ = 1 */
@@ -93,10 +94,10 @@ typedef struct cenn_simulation {
 // clang-format on
 
 /*
- * Runs `state` forward in place; cenn_system_output then gives the output. The planes of the grid have
- * one size and type, and none may overlap `state`. `u` is ignored without a B, and `outcome` may be
- * NULL. The result does not depend on the variant, the threads, the caches or the frames. The
- * inputs must stay as they are until it returns.
+ * Runs `state` forward in place; cenn_system_output then gives the output. The planes of the grid
+ * have one size and type, and none may overlap `state`. `u` is ignored without a B, and `outcome`
+ * may be NULL. The result does not depend on the variant, the threads, the caches or the frames.
+ * The inputs must stay as they are until it returns.
  *
  * It allocates up to three planes, one more for `frozen`, and two more for RK4 if A has more than a
  * centre tap. Each has a ring of ghost cells, K/2 deep, around each of up to 16 strips. It also
@@ -134,8 +135,9 @@ CENN_API cenn_status cenn_system_output(const cenn_simulation *simulation, const
  * is the least real part of A's Fourier symbol, or 0 if that is less, as it is for saturated cells.
  * RK4 has 2.785 for the 2, and the discrete methods' limit is infinite.
  *
- * In a system it is an estimate, the least over the layers. Each other term lowers λ by its steepest
- * slope, τ multiplies the limit, and two layers that swing against each other must stay damped.
+ * In a system it is an estimate, the least over the layers. Each other term lowers λ by its
+ * steepest slope, τ multiplies the limit, and two layers that swing against each other must stay
+ * damped.
  */
 CENN_API cenn_status cenn_step_limit(const cenn_simulation *simulation, double *limit);
 

@@ -17,7 +17,9 @@ typedef struct {
     vec sums[BLOCK_CELLS];
 } Block;
 
-#define EACH_CELL(block, c) UNROLL for (int c = 0; c < (block)->count; c++)
+#define EACH_CELL(block, c) \
+    UNROLL                  \
+    for (int c = 0; c < (block)->count; c++)
 
 INLINE vec load_signal(const real *cells, int c, bool clamped)
 {
@@ -59,8 +61,8 @@ INLINE void add_above(Block *b, const PackedTerm *term, bool clamped)
         const real *seen = seen_through(b, term, tap);
         const vec weight = vec_splat(VALUE(tap->weight));
         EACH_CELL (b, c)
-            b->sums[c] = vec_add_if_less(b->sums[c], weight, centres[c],
-                                         load_signal(seen, c, clamped));
+            b->sums[c] =
+                vec_add_if_less(b->sums[c], weight, centres[c], load_signal(seen, c, clamped));
     }
 }
 

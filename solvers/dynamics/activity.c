@@ -27,8 +27,9 @@ static void add_change(Activity *activity, const Region *region, Box changed)
 {
     const Settings *settings = region->settings;
     const Boundaries edge = settings->boundaries;
-    Box box = {spread(changed.rows, settings->round_reach.rows, &region->strips.down, edge.ends),
-               spread(changed.cols, settings->round_reach.cols, &region->strips.across, edge.sides)};
+    Box box = {
+        spread(changed.rows, settings->round_reach.rows, &region->strips.down, edge.ends),
+        spread(changed.cols, settings->round_reach.cols, &region->strips.across, edge.sides)};
     while (activity->count == MAX_BOXES ||
            (activity->count > 0 &&
             box.rows.from < activity->boxes[activity->count - 1].rows.to + LEAST_GAP))

@@ -18,7 +18,8 @@ typedef struct {
  * Which of the STATE planes a stage starts from. Those of RK4 alternate between a slot of their own
  * and the next step's, where the last one leaves its result.
  */
-static inline ptrdiff_t slot_of_stage(const Region *region, size_t layer, ptrdiff_t clock, int stage)
+static inline ptrdiff_t slot_of_stage(const Region *region, size_t layer, ptrdiff_t clock,
+                                      int stage)
 {
     const LayerPlan *plan = &region->settings->system.layers[layer];
     if (stage % 2 && region->settings->simulation.method == CENN_METHOD_RK4)

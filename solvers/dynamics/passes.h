@@ -1,6 +1,7 @@
 /*
  * A round of steps as a row of passes over the region. A pass reads what the one before it wrote,
- * no further than the terms' reach away, and that is all that wavefront.c needs to know of a method.
+ * no further than the terms' reach away, and that is all that wavefront.c needs to know of a
+ * method.
  */
 #ifndef CENN_SOLVERS_DYNAMICS_PASSES_H
 #define CENN_SOLVERS_DYNAMICS_PASSES_H

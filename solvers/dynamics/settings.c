@@ -79,9 +79,9 @@ static double trim_template(cenn_plane *weights, void *storage, cenn_type type)
                                 2 * r.cols + 1};
     for (size_t l = 0; k && l < trimmed.rows; l++)
         for (size_t m = 0; m < trimmed.cols; m++)
-            set_value(&trimmed, l, m,
-                      value_at(weights, (size_t)(centre - r.rows) + l,
-                               (size_t)(centre - r.cols) + m));
+            set_value(
+                &trimmed, l, m,
+                value_at(weights, (size_t)(centre - r.rows) + l, (size_t)(centre - r.cols) + m));
     *weights = trimmed;
     return total;
 }
@@ -160,7 +160,8 @@ static double fixed_magnitude(cenn_boundary boundary)
     return boundary.kind == CENN_BOUNDARY_FIXED ? fabs(boundary.value) : 0;
 }
 
-/* From Σ |A| and Σ |B|. A linear layer's true solution stays within x(0) and what can drive a cell. */
+/* From Σ |A| and Σ |B|. A linear layer's true solution stays within x(0) and what can drive a cell.
+ */
 static cenn_status bound_speed(Settings *settings, double feedback, double control,
                                const cenn_plane *u)
 {

@@ -39,7 +39,7 @@ typedef struct {
     bool linear;                /* one layer of the classic cell, in which only A moves */
     bool has_control;           /* B is not all zeros */
     Boundaries boundaries;
-    double outside; /* the largest magnitude of a fixed one */
+    double outside;           /* the largest magnitude of a fixed one */
     cenn_plane layers, state; /* all of the caller's states, and the first one */
     const cenn_plane *u;      /* NULL if no term has use for it */
     bool until_settled;

@@ -99,7 +99,8 @@ static cenn_status check(Run *run)
 {
     const Settings *settings = &run->settings;
     const cenn_simulation *s = &settings->simulation;
-    if (run->outcome.steps % CENN_SETTLE_STEPS || !(settings->until_settled || s->step > 1 || !settings->linear))
+    if (run->outcome.steps % CENN_SETTLE_STEPS ||
+        !(settings->until_settled || s->step > 1 || !settings->linear))
         return CENN_OK;
     const cenn_status status = judge(run);
     run->outcome.settled &= settings->until_settled;
@@ -119,7 +120,7 @@ static cenn_status show_frame(const Run *run)
         return CENN_OK;
     cenn_region_store(run->region);
     return s->frame(s->user, &run->settings.layers, run->outcome.time) ? CENN_ERROR_CANCELLED
-                                                                      : CENN_OK;
+                                                                       : CENN_OK;
 }
 
 static cenn_status run_to_end(Run *run)

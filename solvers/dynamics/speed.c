@@ -12,7 +12,8 @@ static double band_speed(const Region *region, size_t layer, Range rows, const W
     const cenn_simulation *s = &region->settings->simulation;
     cenn_evaluate_now(region, layer, EVOLVE_DERIVATIVE, rows, worker->dxdt);
     const double step = s->method == CENN_METHOD_RK4 ? rk4_weight(s->step, 0) : s->step;
-    return region->strips.kernels->top_speed(shape_of_rows(&region->strips, rows), step, region_state(region, layer, rows.from), worker->dxdt);
+    return region->strips.kernels->top_speed(shape_of_rows(&region->strips, rows), step,
+                                             region_state(region, layer, rows.from), worker->dxdt);
 }
 
 typedef struct {
@@ -44,7 +45,8 @@ static Box lane_part(const Strips *strips, ptrdiff_t lane, Range rows, Box box)
     return (Box){common(shifted(rows, own.rows.from), box.rows), common(own.cols, box.cols)};
 }
 
-static void search_lane(const Region *region, size_t layer, ptrdiff_t lane, Range rows, Box box, Sample *best)
+static void search_lane(const Region *region, size_t layer, ptrdiff_t lane, Range rows, Box box,
+                        Sample *best)
 {
     const Box own = lane_box(&region->strips, lane),
               part = lane_part(&region->strips, lane, rows, box);

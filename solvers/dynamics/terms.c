@@ -83,8 +83,8 @@ cenn_plane cenn_gather_taps(const cenn_simulation *s, size_t layer, cenn_signal 
     size_t k = first->data ? first->rows : 1;
     for (const cenn_term *t = s->terms; t && t < s->terms + s->term_count; t++)
         if (is_own_linear(t, layer, signal))
-            k = (size_t)max_index((ptrdiff_t)k, max_index((ptrdiff_t)t->weights.rows,
-                                                          (ptrdiff_t)t->weights.cols));
+            k = (size_t)max_index(
+                (ptrdiff_t)k, max_index((ptrdiff_t)t->weights.rows, (ptrdiff_t)t->weights.cols));
     const cenn_plane taps =
         cenn_plane_f64(memset(storage, 0, k * k * sizeof *storage), k, k, (ptrdiff_t)k);
     add_centred(&taps, first);
@@ -174,8 +174,8 @@ static void make_room(System *system, Term *term)
     const cenn_term *given = &term->given;
     Reach *reach = given->neighbour == CENN_SIGNAL_INPUT ? &system->input_reach : &system->reach;
     for (size_t t = 0; t < term->packed.tap_count; t++)
-        *reach = wider_reach(*reach, (Reach){abs(term->packed.taps[t].down),
-                                             abs(term->packed.taps[t].across)});
+        *reach = wider_reach(
+            *reach, (Reach){abs(term->packed.taps[t].down), abs(term->packed.taps[t].across)});
     term->first_map = system->map_count;
     system->map_count += given->maps.data ? (ptrdiff_t)term->packed.tap_count : 0;
     LayerPlan *source = &system->layers[given->source];

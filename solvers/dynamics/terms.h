@@ -30,7 +30,7 @@ typedef struct {
     void *spare; /* of their memory */
     ptrdiff_t slot_count, map_count;
     Reach reach, input_reach; /* into the states, and into u */
-    bool keeps_input; /* for a term that moves */
+    bool keeps_input;         /* for a term that moves */
     double longest_delay;
 } System;
 

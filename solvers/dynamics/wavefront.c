@@ -1,7 +1,8 @@
 /*
  * The rows are shared out in parts. A part takes several passes in one sweep, each trailing the
- * last by the terms' reach, so that a band is used again while it is in the cache. Each pass must also
- * stop that much further short of the part's ends. The wedges that are left are done afterwards:
+ * last by the terms' reach, so that a band is used again while it is in the cache. Each pass must
+ * also stop that much further short of the part's ends. The wedges that are left are done
+ * afterwards:
  *
  *     pass 2    w w . . . . w w w w . . . . w w
  *     pass 1    w . . . . . . w w . . . . . . w

@@ -36,8 +36,8 @@ static void plan_ghost(const Ghosts *ghosts, Direction d, ptrdiff_t index, CopyL
     const ptrdiff_t words = (ptrdiff_t)cell_bytes(ghosts->strips->type) / 4;
     for (ptrdiff_t lane = 0; lane < ghosts->strips->kernels->lanes; lane++) {
         const ptrdiff_t strip = lane / d.lane_step % axis->count;
-        const ptrdiff_t position = index_showing(
-            d.kind, strip_range(axis, strip).from + index, axis->grid_size);
+        const ptrdiff_t position =
+            index_showing(d.kind, strip_range(axis, strip).from + index, axis->grid_size);
         if (position < axis->box.from || position >= axis->box.to)
             continue;
         const ptrdiff_t holder = nearest_holder(axis, strip, position);
@@ -63,8 +63,11 @@ void cenn_ghosts_plan_axes(Ghosts *ghosts, const Strips *strips, Reach reach, Bo
     ghosts->strips = strips;
     ghosts->reach = reach;
     ghosts->boundaries = boundaries;
-    plan_axis(ghosts, (Direction){&strips->across, boundaries.sides.kind, 1, 1}, reach.cols, &ghosts->sides);
-    plan_axis(ghosts, (Direction){&strips->down, boundaries.ends.kind, strips->across.count, strips->shape.stride},
+    plan_axis(ghosts, (Direction){&strips->across, boundaries.sides.kind, 1, 1}, reach.cols,
+              &ghosts->sides);
+    plan_axis(ghosts,
+              (Direction){&strips->down, boundaries.ends.kind, strips->across.count,
+                          strips->shape.stride},
               reach.rows, &ghosts->ends);
 }
 
@@ -101,7 +104,8 @@ static void set_outside(const Ghosts *ghosts, Box inner, const cenn_plane *grid,
     for (ptrdiff_t lane = 0; lane < ghosts->strips->kernels->lanes; lane++) {
         const Box own = lane_box(ghosts->strips, lane);
         const Range rows = widened(own.rows, ghosts->reach.rows),
-                    cols = widened(own.cols, ghosts->reach.cols), between = common(cols, inner.cols);
+                    cols = widened(own.cols, ghosts->reach.cols),
+                    between = common(cols, inner.cols);
         const Box parts[] = {{{rows.from, inner.rows.from}, between},
                              {{inner.rows.to, rows.to}, between},
                              {rows, {cols.from, inner.cols.from}},

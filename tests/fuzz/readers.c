@@ -15,7 +15,7 @@
 #include "tools/formats/json/pieces.h"
 #include "tools/formats/number.h"
 #include "tools/formats/setting.h"
-#include "tools/formats/template/template.h"
+#include "tools/formats/template/network.h"
 
 #define SUFFIX ".checkpoint"
 
@@ -76,10 +76,27 @@ static void read_labels(const char *path)
     check_dataset(dataset_read(stem, (DatasetLayout){.labels_path = path}));
 }
 
+/* The library must take whatever a reader lets through. */
+static void check_template_read(Template template)
+{
+    assert(template.k % 2 == 1 && template.k <= CENN_MAX_K && isfinite(template.z));
+    Network *network = network_create(&template, CENN_F64);
+    assert(cenn_default_step(&network->simulation, &(double){0}) == CENN_OK);
+    free(network);
+    free(template_text(&template));
+    template_free(&template);
+}
+
 static void read_template(const char *path)
 {
-    const Template template = template_read(path);
-    assert(template.k % 2 == 1 && template.k <= CENN_MAX_K && isfinite(template.z));
+    check_template_read(template_read(path));
+}
+
+static void read_matcnn(const char *path)
+{
+    char operand[sizeof input_path + 2];
+    (void)snprintf(operand, sizeof operand, "%s:T", path);
+    check_template_read(template_read_matcnn(operand, strlen(path)));
 }
 
 static void read_settings(const char *path)
@@ -150,6 +167,7 @@ static const struct {
     {"table libsvm idx npy pnm", read_unlabelled},
     {"table idx npy", read_labels},
     {"template", read_template},
+    {"matcnn", read_matcnn},
     {"setting", read_settings},
     {"document", read_classifier},
     {"document", read_committee},

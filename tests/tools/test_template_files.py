@@ -68,27 +68,14 @@ def test_a_file_runs_like_the_built_in_template(cenn, tmp_path):
     assert (tmp_path / "out.pbm").read_bytes() == b"P4\n5 3\n\xf8\xe0\xf8"
 
 
-UNSUPPORTED = [
-    "nrlayers",
-    "layer",
-    "feedback from",
-    "nonlin_feedback",
-    "nonlin_control",
-    "nonlin_d",
-    "delay",
-    "delayed_feedback",
-    "delayed_control",
-    "new template",
-    "label",
-    "loop",
-]
+UNSUPPORTED = ["new template", "label", "loop"]
 
 
 @pytest.mark.parametrize(
     "text, message",
     [(f"current 1\n{name.upper()}: 2", f"t:2: '{name}' is not supported") for name in UNSUPPORTED]
     + [
-        (CANDY + "feedback from 1", "t:11: 'feedback from' is not supported"),
+        (CANDY + "feedback from 1", "t:11: feedback (A) needs 9 numbers, not 0"),
         (CANDY + "current 2", "t:11: 'current' was already given on line 10"),
         (CANDY.replace("3 -1", "3"), "t:2: feedback (A) needs 9 numbers, not 8"),
         (CANDY.replace("0.25", "0,25"), "t:5: '0,25' is neither"),

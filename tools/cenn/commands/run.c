@@ -12,6 +12,7 @@
 
 typedef struct {
     RunRequest request;
+    const Link *link; /* that is running, or ran last */
     Planes planes;
     Writer writer;
     ProgressBar bar;
@@ -20,7 +21,7 @@ typedef struct {
     size_t images;
     double seconds;
     int periodic;
-    bool warned_periodic;
+    bool warned_periodic, gave_up;
 } Run;
 
 static volatile sig_atomic_t interrupted;
@@ -46,23 +47,11 @@ static cenn_status simulate_until_interrupted(const cenn_simulation *s, const ce
     return status == CENN_ERROR_CANCELLED ? CENN_OK : status;
 }
 
-static void choose_step(cenn_simulation *s)
-{
-    double limit, safe;
-    cenn_status status = cenn_step_limit(s, &limit);
-    if (status || (status = cenn_default_step(s, &safe)))
-        fail("the run failed: %s", cenn_status_message(status));
-    if (isnan(s->step) || isinf(limit))
-        s->step = safe;
-    else if (s->step > limit)
-        warn("--step %g is unstable for this template, whose limit is %.3g; --step %g is safe",
-             s->step, limit, safe);
-}
-
 static int take_frame(void *user, const cenn_plane *state, double time)
 {
     (void)time;
-    write_frame(&((Run *)user)->writer, state);
+    Run *run = user;
+    write_frame(&run->writer, run->link, state);
     return 0;
 }
 
@@ -72,7 +61,7 @@ static int show_progress(void *user, double fraction)
     if (run->periodic && !run->warned_periodic)
         warn("the state looks periodic, and will not settle; say when to stop with --time");
     run->warned_periodic |= run->periodic;
-    if (run->request.simulation.time != CENN_UNTIL_SETTLED)
+    if (run->link->network->simulation.time != CENN_UNTIL_SETTLED)
         return progress_bar_update(&run->bar, fraction) || interrupted;
     char text[64];
     (void)snprintf(text, sizeof text, "until it settles: %.2f%% of the time allowed",
@@ -81,11 +70,10 @@ static int show_progress(void *user, double fraction)
     return interrupted;
 }
 
-static void run_image(Run *run, const cenn_plane *input)
+/* Returns the time that it reached. */
+static double run_link(Run *run, const cenn_plane *input, const cenn_plane *state)
 {
-    cenn_simulation s = run->request.simulation;
-    const cenn_plane state = initial_state(&run->request, &run->planes, input);
-    s.b = run->planes.b;
+    cenn_simulation s = run->link->network->simulation;
     s.bias_map = run->planes.bias_map;
     s.frozen = run->planes.frozen;
     s.frame = run->request.frames ? take_frame : NULL;
@@ -95,27 +83,48 @@ static void run_image(Run *run, const cenn_plane *input)
 
     cenn_simulation_outcome outcome;
     run->bar = progress_bar_start("running");
-    const cenn_status status = simulate_until_interrupted(&s, input, &state, &outcome);
+    const cenn_status status = simulate_until_interrupted(&s, input, state, &outcome);
     run->seconds += progress_bar_finish(&run->bar);
     if (status == CENN_ERROR_DIVERGED)
-        fail("the run diverged by t = %g; --step %g is too large", outcome.time, s.step);
+        fail("the run diverged by t = %g; --step %g is too large%s", outcome.time, s.step,
+             s.term_count ? ", or the terms grow without bound" : "");
     if (status)
         fail("the run failed: %s", cenn_status_message(status));
-    write_result(&run->writer, &state);
-    free(state.data);
-    run->total.time = fmax(run->total.time, outcome.time);
     run->total.steps += outcome.steps;
     run->total.settled &= outcome.settled;
+    run->gave_up |= !outcome.settled && s.time == CENN_UNTIL_SETTLED;
+    return outcome.time;
+}
+
+static void run_image(Run *run, const cenn_plane *image)
+{
+    const RunRequest *request = &run->request;
+    cenn_plane state = {0}, fed = {0};
+    double time = 0;
+    for (size_t n = 0; n == 0 || (n < request->link_count && !interrupted); n++) {
+        const cenn_plane before = state;
+        if (n > 0) {
+            fed = chosen_layer(request, run->link, &before);
+            cenn_system_output(&run->link->network->simulation, &fed, &fed);
+        }
+        run->link = &request->links[n];
+        state = initial_state(request, &run->planes, run->link, image, n > 0 ? &fed : NULL);
+        time += run_link(run, n > 0 && !run->link->fed_as_state ? &fed : image, &state);
+        free(before.data);
+    }
+    write_result(&run->writer, run->link, &state);
+    free(state.data);
+    run->total.time = fmax(run->total.time, time);
     run->images++;
 }
 
 static void report(const Run *run)
 {
     const cenn_simulation_outcome total = run->total;
-    const double step = run->request.simulation.step;
+    const double step = run->link->network->simulation.step;
     if (interrupted)
         warn("interrupted; the output is the state at t = %g", total.time);
-    else if (!total.settled && run->request.simulation.time == CENN_UNTIL_SETTLED)
+    else if (run->gave_up)
         warn("gave up at t = %g without settling; see --max-time, --time and --step", total.time);
     if (run->request.json) {
         print_json(json_pack("{s:f, s:b, s:f, s:I, s:f, s:I, s:I}", "time", total.time, "settled",
@@ -139,8 +148,6 @@ void command_run(int argc, char **argv)
     Input input;
     input_open(&input, request->image);
     run.planes = planes_read(request);
-    run.request.simulation.a = run.planes.a;
-    choose_step(&run.request.simulation);
     do { /* a result is written before the next image is waited for */
         const cenn_plane image = image_next(&input, request->type, false);
         if (!image_can_append(request->output) && image_follows(&input))
@@ -155,6 +162,7 @@ void command_run(int argc, char **argv)
     input_close(&input);
     report(&run);
     planes_free(&run.planes);
+    free_run_request(request);
     if (interrupted) { /* so that a shell's loop ends too */
         (void)fflush(stdout);
         (void)raise(SIGINT);

@@ -47,6 +47,7 @@ void command_templates(int argc, char **argv)
     if (operands.count) {
         const Template template = template_find(operands.items[0]);
         explain(&template, output, json);
+        template_free(&template);
     } else if (json) {
         json_t *list = json_array();
         for (size_t t = 0; builtin_template(t); t++)

@@ -1,16 +1,9 @@
 #include "tools/cenn/run/planes.h"
 
+#include "solvers/views.h"
 #include "tools/formats/error.h"
 #include "tools/formats/image/image.h"
 #include "tools/formats/number.h"
-
-static cenn_plane plane_of_taps(const double *taps, size_t k, cenn_type type)
-{
-    const cenn_plane plane = image_create(k, k, type);
-    for (size_t t = 0; t < k * k; t++)
-        set_value(&plane, t / k, t % k, taps[t]);
-    return plane;
-}
 
 static cenn_plane read_if_named(const char *path, cenn_type type)
 {
@@ -21,8 +14,6 @@ Planes planes_read(const RunRequest *r)
 {
     double number;
     const Planes planes = {
-        plane_of_taps(r->template.a, r->template.k, r->type),
-        plane_of_taps(r->template.b, r->template.k, r->type),
         read_if_named(r->state && !parse_number(r->state, &number) ? r->state : NULL, r->type),
         read_if_named(r->bias_map, r->type), read_if_named(r->freeze, r->type)};
     for (size_t i = 0; i < planes.frozen.rows; i++)
@@ -39,26 +30,51 @@ static void check_size(const char *path, const cenn_plane *plane, const char *in
              input->cols, input->rows);
 }
 
-cenn_plane initial_state(const RunRequest *r, const Planes *planes, const cenn_plane *input)
+static void check_maps(const Template *t, const char *path, const cenn_plane *image)
 {
-    check_size(r->state, &planes->start, r->image, input);
-    check_size(r->bias_map, &planes->bias_map, r->image, input);
-    check_size(r->freeze, &planes->frozen, r->image, input);
-    double value = r->template.start_value;
-    const cenn_plane *source = r->template.start == START_AT_IMAGE ? input : NULL;
-    if (r->state)
-        source = parse_number(r->state, &value) ? NULL : &planes->start;
-    const cenn_plane state = image_create(input->rows, input->cols, input->type);
-    for (size_t i = 0; i < state.rows; i++)
-        for (size_t j = 0; j < state.cols; j++)
-            set_value(&state, i, j, source ? value_at(source, i, j) : value);
+    for (const cenn_term *term = t->terms; term && term < t->terms + t->term_count; term++) {
+        cenn_plane map = term->maps;
+        map.rows /= term->weights.rows * term->weights.cols;
+        check_size(t->name, &map, path, image);
+    }
+}
+
+cenn_plane initial_state(const RunRequest *r, const Planes *planes, const Link *link,
+                         const cenn_plane *image, const cenn_plane *fed)
+{
+    Template template = link->template;
+    const size_t layers = template_layers(&template);
+    const cenn_plane state = image_create(layers * image->rows, image->cols, image->type);
+    check_size(r->bias_map, &planes->bias_map, r->image, image);
+    check_size(r->freeze, &planes->frozen, r->image, image);
+    check_maps(&template, r->image, image);
+    const bool given = fed ? link->fed_as_state : r->state != NULL;
+    const cenn_plane *second = !fed ? &planes->start : given ? fed : image;
+    if (!fed && second->rows == state.rows && second->cols == state.cols) {
+        copy_cells(&state, second, 0, 0);
+        return state;
+    }
+    check_size(r->state, second, r->image, image);
+    for (size_t m = 0; given && m < layers; m++) {
+        TemplateLayer layer = template_layer(&template, m);
+        const bool number = !fed && parse_number(r->state, &layer.start_value);
+        layer.start = number ? START_AT_VALUE : START_AT_SECOND_IMAGE;
+        template_set_layer(&template, m, layer);
+    }
+    template_start(&template, fed && !given ? fed : image, second, &state);
     return state;
+}
+
+cenn_plane chosen_layer(const RunRequest *r, const Link *link, const cenn_plane *state)
+{
+    const ptrdiff_t layers = (ptrdiff_t)template_layers(&link->template),
+                    layer = r->layer ? min_index(r->layer, layers) : layers;
+    const Range rows = share_of((ptrdiff_t)state->rows, (size_t)layer - 1, (size_t)layers);
+    return view_of(state, (Box){rows, box_of(state).cols});
 }
 
 void planes_free(const Planes *planes)
 {
-    free(planes->a.data);
-    free(planes->b.data);
     free(planes->start.data);
     free(planes->bias_map.data);
     free(planes->frozen.data);

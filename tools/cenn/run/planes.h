@@ -6,14 +6,21 @@
 
 /* Each has no data unless the request has use for it. */
 typedef struct {
-    cenn_plane a, b, start, bias_map, frozen;
+    cenn_plane start, bias_map, frozen;
 } Planes;
 
 /* Reads the files once, for all the images of a stream. */
 Planes planes_read(const RunRequest *request);
 
-/* Checks that they suit this input. The caller frees the state. */
-cenn_plane initial_state(const RunRequest *request, const Planes *planes, const cenn_plane *input);
+/*
+ * For a link of the chain, which is fed the last one's output unless it is the first. Checks that
+ * the planes suit the image. The caller frees the state.
+ */
+cenn_plane initial_state(const RunRequest *request, const Planes *planes, const Link *link,
+                         const cenn_plane *image, const cenn_plane *fed);
+
+/* The layer that was asked for, or the last if there are fewer. */
+cenn_plane chosen_layer(const RunRequest *request, const Link *link, const cenn_plane *state);
 
 void planes_free(const Planes *planes);
 

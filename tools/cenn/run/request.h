@@ -2,19 +2,27 @@
 #ifndef CENN_TOOLS_RUN_REQUEST_H
 #define CENN_TOOLS_RUN_REQUEST_H
 
-#include <cenn/dynamics.h>
+#include "tools/formats/template/network.h"
 
-#include "tools/formats/template/template.h"
+/* One template of the chain. */
+typedef struct {
+    Template template;
+    Network *network;  /* with the options applied, but without their planes and the callbacks */
+    bool fed_as_state; /* the last link's output is the state, and not the image */
+} Link;
 
 typedef struct {
     const char *image, *output, *state, *bias_map, *freeze, *frames;
-    Template template;
-    cenn_simulation simulation; /* without its planes and callbacks; the step is NaN unless given */
+    Link *links;
+    size_t link_count;
     cenn_type type;
+    int layer; /* to write, from 1; 0 is all */
     int depth; /* of written images, in bits */
     bool json;
 } RunRequest;
 
 RunRequest parse_run_request(int argc, char **argv);
+
+void free_run_request(const RunRequest *request);
 
 #endif

@@ -1,12 +1,12 @@
 #include "tools/cenn/run/writer.h"
 
-#include <cenn/kernels.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/cenn/run/planes.h"
 #include "tools/formats/error.h"
 #include "tools/formats/image/image.h"
 
@@ -42,30 +42,30 @@ void writer_open(Writer *writer, const RunRequest *request)
         output_open(&writer->output, request->output);
 }
 
-static void activate(const RunRequest *request, const cenn_plane *state, const cenn_plane *output)
+static cenn_plane shown_part(const RunRequest *request, const Link *link, const cenn_plane *state)
 {
-    const bool sign = request->simulation.method == CENN_METHOD_DISCRETE_SIGN;
-    cenn_activate((cenn_activation){sign ? CENN_ACTIVATION_SIGN : CENN_ACTIVATION_PWL, 0}, state,
-                  output);
+    return request->layer ? chosen_layer(request, link, state) : *state;
 }
 
-void write_result(const Writer *writer, const cenn_plane *state)
+void write_result(const Writer *writer, const Link *link, const cenn_plane *state)
 {
     const RunRequest *request = writer->request;
+    const cenn_plane shown = shown_part(request, link, state);
     if (!image_is_raw(request->output))
-        activate(request, state, state);
+        cenn_system_output(&link->network->simulation, &shown, &shown);
     if (writer->appends)
-        image_append(&writer->output, state, request->depth);
+        image_append(&writer->output, &shown, request->depth);
     else
-        image_write_at_depth(request->output, state, request->depth);
+        image_write_at_depth(request->output, &shown, request->depth);
 }
 
-void write_frame(Writer *writer, const cenn_plane *state)
+void write_frame(Writer *writer, const Link *link, const cenn_plane *state)
 {
     char path[PATH_MAX];
     const RunRequest *request = writer->request;
-    const cenn_plane output = image_create(state->rows, state->cols, state->type);
-    activate(request, state, &output);
+    const cenn_plane shown = shown_part(request, link, state),
+                     output = image_create(shown.rows, shown.cols, shown.type);
+    cenn_system_output(&link->network->simulation, &shown, &output);
     image_write_at_depth(frame_path(request, writer->frame_count++, path), &output, request->depth);
     free(output.data);
 }

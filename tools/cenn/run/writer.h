@@ -16,8 +16,8 @@ typedef struct {
 void writer_open(Writer *writer, const RunRequest *request);
 
 /* Turns the state into the output, unless the file is to hold the state. */
-void write_result(const Writer *writer, const cenn_plane *state);
-void write_frame(Writer *writer, const cenn_plane *state);
+void write_result(const Writer *writer, const Link *link, const cenn_plane *state);
+void write_frame(Writer *writer, const Link *link, const cenn_plane *state);
 void writer_close(Writer *writer);
 
 #endif

@@ -20,6 +20,25 @@
 #define WHITE .boundary = {CENN_BOUNDARY_FIXED, -1}
 #define ZERO_FLUX .boundary = {CENN_BOUNDARY_ZERO_FLUX, 0}
 
+#define ON(neighbour_signal, centre_signal) \
+    .neighbour = CENN_SIGNAL_##neighbour_signal, .centre = CENN_SIGNAL_##centre_signal
+#define WEIGHTS(centre, edge, corner) {(double[])RING(centre, edge, corner), CENN_F64, 3, 3, 3}
+#define AROUND(weight) WEIGHTS(0, weight, weight)
+#define ALONE(weight) {(double[]){weight}, CENN_F64, 1, 1, 1}
+#define LINK(from, into, weights) {weights, ON(OUTPUT, NONE), .source = (from), .to = (into)}
+#define F(kind, ...) \
+    .f = {CENN_FUNCTION_##kind, sizeof((double[]){__VA_ARGS__}) / sizeof(double) / 2, \
+          (double[]){__VA_ARGS__}}
+#define TERMS(...) \
+    .terms = (cenn_term[]){__VA_ARGS__}, \
+    .term_count = sizeof((cenn_term[]){__VA_ARGS__}) / sizeof(cenn_term)
+#define SECOND_LAYER(bias) .later_count = 1, .later = {{.z = (bias)}}
+
+/* x moves until as many neighbours lie above it as the bias asks for. */
+#define RANK_FILTER(bias) \
+    3, CENTRE(1), {0}, bias, START_AT_IMAGE, ZERO_FLUX, .time = 3, .step = 0.002, \
+    TERMS({AROUND(0.5), ON(INPUT, STATE), F(STEPS, 0, -1, 2.5, 1)})
+
 static const Template templates[] = {
     {"edge", "black pixels that touch a white one",
      3, CENTRE(1), RING(8, -1, -1), -1, WHITE},
@@ -73,6 +92,38 @@ static const Template templates[] = {
      5, HALFTONE_5(1.05, -1), HALFTONE_5(0.81, 1), 0, START_AT_IMAGE, WHITE},
     {"smooth", "smooths outlines by majority; the result depends on --step",
      3, RING(2, 1, 1), {0}, 0, START_AT_IMAGE, WHITE},
+    {"xor", "black where the image and the state differ",
+     3, {0}, {0}, 0, START_AT_SECOND_IMAGE, WHITE, .time = 1, .method = CENN_METHOD_DISCRETE,
+     TERMS({ALONE(1), ON(INPUT, OUTPUT), F(LINES, -2, 1, 0, -1, 2, 1)})},
+    {"median", "the median of nine grey pixels", RANK_FILTER(0)},
+    {"grey-erode", "the lightest of nine grey pixels", RANK_FILTER(-4)},
+    {"grey-dilate", "the darkest of nine grey pixels", RANK_FILTER(4)},
+    {"global-min", "the lightest grey spreads over the whole image",
+     3, CENTRE(1), {0}, 0, START_AT_IMAGE, ZERO_FLUX,
+     TERMS({AROUND(0.25), ON(OUTPUT, OUTPUT), F(LINES, -3, -3, 0, 0, 3, 0)})},
+    {"global-max", "the darkest grey spreads over the whole image",
+     3, CENTRE(1), {0}, 0, START_AT_IMAGE, ZERO_FLUX, .step = 0.5,
+     TERMS({AROUND(1), ON(OUTPUT, OUTPUT), F(LINES, -1, 0, 0, 0, 1, 0.125)})},
+    {"gradient", "half of the mean difference from the neighbours, where 0 is mid-grey",
+     3, {0}, {0}, 0, ZERO_FLUX,
+     TERMS({AROUND(0.0625), ON(INPUT, INPUT), F(LINES, -3, 3, 0, 0, 3, 3)})},
+    {"local-max", "black where no neighbour is darker",
+     3, CENTRE(3), {0}, -7, WHITE,
+     TERMS({AROUND(1), ON(INPUT, INPUT), F(STEPS, 0.01, 1, 2.5, -1)})},
+    {"life", "two layers; Life's next generation is black in the first and white in the second",
+     3, CENTRE(1), RING(0, -1, -1), -1, WHITE, SECOND_LAYER(-4),
+     TERMS(LINK(1, 1, ALONE(1)), {WEIGHTS(-1, -1, -1), ON(INPUT, NONE), .to = 1})},
+    {"delayed-cell", "lone cells that oscillate; under a delay below 1.209 they would come to rest",
+     3, {0}, {0}, 0, START_AT_VALUE, 0.1, .time = 200, .step = 0.01,
+     TERMS({ALONE(-2), ON(OUTPUT, NONE), .delay = 1.5})},
+    {"turing", "two layers that grow stripes from any unevenness; a longer --time sharpens them",
+     3, RING(1, 0.25, 0), {0}, 0, START_AT_IMAGE, .boundary = {CENN_BOUNDARY_PERIODIC, 0},
+     .time = 10, .step = 0.05, SECOND_LAYER(0),
+     TERMS(LINK(1, 0, ALONE(-2)), LINK(0, 1, ALONE(2)), LINK(1, 1, WEIGHTS(-18, 4, 0)))},
+    {"spiral", "two layers whose waves curl into spirals, with a period of about 15",
+     3, RING(1.3, 0.1, 0), {0}, -0.3, START_AT_IMAGE, ZERO_FLUX,
+     .time = 100, .step = 0.1, SECOND_LAYER(0.3),
+     TERMS(LINK(1, 0, ALONE(-1)), LINK(0, 1, ALONE(1)), LINK(1, 1, WEIGHTS(1.3, 0.1, 0)))},
 };
 // clang-format on
 
@@ -90,5 +141,9 @@ Template template_find(const char *name_or_path)
         access(name_or_path, F_OK) != 0)
         fail_usage("'%s' is neither a file nor a built-in template; 'cenn templates' lists those",
                    name_or_path);
-    return template_read(name_or_path);
+    const char *colon = strrchr(name_or_path, ':');
+    const size_t length = colon && access(name_or_path, F_OK) != 0 ? (size_t)(colon - name_or_path)
+                                                                   : strlen(name_or_path);
+    const bool library = length > 2 && strncasecmp(name_or_path + length - 2, ".m", 2) == 0;
+    return library ? template_read_matcnn(name_or_path, length) : template_read(name_or_path);
 }

@@ -32,7 +32,7 @@ typedef struct {
     double tau;
     size_t later_count, term_count;
     TemplateLayer later[CENN_MAX_SYSTEM_LAYERS - 1]; /* the fields above are the first layer's */
-    const cenn_term *terms;                   /* with weights and maps in f64, and without gaps */
+    const cenn_term *terms; /* with weights and maps in f64, and without gaps */
     cenn_method method;
     cenn_output output;
     bool has_sides; /* and `boundary` is then above and below */
@@ -70,10 +70,20 @@ static inline void template_set_layer(Template *t, size_t m, TemplateLayer layer
 /* NULL past the last. */
 const Template *builtin_template(size_t index);
 
-/* The built-in template of that name in any letter case, or else the file. */
+/* The built-in template of that name in any letter case, or else the file, or FILE.m:NAME. */
 Template template_find(const char *name_or_path);
 
 Template template_read(const char *path);
+
+/* The path is the first `path_length` bytes; a colon and the template's name follow. */
+Template template_read_matcnn(const char *path_and_name, size_t path_length);
+
+/* For what those three return. */
+void template_free(const Template *template);
+
+/* In the order of their enumerations, and ended by NULL. "" stands for none. */
+extern const char *const signal_names[], *const function_names[], *const method_names[],
+                                                                      *const output_names[];
 
 /* What `cenn templates NAME` prints, and template_read reads back exactly. The caller frees it. */
 char *template_text(const Template *template);

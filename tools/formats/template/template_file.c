@@ -1,274 +1,301 @@
 /* Candy's .tem files, CNNSim's and cenn's own, which are all keywords followed by numbers. */
-#include <float.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
-#include "tools/formats/error.h"
-#include "tools/formats/input.h"
-#include "tools/formats/number.h"
-#include "tools/formats/template/template.h"
+#include "tools/formats/template/term_syntax.h"
 
-#define SEPARATORS " \t\f\v:=;[]()"
-
-enum {
-    MAX_TAPS = CENN_MAX_K * CENN_MAX_K,
-    MAX_FILE_BYTES = 1 << 20
-};
+/* Steps that hold x in place make it chatter, and it never settles. This is MatCNN's time. */
+#define CHATTER_TIME 5
 
 typedef enum {
-    RADIUS,
+    /* Each of these may come once a layer, */
     FEEDBACK,
     CONTROL,
     CURRENT,
-    BOUNDARY,
     STATE,
+    TAU,
+    /* these once a file, */
+    LAYERS,
+    BOUNDARY,
+    SIDES,
     TIME,
-    PART_COUNT
-} PartName;
-
-typedef struct {
-    size_t line, count; /* line 0: absent */
-    double numbers[MAX_TAPS];
-} Part;
-
-typedef struct {
-    Input input;
-    Template template;
-    Part parts[PART_COUNT], *open;
-} Parser;
-
-#define FAIL_AT(parser, line, format, ...) \
-    fail("%s:%zu: " format, (parser)->input.path, line, __VA_ARGS__)
-#define FAIL_HERE(parser, ...) FAIL_AT(parser, (parser)->input.line_number, __VA_ARGS__)
+    STEP,
+    METHOD,
+    OUTPUT,
+    /* and these any number of times. */
+    NEEDS,
+    RADIUS,
+    LAYER,
+    TERM,
+    DELAY,
+    DELAYED_FEEDBACK,
+    DELAYED_CONTROL,
+    NONLIN_FEEDBACK,
+    NONLIN_CONTROL,
+    NONLIN_D,
+    KEYWORD_COUNT
+} Keyword;
 
 /* The first word of each is the one that messages use. */
-static const char *const part_names[PART_COUNT][4] = {
-    [RADIUS] = {"neighborhood", "neighbourhood"},
+static const char *const keywords[KEYWORD_COUNT][3] = {
     [FEEDBACK] = {"feedback", "A"},
     [CONTROL] = {"control", "B"},
     [CURRENT] = {"current", "Z"},
-    [BOUNDARY] = {"boundary", "C"},
     [STATE] = {"state"},
+    [TAU] = {"tau"},
+    [LAYERS] = {"layers", "nrlayers"},
+    [BOUNDARY] = {"boundary", "C"},
+    [SIDES] = {"sides"},
     [TIME] = {"time"},
+    [STEP] = {"step"},
+    [METHOD] = {"method"},
+    [OUTPUT] = {"output"},
+    [NEEDS] = {"needs"},
+    [RADIUS] = {"neighborhood", "neighbourhood"},
+    [LAYER] = {"layer"},
+    [TERM] = {"term"},
+    [DELAY] = {"delay"},
+    [DELAYED_FEEDBACK] = {"delayed_feedback"},
+    [DELAYED_CONTROL] = {"delayed_control"},
+    [NONLIN_FEEDBACK] = {"nonlin_feedback"},
+    [NONLIN_CONTROL] = {"nonlin_control"},
+    [NONLIN_D] = {"nonlin_d"},
 };
 
-static bool is_one_of(const char *word, const char *const words[])
+typedef struct {
+    Words words;
+    Template template;
+    Keyword keyword; /* that is being read, */
+    Place at;        /* and where it stands */
+    size_t layer, k; /* k is 0 until a neighborhood is given */
+    double delay;    /* likewise negative */
+    Place lone_tap;  /* of a 1×1 matrix that still needs its neighborhood */
+    size_t lines[CENN_MAX_SYSTEM_LAYERS][KEYWORD_COUNT];
+} Parser;
+
+static const char *name_of(const Parser *p)
 {
-    for (; *words; words++)
-        if (strcasecmp(word, *words) == 0)
-            return true;
-    return false;
+    return keywords[p->keyword][0];
 }
 
-#define IS_ONE_OF(word, ...) is_one_of(word, (const char *const[]){__VA_ARGS__, NULL})
-
-bool parse_boundary(const char *text, cenn_boundary *boundary)
+/* `named` counts the words that were taken in place of a number. */
+static double single_number(Parser *p, size_t named)
 {
-    double level;
-    if (IS_ONE_OF(text, "zero-flux", "zeroflux", "zero_flux", "neumann"))
-        *boundary = (cenn_boundary){CENN_BOUNDARY_ZERO_FLUX, 0};
-    else if (IS_ONE_OF(text, "periodic", "torus", "toroidal"))
-        *boundary = (cenn_boundary){CENN_BOUNDARY_PERIODIC, 0};
-    else if (parse_number(text, &level) && fabs(level) <= FLT_MAX)
-        *boundary = (cenn_boundary){CENN_BOUNDARY_FIXED, level};
+    double numbers[MAX_TAPS] = {0};
+    const size_t count = named + take_numbers(&p->words, numbers);
+    if (count != 1)
+        FAIL_AT(p->at, "%s needs one value, not %zu", name_of(p), count);
+    return numbers[0];
+}
+
+static double positive_number(Parser *p)
+{
+    const double number = single_number(p, 0);
+    if (number <= 0)
+        FAIL_AT(p->at, "%s must be above 0, not %g", name_of(p), number);
+    return number;
+}
+
+static size_t whole_number(Parser *p, int low, int high)
+{
+    const double number = single_number(p, 0);
+    if (number != floor(number) || number < low || number > high)
+        FAIL_AT(p->at, "the %s must be a whole number from %d to %d", name_of(p), low, high);
+    return (size_t)number;
+}
+
+static int named_value(Parser *p, const char *const names[], const char *list)
+{
+    const int value = take_name(&p->words, names);
+    if (value < 0)
+        FAIL_AT(p->at, "%s takes %s", name_of(p), list);
+    return value;
+}
+
+static cenn_boundary read_boundary(Parser *p)
+{
+    Words *words = &p->words;
+    cenn_boundary boundary = {CENN_BOUNDARY_FIXED, 0};
+    (void)TAKE_WORD(words, "fixed", "constant");
+    const bool named = words->word && parse_boundary(words->word, &boundary) && boundary.kind;
+    if (named)
+        next_word(words);
+    boundary.value = single_number(p, named);
+    return boundary;
+}
+
+/* Without a neighborhood, the count of taps gives the size. */
+static void read_matrix(Parser *p, cenn_term term)
+{
+    double taps[MAX_TAPS];
+    const size_t count = take_numbers(&p->words, taps), root = (size_t)sqrt((double)count);
+    const size_t k = p->k ? p->k : root % 2 && root * root == count ? root : 3;
+    if (count != k * k)
+        FAIL_AT(p->at, "%s (%s) needs %zu numbers, not %zu", name_of(p),
+                term.neighbour == CENN_SIGNAL_INPUT ? "B" : "A", k * k, count);
+    if (k == 1 && !p->k)
+        p->lone_tap = p->at;
+    term.weights = cenn_plane_f64(taps, k, k, (ptrdiff_t)k);
+    if (term.source + term.to == 0 && term.delay == 0)
+        template_add_taps(&p->template, term.neighbour, taps, k);
     else
-        return false;
-    return true;
+        template_add_term(&p->template, term, p->at);
 }
 
-static bool is_fixed(const char *word)
+static void read_weights(Parser *p)
 {
-    return IS_ONE_OF(word, "fixed", "constant");
+    const Keyword key = p->keyword;
+    const bool input = key == CONTROL || key == DELAYED_CONTROL || key == NONLIN_CONTROL;
+    cenn_term term = {.neighbour = input ? CENN_SIGNAL_INPUT : CENN_SIGNAL_OUTPUT, .to = p->layer};
+    term.source = TAKE_WORD(&p->words, "from") ? take_layer(&p->words, &p->template) : p->layer;
+    if (key == DELAYED_FEEDBACK || key == DELAYED_CONTROL) {
+        if (p->delay < 0)
+            FAIL_AT(p->at, "%s needs a delay before it", name_of(p));
+        term.delay = p->delay;
+    }
+    if (key == NONLIN_D)
+        read_d_matrix(&p->words, &p->template, term, p->k ? p->k : 3);
+    else if (key == NONLIN_FEEDBACK || key == NONLIN_CONTROL)
+        read_lettered_matrix(&p->words, &p->template, term, p->k ? p->k : 3);
+    else
+        read_matrix(p, term);
 }
 
-/* "Input:P, IniState:1, Boundary:Fixed(0)". As it is a comment, what is unclear only warns. */
-static void read_setting(Parser *parser, char *setting)
+static void read_layer_setting(Parser *p)
 {
-    Template *template = &parser->template;
-    const char *input = "P";
-    for (char *next, *item = strtok_r(setting, ",", &next); item;
-         item = strtok_r(NULL, ",", &next)) {
-        char *rest;
-        const char *key = strtok_r(item, SEPARATORS, &rest);
-        const char *value = key ? strtok_r(NULL, SEPARATORS, &rest) : NULL;
-        if (!value)
-            continue;
-        if (IS_ONE_OF(key, "Input")) {
-            input = value;
-        } else if (IS_ONE_OF(key, "IniState") && !parser->parts[STATE].line &&
-                   !parse_number(value, &template->start_value)) {
-            double unused;
-            const bool no_input =
-                parse_number(input, &unused) || IS_ONE_OF(input, "arbitrary", "none");
-            template->start_value = 0;
-            template->start = IS_ONE_OF(value, "arbitrary") ? START_AT_VALUE
-                              : no_input || IS_ONE_OF(value, input, "input")
-                                  ? START_AT_IMAGE
-                                  : START_AT_SECOND_IMAGE;
-        } else if (IS_ONE_OF(key, "Boundary") && !parser->parts[BOUNDARY].line) {
-            const char *level = is_fixed(value) ? strtok_r(NULL, SEPARATORS, &rest) : value;
-            if (level && !parse_boundary(level, &template->boundary) &&
-                !IS_ONE_OF(level, "arbitrary"))
-                warn("%s:%zu: ignoring the boundary '%.40s'", parser->input.path,
-                     parser->input.line_number, level);
-        }
+    TemplateLayer layer = template_layer(&p->template, p->layer);
+    if (p->keyword == CURRENT) {
+        layer.z = single_number(p, 0);
+    } else if (p->keyword == TAU) {
+        layer.tau = positive_number(p);
+    } else {
+        layer.start =
+            (Start)(1 + take_name(&p->words, (const char *[]){"input", "required", NULL}));
+        layer.start_value = single_number(p, layer.start != START_AT_VALUE);
+    }
+    template_set_layer(&p->template, p->layer, layer);
+}
+
+static void read_run_setting(Parser *p)
+{
+    Template *t = &p->template;
+    switch (p->keyword) {
+    case LAYERS:
+        t->later_count = whole_number(p, 1, CENN_MAX_SYSTEM_LAYERS) - 1;
+        break;
+    case BOUNDARY:
+        t->boundary = read_boundary(p);
+        break;
+    case SIDES:
+        t->has_sides = true;
+        t->sides = read_boundary(p);
+        break;
+    case TIME:
+        t->time = TAKE_WORD(&p->words, "settled") ? 0 : positive_number(p);
+        break;
+    case STEP:
+        t->step = positive_number(p);
+        break;
+    case METHOD:
+        t->method =
+            (cenn_method)named_value(p, method_names, "euler, rk4, discrete or discrete-sign");
+        break;
+    case OUTPUT:
+        t->output = (cenn_output)named_value(p, output_names, "clamp, full-range, sign or tanh");
+        break;
+    default:
+        *(named_value(p, (const char *[]){"bias-map", "mask", NULL}, "bias-map or mask")
+              ? &t->needs_mask
+              : &t->needs_bias_map) = true;
     }
 }
 
-static void refuse_unsupported(const Parser *parser, const char *word)
+static void read_item(Parser *p)
 {
-    const char *name = IS_ONE_OF(word, "from")  ? "feedback from"
-                       : IS_ONE_OF(word, "new") ? "new template"
-                                                : word;
-    if (name != word ||
-        IS_ONE_OF(word, "nrlayers", "layer", "nonlin_feedback", "nonlin_control", "nonlin_d",
-                  "delay", "delayed_feedback", "delayed_control", "label", "loop"))
-        FAIL_HERE(parser, "'%s' is not supported: cenn runs a single linear layer", name);
-}
-
-static void add_number(Parser *parser, const char *word, double number)
-{
-    Part *part = parser->open;
-    if (!part)
-        FAIL_HERE(parser, "the number %.40s follows no keyword", word);
-    if (fabs(number) > FLT_MAX)
-        FAIL_HERE(parser, "%.40s is too large", word);
-    if (part->count == MAX_TAPS)
-        FAIL_HERE(parser, "a template is larger than the limit of %dx%d", CENN_MAX_K, CENN_MAX_K);
-    part->numbers[part->count++] = number;
-}
-
-/* A word that stands in for the open part's number. */
-static bool read_named_value(Parser *parser, const char *word)
-{
-    Template *template = &parser->template;
-    if (parser->open == &parser->parts[STATE] && IS_ONE_OF(word, "input", "required")) {
-        template->start = IS_ONE_OF(word, "input") ? START_AT_IMAGE : START_AT_SECOND_IMAGE;
-        return true;
+    Words *words = &p->words;
+    if (p->keyword == RADIUS) {
+        const bool first = !p->k;
+        p->k = 2 * whole_number(p, 0, CENN_MAX_K / 2) + 1;
+        p->lone_tap.line *= !first || p->k > 1;
+    } else if (p->keyword == LAYER) {
+        p->layer = take_layer(words, &p->template);
+        if (IS_ONE_OF(words->word, "-")) /* before its name */
+            skip_line(words);
+    } else if (p->keyword == TERM) {
+        read_term(words, &p->template, p->layer);
+    } else if (p->keyword == DELAY) {
+        p->delay = take_delay(words);
+    } else if (p->keyword <= CONTROL || p->keyword > DELAY) {
+        read_weights(p);
+    } else if (p->keyword <= TAU) {
+        read_layer_setting(p);
+    } else {
+        read_run_setting(p);
     }
-    return (parser->open == &parser->parts[TIME] && IS_ONE_OF(word, "settled")) ||
-           (parser->open == &parser->parts[BOUNDARY] && parse_boundary(word, &template->boundary));
 }
 
-/* `rest` is what follows on the line. */
-static void read_word(Parser *parser, const char *word, const char *rest)
+static void take_keyword(Parser *p)
 {
-    double number;
-    if (parse_number(word, &number)) {
-        add_number(parser, word, number);
+    Words *words = &p->words;
+    p->at = words->at;
+    if (IS_ONE_OF(words->word, "new", "template", "label", "loop"))
+        FAIL_AT(p->at,
+                "'%s' is not supported: give each template of a program its own file, and name "
+                "them in a row to 'cenn run'",
+                IS_ONE_OF(words->word, "label", "loop") ? words->word : "new template");
+    for (p->keyword = 0; !is_one_of(words->word, keywords[p->keyword]);)
+        if (++p->keyword == KEYWORD_COUNT)
+            refuse_word(words);
+    const char *name = keywords[p->keyword][!IS_ONE_OF(words->word, name_of(p))];
+    next_word(words);
+    size_t *line = &p->lines[p->keyword < LAYERS ? p->layer : 0][p->keyword];
+    if (p->keyword <= CONTROL && IS_ONE_OF(words->word, "from"))
         return;
+    if (*line && p->keyword < NEEDS)
+        FAIL_AT(p->at, "'%s' was already given on line %zu", name, *line);
+    *line = p->at.line;
+}
+
+static void apply_header(Parser *p)
+{
+    Template *t = &p->template;
+    const Header *header = &p->words.header;
+    t->start_unknown = !header->has_start && !template_uses_input(t);
+    for (size_t m = 0; m < template_layers(t); m++) {
+        const TemplateLayer own = template_layer(t, m);
+        t->start_unknown &= !p->lines[m][STATE];
+        if (!p->lines[m][STATE])
+            template_set_layer(t, m,
+                               (TemplateLayer){own.z, own.tau, header->start, header->start_value});
     }
-    if (parser->open == &parser->parts[BOUNDARY] && is_fixed(word))
-        return;
-    if (read_named_value(parser, word)) {
-        add_number(parser, word, NAN);
-        return;
-    }
-    refuse_unsupported(parser, word);
-    for (PartName p = 0; p < PART_COUNT; p++) {
-        if (!is_one_of(word, part_names[p]))
-            continue;
-        if (p == FEEDBACK && strncasecmp(rest + strspn(rest, SEPARATORS), "from", 4) == 0)
-            refuse_unsupported(parser, "from");
-        if (parser->parts[p].line)
-            FAIL_HERE(parser, "'%s' was already given on line %zu", word, parser->parts[p].line);
-        parser->open = &parser->parts[p];
-        parser->open->line = parser->input.line_number;
-        return;
-    }
-    FAIL_HERE(parser, "'%.40s' is neither a keyword nor a number%s", word,
-              strchr(word, ',') ? "; write decimals with a point, and split numbers by spaces"
-                                : "");
-}
-
-/* False after DOS's end-of-file byte. */
-static bool read_line(Parser *parser, char *line)
-{
-    char *end_of_file = strchr(line, '\x1a'), *rest;
-    if (end_of_file)
-        *end_of_file = '\0';
-    char *comment = line + strcspn(line, "%#"), *text = comment + strspn(comment, "%# \t");
-    const bool is_setting = strncasecmp(text, "Setting", 7) == 0;
-    *comment = '\0';
-    for (const char *word = strtok_r(line, SEPARATORS, &rest); word && !IS_ONE_OF(word, "comment");
-         word = strtok_r(NULL, SEPARATORS, &rest))
-        read_word(parser, word, rest ? rest : "");
-    if (is_setting)
-        read_setting(parser, text + strcspn(text, SEPARATORS));
-    return !end_of_file;
-}
-
-static double single_number(const Parser *parser, PartName name)
-{
-    const Part *part = &parser->parts[name];
-    if (part->line && part->count != 1)
-        FAIL_AT(parser, part->line, "%s needs one value, not %zu", part_names[name][0],
-                part->count);
-    return part->numbers[0];
-}
-
-/* Without a radius, the count of taps gives the size. */
-static size_t template_size(const Parser *parser)
-{
-    const Part *parts = parser->parts;
-    const double radius = single_number(parser, RADIUS);
-    if (radius != floor(radius) || radius < 0 || 2 * radius + 1 > CENN_MAX_K)
-        FAIL_AT(parser, parts[RADIUS].line, "the neighborhood must be a whole number from 0 to %d",
-                CENN_MAX_K / 2);
-    if (parts[RADIUS].line)
-        return 2 * (size_t)radius + 1;
-    const size_t count = parts[parts[FEEDBACK].line ? FEEDBACK : CONTROL].count;
-    for (size_t k = 5; k <= CENN_MAX_K; k += 2)
-        if (k * k == count)
-            return k;
-    return 3;
-}
-
-/* NaN unless the part holds a number. */
-static double given_number(const Parser *parser, PartName name)
-{
-    return parser->parts[name].line ? single_number(parser, name) : NAN;
-}
-
-static void take_run_settings(Parser *parser)
-{
-    Template *template = &parser->template;
-    const double level = given_number(parser, BOUNDARY), state = given_number(parser, STATE),
-                 time = given_number(parser, TIME);
-    if (!isnan(level))
-        template->boundary = (cenn_boundary){CENN_BOUNDARY_FIXED, level};
-    if (!isnan(state)) {
-        template->start = START_AT_VALUE;
-        template->start_value = state;
-    }
-    if (time <= 0)
-        FAIL_AT(parser, parser->parts[TIME].line, "time must be above 0 or 'settled', not %g",
-                time);
-    template->time = isnan(time) ? 0 : time;
+    if (!p->lines[0][BOUNDARY])
+        t->boundary = header->boundary;
+    if (!p->lines[0][METHOD] && header->discrete)
+        t->method = CENN_METHOD_DISCRETE;
+    t->needs_bias_map |= header->needs_bias_map;
+    t->needs_mask |= header->needs_mask;
+    for (size_t n = 0; n < t->term_count && p->lines[0][NONLIN_D] && !p->lines[0][TIME]; n++)
+        if (t->terms[n].centre == CENN_SIGNAL_STATE && t->terms[n].f.kind != CENN_FUNCTION_LINES)
+            t->time = CHATTER_TIME;
 }
 
 Template template_read(const char *path)
 {
-    Parser parser = {.template = {.name = path, .result = "from a file"}};
-    input_open(&parser.input, path);
-    parser.input.byte_limit = MAX_FILE_BYTES;
-    for (char *line; (line = input_line(&parser.input)) && read_line(&parser, line);)
-        continue;
-    if (!parser.open)
-        fail("%s: holds no template", parser.input.path);
-
-    Template *template = &parser.template;
-    const size_t k = template->k = template_size(&parser);
-    for (PartName p = FEEDBACK; p <= CONTROL; p++) {
-        const Part *part = &parser.parts[p];
-        if (part->line && part->count != k * k)
-            FAIL_AT(&parser, part->line, "%s (%s) needs %zu numbers, not %zu", part_names[p][0],
-                    part_names[p][1], k * k, part->count);
-        memcpy(p == FEEDBACK ? template->a : template->b, part->numbers, sizeof part->numbers);
+    Parser p = {.template = {.name = path, .result = "from a file"}, .delay = -1};
+    template_guard(&p.template);
+    words_open(&p.words, path);
+    if (!p.words.word)
+        fail("%s: holds no template", p.words.at.path);
+    while (p.words.word) {
+        take_keyword(&p);
+        read_item(&p);
     }
-    template->z = single_number(&parser, CURRENT);
-    take_run_settings(&parser);
-    input_close(&parser.input);
-    return *template;
+    if (p.lone_tap.line)
+        FAIL_AT(p.lone_tap, "%s", "a matrix needs 9 numbers, not 1, unless the neighborhood is 0");
+    if (!p.template.k)
+        p.template.k = p.k ? p.k : 3;
+    apply_header(&p);
+    input_close(&p.words.input);
+    unguard(&p.template);
+    return p.template;
 }

@@ -25,6 +25,7 @@ from ._images import read_image, write_image
 from ._kernels import Gradients, activate, correlate, layer_backward, layer_forward
 from ._native import DivergedError, isa, isas, select_isa, version
 from ._templates import Template, run, template, templates
+from ._terms import Term, lines, steps
 
 # The estimators load on first use, and stay out of __all__, so that scikit-learn is optional.
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ __all__ = [
     "Perceptron",
     "Simulation",
     "Template",
+    "Term",
     "activate",
     "adatron",
     "committee_outputs",
@@ -64,12 +66,14 @@ __all__ = [
     "isas",
     "layer_backward",
     "layer_forward",
+    "lines",
     "madatron_step",
     "prime_vectors",
     "read_image",
     "run",
     "select_isa",
     "simulate",
+    "steps",
     "template",
     "templates",
     "train_committee",

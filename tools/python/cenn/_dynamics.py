@@ -1,8 +1,8 @@
-"""The network in time: dx/dt = −x + A ⋆ σ(x) + B ⋆ u + z."""
+"""The network in time: dx/dt = −x + A ⋆ σ(x) + B ⋆ u + z, and any more terms and layers."""
 
 import warnings
 from dataclasses import dataclass
-from typing import Callable
+from typing import Any, Callable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +10,20 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arguments import choice, whole
 from ._images import holds_levels
-from ._kernels import activate
+from ._kernels import activate, correlate
 from ._planes import Array, BoundaryLike, check_out, deliver, grid, real_array
+from ._terms import (
+    Term,
+    apply_term,
+    by_layer,
+    has_entries,
+    is_square,
+    needs_terms,
+    split,
+    system_of,
+)
 
-_METHODS = ("euler", "rk4", "discrete", "discrete-sign")
+METHODS = ("euler", "rk4", "discrete", "discrete-sign")
 _UNTIL_SETTLED = -1.0
 
 
@@ -43,11 +53,13 @@ def drive(
     """B ⋆ u + z, for `derivative`. `z` is a number or a map."""
     inputs = grid("u", u)
     bias, bias_map = _number_or_map("z", z, inputs)
-    if bias_map is None:
+    if bias_map is None and not needs_terms(B, boundary):
         return _native.drive("u", inputs, "B", B, bias, boundary, out)
     if out is not None:
         check_out(out, inputs)
-    return deliver(drive(inputs, B, 0, boundary=boundary) + bias_map, out)
+    return deliver(
+        correlate(inputs, B, boundary=boundary) + (bias if bias_map is None else bias_map), out
+    )
 
 
 def derivative(
@@ -58,8 +70,29 @@ def derivative(
     boundary: BoundaryLike = 0.0,
     out: Array | None = None,
 ) -> Array:
-    """dx/dt = −x + A ⋆ clamp(x, −1, 1) + drive."""
-    return _native.derivative(x, drive, A, boundary, out)
+    """dx/dt = −x + A ⋆ clamp(x, −1, 1) + drive. A and the boundary are as in `correlate`."""
+    try:
+        return _native.derivative(x, drive, A, boundary, out)
+    except (TypeError, ValueError):  # asking first would slow down the usual call
+        if not needs_terms(A, boundary):
+            raise
+    return apply_term(Term(A), x, drive, boundary, out)
+
+
+def _first_state(state: Any, like: Array) -> Array:
+    array = np.asarray(state)
+    _warn_of_levels("state", array, 4)
+    level, start = _number_or_map("state", array, like)
+    return np.full(like.shape, level, like.dtype) if start is None else start.copy()
+
+
+def _warn_of_levels(name: str, image: Any, depth: int) -> None:
+    if holds_levels(image):
+        warnings.warn(
+            f"{name} holds {image.dtype} levels, which simulate takes as they are, where black "
+            "is +1 and white is -1; cenn.run converts such images",
+            stacklevel=depth,
+        )
 
 
 def simulate(
@@ -68,7 +101,7 @@ def simulate(
     B: ArrayLike,
     z: ArrayLike,
     *,
-    state: ArrayLike = 0.0,
+    state: ArrayLike | Sequence[ArrayLike] = 0.0,
     boundary: BoundaryLike = 0.0,
     method: str = "euler",
     step: float | None = None,
@@ -79,6 +112,10 @@ def simulate(
     max_time: float | None = None,
     on_frame: Callable[[Array, float], object] | None = None,
     frame_steps: int = 1,
+    terms: Sequence[Term] = (),
+    tau: float | Sequence[float] = 1.0,
+    output: str = "clamp",
+    bias_map: ArrayLike | None = None,
     out: Array | None = None,
 ) -> Simulation:
     """Runs to `time`, or until every |dx/dt| is below `tolerance`.
@@ -89,6 +126,10 @@ def simulate(
     after every `frame_steps` steps, and the last. `threads=0` uses all that are allowed. `out`
     receives the final state.
 
+    `terms` add to A and B, which are the first layer's, as `bias_map` is. `z`, `tau` and `state` may
+    have an entry for each layer, and several layers give results with a layer axis first. `output`
+    is "clamp", "full-range", "sign" or "tanh".
+
     Without a `step` it takes 0.25, or less where A needs that, and the result's `step` says which.
     It warns of a step that may be unstable, and raises DivergedError if the state overflows. It
     warns once a run without a `time` looks periodic, and ends it unless there is a `max_time`.
@@ -96,38 +137,49 @@ def simulate(
     Black is +1 and white is −1. Bool and unsigned images are taken as they are, with a warning;
     `run` converts them.
     """
-    u, state = np.asarray(u), np.asarray(state)
-    for name, image in ("u", u), ("state", state):
-        if holds_levels(image):
-            warnings.warn(
-                f"{name} holds {image.dtype} levels, which simulate takes as they are, where black "
-                "is +1 and white is -1; cenn.run converts such images",
-                stacklevel=2,
-            )
+    u = np.asarray(u)
+    _warn_of_levels("u", u, 3)
     inputs = grid("u", u)
-    bias, bias_map = _number_or_map("z", z, inputs)
-    level, start = _number_or_map("state", state, inputs)
-    x = np.full(inputs.shape, level, inputs.dtype) if start is None else start.copy()
+    if not (isinstance(z, (int, float)) or has_entries(z)):
+        z, own_map = _number_or_map("z", z, inputs)
+        if own_map is not None:
+            bias_map = own_map if bias_map is None else own_map + grid("bias_map", bias_map, inputs)
+    if np.ndim(A) in (2, 4) and not is_square(A):
+        terms, A = [Term(A), *terms], [[0]]
+    if np.ndim(B) in (2, 4) and not is_square(B):
+        terms, B = [Term(B, "u"), *terms], [[0]]
+    ends, sides = split(boundary)
+    usual = not terms and sides is None and output == "clamp" and not has_entries(state)
+    if usual and isinstance(z, (int, float)) and isinstance(tau, float) and tau == 1:
+        bias, system, x = z, None, _first_state(state, inputs)
+    else:
+        biases, taus, starts = by_layer(terms, z=z, tau=tau, state=state)
+        bias, system = 0, system_of(terms, biases, taus, output, sides, inputs)
+        x = np.stack([_first_state(start, inputs) for start in starts])
+        x = x if len(x) > 1 else x[0]
     if out is not None:
-        check_out(out, inputs)
+        check_out(out, x)
     if not (all(t is None or t > 0 for t in (step, max_time)) and (time is None or time >= 0)):
         raise ValueError("step and max_time must be positive, and time 0 or more")
 
-    kind = choice("method", method, _METHODS)
+    stack = x.reshape(-1, x.shape[-1])
+    kind = choice("method", method, METHODS)
     reached, settled, steps, taken = _native.simulate(
-        (inputs, x, A, B, bias_map, frozen),
+        (inputs, stack, A, B, bias_map, frozen),
         bias,
-        boundary,
+        ends,
         kind,
         step or 0,
         _UNTIL_SETTLED if time is None else time,
         max_time or 0,
         tolerance,
         whole("threads", threads, high=1024),
-        on_frame,
+        on_frame and (lambda frame, now: on_frame(frame.reshape(x.shape), now)),
         whole("frame_steps", frame_steps, low=1),
+        system,
     )
-    output = activate(x, activation="sign" if _METHODS[kind] == "discrete-sign" else "pwl")
-    result = Simulation(deliver(x, out), output, reached, settled, steps)
+    cell = "sign" if METHODS[kind] == "discrete-sign" else output.lower()
+    y = activate(stack, activation=cell if cell in ("sign", "tanh") else "pwl").reshape(x.shape)
+    result = Simulation(deliver(x, out), y, reached, settled, steps)
     vars(result)["step"] = taken
     return result

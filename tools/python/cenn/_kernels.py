@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._planes import Array, BoundaryLike
+from ._terms import Term, apply_term, needs_terms
 
 
 class Gradients(NamedTuple):
@@ -21,8 +22,16 @@ class Gradients(NamedTuple):
 def correlate(
     image: ArrayLike, template: ArrayLike, *, boundary: BoundaryLike = 0.0, out: Array | None = None
 ) -> Array:
-    """template ⋆ image. `boundary` is a number, "zero-flux" or "periodic"."""
-    return _native.drive("image", image, "template", template, 0.0, boundary, out)
+    """template ⋆ image. `boundary` is a number, "zero-flux" or "periodic", or a pair of these.
+
+    The template may be rectangular, or (H, W, rows, columns) with a matrix for each cell.
+    """
+    try:
+        return _native.drive("image", image, "template", template, 0.0, boundary, out)
+    except (TypeError, ValueError):  # asking first would slow down the usual call
+        if not needs_terms(template, boundary):
+            raise
+    return apply_term(Term(template, "x"), image, None, boundary, out)
 
 
 def activate(

@@ -68,8 +68,18 @@ def simulate(
     threads: int,
     on_frame: Callable[[Array, float], object] | None,
     frame_steps: int,
+    system: tuple[object, ...] | None,
     /,
 ) -> tuple[float, bool, int, float]: ...
+def evaluate(
+    x: Array,
+    u: Array | None,
+    drive: ArrayLike | None,
+    boundary: BoundaryLike,
+    system: tuple[object, ...],
+    as_sum: bool,
+    /,
+) -> Array: ...
 def madatron_step(
     patterns: Array, labels: _Ints, weights: Array, table: _Ints | None, q: float, /
 ) -> tuple[Array, int]: ...
@@ -107,11 +117,10 @@ def format_template(
     k: int,
     A: Array,
     B: Array,
-    z: float,
-    start: int,
-    level: float,
     boundary: BoundaryLike,
-    time: float,
+    system: tuple[object, ...],
+    starts: tuple[tuple[int, float], ...],
+    time_step_method_bias_map_mask: tuple[float, float, int, bool, bool],
     /,
 ) -> str: ...
 def write_file(path: bytes, text: str, /) -> None: ...

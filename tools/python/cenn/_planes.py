@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Array = NDArray[np.floating[Any]]
-BoundaryLike = float | str
+BoundaryLike = float | str | tuple[float | str, float | str]
 
 
 def _is_plane(array: Array) -> bool:

@@ -4,39 +4,110 @@ import itertools
 import json
 import textwrap
 import warnings
-from typing import Any, Literal
+from typing import Any, Iterable, Literal, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arguments import PathLike, file_name
-from ._dynamics import Simulation, simulate
+from ._arguments import PathLike, choice, file_name
+from ._dynamics import METHODS, Simulation, simulate
 from ._images import cells_of
-from ._planes import Array, BoundaryLike, grid, taps
+from ._planes import Array, BoundaryLike, check_out, deliver, grid, real_array, taps
+from ._terms import Term, by_layer, finite, function_of, has_entries, is_square, split, system_of
 
 State = float | Literal["input"] | None
 
 # As the command's JSON has them, in C's order.
 _STARTS: dict[str, State] = {"image": "input", "second image": None}
-_LARGEST = float(np.finfo(np.float32).max)
+
+
+def _number(name: str, value: Any, *, positive: bool = False) -> Any:
+    """Names and None pass."""
+    if value is None or isinstance(value, str):
+        return value and value.lower()
+    if np.ndim(value) or (positive and not value > 0):
+        raise ValueError(f"{name} must be a number{' above 0' * positive}, not {value}")
+    return float(finite(name, value))
+
+
+def _term_of(fields: dict[str, Any]) -> Term:
+    weights, maps, points = np.array(fields["weights"]), fields.pop("maps"), fields.pop("points")
+    if maps:
+        cells = np.reshape(maps, (*weights.shape, -1, len(maps[0])))
+        weights = cells.transpose(2, 3, 0, 1) * weights
+    return Term(**{**fields, "weights": weights, "f": points and function_of(fields["f"], points)})
+
+
+def _is_linear(term: Term, signal: str) -> bool:
+    extras = term.centre, term.f, term.times_v, term.source, term.to, term.delay
+    return term.neighbour == signal and is_square(term.weights) and not any(extras)
 
 
 class Template:
     """A network with its initial state, boundary and time. It never changes.
 
-    Get one from `cenn.template` or `Template.linear`. It prints as the file that `save` writes.
+    `terms` is a list of `Term`. `z`, `tau` and `state` may be lists with an entry for each layer. A
+    state is a number, "input" for the image, or None if a run must give it. The rest are as in
+    `simulate`. It prints as the file that `save` writes.
     """
 
-    _fields: dict[str, Any]  # those of `cenn templates NAME --json`
+    _fields: dict[str, Any]  # those of `cenn templates NAME --json`, with the terms as objects
 
-    def __init__(self, *arguments: object, **keywords: object) -> None:
-        raise TypeError("make a Template with cenn.template or cenn.Template.linear")
+    def __init__(
+        self,
+        terms: Iterable[Term],
+        z: float | Sequence[float] = 0.0,
+        *,
+        tau: float | Sequence[float] = 1.0,
+        state: State | Sequence[State] = 0.0,
+        boundary: BoundaryLike = 0.0,
+        time: float | None = None,
+        step: float | None = None,
+        method: str = "euler",
+        output: str = "clamp",
+    ) -> None:
+        rest, pair = list(terms), []
+        biases, taus, states = by_layer(rest, z=z, tau=tau, state=state)
+        for signal in "yu":
+            linear = next((term for term in rest if _is_linear(term, signal)), None)
+            pair.append(np.zeros((1, 1)) if linear is None else np.asarray(linear.weights))
+            if linear is not None:
+                rest.remove(linear)
+        a, b = (np.pad(m, (max(map(len, pair)) - len(m)) // 2).tolist() for m in pair)
+        starts = {ours: theirs for theirs, ours in _STARTS.items()}
+        if any(np.ndim(s) or (isinstance(s, str) and s not in starts) for s in states):
+            raise ValueError("a template's state is a number, 'input' or None; run takes an image")
+        ends, sides = split(boundary)
+        self._fields = {
+            "name": None,
+            "result": "",
+            "A": a,
+            "B": b,
+            "terms": tuple(rest),
+            "layers": [
+                {
+                    "z": _number("z", bias),
+                    "tau": _number("tau", lag, positive=True),
+                    "state": starts.get(start) or _number("state", start),
+                }
+                for bias, lag, start in zip(biases, taus, states)
+            ],
+            "boundary": _number("boundary", ends),
+            "sides": _number("boundary", sides),
+            "time": _number("time", time, positive=True),
+            "step": _number("step", step, positive=True),
+            "method": method.lower(),
+            "output": output.lower(),
+            "needs_bias_map": False,
+            "needs_mask": False,
+        }
+        self._text("", ())  # the writer checks the names
 
     @classmethod
     def _of(cls, fields: dict[str, Any]) -> "Template":
         made = cls.__new__(cls)
-        made._fields = fields
+        made._fields = {**fields, "terms": tuple(map(_term_of, fields["terms"]))}
         return made
 
     @classmethod
@@ -51,27 +122,15 @@ class Template:
         time: float | None = None,
     ) -> "Template":
         """One layer: dx/dt = −x + A ⋆ σ(x) + B ⋆ u + z. The smaller of A and B is padded."""
-        pair = [taps(name, values, np.empty(0)) for name, values in (("A", A), ("B", B))]
-        a, b = (np.pad(m, (max(map(len, pair)) - len(m)) // 2).tolist() for m in pair)
-        start = {ours: theirs for theirs, ours in _STARTS.items()}.get(state)
-        fields: dict[str, Any] = {
-            "name": None,
-            "result": "",
-            "A": a,
-            "B": b,
-            "z": float(z),
-            "state": start or float(state or 0),
-            "boundary": boundary.lower() if isinstance(boundary, str) else float(boundary),
-            "time": None if time is None else float(time),
-        }
-        for name, value in fields.items():
-            if isinstance(value, (float, list)) and not np.abs(value).max() <= _LARGEST:
-                raise ValueError(f"{name} must be finite in float32")
-        if time is not None and time <= 0:
-            raise ValueError(f"time must be above 0 or None, not {time}")
-        made = cls._of(fields)
-        str(made)  # the writer checks the size and the boundary
-        return made
+        a, b = (taps(name, values, np.empty(0)) for name, values in (("A", A), ("B", B)))
+        return cls([Term(a), Term(b, "u")], z, state=state, boundary=boundary, time=time)
+
+    def _each(self, key: str) -> list[Any]:
+        return [_STARTS.get(layer[key], layer[key]) for layer in self._fields["layers"]]
+
+    def _one_or_each(self, key: str) -> Any:
+        values = self._each(key)
+        return values if len(values) > 1 else values[0]
 
     @property
     def name(self) -> str | None:
@@ -89,18 +148,33 @@ class Template:
         return np.array(self._fields["B"])
 
     @property
-    def z(self) -> float:
-        return float(self._fields["z"])
+    def terms(self) -> list[Term]:
+        """All of them, A and B included."""
+        linear = [Term(self.A), Term(self.B, "u")]
+        return [term for term in linear if np.any(term.weights)] + list(self._fields["terms"])
 
     @property
-    def state(self) -> State:
+    def layers(self) -> int:
+        return len(self._fields["layers"])
+
+    @property
+    def z(self) -> Any:
+        """A number, or a list for several layers, as `tau` and `state` are."""
+        return self._one_or_each("z")
+
+    @property
+    def tau(self) -> Any:
+        return self._one_or_each("tau")
+
+    @property
+    def state(self) -> Any:
         """Where a run starts: a number, "input" for the image, or None if it must be given."""
-        state: State = _STARTS.get(self._fields["state"], self._fields["state"])
-        return state
+        return self._one_or_each("state")
 
     @property
     def boundary(self) -> BoundaryLike:
-        boundary: BoundaryLike = self._fields["boundary"]
+        ends, sides = self._fields["boundary"], self._fields["sides"]
+        boundary: BoundaryLike = ends if sides is None else (ends, sides)
         return boundary
 
     @property
@@ -113,8 +187,55 @@ class Template:
         """Writes a file that `cenn run` and `cenn.template` read back exactly."""
         _native.write_file(file_name(path), str(self))
 
-    def _values(self) -> tuple[Any, ...]:
-        return self.A.tobytes(), self.B.tobytes(), self.z, self.state, self.boundary, self.time
+    def derivative(
+        self, x: ArrayLike, u: ArrayLike | None = None, *, out: Array | None = None
+    ) -> Array:
+        """dx/dt, for your own integrator. With several layers, x has a layer axis first."""
+        state = real_array("x", x)
+        if state.shape[:-2] != (self.layers,) * (self.layers > 1) or state.ndim < 2:
+            raise ValueError(f"x has shape {state.shape}, for a template of {self.layers} layers")
+        if any(term.delay and term.neighbour != "u" for term in self.terms):
+            raise ValueError("a template with a delay has no derivative of the present state alone")
+        if u is None and any("u" in (term.neighbour, term.centre) for term in self.terms):
+            raise ValueError("the template has a term on u; give u")
+        if out is not None:
+            check_out(out, state)
+        first = state[0] if self.layers > 1 else state
+        dxdt = _native.evaluate(
+            state.reshape(-1, state.shape[-1]),
+            None if u is None else grid("u", u, first),
+            None,
+            self._fields["boundary"],
+            self._system(self.terms, first),
+            False,
+        )
+        return deliver(dxdt.reshape(state.shape), out)
+
+    def _system(self, terms: Sequence[Term], like: Array | None) -> tuple[Any, ...]:
+        output, sides = self._fields["output"], self._fields["sides"]
+        return system_of(terms, self._each("z"), self._each("tau"), output, sides, like)
+
+    def _text(self, result: str, terms: Sequence[Term]) -> str:
+        fields, names = self._fields, list(_STARTS.values())
+        return _native.format_template(
+            result,
+            len(self.A),
+            self.A,
+            self.B,
+            fields["boundary"],
+            self._system(terms, None),
+            tuple((1 + names.index(s), 0) if s in names else (0, s) for s in self._each("state")),
+            (
+                self.time or 0,
+                fields["step"] or 0,
+                choice("method", fields["method"], METHODS),
+                fields["needs_bias_map"],
+                fields["needs_mask"],
+            ),
+        )
+
+    def _values(self) -> str:
+        return self._text("", self._fields["terms"])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Template) and self._values() == other._values()
@@ -123,19 +244,7 @@ class Template:
         return hash(self._values())
 
     def __str__(self) -> str:
-        state = self._fields["state"]
-        start, level = (1 + list(_STARTS).index(state), 0) if state in _STARTS else (0, state)
-        return _native.format_template(
-            self._fields["result"],
-            len(self.A),
-            self.A,
-            self.B,
-            self.z,
-            start,
-            level,
-            self.boundary,
-            self.time or 0,
-        )
+        return self._text(self._fields["result"], self._fields["terms"])
 
     def __repr__(self) -> str:
         name = f" {self.name!r}" if self.name else ""
@@ -161,7 +270,7 @@ def run(
     template: Template | PathLike,
     u: ArrayLike,
     *,
-    state: ArrayLike | None = None,
+    state: ArrayLike | Sequence[ArrayLike] | None = None,
     boundary: BoundaryLike | None = None,
     method: str | None = None,
     step: float | None = None,
@@ -172,7 +281,7 @@ def run(
 
     Black is +1 and white is −1. A bool, uint8 or uint16 image, as `u` or `state`, is converted as
     `read_image` would convert its file: 0 is black, and True, 255 or 65535 is white. For a mask
-    that is True on its objects, pass `~mask`. `state` may also be "input".
+    that is True on its objects, pass `~mask`. `state` may also be "input", or a list by layers.
 
     The result, the step and the other options, such as `threads` and `out`, are `simulate`'s.
     """
@@ -183,20 +292,27 @@ def run(
             "levels are converted only from bool, uint8 and uint16",
             stacklevel=2,
         )
-    start = network.state if state is None else state
-    if start is None:
-        raise ValueError(
-            f"{network.name or 'the template'} starts from a second image; give state="
-        )
+    fields, name = network._fields, network.name or "the template"
+    for need, option in ("needs_bias_map", "bias_map"), ("needs_mask", "frozen"):
+        if fields[need] and options.get(option) is None:
+            raise ValueError(f"{name} needs another image; give {option}=")
+
+    def start_of(start: Any) -> Any:
+        if start is None:
+            raise ValueError(f"{name} starts from a second image; give state=")
+        return inputs if isinstance(start, str) and start == "input" else cells_of(start)
+
+    start: Any = network.state if state is None else state
     return simulate(
         inputs,
         network.A,
         network.B,
         network.z,
-        state=inputs if isinstance(start, str) and start == "input" else cells_of(start),
+        state=list(map(start_of, start)) if has_entries(start) else start_of(start),
         boundary=network.boundary if boundary is None else boundary,
-        method="euler" if method is None else method,
-        step=step,
+        method=fields["method"] if method is None else method,
+        step=fields["step"] if step is None else step,
         time=network.time if time is None else time,
-        **options,
+        terms=fields["terms"],
+        **{"tau": network.tau, "output": fields["output"], **options},
     )

@@ -1,5 +1,5 @@
 /* Templates, images, labels and whole files, through the command's readers and writers. */
-#include "tools/python/native/arrays.h"
+#include "tools/python/native/terms.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -39,7 +39,9 @@ static void find_template(void *context)
 {
     Job *job = context;
     const Template template = template_find(job->path);
-    leave_json(job, template_json(&template));
+    json_t *fields = template_json(&template);
+    template_free(&template);
+    leave_json(job, fields);
 }
 
 static PyObject *read_template(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -63,21 +65,45 @@ static void print_template(void *context)
     job->text = template_text(&job->template);
 }
 
+static void take_layers(Call *call, Template *t, const cenn_simulation *s, PyObject *starts)
+{
+    for (size_t m = 0; m < s->layer_count && !call->failed; m++) {
+        TemplateLayer layer = {.z = s->layers[m].bias, .tau = s->layers[m].tau};
+        PyObject *pair = PyTuple_GetItem(starts, (Py_ssize_t)m);
+        int start = 0;
+        call->failed = !pair || !PyArg_ParseTuple(pair, "id", &start, &layer.start_value);
+        layer.start = (Start)start;
+        template_set_layer(t, m, layer);
+        t->later_count = m;
+    }
+    t->terms = s->terms;
+    t->term_count = s->term_count;
+    t->output = s->output;
+    t->has_sides = s->sides;
+    t->sides = s->sides ? *s->sides : t->sides;
+}
+
 static PyObject *format_template(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     Job job = {0};
     Template *t = &job.template;
-    PyObject *a, *b, *boundary;
-    int k, start;
-    if (!PyArg_ParseTuple(arguments, "siOOdidOd", &t->result, &k, &a, &b, &t->z, &start,
-                          &t->start_value, &boundary, &t->time))
+    PyObject *a, *b, *boundary, *system, *starts;
+    int k, method, bias_map, mask;
+    if (!PyArg_ParseTuple(arguments, "siOOOOO(ddipp)", &t->result, &k, &a, &b, &boundary, &system,
+                          &starts, &t->time, &t->step, &method, &bias_map, &mask))
         return NULL;
     Call call;
     begin_call(&call);
     insist(&call, 1 <= k && k <= CENN_MAX_K, "a template is at most %d taps wide", CENN_MAX_K);
     t->k = (size_t)k;
-    t->start = (Start)start;
+    t->method = (cenn_method)method;
+    t->needs_bias_map = bias_map;
+    t->needs_mask = mask;
     t->boundary = take_boundary(&call, boundary);
+    cenn_simulation s = CENN_SIMULATION_INIT;
+    SystemStorage storage;
+    take_system(&call, system, CENN_F64, &storage, &s);
+    take_layers(&call, t, &s, starts);
     const size_t size = t->k * t->k * sizeof(double);
     const double *feedback = take_bytes(&call, a, size), *control = take_bytes(&call, b, size);
     if (!call.failed) {

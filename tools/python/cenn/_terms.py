@@ -1,0 +1,172 @@
+"""Terms: τₘ · dxₘ/dt = −xₘ + zₘ + Σ w · f(neighbour − centre)."""
+
+import math
+import operator
+from dataclasses import dataclass
+from typing import Any, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arguments import choice
+from ._planes import Array, BoundaryLike, check_out, deliver, grid, real_array
+
+# In C's order, and with its limits.
+_SIGNALS = (None, "u", "x", "y")
+_KINDS = (None, "steps", "open-steps", "lines")
+OUTPUTS = ("clamp", "full-range", "sign", "tanh")
+MAX_K, MAX_LAYERS, MAX_TERMS, MAX_POINTS = 15, 8, 64, 64
+
+
+def finite(name: str, values: ArrayLike) -> Array:
+    """A copy in float64 that cannot be changed."""
+    array = real_array(name, values, np.float64).copy()
+    if not (np.abs(array) <= np.finfo(np.float32).max).all():
+        raise ValueError(f"{name} must be finite in float32")
+    array.flags.writeable = False
+    return array
+
+
+@dataclass(frozen=True)
+class Function:
+    """What `steps` and `lines` make."""
+
+    kind: str
+    points: tuple[tuple[float, float], ...]
+
+
+def function_of(kind: str, points: ArrayLike) -> Function:
+    array, least = finite("points", points), 2 if kind == "lines" else 1
+    if array.ndim != 2 or array.shape[1] != 2 or not least <= len(array) <= MAX_POINTS:
+        raise ValueError(f"{kind} takes from {least} to {MAX_POINTS} points (p, q)")
+    if (np.diff(array[:, 0]) <= 0).any():
+        raise ValueError(f"the points must ascend in p, unlike {array[:, 0].tolist()}")
+    return Function(kind, tuple((p, q) for p, q in array.tolist()))
+
+
+def steps(points: ArrayLike, *, closed: bool = True) -> Function:
+    """The q of the first point (p, q) with v ≤ p, or v < p unless `closed`; or else the last q."""
+    return function_of("steps" if closed else "open-steps", points)
+
+
+def lines(points: ArrayLike) -> Function:
+    """Straight lines through the points (p, q). The two end segments go on for ever."""
+    return function_of("lines", points)
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """Σ weights · f(v), or Σ weights · f(v) · v with `times_v`, where v = neighbour − centre.
+
+    The two are "u", "x" or "y". The neighbour is layer `source`'s, as it was `delay` ago, and the
+    centre is layer `to`'s; layers count from 0. `weights` is a number for the centre alone, a
+    matrix with odd sides, or an array (H, W, rows, columns) with a matrix for each cell.
+    """
+
+    weights: ArrayLike
+    neighbour: str = "y"
+    centre: str | None = None
+    f: Function | None = None
+    times_v: bool = False
+    source: int = 0
+    to: int = 0
+    delay: float = 0.0
+
+    def __post_init__(self) -> None:
+        weights = finite("weights", self.weights)
+        weights = weights if weights.ndim > 1 else weights.reshape(1, -1)
+        sides = weights.shape[-2:]
+        if weights.ndim not in (2, 4) or not all(n % 2 and n <= MAX_K for n in sides):
+            raise ValueError(f"weights must be of odd size, at most {MAX_K}, not {weights.shape}")
+        if self.neighbour not in _SIGNALS[1:] or self.centre not in _SIGNALS:
+            raise ValueError("neighbour and centre are 'u', 'x' or 'y', and centre may be None")
+        if not isinstance(self.f, (Function, type(None))):
+            raise TypeError("f must come from cenn.steps or cenn.lines")
+        if not all(0 <= operator.index(layer) < MAX_LAYERS for layer in (self.source, self.to)):
+            raise ValueError(f"source and to must be layers from 0 to {MAX_LAYERS - 1}")
+        if not 0 <= self.delay < math.inf:
+            raise ValueError(f"delay must be 0 or more, not {self.delay}")
+        object.__setattr__(self, "weights", weights)
+
+
+def _packed(term: Term, like: Array | None) -> tuple[Any, ...]:
+    weights, maps = np.asarray(term.weights), np.empty((0, 0))
+    if weights.ndim == 4:
+        if like is not None and weights.shape[:2] != like.shape:
+            raise ValueError(f"the weights are for a grid of {weights.shape[:2]}, not {like.shape}")
+        maps = weights.transpose(2, 3, 0, 1).reshape(-1, weights.shape[1])
+        weights = np.ones(weights.shape[2:])
+    return (
+        (weights.tobytes(), *weights.shape),
+        (maps.astype(np.float64 if like is None else like.dtype).tobytes(), *maps.shape),
+        (_KINDS.index(term.f and term.f.kind), np.array(term.f.points if term.f else []).tobytes()),
+        (_SIGNALS.index(term.neighbour), _SIGNALS.index(term.centre), term.times_v),
+        (term.source, term.to, term.delay),
+    )
+
+
+def has_entries(value: Any) -> bool:
+    """Whether it is a list with an entry for each layer, and not a grid."""
+    if isinstance(value, (list, tuple)):
+        return all(np.ndim(entry) != 1 for entry in value)
+    return getattr(value, "ndim", 0) in (1, 3)
+
+
+def by_layer(terms: Sequence[Term], **values: Any) -> list[list[Any]]:
+    """Each value with an entry for every layer."""
+    if len(terms) > MAX_TERMS:
+        raise ValueError(f"{len(terms)} terms are more than the limit of {MAX_TERMS}")
+    if not all(isinstance(term, Term) for term in terms):
+        raise TypeError("terms must be a list of cenn.Term")
+    lengths = {name: len(value) for name, value in values.items() if has_entries(value)}
+    needed = 1 + max((max(term.source, term.to) for term in terms), default=0)
+    count = min(lengths.values(), default=needed)
+    if len(set(lengths.values())) > 1 or not 1 <= count <= MAX_LAYERS:
+        raise ValueError(f"lists must be of one length, from 1 to {MAX_LAYERS}, not {lengths}")
+    if needed > count:
+        raise ValueError(f"a term names layer {needed - 1}, but they go from 0 to {count - 1}")
+    return [list(v) if name in lengths else [v] * count for name, v in values.items()]
+
+
+def split(boundary: BoundaryLike) -> tuple[Any, Any]:
+    """Above and below, and then the sides, or None if they are the same."""
+    if not isinstance(boundary, (tuple, list)):
+        return boundary, None
+    if len(boundary) != 2:
+        raise ValueError("a pair of boundaries is above and below, and then left and right")
+    return boundary[0], boundary[1]
+
+
+def system_of(
+    terms: Sequence[Term], z: Any, tau: Any, output: str, sides: Any, like: Array | None
+) -> tuple[Any, ...]:
+    """As the extension takes it. `z` and `tau` have an entry for each layer."""
+    cells = np.stack([finite("z", z), finite("tau", tau)], axis=1)
+    if cells.ndim != 2 or (cells[:, 1] <= 0).any():
+        raise ValueError(f"z and tau must be a number for each layer, and tau above 0, not {tau}")
+    packed = tuple(_packed(term, like) for term in terms)
+    return packed, cells.tobytes(), choice("output", output, OUTPUTS), sides
+
+
+def is_square(weights: ArrayLike) -> bool:
+    shape = np.shape(weights)
+    return len(shape) == 2 and shape[0] == shape[1]
+
+
+def needs_terms(weights: ArrayLike, boundary: BoundaryLike) -> bool:
+    """Whether it is a rectangle, a matrix for each cell, or a pair of boundaries."""
+    unusual = np.ndim(weights) in (2, 4) and not is_square(weights)
+    return unusual or isinstance(boundary, (tuple, list))
+
+
+def apply_term(
+    term: Term, x: ArrayLike, drive: ArrayLike | None, boundary: BoundaryLike, out: Array | None
+) -> Array:
+    """The term on x; with a drive, the derivative."""
+    state = grid("x", x)
+    if out is not None:
+        check_out(out, state)
+    ends, sides = split(boundary)
+    system = system_of([term], [0], [1], "clamp", sides, state)
+    return deliver(_native.evaluate(state, None, drive, ends, system, drive is None), out)

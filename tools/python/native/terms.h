@@ -1,0 +1,19 @@
+/* The system that _terms.py packs: terms, layers, an output and the sides' boundary. */
+#ifndef CENN_TOOLS_PYTHON_NATIVE_TERMS_H
+#define CENN_TOOLS_PYTHON_NATIVE_TERMS_H
+
+#include "tools/python/native/arrays.h"
+
+typedef struct {
+    cenn_term terms[CENN_MAX_TERMS];
+    cenn_boundary sides;
+} SystemStorage;
+
+/*
+ * Sets those fields of the simulation, unless `system` is None. They point into the storage and
+ * into `system`. `type` is that of the maps.
+ */
+void take_system(Call *call, PyObject *system, cenn_type type, SystemStorage *storage,
+                 cenn_simulation *simulation);
+
+#endif

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from PIL import Image
 from scipy import ndimage
 
@@ -83,7 +84,12 @@ def run(cenn, tmp_path):
 def test_every_template_is_tested(cenn):
     listed = [line.split()[0] for line in cenn("templates").stdout.splitlines()]
     assert listed == [template["name"] for template in cenn.json("templates")["templates"]]
-    assert set(listed) == {*ONE_IMAGE, *TWO_IMAGES, *INEXACT}
+    with_terms = (ROOT / "tests/python/test_terms.py").read_text()
+    assert {name for name in listed if f'"{name}"' not in with_terms} == {
+        *ONE_IMAGE,
+        *TWO_IMAGES,
+        *INEXACT,
+    }
     assert "4-connected" in cenn("templates", "Hole-Fill").stdout
 
 

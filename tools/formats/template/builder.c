@@ -97,14 +97,3 @@ cenn_function coded_function(const double *numbers, size_t count, Place at)
     return function_of(numbers[0] == 0 ? CENN_FUNCTION_STEPS : CENN_FUNCTION_LINES, numbers + 2,
                        count - 2, at);
 }
-
-bool template_uses_input(const Template *template)
-{
-    bool uses = false;
-    for (size_t t = 0; t < template->k * template->k; t++)
-        uses |= template->b[t] != 0;
-    for (size_t t = 0; t < template->term_count; t++)
-        uses |= template->terms[t].neighbour == CENN_SIGNAL_INPUT ||
-                template->terms[t].centre == CENN_SIGNAL_INPUT;
-    return uses;
-}

@@ -35,6 +35,4 @@ cenn_function function_of(cenn_function_kind kind, const double *numbers, size_t
 /* From the numbers of Candy and MatCNN: kind count p q p q ... */
 cenn_function coded_function(const double *numbers, size_t count, Place at);
 
-bool template_uses_input(const Template *template);
-
 #endif

@@ -32,7 +32,7 @@
 #define TERMS(...) \
     .terms = (cenn_term[]){__VA_ARGS__}, \
     .term_count = sizeof((cenn_term[]){__VA_ARGS__}) / sizeof(cenn_term)
-#define SECOND_LAYER(bias) .later_count = 1, .later = {{.z = (bias)}}
+#define SECOND_LAYER(bias, first) .later_count = 1, .later = {{.z = (bias), .start = (first)}}
 
 /* x moves until as many neighbours lie above it as the bias asks for. */
 #define RANK_FILTER(bias) \
@@ -111,18 +111,18 @@ static const Template templates[] = {
      3, CENTRE(3), {0}, -7, WHITE,
      TERMS({AROUND(1), ON(INPUT, INPUT), F(STEPS, 0.01, 1, 2.5, -1)})},
     {"life", "two layers; Life's next generation is black in the first and white in the second",
-     3, CENTRE(1), RING(0, -1, -1), -1, WHITE, SECOND_LAYER(-4),
+     3, CENTRE(1), RING(0, -1, -1), -1, WHITE, SECOND_LAYER(-4, START_AT_VALUE),
      TERMS(LINK(1, 1, ALONE(1)), {WEIGHTS(-1, -1, -1), ON(INPUT, NONE), .to = 1})},
     {"delayed-cell", "lone cells that oscillate; under a delay below 1.209 they would come to rest",
      3, {0}, {0}, 0, START_AT_VALUE, 0.1, .time = 200, .step = 0.01,
      TERMS({ALONE(-2), ON(OUTPUT, NONE), .delay = 1.5})},
     {"turing", "two layers that grow stripes from any unevenness; a longer --time sharpens them",
      3, RING(1, 0.25, 0), {0}, 0, START_AT_IMAGE, .boundary = {CENN_BOUNDARY_PERIODIC, 0},
-     .time = 10, .step = 0.05, SECOND_LAYER(0),
+     .time = 10, .step = 0.05, SECOND_LAYER(0, START_AT_VALUE),
      TERMS(LINK(1, 0, ALONE(-2)), LINK(0, 1, ALONE(2)), LINK(1, 1, WEIGHTS(-18, 4, 0)))},
     {"spiral", "two layers whose waves curl into spirals, with a period of about 15",
      3, RING(1.3, 0.1, 0), {0}, -0.3, START_AT_IMAGE, ZERO_FLUX,
-     .time = 100, .step = 0.1, SECOND_LAYER(0.3),
+     .time = 100, .step = 0.1, SECOND_LAYER(0.3, START_AT_IMAGE),
      TERMS(LINK(1, 0, ALONE(-1)), LINK(0, 1, ALONE(1)), LINK(1, 1, WEIGHTS(1.3, 0.1, 0)))},
 };
 // clang-format on

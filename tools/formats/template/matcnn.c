@@ -242,7 +242,12 @@ static void assemble(Template *t, const Library *l, const char *name)
         FAIL_AT(bias->at, "%s must be one number", bias->name);
     t->z = bias ? bias->value.numbers[0] : 0;
     t->k = t->k ? t->k : 3;
-    t->start = template_uses_input(t) ? START_AT_VALUE : START_AT_IMAGE;
+    /* The library does not say. Unless the image drives the cells by itself, it is their start. */
+    bool driven = find_part(l, name, "_B");
+    for (size_t n = 0; n < t->term_count; n++)
+        driven |=
+            t->terms[n].neighbour == CENN_SIGNAL_INPUT && t->terms[n].centre <= CENN_SIGNAL_INPUT;
+    t->start = driven ? START_AT_VALUE : START_AT_IMAGE;
     Network *network = network_create(t, CENN_F64);
     t->step = network->simulation.step >= MATCNN_STEP ? MATCNN_STEP : 0;
     free(network);

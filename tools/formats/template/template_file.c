@@ -256,11 +256,22 @@ static void take_keyword(Parser *p)
     *line = p->at.line;
 }
 
+static bool uses_input(const Template *template)
+{
+    bool uses = false;
+    for (size_t t = 0; t < template->k * template->k; t++)
+        uses |= template->b[t] != 0;
+    for (size_t t = 0; t < template->term_count; t++)
+        uses |= template->terms[t].neighbour == CENN_SIGNAL_INPUT ||
+                template->terms[t].centre == CENN_SIGNAL_INPUT;
+    return uses;
+}
+
 static void apply_header(Parser *p)
 {
     Template *t = &p->template;
     const Header *header = &p->words.header;
-    t->start_unknown = !header->has_start && !template_uses_input(t);
+    t->start_unknown = !header->has_start && !uses_input(t);
     for (size_t m = 0; m < template_layers(t); m++) {
         const TemplateLayer own = template_layer(t, m);
         t->start_unknown &= !p->lines[m][STATE];

@@ -11,7 +11,7 @@
 #include "solvers/random.h"
 #include "solvers/views.h"
 #include "tools/formats/error.h"
-#include "tools/formats/template/template.h"
+#include "tools/formats/template/network.h"
 
 enum {
     STEPS = 256,
@@ -29,7 +29,7 @@ typedef struct {
     const Row *row;
     cenn_simulation simulation;
     cenn_plane u, start, x, spare; /* with a ring of zeros for the plain loop */
-    double taps[2][CENN_MAX_K * CENN_MAX_K];
+    Network *network;
     cenn_simulation_outcome outcome;
     int steps; /* of a rival */
     cenn_status status;
@@ -40,7 +40,7 @@ typedef struct {
 static Template restless_template(size_t k)
 {
     static const double half[] = {0.3, 0.9, -0.4, 1.1};
-    Template template = {.k = k, .time = STEPS * 0.25};
+    Template template = {.k = k, .time = STEPS * 0.25, .step = 0.25};
     const size_t centre = k * k / 2;
     for (size_t t = 0; t < centre; t++) {
         template.a[t] = half[t % 4] * 3 / (double)k;
@@ -70,15 +70,15 @@ static void fill_grid(Grid *grid)
             const double u = grid->row->restless
                                  ? (grid->row->problem.k > 1 ? 0.1 : 0.001) * random_signed(&random)
                                  : picture_at(i, j, &random);
-            const double by_start[] = {[START_AT_VALUE] = template->start_value,
-                                       [START_AT_IMAGE] = u,
-                                       [START_AT_SECOND_IMAGE] =
-                                           random_below(&random, 500) ? -1 : u};
             set_value(&grid->u, i, j, u);
-            set_value(&grid->start, i, j,
-                      grid->row->restless ? random_signed(&random) : by_start[template->start]);
+            if (grid->row->restless)
+                set_value(&grid->start, i, j, random_signed(&random));
+            else
+                set_value(&grid->spare, i, j, random_below(&random, 500) ? -1 : u); /* markers */
         }
     }
+    if (!grid->row->restless)
+        template_start(template, &grid->u, &grid->spare, &grid->start);
 }
 
 static bool has_plain_peer(const Row *row)
@@ -93,7 +93,8 @@ static bool create_grid(Grid *grid, const Row *row, int threads)
 {
     const Problem *p = &row->problem;
     const size_t stride = p->cols + (has_plain_peer(row) ? 2 : p->gap);
-    const size_t cells = (p->rows + 2) * stride + 2, k = row->template.k;
+    const size_t layers = template_layers(&row->template),
+                 cells = (layers * p->rows + 2) * stride + 2;
     *grid = (Grid){row, CENN_SIMULATION_INIT, .steps = STEPS,
                    .memory = calloc(4 * cells, cell_bytes(p->type))};
     if (!grid->memory)
@@ -103,20 +104,13 @@ static bool create_grid(Grid *grid, const Row *row, int threads)
         *planes[n] =
             (cenn_plane){(char *)grid->memory + (n * cells + stride + 1) * cell_bytes(p->type),
                          p->type, p->rows, p->cols, (ptrdiff_t)stride};
+    grid->start.rows = grid->x.rows = layers * p->rows;
     fill_grid(grid);
     copy_cells(&grid->x, &grid->start, 0, 0);
-    cenn_simulation *s = &grid->simulation;
-    s->a = (cenn_plane){grid->taps[0], p->type, k, k, (ptrdiff_t)k};
-    s->b = (cenn_plane){grid->taps[1], p->type, k, k, (ptrdiff_t)k};
-    for (size_t t = 0; t < k * k; t++) {
-        set_value(&s->a, t / k, t % k, row->template.a[t]);
-        set_value(&s->b, t / k, t % k, row->template.b[t]);
-    }
-    s->bias = row->template.z;
-    s->boundary = row->template.boundary;
-    s->time = row->template.time > 0 ? row->template.time : CENN_UNTIL_SETTLED;
-    s->threads = threads;
-    return row->restless || cenn_default_step(s, &s->step) == CENN_OK;
+    grid->network = network_create(&row->template, p->type);
+    grid->simulation = grid->network->simulation;
+    grid->simulation.threads = threads;
+    return true;
 }
 
 /* A restless run can go on from where the last one ended. */
@@ -230,6 +224,8 @@ static void measure(HarnessState *state, const void *context)
         else if (p->by_plugin)
             rival_agrees(state, rival, own, other);
     }
+    free(own.network);
+    free(other.network);
     free(own.memory);
     free(other.memory);
 }

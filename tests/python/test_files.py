@@ -39,7 +39,7 @@ def test_every_built_in_template_runs_as_in_the_command(package, cenn, tmp_path)
         flags = [] if state is None else ["--state", "x.png"]
         report = cenn.json("run", "t.tem", "u.png", "-o", "wanted.pgm", *flags, cwd=tmp_path)
         run = package.run(name, LEVELS, state=state)
-        package.write_image(tmp_path / "got.pgm", run.output)
+        package.write_image(tmp_path / "got.pgm", run.output.reshape(-1, LEVELS.shape[1]))
         assert (tmp_path / "got.pgm").read_bytes() == (tmp_path / "wanted.pgm").read_bytes(), name
         assert (run.time, run.settled) == (report["time"], report["settled"])
 

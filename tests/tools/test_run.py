@@ -85,11 +85,8 @@ def test_every_template_is_tested(cenn):
     listed = [line.split()[0] for line in cenn("templates").stdout.splitlines()]
     assert listed == [template["name"] for template in cenn.json("templates")["templates"]]
     with_terms = (ROOT / "tests/python/test_terms.py").read_text()
-    assert {name for name in listed if f'"{name}"' not in with_terms} == {
-        *ONE_IMAGE,
-        *TWO_IMAGES,
-        *INEXACT,
-    }
+    linear = {*ONE_IMAGE, *TWO_IMAGES, *INEXACT}
+    assert set(listed) == linear | {name for name in listed if f'"{name}"' in with_terms}
     assert "4-connected" in cenn("templates", "Hole-Fill").stdout
 
 

@@ -114,7 +114,7 @@ static const Template templates[] = {
      3, CENTRE(1), RING(0, -1, -1), -1, WHITE, SECOND_LAYER(-4, START_AT_VALUE),
      TERMS(LINK(1, 1, ALONE(1)), {WEIGHTS(-1, -1, -1), ON(INPUT, NONE), .to = 1})},
     {"delayed-cell", "lone cells that oscillate; under a delay below 1.209 they would come to rest",
-     3, {0}, {0}, 0, START_AT_VALUE, 0.1, .time = 200, .step = 0.01,
+     3, {0}, {0}, 0, START_AT_VALUE, 0.1, .time = 100, .step = 0.125,
      TERMS({ALONE(-2), ON(OUTPUT, NONE), .delay = 1.5})},
     {"turing", "two layers that grow stripes from any unevenness; a longer --time sharpens them",
      3, RING(1, 0.25, 0), {0}, 0, START_AT_IMAGE, .boundary = {CENN_BOUNDARY_PERIODIC, 0},

@@ -46,8 +46,9 @@ def shell_lines(page):
 def shell(cenn, build, plot, digits, model, tmp_path):
     """Runs a line among the files that the manual names, with every long job cut short."""
     cases = "".join(f'{command}) set -- "$@" {flags};;\n' for command, flags in BRIEFLY.items())
+    cases = "profile:*.json) ;;\n" + cases.replace(") set", ":*) set")  # saved ones take no shape
     programs = {
-        "cenn": f'case $1 in\n{cases}esac\nexec {shlex.join(cenn.words)} "$@"',
+        "cenn": f'case $1:$2 in\n{cases}esac\nexec {shlex.join(cenn.words)} "$@"',
         "cenn-bench": f'exec {build}/bench/cenn-bench "$@" --benchmark_min_time=0.001',
         "cenn-plot": f'exec {shlex.join(plot.words)} "$@"',
         "ffmpeg": 'if [ "$1" = -i ]; then cat in.pgm in.pgm; else cat >out.mp4; fi',
@@ -63,9 +64,20 @@ def shell(cenn, build, plot, digits, model, tmp_path):
         (tmp_path / name).write_bytes(gzip.compress(digits.read_bytes()))
     shutil.copy(model, tmp_path / "model.json")
     cenn("templates", "edge", "-o", tmp_path / "mine.tem")
+    for name, version in ("laptop.json", "v1"), ("server.json", "v2"):
+        shutil.copy(ROOT / "tests/compatibility" / version / "profile.json", tmp_path / name)
+    for name in "docs", "include":
+        (tmp_path / name).symlink_to(ROOT / name)
+    isas = ",".join(cenn.json("info")["isas"])
     environment = {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
     bash = Command("bash", "-o", "pipefail", "-c")
-    return lambda line: bash(line, cwd=tmp_path, env=environment)
+
+    def run(line):
+        if "--compare" in line:  # noise may pass for a regression
+            line = f"{{ {line}\n}} >compared || grep -q REGRESSION compared"
+        bash(line.replace("avx2,avx512", isas), cwd=tmp_path, env=environment)
+
+    return run
 
 
 @pytest.mark.slow

@@ -94,7 +94,7 @@ static const char *take_template(const char **text)
     const char *end = NULL;
     for (const char *slash = *text; (slash = strchr(slash, '/')); slash++)
         end = is_size(slash + 1) ? slash : end;
-    if (!end)
+    if (!end || end == *text)
         return NULL;
     (void)snprintf(name, sizeof name, "%.*s", (int)(end - *text), *text);
     *text = end + 1;

@@ -259,12 +259,12 @@ def simulator(machine: Machine) -> Figures:
 
 def builtins(machine: Machine) -> Figures:
     names = [template["name"] for template in machine.cenn("templates")["templates"]]
-    rows = machine.bench((f"simulate/{name}/512x512" for name in names), 2)
+    rows = machine.bench((f"simulate/{name}/256x256" for name in names), 2)
     lines = [
         [f"`{name}`", f"{r['steps']:.0f}", f"{1e3 * r['s/call']:.2f}", f"{r['G cells/s']:.2f}"]
         for name, r in zip(names, rows)
     ]
-    return {"builtins": table(["At 512²", "Steps", "ms", "G cell steps/s"], lines)}
+    return {"builtins": table(["At 256²", "Steps", "ms", "G cell steps/s"], lines)}
 
 
 def solvers(machine: Machine) -> Figures:

@@ -21,6 +21,9 @@ constexpr double burst_seconds = 100e-6;
 // Beside a call this long, cold caches hardly count, and warming them would double the run.
 constexpr double long_call_seconds = 0.05;
 
+// A work that has failed may return at once, however many calls it is asked for.
+constexpr size_t most_calls = 1 << 20;
+
 bool any_failed = false;
 
 class Bursts
@@ -29,7 +32,7 @@ class Bursts
     Bursts(Work timed, size_t known_calls) : work(timed), first_call(seconds_for(1))
     {
         calls = std::max<size_t>(known_calls, 1);
-        while (!known_calls && first_call < 10 * burst_seconds &&
+        while (!known_calls && calls < most_calls && first_call < 10 * burst_seconds &&
                seconds_for(calls) < burst_seconds)
             calls *= 2;
     }

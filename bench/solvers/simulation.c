@@ -1,6 +1,8 @@
 #include "bench/solvers/simulation.h"
 
 #include <cenn/cenn.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "bench/harness/check.h"
@@ -20,17 +22,18 @@ enum {
 };
 
 typedef struct {
-    Template template;
-    bool restless;
     Problem problem;
+    char name[PATH_MAX]; /* of the template; empty for the restless one */
+    Template template;
 } Row;
 
 typedef struct {
     const Row *row;
-    cenn_simulation simulation;
-    cenn_plane u, start, x, spare; /* with a ring of zeros for the plain loop */
     Network *network;
-    cenn_simulation_outcome outcome;
+    cenn_pool *pool;                       /* only for a batch */
+    cenn_plane u, second, start, spare, x; /* with a ring of zeros for the plain loop */
+    cenn_batch states;
+    cenn_simulation_outcome *outcomes;
     int steps; /* of a rival */
     cenn_status status;
     void *memory;
@@ -40,7 +43,8 @@ typedef struct {
 static Template restless_template(size_t k)
 {
     static const double half[] = {0.3, 0.9, -0.4, 1.1};
-    Template template = {.k = k, .time = STEPS * 0.25, .step = 0.25};
+    Template template = {
+        .k = k, .start = START_AT_SECOND_IMAGE, .step = 0.25, .time = STEPS * 0.25};
     const size_t centre = k * k / 2;
     for (size_t t = 0; t < centre; t++) {
         template.a[t] = half[t % 4] * 3 / (double)k;
@@ -61,30 +65,37 @@ static double picture_at(size_t i, size_t j, Random *specks)
     return (inner < distance && distance < outer) != (random_below(specks, 50) == 0) ? 1 : -1;
 }
 
+/* The second image, for a template that starts from one, has a few of the first one's cells. */
 static void fill_grid(Grid *grid)
 {
-    const Template *template = &grid->row->template;
+    const Row *row = grid->row;
+    const double faint = row->problem.k > 1 ? 0.1 : 0.001;
     Random random = {0};
     for (size_t i = 0; i < grid->u.rows; i++) {
         for (size_t j = 0; j < grid->u.cols; j++) {
-            const double u = grid->row->restless
-                                 ? (grid->row->problem.k > 1 ? 0.1 : 0.001) * random_signed(&random)
-                                 : picture_at(i, j, &random);
+            const double u =
+                *row->name ? picture_at(i, j, &random) : faint * random_signed(&random);
             set_value(&grid->u, i, j, u);
-            if (grid->row->restless)
-                set_value(&grid->start, i, j, random_signed(&random));
-            else
-                set_value(&grid->spare, i, j, random_below(&random, 500) ? -1 : u); /* markers */
+            set_value(&grid->second, i, j,
+                      !*row->name                  ? random_signed(&random)
+                      : random_below(&random, 500) ? -1
+                                                   : u);
         }
     }
-    if (!grid->row->restless)
-        template_start(template, &grid->u, &grid->spare, &grid->start);
+    template_start(&row->template, &grid->u, &grid->second, &grid->start);
+}
+
+static void restart(const Grid *grid)
+{
+    cenn_plane x = grid->x;
+    for (size_t n = 0; n < grid->states.count; n++, x.data = bytes_at(&x, (ptrdiff_t)x.rows, 0))
+        grid->row->problem.variant->kernels[x.type]->rescale(1, 0, &grid->start, &x);
 }
 
 static bool has_plain_peer(const Row *row)
 {
     const Problem *p = &row->problem;
-    return CENN_HAVE_PEERS && row->restless && !p->by_plugin && p->threads == 1 &&
+    return CENN_HAVE_PEERS && !*row->name && !p->batch && !p->by_plugin && p->threads == 1 &&
            p->type == CENN_F32 && p->k == 3 && p->rows == p->cols && 2 < p->cols &&
            p->cols <= PLAIN_EULER_MAX_SIDE && !p->gap && is_zero_boundary(p->boundary);
 }
@@ -92,37 +103,51 @@ static bool has_plain_peer(const Row *row)
 static bool create_grid(Grid *grid, const Row *row, int threads)
 {
     const Problem *p = &row->problem;
-    const size_t stride = p->cols + (has_plain_peer(row) ? 2 : p->gap);
-    const size_t layers = template_layers(&row->template),
-                 cells = (layers * p->rows + 2) * stride + 2;
-    *grid = (Grid){row, CENN_SIMULATION_INIT, .steps = STEPS,
-                   .memory = calloc(4 * cells, cell_bytes(p->type))};
-    if (!grid->memory)
+    const size_t stride = p->cols + (has_plain_peer(row) ? 2 : p->gap),
+                 count = p->batch ? p->batch : 1;
+    const size_t tall = template_layers(&row->template) * p->rows;
+    const size_t cells = (tall + 2) * stride + 2;
+    *grid = (Grid){row, network_create(&row->template, p->type), .steps = STEPS,
+                   .outcomes = calloc(count, sizeof *grid->outcomes),
+                   .memory = calloc(5 * cells + (count - 1) * tall * stride, cell_bytes(p->type))};
+    if (!grid->memory || !grid->outcomes || (p->batch && cenn_pool_open(threads, &grid->pool)))
         return false;
-    cenn_plane *planes[] = {&grid->u, &grid->start, &grid->x, &grid->spare};
-    for (size_t n = 0; n < 4; n++)
+    cenn_plane *planes[] = {&grid->u, &grid->second, &grid->start, &grid->spare, &grid->x};
+    for (size_t n = 0; n < 5; n++)
         *planes[n] =
             (cenn_plane){(char *)grid->memory + (n * cells + stride + 1) * cell_bytes(p->type),
-                         p->type, p->rows, p->cols, (ptrdiff_t)stride};
-    grid->start.rows = grid->x.rows = layers * p->rows;
+                         p->type, n < 2 ? p->rows : tall, p->cols, (ptrdiff_t)stride};
+    grid->states = cenn_batch_of(grid->x, count);
     fill_grid(grid);
-    copy_cells(&grid->x, &grid->start, 0, 0);
-    grid->network = network_create(&row->template, p->type);
-    grid->simulation = grid->network->simulation;
-    grid->simulation.threads = threads;
+    restart(grid);
+    cenn_simulation *s = &grid->network->simulation;
+    s->threads = threads;
+    s->max_time = 1000 + 2 * (double)(p->rows + p->cols); /* the default could take hours */
+    if (row->template.needs_bias_map)
+        s->bias_map = grid->second;
     return true;
+}
+
+static void destroy_grid(const Grid *grid)
+{
+    cenn_pool_close(grid->pool);
+    free(grid->network);
+    free(grid->outcomes);
+    free(grid->memory);
 }
 
 /* A restless run can go on from where the last one ended. */
 static void run_solver(void *context, size_t calls)
 {
-    Grid *grid = context;
-    while (calls--) {
-        if (!grid->row->restless)
-            grid->row->problem.variant->kernels[grid->x.type]->rescale(1, 0, &grid->start,
-                                                                       &grid->x);
-        if (!grid->status)
-            grid->status = cenn_simulate(&grid->simulation, &grid->u, &grid->x, &grid->outcome);
+    Grid *g = context;
+    const cenn_simulation *s = &g->network->simulation;
+    while (calls-- && !g->status) {
+        if (*g->row->name)
+            restart(g);
+        g->status = g->pool
+                        ? cenn_batch_simulate(g->pool, s, &(cenn_batch){g->u, g->states.count, 0},
+                                              &g->states, g->outcomes)
+                        : cenn_simulate(s, &g->u, &g->x, g->outcomes);
     }
 }
 
@@ -132,7 +157,7 @@ static void run_plain(void *context, size_t calls)
     const Grid *grid = context;
     const ptrdiff_t ring = grid->x.stride + 1;
     while (calls--)
-        plain_euler(grid->simulation.a.data, (float *)grid->u.data - ring,
+        plain_euler(grid->network->simulation.a.data, (float *)grid->u.data - ring,
                     (float *)grid->x.data - ring, (float *)grid->spare.data - ring, grid->x.rows,
                     0.25F, grid->steps);
 #else
@@ -143,7 +168,7 @@ static void run_plain(void *context, size_t calls)
 static void run_plugin(void *context, size_t calls)
 {
     Grid *grid = context;
-    const cenn_simulation *s = &grid->simulation;
+    const cenn_simulation *s = &grid->network->simulation;
     const cenn_plane *states[] = {&grid->x, &grid->spare};
     for (size_t n = 0; n < calls * (size_t)grid->steps && !grid->status; n++)
         grid->status =
@@ -154,13 +179,14 @@ static void run_plugin(void *context, size_t calls)
 static bool rival_agrees(HarnessState *state, Run *rival, Grid own, Grid other)
 {
     const Problem *p = &own.row->problem;
-    copy_cells(&own.x, &own.start, 0, 0);
-    copy_cells(&other.x, &own.start, 0, 0);
+    restart(&own);
+    restart(&other);
     poison(&other.spare);
     other.steps = CHECKED_STEPS;
-    own.simulation.time = CHECKED_STEPS * own.simulation.step;
+    cenn_simulation brief = own.network->simulation;
+    brief.time = CHECKED_STEPS * brief.step;
     cenn_isa_select("scalar");
-    run_solver(&own, 1);
+    cenn_simulate(&brief, &own.u, &own.x, NULL);
     cenn_isa_select(p->variant->name);
     rival(&other, 1);
     if (other.status) {
@@ -173,13 +199,22 @@ static bool rival_agrees(HarnessState *state, Run *rival, Grid own, Grid other)
     return check_error(state, error, p->type, CHECKED_STEPS * p->k * p->k);
 }
 
-/* A multiply-add for each tap that is not 0, and one for the step. */
+static size_t count_taps(const cenn_plane *weights)
+{
+    size_t count = 0;
+    for (size_t t = 0; t < weights->rows * weights->cols; t++)
+        count += value_at(weights, t / weights->cols, t % weights->cols) != 0;
+    return count;
+}
+
+/* A multiply-add for each tap on a signal that changes, and one for each layer's step. */
 static double flops_of_update(const cenn_simulation *s)
 {
-    double count = 1;
-    for (size_t t = 0; t < s->a.rows * s->a.cols; t++)
-        count += value_at(&s->a, t / s->a.cols, t % s->a.cols) != 0;
-    return 2 * count;
+    size_t count = s->layer_count + count_taps(&s->a);
+    for (const cenn_term *term = s->terms; term < s->terms + s->term_count; term++)
+        if (term->neighbour > CENN_SIGNAL_INPUT || term->centre > CENN_SIGNAL_INPUT)
+            count += count_taps(&term->weights);
+    return 2 * (double)count;
 }
 
 static void time_runs(HarnessState *state, Grid *own, Work other)
@@ -190,14 +225,14 @@ static void time_runs(HarnessState *state, Grid *own, Work other)
     const Work works[] = {p->by_plugin ? other : solver, peak_work(kernels),
                           p->by_plugin ? solver : other};
     double seconds[3];
-    pin_unless_shared(p->threads);
     harness_time(state, other.run ? 3 : 2, works, seconds);
-    const double steps = (double)own->outcome.steps, cells = (double)(p->rows * p->cols);
-    const double updates = p->by_plugin ? steps * cells : (double)own->outcome.updates;
+    const double steps = (double)own->outcomes->steps, images = (double)own->states.count;
+    const double cells = images * (double)(p->rows * p->cols);
+    const double updates = p->by_plugin ? steps * cells : images * (double)own->outcomes->updates;
     harness_counter(state, "steps", steps);
     harness_counter(state, "cells/s", steps * cells / seconds[0]);
     harness_counter(state, "updates/s", updates / seconds[0]);
-    count_flops(state, kernels, updates * flops_of_update(&own->simulation), seconds[0],
+    count_flops(state, kernels, updates * flops_of_update(&own->network->simulation), seconds[0],
                 seconds[1] / p->threads);
     if (other.run)
         harness_counter(state,
@@ -207,16 +242,16 @@ static void time_runs(HarnessState *state, Grid *own, Work other)
                         seconds[2] / seconds[0]);
 }
 
-static void measure(HarnessState *state, const void *context)
+static void time_row(HarnessState *state, const Row *row)
 {
-    const Row *row = context;
     const Problem *p = &row->problem;
     Run *rival = p->by_plugin ? run_plugin : has_plain_peer(row) ? run_plain : NULL;
     Run *beside = p->threads > 1 ? run_solver : rival;
     Grid own = {0}, other = {0};
     cenn_isa_select(p->variant->name);
+    pin_unless_shared(p->threads);
     if (!create_grid(&own, row, p->threads) || (beside && !create_grid(&other, row, 1))) {
-        harness_fail(state, "out of memory");
+        harness_fail(state, "out of memory or threads");
     } else if (!rival || rival_agrees(state, rival, own, other)) {
         time_runs(state, &own, (Work){beside, &other});
         if (own.status)
@@ -224,31 +259,43 @@ static void measure(HarnessState *state, const void *context)
         else if (p->by_plugin)
             rival_agrees(state, rival, own, other);
     }
-    free(own.network);
-    free(other.network);
-    free(own.memory);
-    free(other.memory);
+    destroy_grid(&own);
+    destroy_grid(&other);
 }
 
 static void find_template(void *context)
 {
     Row *row = context;
-    row->template = template_find(row->problem.template);
+    row->template = *row->name ? template_find(row->name) : restless_template(row->problem.k);
+    if (row->problem.has_boundary) {
+        row->template.boundary = row->problem.boundary;
+        row->template.has_sides = false;
+    }
+}
+
+static void measure(HarnessState *state, const void *context)
+{
+    static Messages messages; /* its warnings would come with every round */
+    Row row = *(const Row *)context;
+    if (!attempt(find_template, &row, &messages)) {
+        harness_fail(state, messages.failure);
+        return;
+    }
+    time_row(state, &row);
+    template_free(&row.template);
 }
 
 const char *register_simulation(const char *name, Problem problem)
 {
     static Messages messages;
-    Row row = {.restless = !problem.template, .problem = problem};
-    const char *fault = stencil_fault(&problem, row.restless);
-    if (fault || problem.batch)
-        return fault ? fault : "the simulator takes no batch";
-    if (row.restless)
-        row.template = restless_template(problem.k);
-    else if (!attempt(find_template, &row, &messages))
+    Row row = {.problem = problem};
+    const char *fault = stencil_fault(&problem, !problem.template);
+    if (fault)
+        return fault;
+    (void)snprintf(row.name, sizeof row.name, "%s", problem.template ? problem.template : "");
+    if (!attempt(find_template, &row, &messages))
         return messages.failure;
-    if (problem.has_boundary)
-        row.template.boundary = problem.boundary;
+    template_free(&row.template);
     harness_register(name, measure, &row, sizeof row);
     return NULL;
 }

@@ -68,6 +68,14 @@ def test_the_names_that_it_prints_run(bench):
     assert [row["s/call"] > 0 for row in json.loads(report.stdout)["benchmarks"]] == [True] * 3
 
 
+def test_a_batch_of_layers_takes_the_steps_of_one_grid(bench):
+    rows = "simulate/f64/turing/9x14", "simulate/f64/turing/9x14/zero-flux/gap:3/batch:3/threads:2"
+    report = bench(*rows, "--benchmark_min_time=0.0001", "--benchmark_format=json")
+    one, three = json.loads(report.stdout)["benchmarks"]
+    assert one["steps"] == three["steps"] == 200
+    assert round(three["cells/s"] * three["s/call"]) == 3 * 200 * 9 * 14
+
+
 def test_bad_usage(bench):
     for row in "mean/scalar/f32/K3/9x9", "correlate/scalar/f32/9x9", "mean/scalar/f32/9x", "x":
         assert row in bench(row, status=2).stderr

@@ -170,6 +170,7 @@ static void add_survey(Plan plan, int threads)
     ADD(&plan, LAYERS, [BY_SHAPE] = "17x17", [BY_BATCH] = "64");
     ADD(&plan, "simulate", [BY_K] = "3", "100x37,256x256");
     ADD(&plan, "simulate", [BY_TEMPLATE] = "edge", [BY_SHAPE] = "256x256");
+    ADD(&plan, "simulate", [BY_TEMPLATE] = "median", [BY_SHAPE] = "100x100");
     for (size_t v = 0; cenn_isa_available(v); v++)
         if (listed(plan.listing, "mean", cenn_isa_available(v)))
             ADD(&plan, LAYERS ",correlate,evolve,activate,activate_backward,mean,update,product",

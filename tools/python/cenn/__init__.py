@@ -4,11 +4,17 @@ The type, float32 or float64, follows the first array; an integer array counts a
 Templates apply by correlation: the top-left entry weighs the north-west neighbour. Arrays whose
 rows are contiguous are not copied, and all but the briefest calls release the GIL.
 
-CellularClassifier and MadaTronClassifier need scikit-learn; the rest needs NumPy alone.
+The kernels and `simulate` take a batch (N, H, W) in place of a grid, and give each image the bits
+of a single call. `threads` is a count, 0 for all that are allowed, or a Pool.
+
+CellularClassifier and MadaTronClassifier need scikit-learn, and cenn.torch needs PyTorch. The rest
+needs NumPy alone.
 """
 
+import importlib
 from typing import TYPE_CHECKING
 
+from ._batches import Pool
 from ._classifier import Classifier
 from ._committee import (
     Committee,
@@ -24,6 +30,7 @@ from ._dynamics import Simulation, derivative, drive, simulate
 from ._images import read_image, write_image
 from ._kernels import Gradients, activate, correlate, layer_backward, layer_forward
 from ._native import DivergedError, isa, isas, select_isa, version
+from ._network import NetworkGradients, NetworkRun, network_backward, network_forward
 from ._templates import Template, run, template, templates
 from ._terms import Term, lines, steps
 
@@ -35,7 +42,9 @@ if TYPE_CHECKING:
     MadaTronClassifier = _estimators.MadaTronClassifier
 else:
 
-    def __getattr__(name: str) -> type:
+    def __getattr__(name: str) -> object:
+        if name == "torch":
+            return importlib.import_module(".torch", __name__)
         if name not in ("CellularClassifier", "MadaTronClassifier"):
             raise AttributeError(f"module 'cenn' has no attribute {name!r}")
         try:
@@ -51,7 +60,10 @@ __all__ = [
     "Committee",
     "DivergedError",
     "Gradients",
+    "NetworkGradients",
+    "NetworkRun",
     "Perceptron",
+    "Pool",
     "Simulation",
     "Template",
     "Term",
@@ -68,6 +80,8 @@ __all__ = [
     "layer_forward",
     "lines",
     "madatron_step",
+    "network_backward",
+    "network_forward",
     "prime_vectors",
     "read_image",
     "run",

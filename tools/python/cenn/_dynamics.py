@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arguments import choice, whole
+from ._batches import Threads, handle_of, simulate_each, thread_count
 from ._images import holds_levels
 from ._kernels import activate, correlate
-from ._planes import Array, BoundaryLike, check_out, deliver, grid, real_array
+from ._planes import Array, BoundaryLike, batch, check_out, deliver, grid, real_array
 from ._terms import (
     Term,
     apply_term,
@@ -49,17 +50,18 @@ def drive(
     *,
     boundary: BoundaryLike = 0.0,
     out: Array | None = None,
+    threads: Threads = 1,
 ) -> Array:
     """B ⋆ u + z, for `derivative`. `z` is a number or a map."""
-    inputs = grid("u", u)
-    bias, bias_map = _number_or_map("z", z, inputs)
+    inputs = batch("u", u)
+    shared = inputs.ndim == 3 and np.ndim(z) == 2
+    bias, bias_map = _number_or_map("z", z, inputs[0] if shared else inputs)
     if bias_map is None and not needs_terms(B, boundary):
-        return _native.drive("u", inputs, "B", B, bias, boundary, out)
+        return _native.drive("u", inputs, "B", B, bias, boundary, out, handle_of(threads))
     if out is not None:
         check_out(out, inputs)
-    return deliver(
-        correlate(inputs, B, boundary=boundary) + (bias if bias_map is None else bias_map), out
-    )
+    sums = correlate(inputs, B, boundary=boundary, threads=threads)
+    return deliver(sums + (bias if bias_map is None else bias_map), out)
 
 
 def derivative(
@@ -69,10 +71,11 @@ def derivative(
     *,
     boundary: BoundaryLike = 0.0,
     out: Array | None = None,
+    threads: Threads = 1,
 ) -> Array:
     """dx/dt = −x + A ⋆ clamp(x, −1, 1) + drive. A and the boundary are as in `correlate`."""
     try:
-        return _native.derivative(x, drive, A, boundary, out)
+        return _native.derivative(x, drive, A, boundary, out, handle_of(threads))
     except (TypeError, ValueError):  # asking first would slow down the usual call
         if not needs_terms(A, boundary):
             raise
@@ -106,7 +109,7 @@ def simulate(
     method: str = "euler",
     step: float | None = None,
     time: float | None = None,
-    threads: int = 1,
+    threads: Threads = 1,
     frozen: ArrayLike | None = None,
     tolerance: float = 1e-4,
     max_time: float | None = None,
@@ -130,6 +133,9 @@ def simulate(
     have an entry for each layer, and several layers give results with a layer axis first. `output`
     is "clamp", "full-range", "sign" or "tanh".
 
+    With a batch (N, H, W) for u, a map or state that is an array of three axes or more has an entry
+    for each image. Each runs for as long as it needs, so `time`, `settled` and `steps` are arrays.
+
     Without a `step` it takes 0.25, or less where A needs that, and the result's `step` says which.
     It warns of a step that may be unstable, and raises DivergedError if the state overflows. It
     warns once a run without a `time` looks periodic, and ends it unless there is a `max_time`.
@@ -138,6 +144,8 @@ def simulate(
     `run` converts them.
     """
     u = np.asarray(u)
+    if u.ndim == 3:
+        return simulate_each(simulate, dict(locals()))
     _warn_of_levels("u", u, 3)
     inputs = grid("u", u)
     if not (isinstance(z, (int, float)) or has_entries(z)):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from numpy.typing import ArrayLike
 
 from . import _native
+from ._batches import Threads, handle_of
 from ._planes import Array, BoundaryLike
 from ._terms import Term, apply_term, needs_terms
 
@@ -20,14 +21,19 @@ class Gradients(NamedTuple):
 
 
 def correlate(
-    image: ArrayLike, template: ArrayLike, *, boundary: BoundaryLike = 0.0, out: Array | None = None
+    image: ArrayLike,
+    template: ArrayLike,
+    *,
+    boundary: BoundaryLike = 0.0,
+    out: Array | None = None,
+    threads: Threads = 1,
 ) -> Array:
     """template ⋆ image. `boundary` is a number, "zero-flux" or "periodic", or a pair of these.
 
     The template may be rectangular, or (H, W, rows, columns) with a matrix for each cell.
     """
     try:
-        return _native.drive("image", image, "template", template, 0.0, boundary, out)
+        return _native.drive("image", image, "template", template, 0.0, boundary, out, handle_of(threads))
     except (TypeError, ValueError):  # asking first would slow down the usual call
         if not needs_terms(template, boundary):
             raise
@@ -52,9 +58,12 @@ def layer_forward(
     boundary: BoundaryLike = 0.0,
     activation: str = "pwl",
     out: Array | None = None,
+    threads: Threads = 1,
 ) -> Array:
     """σ(A ⋆ y + B ⋆ u + b)."""
-    return _native.layer_forward(y, u, A, B, float(b), slope, boundary, activation, out)
+    return _native.layer_forward(
+        y, u, A, B, float(b), slope, boundary, activation, out, handle_of(threads)
+    )
 
 
 def layer_backward(
@@ -69,12 +78,16 @@ def layer_backward(
     boundary: BoundaryLike = 0.0,
     activation: str = "pwl",
     out: Gradients | None = None,
+    threads: Threads = 1,
 ) -> Gradients:
     """The gradients of a layer, given grad = ∂loss/∂y_next.
 
-    `out` is an earlier result whose four arrays are to be used again.
+    Those of A, B and b are summed over a batch. `out` is an earlier result whose four arrays
+    are to be used again.
     """
     given = (None,) * 4 if out is None else (out.y, out.u, out.A, out.B)
     return Gradients(
-        *_native.layer_backward(grad, y_next, y, u, A, B, slope, boundary, activation, given)
+        *_native.layer_backward(
+            grad, y_next, y, u, A, B, slope, boundary, activation, given, handle_of(threads)
+        )
     )

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._planes import Array, BoundaryLike
 
 _Ints = NDArray[np.intc]
+_Network = tuple[Array, Array, Array, float, BoundaryLike]  # A, B, b, slope and boundary
 _Out = Array | None
 _Stored = tuple[object, str, int, int]  # the capsule, its summary, rows held out, and errors
 
@@ -25,10 +26,11 @@ def drive(
     z: float,
     boundary: BoundaryLike,
     out: _Out,
+    pool: object,
     /,
 ) -> Array: ...
 def derivative(
-    x: ArrayLike, drive: ArrayLike, A: ArrayLike, boundary: BoundaryLike, out: _Out, /
+    x: ArrayLike, drive: ArrayLike, A: ArrayLike, boundary: BoundaryLike, out: _Out, pool: object, /
 ) -> Array: ...
 def activate(x: ArrayLike, activation: str, slope: float, out: _Out, /) -> Array: ...
 def layer_forward(
@@ -41,6 +43,7 @@ def layer_forward(
     boundary: BoundaryLike,
     activation: str,
     out: _Out,
+    pool: object,
     /,
 ) -> Array: ...
 def layer_backward(
@@ -54,8 +57,24 @@ def layer_backward(
     boundary: BoundaryLike,
     activation: str,
     out: tuple[_Out, ...],
+    pool: object,
     /,
 ) -> tuple[Array, Array, Array, Array, float]: ...
+def network_forward(
+    network: _Network, layers: int, k: int, u: Array, keep: bool, out: _Out, pool: object, /
+) -> tuple[Array, bytearray]: ...
+def network_backward(
+    network: _Network,
+    layers: int,
+    k: int,
+    grad: Array,
+    workspace: bytearray,
+    out: tuple[_Out, ...],
+    pool: object,
+    /,
+) -> None: ...
+def open_pool(threads: int, /) -> object: ...
+def default_threads() -> int: ...
 def simulate(
     u_state_A_B_bias_map_frozen: tuple[ArrayLike | None, ...],
     bias: float,

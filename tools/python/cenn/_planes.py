@@ -11,8 +11,8 @@ BoundaryLike = float | str | tuple[float | str, float | str]
 
 def _is_plane(array: Array) -> bool:
     """Whether C can use the memory as it lies."""
-    rows_fit = array.shape[1] == 1 or array.strides[1] == array.itemsize
-    return array.flags.aligned and rows_fit and array.strides[0] % array.itemsize == 0
+    rows_fit = array.shape[-1] == 1 or array.strides[-1] == array.itemsize
+    return array.flags.aligned and rows_fit and not any(s % array.itemsize for s in array.strides)
 
 
 def float_type(dtype: DTypeLike) -> np.dtype[Any]:
@@ -35,12 +35,22 @@ def contiguous(array: Array) -> Array:
 
 
 def grid(name: str, values: ArrayLike, like: Array | None = None) -> Array:
+    """Or a batch, if `like` is one."""
     array = real_array(name, values, None if like is None else like.dtype)
-    if array.ndim != 2 or array.size == 0:
+    if (array.ndim != 2 or array.size == 0) and (like is None or like.ndim == 2):
         raise ValueError(f"{name} must be two-dimensional and not empty, not {array.shape}")
     if like is not None and array.shape != like.shape:
         raise ValueError(f"{name} has shape {array.shape}, not {like.shape}")
     return array if _is_plane(array) else array.copy()
+
+
+def batch(name: str, values: ArrayLike, like: Array | None = None) -> Array:
+    array = real_array(name, values)
+    if array.ndim not in (2, 3) or array.size == 0:
+        raise ValueError(
+            f"{name} must be two-dimensional or a batch of such, and not empty, not {array.shape}"
+        )
+    return grid(name, array, array if like is None else like)
 
 
 def taps(name: str, values: ArrayLike, like: Array) -> Array:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arguments import choice
-from ._planes import Array, BoundaryLike, check_out, deliver, grid, real_array
+from ._planes import Array, BoundaryLike, batch, check_out, deliver, grid, real_array
 
 # In C's order, and with its limits.
 _SIGNALS = (None, "u", "x", "y")
@@ -164,9 +164,13 @@ def apply_term(
     term: Term, x: ArrayLike, drive: ArrayLike | None, boundary: BoundaryLike, out: Array | None
 ) -> Array:
     """The term on x; with a drive, the derivative."""
-    state = grid("x", x)
+    state = batch("x", x)
     if out is not None:
         check_out(out, state)
+    if state.ndim == 3:
+        drives: Any = [None] * len(state) if drive is None else grid("drive", drive, state)
+        images = [apply_term(term, own, its, boundary, None) for own, its in zip(state, drives)]
+        return deliver(np.stack(images), out)
     ends, sides = split(boundary)
     system = system_of([term], [0], [1], "clamp", sides, state)
     return deliver(_native.evaluate(state, None, drive, ends, system, drive is None), out)

@@ -21,18 +21,24 @@ bool prepare_arrays(void)
     return ready;
 }
 
-/* With data NULL unless the memory is a plane as it lies. */
-static cenn_plane plane_of(const Py_buffer *view)
+/* With data NULL unless the memory is a plane, or a batch of them, as it lies. */
+static cenn_batch batch_of(const Py_buffer *view)
 {
-    const Py_ssize_t size = view->itemsize;
-    if (view->ndim != 2 || view->len == 0 ||
-        (strcmp(view->format, "f") != 0 && strcmp(view->format, "d") != 0) ||
-        (uintptr_t)view->buf % (size_t)size || (view->shape[1] > 1 && view->strides[1] != size) ||
-        (view->shape[0] > 1 && view->strides[0] % size))
-        return absent.plane;
-    return (cenn_plane){view->buf, size == sizeof(float) ? CENN_F32 : CENN_F64,
-                        (size_t)view->shape[0], (size_t)view->shape[1],
-                        view->shape[0] > 1 ? view->strides[0] / size : view->shape[1]};
+    if ((view->ndim != 2 && view->ndim != 3) || view->len == 0 ||
+        (strcmp(view->format, "f") != 0 && strcmp(view->format, "d") != 0))
+        return absent.batch;
+    const bool many = view->ndim == 3;
+    const Py_ssize_t size = view->itemsize, *shape = view->shape + many,
+                     *strides = view->strides + many, count = many ? view->shape[0] : 1,
+                     pitch = count > 1 ? view->strides[0] : 0,
+                     stride = shape[0] > 1 ? strides[0] : shape[1] * size;
+    if (((uintptr_t)view->buf | (uintptr_t)pitch | (uintptr_t)stride) & (uintptr_t)(size - 1) ||
+        (shape[1] > 1 && strides[1] != size))
+        return absent.batch;
+    return (cenn_batch){{view->buf, size == sizeof(float) ? CENN_F32 : CENN_F64, (size_t)shape[0],
+                         (size_t)shape[1], stride / size},
+                        (size_t)count,
+                        pitch / size};
 }
 
 static Operand *next_operand(Call *call)
@@ -56,7 +62,7 @@ static Operand *take_if(Call *call, PyObject *values, Fits *fits, const Operand 
         PyErr_Clear();
         return NULL;
     }
-    operand->plane = plane_of(&operand->view);
+    operand->batch = batch_of(&operand->view);
     if (operand->plane.data && (!like || operand->plane.type == like->plane.type) &&
         fits(call, operand, like)) {
         call->count++;
@@ -93,20 +99,34 @@ static const Operand *take_input(Call *call, const char *converter, const char *
 static bool is_grid(const Call *call, const Operand *candidate, const Operand *like)
 {
     (void)call;
-    return !like ||
-           (candidate->plane.rows == like->plane.rows && candidate->plane.cols == like->plane.cols);
+    if (!like)
+        return candidate->view.ndim == 2;
+    return candidate->view.ndim == like->view.ndim && candidate->batch.count == like->batch.count &&
+           candidate->plane.rows == like->plane.rows && candidate->plane.cols == like->plane.cols;
+}
+
+static bool is_batch(const Call *call, const Operand *candidate, const Operand *like)
+{
+    (void)call, (void)candidate, (void)like;
+    return true;
 }
 
 static bool is_taps(const Call *call, const Operand *candidate, const Operand *like)
 {
     (void)call, (void)like;
     const cenn_plane *p = &candidate->plane;
-    return p->rows == p->cols && p->rows % 2 == 1 && p->stride == (ptrdiff_t)p->cols;
+    return candidate->view.ndim == 2 && p->rows == p->cols && p->rows % 2 == 1 &&
+           p->stride == (ptrdiff_t)p->cols;
 }
 
 const Operand *take_grid(Call *call, const char *name, PyObject *values, const Operand *like)
 {
     return take_input(call, "grid", name, values, is_grid, like);
+}
+
+const Operand *take_batch(Call *call, const char *name, PyObject *values)
+{
+    return take_input(call, "batch", name, values, is_batch, NULL);
 }
 
 const Operand *take_taps(Call *call, const char *name, PyObject *values, const Operand *like)
@@ -120,19 +140,22 @@ const Operand *take_optional_grid(Call *call, const char *name, PyObject *values
     return values == Py_None ? &absent : take_grid(call, name, values, like);
 }
 
-/* From the lowest address of a plane's cells to past the highest. */
-static Range extent_of(const cenn_plane *p)
+/* From the lowest address of a batch's cells to past the highest. */
+static Range extent_of(const cenn_batch *batch)
 {
-    const ptrdiff_t first = (intptr_t)p->data, size = (ptrdiff_t)cell_bytes(p->type);
-    const ptrdiff_t last = first + (ptrdiff_t)(p->rows - 1) * p->stride * size;
-    return (Range){min_index(first, last), max_index(first, last) + (ptrdiff_t)p->cols * size};
+    const cenn_plane *p = &batch->first;
+    const ptrdiff_t first = (intptr_t)p->data, size = (ptrdiff_t)cell_bytes(p->type),
+                    down = (ptrdiff_t)(p->rows - 1) * p->stride,
+                    along = (ptrdiff_t)(batch->count - 1) * batch->pitch;
+    return (Range){first + size * (min_index(down, 0) + min_index(along, 0)),
+                   first + size * (max_index(down, 0) + max_index(along, 0) + (ptrdiff_t)p->cols)};
 }
 
 static bool is_output(const Call *call, const Operand *candidate, const Operand *like)
 {
-    const Range extent = extent_of(&candidate->plane);
+    const Range extent = extent_of(&candidate->batch);
     for (const Operand *other = call->operands; other < candidate; other++)
-        if (other->plane.data && length_of(common(extent, extent_of(&other->plane))) > 0)
+        if (other->plane.data && length_of(common(extent, extent_of(&other->batch))) > 0)
             return false;
     return !candidate->view.readonly && is_grid(call, candidate, like);
 }
@@ -148,6 +171,14 @@ static PyObject *empty_like(const cenn_plane *plane)
                                  dtypes[plane->type]);
 }
 
+static PyObject *empty_operand(const Operand *like)
+{
+    const Py_ssize_t *shape = like->view.shape;
+    return like->view.ndim == 2 ? empty_like(&like->plane)
+                                : PyObject_CallFunction(empty, "(nnn)O", shape[0], shape[1],
+                                                        shape[2], dtypes[like->plane.type]);
+}
+
 static const Operand *take_result(Call *call, PyObject *out, Fits *fits, const Operand *like)
 {
     if (call->failed)
@@ -156,7 +187,7 @@ static const Operand *take_result(Call *call, PyObject *out, Fits *fits, const O
     if (operand)
         return operand;
     PyObject *array = out == Py_None
-                          ? empty_like(&like->plane)
+                          ? empty_operand(like)
                           : PyObject_CallMethod(planes, "stand_in", "OO", out, like->view.obj);
     operand = take_made(call, array, is_grid, like);
     if (!operand)
@@ -221,6 +252,26 @@ cenn_boundary take_boundary(Call *call, PyObject *boundary)
     return result;
 }
 
+double take_slope(Call *call, PyObject *slope)
+{
+    if (call->failed)
+        return 0;
+    const double value = PyFloat_AsDouble(slope);
+    call->failed = value == -1 && PyErr_Occurred();
+    insist(call, value >= 0 && isfinite(value), "slope must be finite and 0 or more, not %S",
+           slope);
+    return value;
+}
+
+cenn_pool *take_pool(Call *call, PyObject *handle)
+{
+    if (call->failed || handle == Py_None)
+        return NULL;
+    cenn_pool *pool = PyCapsule_GetPointer(handle, POOL_CAPSULE);
+    call->failed = !pool;
+    return pool;
+}
+
 PyObject *array_of(const cenn_plane *plane)
 {
     PyObject *array = empty_like(plane);
@@ -229,7 +280,7 @@ PyObject *array_of(const cenn_plane *plane)
         Py_XDECREF(array);
         return NULL;
     }
-    const cenn_plane copy = plane_of(&view);
+    const cenn_plane copy = batch_of(&view).first;
     copy_cells(&copy, plane, 0, 0);
     PyBuffer_Release(&view);
     return array;

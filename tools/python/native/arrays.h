@@ -15,6 +15,9 @@ bool prepare_arrays(void);
 const Operand *take_grid(Call *call, const char *name, PyObject *values, const Operand *like);
 const Operand *take_taps(Call *call, const char *name, PyObject *values, const Operand *like);
 
+/* A first grid that may be a batch. Those that are like it then are too. */
+const Operand *take_batch(Call *call, const char *name, PyObject *values);
+
 /* Absent for None. */
 const Operand *take_optional_grid(Call *call, const char *name, PyObject *values,
                                   const Operand *like);
@@ -28,6 +31,13 @@ void *take_bytes(Call *call, PyObject *array, size_t size);
 
 /* A number, or the name of a kind. */
 cenn_boundary take_boundary(Call *call, PyObject *boundary);
+
+double take_slope(Call *call, PyObject *slope);
+
+#define POOL_CAPSULE "cenn.Pool"
+
+/* NULL for None. */
+cenn_pool *take_pool(Call *call, PyObject *handle);
 
 /* The index of a text among `names`, which NULL ends, in any letter case. */
 int take_choice(Call *call, const char *name, PyObject *text, const char *const names[]);

@@ -16,7 +16,10 @@ enum {
 };
 
 typedef struct {
-    cenn_plane plane;      /* data NULL if absent */
+    union {
+        cenn_plane plane; /* data NULL if absent */
+        cenn_batch batch; /* which starts with that plane; a grid is a batch of one */
+    };
     Py_buffer view;        /* view.obj is the array */
     PyObject *destination; /* the caller's `out`, where the array only stands in for it */
 } Operand;
@@ -69,7 +72,7 @@ int watch_call(void *context, double fraction);
 bool run_tool(Call *call, void (*work)(void *context), void *context, const char *path);
 
 /* What each file adds to the module. */
-extern PyMethodDef kernel_methods[], dynamics_methods[], committee_methods[], file_methods[],
-    model_methods[];
+extern PyMethodDef kernel_methods[], network_methods[], dynamics_methods[], committee_methods[],
+    file_methods[], model_methods[];
 
 #endif

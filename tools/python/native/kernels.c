@@ -1,7 +1,7 @@
 /* The calls that can be over in a microsecond, and so check their own arguments. */
 #include "tools/python/native/arrays.h"
 
-#include <math.h>
+#include "solvers/batch/images.h"
 
 enum {
     BRIEF_CELLS = 64 * 64 /* done sooner than another thread could make use of the GIL */
@@ -9,7 +9,7 @@ enum {
 
 static bool may_run(Call *call, const Operand *grid)
 {
-    if (!call->failed && grid->plane.rows * grid->plane.cols >= BRIEF_CELLS)
+    if (!call->failed && cells_of(&grid->batch) >= BRIEF_CELLS)
         release_gil(call);
     return !call->failed;
 }
@@ -17,14 +17,8 @@ static bool may_run(Call *call, const Operand *grid)
 static cenn_activation take_activation(Call *call, PyObject *name, PyObject *slope)
 {
     static const char *const names[] = {"pwl", "sign", "tanh", "logistic", NULL};
-    cenn_activation activation = {take_choice(call, "activation", name, names), 0};
-    if (call->failed)
-        return activation;
-    activation.slope = PyFloat_AsDouble(slope);
-    call->failed = activation.slope == -1 && PyErr_Occurred();
-    insist(call, activation.slope >= 0 && isfinite(activation.slope),
-           "slope must be finite and 0 or more, not %S", slope);
-    return activation;
+    const int kind = take_choice(call, "activation", name, names);
+    return (cenn_activation){(cenn_activation_kind)kind, take_slope(call, slope)};
 }
 
 typedef struct {
@@ -48,38 +42,41 @@ static cenn_layer take_layer(Call *call, LayerArguments *given, const Operand *l
 static PyObject *drive(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const char *grid_name, *taps_name;
-    PyObject *image, *weights, *boundary, *out;
+    PyObject *image, *weights, *boundary, *out, *threads;
     double bias;
-    if (!PyArg_ParseTuple(arguments, "sOsOdOO", &grid_name, &image, &taps_name, &weights, &bias,
-                          &boundary, &out))
+    if (!PyArg_ParseTuple(arguments, "sOsOdOOO", &grid_name, &image, &taps_name, &weights, &bias,
+                          &boundary, &out, &threads))
         return NULL;
     Call call;
     begin_call(&call);
-    const Operand *u = take_grid(&call, grid_name, image, NULL);
+    const Operand *u = take_batch(&call, grid_name, image);
     const Operand *b = take_taps(&call, taps_name, weights, u);
     const cenn_boundary edge = take_boundary(&call, boundary);
     const Operand *result = take_output(&call, out, u);
+    cenn_pool *pool = take_pool(&call, threads);
     cenn_status status = CENN_OK;
     if (may_run(&call, u))
-        status = cenn_drive(&b->plane, bias, edge, &u->plane, &result->plane);
+        status = cenn_batch_drive(pool, &b->plane, bias, edge, &u->batch, &result->batch);
     return end_with(&call, status, result);
 }
 
 static PyObject *derivative(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    PyObject *state, *force, *feedback, *boundary, *out;
-    if (!PyArg_ParseTuple(arguments, "OOOOO", &state, &force, &feedback, &boundary, &out))
+    PyObject *state, *force, *feedback, *boundary, *out, *threads;
+    if (!PyArg_ParseTuple(arguments, "OOOOOO", &state, &force, &feedback, &boundary, &out,
+                          &threads))
         return NULL;
     Call call;
     begin_call(&call);
-    const Operand *x = take_grid(&call, "x", state, NULL);
+    const Operand *x = take_batch(&call, "x", state);
     const Operand *f = take_grid(&call, "drive", force, x);
     const Operand *a = take_taps(&call, "A", feedback, x);
     const cenn_boundary edge = take_boundary(&call, boundary);
     const Operand *result = take_output(&call, out, x);
+    cenn_pool *pool = take_pool(&call, threads);
     cenn_status status = CENN_OK;
     if (may_run(&call, x))
-        status = cenn_derivative(&a->plane, edge, &x->plane, &f->plane, &result->plane);
+        status = cenn_batch_derivative(pool, &a->plane, edge, &x->batch, &f->batch, &result->batch);
     return end_with(&call, status, result);
 }
 
@@ -90,47 +87,51 @@ static PyObject *activate(PyObject *Py_UNUSED(module), PyObject *arguments)
         return NULL;
     Call call;
     begin_call(&call);
-    const Operand *x = take_grid(&call, "x", state, NULL);
+    const Operand *x = take_batch(&call, "x", state);
     const cenn_activation activation = take_activation(&call, name, slope);
     const Operand *result = take_output(&call, out, x);
     cenn_status status = CENN_OK;
-    if (may_run(&call, x))
-        status = cenn_activate(activation, &x->plane, &result->plane);
+    const size_t count = may_run(&call, x) ? x->batch.count : 0;
+    for (size_t n = 0; n < count && !status; n++) {
+        const cenn_plane image = image_of(&x->batch, n), own = image_of(&result->batch, n);
+        status = cenn_activate(activation, &image, &own);
+    }
     return end_with(&call, status, result);
 }
 
 static PyObject *layer_forward(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    PyObject *outputs, *inputs, *out;
+    PyObject *outputs, *inputs, *out, *threads;
     LayerArguments given;
     double bias;
-    if (!PyArg_ParseTuple(arguments, "OOOOdOOOO", &outputs, &inputs, &given.a, &given.b, &bias,
-                          &given.slope, &given.boundary, &given.activation, &out))
+    if (!PyArg_ParseTuple(arguments, "OOOOdOOOOO", &outputs, &inputs, &given.a, &given.b, &bias,
+                          &given.slope, &given.boundary, &given.activation, &out, &threads))
         return NULL;
     Call call;
     begin_call(&call);
-    const Operand *y = take_grid(&call, "y", outputs, NULL);
+    const Operand *y = take_batch(&call, "y", outputs);
     const Operand *u = take_grid(&call, "u", inputs, y);
     cenn_layer layer = take_layer(&call, &given, y);
     layer.bias = bias;
     const Operand *result = take_output(&call, out, y);
+    cenn_pool *pool = take_pool(&call, threads);
     cenn_status status = CENN_OK;
     if (may_run(&call, y))
-        status = cenn_layer_forward(&layer, &y->plane, &u->plane, &result->plane);
+        status = cenn_batch_layer_forward(pool, &layer, &y->batch, &u->batch, &result->batch);
     return end_with(&call, status, result);
 }
 
 static PyObject *layer_backward(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    PyObject *grids[4], *out[4];
+    PyObject *grids[4], *out[4], *threads;
     LayerArguments given;
-    if (!PyArg_ParseTuple(arguments, "OOOOOOOOO(OOOO)", &grids[0], &grids[1], &grids[2], &grids[3],
+    if (!PyArg_ParseTuple(arguments, "OOOOOOOOO(OOOO)O", &grids[0], &grids[1], &grids[2], &grids[3],
                           &given.a, &given.b, &given.slope, &given.boundary, &given.activation,
-                          &out[0], &out[1], &out[2], &out[3]))
+                          &out[0], &out[1], &out[2], &out[3], &threads))
         return NULL;
     Call call;
     begin_call(&call);
-    const Operand *grad = take_grid(&call, "grad", grids[0], NULL);
+    const Operand *grad = take_batch(&call, "grad", grids[0]);
     const Operand *y_next = take_grid(&call, "y_next", grids[1], grad);
     const Operand *y = take_grid(&call, "y", grids[2], grad);
     const Operand *u = take_grid(&call, "u", grids[3], grad);
@@ -139,11 +140,12 @@ static PyObject *layer_backward(PyObject *Py_UNUSED(module), PyObject *arguments
     const Operand *of_u = take_output(&call, out[1], grad);
     const Operand *of_a = take_taps_output(&call, out[2], given.feedback);
     const Operand *of_b = take_taps_output(&call, out[3], given.control);
-    cenn_gradients gradients = {of_y->plane, of_u->plane, of_a->plane, of_b->plane, 0};
+    cenn_batch_gradients gradients = {of_y->batch, of_u->batch, of_a->plane, of_b->plane, 0};
+    cenn_pool *pool = take_pool(&call, threads);
     cenn_status status = CENN_OK;
     if (may_run(&call, grad))
-        status = cenn_layer_backward(&layer, &grad->plane, &y_next->plane, &y->plane, &u->plane,
-                                     &gradients);
+        status = cenn_batch_layer_backward(pool, &layer, &grad->batch, &y_next->batch, &y->batch,
+                                           &u->batch, &gradients);
     if (!deliver(&call, status))
         return end_call(&call, NULL);
     return end_call(&call, Py_BuildValue("OOOOd", output_of(of_y), output_of(of_u), output_of(of_a),

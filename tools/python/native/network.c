@@ -1,0 +1,121 @@
+/* The network call, and the pool. */
+#include "tools/python/native/arrays.h"
+
+#include "solvers/views.h"
+
+typedef struct {
+    PyObject *weights[3], *slope, *boundary, *pool;
+    cenn_network network;
+} Arguments;
+
+/* A, B and b, or their gradients. */
+static void take_weights(Call *call, const cenn_network *network, const Operand *like,
+                         PyObject *const arrays[3], void *weights[3])
+{
+    const size_t biases = (size_t)network->layers * cell_bytes(like->plane.type);
+    for (int w = 0; w < 3; w++)
+        weights[w] = take_bytes(call, arrays[w],
+                                w < 2 ? biases * (size_t)network->k * (size_t)network->k : biases);
+}
+
+static void take_network(Call *call, Arguments *given, const Operand *like)
+{
+    cenn_network *network = &given->network;
+    void *weights[3];
+    take_weights(call, network, like, given->weights, weights);
+    network->a = weights[0];
+    network->b = weights[1];
+    network->bias = weights[2];
+    network->slope = take_slope(call, given->slope);
+    network->boundary = take_boundary(call, given->boundary);
+    network->pool = take_pool(call, given->pool);
+}
+
+static PyObject *network_forward(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Arguments given = {.network = CENN_NETWORK_INIT};
+    cenn_network *network = &given.network;
+    PyObject *inputs, *out, *workspace = NULL;
+    if (!PyArg_ParseTuple(arguments, "(OOOOO)iiOpOO", &given.weights[0], &given.weights[1],
+                          &given.weights[2], &given.slope, &given.boundary, &network->layers,
+                          &network->k, &inputs, &network->keep, &out, &given.pool))
+        return NULL;
+    Call call;
+    begin_call(&call);
+    const Operand *u = take_batch(&call, "u", inputs);
+    const Operand *output = take_output(&call, out, u);
+    take_network(&call, &given, u);
+    size_t bytes = 0;
+    cenn_status status = call.failed ? CENN_OK : cenn_network_workspace(network, &u->batch, &bytes);
+    if (!call.failed && !status) {
+        workspace = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)bytes);
+        call.failed = !workspace;
+    }
+    if (workspace) {
+        char *memory = PyByteArray_AsString(workspace);
+        release_gil(&call);
+        status = cenn_network_forward(network, &u->batch, &output->batch, memory, bytes);
+    }
+    PyObject *result =
+        deliver(&call, status) ? Py_BuildValue("OO", output_of(output), workspace) : NULL;
+    Py_XDECREF(workspace);
+    return end_call(&call, result);
+}
+
+static PyObject *network_backward(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Arguments given = {.network = CENN_NETWORK_INIT};
+    cenn_network *network = &given.network;
+    PyObject *outputs, *workspace, *out[4];
+    if (!PyArg_ParseTuple(arguments, "(OOOOO)iiOY(OOOO)O", &given.weights[0], &given.weights[1],
+                          &given.weights[2], &given.slope, &given.boundary, &network->layers,
+                          &network->k, &outputs, &workspace, &out[0], &out[1], &out[2], &out[3],
+                          &given.pool))
+        return NULL;
+    Call call;
+    begin_call(&call);
+    const Operand *grad = take_batch(&call, "grad", outputs);
+    const Operand *of_u = take_optional_grid(&call, "u", out[3], grad);
+    void *weights[3], *memory = PyByteArray_AsString(workspace);
+    const size_t bytes = (size_t)PyByteArray_Size(workspace);
+    take_network(&call, &given, grad);
+    take_weights(&call, network, grad, out, weights);
+    const cenn_network_gradients gradients = {sizeof gradients, weights[0], weights[1], weights[2],
+                                              of_u->batch};
+    const bool done = RUN_WITHOUT_GIL(
+        &call, cenn_network_backward(network, &grad->batch, &gradients, memory, bytes));
+    return end_call(&call, done ? Py_NewRef(Py_None) : NULL);
+}
+
+static void close_pool(PyObject *capsule)
+{
+    cenn_pool_close(PyCapsule_GetPointer(capsule, POOL_CAPSULE));
+}
+
+static PyObject *open_pool(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    int threads;
+    cenn_pool *pool;
+    Call call;
+    begin_call(&call);
+    if (!PyArg_ParseTuple(arguments, "i", &threads) ||
+        !deliver(&call, cenn_pool_open(threads, &pool)))
+        return NULL;
+    PyObject *capsule = PyCapsule_New(pool, POOL_CAPSULE, close_pool);
+    if (!capsule)
+        cenn_pool_close(pool);
+    return capsule;
+}
+
+static PyObject *default_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
+{
+    return PyLong_FromLong(cenn_default_threads());
+}
+
+PyMethodDef network_methods[] = {
+    {"network_forward", network_forward, METH_VARARGS, NULL},
+    {"network_backward", network_backward, METH_VARARGS, NULL},
+    {"open_pool", open_pool, METH_VARARGS, NULL},
+    {"default_threads", default_threads, METH_NOARGS, NULL},
+    {0},
+};

@@ -67,6 +67,18 @@ static void add_simulations(const char *isa)
             add_row("evolve/%s/f%d/K3/%dx%d", isa, bits, side, side);
 }
 
+static void add_batches(const char *isa)
+{
+    for (int k = 3; k <= 5; k += 2) {
+        for (int side = 8; side <= 32; side++) {
+            add_row("network_forward/%s/f32/K%d/%dx%d", isa, k, side, side);
+            add_row("network_both/%s/f32/K%d/%dx%d", isa, k, side, side);
+        }
+    }
+    for (int threads = 1; threads <= 2; threads++)
+        add_row("batch_layer/%s/f32/K5/2048x2048/threads:%d", isa, threads);
+}
+
 static void add_variant(const Variant *variant)
 {
     static const char *const types[] = {"f32", "f64"};
@@ -79,6 +91,8 @@ static void add_variant(const Variant *variant)
         add_row("simulate/%s/f32/K3/256x256/threads:1", variant->name);
     else
         add_simulations(variant->name);
+    if (variant != cenn_variant_available(0))
+        add_batches(variant->name);
     for (int side = 16; side <= 28 && variant != cenn_variant_available(0); side += 12)
         add_row("predict/%s/f32/K5/%dx%d", variant->name, side, side);
     for (int batch = 1; batch <= 5 && CENN_HAVE_SLEEF; batch += 4)

@@ -28,6 +28,7 @@ executable(
     'main.c',
     'names.c',
     'plugin.c',
+    'solvers/batches.c',
     'solvers/learning.c',
     'solvers/prediction.c',
     'solvers/simulation.c',

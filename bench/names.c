@@ -12,6 +12,7 @@
 #include "bench/kernels/rows.h"
 #include "bench/peers/contest.h"
 #include "bench/plugin.h"
+#include "bench/solvers/batches.h"
 #include "bench/solvers/learning.h"
 #include "bench/solvers/prediction.h"
 #include "bench/solvers/simulation.h"
@@ -21,9 +22,15 @@ static const struct {
     const char *name;
     const char *(*add)(const char *name, Problem problem);
 } solvers[] = {
-    {"fma_peak", register_peak},      {"simulate", register_simulation},
-    {"predict", register_prediction}, {"madaline", register_madaline},
-    {"madatron", register_madatron},  {0},
+    {"fma_peak", register_peak},
+    {"simulate", register_simulation},
+    {"predict", register_prediction},
+    {"madaline", register_madaline},
+    {"madatron", register_madatron},
+    {"batch_layer", register_batch_layer},
+    {"network_forward", register_network_forward},
+    {"network_both", register_network_both},
+    {0},
 };
 
 /* Steps over `word` and the slash after it, if they come next. */

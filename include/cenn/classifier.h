@@ -21,6 +21,7 @@
 #define CENN_MAX_ENSEMBLE 1024
 #define CENN_MAX_LAYERS 256
 #define CENN_MAX_TEAM 1024
+#define CENN_MAX_REPLICAS 64
 #define CENN_MAX_ZONES 64
 #define CENN_MAX_IMAGES 1000000000
 
@@ -88,13 +89,18 @@ typedef struct cenn_classifier_options {
     uint64_t seed;
     cenn_progress *progress;
     void *user;
+    /*
+     * A team learns as this many copies, which share out the images and can each have a thread.
+     * They are merged whenever each has had 256. The paper's networks ignore it.
+     */
+    int replicas;
 } cenn_classifier_options;
 
 /* The paper's recipe. */
 // clang-format off
 #define CENN_CLASSIFIER_OPTIONS_INIT \
     {sizeof(cenn_classifier_options), 30, 0, CENN_LOSS_INSENSITIVE, 0.9, \
-     CENN_SCHEDULE_GEOMETRIC, 0.0007, 0.0002, 64, 1, 0, 0.1, 0, 0, 0, 0, 0, 1, NULL, NULL}
+     CENN_SCHEDULE_GEOMETRIC, 0.0007, 0.0002, 64, 1, 0, 0.1, 0, 0, 0, 0, 0, 1, NULL, NULL, 1}
 // clang-format on
 
 typedef enum cenn_recipe {

@@ -19,6 +19,7 @@ typedef struct {
     cenn_classifier_options options;
     Examples examples; /* to learn from; the validation images follow them */
     size_t positives[CENN_MAX_CLASSES];
+    int threads_per_part;
     Progress progress;
 } Setup;
 

@@ -163,6 +163,15 @@ static cenn_plane readout_of(const cenn_classifier_spec *spec, const float *weig
                           feature_count(spec), (ptrdiff_t)feature_count(spec));
 }
 
+/* A sum folds its lanes after each tile, and one long row makes many more tiles than a block. */
+static cenn_plane for_dot(const Part *part, cenn_plane row)
+{
+    const size_t team = (size_t)part->spec->team;
+    return has_network_lanes(part)
+               ? cenn_plane_f32(row.data, row.cols / team, team, (ptrdiff_t)team)
+               : row;
+}
+
 void cenn_part_decide(const Part *part, const float *weights)
 {
     for (size_t g = 0; g < part->groups; g++) {
@@ -178,7 +187,8 @@ void cenn_part_decide(const Part *part, const float *weights)
     const cenn_plane readout = readout_of(part->spec, weights);
     for (size_t i = 0; i < part->count; i++) {
         for (size_t c = 0; c < readout.rows; c++) {
-            const cenn_plane row = row_of(&readout, c), features = row_of(&part->features, i);
+            const cenn_plane row = for_dot(part, row_of(&readout, c)),
+                             features = for_dot(part, row_of(&part->features, i));
             set_value(&part->decisions, i, c, part->group.kernels->dot(&row, &features));
         }
     }

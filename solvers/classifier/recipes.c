@@ -27,10 +27,12 @@ static Recipe recipe_of(cenn_recipe name)
     if (name == CENN_RECIPE_FAST) {
         use_teams(&r);
         r.spec.ensemble = 1;
-        r.spec.team = 18;
+        r.spec.team = 16;
         r.spec.zones = 6;
-        r.options.budget = 100000;
-        r.options.gain = 96;
+        r.options.budget = 80000;
+        r.options.replicas = 2;
+        r.options.gain = 140;
+        r.options.readout_gain = 96;
         r.options.warp = 1;
         r.options.skip = 0.97;
     } else if (name == CENN_RECIPE_BEST) {
@@ -39,7 +41,7 @@ static Recipe recipe_of(cenn_recipe name)
         r.spec.ensemble = 2;
         r.spec.team = 64;
         r.spec.zones = 8;
-        r.options.budget = 3000000;
+        r.options.budget = 2000000;
         r.options.gain = 80;
         r.options.warp = 1.3;
         r.options.skip = 0.99;

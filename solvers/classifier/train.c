@@ -42,6 +42,7 @@ static bool adopt_train_options(cenn_classifier_options *o, const cenn_classifie
            (o->last_rate > 0 || o->schedule == CENN_SCHEDULE_LINEAR) &&
            is_positive(o->readout_gain) && is_within(o->clip, 0, INFINITY) &&
            is_within(o->warp, 0, 10) && o->skip >= 0 && o->skip < 1 &&
+           is_within(o->replicas, 1, CENN_MAX_REPLICAS) &&
            (o->patience == 0 || (o->patience > 0 && o->validation > 0));
 }
 
@@ -65,6 +66,8 @@ static cenn_status plan_training(Setup *setup, const cenn_classifier_spec *spec,
         !adopt_train_options(&setup->options, options) || !all.images || !all.labels ||
         all.count > CENN_MAX_IMAGES || setup->options.validation >= all.count)
         return CENN_ERROR_ARGUMENT;
+    if (!setup->spec.team) /* its positives repeat, and two replicas could meet in one */
+        setup->options.replicas = 1;
     setup->examples = all;
     setup->examples.count -= setup->options.validation;
     if (setup->options.epochs == 0)
@@ -82,9 +85,15 @@ static cenn_status run_training(Training *training)
     Setup *setup = &training->setup;
     const size_t parts = part_count(&setup->spec);
     double steps = 0;
-    for (size_t part = 0; part < parts; part++)
-        if (training->states[part] == PART_WANTED)
+    int wanted = 0;
+    for (size_t part = 0; part < parts; part++) {
+        if (training->states[part] == PART_WANTED) {
             steps += (double)epoch_length(setup, part) * setup->options.epochs;
+            wanted++;
+        }
+    }
+    const int threads = cenn_pool_size(setup->options.threads, CENN_MAX_THREADS);
+    setup->threads_per_part = 0 < wanted && wanted < threads ? threads / wanted : 1;
     progress_start(&setup->progress, setup->options.progress, setup->options.user, fmax(steps, 1));
 
     const FpMode mode = cenn_fpmode_enter();

@@ -51,6 +51,17 @@ def test_a_checkpoint_resumes(cenn, tmp_path):
     assert json.loads((tmp_path / "m").read_text())["parts"] == stored("paper.json")["parts"]
 
 
+@pytest.mark.parametrize("recipe", ["fast", "best --team 2"])
+def test_a_checkpoint_resumes_under_the_recipe_that_it_began_with(cenn, tmp_path, recipe):
+    checkpoint = shutil.copy(V1 / f"{recipe[:4]}.json.checkpoint", tmp_path / "m.checkpoint")
+    finished = json.loads(checkpoint.read_text().splitlines()[1])
+    train = f"train --data data.csv --recipe {recipe} --kernel 3 --layers 1 --zones 1 --ensemble 8"
+    train = [*train.split(), "--resume", "-o", tmp_path / "m"]
+    assert "cannot resume" in cenn.refuses(*train, "--seed", 2, cwd=V1)
+    cenn(*train, cwd=V1)
+    assert json.loads((tmp_path / "m").read_text())["parts"][0]["readout"] == finished["readout"]
+
+
 def test_a_sweep_opens_whole(cenn, tmp_path):
     merged = cenn.json("merge", "sweep.json", "-o", tmp_path / "s", cwd=V1)
     assert merged["runs"] == stored("sweep.json")["runs"]

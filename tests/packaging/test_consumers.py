@@ -119,6 +119,11 @@ def test_the_layouts_example(installed, tmp_path):
     assert [line.split() for line in lines] == [list("012045")] * 3
 
 
+def test_the_network_example(installed, tmp_path):
+    errors = output_of(ROOT / "docs/examples/network.c", installed, tmp_path).split()
+    assert float(errors[-1]) < float(errors[0]) / 20
+
+
 def test_cmake(installed, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.16)\nproject(consumer C)\n"

@@ -142,12 +142,3 @@ def test_the_scipy_example_agrees_with_the_solver(package):
         u, RESTLESS, B, 0.2, state=x0, boundary=-1, method="rk4", step=0.002, time=2
     )
     np.testing.assert_allclose(evolve(u, x0, RESTLESS, B, 0.2, 2), run.state, atol=1e-3)
-
-
-def test_the_torch_example_passes_gradcheck(package):
-    torch = pytest.importorskip("torch")
-    layer = runpy.run_path(ROOT / "docs/examples/torch_layer.py")["TemplateLayer"]
-    torch.manual_seed(1)
-    shapes = (5, 6), (5, 6), (3, 3), (3, 3), ()
-    tensors = [(0.5 * torch.randn(shape, dtype=torch.float64)).requires_grad_() for shape in shapes]
-    assert torch.autograd.gradcheck(layer.apply, tensors)

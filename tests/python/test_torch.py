@@ -59,7 +59,7 @@ def test_it_behaves_as_a_module(package, torch):
 def test_the_example_learns_usps(package, public_data):
     printed = Command(sys.executable)(
         ROOT / "docs/examples/torch_usps.py",
-        *(public_data / f"usps/zip.{part}.gz" for part in ("train", "test")),
+        *(public_data("usps") / f"zip.{part}.gz" for part in ("train", "test")),
         env={"PYTHONPATH": os.path.dirname(package.__path__[0])},
     )
     assert float(printed.stdout) >= 0.94

@@ -125,6 +125,33 @@ TEST(a_recipe_keeps_what_describes_the_data_and_its_team_learns)
     assert_int_equal(cenn_classifier_recipe(CENN_RECIPE_FAST, &spec, NULL), CENN_ERROR_ARGUMENT);
 }
 
+/* A team of 15 has a network in each lane, and so has each image in prediction, unless alone. */
+TEST(lanes_and_replicas_give_the_same_bits_on_every_variant_and_thread_count)
+{
+    float wanted[IMAGES][3], scores[IMAGES][3], alone[3];
+    cenn_classifier_spec spec = small_spec();
+    cenn_classifier_options options = quick_options(3, 1);
+    cenn_classifier_recipe(CENN_RECIPE_FAST, &spec, &options);
+    assert_true(options.replicas > 1);
+    spec.team = 15;
+    options.epochs = 3;
+    for (size_t v = 0; cenn_isa_available(v); v++, options.threads++) {
+        cenn_classifier *classifier;
+        cenn_isa_select(cenn_isa_available(v));
+        assert_int_equal(
+            cenn_classifier_train(&spec, &options, images[0], labels, IMAGES, &classifier),
+            CENN_OK);
+        cenn_classifier_predict(classifier, images[0], IMAGES, 1, NULL, v ? scores[0] : wanted[0]);
+        for (size_t n = 0; n < IMAGES; n++) {
+            cenn_classifier_predict(classifier, images[n], 1, 1, NULL, alone);
+            assert_memory_equal(alone, wanted[n], sizeof alone);
+        }
+        if (v)
+            assert_memory_equal(scores, wanted, sizeof scores);
+        cenn_classifier_destroy(classifier);
+    }
+}
+
 /* With blank images, one 1×1 layer and no margin, only the bias learns. Returns that of a class. */
 static float learned_bias(const cenn_classifier_options *options, const int classes[], size_t count,
                           size_t label)
@@ -316,6 +343,7 @@ int main(void)
         cmocka_unit_test(classes_are_balanced),
         cmocka_unit_test(the_step_falls_geometrically_and_stops_inside_the_margin),
         cmocka_unit_test(only_the_seed_changes_the_weights),
+        cmocka_unit_test(lanes_and_replicas_give_the_same_bits_on_every_variant_and_thread_count),
         cmocka_unit_test(progress_rises_to_one_on_the_callers_thread_and_can_cancel),
         cmocka_unit_test(divergence_and_bad_settings_are_reported),
         cmocka_unit_test(a_classifier_is_made_from_the_right_number_of_finite_weights),

@@ -144,6 +144,21 @@ static cenn_status separate(int count)
     return cenn_adatron(NULL, &some, signs, &weights, NULL);
 }
 
+static cenn_status run_batch(int backward)
+{
+    const cenn_batch u = cenn_batch_of(cenn_plane_f32(inputs, 2, 2, 2), 16),
+                     out = cenn_batch_of(cenn_plane_f32(results, 2, 2, 2), 16);
+    const cenn_layer layer = {.b = cenn_plane_f32(inputs, 3, 3, 3)};
+    cenn_pool *pool;
+    cenn_status status = cenn_pool_open(THREADS, &pool);
+    if (!status)
+        status = backward ? cenn_batch_layer_backward(pool, &layer, &u, &u, NULL, &u,
+                                                      &(cenn_batch_gradients){.u = out})
+                          : cenn_batch_layer_forward(pool, &layer, NULL, &u, &out);
+    cenn_pool_close(pool);
+    return status;
+}
+
 typedef struct {
     const char *name;
     cenn_status (*call)(int argument);
@@ -156,6 +171,8 @@ static const Task tasks[] = {
     {"RK4", simulate, CENN_METHOD_RK4, true},
     {"networks", classify, CENN_RECIPE_PAPER, true},
     {"teams", classify, CENN_RECIPE_FAST, true},
+    {"batch forward", run_batch, false, true},
+    {"batch backward", run_batch, true, true},
     {"majority", train_committee, false, false},
     {"table", train_committee, true, false},
     {"step", step, 4, false},

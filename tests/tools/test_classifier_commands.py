@@ -49,6 +49,7 @@ def test_training_learns_synthetic_digits(cenn, tmp_path):
         ("--recipe fast", 0.954),
         ("--ensemble 1 --layers 6", 0.95),
         pytest.param("--recipe paper", 0.963, marks=pytest.mark.audit),
+        pytest.param("--recipe best", 0.974, marks=pytest.mark.audit),
     ],
 )
 def test_usps_is_learned(cenn, public_data, tmp_path, flags, least):

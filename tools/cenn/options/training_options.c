@@ -8,6 +8,7 @@
 #include "tools/cenn/classifier/study.h"
 #include "tools/cenn/options/input_options.h"
 #include "tools/formats/error.h"
+#include "tools/formats/json/checkpoint.h"
 #include "tools/formats/setting.h"
 
 static const char *const recipes[] = {"paper", "fast", "best", NULL};
@@ -50,6 +51,8 @@ static void add_recipe_options(Option table[MAX_OPTIONS], Training *t)
              .high = 10},
             {"skip", "SHARE", "passes over images that cost nothing", .number = &o->skip, .low = 0,
              .high = 0.999},
+            {"replicas", "R", "copies of a team that share the images, for more threads",
+             .integer = &o->replicas, .low = 1, .high = CENN_MAX_REPLICAS},
             {0},
         });
 }
@@ -122,6 +125,40 @@ void settle_training(Training *t)
     spec->cols = shape[1];
 }
 
+/* As 0.1.0 read the same options: its recipes differ in these settings alone. */
+static Training as_first_released(const Training *t)
+{
+    Training earlier = *t, plain = *t;
+    follow_recipe(&plain);
+    earlier.options.budget = t->recipe == CENN_RECIPE_FAST ? 100000 : 3000000;
+    earlier.options.replicas = 1;
+    if (t->recipe == CENN_RECIPE_FAST) {
+        earlier.options.readout_gain = 64;
+        if (t->options.gain == plain.options.gain)
+            earlier.options.gain = 96;
+        if (t->model.spec.team == plain.model.spec.team)
+            earlier.model.spec.team = 18;
+    }
+    return earlier;
+}
+
+/* A run that was begun under that release's recipe ends under it, so that no work is lost. */
+static void keep_checkpoints_recipe(Training *t)
+{
+    json_t *found = t->recipe == CENN_RECIPE_PAPER ? NULL : checkpoint_settings(t->output);
+    if (!found)
+        return;
+    const Training earlier = as_first_released(t);
+    json_t *settings = training_settings(&earlier);
+    static const char *const swept[] = {"kernel", "layers", "seed", "test"};
+    for (size_t s = 0; json_object_get(found, "test") && s < sizeof swept / sizeof *swept; s++)
+        json_object_set(settings, swept[s], json_object_get(found, swept[s]));
+    if (json_equal(found, settings))
+        *t = earlier;
+    json_decref(settings);
+    json_decref(found);
+}
+
 void load_training(Training *t)
 {
     const cenn_classifier_spec *spec = &t->model.spec;
@@ -137,6 +174,7 @@ void load_training(Training *t)
             layout->first_index = (int)t->data.first_index;
         t->test = read_input((InputRequest){.source = t->test_source}, &t->model, false);
     }
+    keep_checkpoints_recipe(t);
 }
 
 void check_architecture(const cenn_classifier_spec *spec)
@@ -164,6 +202,8 @@ json_t *training_settings(const Training *t)
         (json_int_t)o->budget);
     if (json_object_update_new(settings, allocated(learning)) != 0)
         allocated(NULL);
+    if (t->model.spec.team && o->replicas > 1)
+        document_set(settings, "replicas", json_integer(o->replicas));
     return settings;
 }
 

@@ -30,6 +30,26 @@ static void read_entries(Checkpoint *checkpoint, Input *input)
     }
 }
 
+static char *path_beside(const char *output)
+{
+    if (!output || output_is_stream(output))
+        return NULL;
+    const size_t size = strlen(output) + sizeof SUFFIX;
+    char *path = allocate(size, 1);
+    (void)snprintf(path, size, "%s" SUFFIX, output);
+    return path;
+}
+
+json_t *checkpoint_settings(const char *output)
+{
+    char *path = path_beside(output);
+    json_t *heading = path ? json_load_file(path, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+    json_t *settings = json_incref(json_object_get(heading, "settings"));
+    json_decref(heading);
+    free(path);
+    return settings;
+}
+
 static void read_checkpoint(Checkpoint *checkpoint, bool resume)
 {
     Input input;
@@ -53,11 +73,9 @@ static void read_checkpoint(Checkpoint *checkpoint, bool resume)
 Checkpoint checkpoint_open(const char *output, const json_t *settings, bool resume)
 {
     Checkpoint checkpoint = {.found.root = allocated(json_array())};
-    if (!output || output_is_stream(output))
+    checkpoint.found.path = checkpoint.path = path_beside(output);
+    if (!checkpoint.path)
         return checkpoint;
-    const size_t size = strlen(output) + sizeof SUFFIX;
-    checkpoint.found.path = checkpoint.path = allocate(size, 1);
-    (void)snprintf(checkpoint.path, size, "%s" SUFFIX, output);
     checkpoint.heading = allocated(
         json_pack("{s:s, s:i, s:O}", "format", FORMAT, "version", VERSION, "settings", settings));
     if (access(checkpoint.path, F_OK) == 0)

@@ -19,6 +19,9 @@ typedef struct {
 /* A checkpoint of other settings is an error if `resume`, and is otherwise replaced in time. */
 Checkpoint checkpoint_open(const char *output, const json_t *settings, bool resume);
 
+/* Those of the checkpoint beside `output`, or NULL if there is no sound one. */
+json_t *checkpoint_settings(const char *output);
+
 /* Releases the entry. */
 void checkpoint_add(Checkpoint *checkpoint, json_t *entry);
 

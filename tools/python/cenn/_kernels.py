@@ -33,7 +33,9 @@ def correlate(
     The template may be rectangular, or (H, W, rows, columns) with a matrix for each cell.
     """
     try:
-        return _native.drive("image", image, "template", template, 0.0, boundary, out, handle_of(threads))
+        return _native.drive(
+            "image", image, "template", template, 0.0, boundary, out, handle_of(threads)
+        )
     except (TypeError, ValueError):  # asking first would slow down the usual call
         if not needs_terms(template, boundary):
             raise

@@ -30,7 +30,7 @@ class CellularClassifier(Estimator):
     layers, kernel, ensemble, team, zones, stationary :
         The architecture: layers a network, the template's size, networks a class or teams, networks
         a team, the readout's grid, and whether all layers share their templates.
-    epochs, loss, margin, gain, weight_range, warp, skip :
+    epochs, loss, margin, gain, weight_range, warp, skip, replicas :
         The way of learning, as in `cenn train --help`.
     validation, patience :
         The share of the images to hold out, and the epochs to go on after the best loss on them.
@@ -73,6 +73,7 @@ class CellularClassifier(Estimator):
         weight_range: float | None = None,
         warp: float | None = None,
         skip: float | None = None,
+        replicas: int | None = None,
         validation: float = 0.0,
         patience: int | None = None,
         shape: tuple[int, int] | None = None,
@@ -94,6 +95,7 @@ class CellularClassifier(Estimator):
         self.weight_range = weight_range
         self.warp = warp
         self.skip = skip
+        self.replicas = replicas
         self.validation = validation
         self.patience = patience
         self.shape = shape

@@ -1,0 +1,140 @@
+#include "bench/solvers/batches.h"
+
+#include <cenn/cenn.h>
+#include <stdlib.h>
+
+#include "bench/harness/pinning.h"
+#include "bench/harness/probes.h"
+#include "solvers/random.h"
+#include "solvers/views.h"
+
+enum {
+    LAYERS = 10,
+    IMAGES = 64
+};
+
+typedef enum {
+    ONE_LAYER,
+    FORWARD,
+    BOTH_PASSES
+} Passes;
+
+typedef struct {
+    Problem problem;
+    Passes passes;
+    cenn_plane numbers; /* u, y, the output, the weights and their gradients */
+    cenn_batch u, y, output;
+    cenn_layer layer;
+    cenn_network network;
+    cenn_network_gradients gradients;
+    void *workspace;
+    size_t bytes;
+    cenn_status status;
+} Row;
+
+static void run(void *context, size_t calls)
+{
+    Row *r = context;
+    while (calls-- && !r->status) {
+        r->status =
+            r->passes == ONE_LAYER
+                ? cenn_batch_layer_forward(r->network.pool, &r->layer, &r->y, &r->u, &r->output)
+                : cenn_network_forward(&r->network, &r->u, &r->output, r->workspace, r->bytes);
+        if (r->passes == BOTH_PASSES && !r->status)
+            r->status =
+                cenn_network_backward(&r->network, &r->y, &r->gradients, r->workspace, r->bytes);
+    }
+}
+
+static cenn_status prepare(Row *r)
+{
+    const Problem *p = &r->problem;
+    const ptrdiff_t cells = round_up((ptrdiff_t)(p->batch * p->rows * p->cols), MAX_LANES),
+                    taps = (ptrdiff_t)(LAYERS * p->k * p->k);
+    const size_t count = (size_t)round_up(3 * cells + 6 * taps, MAX_LANES);
+    r->numbers = (cenn_plane){aligned_alloc(MAX_CELL_BYTES, count * cell_bytes(p->type)), p->type,
+                              1, count, 0};
+    if (!r->numbers.data)
+        return CENN_ERROR_MEMORY;
+    Random random = {0};
+    for (size_t n = 0; n < count; n++)
+        set_value(&r->numbers, 0, n,
+                  random_signed(&random) / (n < 3 * (size_t)cells ? 1 : (double)p->k));
+    cenn_batch *const batches[] = {&r->u, &r->y, &r->output};
+    void *sets[6];
+    for (ptrdiff_t b = 0; b < 3; b++)
+        *batches[b] = cenn_batch_of((cenn_plane){bytes_at(&r->numbers, 0, b * cells), p->type,
+                                                 p->rows, p->cols, (ptrdiff_t)p->cols},
+                                    p->batch);
+    for (ptrdiff_t s = 0; s < 6; s++)
+        sets[s] = bytes_at(&r->numbers, 0, 3 * cells + s * taps);
+    const cenn_plane square = {sets[0], p->type, p->k, p->k, (ptrdiff_t)p->k};
+    r->layer = (cenn_layer){square, square, 0.1, {CENN_ACTIVATION_PWL, 0.01}, p->boundary};
+    r->network = (cenn_network){sizeof r->network,
+                                LAYERS,
+                                (int)p->k,
+                                sets[0],
+                                sets[1],
+                                sets[2],
+                                0.01,
+                                p->boundary,
+                                .keep = r->passes == BOTH_PASSES};
+    r->gradients = (cenn_network_gradients){sizeof r->gradients, sets[3], sets[4], .bias = sets[5]};
+    cenn_status status = p->threads > 1 ? cenn_pool_open(p->threads, &r->network.pool) : CENN_OK;
+    if (status || r->passes == ONE_LAYER)
+        return status;
+    status = cenn_network_workspace(&r->network, &r->u, &r->bytes);
+    r->workspace = status ? NULL : malloc(r->bytes);
+    return status || r->workspace ? status : CENN_ERROR_MEMORY;
+}
+
+static void measure(HarnessState *state, const void *context)
+{
+    /* The first layer has no A, and sends nothing back. */
+    static const double flops_per_tap[] = {4, 4 * LAYERS - 2, 10 * LAYERS - 6};
+    Row r = *(const Row *)context;
+    const Problem *p = &r.problem;
+    const Kernels *kernels = p->variant->kernels[p->type];
+    cenn_isa_select(p->variant->name);
+    pin_unless_shared(p->threads);
+    r.status = prepare(&r);
+    if (!r.status) {
+        double seconds[2];
+        harness_time(state, 2, (Work[]){{run, &r}, peak_work(kernels)}, seconds);
+        const double taps = (double)(p->batch * p->rows * p->cols * p->k * p->k);
+        count_flops(state, kernels, flops_per_tap[r.passes] * taps, seconds[0],
+                    seconds[1] / p->threads);
+        harness_counter(state, "images/s", (double)p->batch / seconds[0]);
+    }
+    if (r.status)
+        harness_fail(state, cenn_status_message(r.status));
+    cenn_pool_close(r.network.pool);
+    free(r.numbers.data);
+    free(r.workspace);
+}
+
+static const char *register_passes(const char *name, Problem problem, Passes passes)
+{
+    const char *fault = stencil_fault(&problem, true);
+    if (fault || problem.gap)
+        return fault ? fault : "a batch call's rows take no gap";
+    if (!problem.batch)
+        problem.batch = passes == ONE_LAYER ? 1 : IMAGES;
+    harness_register(name, measure, &(Row){problem, .passes = passes}, sizeof(Row));
+    return NULL;
+}
+
+const char *register_batch_layer(const char *name, Problem problem)
+{
+    return register_passes(name, problem, ONE_LAYER);
+}
+
+const char *register_network_forward(const char *name, Problem problem)
+{
+    return register_passes(name, problem, FORWARD);
+}
+
+const char *register_network_both(const char *name, Problem problem)
+{
+    return register_passes(name, problem, BOTH_PASSES);
+}

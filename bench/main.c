@@ -58,6 +58,9 @@ static void add_simulations(const char *isa)
                     threads);
     for (size_t t = 0; builtin_template(t); t++)
         add_row("simulate/%s/f32/%s/1024x1024", isa, builtin_template(t)->name);
+    static const char *const systems[] = {"median", "turing", "two-layers"};
+    for (size_t s = 0; s < COUNT(systems); s++)
+        add_row("system/%s/f32/%s/512x512", isa, systems[s]);
     for (size_t k = 0; k < COUNT(kernels); k++)
         for (size_t b = 0; b < COUNT(boundaries); b++)
             for (size_t s = 0; s < COUNT(thin); s++)

@@ -32,6 +32,7 @@ executable(
     'solvers/learning.c',
     'solvers/prediction.c',
     'solvers/simulation.c',
+    'solvers/systems.c',
   ),
   c_args: peer_args,
   link_with: tool_library,

@@ -16,6 +16,7 @@
 #include "bench/solvers/learning.h"
 #include "bench/solvers/prediction.h"
 #include "bench/solvers/simulation.h"
+#include "bench/solvers/systems.h"
 
 /* The rows that are not a Case. Each returns NULL, or what it cannot do of the problem. */
 static const struct {
@@ -30,6 +31,7 @@ static const struct {
     {"batch_layer", register_batch_layer},
     {"network_forward", register_network_forward},
     {"network_both", register_network_both},
+    {"system", register_system},
     {0},
 };
 
@@ -173,8 +175,8 @@ const char *register_named(const char *name)
     if (fault)
         return fault;
     if (problem.template &&
-        (solvers[s].add != register_simulation || strstr(problem.template, "f32/K") ||
-         strstr(problem.template, "f64/K")))
+        ((solvers[s].add != register_simulation && solvers[s].add != register_system) ||
+         strstr(problem.template, "f32/K") || strstr(problem.template, "f64/K")))
         return "no such variant, peer or type can run here";
     if (problem.by_plugin && !(what ? plugin_run(what->name) != NULL
                                     : solvers[s].add == register_simulation && plugin_step))

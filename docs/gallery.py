@@ -10,6 +10,13 @@ from PIL import Image, ImageDraw, ImageFont
 
 SIDE, GAP, CAPTION = 128, 8, 18
 TEMPLATES = ["edge", "hole-fill", "concavity-fill", "shadow-left", "halftone5"]
+GREY_RUNS = {
+    "median": ["median"],
+    "gradient": ["gradient"],
+    "turing": ["turing", "--time", "50", "--layer", "1"],
+    "spiral": ["spiral", "--time", "300", "--layer", "1"],
+}
+COLUMNS = 6
 
 
 def draw_input() -> Image.Image:
@@ -35,11 +42,23 @@ def main(cenn: str, output: str) -> None:
             source = grey if name.startswith("halftone") else binary
             subprocess.run([cenn, "run", name, source, "-o", result], check=True)
             panels[name] = Image.open(result).copy()
-    sheet = Image.new("L", (len(panels) * (SIDE + GAP) + GAP, SIDE + GAP + CAPTION), 225)
+        levels, specks = np.array(panels["input"]), np.random.default_rng(1).random((SIDE, SIDE))
+        panels["with specks"] = Image.fromarray(np.where(specks < 0.1, 255 - levels, levels))
+        panels["with specks"].save(binary)
+        for name, words in GREY_RUNS.items():
+            source = binary if name == "median" else grey
+            subprocess.run([cenn, "run", *words, source, "-o", result], check=True)
+            panels[name] = Image.open(result).copy()
+        noise = Image.fromarray((specks * 255).astype(np.uint8))
+        noise.save(grey)
+        subprocess.run([cenn, "run", *GREY_RUNS["turing"], grey, "-o", result], check=True)
+        panels["turing, from noise"] = Image.open(result).copy()
+    height = SIDE + GAP + CAPTION
+    sheet = Image.new("L", (COLUMNS * (SIDE + GAP) + GAP, len(panels) // COLUMNS * height), 225)
     for index, (name, panel) in enumerate(panels.items()):
-        left = GAP + index * (SIDE + GAP)
-        sheet.paste(panel, (left, GAP))
-        ImageDraw.Draw(sheet).text((left, SIDE + GAP + 3), name, 0, ImageFont.load_default())
+        left, top = GAP + index % COLUMNS * (SIDE + GAP), GAP + index // COLUMNS * height
+        sheet.paste(panel, (left, top))
+        ImageDraw.Draw(sheet).text((left, top + SIDE + 3), name, 0, ImageFont.load_default())
     sheet.save(output, optimize=True)
 
 

@@ -12,7 +12,7 @@ native += cc.get_supported_arguments('-mprefer-vector-width=512')
 peer_dependencies += declare_dependency(
   link_with: static_library(
     'plain',
-    files('plain/committee.c', 'plain/euler.c', 'plain/layer.c'),
+    files('plain/committee.c', 'plain/euler.c', 'plain/layer.c', 'plain/systems.c'),
     c_args: native,
     include_directories: internal_includes,
   ),

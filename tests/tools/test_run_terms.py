@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
@@ -140,3 +141,10 @@ def test_layers_are_written_one_above_the_other(cenn, tmp_path):
     assert both.shape == (18, 12) and np.array_equal(Image.open(tmp_path / "film/000003.png"), both)
     cenn("run", "spiral", "u.npy", "-o", "one.png", "--layer", 2, *options, cwd=tmp_path)
     assert np.array_equal(Image.open(tmp_path / "one.png"), both[9:])
+
+
+def test_the_manuals_template_marks_specks(run):
+    text = (ROOT / "docs/templates.md").read_text().split("```text")[1].split("```")[0]
+    distance = abs(np.median(AROUND, axis=(2, 3)) - GREY)
+    marked = run(text, "--layer", 2) > 0
+    assert marked[distance > 0.6].all() and not marked[distance < 0.4].any() and marked.any()

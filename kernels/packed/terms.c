@@ -21,44 +21,52 @@ typedef struct {
     UNROLL                  \
     for (int c = 0; c < (block)->count; c++)
 
+/* Or the compiler keeps an offset for each cell of the block, on the stack. */
+INLINE real *hidden(const real *cells)
+{
+    HIDE_VALUE(cells);
+    return (real *)cells;
+}
+
 INLINE vec load_signal(const real *cells, int c, bool clamped)
 {
     const vec v = vec_load(cells + c * LANES);
     return clamped ? vec_saturate(v) : v;
 }
 
-INLINE const real *seen_through(const Block *b, const PackedTerm *term, const TermTap *tap)
+/* `own` is the block's first cell in the neighbour's plane. */
+INLINE const real *seen_through(const Block *b, const real *own, const TermTap *tap)
 {
-    const real *cells =
-        (const real *)term->neighbour.plane + b->at + tap->down * b->stride + tap->across * LANES;
-    HIDE_VALUE(cells);
-    return cells;
+    return hidden(own + tap->down * b->stride + (ptrdiff_t)tap->across * LANES);
 }
 
 INLINE void load_centres(const Block *b, TermSignal centre, vec centres[])
 {
+    const real *cells = centre.plane ? hidden((const real *)centre.plane + b->at) : NULL;
     EACH_CELL (b, c)
-        centres[c] = centre.plane
-                         ? load_signal((const real *)centre.plane + b->at, c, centre.clamped)
-                         : vec_splat(0);
+        centres[c] = cells ? vec_load(cells + c * LANES) : vec_splat(0);
+    if (centre.clamped) {
+        EACH_CELL (b, c)
+            centres[c] = vec_saturate(centres[c]);
+    }
 }
 
-INLINE void add_linear(Block *b, const PackedTerm *term, bool clamped)
+INLINE void add_linear(Block *b, const PackedTerm *term, const real *own, bool clamped)
 {
     for (const TermTap *tap = term->taps, *end = tap + term->tap_count; tap < end; tap++) {
-        const real *seen = seen_through(b, term, tap);
+        const real *seen = seen_through(b, own, tap);
         const vec weight = vec_splat(VALUE(tap->weight));
         EACH_CELL (b, c)
             b->sums[c] = vec_accumulate(b->sums[c], weight, load_signal(seen, c, clamped));
     }
 }
 
-INLINE void add_above(Block *b, const PackedTerm *term, bool clamped)
+INLINE void add_above(Block *b, const PackedTerm *term, const real *own, bool clamped)
 {
     vec centres[BLOCK_CELLS];
     load_centres(b, term->centre, centres);
     for (const TermTap *tap = term->taps, *end = tap + term->tap_count; tap < end; tap++) {
-        const real *seen = seen_through(b, term, tap);
+        const real *seen = seen_through(b, own, tap);
         const vec weight = vec_splat(VALUE(tap->weight));
         EACH_CELL (b, c)
             b->sums[c] =
@@ -85,19 +93,19 @@ INLINE void apply_function(const Block *b, const PackedTerm *term, const vec v[]
     }
 }
 
-INLINE void add_pieces(Block *b, const PackedTerm *term, bool clamped)
+INLINE void add_pieces(Block *b, const PackedTerm *term, const real *own, bool clamped)
 {
     vec centres[BLOCK_CELLS];
     load_centres(b, term->centre, centres);
     for (size_t t = 0; t < term->tap_count; t++) {
-        const real *seen = seen_through(b, term, &term->taps[t]);
+        const real *seen = seen_through(b, own, &term->taps[t]);
         vec v[BLOCK_CELLS], f[BLOCK_CELLS];
         EACH_CELL (b, c)
             v[c] = vec_sub(load_signal(seen, c, clamped), centres[c]);
         apply_function(b, term, v, f);
         if (term->maps) {
             const real *map =
-                (const real *)term->maps + (ptrdiff_t)t * term->map_spacing * LANES + b->at;
+                hidden((const real *)term->maps + (ptrdiff_t)t * term->map_spacing * LANES + b->at);
             EACH_CELL (b, c)
                 f[c] = vec_mul(f[c], vec_load(map + c * LANES));
         }
@@ -109,12 +117,13 @@ INLINE void add_pieces(Block *b, const PackedTerm *term, bool clamped)
 
 INLINE void add_term(Block *b, const PackedTerm *term, bool clamped)
 {
+    const real *own = hidden((const real *)term->neighbour.plane + b->at);
     if (term->form == FORM_LINEAR)
-        add_linear(b, term, clamped);
+        add_linear(b, term, own, clamped);
     else if (term->form == FORM_ABOVE)
-        add_above(b, term, clamped);
+        add_above(b, term, own, clamped);
     else
-        add_pieces(b, term, clamped);
+        add_pieces(b, term, own, clamped);
 }
 
 INLINE vec unusual_result(const Operands *o, const TermSum *layer, ptrdiff_t at, vec sum)
@@ -129,14 +138,15 @@ INLINE vec unusual_result(const Operands *o, const TermSum *layer, ptrdiff_t at,
                        vec_if_less(zero, vec_mul(x, dxdt), zero, dxdt));
 }
 
-INLINE void run_block(const Operands *o, const TermSum *layer, Block b)
+INLINE void run_block(const Operands *o, const TermSum *layer, vec bias, Block b)
 {
     if (o->drive) {
+        const real *drive = hidden(o->drive + b.at);
         EACH_CELL (&b, c)
-            b.sums[c] = vec_load(o->drive + b.at + c * LANES);
+            b.sums[c] = vec_load(drive + c * LANES);
     } else {
         EACH_CELL (&b, c)
-            b.sums[c] = vec_splat((real)layer->bias);
+            b.sums[c] = bias;
     }
     for (const PackedTerm *term = layer->terms; term < layer->terms + layer->count; term++) {
         if (term->neighbour.clamped)
@@ -144,14 +154,18 @@ INLINE void run_block(const Operands *o, const TermSum *layer, Block b)
         else
             add_term(&b, term, false);
     }
+    real *out = hidden(o->out + b.at);
     if (o->result == EVOLVE_EULER && !o->frozen && !layer->full_range) {
-        const Operands euler = {o->x, NULL, NULL, NULL, o->step, EVOLVE_EULER};
+        const Operands euler = {hidden(o->x + b.at), NULL, NULL, NULL, o->step, EVOLVE_EULER};
         EACH_CELL (&b, c)
-            vec_store(o->out + b.at + c * LANES, result_at(&euler, b.at + c * LANES, b.sums[c]));
+            vec_store(out + c * LANES, result_at(&euler, c * LANES, b.sums[c]));
         return;
     }
     EACH_CELL (&b, c)
-        vec_store(o->out + b.at + c * LANES, unusual_result(o, layer, b.at + c * LANES, b.sums[c]));
+        vec_store(out + c * LANES, b.sums[c]);
+    KEEP_ROLLED
+    for (ptrdiff_t at = b.at; at < b.at + b.count * LANES; at += LANES)
+        vec_store(o->out + at, unusual_result(o, layer, at, vec_load(o->out + at)));
 }
 
 /* A row's last block may go over some cells again. */
@@ -160,10 +174,11 @@ INLINE void run_rows(const Motion *motion, TermSum layer, EvolveResult result, i
     const Shape shape = motion->shape;
     Operands o = operands_of(motion, result);
     o.step = vec_splat((real)(motion->step * layer.rate));
+    const vec bias = vec_splat((real)layer.bias);
     for (ptrdiff_t i = 0; i < shape.rows; i++) {
         for (ptrdiff_t j = 0; j < shape.cols; j += count) {
             const ptrdiff_t first = i * shape.stride + min_index(j, shape.cols - count);
-            run_block(&o, &layer,
+            run_block(&o, &layer, bias,
                       (Block){.count = count, .at = first * LANES, .stride = shape.stride * LANES});
         }
     }

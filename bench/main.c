@@ -56,6 +56,8 @@ static void add_simulations(const char *isa)
         for (int threads = 1; threads <= (run_sides[s] >= 2048 ? 2 : 1); threads++)
             add_row("simulate/%s/f32/K3/%dx%d/threads:%d", isa, run_sides[s], run_sides[s],
                     threads);
+    for (int side = 64; side <= 256; side *= 4)
+        add_row("simulate_backward/%s/f32/K3/%dx%d", isa, side, side);
     for (size_t t = 0; builtin_template(t); t++)
         add_row("simulate/%s/f32/%s/1024x1024", isa, builtin_template(t)->name);
     static const char *const systems[] = {"median", "turing", "two-layers"};

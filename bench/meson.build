@@ -29,6 +29,7 @@ executable(
     'names.c',
     'plugin.c',
     'solvers/batches.c',
+    'solvers/gradient.c',
     'solvers/learning.c',
     'solvers/prediction.c',
     'solvers/simulation.c',

@@ -13,6 +13,7 @@
 #include "bench/peers/contest.h"
 #include "bench/plugin.h"
 #include "bench/solvers/batches.h"
+#include "bench/solvers/gradient.h"
 #include "bench/solvers/learning.h"
 #include "bench/solvers/prediction.h"
 #include "bench/solvers/simulation.h"
@@ -25,6 +26,7 @@ static const struct {
 } solvers[] = {
     {"fma_peak", register_peak},
     {"simulate", register_simulation},
+    {"simulate_backward", register_gradient},
     {"predict", register_prediction},
     {"madaline", register_madaline},
     {"madatron", register_madatron},

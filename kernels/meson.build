@@ -10,6 +10,7 @@ scalar_kernel_sources = shared_kernel_sources + files(
 )
 vector_kernel_sources = shared_kernel_sources + files(
   'packed/changes.c',
+  'packed/euler.c',
   'packed/evolve.c',
   'packed/layer.c',
   'packed/pack.c',

@@ -18,6 +18,7 @@
 #include <stdint.h>
 
 #include "kernels/integers.h"
+#include "kernels/packed/euler.h"
 #include "kernels/packed/layer.h"
 #include "kernels/packed/layout.h"
 
@@ -68,9 +69,10 @@ static inline size_t padded_stride(size_t cols, size_t k)
  *                  total = Σ delta unless NULL. Each lane's sums go through its cells row by row
  * packed_terms     is packed_evolve for any terms; `out` may be none of its other planes
  * uncoupled_steps  takes `steps` steps under a 1×1 template; y is ignored
- * mark_changes     adds the lanes that differ to a set for each row, and one for each column
- * top_speed        turns dx/dt into its magnitude, or 0 where x + step · dx/dt is x again. Returns
- *                  the largest, or infinity if any is not finite
+ * euler_forward    ends an Euler step from its sums, and euler_backward one of the recursion
+ * through time; see packed/euler.h mark_changes     adds the lanes that differ to a set for each
+ * row, and one for each column top_speed        turns dx/dt into its magnitude, or 0 where x + step
+ * · dx/dt is x again. Returns the largest, or infinity if any is not finite
  */
 // clang-format off
 #define CENN_KERNELS(X) \
@@ -110,6 +112,8 @@ static inline size_t padded_stride(size_t cols, size_t k)
     X(void, packed_evolve, (const Motion *motion, EvolveResult result)) \
     X(void, packed_terms, (const Motion *motion, const TermSum *layer, EvolveResult result)) \
     X(void, uncoupled_steps, (const Motion *motion, cenn_method method, int steps)) \
+    X(void, euler_forward, (const EulerStep *step, const void *drive, void *x, void *y)) \
+    X(void, euler_backward, (const EulerStep *step, const void *y, void *grad, void *grad_drive)) \
     X(void, mark_changes, (Shape shape, const void *before, const void *after, LaneSet *rows, \
                            LaneSet *cols)) \
     X(double, top_speed, (Shape shape, double step, const void *x, void *dxdt))

@@ -35,6 +35,13 @@ library_sources += files(
   'dynamics/stability.c',
   'dynamics/terms.c',
   'dynamics/wavefront.c',
+  'learning/backward.c',
+  'learning/descent.c',
+  'learning/judge.c',
+  'learning/learn.c',
+  'learning/least_squares.c',
+  'learning/margin.c',
+  'learning/rounding.c',
   'packing/ghosts.c',
   'packing/strips.c',
 )

@@ -117,6 +117,14 @@ static void step_by_terms(const Operands *o)
     o->kernels->packed_terms(motion, &(TermSum){&term, 1, 0, 1, false}, EVOLVE_EULER);
 }
 
+/* With no length, it leaves the state as it is. */
+static void take_euler(const Operands *o,
+                       void (*kernel)(const EulerStep *, const void *, void *, void *))
+{
+    const Motion *m = &o->packing->motion;
+    kernel(&(EulerStep){m->shape, 0, 0, m->drive}, m->drive, (void *)m->x, m->out);
+}
+
 static void mark_changes(const Operands *o)
 {
     const Motion *m = &o->packing->motion;
@@ -189,6 +197,10 @@ CASE(packed_terms, 3, step_by_terms(o), .flops_per_cell = 9, .packed = true)
 CASE(uncoupled_steps, 3,
      o->kernels->uncoupled_steps(&o->packing->motion, CENN_METHOD_EULER, UNCOUPLED_STEPS),
      .flops_per_cell = 4 * UNCOUPLED_STEPS, .packed = true)
+CASE(euler_forward, 3, take_euler(o, o->kernels->euler_forward), .flops_per_cell = 7,
+     .packed = true)
+CASE(euler_backward, 3, take_euler(o, o->kernels->euler_backward), .flops_per_cell = 6,
+     .packed = true)
 CASE(mark_changes, 2, mark_changes(o), .flops_per_cell = 1, .packed = true)
 CASE(top_speed, 2, find_top_speed(o), .flops_per_cell = 2, .packed = true)
 

@@ -21,6 +21,7 @@
 #include "committee.h"
 #include "dynamics.h"
 #include "kernels.h"
+#include "learning.h"
 #include "machine.h"
 #include "network.h"
 #include "plane.h"

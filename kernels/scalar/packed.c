@@ -218,6 +218,30 @@ void KERNEL(uncoupled_steps)(const Motion *motion, cenn_method method, int steps
     }
 }
 
+void KERNEL(euler_forward)(const EulerStep *step, const void *drive, void *x, void *y)
+{
+    const Shape shape = step->shape;
+    EACH_NUMBER (shape, i, j, t) {
+        real *own = lane(x, shape, i, j, t);
+        const real sum = *lane(step->sums, shape, i, j, t) + *lane(drive, shape, i, j, t);
+        *own = multiply_add((real)step->length, sum - *own, *own);
+        *lane(y, shape, i, j, t) =
+            multiply_add((real)step->slope, *own - saturate(*own), saturate(*own));
+    }
+}
+
+void KERNEL(euler_backward)(const EulerStep *step, const void *y, void *grad, void *grad_drive)
+{
+    const Shape shape = step->shape;
+    EACH_NUMBER (shape, i, j, t) {
+        real *own = lane(grad, shape, i, j, t), *total = lane(grad_drive, shape, i, j, t);
+        const real delta = delta_of((cenn_activation){CENN_ACTIVATION_PWL, step->slope},
+                                    *lane(step->sums, shape, i, j, t), *lane(y, shape, i, j, t));
+        *total = multiply_add((real)step->length, *own, *total);
+        *own = multiply_add((real)step->length, delta - *own, *own);
+    }
+}
+
 void KERNEL(mark_changes)(Shape shape, const void *before, const void *after, LaneSet *rows,
                           LaneSet *cols)
 {

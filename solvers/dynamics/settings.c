@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#define MAX_STEPS 0x1p53
-
 enum {
     MOST_ROUND_REACH = 64 /* cells; longer rounds would leave too little to skip */
 };
@@ -98,7 +96,7 @@ static void size_rounds(Settings *settings)
     settings->round_reach = (Reach){steps * stages * a.rows, steps * stages * a.cols};
 }
 
-static void count_steps(Settings *settings, const cenn_plane *state)
+void cenn_count_steps(Settings *settings, const cenn_plane *state)
 {
     const cenn_simulation *s = &settings->simulation;
     const double cap =
@@ -155,11 +153,6 @@ static bool plan_system(Settings *settings)
     return true;
 }
 
-static double fixed_magnitude(cenn_boundary boundary)
-{
-    return boundary.kind == CENN_BOUNDARY_FIXED ? fabs(boundary.value) : 0;
-}
-
 /* From Σ |A| and Σ |B|. A linear layer's true solution stays within x(0) and what can drive a cell.
  */
 static cenn_status bound_speed(Settings *settings, double feedback, double control,
@@ -197,7 +190,7 @@ cenn_status cenn_adopt_simulation(Settings *settings, const cenn_simulation *giv
         (Boundaries){s->boundary, s->sides ? *s->sides : s->boundary};
     const double ends = fixed_magnitude(edge.ends), sides = fixed_magnitude(edge.sides);
     settings->outside = isnan(ends) || ends > sides ? ends : sides;
-    count_steps(settings, &settings->state);
+    cenn_count_steps(settings, &settings->state);
 
     const bool reads_input = s->b.data;
     double gathered[2][CENN_MAX_K * CENN_MAX_K];

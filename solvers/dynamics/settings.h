@@ -10,6 +10,8 @@
 #include "solvers/options.h"
 #include "solvers/packing/ghosts.h"
 
+#define MAX_STEPS 0x1p53
+
 static inline bool is_method(cenn_method method)
 {
     return (unsigned)method <= CENN_METHOD_DISCRETE_SIGN;
@@ -26,6 +28,11 @@ static inline cenn_activation output_of(const cenn_simulation *s)
         return (cenn_activation){CENN_ACTIVATION_SIGN, 0};
     return (cenn_activation){
         s->output == CENN_OUTPUT_TANH ? CENN_ACTIVATION_TANH : CENN_ACTIVATION_PWL, 0};
+}
+
+static inline double fixed_magnitude(cenn_boundary boundary)
+{
+    return boundary.kind == CENN_BOUNDARY_FIXED ? fabs(boundary.value) : 0;
 }
 
 static inline int stages_of(const cenn_simulation *s)
@@ -66,6 +73,9 @@ static inline bool is_uncoupled(const Settings *settings)
 cenn_status cenn_adopt_simulation(Settings *settings, const cenn_simulation *given,
                                   const cenn_plane *u, const cenn_plane *state,
                                   const cenn_plane *out);
+
+/* The part of that which finds the end time and the steps to it, for a simulation that is sound. */
+void cenn_count_steps(Settings *settings, const cenn_plane *state);
 
 void cenn_release_settings(Settings *settings);
 

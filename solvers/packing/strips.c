@@ -17,19 +17,26 @@ static double step_cost(const Strips *s)
     return (rows * (cols + 0.5) + copies / 4) * (1 + cols / 2048);
 }
 
+Strips cenn_strips_cut(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
+                       ptrdiff_t down)
+{
+    Strips s = {kernels,
+                grid->type,
+                cut_axis(box.rows, grid->rows, down),
+                cut_axis(box.cols, grid->cols, kernels->lanes / down),
+                margin,
+                {0}};
+    /* An odd stride spreads the rows over all of the cache's sets. */
+    s.shape = (Shape){s.down.length, s.across.length, (s.across.length + 2 * margin.cols) | 1};
+    return s;
+}
+
 Strips cenn_strips_plan(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
                         const Strips *whole)
 {
     Strips best = {0};
     for (ptrdiff_t down = 1; down <= kernels->lanes; down *= 2) {
-        Strips s = {kernels,
-                    grid->type,
-                    cut_axis(box.rows, grid->rows, down),
-                    cut_axis(box.cols, grid->cols, kernels->lanes / down),
-                    margin,
-                    {0}};
-        /* An odd stride spreads the rows over all of the cache's sets. */
-        s.shape = (Shape){s.down.length, s.across.length, (s.across.length + 2 * margin.cols) | 1};
+        const Strips s = cenn_strips_cut(grid, kernels, box, margin, down);
         const bool fits = !whole || (packed_plane_cells(&s) <= packed_plane_cells(whole) &&
                                      s.shape.stride <= whole->shape.stride);
         if (fits && (!best.kernels || step_cost(&s) < step_cost(&best)))

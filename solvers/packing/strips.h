@@ -28,6 +28,10 @@ typedef struct {
     Shape shape;
 } Strips;
 
+/* With `down` strips one above the other, a power of two up to the lanes. */
+Strips cenn_strips_cut(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
+                       ptrdiff_t down);
+
 /*
  * The arrangement that steps fastest. With `whole`, the plan for the whole grid, it takes no more
  * room than that does, and has no longer rows.

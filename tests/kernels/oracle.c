@@ -342,6 +342,29 @@ void oracle_uncoupled_steps(Scenario *s)
     }
 }
 
+void oracle_euler_forward(Scenario *s)
+{
+    const cenn_activation pwl = {CENN_ACTIVATION_PWL, s->layer.activation.slope};
+    EACH_IN_BOX (s) {
+        const double sum = get_cell(&s->planes[GRAD], i, j) + get_cell(&s->planes[Y_NEXT], i, j);
+        const double x = (1 - s->factor) * get_cell(&s->planes[Y], i, j) + s->factor * sum;
+        set_cell(&s->planes[OUT], i, j, x);
+        set_cell(&s->planes[SECOND_OUT], i, j, sigma(pwl, x));
+    }
+}
+
+void oracle_euler_backward(Scenario *s)
+{
+    const cenn_activation pwl = {CENN_ACTIVATION_PWL, s->layer.activation.slope};
+    EACH_IN_BOX (s) {
+        const double h = s->factor, grad = get_cell(&s->planes[Y], i, j);
+        const double slope = sigma_prime(pwl, get_cell(&s->planes[Y_NEXT], i, j));
+        set_cell(&s->planes[OUT], i, j,
+                 (1 - h) * grad + h * slope * get_cell(&s->planes[GRAD], i, j));
+        set_cell(&s->planes[SECOND_OUT], i, j, get_cell(&s->planes[U], i, j) + h * grad);
+    }
+}
+
 void oracle_mark_changes(Scenario *s)
 {
     make_few_changes(s);

@@ -15,6 +15,8 @@ void run_packed_tap_sums(const Kernels *k, Scenario *s);
 void run_packed_evolve(const Kernels *k, Scenario *s);
 void run_packed_terms(const Kernels *k, Scenario *s);
 void run_uncoupled_steps(const Kernels *k, Scenario *s);
+void run_euler_forward(const Kernels *k, Scenario *s);
+void run_euler_backward(const Kernels *k, Scenario *s);
 void run_mark_changes(const Kernels *k, Scenario *s);
 void run_top_speed(const Kernels *k, Scenario *s);
 

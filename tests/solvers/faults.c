@@ -85,6 +85,33 @@ static cenn_status simulate(int method)
     return cenn_simulate(&simulation, &u, &x, NULL);
 }
 
+static cenn_status go_backward(int unused)
+{
+    (void)unused;
+    cenn_simulation simulation = CENN_SIMULATION_INIT;
+    simulation.a = cenn_plane_f32(inputs, 3, 3, 3);
+    simulation.time = 1;
+    const cenn_plane x = patterns(SOME);
+    cenn_run_gradients gradients = CENN_RUN_GRADIENTS_INIT;
+    gradients.state = result_rows(SOME);
+    return cenn_simulate_backward(&simulation, &x, NULL, &x, &gradients);
+}
+
+/* Two equal neighbourhoods with different targets, so that each method has its turn and fails. */
+static cenn_status learn(int grey)
+{
+    const float white[] = {-1, -1, -1, -1}, wanted[] = {-1, 1, grey ? 0 : -1, 1};
+    const cenn_plane input = cenn_plane_f32(white, 1, 4, 4),
+                     target = cenn_plane_f32(wanted, 1, 4, 4);
+    cenn_learning_options options = CENN_LEARNING_OPTIONS_INIT;
+    options.radius = options.rounds = 1;
+    options.symmetry = CENN_SYMMETRY_ISOTROPIC;
+    cenn_learned learned = CENN_LEARNED_INIT;
+    const cenn_status status = cenn_learn(&options, 1, &input, &target, &learned);
+    results[0] = (float)learned.rms;
+    return status;
+}
+
 static cenn_status classify(int recipe)
 {
     cenn_classifier_spec spec = CENN_CLASSIFIER_SPEC_INIT;
@@ -168,6 +195,9 @@ typedef struct {
 
 static const Task tasks[] = {
     {"Euler", simulate, CENN_METHOD_EULER, true},
+    {"backward", go_backward, 0, false},
+    {"learning", learn, 0, false},
+    {"grey learning", learn, 1, false},
     {"RK4", simulate, CENN_METHOD_RK4, true},
     {"networks", classify, CENN_RECIPE_PAPER, true},
     {"teams", classify, CENN_RECIPE_FAST, true},

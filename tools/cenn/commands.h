@@ -5,6 +5,7 @@
 void command_info(int argc, char **argv);
 void command_templates(int argc, char **argv);
 void command_run(int argc, char **argv);
+void command_learn(int argc, char **argv);
 void command_train(int argc, char **argv);
 void command_eval(int argc, char **argv);
 void command_predict(int argc, char **argv);

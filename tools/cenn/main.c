@@ -17,6 +17,7 @@ static const Command commands[] = {
     {"profile", "measure this CPU, and the kernels on it", command_profile},
     {"templates", "list and explain the built-in templates", command_templates},
     {"run", "run a template on an image", command_run},
+    {"learn", "find a template from example pictures", command_learn},
     {"train", "train an image classifier", command_train},
     {"eval", "score a classifier on labelled images", command_eval},
     {"predict", "classify images", command_predict},

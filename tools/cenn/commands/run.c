@@ -1,9 +1,9 @@
 #include <cenn/cenn.h>
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "tools/cenn/commands.h"
+#include "tools/cenn/interrupt.h"
 #include "tools/cenn/report.h"
 #include "tools/cenn/run/planes.h"
 #include "tools/cenn/run/writer.h"
@@ -24,26 +24,13 @@ typedef struct {
     bool warned_periodic, gave_up;
 } Run;
 
-static volatile sig_atomic_t interrupted;
-
-static void note_interrupt(int number)
-{
-    (void)number;
-    interrupted = 1;
-}
-
-/* While the network runs, the first Ctrl-C asks it to stop, and a second ends the program. */
 static cenn_status simulate_until_interrupted(const cenn_simulation *s, const cenn_plane *input,
                                               const cenn_plane *state,
                                               cenn_simulation_outcome *outcome)
 {
-    struct sigaction before,
-        asking = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
-    sigaction(SIGINT, NULL, &before);
-    if (before.sa_handler != SIG_IGN)
-        sigaction(SIGINT, &asking, NULL);
+    interrupt_catch();
     const cenn_status status = cenn_simulate(s, input, state, outcome);
-    sigaction(SIGINT, &before, NULL);
+    interrupt_release();
     return status == CENN_ERROR_CANCELLED ? CENN_OK : status;
 }
 
@@ -62,12 +49,12 @@ static int show_progress(void *user, double fraction)
         warn("the state looks periodic, and will not settle; say when to stop with --time");
     run->warned_periodic |= run->periodic;
     if (run->link->network->simulation.time != CENN_UNTIL_SETTLED)
-        return progress_bar_update(&run->bar, fraction) || interrupted;
+        return progress_bar_update(&run->bar, fraction) || was_interrupted();
     char text[64];
     (void)snprintf(text, sizeof text, "until it settles: %.2f%% of the time allowed",
                    100 * fraction);
     progress_bar_say(&run->bar, text);
-    return interrupted;
+    return was_interrupted();
 }
 
 /* Returns the time that it reached. */
@@ -101,7 +88,7 @@ static void run_image(Run *run, const cenn_plane *image)
     const RunRequest *request = &run->request;
     cenn_plane state = {0}, fed = {0};
     double time = 0;
-    for (size_t n = 0; n == 0 || (n < request->link_count && !interrupted); n++) {
+    for (size_t n = 0; n == 0 || (n < request->link_count && !was_interrupted()); n++) {
         const cenn_plane before = state;
         if (n > 0) {
             fed = chosen_layer(request, run->link, &before);
@@ -122,7 +109,7 @@ static void report(const Run *run)
 {
     const cenn_simulation_outcome total = run->total;
     const double step = run->link->network->simulation.step;
-    if (interrupted)
+    if (was_interrupted())
         warn("interrupted; the output is the state at t = %g", total.time);
     else if (run->gave_up)
         warn("gave up at t = %g without settling; see --max-time, --time and --step", total.time);
@@ -157,14 +144,11 @@ void command_run(int argc, char **argv)
             writer_open(&run.writer, request);
         run_image(&run, &image);
         free(image.data);
-    } while (!interrupted && image_follows(&input));
+    } while (!was_interrupted() && image_follows(&input));
     writer_close(&run.writer);
     input_close(&input);
     report(&run);
     planes_free(&run.planes);
     free_run_request(request);
-    if (interrupted) { /* so that a shell's loop ends too */
-        (void)fflush(stdout);
-        (void)raise(SIGINT);
-    }
+    interrupt_pass_on();
 }

@@ -29,6 +29,7 @@ from ._committee import (
 from ._dynamics import Simulation, derivative, drive, simulate
 from ._images import read_image, write_image
 from ._kernels import Gradients, activate, correlate, layer_backward, layer_forward
+from ._learning import Learned, RunGradients, learn, simulate_backward
 from ._native import DivergedError, isa, isas, select_isa, version
 from ._network import NetworkGradients, NetworkRun, network_backward, network_forward
 from ._templates import Template, run, template, templates
@@ -60,10 +61,12 @@ __all__ = [
     "Committee",
     "DivergedError",
     "Gradients",
+    "Learned",
     "NetworkGradients",
     "NetworkRun",
     "Perceptron",
     "Pool",
+    "RunGradients",
     "Simulation",
     "Template",
     "Term",
@@ -78,6 +81,7 @@ __all__ = [
     "isas",
     "layer_backward",
     "layer_forward",
+    "learn",
     "lines",
     "madatron_step",
     "network_backward",
@@ -87,6 +91,7 @@ __all__ = [
     "run",
     "select_isa",
     "simulate",
+    "simulate_backward",
     "steps",
     "template",
     "templates",

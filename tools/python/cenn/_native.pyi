@@ -99,6 +99,30 @@ def evaluate(
     as_sum: bool,
     /,
 ) -> Array: ...
+def simulate_backward(
+    grad_u_state_A_B_z: tuple[Array, ...],
+    ends_sides: tuple[BoundaryLike, ...],
+    step: float,
+    time: float,
+    out_A_B_z_u_state: tuple[Array, ...],
+    /,
+) -> float: ...
+def learn(
+    cells_shapes_count: tuple[Array, ArrayLike, int],
+    radius: int,
+    symmetry: int,
+    start: int,
+    state: float,
+    boundary: BoundaryLike | None,
+    rounds: int,
+    seconds: float,
+    seed: int,
+    threads: int,
+    /,
+) -> tuple[
+    Array, Array, float, tuple[int, float], tuple[int, float], int,
+    tuple[bool, float, float, float, float, bool],
+]: ...
 def madatron_step(
     patterns: Array, labels: _Ints, weights: Array, table: _Ints | None, q: float, /
 ) -> tuple[Array, int]: ...

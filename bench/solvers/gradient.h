@@ -1,0 +1,10 @@
+/* cenn_simulate_backward through 32 steps. The rate counts a step once, for forward and backward.
+ */
+#ifndef CENN_BENCH_SOLVERS_GRADIENT_H
+#define CENN_BENCH_SOLVERS_GRADIENT_H
+
+#include "bench/kernels/operands.h"
+
+const char *register_gradient(const char *name, Problem problem);
+
+#endif

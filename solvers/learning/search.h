@@ -1,0 +1,131 @@
+/*
+ * The search for a template. Three methods propose candidates, and the real simulator judges them:
+ *
+ *     margin.c          black and white targets, uncoupled    AdaTron
+ *     least_squares.c   grey targets, a linear network        Levenberg-Marquardt
+ *     descent.c         anything                              Adam through the transient
+ */
+#ifndef CENN_SOLVERS_LEARNING_SEARCH_H
+#define CENN_SOLVERS_LEARNING_SEARCH_H
+
+#include "solvers/learning/candidate.h"
+#include "solvers/progress.h"
+#include "solvers/random.h"
+
+enum {
+    MAX_SPOTS = 256,
+    STARTS = 16,  /* of one descent, on every ISA */
+    FINALISTS = 3 /* of those, that are judged */
+};
+
+typedef struct {
+    size_t pair;
+    ptrdiff_t row, col;
+} Spot;
+
+/* A fair sample of some cells. */
+typedef struct {
+    size_t seen, count;
+    Random random;
+    Spot spots[MAX_SPOTS];
+} Spots;
+
+typedef struct {
+    double wrong, squares; /* over all cells; infinite if a run failed or did not settle */
+    Spots mistakes;
+} Verdict;
+
+typedef struct {
+    cenn_learning_options options;
+    size_t count;
+    const cenn_plane *inputs, *targets;
+    double cells;
+    bool grey; /* some target is not ±1 */
+    bool grey_input;
+    Spots kinds[2][2]; /* by whether the input is black, and whether the target is */
+    double work;       /* cells × steps of the runs so far */
+    float *state;      /* room for the largest picture */
+    Progress progress;
+    Candidate best;
+    Verdict verdict; /* on the best */
+    double margin;   /* of the best */
+} Search;
+
+/* On the calling thread. Once this is true, every run fails. */
+static inline bool must_stop(Search *search)
+{
+    progress_advance(&search->progress, 0, 0);
+    return search->progress.status;
+}
+
+static inline void add_spot(Spots *sample, Spot spot)
+{
+    const size_t place =
+        sample->seen++ < MAX_SPOTS ? sample->count++ : random_below(&sample->random, sample->seen);
+    if (place < MAX_SPOTS)
+        sample->spots[place] = spot;
+}
+
+/* Beyond ±1, a state is right for a target that is saturated the same way. */
+static inline float miss(float x, float target, float depth)
+{
+    const bool saturated = target >= 1 || target <= -1;
+    const float difference = x - (saturated ? depth * target : target);
+    return saturated && difference * target > 0 ? 0 : difference;
+}
+
+/* The input or the target at a place that may lie beyond the edge. */
+static inline float seen_at(const cenn_plane *picture, cenn_boundary boundary, ptrdiff_t i,
+                            ptrdiff_t j)
+{
+    i = index_showing(boundary.kind, i, (ptrdiff_t)picture->rows);
+    j = index_showing(boundary.kind, j, (ptrdiff_t)picture->cols);
+    return i < 0 || j < 0 ? (float)boundary.value : *(const float *)bytes_at(picture, i, j);
+}
+
+/* judge.c. Planes that these return are contiguous, and hold until the next call. */
+
+/* B ⋆ u + z. */
+cenn_plane cenn_candidate_drive(Search *search, const Candidate *c, const cenn_plane *input);
+
+/* The settled state; its data is NULL if there is none. */
+cenn_plane cenn_candidate_settle(Search *search, const Candidate *c, const cenn_plane *input);
+
+/* Makes `c` the best if its cost, times `handicap`, is less than the best's. */
+bool cenn_consider(Search *search, const Candidate *c, double handicap);
+
+/* The count of wrong cells, or `limit` or more once it is known to reach that. */
+double cenn_count_wrong(Search *search, const Candidate *c, double limit);
+
+bool cenn_is_exact(Search *search, const Candidate *c);
+
+/* The largest share of noise in the best's taps that it survives. */
+double cenn_noise_survived(Search *search);
+
+/* margin.c. Sets `c`'s parameters, and returns its margin: 0 if no uncoupled template is exact. */
+double cenn_largest_margin(Search *search, Candidate *c);
+
+/* least_squares.c. Improves B and the bias, and if `coupled` A but for its centre. */
+void cenn_fit_least_squares(Search *search, Candidate *c, bool coupled);
+
+/* descent.c. Any thread may run one; the search is only read. */
+typedef struct {
+    Candidate form; /* all but the start and the parameters */
+    Spots mistakes; /* of the best so far */
+    int round;
+    Random random;
+    Candidate finalists[FINALISTS];
+} Descent;
+
+void cenn_descend(Search *search, Descent *descent, int worker);
+
+/* rounding.c. Drops each tap that an exact candidate stays exact without. */
+void cenn_prune(Search *search, Candidate *c);
+
+/* Moves taps by 1 for as long as fewer cells are wrong, and considers the result. */
+void cenn_mend(Search *search, Candidate c);
+
+/* Gives the best rounder numbers where it does as well with them, and more room for noise. */
+void cenn_round_best(Search *search);
+
+#endif

@@ -1,0 +1,161 @@
+"""Learning a template: the gradients of a run, and the search from example pictures."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Iterable, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arguments import choice, whole
+from ._images import cells_of
+from ._planes import Array, BoundaryLike, grid, real_array, taps
+from ._templates import Template
+
+# In C's order.
+_SYMMETRIES = ("any", "isotropic", "left-right", "up-down", "point", "none")
+_ANY_START, _NUMBER, _INPUT = range(3)
+
+
+@dataclass(frozen=True)
+class RunGradients:
+    A: Array
+    B: Array
+    z: float | Array
+    u: Array
+    state: Array
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A template, and how it does on the examples when it is run until it settles."""
+
+    template: Template
+    symmetry: str
+    exact: bool
+    error: float  # the share of wrong cells
+    rms: float  # of output − target
+    margin: float  # the share by which every tap of an uncoupled template may be off
+    noise: float  # the share of random noise in the taps that it survived
+    cut_short: bool  # by the budget
+
+
+def _spread(name: str, value: ArrayLike, like: Array) -> Array:
+    array = real_array(name, value, like.dtype)
+    if array.shape not in ((), like.shape[-2:], like.shape):
+        raise ValueError(f"{name} has shape {array.shape}, not {like.shape}")
+    return np.broadcast_to(array, like.shape)
+
+
+def simulate_backward(
+    grad: ArrayLike,
+    u: ArrayLike,
+    A: ArrayLike,
+    B: ArrayLike,
+    z: ArrayLike,
+    *,
+    state: ArrayLike = 0.0,
+    boundary: BoundaryLike = 0.0,
+    step: float = 0.25,
+    time: float,
+    threads: int = 1,
+) -> RunGradients:
+    """The gradients of `simulate`'s Euler run, given grad = ∂loss/∂x at `time`.
+
+    `.z` has the shape of `z`, and `.u` and `.state` that of `grad`. In a batch (N, H, W), which
+    `threads` share, what the grids have in common gets the sum. σ' is 0 at ±1, so a cell that
+    starts there passes nothing to its neighbours in the first step. Memory grows as √steps.
+    """
+    last = real_array("grad", grad)
+    if last.ndim not in (2, 3) or last.size == 0 or np.shape(u) != last.shape:
+        raise ValueError(
+            f"grad and u must be grids or batches of one shape, not {last.shape} and {np.shape(u)}"
+        )
+    if not (step > 0 and time >= 0):
+        raise ValueError("step must be positive, and time 0 or more")
+    a, b = taps("A", A, last), taps("B", B, last)
+    operands = [_spread(*named, last) for named in (("u", u), ("state", state), ("z", z))]
+    grads, inputs, starts, biases = (v.reshape(-1, *last.shape[-2:]) for v in (last, *operands))
+    of_a, of_b = (np.empty((len(grads), *m.shape), last.dtype) for m in (a, b))
+    of_z, of_u, of_state = (np.empty(grads.shape, last.dtype) for _ in range(3))
+    both = tuple(boundary) if isinstance(boundary, (tuple, list)) else (boundary, boundary)
+
+    def run(n: int) -> float:
+        planes = grads[n], inputs[n], starts[n], a, b, biases[n]
+        results = of_a[n], of_b[n], of_z[n], of_u[n], of_state[n]
+        return _native.simulate_backward(planes, both, step, time, results)
+
+    if whole("threads", threads, high=1024) == 1 or len(grads) == 1:
+        of_bias = sum(map(run, range(len(grads))))
+    else:
+        with ThreadPoolExecutor(threads or None) as pool:
+            of_bias = sum(pool.map(run, range(len(grads))))
+    of_map = of_z if np.ndim(z) == 3 else of_z.sum(0)
+    of_u, of_state = of_u.reshape(last.shape), of_state.reshape(last.shape)
+    return RunGradients(of_a.sum(0), of_b.sum(0), of_map if np.ndim(z) else of_bias, of_u, of_state)
+
+
+def _pictures(name: str, values: Iterable[Any]) -> list[Array]:
+    items = list(values)
+    if items and np.ndim(items[0]) == 1:  # one grid, which has been taken apart into rows
+        items = [values]
+    return [grid(f"{name}[{n}]", cells_of(v)).astype(np.float32) for n, v in enumerate(items)]
+
+
+def _pairs(inputs: Iterable[Any], targets: Iterable[Any]) -> list[tuple[Array, Array]]:
+    before, after = _pictures("inputs", inputs), _pictures("targets", targets)
+    if len(before) != len(after) or not before:
+        raise ValueError(f"there are {len(before)} inputs and {len(after)} targets")
+    for n, (u, y) in enumerate(zip(before, after)):
+        if u.shape != y.shape:
+            raise ValueError(f"inputs[{n}] has shape {u.shape}, but its target has {y.shape}")
+        if np.abs(y).max() > 1:
+            raise ValueError(f"targets[{n}] must lie within -1 and 1")
+    if all((y == after[0].flat[0]).all() for y in after):
+        raise ValueError("the targets are blank, so there is nothing to learn")
+    return list(zip(before, after))
+
+
+def learn(
+    inputs: Iterable[Any],
+    targets: Iterable[Any],
+    *,
+    radius: int | None = 1,
+    symmetry: str | None = None,
+    state: float | Literal["input"] | None = None,
+    boundary: float | str | None = -1.0,
+    seed: int = 1,
+    rounds: int = 6,
+    budget: float = 60.0,
+    threads: int = 1,
+) -> Learned:
+    """Finds a template that turns each input into its target, as `cenn learn` does.
+
+    Both are batches or lists of grids, from white at −1 to black at +1; levels are converted as
+    `run` converts them. `symmetry` is "isotropic", "left-right", "up-down", "point" or "none". A
+    setting that is None is searched for. If no template is exact after `rounds` of descent, or
+    `budget` seconds, the result holds the best.
+    """
+    pairs = _pairs(inputs, targets)
+    if isinstance(state, str):
+        choice("a named state", state, ("input",))
+    if not budget > 0:
+        raise ValueError(f"budget must be above 0, not {budget}")
+    cells = np.concatenate([picture.ravel() for pair in pairs for picture in pair])
+    a, b, z, (start, level), (kind, value), tied, verdict = _native.learn(
+        (cells, np.array([u.shape for u, _ in pairs], np.int64), len(pairs)),
+        0 if radius is None else whole("radius", radius, 1, 3),
+        0 if symmetry is None else choice("symmetry", symmetry, _SYMMETRIES),
+        _ANY_START if state is None else _INPUT if isinstance(state, str) else _NUMBER,
+        0.0 if state is None or isinstance(state, str) else state,
+        boundary,
+        whole("rounds", rounds),
+        budget,
+        whole("seed", seed, high=2**64 - 1),
+        whole("threads", threads, high=1024),
+    )
+    outside = ("zero-flux", "periodic")[kind - 1] if kind else value
+    first: float | Literal["input"] = "input" if start == _INPUT else level
+    template = Template.linear(a, b, z, state=first, boundary=outside)
+    return Learned(template, _SYMMETRIES[tied], *verdict)

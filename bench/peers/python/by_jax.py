@@ -50,3 +50,10 @@ def euler(steps: int, first: Any, A: Any, drive: Any) -> Any:
 
 def simulate(t: Task) -> Forms:
     yield form_of(lambda *arrays: [euler(t.steps, *arrays)], t.y, t.restless, t.drive)
+
+
+def simulate_backward(t: Task) -> Forms:
+    def gradients(grad: Any, *arrays: Any) -> list[Any]:
+        return list(jax.vjp(partial(euler, t.steps), *arrays)[1](grad))
+
+    yield form_of(gradients, t.grad, t.y, t.restless, t.drive)

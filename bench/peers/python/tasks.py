@@ -54,3 +54,12 @@ def simulate(t: Task) -> Forms:
     arrays = t.drive, t.restless, np.ones((1, 1), np.float32)
     time = t.steps * STEP
     yield lambda: cenn.simulate(*arrays, 0, state=t.y, step=STEP, time=time).state, alone
+
+
+def simulate_backward(t: Task) -> Forms:
+    arrays = t.grad, t.drive, t.restless, np.ones((1, 1), np.float32)
+    time = t.steps * STEP
+    yield (
+        lambda: cenn.simulate_backward(*arrays, 0, state=t.y, step=STEP, time=time),
+        lambda of: [of.state, of.A, of.u],
+    )

@@ -38,7 +38,7 @@ static const Usage usage = {
     "takes\n"
     "a survey. Otherwise it takes every combination, of both layers, the variant in use, f32,\n"
     "K = 3 and 5 and a few sizes unless told. The kernels are layer_forward, layer_backward,\n"
-    "correlate, evolve, simulate, predict, madatron and the rest of those that\n"
+    "correlate, evolve, simulate, network_both, predict and the rest of those that\n"
     "'cenn-bench --benchmark_list_tests' names.\n\n"
     "Given saved profiles, it measures nothing. It sets them side by side, each on its own "
     "variant\n"

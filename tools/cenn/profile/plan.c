@@ -48,17 +48,23 @@ static bool next_listed(const char **listing, Subject *s)
     return *listing && sscanf(++*listing, "%31[^/]/%31[^/]", s->kernel, s->isa) == 2;
 }
 
-static const char *usual_shapes(const char *kernel)
+/* NULL for a kernel. */
+static const char *solver_shapes(const char *kernel)
 {
-    static const char *const solvers[][2] = {{"fma_peak", ""},
-                                             {"simulate", "64x64,256x256"},
-                                             {"predict", "16x16,28x28"},
-                                             {"madaline", "840x30"},
-                                             {"madatron", "840x30"}};
+    static const char *const solvers[][2] = {
+        {"fma_peak", ""},
+        {"simulate", "64x64,256x256"},
+        {"simulate_backward", "64x64,256x256"},
+        {"network_forward", "16x16,28x28"},
+        {"network_both", "16x16,28x28"},
+        {"predict", "16x16,28x28"},
+        {"madaline", "840x30"},
+        {"madatron", "840x30"},
+    };
     for (size_t s = 0; s < sizeof solvers / sizeof *solvers; s++)
         if (strcmp(kernel, solvers[s][0]) == 0)
             return solvers[s][1];
-    return "16x16,256x256," LARGE;
+    return NULL;
 }
 
 /* For the subject so far. An empty list leaves the axis out. */
@@ -66,7 +72,8 @@ static const char *list_of(const Plan *plan, const char *const lists[], Axis axi
 {
     const char *given = lists[axis], *row = listed(plan->listing, s->kernel, cenn_isa());
     const bool is_peak = strcmp(s->kernel, "fma_peak") == 0;
-    if (axis > BY_KERNEL && !row)
+    const char *shapes = solver_shapes(s->kernel); /* not all are listed for the scalar variant */
+    if (axis > BY_KERNEL && !row && !shapes)
         fail_usage("there is no kernel '%s'; see 'cenn profile --help'", s->kernel);
     switch (axis) {
     case BY_KERNEL:
@@ -78,9 +85,11 @@ static const char *list_of(const Plan *plan, const char *const lists[], Axis axi
     case BY_TEMPLATE:
         return given && strcmp(s->kernel, "simulate") == 0 ? given : "";
     case BY_K:
-        return *s->template || is_peak || isdigit((unsigned char)*row) ? "" : given ? given : "3,5";
+        return *s->template || is_peak || (!shapes && isdigit((unsigned char)*row)) ? ""
+               : given                                                              ? given
+                                                                                    : "3,5";
     case BY_SHAPE:
-        return given && !is_peak ? given : usual_shapes(s->kernel);
+        return given && !is_peak ? given : shapes ? shapes : "16x16,256x256," LARGE;
     default:
         return given && !is_peak ? given : "";
     }
@@ -171,6 +180,7 @@ static void add_survey(Plan plan, int threads)
     ADD(&plan, "simulate", [BY_K] = "3", "100x37,256x256");
     ADD(&plan, "simulate", [BY_TEMPLATE] = "edge", [BY_SHAPE] = "256x256");
     ADD(&plan, "simulate", [BY_TEMPLATE] = "median", [BY_SHAPE] = "100x100");
+    ADD(&plan, "network_forward,network_both", [BY_SHAPE] = "17x17", [BY_BATCH] = "64");
     for (size_t v = 0; cenn_isa_available(v); v++)
         if (listed(plan.listing, "mean", cenn_isa_available(v)))
             ADD(&plan, LAYERS ",correlate,evolve,activate,activate_backward,mean,update,product",

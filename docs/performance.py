@@ -29,6 +29,9 @@ COUNTERS = {
     "steps/s": "{:,.0f} steps/s",
     "%peak": "{:.0f}% of peak",
     "x_plain_C": "{:.2f}× plain C",
+    "x_numba": "{:.2f}× Numba",
+    "x_jax": "{:.1f}× JAX",
+    "cost_in_layers": "{:.2f}× the time of one layer",
     "x_one_thread": "{:.2f}× one thread",
     "nodes/step": "{:.0f} nodes a step",
     "whole_tree": "{:,.0f} in the whole tree",
@@ -273,7 +276,50 @@ def solvers(machine: Machine) -> Figures:
     return {"solvers": results(machine.bench(names), "GFLOP/s")}
 
 
-SECTIONS = {f.__name__: f for f in (survey, awkward, peers, python, simulator, builtins, solvers)}
+def networks(machine: Machine) -> Figures:
+    kinds = [(kernel, k) for kernel in ("network_forward", "network_both") for k in (3, 5)]
+    cases = [(kernel, k, side) for kernel, k in kinds for side in (8, 16, 17, 28, 32)]
+    rows = machine.bench(f"{kernel}/K{k}/{n}x{n}" for kernel, k, n in cases)
+    rates = [
+        (f"`{kernel}`, K={k}", f"{n}²", f"{row['GFLOP/s']:.0f} ({row['%peak']:.0f}% of peak)")
+        for (kernel, k, n), row in zip(cases, rows)
+    ]
+    raced = machine.race(
+        "torch", [f"{kernel}/{k}/{n}" for kernel, k, n in cases if n in (8, 17, 28)]
+    )
+    names = [
+        f"{kernel}/K3/17x17{more}"
+        for kernel in ("layer_forward", "layer_backward")
+        for more in ("", "/batch:64")
+    ]
+    names += [f"layer_forward/K5/2048x2048/batch:1/threads:{threads}" for threads in (1, 2)]
+    return {
+        "networks": pivot("GFLOP/s", rates),
+        "conv2d": leads(raced),
+        "batches": results(machine.bench(names), "G cells/s"),
+    }
+
+
+def terms(machine: Machine) -> Figures:
+    rows = machine.bench(
+        (f"system/{name}/512x512" for name in ("median", "turing", "two-layers")), 2
+    )
+    for row, raced in zip(rows, machine.race("numba", ["median/3/512/256", "turing/3/512/256"])):
+        row["x_numba"] = lead(raced)
+    return {"terms": results(rows)}
+
+
+def gradient(machine: Machine) -> Figures:
+    rows = machine.bench(f"simulate_backward/K3/{n}x{n}" for n in (64, 256))
+    for row, raced in zip(
+        rows, machine.race("jax", [f"simulate_backward/3/{n}/32" for n in (64, 256)])
+    ):
+        row["x_jax"] = lead(raced)
+    return {"gradient": results(rows)}
+
+
+MAKERS = survey, awkward, peers, python, networks, simulator, builtins, terms, gradient, solvers
+SECTIONS = {maker.__name__: maker for maker in MAKERS}
 
 
 def main() -> None:

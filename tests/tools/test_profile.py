@@ -115,10 +115,10 @@ def test_a_foreign_variant_is_timed_again_on_the_one_in_use(cenn, saved, tmp_pat
 def test_every_listed_kernel_runs_at_a_chosen_shape(cenn, build):
     listing = Command(build / "bench/cenn-bench")("--benchmark_list_tests").stdout.split()
     kernels = {row.split("/")[0] for row in listing}
-    chosen = "--kernel", ",".join(kernels), "--shape", "5x7", "--k", 3, "--seconds", 0.01
+    chosen = "--kernel", ",".join(kernels), "--shape", "7x7", "--k", 3, "--seconds", 0.01
     rows = cenn.json("profile", *chosen)["kernels"]
     assert {row["kernel"] for row in rows} == kernels - {"fma_peak", "triad"}
-    assert {(row["rows"], row["cols"]) for row in rows} == {(5, 7)}
+    assert {(row["rows"], row["cols"]) for row in rows} == {(7, 7)}
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@ import itertools
 from typing import Any, Iterator
 
 import torch
-from tasks import Forms, Task
+from tasks import IMAGES, SLOPE, Forms, Task, alone
 
 torch.set_num_threads(1)
 LAYOUTS = torch.contiguous_format, torch.channels_last
@@ -33,4 +33,37 @@ def layer_backward(t: Task) -> Forms:
         yield (
             lambda: torch.ops.aten.convolution_backward(delta, x, taps, *settings),
             lambda of: [of[0][0, 0], *of[1].reshape(2, t.k, t.k)],
+        )
+
+
+def network(u: Any, weights: list[Any], groups: int, layout: Any) -> Any:
+    """With more than one group, the images are the channels of a depthwise convolution."""
+    images = u.reshape(-1, groups, *u.shape[1:]).contiguous(memory_format=layout)
+
+    def term(cells: Any, taps: Any, bias: Any = None) -> Any:
+        each = taps.expand(groups, 1, *taps.shape)
+        return torch.conv2d(cells, each, bias, padding=len(taps) // 2, groups=groups)
+
+    y: Any = None
+    for A, B, b in zip(*weights):
+        x = term(images, B, b.expand(groups))
+        x = x if y is None else x + term(y, A)
+        y = torch.lerp(torch.nn.functional.hardtanh(x), x, SLOPE)
+    return y.reshape(u.shape)
+
+
+def network_forward(t: Task) -> Forms:
+    u, _, *weights = map(torch.from_numpy, t.network())
+    for form in itertools.product((1, IMAGES), LAYOUTS):
+        yield lambda: network(u, weights, *form), alone
+
+
+def network_both(t: Task) -> Forms:
+    u, grad, *weights = map(torch.from_numpy, t.network())
+    for weight in weights:
+        weight.requires_grad_()
+    for form in itertools.product((1, IMAGES), LAYOUTS):
+        yield (
+            lambda: torch.autograd.grad(network(u, weights, *form), weights, grad),
+            lambda of: [of[0][1:], *of[1:]],
         )

@@ -13,7 +13,8 @@ import cenn
 Form = tuple[Callable[[], Any], Callable[[Any], list[Any]]]
 Forms = Iterator[Form]
 
-STEP = 0.25
+STEP, MEDIAN_STEP, TURING_STEP = 0.25, 1 / 512, 0.05
+LAYERS, IMAGES, SLOPE = 10, 64, 0.01
 CHECKED_STEPS = 8  # later on, rounding leads two runs apart
 
 
@@ -29,6 +30,17 @@ class Task:
         # Antisymmetric about its centre, so that no cell comes to rest and can be skipped.
         self.restless = np.array([[0.3, 0.9, -0.4], [1.1, 1.2, -1.1], [0.4, -0.9, -0.3]], "f4")
         self.drive = self.u / 10
+
+    def network(self) -> tuple[Any, ...]:
+        """A batch of images, its gradient, and each layer's A, B and bias."""
+        rng = np.random.default_rng(1)
+        u, grad = rng.random((2, IMAGES, self.side, self.side), np.float32)
+        A, B = (2 * rng.random((2, LAYERS, self.k, self.k), np.float32) - 1) / self.k
+        return u, grad, A, B, rng.random(LAYERS, np.float32) / 10
+
+    def levels(self) -> Any:
+        """Two images in steps of 1/128, on which the median's arithmetic is exact."""
+        return np.round(128 * np.stack([self.y, self.u])) / 128
 
 
 def alone(result: Any) -> list[Any]:
@@ -63,3 +75,29 @@ def simulate_backward(t: Task) -> Forms:
         lambda: cenn.simulate_backward(*arrays, 0, state=t.y, step=STEP, time=time),
         lambda of: [of.state, of.A, of.u],
     )
+
+
+def network_forward(t: Task) -> Forms:
+    u, _, *weights = t.network()
+    yield lambda: cenn.network_forward(u, *weights, slope=SLOPE, keep=False).output, alone
+
+
+def network_both(t: Task) -> Forms:
+    u, grad, *weights = t.network()
+    yield (
+        lambda: cenn.network_backward(cenn.network_forward(u, *weights, slope=SLOPE), grad),
+        lambda of: [of.A[1:], of.B, of.b],
+    )
+
+
+def system(name: str, image: Any, state: Any, step: float, steps: int) -> Forms:
+    template = cenn.template(name)
+    yield lambda: cenn.run(template, image, state=state, step=step, time=steps * step).state, alone
+
+
+def median(t: Task) -> Forms:
+    return system("median", t.levels()[0], t.levels()[0], MEDIAN_STEP, t.steps)
+
+
+def turing(t: Task) -> Forms:
+    return system("turing", t.y, t.levels(), TURING_STEP, t.steps)

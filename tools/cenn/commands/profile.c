@@ -56,8 +56,8 @@ static void check_request(const Request *r)
         fail_usage("'%s' needs --compare OLD.json, more profiles, or --isa with several variants",
                    r->files.items[0]);
     if (rest.lists[BY_TEMPLATE] && rest.lists[BY_KERNEL] &&
-        !strstr(rest.lists[BY_KERNEL], "simulate"))
-        fail_usage("--template is for the kernel simulate");
+        !strstr(rest.lists[BY_KERNEL], "simulate") && !strstr(rest.lists[BY_KERNEL], "system"))
+        fail_usage("--template is for the kernels simulate and system");
     if (rest.threads > cenn_default_threads())
         fail_usage("--threads is at most %d here, the CPUs that are allowed",
                    cenn_default_threads());

@@ -81,7 +81,7 @@ static void add_batches(const char *isa)
         }
     }
     for (int threads = 1; threads <= 2; threads++)
-        add_row("batch_layer/%s/f32/K5/2048x2048/threads:%d", isa, threads);
+        add_row("layer_forward/%s/f32/K5/2048x2048/batch:1/threads:%d", isa, threads);
 }
 
 static void add_variant(const Variant *variant)

@@ -30,7 +30,6 @@ static const struct {
     {"predict", register_prediction},
     {"madaline", register_madaline},
     {"madatron", register_madatron},
-    {"batch_layer", register_batch_layer},
     {"network_forward", register_network_forward},
     {"network_both", register_network_both},
     {"system", register_system},

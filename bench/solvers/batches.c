@@ -14,7 +14,6 @@ enum {
 };
 
 typedef enum {
-    ONE_LAYER,
     FORWARD,
     BOTH_PASSES
 } Passes;
@@ -24,7 +23,6 @@ typedef struct {
     Passes passes;
     cenn_plane numbers; /* u, y, the output, the weights and their gradients */
     cenn_batch u, y, output;
-    cenn_layer layer;
     cenn_network network;
     cenn_network_gradients gradients;
     void *workspace;
@@ -36,10 +34,7 @@ static void run(void *context, size_t calls)
 {
     Row *r = context;
     while (calls-- && !r->status) {
-        r->status =
-            r->passes == ONE_LAYER
-                ? cenn_batch_layer_forward(r->network.pool, &r->layer, &r->y, &r->u, &r->output)
-                : cenn_network_forward(&r->network, &r->u, &r->output, r->workspace, r->bytes);
+        r->status = cenn_network_forward(&r->network, &r->u, &r->output, r->workspace, r->bytes);
         if (r->passes == BOTH_PASSES && !r->status)
             r->status =
                 cenn_network_backward(&r->network, &r->y, &r->gradients, r->workspace, r->bytes);
@@ -68,8 +63,6 @@ static cenn_status prepare(Row *r)
                                     p->batch);
     for (ptrdiff_t s = 0; s < 6; s++)
         sets[s] = bytes_at(&r->numbers, 0, 3 * cells + s * taps);
-    const cenn_plane square = {sets[0], p->type, p->k, p->k, (ptrdiff_t)p->k};
-    r->layer = (cenn_layer){square, square, 0.1, {CENN_ACTIVATION_PWL, 0.01}, p->boundary};
     r->network = (cenn_network){sizeof r->network,
                                 LAYERS,
                                 (int)p->k,
@@ -81,7 +74,7 @@ static cenn_status prepare(Row *r)
                                 .keep = r->passes == BOTH_PASSES};
     r->gradients = (cenn_network_gradients){sizeof r->gradients, sets[3], sets[4], .bias = sets[5]};
     cenn_status status = p->threads > 1 ? cenn_pool_open(p->threads, &r->network.pool) : CENN_OK;
-    if (status || r->passes == ONE_LAYER)
+    if (status)
         return status;
     status = cenn_network_workspace(&r->network, &r->u, &r->bytes);
     r->workspace = status ? NULL : malloc(r->bytes);
@@ -91,7 +84,7 @@ static cenn_status prepare(Row *r)
 static void measure(HarnessState *state, const void *context)
 {
     /* The first layer has no A, and sends nothing back. */
-    static const double flops_per_tap[] = {4, 4 * LAYERS - 2, 10 * LAYERS - 6};
+    static const double flops_per_tap[] = {4 * LAYERS - 2, 10 * LAYERS - 6};
     Row r = *(const Row *)context;
     const Problem *p = &r.problem;
     const Kernels *kernels = p->variant->kernels[p->type];
@@ -119,14 +112,9 @@ static const char *register_passes(const char *name, Problem problem, Passes pas
     if (fault || problem.gap)
         return fault ? fault : "a batch call's rows take no gap";
     if (!problem.batch)
-        problem.batch = passes == ONE_LAYER ? 1 : IMAGES;
+        problem.batch = IMAGES;
     harness_register(name, measure, &(Row){problem, .passes = passes}, sizeof(Row));
     return NULL;
-}
-
-const char *register_batch_layer(const char *name, Problem problem)
-{
-    return register_passes(name, problem, ONE_LAYER);
 }
 
 const char *register_network_forward(const char *name, Problem problem)

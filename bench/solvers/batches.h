@@ -1,11 +1,8 @@
-/* The calls of <cenn/batch.h> and <cenn/network.h>, with their packing and their pool. */
+/* The calls of <cenn/network.h>, with their packing and their pool. */
 #ifndef CENN_BENCH_SOLVERS_BATCHES_H
 #define CENN_BENCH_SOLVERS_BATCHES_H
 
 #include "bench/kernels/operands.h"
-
-/* One forward layer, of one image unless the problem has a batch. */
-const char *register_batch_layer(const char *name, Problem problem);
 
 /* Ten layers, of 64 images unless the problem says otherwise: forward, or forward and backward. */
 const char *register_network_forward(const char *name, Problem problem);

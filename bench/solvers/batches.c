@@ -98,6 +98,7 @@ static void measure(HarnessState *state, const void *context)
         count_flops(state, kernels, flops_per_tap[r.passes] * taps, seconds[0],
                     seconds[1] / p->threads);
         harness_counter(state, "images/s", (double)p->batch / seconds[0]);
+        harness_counter(state, "cells/s", (double)(p->batch * p->rows * p->cols) / seconds[0]);
     }
     if (r.status)
         harness_fail(state, cenn_status_message(r.status));

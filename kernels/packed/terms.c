@@ -17,6 +17,7 @@ typedef struct {
     vec sums[BLOCK_CELLS];
 } Block;
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
 #define EACH_CELL(block, c) \
     UNROLL                  \
     for (int c = 0; c < (block)->count; c++)

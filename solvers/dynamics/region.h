@@ -116,7 +116,7 @@ static inline Motion region_motion(const Region *region, PlaneRole x, Range rows
 {
     return (Motion){.shape = shape_of_rows(&region->strips, rows),
                     .a = &region->settings->simulation.a,
-                    .x = region_row(region, x, rows.from),
+                    .x = packed_at(&region->strips, region->planes[x], rows.from, 0),
                     .drive = region_row(region, DRIVE, rows.from),
                     .y = region->keeps_outputs ? region_row(region, SECOND, rows.from) : NULL,
                     .frozen = region_row(region, FROZEN, rows.from)};

@@ -12,7 +12,7 @@ static void check_term_planes(Checks *checks, const cenn_simulation *s, const ce
     for (size_t t = 0; t < s->term_count; t++) {
         const cenn_term *term = &s->terms[t];
         if (term_needs_input(term))
-            check_input(checks, u);
+            check_input(checks, u ? u : &(cenn_plane)CENN_NO_PLANE);
         checks->rows = rows * term->weights.rows * term->weights.cols;
         if (term->maps.data)
             check_input(checks, &term->maps);
@@ -24,7 +24,7 @@ static void check_term_planes(Checks *checks, const cenn_simulation *s, const ce
 static cenn_status check_arguments(const cenn_simulation *s, const cenn_plane *u,
                                    const cenn_plane *state, const cenn_plane *out)
 {
-    const cenn_status status = cenn_check_terms(s);
+    const cenn_status status = state && out ? cenn_check_terms(s) : CENN_ERROR_ARGUMENT;
     if (status)
         return status;
     Checks checks = {0};

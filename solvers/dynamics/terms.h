@@ -117,6 +117,6 @@ cenn_plane cenn_gather_taps(const cenn_simulation *simulation, size_t layer, cen
 /* Makes room for all of the simulation's terms, and one more. False if out of memory. */
 bool cenn_system_reserve(System *system, const cenn_simulation *simulation);
 
-void cenn_system_add(System *system, const cenn_term *term, cenn_type type, double step);
+void cenn_system_add(System *system, const cenn_term *given, cenn_type type, double step);
 
 #endif

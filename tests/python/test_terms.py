@@ -120,6 +120,8 @@ def test_any_shape_of_weights_and_a_boundary_for_each_axis(package, shape, bound
     drive = package.drive(u, weights, 0, boundary=boundary)
     assert np.allclose(package.correlate(x, weights, boundary=boundary), correlated(x))
     assert np.allclose(package.derivative(x, drive, weights, boundary=boundary), dxdt)
+    both = package.correlate([x, u], weights, boundary=boundary)
+    assert np.allclose(both, [correlated(x), correlated(u)])
     run = package.simulate(u, weights, weights, 0, state=x, boundary=boundary, step=0.1, time=0.1)
     assert np.allclose(run.state, x + 0.1 * dxdt)
 

@@ -77,9 +77,10 @@ static void make_case(Case *c, uint64_t seed, cenn_type type, size_t rows, size_
     c->u = noise(r, type, rows, cols, 1);
     c->start = noise(r, type, s->layer_count * rows, cols, 1.4);
     c->maps = noise(r, type, 5 * rows, cols, 1);
-    c->frozen = noise(r, type, rows, cols, 1);
+    const cenn_plane frozen = noise(r, type, rows, cols, 1);
     for (size_t n = 0; n < rows * cols; n++)
-        set_value(&c->frozen, 0, n, value_at(&c->frozen, 0, n) > 0.6);
+        set_value(&frozen, 0, n, value_at(&frozen, 0, n) > 0.6);
+    c->frozen = frozen;
     for (size_t m = 0; m < LAYERS; m++) {
         c->layers[m].bias = 0.3 * random_signed(r);
         c->layers[m].tau = random_below(r, 2) ? 1 : 0.5 + (double)m;

@@ -33,8 +33,7 @@ static void check_size(const char *path, const cenn_plane *plane, const char *in
 static void check_maps(const Template *t, const char *path, const cenn_plane *image)
 {
     for (const cenn_term *term = t->terms; term && term < t->terms + t->term_count; term++) {
-        cenn_plane map = term->maps;
-        map.rows /= term->weights.rows * term->weights.cols;
+        const cenn_plane map = map_of(term);
         check_size(t->name, &map, path, image);
     }
 }

@@ -42,6 +42,15 @@ typedef struct {
     void *memory;       /* what template_free releases */
 } Template;
 
+/* The first of a term's maps, which has no data if there are none. */
+static inline cenn_plane map_of(const cenn_term *term)
+{
+    cenn_plane map = term->maps;
+    const size_t count = term->weights.rows * term->weights.cols;
+    map.rows /= count ? count : 1;
+    return map;
+}
+
 static inline size_t template_layers(const Template *t)
 {
     return 1 + t->later_count;

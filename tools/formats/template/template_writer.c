@@ -130,8 +130,9 @@ static void put_term(FILE *file, const cenn_term *t)
     const size_t rows = t->weights.rows, cols = t->weights.cols;
     PUT("%s weights %zux%zu\n", t->times_v ? " times-v" : "", rows, cols);
     put_rows(file, "", t->weights.data, rows, cols, column_width(t->weights.data, rows * cols, 7));
-    if (t->maps.data)
-        PUT("maps %zux%zu\n", t->maps.rows / (rows * cols), t->maps.cols);
+    if (!t->maps.data)
+        return;
+    PUT("maps %zux%zu\n", map_of(t).rows, t->maps.cols);
     put_rows(file, "", t->maps.data, t->maps.rows, t->maps.cols, 0);
 }
 

@@ -18,7 +18,6 @@ from ._terms import (
     apply_term,
     by_layer,
     has_entries,
-    is_square,
     needs_terms,
     split,
     system_of,
@@ -129,9 +128,9 @@ def simulate(
     after every `frame_steps` steps, and the last. `threads=0` uses all that are allowed. `out`
     receives the final state.
 
-    `terms` add to A and B, which are the first layer's, as `bias_map` is. `z`, `tau` and `state` may
-    have an entry for each layer, and several layers give results with a layer axis first. `output`
-    is "clamp", "full-range", "sign" or "tanh".
+    `terms` add to A and B, which are the first layer's, as `bias_map` is. `z`, `tau` and `state`
+    may have an entry for each layer, and several layers give results with a layer axis before the
+    rows. `output` is "clamp", "full-range", "sign" or "tanh".
 
     With a batch (N, H, W) for u, a map or state that is an array of three axes or more has an entry
     for each image. Each runs for as long as it needs, so `time`, `settled` and `steps` are arrays.
@@ -152,9 +151,9 @@ def simulate(
         z, own_map = _number_or_map("z", z, inputs)
         if own_map is not None:
             bias_map = own_map if bias_map is None else own_map + grid("bias_map", bias_map, inputs)
-    if np.ndim(A) in (2, 4) and not is_square(A):
+    if needs_terms(A):
         terms, A = [Term(A), *terms], [[0]]
-    if np.ndim(B) in (2, 4) and not is_square(B):
+    if needs_terms(B):
         terms, B = [Term(B, "u"), *terms], [[0]]
     ends, sides = split(boundary)
     usual = not terms and sides is None and output == "clamp" and not has_entries(state)
@@ -170,6 +169,10 @@ def simulate(
     if not (all(t is None or t > 0 for t in (step, max_time)) and (time is None or time >= 0)):
         raise ValueError("step and max_time must be positive, and time 0 or more")
 
+    def show(frame: Array, now: float) -> None:
+        if on_frame:
+            on_frame(frame.reshape(x.shape), now)
+
     stack = x.reshape(-1, x.shape[-1])
     kind = choice("method", method, METHODS)
     reached, settled, steps, taken = _native.simulate(
@@ -181,8 +184,8 @@ def simulate(
         _UNTIL_SETTLED if time is None else time,
         max_time or 0,
         tolerance,
-        whole("threads", threads, high=1024),
-        on_frame and (lambda frame, now: on_frame(frame.reshape(x.shape), now)),
+        thread_count(threads),
+        on_frame and show,
         whole("frame_steps", frame_steps, low=1),
         system,
     )

@@ -14,7 +14,7 @@ from ._arguments import PathLike, choice, file_name
 from ._dynamics import METHODS, Simulation, simulate
 from ._images import cells_of
 from ._planes import Array, BoundaryLike, check_out, deliver, grid, real_array, taps
-from ._terms import Term, by_layer, finite, function_of, has_entries, is_square, split, system_of
+from ._terms import Term, by_layer, finite, function_of, has_entries, needs_terms, split, system_of
 
 State = float | Literal["input"] | None
 
@@ -36,12 +36,13 @@ def _term_of(fields: dict[str, Any]) -> Term:
     if maps:
         cells = np.reshape(maps, (*weights.shape, -1, len(maps[0])))
         weights = cells.transpose(2, 3, 0, 1) * weights
-    return Term(**{**fields, "weights": weights, "f": points and function_of(fields["f"], points)})
+    fields.update(weights=weights, f=points and function_of(fields["f"], points))
+    return Term(**fields)
 
 
 def _is_linear(term: Term, signal: str) -> bool:
     extras = term.centre, term.f, term.times_v, term.source, term.to, term.delay
-    return term.neighbour == signal and is_square(term.weights) and not any(extras)
+    return term.neighbour == signal and not needs_terms(term.weights) and not any(extras)
 
 
 class Template:

@@ -149,14 +149,10 @@ def system_of(
     return packed, cells.tobytes(), choice("output", output, OUTPUTS), sides
 
 
-def is_square(weights: ArrayLike) -> bool:
-    shape = np.shape(weights)
-    return len(shape) == 2 and shape[0] == shape[1]
-
-
-def needs_terms(weights: ArrayLike, boundary: BoundaryLike) -> bool:
+def needs_terms(weights: ArrayLike, boundary: BoundaryLike = 0.0) -> bool:
     """Whether it is a rectangle, a matrix for each cell, or a pair of boundaries."""
-    unusual = np.ndim(weights) in (2, 4) and not is_square(weights)
+    shape = np.shape(weights)
+    unusual = len(shape) == 4 or (len(shape) == 2 and shape[0] != shape[1])
     return unusual or isinstance(boundary, (tuple, list))
 
 

@@ -119,7 +119,7 @@ static void put_rows(FILE *file, const char *name, const double *numbers, size_t
 static void put_term(FILE *file, const cenn_term *t)
 {
     PUT("\nterm %s%s%s", signal_names[t->neighbour], t->centre ? "-" : "", signal_names[t->centre]);
-    if (t->source != t->to)
+    if (t->source != t->to && t->neighbour != CENN_SIGNAL_INPUT)
         PUT(" from %zu", t->source + 1);
     if (t->delay > 0)
         PUT(" delay %s", digits_of(t->delay).text);

@@ -93,7 +93,9 @@ def test_rows_match_across_variants_and_cpus_with_no_regression(cenn, saved, tmp
     other_isa = edited(saved, tmp_path / "isa", 4, isa="sve")
     other_cpu = edited(saved, tmp_path / "cpu", 4)
     other_cpu.write_text(json.dumps({**json.loads(other_cpu.read_text()), "cpu": "Slow"}))
-    for new in other_isa, other_cpu:
+    namesake = edited(saved, tmp_path / "namesake", 4)
+    namesake.write_text(json.dumps({**json.loads(namesake.read_text()), "cache_bytes": [1, 2, 3]}))
+    for new in other_isa, other_cpu, namesake:
         rows = cenn.json("profile", "--compare", saved, new)["comparison"]["rows"]
         assert [row["ratio"] for row in rows] == pytest.approx([4] + [1] * 5)
     table = cenn.json("profile", saved, other_isa, other_cpu)["table"]

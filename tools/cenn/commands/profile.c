@@ -74,7 +74,8 @@ static Request parse_request(int argc, char **argv)
         {"isa", "NAME,...", "the variants", .text = &s->lists[BY_ISA]},
         {"dtype", "TYPE,...", "f32 or f64", .text = &s->lists[BY_DTYPE]},
         {"k", "K,...", "template sizes", .text = &s->lists[BY_K]},
-        {"template", "NAME|FILE,...", "templates to simulate", .text = &s->lists[BY_TEMPLATE]},
+        {"template", "NAME,...", "built-in templates or files, to simulate",
+         .text = &s->lists[BY_TEMPLATE]},
         {"shape", "ROWSxCOLS,...", "grid sizes", .text = &s->lists[BY_SHAPE]},
         {"boundary", "B,...", "a number, zero-flux or periodic", .text = &s->lists[BY_BOUNDARY]},
         {"batch", "N,...", "grids a call", .text = &s->lists[BY_BATCH]},
@@ -135,9 +136,8 @@ static void confirm_regressions(Profile *profile, const Records *old, double sec
     const double end = seconds_now() + seconds;
     do {
         for (Row *row = profile->rows; row < profile->rows + profile->count; row++)
-            row->wanted =
-                judge(old, profile->topology.cpu, &(Record){row->subject, row->rounds[0], 0})
-                    .regressed;
+            row->wanted = judge(old, &profile->topology, &(Record){row->subject, row->rounds[0], 0})
+                              .regressed;
     } while (seconds_now() < end && run_round(profile));
 }
 

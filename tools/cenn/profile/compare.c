@@ -18,7 +18,14 @@ typedef struct {
     char isa[32];
 } Column;
 
-Verdict judge(const Records *old, const char *cpu, const Record *record)
+/* Virtual machines give several generations one name. */
+static bool same_cpu(const cenn_topology *a, const cenn_topology *b)
+{
+    return !strcmp(a->cpu, b->cpu) &&
+           !memcmp(a->cache_bytes, b->cache_bytes, sizeof a->cache_bytes);
+}
+
+Verdict judge(const Records *old, const cenn_topology *machine, const Record *record)
 {
     const Subject *s = &record->subject;
     const bool same_isa = records_have(old, s->isa);
@@ -27,7 +34,8 @@ Verdict judge(const Records *old, const char *cpu, const Record *record)
         return (Verdict){0};
     const double ratio = record->seconds / before->seconds;
     const double noise = LEAST_NOISE + before->spread + record->spread;
-    return (Verdict){before, ratio, noise, same_isa && !strcmp(cpu, old->cpu) && ratio > 1 + noise};
+    return (Verdict){before, ratio, noise,
+                     same_isa && same_cpu(machine, &old->machine) && ratio > 1 + noise};
 }
 
 json_t *comparison_as_json(const Records *old, const Records *new)
@@ -35,7 +43,7 @@ json_t *comparison_as_json(const Records *old, const Records *new)
     json_t *rows = json_array();
     int regressions = 0;
     for (const Record *record = new->items; record < new->items + new->count; record++) {
-        const Verdict verdict = judge(old, new->cpu, record);
+        const Verdict verdict = judge(old, &new->machine, record);
         char name[NAME_BYTES];
         regressions += verdict.regressed;
         if (verdict.before)
@@ -49,7 +57,7 @@ json_t *comparison_as_json(const Records *old, const Records *new)
     if (json_array_size(rows) == 0)
         fail("the two profiles have no row in common");
     return allocated(json_pack("{s:i, s:b, s:o}", "regressions", regressions, "same_cpu",
-                               strcmp(old->cpu, new->cpu) == 0, "rows", rows));
+                               same_cpu(&old->machine, &new->machine), "rows", rows));
 }
 
 static size_t list_columns(const Records profiles[], size_t count, const char *isas,
@@ -106,7 +114,7 @@ json_t *table_as_json(const Records profiles[], size_t count, const char *isas)
         const Records *p = columns[c].records;
         document_append(heads,
                         json_pack("{s:s, s:s, s:s}", "file", is_plain_text(p->path) ? p->path : "?",
-                                  "cpu", p->cpu, "isa", columns[c].isa));
+                                  "cpu", p->machine.cpu, "isa", columns[c].isa));
         for (size_t r = 0; r < p->count; r++)
             if (strcmp(p->items[r].subject.isa, columns[c].isa) == 0)
                 add_table_row(rows, columns, width, c, p->items[r].subject);

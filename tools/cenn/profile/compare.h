@@ -7,11 +7,11 @@ typedef struct {
     const Record *before; /* NULL if there is no such old row */
     double ratio;         /* new time over old */
     double noise;   /* the most that the ratio may exceed 1 by; NaN if either had only one round */
-    bool regressed; /* which only the same variant on the same `cpu` can have */
+    bool regressed; /* which only the same variant on the same CPU can have */
 } Verdict;
 
 /* A variant that the old profile lacks is set against that profile's own. */
-Verdict judge(const Records *old, const char *cpu, const Record *record);
+Verdict judge(const Records *old, const cenn_topology *machine, const Record *record);
 
 /* {"regressions": N, "rows": [...]}, of the rows in both. */
 json_t *comparison_as_json(const Records *old, const Records *new);

@@ -198,7 +198,10 @@ Records records_of(const json_t *profile, const char *path)
         fail("%s: damaged: \"kernels\" must be a list of 1 to %d", path, MAX_ROWS);
     const Document document = {.path = path};
     Records records = {.count = count, path};
-    read_text(&document, profile, "cpu", records.cpu, sizeof records.cpu);
+    read_text(&document, profile, "cpu", records.machine.cpu, sizeof records.machine.cpu);
+    for (size_t level = 0; level < 3; level++)
+        records.machine.cache_bytes[level] = (size_t)json_integer_value(
+            json_array_get(json_object_get(profile, "cache_bytes"), level));
     read_text(&document, profile, "isa", records.isa, sizeof records.isa);
     records.items = allocate(count, sizeof(Record));
     for (size_t r = 0; r < count; r++)

@@ -17,8 +17,8 @@ typedef struct {
     Record *items;
     size_t count;
     const char *path;
-    char cpu[128];
-    char isa[32]; /* the variant that was in use, or else that of the first row */
+    cenn_topology machine; /* only the CPU's name and its caches */
+    char isa[32];          /* the variant that was in use, or else that of the first row */
 } Records;
 
 json_t *profile_as_json(const Profile *profile);

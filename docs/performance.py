@@ -49,7 +49,8 @@ class Machine:
         self.build, self.folder = arguments.build.resolve(), arguments.into
         self.pace = 0.002 if arguments.quick else 1
         self.pythons = [*arguments.python, sys.executable]
-        run("meson", "install", "--quiet", "--no-rebuild", "-C", self.build, "--destdir", scratch)
+        install = "meson", "install", "--quiet", "-C", self.build, "--destdir", scratch
+        subprocess.run(install, check=True)  # which builds first
         self.package, self.plot = next(scratch.rglob("py.typed")), next(scratch.rglob("cenn-plot"))
 
     def cenn(self, *arguments: Any) -> Any:

@@ -135,8 +135,8 @@ def draw_roofline(figure: Figure, profiles: list[Report]) -> None:
         if not rows:
             raise ValueError(f"{variant['name']}: no row counts its bytes; try --kind bars")
         ends = [extreme(row["flops"] / row["bytes"] for row in rows) for extreme in (min, max)]
-        knee = variant["peak"] / min(level["gbytes_per_second"] for level in variant["bandwidth"])
-        left, right = min(ends[0], knee) / 3, ends[1] * 1.5
+        knee = variant["peak"] / max(level["gbytes_per_second"] for level in variant["bandwidth"])
+        left, right = min(ends[0], knee) / 1.5, ends[1] * 1.5
         handles = draw_roofs(axes, variant, left, right)
         rows = [row for row in rows if not row.get("batch")] or rows
         sizes = list(dict.fromkeys(row["size"] for row in rows))

@@ -1,16 +1,18 @@
 /*
  * A grey target calls for a network that is linear but for its clamp. Undoing a blur is badly
  * conditioned, which stalls descent long before the rounding of the picture does. So this is
- * Levenberg-Marquardt, on differences of settled runs over a window of the pictures.
+ * Levenberg-Marquardt, on differences of settled runs over windows of the pictures.
  */
 #include "solvers/learning/search.h"
 
 #define NUDGE (1.0 / 64)
 
 enum {
-    WINDOW = 160,
+    WHOLE_SIDE = 128, /* a longer side is seen through windows */
+    WINDOW = 96,
+    WINDOWS = 3,
     WINDOW_MARGIN = 24, /* cells at a window's cut edge, which see a false boundary */
-    MAX_CELLS = WINDOW * WINDOW,
+    MAX_CELLS = 1 << 15,
     MAX_ITERATIONS = 24
 };
 
@@ -23,10 +25,18 @@ typedef struct {
     double rows[][MAX_CELLS]; /* of Jᵀ, then the residuals r, and then those of a trial */
 } Fit;
 
-static Range window_of(size_t size)
+/* Two corners and the middle. A and B may share any factor, which only the true edges give away. */
+static Range window_of(size_t size, ptrdiff_t window)
 {
-    const ptrdiff_t from = max_index(0, ((ptrdiff_t)size - WINDOW) / 2);
-    return (Range){from, min_index(from + WINDOW, (ptrdiff_t)size)};
+    const ptrdiff_t length = size > WHOLE_SIDE ? WINDOW : (ptrdiff_t)size;
+    return shifted((Range){0, length}, ((ptrdiff_t)size - length) * window / (WINDOWS - 1));
+}
+
+/* Counted from the window's start. */
+static Range trusted(Range window, size_t size)
+{
+    return (Range){window.from > 0 ? WINDOW_MARGIN : 0,
+                   length_of(window) - (window.to < (ptrdiff_t)size ? WINDOW_MARGIN : 0)};
 }
 
 static double dot(const Fit *fit, const double *a, const double *b)
@@ -36,26 +46,34 @@ static double dot(const Fit *fit, const double *a, const double *b)
     return cenn_kernels(CENN_F64)->dot(&first, &second);
 }
 
+/* False if the run does not settle. */
+static bool add_residuals(Fit *fit, const Candidate *c, size_t pair, ptrdiff_t window,
+                          double *residuals)
+{
+    const cenn_plane *whole = &fit->search->inputs[pair];
+    const Box box = {window_of(whole->rows, window), window_of(whole->cols, window)};
+    const cenn_plane input = view_of(whole, box),
+                     target = view_of(&fit->search->targets[pair], box),
+                     state = cenn_candidate_settle(fit->search, c, &input);
+    const Range rows = trusted(box.rows, whole->rows), cols = trusted(box.cols, whole->cols);
+    for (size_t i = (size_t)rows.from; state.data && i < (size_t)rows.to; i++)
+        for (size_t j = (size_t)cols.from; j < (size_t)cols.to && fit->cells < MAX_CELLS; j++)
+            residuals[fit->cells++] =
+                miss((float)value_at(&state, i, j), (float)value_at(&target, i, j), 1);
+    return state.data;
+}
+
 /* Returns the sum of their squares, which is infinite if a run does not settle. */
 static double find_residuals(Fit *fit, const Candidate *c, double *residuals)
 {
-    const Search *search = fit->search;
-    size_t cells = 0;
-    for (size_t pair = 0; pair < search->count && cells < MAX_CELLS; pair++) {
-        const cenn_plane *whole = &search->inputs[pair];
-        const Box box = {window_of(whole->rows), window_of(whole->cols)};
-        const cenn_plane input = view_of(whole, box), target = view_of(&search->targets[pair], box),
-                         state = cenn_candidate_settle(fit->search, c, &input);
-        if (!state.data)
-            return INFINITY;
-        const size_t top = whole->rows > WINDOW ? WINDOW_MARGIN : 0,
-                     left = whole->cols > WINDOW ? WINDOW_MARGIN : 0;
-        for (size_t i = top; i < state.rows - top; i++)
-            for (size_t j = left; j < state.cols - left && cells < MAX_CELLS; j++)
-                residuals[cells++] =
-                    miss((float)value_at(&state, i, j), (float)value_at(&target, i, j), 1);
+    fit->cells = 0;
+    for (size_t pair = 0; pair < fit->search->count && fit->cells < MAX_CELLS / 2; pair++) {
+        const cenn_plane *input = &fit->search->inputs[pair];
+        const bool cut = input->rows > WHOLE_SIDE || input->cols > WHOLE_SIDE;
+        for (ptrdiff_t window = 0; window < (cut ? WINDOWS : 1); window++)
+            if (!add_residuals(fit, c, pair, window, residuals))
+                return INFINITY;
     }
-    fit->cells = cells;
     return dot(fit, residuals, residuals);
 }
 
@@ -85,7 +103,7 @@ static Candidate stepped(Fit *fit, const Candidate *c, double damping)
     const int n = fit->count;
     memcpy(fit->work, fit->normal, (size_t)n * sizeof *fit->work);
     for (int p = 0; p < n; p++)
-        fit->work[p][p] += damping * (double)fit->cells;
+        fit->work[p][p] += damping;
     for (int p = 0; p < n; p++) {
         for (int row = 0; row < n; row++) {
             const double factor = row == p ? 0 : fit->work[row][p] / fit->work[p][p];
@@ -103,9 +121,10 @@ static void iterate(Fit *fit, Candidate *c)
 {
     double *residuals = fit->rows[fit->count], *trial = fit->rows[fit->count + 1];
     double squares = find_residuals(fit, c, residuals), before = INFINITY, damping = 1e-6;
-    for (int i = 0; i < MAX_ITERATIONS && squares < 0.995 * before && linearise(fit, c); i++) {
+    const double cells = (double)fit->cells;
+    for (int i = 0; i < MAX_ITERATIONS && squares < 0.998 * before && linearise(fit, c); i++) {
         for (before = squares; squares == before && damping < 1; damping *= 8) {
-            const Candidate next = stepped(fit, c, damping);
+            const Candidate next = stepped(fit, c, damping * cells);
             const double found = find_residuals(fit, &next, trial);
             if (found < squares) {
                 *c = next;

@@ -125,12 +125,13 @@ def test_the_margin_holds_in_the_worst_case(package, state):
         assert np.allclose(worst.output, targets[0], atol=1e-3)
 
 
-def test_a_recursive_filter_is_recovered_to_the_rounding_of_its_picture(package):
+@pytest.mark.parametrize("shape", [(40, 40), (16, 200)])
+def test_a_recursive_filter_is_recovered_to_the_rounding_of_its_picture(package, shape):
     made = package.Template.linear(
         [[0, 0, 0], [0.5, 0, 0], [0, 0.2, 0]], [[0.25]], boundary="zero-flux"
     )
     seen, new = ndimage.gaussian_filter(
-        np.random.default_rng(3).normal(0, 1.2, (2, 40, 40)), (0, 1, 1)
+        np.random.default_rng(3).normal(0, 1.2, (2, *shape)), (0, 1, 1)
     )
     before, wanted = (np.round(package.run(made, u).output * 127.5) / 127.5 for u in (seen, new))
     learned = package.learn(seen, before, boundary=None)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arguments import choice, whole
+from ._batches import Threads, thread_count
 from ._images import cells_of
 from ._planes import Array, BoundaryLike, grid, real_array, taps
 from ._templates import Template
@@ -59,7 +60,7 @@ def simulate_backward(
     boundary: BoundaryLike = 0.0,
     step: float = 0.25,
     time: float,
-    threads: int = 1,
+    threads: Threads = 1,
 ) -> RunGradients:
     """The gradients of `simulate`'s Euler run, given grad = ∂loss/∂x at `time`.
 
@@ -86,10 +87,10 @@ def simulate_backward(
         results = of_a[n], of_b[n], of_z[n], of_u[n], of_state[n]
         return _native.simulate_backward(planes, both, step, time, results)
 
-    if whole("threads", threads, high=1024) == 1 or len(grads) == 1:
+    if thread_count(threads) == 1 or len(grads) == 1:
         of_bias = sum(map(run, range(len(grads))))
     else:
-        with ThreadPoolExecutor(threads or None) as pool:
+        with ThreadPoolExecutor(thread_count(threads)) as pool:
             of_bias = sum(pool.map(run, range(len(grads))))
     of_map = of_z if np.ndim(z) == 3 else of_z.sum(0)
     of_u, of_state = of_u.reshape(last.shape), of_state.reshape(last.shape)
@@ -128,7 +129,7 @@ def learn(
     seed: int = 1,
     rounds: int = 6,
     budget: float = 60.0,
-    threads: int = 1,
+    threads: Threads = 1,
 ) -> Learned:
     """Finds a template that turns each input into its target, as `cenn learn` does.
 
@@ -153,7 +154,7 @@ def learn(
         whole("rounds", rounds),
         budget,
         whole("seed", seed, high=2**64 - 1),
-        whole("threads", threads, high=1024),
+        thread_count(threads),
     )
     outside = ("zero-flux", "periodic")[kind - 1] if kind else value
     first: float | Literal["input"] = "input" if start == _INPUT else level

@@ -84,7 +84,8 @@ static Spot choose_spot(Team *team)
 {
     const Search *search = team->search;
     Random *random = &team->random;
-    const size_t share = random_below(random, 7);
+    /* But slips in a drawn target are rare too, so one round in three takes cells as they come. */
+    const size_t share = team->descent->round % 3 == 1 ? 6 : random_below(random, 7);
     const Spots *sample =
         share < 4 ? &search->kinds[share / 2][share % 2] : &team->descent->mistakes;
     if (share < 6 && sample->count)

@@ -78,6 +78,8 @@ static void try_uncoupled(Plan *plan, ptrdiff_t radius, Range symmetries, bool o
     double largest = 0;
     for (size_t b = 0; b < plan->boundary_count && !is_done(search); b++) {
         for (ptrdiff_t symmetry = symmetries.from; symmetry < symmetries.to; symmetry++) {
+            if (search->grey_input && largest > 0)
+                break; /* more taps would only widen a chance gap */
             Candidate c = form_of(search, symmetry, radius, plan->boundaries[b]);
             const double margin = cenn_largest_margin(search, &c);
             if (margin > 1.25 * largest && (!only_plain || is_plain(&c, margin))) {

@@ -174,7 +174,10 @@ static double centre_bias(Search *search, Candidate *c)
     return fmin(scale * black + bias, -scale * white - bias) / (total + fabs(bias));
 }
 
-/* The smallest whole taps that keep most of the margin. They also drop what only fits chance. */
+/*
+ * The smallest whole taps that keep most of the margin. They also drop what only fits chance. Grey
+ * inputs leave no true gap, only a chance one, so for them any margin will do.
+ */
 static double round_taps(Search *search, Candidate *c)
 {
     const Candidate exact = *c;
@@ -187,7 +190,7 @@ static double round_taps(Search *search, Candidate *c)
         for (int p = orbits; p < 2 * orbits; p++)
             whole.w[p] = rounded(exact.w[p] * scale / largest, 1);
         const double kept = centre_bias(search, &whole);
-        if (kept > 0.9 * margin) {
+        if (kept > (search->grey_input ? 0 : 0.9 * margin)) {
             *c = whole;
             return kept;
         }

@@ -125,6 +125,20 @@ def test_the_margin_holds_in_the_worst_case(package, state):
         assert np.allclose(worst.output, targets[0], atol=1e-3)
 
 
+def test_a_threshold_on_grey_needs_only_the_centre(package):
+    u = np.random.default_rng(4).uniform(-1, 1, (24, 24))
+    t = package.learn(u, signed(u > 0.3)).template
+    assert np.count_nonzero(t.B) == 1 and -t.z / t.B.sum() == pytest.approx(0.3, abs=0.01)
+
+
+def test_a_few_slips_in_the_target_do_not_hide_the_rule(package):
+    random = np.random.default_rng(5)
+    mask, slips = random.random((32, 32)) < 0.5, random.random((32, 32)) < 0.005
+    target = ndimage.binary_fill_holes(mask) ^ slips
+    learned = package.learn(signed(mask), signed(target), symmetry="isotropic", rounds=2)
+    assert not learned.exact and 0 < learned.error <= slips.mean()
+
+
 @pytest.mark.parametrize("shape", [(40, 40), (16, 200)])
 def test_a_recursive_filter_is_recovered_to_the_rounding_of_its_picture(package, shape):
     made = package.Template.linear(

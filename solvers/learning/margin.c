@@ -10,6 +10,8 @@
 /* The bias's input. At 1, AdaTron would keep the bias small at the cost of the taps. */
 #define BIAS_INPUT 3
 
+#define WEAKEST_DRIVE 1e-3 /* well above what passes for settled */
+
 enum {
     MAX_PATTERNS = 2048,
     PATTERNS_PER_PASS = 64,
@@ -132,8 +134,13 @@ static void solve(Patterns *set, Search *search, Candidate *c)
     }
 }
 
+static bool starts_at_zero(const Candidate *c)
+{
+    return c->start.kind == CENN_START_NUMBER && c->start.value == 0;
+}
+
 /*
- * Puts the bias midway between the two colours, and scales all up if a field is less than 1.
+ * Puts the bias midway between the two colours, and scales all up if a field is too weak.
  * Returns the margin: the least field, over the most that the taps can add up to.
  */
 static double centre_bias(Search *search, Candidate *c)
@@ -164,13 +171,16 @@ static double centre_bias(Search *search, Candidate *c)
     const double field = (black - white) / 2;
     if (!isfinite(field))
         return 0;
-    const double scale = ceil(1 / field);
+    const double scale = ceil((starts_at_zero(c) ? WEAKEST_DRIVE : 1) / field);
     double total = 0;
     for (int orbit = 0; orbit < orbits; orbit++) {
         c->w[orbits + orbit] *= scale;
         total += fabs(c->w[orbits + orbit]) * c->ties.sizes[orbit] * largest;
     }
-    const double bias = c->w[2 * orbits] = rounded(-scale * (black + white) / 2, 4);
+    double parts = 10;
+    while (parts * scale * field < 5)
+        parts *= 10;
+    const double bias = c->w[2 * orbits] = rounded(-scale * (black + white) / 2, parts);
     return fmin(scale * black + bias, -scale * white - bias) / (total + fabs(bias));
 }
 
@@ -213,10 +223,10 @@ double cenn_largest_margin(Search *search, Candidate *c)
     const double margin = set->conflict ? 0 : round_taps(search, c);
     free(set);
     /*
-     * From 0, self-feedback takes a cell to the sign of its drive, however weak. From elsewhere it
+     * From 0, self-feedback takes a cell to the sign of its drive. From elsewhere it
      * would hold on to the start, so the drive must saturate the cell alone, even at the margin.
      */
-    if (c->start.kind == CENN_START_NUMBER && c->start.value == 0) {
+    if (starts_at_zero(c)) {
         c->w[0] = 2;
         return margin;
     }

@@ -147,7 +147,7 @@ def test_a_recursive_filter_is_recovered_to_the_rounding_of_its_picture(package,
     seen, new = ndimage.gaussian_filter(
         np.random.default_rng(3).normal(0, 1.2, (2, *shape)), (0, 1, 1)
     )
-    before, wanted = (np.round(package.run(made, u).output * 127.5) / 127.5 for u in (seen, new))
+    before, wanted = (np.round(package.run(made, u).output * 127) / 127 for u in (seen, new))
     learned = package.learn(seen, before, boundary=None)
     errors = [np.std(package.run(t, new).output - wanted) for t in (learned.template, made)]
     assert learned.exact and errors[0] < 1.1 * errors[1]

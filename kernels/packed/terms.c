@@ -17,10 +17,11 @@ typedef struct {
     vec sums[BLOCK_CELLS];
 } Block;
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declarator */
 #define EACH_CELL(block, c) \
     UNROLL                  \
     for (int c = 0; c < (block)->count; c++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Or the compiler keeps an offset for each cell of the block, on the stack. */
 INLINE real *hidden(const real *cells)

@@ -6,10 +6,12 @@ enum {
     LANES = CELL_BYTES / sizeof(real)
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): declarators */
 #define EACH_NUMBER(shape, i, j, t)                  \
     for (ptrdiff_t i = 0; i < (shape).rows; i++)     \
         for (ptrdiff_t j = 0; j < (shape).cols; j++) \
             for (ptrdiff_t t = 0; t < LANES; t++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static real *lane(const void *plane, Shape shape, ptrdiff_t i, ptrdiff_t j, ptrdiff_t t)
 {

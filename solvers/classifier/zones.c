@@ -8,14 +8,27 @@ static bool init_axis(LinearBasis *basis, size_t zones, ptrdiff_t cells)
                       (WindowShape){(spacing - 1) / 2, spacing, fmax(spacing, 1), true});
 }
 
+static Range support_of(const cenn_plane *windows, size_t window)
+{
+    Range cells = {0, (ptrdiff_t)windows->cols};
+    while (value_at(windows, window, (size_t)cells.from) == 0)
+        cells.from++;
+    while (value_at(windows, window, (size_t)cells.to - 1) == 0)
+        cells.to--;
+    return cells;
+}
+
 bool cenn_zones_init(Zones *zones, const Group *group, size_t count)
 {
     const size_t lanes = (size_t)group->lanes;
     *zones = (Zones){group, .bands = allocate_matrix(count, (size_t)group->shape.cols * lanes),
                      .cells = allocate_matrix(count, count * lanes)};
-    return zones->bands.data && zones->cells.data &&
-           init_axis(&zones->down, count, group->shape.rows) &&
-           init_axis(&zones->across, count, group->shape.cols);
+    if (!zones->bands.data || !zones->cells.data ||
+        !init_axis(&zones->down, count, group->shape.rows))
+        return false;
+    for (size_t z = 0; z < count; z++)
+        zones->rows[z] = support_of(&zones->down.gather, z);
+    return init_axis(&zones->across, count, group->shape.cols);
 }
 
 void cenn_zones_release(Zones *zones)
@@ -51,7 +64,13 @@ void cenn_zones_gather(const Zones *zones, const void *plane, const cenn_batch *
 {
     const Group *group = zones->group;
     const cenn_plane numbers = numbers_of(group, plane);
-    group->kernels->product(&zones->down.gather, &numbers, &zones->bands);
+    for (ptrdiff_t z = 0; z < (ptrdiff_t)zones->bands.rows; z++) {
+        const cenn_plane window = view_of(&zones->down.gather, (Box){{z, z + 1}, zones->rows[z]}),
+                         rows_seen =
+                             view_of(&numbers, (Box){zones->rows[z], box_of(&numbers).cols}),
+                         band = row_of(&zones->bands, (size_t)z);
+        group->kernels->product(&window, &rows_seen, &band);
+    }
     multiply_across(group, &zones->across.gather, &zones->across.spread, &zones->bands,
                     &zones->cells);
     cenn_group_unpack(group, zones->cells.data, rows->first.stride, rows, 0);

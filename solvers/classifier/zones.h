@@ -2,14 +2,17 @@
 #ifndef CENN_SOLVERS_CLASSIFIER_ZONES_H
 #define CENN_SOLVERS_CLASSIFIER_ZONES_H
 
+#include <cenn/classifier.h>
+
 #include "solvers/batch/group.h"
 #include "solvers/classifier/basis.h"
 
 typedef struct {
     const Group *group;
     LinearBasis down, across;
-    cenn_plane bands; /* Z rows of cells, averaged down the columns alone */
-    cenn_plane cells; /* Z × Z */
+    Range rows[CENN_MAX_ZONES]; /* those that each band weighs at all */
+    cenn_plane bands;           /* Z rows of cells, averaged down the columns alone */
+    cenn_plane cells;           /* Z × Z */
 } Zones;
 
 /* False if out of memory. Release it either way. */

@@ -17,12 +17,11 @@ typedef struct {
 } TapSums;
 
 typedef struct {
-    int rows, cols;
     vec sums[MAX_SUMS], total;
 } Block;
 
-INLINE void add_cells(Block *block, int count, const real *delta, const real *input,
-                      ptrdiff_t stride)
+INLINE void add_cells(Block *block, int rows, int cols, int count, const real *delta,
+                      const real *input, ptrdiff_t stride)
 {
     vec deltas[STEP];
     UNROLL
@@ -31,15 +30,15 @@ INLINE void add_cells(Block *block, int count, const real *delta, const real *in
         block->total = vec_add(block->total, deltas[c]);
     }
     UNROLL
-    for (int l = 0; l < block->rows; l++, input += stride) {
+    for (int l = 0; l < rows; l++, input += stride) {
         HIDE_VALUE(input);
         UNROLL
-        for (int j = 0; j < block->cols + count - 1; j++) {
+        for (int j = 0; j < cols + count - 1; j++) {
             const vec in = vec_load(input + (ptrdiff_t)j * LANES);
             UNROLL
             for (int c = 0; c < count; c++) {
-                const int tap = l * block->cols + j - c;
-                if (0 <= j - c && j - c < block->cols)
+                const int tap = l * cols + j - c;
+                if (0 <= j - c && j - c < cols)
                     block->sums[tap] = vec_accumulate(block->sums[tap], deltas[c], in);
             }
         }
@@ -51,15 +50,15 @@ INLINE void sum_block(const TapSums *job, int rows, int cols, ptrdiff_t top, ptr
 {
     const ptrdiff_t stride = job->shape.stride * LANES, r = job->k / 2;
     const real *delta = job->delta, *input = job->input + (top - r) * stride + (left - r) * LANES;
-    Block block = {rows, cols, {vec_splat(0)}, vec_splat(0)};
+    Block block = {{vec_splat(0)}, vec_splat(0)};
     for (ptrdiff_t i = 0; i < job->shape.rows; i++) {
         const ptrdiff_t last = i * stride + (job->shape.cols - 1) * LANES;
         ptrdiff_t at = i * stride;
         KEEP_ROLLED
         for (; at < last; at += (ptrdiff_t)STEP * LANES)
-            add_cells(&block, STEP, delta + at, input + at, stride);
+            add_cells(&block, rows, cols, STEP, delta + at, input + at, stride);
         if (at == last)
-            add_cells(&block, 1, delta + at, input + at, stride);
+            add_cells(&block, rows, cols, 1, delta + at, input + at, stride);
     }
     UNROLL
     for (int tap = 0; tap < rows * cols; tap++)

@@ -12,6 +12,7 @@
 #include "solvers/batch/group.h"
 
 enum {
+    LEAST_BAND = 16, /* rows, besides twice K for the seams */
     PLANES = 3,      /* y, u and the result */
     PACKING_TAPS = 5 /* packing or unpacking a cell takes as long as so many taps */
 };
@@ -65,8 +66,9 @@ static void run_images(void *context, size_t task, int worker)
 }
 
 /* Does K/2 rows again, from a copy of them with their true neighbours above and below. */
-static void mend_rows(const Job *job, const cenn_plane image[PLANES], ptrdiff_t top, char *scratch)
+static void mend_rows(const Job *job, const cenn_plane image[PLANES], ptrdiff_t top, size_t task)
 {
+    void *scratch = job->scratch + task * job->scratch_bytes;
     const ptrdiff_t r = job->k / 2, cols = (ptrdiff_t)image[2].cols;
     cenn_plane copies[PLANES];
     for (int p = 0; p < PLANES; p++) {
@@ -96,9 +98,9 @@ static void run_band(void *context, size_t task, int worker)
     apply(job, band);
     const bool wraps = job->layer.boundary.kind == CENN_BOUNDARY_PERIODIC;
     if (job->k > 1 && (wraps || rows.from > 0))
-        mend_rows(job, image, rows.from, job->scratch + task * job->scratch_bytes);
+        mend_rows(job, image, rows.from, task);
     if (job->k > 1 && (wraps || rows.to < whole.rows.to))
-        mend_rows(job, image, rows.to - job->k / 2, job->scratch + task * job->scratch_bytes);
+        mend_rows(job, image, rows.to - job->k / 2, task);
 }
 
 static void run_lanes(void *context, size_t task, int worker)
@@ -144,7 +146,7 @@ static cenn_status run_job(cenn_pool *pool, Job *job)
     job->k = (ptrdiff_t)k;
     job->tasks = threads < count ? threads : count;
     job->bands = (size_t)min_index(divide_up((ptrdiff_t)threads, (ptrdiff_t)count),
-                                   (ptrdiff_t)(grid->rows / (4 * k)));
+                                   (ptrdiff_t)grid->rows / (LEAST_BAND + 2 * job->k));
     if (job->bands > 1) {
         batch.task = run_band;
         job->tasks = count * job->bands;

@@ -63,7 +63,7 @@ def test_each_run_of_a_batch_ends_in_its_own_time(package, threads):
     runs = package.simulate(u, A, B, z, state=state, threads=threads, out=out)
     assert runs.state is out and len(set(runs.steps)) > 1
     for n in range(len(u)):
-        one = package.simulate(u[n], A, B, z, state=state[n])
+        one = package.simulate(u[n], A, B, z, state=state[n], threads=package.Pool(1))
         assert_array_equal([runs.state[n], runs.output[n]], [one.state, one.output])
         assert (runs.time[n], runs.settled[n], runs.step) == (one.time, one.settled, one.step)
 

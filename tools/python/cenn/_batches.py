@@ -83,6 +83,9 @@ def simulate_each(simulate: Callable[..., _Run], arguments: dict[str, Any]) -> _
     def run(n: int) -> _Run:
         return simulate(**shared | {name: values[n] for name, values in maps.items()})
 
-    with ThreadPoolExecutor(workers) as executor:  # which starts no thread unless it is used
-        runs = list((executor.map if workers > 1 else map)(run, range(len(u))))
+    if workers == 1:
+        runs = [run(n) for n in range(len(u))]
+    else:
+        with ThreadPoolExecutor(workers) as executor:
+            runs = list(executor.map(run, range(len(u))))
     return cast(_Run, _stacked(runs, out))

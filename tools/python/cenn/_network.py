@@ -83,7 +83,7 @@ def network_backward(
         raise ValueError("this run kept nothing for a backward pass: it is a copy, or keep=False")
     settings, workspace, lock = run._kept
     grad = batch("grad", grad, run.output)
-    A, B, b = map(np.empty_like, settings[:3])
+    A, B, b = (np.empty_like(weights) for weights in settings[:3])
     of_u = np.empty(grad.shape, grad.dtype) if input_gradient else None
     with lock:
         _native.network_backward(

@@ -29,12 +29,12 @@ static Recipe recipe_of(cenn_recipe name)
         r.spec.ensemble = 1;
         r.spec.team = 16;
         r.spec.zones = 6;
-        r.options.budget = 80000;
+        r.options.budget = 100000;
         r.options.replicas = 2;
         r.options.gain = 140;
-        r.options.readout_gain = 96;
+        r.options.clip = 1;
         r.options.warp = 1;
-        r.options.skip = 0.97;
+        r.options.skip = 0.999;
     } else if (name == CENN_RECIPE_BEST) {
         use_teams(&r);
         r.spec.k = 7;

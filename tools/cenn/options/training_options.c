@@ -131,9 +131,11 @@ static Training as_first_released(const Training *t)
     Training earlier = *t, plain = *t;
     follow_recipe(&plain);
     earlier.options.budget = t->recipe == CENN_RECIPE_FAST ? 100000 : 3000000;
+    earlier.options.clip = 2;
     earlier.options.replicas = 1;
     if (t->recipe == CENN_RECIPE_FAST) {
-        earlier.options.readout_gain = 64;
+        if (t->options.skip == plain.options.skip)
+            earlier.options.skip = 0.97;
         if (t->options.gain == plain.options.gain)
             earlier.options.gain = 96;
         if (t->model.spec.team == plain.model.spec.team)

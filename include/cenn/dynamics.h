@@ -41,8 +41,7 @@ typedef struct cenn_simulation_outcome {
     double time;
     uint64_t steps;
     uint64_t updates; /* steps × cells, less those skipped because they could not change */
-    int settled; /* at `time`, each cell's |dx/dt| is below the tolerance, or rounds away in a step
-                  */
+    int settled;      /* each cell's |dx/dt| is below the tolerance, or rounds away in a step */
 } cenn_simulation_outcome;
 
 /*
@@ -72,12 +71,11 @@ typedef struct cenn_simulation {
     cenn_progress *progress; /* the fraction is of `time`, or of `max_time` */
     void *user;
     /*
-     * If not NULL, a run until settled sets it to 1 once the state looks periodic. With a max_time
-     * of 0, the run then ends. Otherwise it goes on, and `progress` is the first to see the flag.
+     * If not NULL, a run until settled sets it to 1 once the state looks periodic, for `progress`
+     * to see. With a max_time of 0, the run ends if it still looks so at ten times that time.
      */
     int *periodic;
-    /* The rest is optional; see <cenn/terms.h>. A, B, the bias and its map are the first layer's.
-     */
+    /* Optional; see <cenn/terms.h>. A, B, the bias and its map are the first layer's. */
     const cenn_term *terms;
     size_t term_count;
     const cenn_cell *layers; /* NULL is one layer with τ = 1 */

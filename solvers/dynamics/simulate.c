@@ -9,7 +9,10 @@
 
 enum {
     /* Most of a usual L2. Asking hwloc for the true size takes longer than many a run. */
-    CACHE_BYTES = 768 << 10
+    CACHE_BYTES = 768 << 10,
+    /* A chaotic run can look periodic and still settle, so it gets this many times as long again.
+     */
+    PATIENCE = 9
 };
 
 typedef struct {
@@ -19,6 +22,7 @@ typedef struct {
     Watch watch;
     cenn_simulation_outcome outcome;
     double calm_from; /* when the delays will bring back no more of what has moved */
+    double periodic_since;
     bool given_up;
 } Run;
 
@@ -95,6 +99,18 @@ static cenn_status judge(Run *run)
     return speed <= settings->speed_limit ? CENN_OK : CENN_ERROR_DIVERGED;
 }
 
+static void watch_for_period(Run *run)
+{
+    const cenn_simulation *s = &run->settings.simulation;
+    const double time = run->outcome.time;
+    if (!cenn_looks_periodic(&run->watch, run->region, &run->activity, time))
+        return;
+    if (!*s->periodic)
+        run->periodic_since = time;
+    *s->periodic = 1;
+    run->given_up = s->max_time == 0 && time >= (1 + PATIENCE) * run->periodic_since;
+}
+
 static cenn_status check(Run *run)
 {
     const Settings *settings = &run->settings;
@@ -104,12 +120,8 @@ static cenn_status check(Run *run)
         return CENN_OK;
     const cenn_status status = judge(run);
     run->outcome.settled &= settings->until_settled;
-    if (!status && settings->until_settled && !run->outcome.settled && s->periodic &&
-        !*s->periodic &&
-        cenn_looks_periodic(&run->watch, run->region, &run->activity, run->outcome.time)) {
-        *s->periodic = 1;
-        run->given_up = s->max_time == 0;
-    }
+    if (!status && settings->until_settled && !run->outcome.settled && s->periodic)
+        watch_for_period(run);
     return status;
 }
 

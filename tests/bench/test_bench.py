@@ -39,6 +39,7 @@ def test_rows_run_and_count_operations_as_documented(bench):
     assert flops_a_cell["layer_backward", "K5"] == 150
 
 
+@pytest.mark.ci
 def test_every_peer_agrees_with_cenn(cenn):
     arguments = "--peers", "--shape", "19x37", "--seconds", 0.01
     rows = cenn.json("profile", *arguments)["peers"]

@@ -330,7 +330,7 @@ TEST(a_state_that_rounding_holds_still_has_settled)
 static cenn_simulation_outcome run_open(cenn_simulation s, const float taps[9], size_t rows,
                                         size_t cols, int *periodic)
 {
-    static float x[6000];
+    static float x[150 * 150];
     Random random = {1};
     for (size_t c = 0; c < rows * cols; c++)
         x[c] = random_below(&random, 2) ? 1 : -1;
@@ -349,14 +349,14 @@ TEST(oscillations_look_periodic_and_slow_runs_do_not)
                 diffusion[9] = {[3] = 0.5F, 0, 0.5F}, damped[9] = {[3] = 0.05F, 0.99F, -0.05F};
     cenn_simulation s = CENN_SIMULATION_INIT;
     int periodic;
-    const cenn_simulation_outcome ended = run_open(s, waves, 30, 40, &periodic);
-    assert_true(periodic && !ended.settled && ended.time <= 1000);
+    const cenn_simulation_outcome ended = run_open(s, waves, 70, 80, &periodic);
+    assert_true(periodic && !ended.settled && ended.time <= 8000);
     for (size_t v = 0; cenn_isa_available(v); v++) {
         cenn_isa_select(cenn_isa_available(v));
-        assert_true(run_open(s, waves, 30, 40, &periodic).time == ended.time);
+        assert_true(run_open(s, waves, 70, 80, &periodic).time == ended.time);
     }
     s.max_time = 1100;
-    assert_true(run_open(s, waves, 30, 40, &periodic).time == 1100 && periodic);
+    assert_true(run_open(s, waves, 70, 80, &periodic).time == 1100 && periodic);
     s.max_time = 0;
 
     s.boundary.value = -1;
@@ -370,7 +370,7 @@ TEST(oscillations_look_periodic_and_slow_runs_do_not)
     assert_true(!periodic && slow.settled && slow.time > 2000);
 
     s.method = CENN_METHOD_DISCRETE; /* every check sees the same state */
-    assert_true(run_open(s, flicker, 70, 70, &periodic).time < 3000 && periodic);
+    assert_true(run_open(s, flicker, 150, 150, &periodic).time < 3e4 && periodic);
 }
 
 static double limit_of(const double *taps, size_t k, cenn_method method)

@@ -56,7 +56,7 @@ def test_a_state_that_cannot_change_has_settled(cenn, words, flags):
 def test_an_oscillation_is_named_early(cenn, words):
     result = cenn(*words(RESTLESS, 100), "--json")
     assert "looks periodic" in result.stderr and "--time" in result.stderr
-    assert json.loads(result.stdout)["time"] < 1500
+    assert json.loads(result.stdout)["time"] < 10000
     result = cenn(*words(RESTLESS), "--max-time", 2000, "--json")
     assert result.stderr.count("looks periodic") == 1
     assert json.loads(result.stdout)["time"] == 2000

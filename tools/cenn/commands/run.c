@@ -46,7 +46,7 @@ static int show_progress(void *user, double fraction)
 {
     Run *run = user;
     if (run->periodic && !run->warned_periodic)
-        warn("the state looks periodic, and will not settle; say when to stop with --time");
+        warn("the state looks periodic, and may never settle; say when to stop with --time");
     run->warned_periodic |= run->periodic;
     if (run->link->network->simulation.time != CENN_UNTIL_SETTLED)
         return progress_bar_update(&run->bar, fraction) || was_interrupted();

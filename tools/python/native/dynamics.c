@@ -29,7 +29,7 @@ static void warn_of_period(Run *run)
 {
     run->warned = true;
     run->call.failed = PyErr_WarnEx(PyExc_RuntimeWarning,
-                                    "the run looks periodic, and will not settle; give it a time",
+                                    "the run looks periodic, and may never settle; give it a time",
                                     CALLERS_FRAME) != 0;
 }
 

@@ -70,8 +70,6 @@ cenn_status cenn_batch_simulate(cenn_pool *pool, const cenn_simulation *simulati
     cenn_start_batch_checks(&checks, state);
     cenn_check_batch(&checks, state, AS_OUTPUT);
     job.state = *state;
-    if (s->layers && s->layer_count > 1) /* which stand one above the other, over one u */
-        checks.planes.rows /= s->layer_count;
     if (u && u->first.data) {
         checks.planes.rows = u->first.rows; /* a state may have layers; each run checks that */
         cenn_check_batch(&checks, u, AS_INPUT);

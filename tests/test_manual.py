@@ -58,10 +58,9 @@ def shell(cenn, build, plot, digits, model, tmp_path):
         (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / "bin" / name).chmod(0o755)
     picture = Image.open(ROOT / "docs/templates.png").convert("L").resize((48, 32))
-    for (
-        name
-    ) in "in.png in.pgm digit.png shapes.png marker.png before.png after.png other.png".split():
-        picture.save(tmp_path / name)
+    picture.save(tmp_path / "in.pgm")
+    for name in "in digit shapes marker before after other".split():
+        picture.save(tmp_path / f"{name}.png")
     for name in "zip.train.gz", "zip.test.gz":
         (tmp_path / name).write_bytes(gzip.compress(digits.read_bytes()))
     shutil.copy(model, tmp_path / "model.json")

@@ -6,7 +6,7 @@
 #ifndef CENN_SOLVERS_DYNAMICS_ACTIVITY_H
 #define CENN_SOLVERS_DYNAMICS_ACTIVITY_H
 
-#include "solvers/dynamics/region.h"
+#include "solvers/dynamics/region/region.h"
 
 enum {
     MAX_BOXES = 32

@@ -1,7 +1,7 @@
 /* A system's right-hand side, once: a region that is loaded and never stepped. */
 #include "kernels/fpmode.h"
-#include "solvers/dynamics/layers.h"
-#include "solvers/dynamics/load.h"
+#include "solvers/dynamics/region/layers.h"
+#include "solvers/dynamics/region/load.h"
 
 typedef struct {
     EvolveResult result;

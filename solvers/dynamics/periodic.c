@@ -1,6 +1,6 @@
 #include "solvers/dynamics/periodic.h"
 
-#include "solvers/dynamics/load.h"
+#include "solvers/dynamics/region/load.h"
 
 enum {
     WINDOW_TIME = 128, /* at first; they grow with the run, to take in longer periods */

@@ -7,7 +7,7 @@
 #define CENN_SOLVERS_DYNAMICS_PERIODIC_H
 
 #include "solvers/dynamics/activity.h"
-#include "solvers/dynamics/speed.h"
+#include "solvers/dynamics/region/speed.h"
 
 /* All zeros to start with. */
 typedef struct {

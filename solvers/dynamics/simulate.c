@@ -3,9 +3,9 @@
 
 #include <float.h>
 
-#include "solvers/dynamics/load.h"
 #include "solvers/dynamics/periodic.h"
-#include "solvers/dynamics/wavefront.h"
+#include "solvers/dynamics/region/load.h"
+#include "solvers/dynamics/region/wavefront.h"
 
 enum {
     /* Most of a usual L2. Asking hwloc for the true size takes longer than many a run. */

@@ -2,8 +2,8 @@
  * The packed working copy of one box of the grid. It stays packed for as long as the run needs
  * that box; the cells around it are taken not to change meanwhile.
  */
-#ifndef CENN_SOLVERS_DYNAMICS_REGION_H
-#define CENN_SOLVERS_DYNAMICS_REGION_H
+#ifndef CENN_SOLVERS_DYNAMICS_REGION_REGION_H
+#define CENN_SOLVERS_DYNAMICS_REGION_REGION_H
 
 #include "dispatch/runtime/pool.h"
 #include "solvers/dynamics/settings.h"

@@ -1,4 +1,4 @@
-#include "solvers/dynamics/layers.h"
+#include "solvers/dynamics/region/layers.h"
 
 static TermSignal signal_in(const Region *region, cenn_signal signal, ptrdiff_t slot, ptrdiff_t row)
 {

@@ -1,9 +1,9 @@
-#include "solvers/dynamics/speed.h"
+#include "solvers/dynamics/region/speed.h"
 
 #include <stdatomic.h>
 
 #include "kernels/fpmode.h"
-#include "solvers/dynamics/layers.h"
+#include "solvers/dynamics/region/layers.h"
 
 /* Leaves each cell's speed with the worker. RK4 adds its step in parts, the first of which is a
  * sixth. */

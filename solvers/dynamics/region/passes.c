@@ -5,9 +5,9 @@
  *     a system       step | step | ...      each of all layers, into the next slot, with its
  * outputs
  */
-#include "solvers/dynamics/passes.h"
+#include "solvers/dynamics/region/passes.h"
 
-#include "solvers/dynamics/layers.h"
+#include "solvers/dynamics/region/layers.h"
 
 static bool alternates(const Region *region)
 {

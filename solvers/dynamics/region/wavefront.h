@@ -1,8 +1,8 @@
 /* Runs a round's passes in an order that suits the cache and the threads. */
-#ifndef CENN_SOLVERS_DYNAMICS_WAVEFRONT_H
-#define CENN_SOLVERS_DYNAMICS_WAVEFRONT_H
+#ifndef CENN_SOLVERS_DYNAMICS_REGION_WAVEFRONT_H
+#define CENN_SOLVERS_DYNAMICS_REGION_WAVEFRONT_H
 
-#include "solvers/dynamics/passes.h"
+#include "solvers/dynamics/region/passes.h"
 
 /* Leaves what the last step changed in changed_rows and the first worker's changed_cols. */
 void cenn_run_round(Region *region, Round round);

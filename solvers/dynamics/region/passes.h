@@ -3,10 +3,10 @@
  * no further than the terms' reach away, and that is all that wavefront.c needs to know of a
  * method.
  */
-#ifndef CENN_SOLVERS_DYNAMICS_PASSES_H
-#define CENN_SOLVERS_DYNAMICS_PASSES_H
+#ifndef CENN_SOLVERS_DYNAMICS_REGION_PASSES_H
+#define CENN_SOLVERS_DYNAMICS_REGION_PASSES_H
 
-#include "solvers/dynamics/region.h"
+#include "solvers/dynamics/region/region.h"
 
 typedef struct {
     int steps;

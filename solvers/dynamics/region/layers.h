@@ -1,8 +1,8 @@
 /* Gives a layer's terms their planes, and applies them to one band of the region. */
-#ifndef CENN_SOLVERS_DYNAMICS_LAYERS_H
-#define CENN_SOLVERS_DYNAMICS_LAYERS_H
+#ifndef CENN_SOLVERS_DYNAMICS_REGION_LAYERS_H
+#define CENN_SOLVERS_DYNAMICS_REGION_LAYERS_H
 
-#include "solvers/dynamics/region.h"
+#include "solvers/dynamics/region/region.h"
 
 /* One evaluation of a layer's moving terms. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* Fills a region's planes from the caller's grids. */
-#include "solvers/dynamics/load.h"
+#include "solvers/dynamics/region/load.h"
 
 #include "kernels/fpmode.h"
-#include "solvers/dynamics/layers.h"
+#include "solvers/dynamics/region/layers.h"
 
 typedef struct {
     cenn_plane grid;

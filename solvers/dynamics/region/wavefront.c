@@ -11,7 +11,7 @@
  *
  * The first and last half wedges go together, with the ghost rows, as those may join them.
  */
-#include "solvers/dynamics/wavefront.h"
+#include "solvers/dynamics/region/wavefront.h"
 
 #include "kernels/fpmode.h"
 

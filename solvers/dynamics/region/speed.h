@@ -1,8 +1,8 @@
 /* How fast the region's cells move. A cell whose step rounds away to nothing does not count. */
-#ifndef CENN_SOLVERS_DYNAMICS_SPEED_H
-#define CENN_SOLVERS_DYNAMICS_SPEED_H
+#ifndef CENN_SOLVERS_DYNAMICS_REGION_SPEED_H
+#define CENN_SOLVERS_DYNAMICS_REGION_SPEED_H
 
-#include "solvers/dynamics/region.h"
+#include "solvers/dynamics/region/region.h"
 
 /* The largest |dx/dt|, or any that is at least `enough`. Infinity stands for a NaN too. */
 double cenn_region_speed(const Region *region, double enough);

@@ -1,4 +1,4 @@
-#include "solvers/dynamics/region.h"
+#include "solvers/dynamics/region/region.h"
 
 #include <stdlib.h>
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 V1 = Path(__file__).with_name("v1")
+V2 = V1.with_name("v2")
 EXPECTED = json.loads((V1 / "expected.json").read_text())
 TRAIN = "train --data data.csv --kernel 3 --layers 2 --ensemble 1 --epochs 20".split()
 
@@ -43,6 +44,29 @@ def test_committees_against_the_rest_predict_as_they_did(cenn):
 def test_shards_merge(cenn, tmp_path):
     cenn("merge", "shard-1.json", "shard-2.json", "-o", tmp_path / "m", cwd=V1)
     assert json.loads((tmp_path / "m").read_text())["parts"] == stored("paper.json")["parts"]
+
+
+def test_a_model_with_named_columns_predicts_as_it_did(cenn, tmp_path):
+    cenn("merge", "shard-1.json", "shard-2.json", "-o", tmp_path / "m", cwd=V2)
+    for model in "team.json", tmp_path / "m":
+        predicted = cenn.json("predict", model, "named.csv", cwd=V2)
+        assert predicted["labels"] == ["bar", "ring", "dot"] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_a_calibrated_model_keeps_its_probabilities(package):
+    bar = np.loadtxt(V1 / "data.csv", delimiter=",", usecols=range(1, 10))[:1]
+    probabilities = package.CellularClassifier.load(V2 / "team.json").predict_proba(bar)
+    assert np.allclose(probabilities, [[0.905562, 0, 0.094438]], rtol=0, atol=1e-5)
+
+
+def test_a_template_with_terms_runs_as_it_did(cenn, tmp_path):
+    np.save(tmp_path / "u.npy", [[1, -1, 0.5], [0, 0.25, -0.75]])
+    cenn("run", V2 / "template.tem", "u.npy", "-o", "x.npy", cwd=tmp_path)
+    first = [[-0.24082, -0.17811, -0.816688], [-0.283408, -0.84173, -0.879381]]
+    second = [[0.111022, 0.053789, 0.033032], [0.004099, 0.010448, 0.031454]]
+    assert np.allclose(np.load(tmp_path / "x.npy"), first + second, rtol=0, atol=1e-5)
 
 
 def test_a_checkpoint_resumes(cenn, tmp_path):

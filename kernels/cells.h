@@ -31,6 +31,11 @@ static inline bool is_narrow(const cenn_plane *grid)
     return grid->rows > NARROW_ROWS && grid->cols < NARROW_BYTES / sizeof(real);
 }
 
+static inline bool is_long_row(const cenn_plane *grid)
+{
+    return grid->rows == 1 && grid->cols > LONG_ROW_COLS;
+}
+
 /* The cell that shows at (i, j), or NULL where that is the fixed value. */
 static inline real *cell_showing(const cenn_plane *plane, cenn_boundary_kind kind, ptrdiff_t i,
                                  ptrdiff_t j)

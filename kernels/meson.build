@@ -1,4 +1,4 @@
-shared_kernel_sources = files('plane/backward/edges.c', 'table.c')
+shared_kernel_sources = files('plane/backward/edges.c', 'plane/backward/row.c', 'table.c')
 scalar_kernel_sources = shared_kernel_sources + files(
   'scalar/backward.c',
   'scalar/forward.c',

@@ -28,7 +28,8 @@ enum {
     TILE_ROWS = 32,
     TILE_BYTES = 512,
     NARROW_ROWS = 256, /* a narrow grid has more rows than this, of fewer bytes than that */
-    NARROW_BYTES = 32
+    NARROW_BYTES = 32,
+    LONG_ROW_COLS = 4096 /* a single row of more cells is differentiated as a column */
 };
 
 /*

@@ -30,9 +30,9 @@ bool packing_create(Operands *o)
         cenn_strips_pack(strips, p->rows, &o->y, planes[n]);
         ghosts_surround(&p->ghosts, &o->y, planes[n]);
     }
-    p->motion = (Motion){strips->shape, &o->layer.a, 0.25,
-                         planes[0],     planes[1],   reach.rows > 1 ? planes[0] : NULL,
-                         NULL,          planes[2]};
+    p->motion = (Motion){
+        strips->shape, &o->layer.a, 0.25, planes[0], planes[1], reach.rows > 1 ? planes[0] : NULL,
+        NULL,          planes[2],   0,    0};
     return true;
 }
 

@@ -101,7 +101,7 @@ INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
 /* As a multiply-add, to leave the adders to the comparisons. */
 INLINE vec vec_add_if_less(vec sum, vec w, vec a, vec b)
 {
-    return vec_accumulate(sum, w, OP(and)(OP(cmp)(a, b, _CMP_LT_OQ), vec_splat(1)));
+    return vec_add(sum, OP(and)(OP(cmp)(a, b, _CMP_LT_OQ), w));
 }
 
 INLINE unsigned vec_positive_bits(vec x)

@@ -98,9 +98,10 @@ INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
 }
 
 /* As a multiply-add, to leave the adders to the comparisons. */
+/* On AMD the comparison takes a multiplier's port, and an addition does not. */
 INLINE vec vec_add_if_less(vec sum, vec w, vec a, vec b)
 {
-    return vec_accumulate_within(sum, w, vec_splat(1), COMPARE(a, b, _CMP_LT_OQ));
+    return OP(mask_add)(sum, COMPARE(a, b, _CMP_LT_OQ), sum, w);
 }
 
 /* Words outside [0, valid) are taken from the permute's second operand, each from its own place. */

@@ -61,6 +61,11 @@ typedef struct {
     const void *y;
     const void *frozen; /* may be NULL. Where it is not 0, x stays, and its derivative is 0 */
     void *out;
+    /*
+     * Only without y. If `link` is not 0, `drive` is another layer's state, and stands for
+     * bias + link · clamp(drive, −1, 1).
+     */
+    double link, bias;
 } Motion;
 
 /* The classic Runge-Kutta method: each stage's share of the step, and where the next one looks. */

@@ -28,19 +28,30 @@ enum {
 };
 
 typedef struct {
+    vec taps[9];
+    bool linked; /* see Motion */
+    vec link, bias;
+} Weights;
+
+typedef struct {
     unsigned pattern;
     int rows;
     ptrdiff_t stride;
     vec sums[3][SLIDE_ROWS]; /* by the template's column that they take next */
 } Slide;
 
+INLINE vec drive_of(const Weights *w, vec loaded)
+{
+    return w->linked ? vec_fma(w->link, vec_saturate(loaded), w->bias) : loaded;
+}
+
 /* `at` is the top of the state's column, and `live` says which of the three sums exist. */
-INLINE void slide_over(Slide *s, const Operands *o, const vec taps[9], ptrdiff_t at, unsigned live)
+INLINE void slide_over(Slide *s, const Operands *o, const Weights *w, ptrdiff_t at, unsigned live)
 {
     UNROLL
     for (int row = 0; row < s->rows; row++)
         if (live & STARTS)
-            s->sums[0][row] = vec_load(o->drive + at + row * s->stride + LANES);
+            s->sums[0][row] = drive_of(w, vec_load(o->drive + at + row * s->stride + LANES));
     UNROLL
     for (int row = -1; row <= s->rows; row++) {
         UNROLL
@@ -48,8 +59,8 @@ INLINE void slide_over(Slide *s, const Operands *o, const vec taps[9], ptrdiff_t
             const int own = row + 1 - tap / 3, m = tap % 3;
             if ((s->pattern >> tap & 1) && (live >> m & 1) && 0 <= own && own < s->rows)
                 s->sums[m][own] =
-                    vec_accumulate(s->sums[m][own], taps[tap],
-                                   vec_saturate(vec_load(o->x + at + row * s->stride)));
+                    vec_fma(w->taps[tap], vec_saturate(vec_load(o->x + at + row * s->stride)),
+                            s->sums[m][own]);
         }
     }
     UNROLL
@@ -62,41 +73,51 @@ INLINE void slide_over(Slide *s, const Operands *o, const vec taps[9], ptrdiff_t
     }
 }
 
-INLINE void slide_along(const Operands *o, const vec taps[9], unsigned pattern, int rows,
+INLINE void slide_along(const Operands *o, const Weights *w, unsigned pattern, int rows,
                         Shape shape, ptrdiff_t i)
 {
     Slide s = {pattern, rows, shape.stride * LANES, {{vec_splat(0)}}};
     const ptrdiff_t first = i * s.stride, last = first + (shape.cols - 1) * LANES;
-    slide_over(&s, o, taps, first - LANES, STARTS);
+    slide_over(&s, o, w, first - LANES, STARTS);
     if (first == last) {
-        slide_over(&s, o, taps, first, GOES_ON);
+        slide_over(&s, o, w, first, GOES_ON);
     } else {
-        slide_over(&s, o, taps, first, STARTS | GOES_ON);
+        slide_over(&s, o, w, first, STARTS | GOES_ON);
+#pragma GCC unroll 2
         for (ptrdiff_t at = first + LANES; at < last; at += LANES)
-            slide_over(&s, o, taps, at, STARTS | GOES_ON | ENDS);
-        slide_over(&s, o, taps, last, GOES_ON | ENDS);
+            slide_over(&s, o, w, at, STARTS | GOES_ON | ENDS);
+        slide_over(&s, o, w, last, GOES_ON | ENDS);
     }
-    slide_over(&s, o, taps, last + LANES, ENDS);
+    slide_over(&s, o, w, last + LANES, ENDS);
 }
 
-/* The usual step gets a copy of the loop with no branch in it. */
+/* Euler's step without a mask gets copies of the loop with no branch in them. */
 INLINE void slide(const Motion *motion, EvolveResult result, const real weights[9],
                   unsigned pattern)
 {
     const Shape shape = motion->shape;
     const Operands any = operands_of(motion, result);
     const Operands euler = {any.x, any.drive, NULL, any.out, any.step, EVOLVE_EULER};
-    vec taps[9];
+    Weights w = {.linked = motion->link != 0,
+                 .link = vec_splat((real)motion->link),
+                 .bias = vec_splat((real)motion->bias)};
     UNROLL
     for (int tap = 0; tap < 9; tap++)
-        taps[tap] = vec_splat(weights[tap]);
+        w.taps[tap] = vec_splat(weights[tap]);
+    Weights alone = w, linked = w;
+    alone.linked = false;
+    linked.linked = true;
+    const bool is_euler = result == EVOLVE_EULER && !any.frozen;
+    const bool is_wide = pattern == TAPS_CROSS || pattern == TAPS_ALL;
     ptrdiff_t i = 0;
-    for (; result == EVOLVE_EULER && !any.frozen && i + SLIDE_ROWS <= shape.rows; i += SLIDE_ROWS)
-        slide_along(&euler, taps, pattern, SLIDE_ROWS, shape, i);
+    for (; is_euler && !w.linked && i + SLIDE_ROWS <= shape.rows; i += SLIDE_ROWS)
+        slide_along(&euler, &alone, pattern, SLIDE_ROWS, shape, i);
+    for (; is_euler && w.linked && is_wide && i + SLIDE_ROWS <= shape.rows; i += SLIDE_ROWS)
+        slide_along(&euler, &linked, pattern, SLIDE_ROWS, shape, i);
     for (; i + 2 <= shape.rows; i += 2)
-        slide_along(&any, taps, pattern, 2, shape, i);
+        slide_along(&any, &w, pattern, 2, shape, i);
     if (i < shape.rows)
-        slide_along(&any, taps, pattern, 1, shape, i);
+        slide_along(&any, &w, pattern, 1, shape, i);
 }
 
 #define DEFINE_SLIDE(name, pattern)                                                      \

@@ -165,6 +165,8 @@ INLINE void run_block(const Operands *o, const TermSum *layer, vec bias, Block b
     }
     EACH_CELL (&b, c)
         vec_store(out + c * LANES, b.sums[c]);
+    if (o->result == EVOLVE_SUM && !o->frozen && !layer->full_range)
+        return;
     KEEP_ROLLED
     for (ptrdiff_t at = b.at; at < b.at + b.count * LANES; at += LANES)
         vec_store(o->out + at, unusual_result(o, layer, at, vec_load(o->out + at)));

@@ -64,6 +64,10 @@ void KERNEL(layer_backward)(const cenn_layer *layer, const cenn_plane *grad,
                             const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u,
                             cenn_gradients *gradients)
 {
+    if (is_long_row(grad)) {
+        KERNEL(backward_as_column)(layer, grad, y_next, y, u, gradients);
+        return;
+    }
     const Delta delta = {layer->activation, adjoint_boundary(layer->boundary).kind, grad, y_next};
     if (gradients->y.data)
         input_gradient(&delta, &layer->a, &gradients->y);

@@ -109,6 +109,8 @@ static real sum_at(const Motion *motion, ptrdiff_t i, ptrdiff_t j, ptrdiff_t t)
     const Shape shape = motion->shape;
     const ptrdiff_t down = rows_of(motion->a) / 2, across = cols_of(motion->a) / 2;
     real sum = *lane(motion->drive, shape, i, j, t);
+    if (motion->link != 0)
+        sum = multiply_add((real)motion->link, saturate(sum), (real)motion->bias);
     for (ptrdiff_t m = -across; m <= across; m++) {
         for (ptrdiff_t l = -down; l <= down; l++) {
             const real tap = *cell(motion->a, down + l, across + m);

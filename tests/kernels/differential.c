@@ -103,7 +103,7 @@ static void run_add_rows(const Kernels *k, Scenario *s)
 static void run_sign_bits(const Kernels *k, Scenario *s)
 {
     const cenn_plane row = corner_of(s, Y, 1, PLANE(Y)->cols);
-    uint64_t bits[10];
+    uint64_t bits[80];
     memset(bits, 0xff, sizeof bits);
     k->sign_bits(&row, s->choices[0] ? 1 : -1, bits);
     EACH_CELL (&row, i, j)

@@ -292,7 +292,10 @@ void oracle_packed_evolve(Scenario *s)
         const double x = get_cell(&s->planes[Y], i, j);
         const double feedback = correlation(&a, s->layer.boundary, &s->planes[clamps ? Y : Y_NEXT],
                                             clamps ? 1 : INFINITY, i, j);
-        const double dxdt = is_frozen(s, i, j) ? 0 : -x + feedback + get_cell(&s->planes[U], i, j);
+        const double u = get_cell(&s->planes[U], i, j);
+        const double drive =
+            link_of(s) ? s->layer.bias + link_of(s) * sigma((cenn_activation){0}, u) : u;
+        const double dxdt = is_frozen(s, i, j) ? 0 : -x + feedback + drive;
         const double by_result[] = {x + dxdt, dxdt, x + s->factor * dxdt};
         set_cell(&s->planes[OUT], i, j, by_result[s->choices[0] + s->choices[1]]);
     }

@@ -109,7 +109,9 @@ static Motion motion_of(Packing *p, const cenn_plane *a)
                     packed_copy(p, &s->planes[U]),
                     NULL,
                     s->choices[2] ? NULL : packed_copy(p, &s->planes[GRAD]),
-                    x};
+                    x,
+                    0,
+                    0};
 }
 
 void run_packed_evolve(const Kernels *k, Scenario *s)
@@ -120,6 +122,8 @@ void run_packed_evolve(const Kernels *k, Scenario *s)
     Motion motion = motion_of(&p, &a);
     if (clamps_on_loading(s)) {
         motion.out = empty_plane(&p);
+        motion.link = link_of(s);
+        motion.bias = s->layer.bias;
     } else {
         void *y = packed_copy(&p, &s->planes[Y_NEXT]);
         ghosts_surround(&p.ghosts, &s->planes[Y_NEXT], y);

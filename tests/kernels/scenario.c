@@ -25,6 +25,8 @@ static void choose_size(Random *random, size_t *rows, size_t *cols)
     const size_t range = random_below(random, COUNT(ranges));
     *rows = ranges[range].rows + random_below(random, ranges[range].more_rows);
     *cols = ranges[range].cols + random_below(random, ranges[range].more_cols);
+    if (*rows == 1 && *cols >= 250 && one_in(random, 2))
+        *cols += LONG_ROW_COLS - 250;
 }
 
 static cenn_activation choose_activation(Random *random)
@@ -145,6 +147,11 @@ bool clamps_on_loading(const Scenario *scenario)
 {
     return scenario->planes[A].rows <= 3 && scenario->choices[3] &&
            fabs(scenario->layer.boundary.value) <= 1;
+}
+
+double link_of(const Scenario *scenario)
+{
+    return clamps_on_loading(scenario) && scenario->variety % 3 == 0 ? 0.75 : 0;
 }
 
 void make_few_changes(const Scenario *scenario)

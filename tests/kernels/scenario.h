@@ -47,6 +47,9 @@ cenn_plane trimmed_template(const Scenario *scenario);
 /* Whether packed_evolve is to do without the outputs. */
 bool clamps_on_loading(const Scenario *scenario);
 
+/* For packed_evolve's Motion. */
+double link_of(const Scenario *scenario);
+
 /* Makes U a copy of Y, but for a few cells. */
 void make_few_changes(const Scenario *scenario);
 

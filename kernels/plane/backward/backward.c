@@ -35,6 +35,13 @@ INLINE void run_adjoint(const Job *job, const Tile *tile, int term, Loop loop, p
     store_block(block, job->input_gradients[term], cells);
 }
 
+/* Past the last column is the halo. Inlined, this would keep its constants in precious registers.
+ */
+NOINLINE vec first_lanes_of(vec v, vec rest, ptrdiff_t count)
+{
+    return vec_shift_into(rest, v, shift_by(0, (int)count));
+}
+
 /* The bias's additions wait for each other, so they go where FMAs can hide them. */
 INLINE void run_block(const Job *job, const Tile *tile, Loop loop, ptrdiff_t i, ptrdiff_t j,
                       vec *bias, Lookahead *ahead)
@@ -44,10 +51,7 @@ INLINE void run_block(const Job *job, const Tile *tile, Loop loop, ptrdiff_t i, 
     for (int row = 0; row < loop.rows; row++)
         if (!loop.partial || i + row < tile->rows)
             sum = vec_add(sum, vec_load(delta_at(tile, i + row, j)));
-    /* Past the last column is the halo, which need not be 0. */
-    *bias = j + LANES <= tile->cols
-                ? sum
-                : vec_shift_into(*bias, sum, shift_by(0, (int)(tile->cols - j)));
+    *bias = j + LANES <= tile->cols ? sum : first_lanes_of(sum, *bias, tile->cols - j);
     for (int term = 0; term < opaque(job->adjoints); term++)
         run_adjoint(job, tile, term, loop, i, j, ahead);
 }
@@ -196,6 +200,10 @@ void KERNEL(layer_backward)(const cenn_layer *layer, const cenn_plane *grad,
                             const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u,
                             cenn_gradients *gradients)
 {
+    if (is_long_row(grad)) {
+        KERNEL(backward_as_column)(layer, grad, y_next, y, u, gradients);
+        return;
+    }
     Job job;
     job.taps.k = template_size(layer);
     job.adjoints = job.taps.count = 0;

@@ -8,15 +8,16 @@
  *     depth 0            δ₀      seen by taps that reach 1, 2, ... cells out
  *     depth 1            δ₁                                 2, ...
  *
- * The corners go with the top and the bottom. All variants run this same code over their own
- * kernels.
+ * In a grid one cell deep, the same line lies beyond two edges, and one pass serves both. The
+ * corners go with the top and the bottom. All variants run this same code over their own kernels.
  */
 #include <string.h>
 
 #include "kernels/cells.h"
 
 enum {
-    PIECE = 2048 / sizeof(real) /* of an edge, at a time */
+    PIECE = 2048 / sizeof(real), /* of an edge, at a time */
+    PAD = 16                     /* at least 2r, and whole cache lines */
 };
 
 /* One product of the layer, weights ⋆ input, with the gradients of its two factors. */
@@ -125,15 +126,15 @@ static void fold_back(const Edge *edge, const Term *term, ptrdiff_t from, ptrdif
     }
 }
 
-/* Row d − 1 is the sum of δ's first d lines, with 2r zeros at each end. */
-typedef real DeltaSums[MAX_RADIUS][2 * MAX_RADIUS + PIECE + 2 * MAX_RADIUS];
+/* Row d − 1 is the sum of δ's first d lines, between PAD zeros. */
+typedef real DeltaSums[MAX_RADIUS][PAD + PIECE + PAD];
 
 static void sum_deltas(const Edge *edge, ptrdiff_t from, ptrdiff_t count, DeltaSums sums)
 {
     for (ptrdiff_t d = 0; d < edge->r; d++) {
-        const cenn_plane sum = row_plane(sums[d] + 2 * edge->r, count);
-        memset(sums[d], 0, sizeof(real) * 2 * MAX_RADIUS);
-        memset(sums[d] + 2 * edge->r + count, 0, sizeof(real) * 2 * MAX_RADIUS);
+        const cenn_plane sum = row_plane(sums[d] + PAD, count);
+        memset(sums[d], 0, sizeof(real) * PAD);
+        memset(sums[d] + PAD + count, 0, sizeof(real) * PAD);
         if (d >= edge->depth) {
             memset(sum.data, 0, sum.cols * sizeof(real));
         } else {
@@ -143,7 +144,7 @@ static void sum_deltas(const Edge *edge, ptrdiff_t from, ptrdiff_t count, DeltaS
             KERNEL(activate_backward)(edge->layer->activation, &grad, &y, &sum);
         }
         if (d > 0) {
-            const cenn_plane nearer = row_plane(sums[d - 1] + 2 * edge->r, count);
+            const cenn_plane nearer = row_plane(sums[d - 1] + PAD, count);
             KERNEL(update)(-1, &nearer, &sum, &sum);
         }
     }
@@ -156,9 +157,10 @@ static void add_tap_gradients(const Edge *edge, const Term *term, ptrdiff_t from
     real room[MAX_RADIUS + PIECE + MAX_RADIUS], totals[CENN_MAX_K];
     const real *beyond = line_beyond(edge, term, from - r, count + 2 * r, room);
     for (ptrdiff_t out = 1; out <= r; out++) {
-        KERNEL(shifted_dots)(sums[out - 1] + 2 * r, beyond, count, 2 * r + 1, totals);
+        KERNEL(shifted_dots)(sums[out - 1] + PAD, beyond, count, 2 * r + 1, totals);
         for (ptrdiff_t along = -r; along <= r; along++)
-            *tap_at(edge, term->weights_gradient, out, along) += totals[r + along];
+            for (ptrdiff_t way = 1; way >= (edge->depth == 1 ? -1 : 1); way -= 2)
+                *tap_at(edge, term->weights_gradient, way * out, along) += totals[r + along];
     }
 }
 
@@ -173,12 +175,12 @@ static void add_input_gradient(const Edge *edge, const Term *term, ptrdiff_t fro
         size_t shifts[CENN_MAX_K];
         double taps[CENN_MAX_K];
         for (ptrdiff_t along = -r; along <= r; along++) {
-            shifts[r + along] = (size_t)(r - along);
-            taps[r + along] = *tap_at(edge, term->weights, out, along);
+            shifts[r + along] = (size_t)(PAD - r - along);
+            const real opposite = edge->depth == 1 ? *tap_at(edge, term->weights, -out, along) : 0;
+            taps[r + along] = (real)(*tap_at(edge, term->weights, out, along) + opposite);
         }
-        const cenn_plane shifted = {sums[out - 1], gradient.type, (size_t)(2 * r + 1),
-                                    gradient.cols, 1};
-        KERNEL(add_rows)(&shifted, shifted.rows, shifts, taps, &gradient);
+        const cenn_plane shifted = {sums[out - 1], gradient.type, PAD + 1, gradient.cols, 1};
+        KERNEL(add_rows)(&shifted, (size_t)(2 * r + 1), shifts, taps, &gradient);
     }
     fold_back(edge, term, from - r, count + 2 * r, beyond);
 }
@@ -187,7 +189,7 @@ static void add_edge(const Edge *edge, const Term terms[2])
 {
     for (ptrdiff_t from = 0; from < edge->length; from += PIECE) {
         const ptrdiff_t count = min_index(PIECE, edge->length - from);
-        DeltaSums sums;
+        _Alignas(64) DeltaSums sums;
         sum_deltas(edge, from, count, sums);
         for (const Term *term = terms; term < terms + 2; term++) {
             if (term->weights_gradient->data)
@@ -207,8 +209,15 @@ void KERNEL(add_edge_gradients)(const cenn_layer *layer, const cenn_plane *grad,
     const ptrdiff_t r = template_size(layer) / 2, rows = rows_of(grad), cols = cols_of(grad);
     for (int side = 0; side < 4 && r > 0; side++) {
         const bool upright = side >= 2;
-        add_edge(&(Edge){layer, grad, y_next, r, upright, side % 2, upright ? rows : cols,
-                         upright ? cols : rows},
-                 terms);
+        const Edge edge = {layer,
+                           grad,
+                           y_next,
+                           r,
+                           upright,
+                           side % 2,
+                           upright ? rows : cols,
+                           upright ? cols : rows};
+        if (!edge.far || edge.depth > 1)
+            add_edge(&edge, terms);
     }
 }

@@ -1,5 +1,7 @@
 #include "solvers/dynamics/region/layers.h"
 
+#include <stdlib.h>
+
 static TermSignal signal_in(const Region *region, cenn_signal signal, ptrdiff_t slot, ptrdiff_t row)
 {
     if (signal <= CENN_SIGNAL_INPUT)
@@ -42,6 +44,53 @@ static size_t bind_in_time(const Region *region, const Term *term, Evaluation e,
     return 1 + (older > 0);
 }
 
+/* Whether a term is a small template on the layer's own output, with taps enough to slide. */
+static bool can_slide(const PackedTerm *term, const Motion *motion)
+{
+    bool small = term->form == FORM_LINEAR && term->neighbour.plane == motion->x &&
+                 term->neighbour.clamped && term->tap_count > 3;
+    for (size_t t = 0; small && t < term->tap_count; t++)
+        small = abs(term->taps[t].down) <= 1 && abs(term->taps[t].across) <= 1;
+    return small;
+}
+
+static double weight_of(const TermTap *tap, cenn_type type)
+{
+    return type == CENN_F32 ? tap->weight.f32 : tap->weight.f64;
+}
+
+/* One centre tap on an output, which is how the layers of a reaction-diffusion system meet. */
+static bool is_link(const PackedTerm *term, cenn_type type)
+{
+    return term->form == FORM_LINEAR && term->neighbour.clamped && term->tap_count == 1 &&
+           !term->taps->down && !term->taps->across && weight_of(term->taps, type) != 0;
+}
+
+/* The sliding kernel clamps a cell once, not once a tap. The other terms become its drive. */
+static void step_sliding(const Region *region, Motion motion, TermSum others,
+                         const PackedTerm *term)
+{
+    const Kernels *kernels = region->strips.kernels;
+    double taps[9] = {0};
+    const cenn_plane a = {taps, region->strips.type, 3, 3, 3};
+    for (const TermTap *tap = term->taps; tap < term->taps + term->tap_count; tap++)
+        set_value(&a, (size_t)(1 + (ptrdiff_t)tap->down), (size_t)(1 + (ptrdiff_t)tap->across),
+                  weight_of(tap, a.type));
+    if (!motion.drive && others.count == 1 && is_link(others.terms, a.type)) {
+        motion.drive = others.terms->neighbour.plane;
+        motion.link = weight_of(others.terms->taps, a.type);
+        motion.bias = others.bias;
+    } else {
+        Motion drive = motion;
+        drive.frozen = NULL;
+        kernels->packed_terms(&drive, &others, EVOLVE_SUM);
+        motion.drive = motion.out;
+    }
+    motion.a = &a;
+    motion.step *= others.rate;
+    kernels->packed_evolve(&motion, EVOLVE_EULER);
+}
+
 void cenn_evaluate_layer(const Region *region, Evaluation e, Range rows, void *out)
 {
     const System *system = &region->settings->system;
@@ -59,6 +108,14 @@ void cenn_evaluate_layer(const Region *region, Evaluation e, Range rows, void *o
         .drive = layer->driven ? region_plane(region, DRIVE, (ptrdiff_t)e.layer, rows.from) : NULL,
         .frozen = region_row(region, FROZEN, rows.from),
         .out = out};
+    for (size_t t = 0; t < sum.count && e.result == EVOLVE_EULER && !e.full_range; t++) {
+        const PackedTerm term = bound[t];
+        if (can_slide(&term, &motion)) {
+            memmove(&bound[t], &bound[t + 1], (--sum.count - t) * sizeof *bound);
+            step_sliding(region, motion, sum, &term);
+            return;
+        }
+    }
     region->strips.kernels->packed_terms(&motion, &sum, e.result);
 }
 

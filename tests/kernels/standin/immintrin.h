@@ -59,6 +59,8 @@ enum {
     LANEWISE(V, _mm512_fmadd_##s, (V a, V b, V c), fma##f(a.lane[t], b.lane[t], c.lane[t])) \
     LANEWISE(V, _mm512_min_##s, (V a, V b), (a.lane[t] < b.lane[t] ? a : b).lane[t])        \
     LANEWISE(V, _mm512_max_##s, (V a, V b), (a.lane[t] > b.lane[t] ? a : b).lane[t])        \
+    LANEWISE(V, _mm512_mask_add_##s, (V old, M m, V a, V b),                                \
+             m >> t & 1 ? a.lane[t] + b.lane[t] : old.lane[t])                              \
     LANEWISE(V, _mm512_sqrt_##s, (V a), sqrt##f(a.lane[t]))                                 \
     LANEWISE(V, _mm512_abs_##s, (V a), fabs##f(a.lane[t]))                                  \
     LANEWISE(V, _mm512_range_##s, (V a, V b, int control),                                  \

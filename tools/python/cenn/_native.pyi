@@ -120,7 +120,12 @@ def learn(
     threads: int,
     /,
 ) -> tuple[
-    Array, Array, float, tuple[int, float], tuple[int, float], int,
+    Array,
+    Array,
+    float,
+    tuple[int, float],
+    tuple[int, float],
+    int,
     tuple[bool, float, float, float, float, bool],
 ]: ...
 def madatron_step(

@@ -67,7 +67,7 @@ def stencil_pairs(base: Case) -> Iterator[tuple[Case, Case]]:
         for shape in (32, 32), base.shape:
             by_k = [replace(square, shape=shape, form=f"K{k}") for k in range(1, 16, 2)]
             yield from itertools.pairwise(by_k)
-            yield from ((b, a) for a, b in itertools.pairwise(by_k))
+            yield from ((b, a) for a, b in itertools.pairwise(by_k[1:]))  # a 1×1 is no yardstick
             yield from ((case, replace(case, boundary="")) for case in by_k)
 
 

@@ -10,10 +10,10 @@ enum {
 
 #define VALUE(number) BY_TYPE((number).f32, (number).f64)
 
-/* `count` cells side by side, of which the first is `at` numbers into its plane. */
+/* `count` cells, `spacing` numbers apart, of which the first is `at` numbers into its plane. */
 typedef struct {
     int count;
-    ptrdiff_t at, stride;
+    ptrdiff_t at, spacing, stride;
     vec sums[BLOCK_CELLS];
 } Block;
 
@@ -30,9 +30,9 @@ INLINE real *hidden(const real *cells)
     return (real *)cells;
 }
 
-INLINE vec load_signal(const real *cells, int c, bool clamped)
+INLINE vec load_signal(const real *cell, bool clamped)
 {
-    const vec v = vec_load(cells + c * LANES);
+    const vec v = vec_load(cell);
     return clamped ? vec_saturate(v) : v;
 }
 
@@ -46,7 +46,7 @@ INLINE void load_centres(const Block *b, TermSignal centre, vec centres[])
 {
     const real *cells = centre.plane ? hidden((const real *)centre.plane + b->at) : NULL;
     EACH_CELL (b, c)
-        centres[c] = cells ? vec_load(cells + c * LANES) : vec_splat(0);
+        centres[c] = cells ? vec_load(cells + c * b->spacing) : vec_splat(0);
     if (centre.clamped) {
         EACH_CELL (b, c)
             centres[c] = vec_saturate(centres[c]);
@@ -59,7 +59,8 @@ INLINE void add_linear(Block *b, const PackedTerm *term, const real *own, bool c
         const real *seen = seen_through(b, own, tap);
         const vec weight = vec_splat(VALUE(tap->weight));
         EACH_CELL (b, c)
-            b->sums[c] = vec_accumulate(b->sums[c], weight, load_signal(seen, c, clamped));
+            b->sums[c] =
+                vec_accumulate(b->sums[c], weight, load_signal(seen + c * b->spacing, clamped));
     }
 }
 
@@ -71,8 +72,8 @@ INLINE void add_above(Block *b, const PackedTerm *term, const real *own, bool cl
         const real *seen = seen_through(b, own, tap);
         const vec weight = vec_splat(VALUE(tap->weight));
         EACH_CELL (b, c)
-            b->sums[c] =
-                vec_add_if_less(b->sums[c], weight, centres[c], load_signal(seen, c, clamped));
+            b->sums[c] = vec_add_if_less(b->sums[c], weight, centres[c],
+                                         load_signal(seen + c * b->spacing, clamped));
     }
 }
 
@@ -103,13 +104,13 @@ INLINE void add_pieces(Block *b, const PackedTerm *term, const real *own, bool c
         const real *seen = seen_through(b, own, &term->taps[t]);
         vec v[BLOCK_CELLS], f[BLOCK_CELLS];
         EACH_CELL (b, c)
-            v[c] = vec_sub(load_signal(seen, c, clamped), centres[c]);
+            v[c] = vec_sub(load_signal(seen + c * b->spacing, clamped), centres[c]);
         apply_function(b, term, v, f);
         if (term->maps) {
             const real *map =
                 hidden((const real *)term->maps + (ptrdiff_t)t * term->map_spacing * LANES + b->at);
             EACH_CELL (b, c)
-                f[c] = vec_mul(f[c], vec_load(map + c * LANES));
+                f[c] = vec_mul(f[c], vec_load(map + c * b->spacing));
         }
         const vec weight = vec_splat((real)term->share * VALUE(term->taps[t].weight));
         EACH_CELL (b, c)
@@ -145,7 +146,7 @@ INLINE void run_block(const Operands *o, const TermSum *layer, vec bias, Block b
     if (o->drive) {
         const real *drive = hidden(o->drive + b.at);
         EACH_CELL (&b, c)
-            b.sums[c] = vec_load(drive + c * LANES);
+            b.sums[c] = vec_load(drive + c * b.spacing);
     } else {
         EACH_CELL (&b, c)
             b.sums[c] = bias;
@@ -160,30 +161,35 @@ INLINE void run_block(const Operands *o, const TermSum *layer, vec bias, Block b
     if (o->result == EVOLVE_EULER && !o->frozen && !layer->full_range) {
         const Operands euler = {hidden(o->x + b.at), NULL, NULL, NULL, o->step, EVOLVE_EULER};
         EACH_CELL (&b, c)
-            vec_store(out + c * LANES, result_at(&euler, c * LANES, b.sums[c]));
+            vec_store(out + c * b.spacing, result_at(&euler, c * b.spacing, b.sums[c]));
         return;
     }
     EACH_CELL (&b, c)
-        vec_store(out + c * LANES, b.sums[c]);
+        vec_store(out + c * b.spacing, b.sums[c]);
     if (o->result == EVOLVE_SUM && !o->frozen && !layer->full_range)
         return;
     KEEP_ROLLED
-    for (ptrdiff_t at = b.at; at < b.at + b.count * LANES; at += LANES)
+    for (ptrdiff_t at = b.at; at < b.at + b.count * b.spacing; at += b.spacing)
         vec_store(o->out + at, unusual_result(o, layer, at, vec_load(o->out + at)));
 }
 
-/* A row's last block may go over some cells again. */
-INLINE void run_rows(const Motion *motion, TermSum layer, EvolveResult result, int count)
+/* A block is `rows` × `cols` cells, of which one is 1. The last may go over some cells again. */
+INLINE void run_blocks(const Motion *motion, TermSum layer, EvolveResult result, int rows, int cols)
 {
     const Shape shape = motion->shape;
+    const ptrdiff_t stride = shape.stride * LANES;
     Operands o = operands_of(motion, result);
     o.step = vec_splat((real)(motion->step * layer.rate));
     const vec bias = vec_splat((real)layer.bias);
-    for (ptrdiff_t i = 0; i < shape.rows; i++) {
-        for (ptrdiff_t j = 0; j < shape.cols; j += count) {
-            const ptrdiff_t first = i * shape.stride + min_index(j, shape.cols - count);
+    for (ptrdiff_t i = 0; i < shape.rows; i += rows) {
+        for (ptrdiff_t j = 0; j < shape.cols; j += cols) {
+            const ptrdiff_t at =
+                min_index(i, shape.rows - rows) * stride + min_index(j, shape.cols - cols) * LANES;
             run_block(&o, &layer, bias,
-                      (Block){.count = count, .at = first * LANES, .stride = shape.stride * LANES});
+                      (Block){.count = rows * cols,
+                              .at = at,
+                              .spacing = rows > 1 ? stride : LANES,
+                              .stride = stride});
         }
     }
 }
@@ -191,7 +197,9 @@ INLINE void run_rows(const Motion *motion, TermSum layer, EvolveResult result, i
 void KERNEL(packed_terms)(const Motion *motion, const TermSum *layer, EvolveResult result)
 {
     if (motion->shape.cols >= BLOCK_CELLS)
-        run_rows(motion, *layer, result, BLOCK_CELLS);
+        run_blocks(motion, *layer, result, 1, BLOCK_CELLS);
+    else if (motion->shape.rows >= BLOCK_CELLS)
+        run_blocks(motion, *layer, result, BLOCK_CELLS, 1);
     else
-        run_rows(motion, *layer, result, 1);
+        run_blocks(motion, *layer, result, 1, 1);
 }

@@ -42,7 +42,7 @@ typedef struct {
     Image *image;
     void *blob;
     int host_threads;
-} Session;
+} Work;
 
 /* Returns the number before. */
 static int swap_threads(int threads)
@@ -71,56 +71,56 @@ static void load(void)
 
 static void release(void *resource)
 {
-    Session *s = resource;
-    gm.MagickFree(s->blob);
-    gm.DestroyImageList(s->image);
-    gm.DestroyImageInfo(s->info);
-    gm.DestroyExceptionInfo(&s->exception);
-    swap_threads(s->host_threads);
+    Work *w = resource;
+    gm.MagickFree(w->blob);
+    gm.DestroyImageList(w->image);
+    gm.DestroyImageInfo(w->info);
+    gm.DestroyExceptionInfo(&w->exception);
+    swap_threads(w->host_threads);
 }
 
-static void open_session(Session *s, const char *path, const char *format)
+static void start_work(Work *w, const char *path, const char *format)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
     if (!gm.is_loaded)
         fail("%s: this format needs GraphicsMagick, whose library could not be loaded", path);
-    *s = (Session){path, .host_threads = swap_threads(1)};
-    gm.GetExceptionInfo(&s->exception);
-    s->info = gm.CloneImageInfo(NULL);
-    (void)snprintf(s->info->magick, MaxTextExtent, "%s", format);
-    (void)snprintf(s->info->filename, MaxTextExtent, "%s:", format);
-    guard(s, release);
+    *w = (Work){path, .host_threads = swap_threads(1)};
+    gm.GetExceptionInfo(&w->exception);
+    w->info = gm.CloneImageInfo(NULL);
+    (void)snprintf(w->info->magick, MaxTextExtent, "%s", format);
+    (void)snprintf(w->info->filename, MaxTextExtent, "%s:", format);
+    guard(w, release);
 }
 
-static void close_session(Session *s)
+static void end_work(Work *w)
 {
-    unguard(s);
-    release(s);
+    unguard(w);
+    release(w);
 }
 
 /* libjpeg makes up what it cannot decode, and only warns. Other warnings are about unused parts. */
-static bool is_jpeg_warning(const Session *s)
+static bool is_jpeg_warning(const Work *w)
 {
-    return s->exception.severity == CorruptImageWarning && s->exception.reason &&
-           strcmp(s->info->magick, "JPEG") == 0;
+    return w->exception.severity == CorruptImageWarning && w->exception.reason &&
+           strcmp(w->info->magick, "JPEG") == 0;
 }
 
-static void check(const Session *s, const void *result)
+static void check(const Work *w, const void *result)
 {
-    const ExceptionType severity = s->exception.severity;
-    const char *reason = s->exception.reason ? s->exception.reason : "no reason is known";
-    const bool patched = is_jpeg_warning(s) && strstr(reason, "remature end");
+    const ExceptionType severity = w->exception.severity;
+    const char *reason = w->exception.reason ? w->exception.reason : "no reason is known";
+    const bool patched = is_jpeg_warning(w) && strstr(reason, "remature end");
     if (severity == ResourceLimitError)
-        fail("%s: past the limit of the picture library: %s", s->path, reason);
+        fail("%s: past the limit of the picture library: %s", w->path, reason);
     if (!result || severity >= ErrorException || patched)
-        fail("%s: damaged or cut short: %s", s->path, reason);
+        fail("%s: damaged or cut short: %s", w->path, reason);
 }
 
 /* EXIF counts the eight ways in which rows may be stored. */
-static void paint(Session *s, Raster *raster)
+static void paint(Work *w, Raster *raster)
 {
-    Image *image = s->image;
+    Image *image = w->image;
     const OrientationType way = image->orientation;
     const bool swapped = way >= LeftTopOrientation;
     const bool upward = way == BottomRightOrientation || way == BottomLeftOrientation ||
@@ -132,8 +132,8 @@ static void paint(Session *s, Raster *raster)
     raster_start(raster, rows, cols);
     for (size_t y = 0; y < image->rows; y++) {
         const PixelPacket *p =
-            gm.AcquireImagePixels(image, 0, (long)y, image->columns, 1, &s->exception);
-        check(s, p);
+            gm.AcquireImagePixels(image, 0, (long)y, image->columns, 1, &w->exception);
+        check(w, p);
         for (size_t x = 0; x < image->columns; x++, p++) {
             const size_t i = swapped ? x : y, j = swapped ? y : x;
             const unsigned alpha = MaxRGB - (image->matte ? p->opacity : 0);
@@ -145,47 +145,47 @@ static void paint(Session *s, Raster *raster)
 
 void magick_decode(const char *format, const unsigned char *bytes, size_t size, Raster *raster)
 {
-    Session s;
-    open_session(&s, raster->path, format);
-    s.info->subrange = 2;
-    s.image = gm.PingBlob(s.info, bytes, size, &s.exception);
-    check(&s, s.image);
-    check_image_size(s.path, s.image->rows, s.image->columns);
-    if (s.image->next)
-        warn("%s: only its first page was read", s.path);
-    gm.DestroyImageList(s.image);
-    s.info->subrange = 1;
-    s.image = gm.BlobToImage(s.info, bytes, size, &s.exception);
-    check(&s, s.image);
-    if (!IsRGBCompatibleColorspace(s.image->colorspace) &&
-        !gm.TransformColorspace(s.image, RGBColorspace))
-        check(&s, NULL);
-    if (is_jpeg_warning(&s))
-        warn("%s: may be damaged: %s", s.path, s.exception.reason);
-    paint(&s, raster);
-    close_session(&s);
+    Work w;
+    start_work(&w, raster->path, format);
+    w.info->subrange = 2;
+    w.image = gm.PingBlob(w.info, bytes, size, &w.exception);
+    check(&w, w.image);
+    check_image_size(w.path, w.image->rows, w.image->columns);
+    if (w.image->next)
+        warn("%s: only its first page was read", w.path);
+    gm.DestroyImageList(w.image);
+    w.info->subrange = 1;
+    w.image = gm.BlobToImage(w.info, bytes, size, &w.exception);
+    check(&w, w.image);
+    if (!IsRGBCompatibleColorspace(w.image->colorspace) &&
+        !gm.TransformColorspace(w.image, RGBColorspace))
+        check(&w, NULL);
+    if (is_jpeg_warning(&w))
+        warn("%s: may be damaged: %s", w.path, w.exception.reason);
+    paint(&w, raster);
+    end_work(&w);
 }
 
 void magick_write(const char *format, const unsigned char *pgm, size_t size, int depth,
                   const char *path)
 {
-    Session s;
-    open_session(&s, path, "PGM");
-    s.image = gm.BlobToImage(s.info, pgm, size, &s.exception);
-    check(&s, s.image);
+    Work w;
+    start_work(&w, path, "PGM");
+    w.image = gm.BlobToImage(w.info, pgm, size, &w.exception);
+    check(&w, w.image);
     if (strcmp(format, "PNG") == 0 &&
-        (s.image->rows > MAX_PNG_SIDE || s.image->columns > MAX_PNG_SIDE))
+        (w.image->rows > MAX_PNG_SIDE || w.image->columns > MAX_PNG_SIDE))
         fail("%s: past the limit of %d pixels a side for a PNG to write", path, MAX_PNG_SIDE);
-    (void)snprintf(s.info->magick, MaxTextExtent, "%s", format);
-    (void)snprintf(s.image->magick, MaxTextExtent, "%s", format);
-    (void)snprintf(s.info->filename, MaxTextExtent, "%s:", format);
-    (void)snprintf(s.image->filename, MaxTextExtent, "%s:", format);
-    s.info->depth = s.image->depth = (unsigned)depth;
-    s.info->type = GrayscaleType;
-    s.blob = gm.ImageToBlob(s.info, s.image, &size, &s.exception);
-    if (!s.blob)
+    (void)snprintf(w.info->magick, MaxTextExtent, "%s", format);
+    (void)snprintf(w.image->magick, MaxTextExtent, "%s", format);
+    (void)snprintf(w.info->filename, MaxTextExtent, "%s:", format);
+    (void)snprintf(w.image->filename, MaxTextExtent, "%s:", format);
+    w.info->depth = w.image->depth = (unsigned)depth;
+    w.info->type = GrayscaleType;
+    w.blob = gm.ImageToBlob(w.info, w.image, &size, &w.exception);
+    if (!w.blob)
         fail("%s: cannot write: %s", path,
-             s.exception.reason ? s.exception.reason : "out of memory");
-    output_write(path, s.blob, size);
-    close_session(&s);
+             w.exception.reason ? w.exception.reason : "out of memory");
+    output_write(path, w.blob, size);
+    end_work(&w);
 }

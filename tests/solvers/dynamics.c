@@ -326,51 +326,65 @@ TEST(a_state_that_rounding_holds_still_has_settled)
     }
 }
 
-/* From a random state of ±1. */
-static cenn_simulation_outcome run_open(cenn_simulation s, const float taps[9], size_t rows,
-                                        size_t cols, int *periodic)
+static int stop_if_periodic(void *periodic, double fraction)
 {
-    static float x[150 * 150];
+    (void)fraction;
+    return *(int *)periodic;
+}
+
+/* From a random state of ±1, until it settles or looks periodic. Negative for the latter. */
+static double time_to_verdict(cenn_simulation s, const float taps[9], size_t rows, size_t cols)
+{
+    static float x[2000];
     Random random = {1};
     for (size_t c = 0; c < rows * cols; c++)
         x[c] = random_below(&random, 2) ? 1 : -1;
     const cenn_plane plane = cenn_plane_f32(x, rows, cols, (ptrdiff_t)cols);
+    int periodic;
     s.a = cenn_plane_f32(taps, 3, 3, 3);
-    s.periodic = periodic;
+    s.user = s.periodic = &periodic;
+    s.progress = stop_if_periodic;
+    s.max_time = 1e5;
     cenn_simulation_outcome outcome;
-    assert_int_equal(cenn_simulate(&s, NULL, &plane, &outcome), CENN_OK);
-    return outcome;
+    const cenn_status status = cenn_simulate(&s, NULL, &plane, &outcome);
+    assert_true(periodic ? status == CENN_ERROR_CANCELLED : status == CENN_OK && outcome.settled);
+    return periodic ? -outcome.time : outcome.time;
 }
 
 TEST(oscillations_look_periodic_and_slow_runs_do_not)
 {
     const float waves[] = {0.3F, 0.9F, -0.4F, 1.1F, 1.2F, -1.1F, 0.4F, -0.9F, -0.3F},
-                flicker[9] = {[4] = -1}, components[9] = {[3] = 1, 2, -1},
-                diffusion[9] = {[3] = 0.5F, 0, 0.5F}, damped[9] = {[3] = 0.05F, 0.99F, -0.05F};
+                components[9] = {[3] = 1, 2, -1}, diffusion[9] = {[3] = 0.5F, 0, 0.5F},
+                damped[9] = {[3] = 0.05F, 0.99F, -0.05F};
     cenn_simulation s = CENN_SIMULATION_INIT;
-    int periodic;
-    const cenn_simulation_outcome ended = run_open(s, waves, 70, 80, &periodic);
-    assert_true(periodic && !ended.settled && ended.time <= 8000);
+    const double time = time_to_verdict(s, waves, 12, 16);
+    assert_true(-1500 < time && time < 0);
     for (size_t v = 0; cenn_isa_available(v); v++) {
         cenn_isa_select(cenn_isa_available(v));
-        assert_true(run_open(s, waves, 70, 80, &periodic).time == ended.time);
+        assert_true(time_to_verdict(s, waves, 12, 16) == time);
     }
-    s.max_time = 1100;
-    assert_true(run_open(s, waves, 70, 80, &periodic).time == 1100 && periodic);
-    s.max_time = 0;
-
+    assert_true(time_to_verdict(s, damped, 10, 30) > 700);
+    s.tolerance = 1e-5;
+    assert_true(time_to_verdict(s, diffusion, 1, 200) > 2000);
     s.boundary.value = -1;
-    cenn_simulation_outcome slow = run_open(s, components, 3, 2000, &periodic);
-    assert_true(!periodic && slow.settled && slow.time > 2000);
-    s.boundary.value = 0;
-    slow = run_open(s, damped, 10, 30, &periodic);
-    assert_true(!periodic && slow.settled && slow.time > 700);
-    s.tolerance = 3e-5;
-    slow = run_open(s, diffusion, 30, 200, &periodic);
-    assert_true(!periodic && slow.settled && slow.time > 2000);
+    assert_true(time_to_verdict(s, components, 1, 2000) > 1500);
+}
 
-    s.method = CENN_METHOD_DISCRETE; /* every check sees the same state */
-    assert_true(run_open(s, flicker, 150, 150, &periodic).time < 3e4 && periodic);
+TEST(a_run_that_stays_periodic_ends_unless_it_has_a_max_time)
+{
+    static float x[200 * 200] = {1}; /* one cell flickers, so every check sees the same state */
+    const cenn_plane plane = cenn_plane_f32(x, 200, 200, 200);
+    int periodic;
+    cenn_simulation s = CENN_SIMULATION_INIT;
+    s.a = cenn_plane_f32((float[]){-1}, 1, 1, 1);
+    s.method = CENN_METHOD_DISCRETE;
+    s.periodic = &periodic;
+    cenn_simulation_outcome outcome;
+    assert_int_equal(cenn_simulate(&s, NULL, &plane, &outcome), CENN_OK);
+    assert_true(periodic && !outcome.settled && outcome.time < 3e4);
+    s.max_time = 4e4;
+    assert_int_equal(cenn_simulate(&s, NULL, &plane, &outcome), CENN_OK);
+    assert_true(periodic && outcome.time == 4e4);
 }
 
 static double limit_of(const double *taps, size_t k, cenn_method method)
@@ -438,6 +452,7 @@ int main(void)
         cmocka_unit_test(blow_ups_and_bad_input_are_reported),
         cmocka_unit_test(a_state_that_rounding_holds_still_has_settled),
         cmocka_unit_test(oscillations_look_periodic_and_slow_runs_do_not),
+        cmocka_unit_test(a_run_that_stays_periodic_ends_unless_it_has_a_max_time),
         cmocka_unit_test(the_step_limit_follows_the_least_of_the_symbol),
         cmocka_unit_test(every_variant_finds_a_value_that_is_not_finite),
     };

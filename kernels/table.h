@@ -70,10 +70,11 @@ static inline size_t padded_stride(size_t cols, size_t k)
  *                  total = Σ delta unless NULL. Each lane's sums go through its cells row by row
  * packed_terms     is packed_evolve for any terms; `out` may be none of its other planes
  * uncoupled_steps  takes `steps` steps under a 1×1 template; y is ignored
- * euler_forward    ends an Euler step from its sums, and euler_backward one of the recursion
- * through time; see packed/euler.h mark_changes     adds the lanes that differ to a set for each
- * row, and one for each column top_speed        turns dx/dt into its magnitude, or 0 where x + step
- * · dx/dt is x again. Returns the largest, or infinity if any is not finite
+ * euler_forward    ends an Euler step from its sums; see packed/euler.h
+ * euler_backward   ends a step of the recursion through time
+ * mark_changes     adds the lanes that differ to a set for each row, and one for each column
+ * top_speed        turns dx/dt into its magnitude, or 0 where x + step · dx/dt is x again. Returns
+ *                  the largest, or infinity if any is not finite
  */
 // clang-format off
 #define CENN_KERNELS(X) \

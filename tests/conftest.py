@@ -48,8 +48,12 @@ class Command:
         return result.stderr
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Workers take tests in runs, and one of them would otherwise get all of the slow ones."""
+    for item in items:
+        if "package" in item.fixturenames:  # Python cannot import a sanitized extension
+            item.add_marker(pytest.mark.slow)
+    # Workers take tests in runs, and one of them would otherwise get all of the slow ones.
     items.sort(key=lambda item: zlib.crc32(item.nodeid.encode()))
 
 

@@ -1,5 +1,4 @@
-/* cenn_simulate_backward through 32 steps. The rate counts a step once, for forward and backward.
- */
+/* cenn_simulate_backward through 32 steps. A step forward and backward counts as one. */
 #ifndef CENN_BENCH_SOLVERS_GRADIENT_H
 #define CENN_BENCH_SOLVERS_GRADIENT_H
 

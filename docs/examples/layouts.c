@@ -1,5 +1,4 @@
-/* One shift to the east, on the three layouts that simulators keep. Each line prints 0 1 2 0 4 5.
- */
+/* A shift to the east, on three layouts that simulators keep. Each line prints 0 1 2 0 4 5. */
 #include <cenn/cenn.h>
 #include <stdio.h>
 

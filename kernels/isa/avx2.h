@@ -98,7 +98,6 @@ INLINE vec vec_if_less(vec a, vec b, vec then, vec otherwise)
     return OP(blendv)(otherwise, then, OP(cmp)(a, b, _CMP_LT_OQ));
 }
 
-/* As a multiply-add, to leave the adders to the comparisons. */
 INLINE vec vec_add_if_less(vec sum, vec w, vec a, vec b)
 {
     return vec_add(sum, OP(and)(OP(cmp)(a, b, _CMP_LT_OQ), w));

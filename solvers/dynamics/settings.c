@@ -153,8 +153,7 @@ static bool plan_system(Settings *settings)
     return true;
 }
 
-/* From Σ |A| and Σ |B|. A linear layer's true solution stays within x(0) and what can drive a cell.
- */
+/* From Σ |A| and Σ |B|. A linear layer's true solution stays within x(0) and its drive's reach. */
 static cenn_status bound_speed(Settings *settings, double feedback, double control,
                                const cenn_plane *u)
 {

@@ -10,8 +10,7 @@
 enum {
     /* Most of a usual L2. Asking hwloc for the true size takes longer than many a run. */
     CACHE_BYTES = 768 << 10,
-    /* A chaotic run can look periodic and still settle, so it gets this many times as long again.
-     */
+    /* A chaotic run can look periodic and still settle, so it gets so many times as long again. */
     PATIENCE = 9
 };
 

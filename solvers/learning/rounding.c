@@ -42,8 +42,7 @@ static int bias_room(Search *search, const Candidate *c, double step)
     return room;
 }
 
-/* Noise in the taps acts as a change of the bias, so its room over their sum is a kind of margin.
- */
+/* Noise in the taps acts as a change of the bias, so its room over their sum is like a margin. */
 static double centre_bias(Search *search, Candidate *c)
 {
     const int bias = bias_index(&c->ties), up = bias_room(search, c, BIAS_STEP),

@@ -45,8 +45,7 @@ static void *packed_copy(Packing *p, const cenn_plane *grid)
     return packed;
 }
 
-/* Without the kernels: between each cell of `grid` and the packed cell `shift` away from its own.
- */
+/* Without the kernels: between each cell of `grid` and the packed cell `shift` from its own. */
 static void copy_by_hand(const Packing *p, void *packed, Reach shift, const cenn_plane *grid,
                          bool packing)
 {

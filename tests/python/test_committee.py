@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from scipy.optimize import nnls
 
-pytestmark = pytest.mark.slow
-
 
 def inputs_of(hidden):
     return np.array(

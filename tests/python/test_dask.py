@@ -1,12 +1,8 @@
 import runpy
 
 import numpy as np
-import pytest
-from conftest import ROOT
 from sklearn.base import clone
 from sklearn.datasets import load_digits
-
-pytestmark = pytest.mark.slow
 
 
 def example(name):

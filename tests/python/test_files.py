@@ -19,8 +19,6 @@ import pytest
 from conftest import ROOT, Command
 from PIL import Image
 
-pytestmark = pytest.mark.slow
-
 V1 = ROOT / "tests/compatibility/v1"
 LEVELS = np.random.default_rng(1).integers(0, 256, (21, 34), np.uint8)
 STIFF = [[0, 5, 0], [5, -19, 5], [0, 5, 0]]

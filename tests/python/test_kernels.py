@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-pytestmark = pytest.mark.slow
-
 BOUNDARIES = {0.0: "constant", -1.5: "constant", "zero-flux": "nearest", "periodic": "grid-wrap"}
 
 

@@ -3,8 +3,6 @@ import re
 import pytest
 from conftest import ROOT
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 def test_the_examples_run(package, tmp_path, monkeypatch):

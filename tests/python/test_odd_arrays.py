@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT
 from test_kernels import LAYOUTS
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
+pytestmark = pytest.mark.filterwarnings("ignore")
 
 
 def read_only(a):

@@ -228,8 +228,7 @@ static void fail_each_call(const Task *task)
     const int calls = -calls_until_fault;
     REQUIRE(calls > 0, "%s has nothing that could fail", task->name);
     memcpy(expected, results, sizeof results);
-    /* Each attempt is a whole search, so the slow builds, which name their rounds, take a sample.
-     */
+    /* Each attempt is a whole search, so slow builds, which name their rounds, take a sample. */
     const int spacing = task->call == learn && getenv("CENN_TEST_ROUNDS") ? 1 + calls / 4 : 1;
     for (int fault = 1; fault <= calls; fault += spacing) {
         const cenn_status status = attempt(task, fault);

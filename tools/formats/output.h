@@ -23,8 +23,7 @@ void output_check_model(const char *path, const char *const inputs[], size_t cou
 
 void output_write(const char *path, const void *bytes, size_t size);
 
-/* The same in parts, in constant memory. A stream gets each at once, and a file all at the close.
- */
+/* The same in parts, in constant memory. A stream gets each at once, and a file all at the end. */
 typedef struct {
     const char *path;
     int descriptor;

@@ -1,5 +1,4 @@
-/* libarchive does the work, except for gzip: it ignores that format's checksum, and zlib does not.
- */
+/* libarchive does the work, except for gzip: it ignores that checksum, and zlib does not. */
 #include "tools/formats/unpack.h"
 
 #include <archive.h>

@@ -35,8 +35,7 @@ INLINE void run_adjoint(const Job *job, const Tile *tile, int term, Loop loop, p
     store_block(block, job->input_gradients[term], cells);
 }
 
-/* Past the last column is the halo. Inlined, this would keep its constants in precious registers.
- */
+/* Past the last column is the halo. Inlined, this would tie registers up with its constants. */
 NOINLINE vec first_lanes_of(vec v, vec rest, ptrdiff_t count)
 {
     return vec_shift_into(rest, v, shift_by(0, (int)count));

@@ -2,8 +2,7 @@
  *     uncoupled      all steps but the last | the last | outputs, if they are kept
  *     clamping       STATE → SECOND | SECOND → STATE | ...
  *     with outputs   step | outputs | step | outputs | ...      a stage of RK4 counts as a step
- *     a system       step | step | ...      each of all layers, into the next slot, with its
- * outputs
+ *     a system       step | step | ...      each of all layers and their outputs
  */
 #include "solvers/dynamics/region/passes.h"
 

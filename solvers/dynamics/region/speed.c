@@ -5,8 +5,7 @@
 #include "kernels/fpmode.h"
 #include "solvers/dynamics/region/layers.h"
 
-/* Leaves each cell's speed with the worker. RK4 adds its step in parts, the first of which is a
- * sixth. */
+/* Leaves each cell's speed with the worker. RK4 adds a sixth of its step first. */
 static double band_speed(const Region *region, size_t layer, Range rows, const Worker *worker)
 {
     const cenn_simulation *s = &region->settings->simulation;

@@ -5,8 +5,7 @@
 #ifndef CENN_TESTS_KERNELS_STANDIN_IMMINTRIN_H
 #define CENN_TESTS_KERNELS_STANDIN_IMMINTRIN_H
 
-/* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): it mimics a system header
- */
+/* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): as a system header */
 #include <math.h>
 #include <stdint.h>
 #include <string.h>

@@ -9,8 +9,7 @@
 
 /* Of the scale from white to black, which is 2 long. */
 static const double least_contrast = 0.1;
-/* Paper is grey if it is so far along that scale, and plain if it varies by less of the contrast.
- */
+/* Paper is grey if so far along that scale, and plain if it varies by less of the contrast. */
 static const double least_grey = 0.1, most_grain = 0.1;
 
 typedef struct {

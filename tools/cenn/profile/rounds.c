@@ -73,8 +73,7 @@ static int start(Command *command, int first, int last, pid_t *child)
     return ends[0];
 }
 
-/* What it writes there, after a line feed. If it refuses its arguments, `refuse` gets the reason.
- */
+/* What it writes there, after a line feed. If it refuses its arguments, `refuse` is told why. */
 static char *output_of(const Profile *profile, Command *command, int first, int last,
                        void (*refuse)(const char *format, ...))
 {

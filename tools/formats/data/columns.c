@@ -53,8 +53,7 @@ static const Record *sampled_row(const Search *s, size_t row)
                                                                              : NULL;
 }
 
-/* Row names are known by the header, and by their never recurring. Their loss is told if in doubt.
- */
+/* Row names are known by the header, and by never recurring. Their loss is told if in doubt. */
 static bool has_row_names(const Search *s)
 {
     const DatasetLayout *layout = &s->collector->layout;

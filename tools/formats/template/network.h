@@ -13,8 +13,7 @@ typedef struct {
     double maps[];
 } Network;
 
-/* With the template's own boundary, method and time, and its step or else the default. free() it.
- */
+/* With the template's boundary, method and time, and its step or else the default. free() it. */
 Network *network_create(const Template *template, cenn_type type);
 
 /*

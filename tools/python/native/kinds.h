@@ -8,8 +8,7 @@
 #include "tools/formats/data/types.h"
 #include "tools/formats/json/model.h"
 
-/* Zeros but for its own kind's fields. It never changes once it is whole, so threads may share it.
- */
+/* Zeros but for its own kind's fields. Once whole it never changes, so threads may share it. */
 typedef struct {
     const struct Kind *kind;
     Model model;

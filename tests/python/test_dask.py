@@ -1,6 +1,7 @@
 import runpy
 
 import numpy as np
+from conftest import ROOT
 from sklearn.base import clone
 from sklearn.datasets import load_digits
 

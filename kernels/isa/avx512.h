@@ -97,7 +97,6 @@ INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
 #endif
 }
 
-/* As a multiply-add, to leave the adders to the comparisons. */
 /* On AMD the comparison takes a multiplier's port, and an addition does not. */
 INLINE vec vec_add_if_less(vec sum, vec w, vec a, vec b)
 {

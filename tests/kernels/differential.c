@@ -195,9 +195,9 @@ static const char *half;
 
 static void check_entry(void **state)
 {
-    const char *seed = getenv("CENN_TEST_SEED"), *rounds = getenv("CENN_TEST_ROUNDS");
+    const char *seed = getenv("CENN_TEST_SEED");
     const uint64_t first = seed ? strtoull(seed, NULL, 10) : 1;
-    const uint64_t count = seed ? 1 : rounds ? strtoull(rounds, NULL, 10) : 600;
+    const uint64_t count = seed ? 1 : rounds_for(600);
     for (uint64_t round = half && !seed ? *half == '1' : 0; round < count; round += half ? 2 : 1)
         check_scenario(*state, first + round);
 }

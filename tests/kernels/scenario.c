@@ -45,11 +45,11 @@ static cenn_boundary choose_boundary(Random *random)
 }
 
 /* Half of all layouts are contiguous. The rest include gaps, reversed rows and 4 KiB strides. */
-static ptrdiff_t choose_stride(Random *random, size_t cols, unsigned layout)
+static ptrdiff_t choose_stride(Random *random, size_t rows, size_t cols, unsigned layout)
 {
     if (layout % 4 < 2)
         return (ptrdiff_t)cols;
-    if (one_in(random, 3))
+    if (one_in(random, 3) && rows < 150) /* more rows are megabytes to poison */
         return 1024;
     const ptrdiff_t stride = (ptrdiff_t)(cols + random_below(random, 20));
     return one_in(random, 4) ? -stride : stride;
@@ -82,11 +82,11 @@ static Guarded place(cenn_plane shape, Role role, bool padded, size_t k, unsigne
         placement.offset = random_below(random, 16);
     shape.stride = (ptrdiff_t)shape.cols;
     if (role < A && padded) {
-        shape.stride = choose_stride(random, padded_stride(shape.cols, k), layout);
+        shape.stride = choose_stride(random, shape.rows, padded_stride(shape.cols, k), layout);
         placement.before = k / 2;
         placement.after = (shape.cols < PADDED_MIN_COLS ? PADDED_MIN_COLS - shape.cols : 0) + k / 2;
     } else if (role < A) {
-        shape.stride = choose_stride(random, shape.cols, layout);
+        shape.stride = choose_stride(random, shape.rows, shape.cols, layout);
     }
     return guarded_create(shape, placement);
 }

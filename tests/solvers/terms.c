@@ -227,7 +227,7 @@ static void compare(const cenn_plane *got, const double *wanted, uint64_t seed)
 
 TEST(random_systems_follow_the_equation)
 {
-    for (uint64_t seed = 0; seed < 150; seed++) {
+    for (uint64_t seed = 0; seed < rounds_for(150); seed++) {
         Case c;
         make_case(&c, seed, CENN_F64, 1 + seed % 13, 1 + seed * 7 % 19);
         double *history = solve(&c);
@@ -262,11 +262,11 @@ static void require_same_bits(const Case *c, uint64_t seed, bool all_variants)
 
 TEST(variants_threads_and_caches_change_no_bit)
 {
-    for (uint64_t seed = 0; seed < 44; seed++) {
+    for (uint64_t seed = 0; seed < rounds_for(44); seed++) {
         Case c;
-        const bool large = seed >= 40;
-        make_case(&c, seed, (cenn_type)(seed % 2), large ? 331 : 21 + seed,
-                  large ? 203 : 75 - seed);
+        const bool large = seed % 11 == 2;
+        make_case(&c, seed, (cenn_type)(seed % 2), large ? 331 : 21 + seed % 44,
+                  large ? 203 : 75 - seed % 44);
         require_same_bits(&c, seed, !large);
         free_case(&c);
     }

@@ -25,6 +25,13 @@
         }                          \
     } while (0)
 
+/* A count of random cases. Slow builds name fewer than 600 CENN_TEST_ROUNDS, and get that share. */
+static inline uint64_t rounds_for(uint64_t usual)
+{
+    const char *asked = getenv("CENN_TEST_ROUNDS");
+    return asked ? (usual * strtoull(asked, NULL, 10) + 599) / 600 : usual;
+}
+
 #define assert_near(got, wanted, tolerance)                                              \
     REQUIRE(fabs((double)(got) - (double)(wanted)) <= (tolerance), "%.17g is not %.17g", \
             (double)(got), (double)(wanted))

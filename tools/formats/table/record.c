@@ -102,8 +102,8 @@ size_t count_values(const Record *record)
 
 bool is_among(const char *text, const char *const names[])
 {
-    for (; *names; names++)
-        if (strcasecmp(text, *names) == 0)
+    for (const int first = tolower((unsigned char)*text); *names; names++)
+        if (tolower((unsigned char)**names) == first && strcasecmp(text, *names) == 0)
             return true;
     return false;
 }

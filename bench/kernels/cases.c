@@ -114,7 +114,7 @@ static void step_by_terms(const Operands *o)
     const Number weight = o->y.type == CENN_F32 ? (Number){.f32 = 0.25F} : (Number){.f64 = 0.25};
     const TermTap taps[] = {{weight, 0, 0}, {weight, 0, 0}, {weight, 0, 0}};
     const PackedTerm term = {FORM_LINEAR, taps, .tap_count = 3, .neighbour = {motion->x, true}};
-    o->kernels->packed_terms(motion, &(TermSum){&term, 1, 0, 1, false}, EVOLVE_EULER);
+    o->kernels->packed_terms(motion, &(TermSum){&term, 1, 0, 1, false, 0}, EVOLVE_EULER);
 }
 
 /* With no length, it leaves the state as it is. */

@@ -52,6 +52,7 @@ typedef struct {
     double bias;     /* stands for a drive of NULL */
     double rate;     /* 1/τ, which multiplies a derivative and a step */
     bool full_range; /* x stops at ±1, and a derivative that points beyond is 0 */
+    int repeats;     /* further steps, each from the last. No term may then see a neighbour's x */
 } TermSum;
 
 #endif

@@ -14,6 +14,7 @@ enum {
 typedef struct {
     int count;
     ptrdiff_t at, spacing, stride;
+    const real *start, *x; /* the state's planes before the first step, and before this one */
     vec sums[BLOCK_CELLS];
 } Block;
 
@@ -30,6 +31,11 @@ INLINE real *hidden(const real *cells)
     return (real *)cells;
 }
 
+INLINE const real *first_of(const Block *b, const real *plane)
+{
+    return hidden((plane == b->start ? b->x : plane) + b->at);
+}
+
 INLINE vec load_signal(const real *cell, bool clamped)
 {
     const vec v = vec_load(cell);
@@ -44,7 +50,7 @@ INLINE const real *seen_through(const Block *b, const real *own, const TermTap *
 
 INLINE void load_centres(const Block *b, TermSignal centre, vec centres[])
 {
-    const real *cells = centre.plane ? hidden((const real *)centre.plane + b->at) : NULL;
+    const real *cells = centre.plane ? first_of(b, centre.plane) : NULL;
     EACH_CELL (b, c)
         centres[c] = cells ? vec_load(cells + c * b->spacing) : vec_splat(0);
     if (centre.clamped) {
@@ -120,7 +126,7 @@ INLINE void add_pieces(Block *b, const PackedTerm *term, const real *own, bool c
 
 INLINE void add_term(Block *b, const PackedTerm *term, bool clamped)
 {
-    const real *own = hidden((const real *)term->neighbour.plane + b->at);
+    const real *own = first_of(b, term->neighbour.plane);
     if (term->form == FORM_LINEAR)
         add_linear(b, term, own, clamped);
     else if (term->form == FORM_ABOVE)
@@ -159,18 +165,24 @@ INLINE void run_block(const Operands *o, const TermSum *layer, vec bias, Block b
     }
     real *out = hidden(o->out + b.at);
     if (o->result == EVOLVE_EULER && !o->frozen && !layer->full_range) {
-        const Operands euler = {hidden(o->x + b.at), NULL, NULL, NULL, o->step, EVOLVE_EULER};
+        const Operands euler = {hidden(b.x + b.at), NULL, NULL, NULL, o->step, EVOLVE_EULER};
         EACH_CELL (&b, c)
             vec_store(out + c * b.spacing, result_at(&euler, c * b.spacing, b.sums[c]));
         return;
     }
-    EACH_CELL (&b, c)
-        vec_store(out + c * b.spacing, b.sums[c]);
-    if (o->result == EVOLVE_SUM && !o->frozen && !layer->full_range)
+    if (o->result == EVOLVE_SUM && !o->frozen && !layer->full_range) {
+        EACH_CELL (&b, c)
+            vec_store(out + c * b.spacing, b.sums[c]);
         return;
+    }
+    const Operands now = {b.x, NULL, o->frozen, NULL, o->step, o->result};
+    vec spilled[BLOCK_CELLS];
+    EACH_CELL (&b, c)
+        spilled[c] = b.sums[c];
     KEEP_ROLLED
-    for (ptrdiff_t at = b.at; at < b.at + b.count * b.spacing; at += b.spacing)
-        vec_store(o->out + at, unusual_result(o, layer, at, vec_load(o->out + at)));
+    for (int c = 0; c < b.count; c++)
+        vec_store(out + c * b.spacing,
+                  unusual_result(&now, layer, b.at + c * b.spacing, spilled[c]));
 }
 
 /* A block is `rows` × `cols` cells, of which one is 1. The last may go over some cells again. */
@@ -185,11 +197,10 @@ INLINE void run_blocks(const Motion *motion, TermSum layer, EvolveResult result,
         for (ptrdiff_t j = 0; j < shape.cols; j += cols) {
             const ptrdiff_t at =
                 min_index(i, shape.rows - rows) * stride + min_index(j, shape.cols - cols) * LANES;
-            run_block(&o, &layer, bias,
-                      (Block){.count = rows * cols,
-                              .at = at,
-                              .spacing = rows > 1 ? stride : LANES,
-                              .stride = stride});
+            Block block = {rows * cols, at, rows > 1 ? stride : LANES, stride, o.x, .x = o.x};
+            KEEP_ROLLED
+            for (int step = 0; step <= layer.repeats; step++, block.x = o.out)
+                run_block(&o, &layer, bias, block);
         }
     }
 }

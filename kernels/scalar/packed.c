@@ -140,20 +140,21 @@ void KERNEL(packed_evolve)(const Motion *motion, EvolveResult result)
 
 #define VALUE(number) BY_TYPE((number).f32, (number).f64)
 
-/* `at` counts numbers. */
-static real signal_at(TermSignal signal, ptrdiff_t at)
+/* `at` counts numbers. `x` is the state's plane by now, which `motion` has at the start. */
+static real signal_at(TermSignal signal, const Motion *motion, const real *x, ptrdiff_t at)
 {
-    const real value = signal.plane ? ((const real *)signal.plane)[at] : 0;
+    const real *plane = signal.plane == motion->x ? x : signal.plane, value = plane ? plane[at] : 0;
     return signal.clamped ? saturate(value) : value;
 }
 
-static real add_term(const PackedTerm *term, Shape shape, ptrdiff_t at, real sum)
+static real add_term(const PackedTerm *term, const Motion *motion, const real *x, ptrdiff_t at,
+                     real sum)
 {
     for (ptrdiff_t t = 0; t < (ptrdiff_t)term->tap_count; t++) {
         const TermTap tap = term->taps[t];
-        const real centre = signal_at(term->centre, at),
-                   seen = signal_at(term->neighbour,
-                                    at + (tap.down * shape.stride + tap.across) * LANES);
+        const real centre = signal_at(term->centre, motion, x, at),
+                   seen = signal_at(term->neighbour, motion, x,
+                                    at + (tap.down * motion->shape.stride + tap.across) * LANES);
         if (term->form != FORM_PIECES) {
             const real factor = term->form == FORM_LINEAR ? seen : (real)(centre < seen);
             sum = multiply_add(VALUE(tap.weight), factor, sum);
@@ -173,14 +174,15 @@ static real add_term(const PackedTerm *term, Shape shape, ptrdiff_t at, real sum
     return sum;
 }
 
-void KERNEL(packed_terms)(const Motion *motion, const TermSum *layer, EvolveResult result)
+static void apply_terms(const Motion *motion, const TermSum *layer, EvolveResult result,
+                        const real *state)
 {
     EACH_NUMBER (motion->shape, i, j, t) {
         const ptrdiff_t at = (i * motion->shape.stride + j) * LANES + t;
-        const real x = ((const real *)motion->x)[at];
+        const real x = state[at];
         real sum = motion->drive ? ((const real *)motion->drive)[at] : (real)layer->bias;
         for (size_t n = 0; n < layer->count; n++)
-            sum = add_term(&layer->terms[n], motion->shape, at, sum);
+            sum = add_term(&layer->terms[n], motion, state, at, sum);
         real *out = (real *)motion->out + at;
         if (result == EVOLVE_DERIVATIVE) {
             const real dxdt = (real)layer->rate * (sum - x);
@@ -192,6 +194,12 @@ void KERNEL(packed_terms)(const Motion *motion, const TermSum *layer, EvolveResu
             sum = multiply_add((real)(motion->step * layer->rate), sum - x, x);
         *out = is_frozen(motion, i, j, t) ? x : layer->full_range ? saturate(sum) : sum;
     }
+}
+
+void KERNEL(packed_terms)(const Motion *motion, const TermSum *layer, EvolveResult result)
+{
+    for (int step = 0; step <= layer->repeats; step++)
+        apply_terms(motion, layer, result, step ? motion->out : motion->x);
 }
 
 static real step_alone(cenn_method method, double step, real a, real drive, real x)

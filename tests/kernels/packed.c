@@ -156,7 +156,7 @@ void run_packed_terms(const Kernels *k, Scenario *s)
     term.neighbour = (TermSignal){seen, s->choices[3]};
     term.centre = (TermSignal){form ? motion.x : NULL, false};
     term.share = 1;
-    k->packed_terms(&motion, &(TermSum){&term, system.term_count, 0, 0.5, false},
+    k->packed_terms(&motion, &(TermSum){&term, system.term_count, 0, 0.5, false, 0},
                     (EvolveResult)(s->choices[0] + s->choices[1]));
     cenn_strips_unpack(&p.strips, p.rows, motion.out, &s->planes[OUT]);
     free(system.terms);

@@ -66,6 +66,22 @@ static void make_term(Case *c, size_t t, Random *r)
             &c->maps, (Box){{0, (ptrdiff_t)(rows * cols * c->rows)}, {0, (ptrdiff_t)c->cols}});
 }
 
+/* Cells that see only their neighbours' inputs take many steps in one call of the kernel. */
+static void uncouple(Case *c)
+{
+    c->s.layer_count = 1;
+    c->cells = c->rows * c->cols;
+    c->start.rows = c->rows;
+    for (cenn_term *t = c->terms; t < c->terms + c->s.term_count; t++) {
+        t->source = t->to = 0;
+        t->delay = 0;
+        if (t->neighbour != CENN_SIGNAL_INPUT) {
+            t->weights.rows = t->weights.cols = 1;
+            t->maps.rows = c->rows;
+        }
+    }
+}
+
 static void make_case(Case *c, uint64_t seed, cenn_type type, size_t rows, size_t cols)
 {
     Random random = random_stream(seed, 0, 0), *r = &random;
@@ -101,6 +117,8 @@ static void make_case(Case *c, uint64_t seed, cenn_type type, size_t rows, size_
         s->frozen = c->frozen;
     if (!random_below(r, 4))
         s->bias_map = c->u;
+    if (seed % 5 == 1)
+        uncouple(c);
 }
 
 static void free_case(const Case *c)

@@ -96,7 +96,7 @@ void cenn_evaluate_layer(const Region *region, Evaluation e, Range rows, void *o
     const System *system = &region->settings->system;
     const LayerPlan *layer = &system->layers[e.layer];
     PackedTerm bound[2 * CENN_MAX_TERMS + 1];
-    TermSum sum = {bound, 0, layer->bias, layer->rate, e.full_range};
+    TermSum sum = {bound, 0, layer->bias, layer->rate, e.full_range, e.repeats};
     for (const Term *term = system->terms; term < system->terms + system->term_count; term++)
         if (term->given.to == e.layer && term_moves(&term->given))
             sum.count += bind_in_time(region, term, e, rows.from, bound + sum.count);
@@ -130,14 +130,15 @@ void cenn_evaluate_now(const Region *region, size_t layer, EvolveResult result, 
     }
     const bool stops = region->settings->simulation.output == CENN_OUTPUT_FULL_RANGE &&
                        result == EVOLVE_DERIVATIVE;
-    cenn_evaluate_layer(region, (Evaluation){layer, region->clock, 0, 0, result, stops}, rows, out);
+    cenn_evaluate_layer(region, (Evaluation){layer, region->clock, 0, 0, result, stops, 0}, rows,
+                        out);
 }
 
 void cenn_drive_layer(const Region *region, size_t layer, Range rows)
 {
     const System *system = &region->settings->system;
     PackedTerm bound[CENN_MAX_TERMS];
-    TermSum sum = {bound, 0, system->layers[layer].bias, 1, false};
+    TermSum sum = {bound, 0, system->layers[layer].bias, 1, false, 0};
     for (size_t t = 0; t < system->term_count; t++)
         if (system->terms[t].given.to == layer && !term_moves(&system->terms[t].given))
             bound[sum.count++] = bind(region, &system->terms[t], (ptrdiff_t[2]){0}, 1, rows.from);

@@ -12,6 +12,7 @@ typedef struct {
     double step;
     EvolveResult result;
     bool full_range;
+    int repeats; /* see TermSum */
 } Evaluation;
 
 /*

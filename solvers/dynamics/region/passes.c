@@ -3,6 +3,7 @@
  *     clamping       STATE → SECOND | SECOND → STATE | ...
  *     with outputs   step | outputs | step | outputs | ...      a stage of RK4 counts as a step
  *     a system       step | step | ...      each of all layers and their outputs
+ *     that repeats   all steps but the last | the last
  */
 #include "solvers/dynamics/region/passes.h"
 
@@ -13,11 +14,23 @@ static bool alternates(const Region *region)
     return region->settings->linear && !region->keeps_outputs && !is_uncoupled(region->settings);
 }
 
+/* Whether a system's cells need only their own last state, so that the kernel can repeat a step. */
+static bool repeats(const Region *region)
+{
+    const Settings *settings = region->settings;
+    const System *system = &settings->system;
+    return !settings->linear && system->layer_count == 1 && !system->reach.rows &&
+           !system->reach.cols && !system->longest_delay && !region->keeps_outputs &&
+           settings->simulation.method != CENN_METHOD_RK4;
+}
+
 int cenn_count_passes(const Region *region, Round round)
 {
     const Settings *settings = region->settings;
     if (is_uncoupled(settings))
         return 2 + region->keeps_outputs;
+    if (repeats(region))
+        return (int)min_index(round.steps, 2);
     return round.steps * stages_of(&settings->simulation)
            << (settings->linear && region->keeps_outputs);
 }
@@ -111,7 +124,7 @@ static void move_layer(const Region *region, Round round, int pass, size_t layer
          *next = region_plane(region, STATE, slot, rows.from);
     if (s->method == CENN_METHOD_RK4) {
         const int stage = pass % RK4_STAGES;
-        const Evaluation slope = {layer, clock, stage, round.step, EVOLVE_DERIVATIVE, false};
+        const Evaluation slope = {layer, clock, stage, round.step, EVOLVE_DERIVATIVE, false, 0};
         cenn_evaluate_layer(region, slope, rows, worker->dxdt);
         void *sum = region_plane(region, RK4_SUM, (ptrdiff_t)layer, rows.from);
         add_stage(region, round.step, stage, (Stage){worker->dxdt, x, sum, next}, length_of(rows));
@@ -119,7 +132,9 @@ static void move_layer(const Region *region, Round round, int pass, size_t layer
             activate(region, (cenn_activation){CENN_ACTIVATION_PWL, 0}, next, next, rows);
     } else {
         const EvolveResult result = is_discrete(s->method) ? EVOLVE_SUM : EVOLVE_EULER;
-        cenn_evaluate_layer(region, (Evaluation){layer, clock, 0, round.step, result, full_range},
+        const int more = pass ? 0 : round.steps - cenn_count_passes(region, round);
+        cenn_evaluate_layer(region,
+                            (Evaluation){layer, clock, 0, round.step, result, full_range, more},
                             rows, next);
     }
     if (region->keeps_outputs)
@@ -171,7 +186,9 @@ void cenn_finish_pass(const Region *region, int pass)
 void cenn_end_passes(Region *region, Round round)
 {
     region->stepped = true;
-    region->clock += region->settings->linear ? 0 : round.steps;
+    region->clock += region->settings->linear ? 0
+                                              : cenn_count_passes(region, round) /
+                                                    stages_of(&region->settings->simulation);
     if (alternates(region) && round.steps % 2) {
         void *state = region->planes[SECOND];
         region->planes[SECOND] = region->planes[STATE];

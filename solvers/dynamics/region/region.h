@@ -37,7 +37,7 @@ typedef struct {
     Ghosts ghosts;
     Box box;                   /* empty until the first load */
     bool stepped;              /* since the caller's state was last brought up to date */
-    ptrdiff_t clock;           /* a system's steps since the load */
+    ptrdiff_t clock;           /* a system's steps since the load, less the repeats */
     void *planes[PLANE_COUNT]; /* the first of each role, or NULL where it has none */
     ptrdiff_t plane_count, plane_bytes;
     LaneSet *changed_rows;

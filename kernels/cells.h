@@ -40,9 +40,12 @@ static inline bool is_long_row(const cenn_plane *grid)
 static inline real *cell_showing(const cenn_plane *plane, cenn_boundary_kind kind, ptrdiff_t i,
                                  ptrdiff_t j)
 {
-    i = index_showing(kind, i, rows_of(plane));
-    j = index_showing(kind, j, cols_of(plane));
-    return i < 0 || j < 0 ? NULL : cell(plane, i, j);
+    if (__builtin_expect((size_t)i < plane->rows && (size_t)j < plane->cols, 1))
+        return cell(plane, i, j);
+    if (kind == CENN_BOUNDARY_FIXED)
+        return NULL;
+    return cell(plane, index_showing(kind, i, rows_of(plane)),
+                index_showing(kind, j, cols_of(plane)));
 }
 
 static inline bool has_edge_gradients(cenn_boundary boundary)

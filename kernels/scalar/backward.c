@@ -17,12 +17,16 @@ typedef struct {
     ptrdiff_t l, m;
 } Tap;
 
-static real delta_at(const Delta *delta, ptrdiff_t i, ptrdiff_t j)
+static inline real delta_at(const Delta *delta, ptrdiff_t i, ptrdiff_t j)
 {
-    const real *grad = cell_showing(delta->grad, delta->boundary, i, j);
-    return grad ? delta_of(delta->activation, *grad,
-                           *cell_showing(delta->y_next, delta->boundary, i, j))
-                : 0;
+    const ptrdiff_t rows = rows_of(delta->grad), cols = cols_of(delta->grad);
+    if (__builtin_expect((size_t)i >= (size_t)rows || (size_t)j >= (size_t)cols, 0)) {
+        if (delta->boundary == CENN_BOUNDARY_FIXED)
+            return 0;
+        i = index_showing(delta->boundary, i, rows);
+        j = index_showing(delta->boundary, j, cols);
+    }
+    return delta_of(delta->activation, *cell(delta->grad, i, j), *cell(delta->y_next, i, j));
 }
 
 static real add_delta(real sum, const void *delta, ptrdiff_t i, ptrdiff_t j)

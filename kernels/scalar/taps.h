@@ -9,13 +9,14 @@
 static inline real add_taps(real sum, const cenn_plane *weights, cenn_boundary boundary,
                             const cenn_plane *image, ptrdiff_t i, ptrdiff_t j, bool of_state)
 {
-    const ptrdiff_t r = rows_of(weights) / 2;
+    const cenn_plane taps = *weights, grid = *image; /* or each tap would load their fields anew */
+    const ptrdiff_t r = rows_of(&taps) / 2;
     for (ptrdiff_t m = -r; m <= r; m++) {
         for (ptrdiff_t l = -r; l <= r; l++) {
-            const real tap = *cell(weights, r + l, r + m);
+            const real tap = *cell(&taps, r + l, r + m);
             if (of_state && tap == 0)
                 continue;
-            const real *source = cell_showing(image, boundary.kind, i + l, j + m);
+            const real *source = cell_showing(&grid, boundary.kind, i + l, j + m);
             const real input = !source    ? (real)boundary.value
                                : of_state ? saturate(*source)
                                           : *source;

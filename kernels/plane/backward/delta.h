@@ -93,8 +93,8 @@ NOINLINE void fill_tile(const Tile *tile, const Signal *delta)
     const Region box = {tile->top, tile->left, tile->rows, tile->cols};
     Signal own = *delta;
     own.kind = SIGNAL_DELTA;
-    if (own.activation.kind ==
-        CENN_ACTIVATION_PWL) { /* a copy of the loops with no switch in them */
+    /* The usual output gets a copy of the loops with no switch in them. */
+    if (own.activation.kind == CENN_ACTIVATION_PWL) {
         own.activation.kind = CENN_ACTIVATION_PWL;
         copy_with_halo(own, box, tile->r, delta_at(tile, 0, 0), DELTA_STRIDE);
     } else {

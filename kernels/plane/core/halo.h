@@ -66,6 +66,15 @@ INLINE void fill_vectors(real *row, ptrdiff_t from, ptrdiff_t to, real fill)
     }
 }
 
+/* The same, for no more than a margin. */
+INLINE void fill_margin(real *row, ptrdiff_t from, ptrdiff_t to, real fill)
+{
+    if ((int)MAX_MARGIN > LANES)
+        fill_vectors(row, from, to, fill);
+    else if (from < to)
+        vec_store(row + from, vec_splat(fill));
+}
+
 /* A buffer row's columns: the fill from `begin`, whole vectors of the grid from `from` up to
    `whole`, `rest` cells more, and the fill again up to `end`. */
 typedef struct {
@@ -90,7 +99,7 @@ INLINE void copy_row_with_halo(const Signal *s, const RowPlan *plan, real *row)
 {
     const real fill = (real)s->boundary.value;
     ptrdiff_t j = plan->from;
-    fill_vectors(row, plan->begin, j, fill);
+    fill_margin(row, plan->begin, j, fill);
 #pragma GCC unroll 2
     for (; j < plan->whole; j += LANES)
         vec_store(row + j, load_signal(s, 0, j, LANES));
@@ -98,7 +107,7 @@ INLINE void copy_row_with_halo(const Signal *s, const RowPlan *plan, real *row)
         vec_store(row + j, vec_shift(load_signal(s, 0, j, plan->rest), plan->rest_then_fill, fill));
         j += LANES;
     }
-    fill_vectors(row, j, plan->end, fill);
+    fill_margin(row, j, plan->end, fill);
     KEEP_ROLLED
     for (ptrdiff_t n = 0; n < plan->singles; n++)
         row[plan->to[n]] = signal_at(s, 0, plan->shown[n]);
@@ -115,9 +124,9 @@ INLINE void copy_with_halo(Signal s, Region box, ptrdiff_t r, real *to, ptrdiff_
     plan.rest = inside & (LANES - 1);
     plan.whole = inside - plan.rest;
     plan.rest_then_fill = shift_by(0, (int)plan.rest);
+    /* No result takes more than the singles, but δ's sums take every lane. */
     if (s.boundary.kind != CENN_BOUNDARY_FIXED && s.kind != SIGNAL_DELTA) {
-        plan.begin =
-            plan.from; /* no result takes more than the singles; δ's sums take every lane */
+        plan.begin = plan.from;
         plan.end = 0;
     }
     plan.singles = 0;

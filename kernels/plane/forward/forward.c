@@ -38,6 +38,15 @@ NOINLINE void run_flat(const Job *job)
     }
 }
 
+/* Field by field, as clearing the job first is slow beside a small grid. */
+INLINE void start_job(Job *job, const cenn_plane *out, double bias, const cenn_activation *output)
+{
+    job->out = out;
+    job->bias = (real)bias;
+    job->slope = output ? (real)output->slope : 0;
+    job->fuse_pwl = output && output->kind == CENN_ACTIVATION_PWL;
+}
+
 /* Padded rows have room for whole vectors, and are better read in place. */
 INLINE void run_job(Job *job, bool padded)
 {
@@ -55,7 +64,8 @@ INLINE void run_job(Job *job, bool padded)
 void KERNEL(correlate)(const cenn_plane *weights, double bias, cenn_boundary boundary,
                        const cenn_plane *image, const cenn_plane *out)
 {
-    Job job = {.out = out, .bias = (real)bias};
+    Job job;
+    start_job(&job, out, bias, NULL);
     start_stencil(&job.stencil, out, rows_of(weights), boundary);
     add_term(&job.stencil, weights, image);
     run_job(&job, false);
@@ -64,11 +74,8 @@ void KERNEL(correlate)(const cenn_plane *weights, double bias, cenn_boundary bou
 NOINLINE void forward(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
                       const cenn_plane *y_next, bool padded)
 {
-    Job job; /* set field by field, as clearing it first is slow beside a small layer */
-    job.out = y_next;
-    job.bias = (real)layer->bias;
-    job.slope = (real)layer->activation.slope;
-    job.fuse_pwl = layer->activation.kind == CENN_ACTIVATION_PWL;
+    Job job;
+    start_job(&job, y_next, layer->bias, &layer->activation);
     start_stencil(&job.stencil, y_next, template_size(layer), layer->boundary);
     if (layer->b.data)
         add_term(&job.stencil, &layer->b, u);

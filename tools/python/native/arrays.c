@@ -35,10 +35,11 @@ static cenn_batch batch_of(const Py_buffer *view)
     if (((uintptr_t)view->buf | (uintptr_t)pitch | (uintptr_t)stride) & (uintptr_t)(size - 1) ||
         (shape[1] > 1 && strides[1] != size))
         return absent.batch;
-    return (cenn_batch){{view->buf, size == sizeof(float) ? CENN_F32 : CENN_F64, (size_t)shape[0],
-                         (size_t)shape[1], stride / size},
+    const bool single = size == sizeof(float); /* to divide by constants, which is far quicker */
+    return (cenn_batch){{view->buf, single ? CENN_F32 : CENN_F64, (size_t)shape[0],
+                         (size_t)shape[1], single ? stride / 4 : stride / 8},
                         (size_t)count,
-                        pitch / size};
+                        single ? pitch / 4 : pitch / 8};
 }
 
 static Operand *next_operand(Call *call)

@@ -85,7 +85,8 @@ def variants_of(profiles: list[Report]) -> list[Report]:
                 for row in sorted(rows, key=cells_in)
                 if row["isa"] == isa
             ]
-            label = f"{number}. {profile['name']}: {profile['cpu']}, {isa} {dtype}"
+            file = f"{number}. {profile['name']}: " if len(profiles) > 1 else ""
+            label = f"{file}{profile['cpu']}, {isa} {dtype}"
             variants.append({**profile, "label": label, "peak": peak, "rows": kept, "variant": isa})
     return variants
 

@@ -41,10 +41,10 @@ INLINE vec columns_after(const Flat *flat, vec columns, vec by)
 
 INLINE Flat start_flat(const cenn_plane *grid, ptrdiff_t k, cenn_boundary boundary)
 {
-#define COLUMNS(n)                                                                                \
-    {                                                                                             \
-        0, 1 % n, 2 % n, 3 % n, 4 % n, 5 % n, 6 % n, 7 % n, 8 % n, 9 % n, 10 % n, 11 % n, 12 % n, \
-            13 % n, 14 % n, 15 % n, 16 % n                                                        \
+#define COLUMNS(n)                                                                          \
+    {                                                                                       \
+        0, 1 % (n), 2 % (n), 3 % (n), 4 % (n), 5 % (n), 6 % (n), 7 % (n), 8 % (n), 9 % (n), \
+            10 % (n), 11 % (n), 12 % (n), 13 % (n), 14 % (n), 15 % (n), 16 % (n)            \
     }
     static const real columns[][MAX_LANES + 1] = {COLUMNS(1), COLUMNS(2), COLUMNS(3), COLUMNS(4),
                                                   COLUMNS(5), COLUMNS(6), COLUMNS(7), COLUMNS(8)};
@@ -102,6 +102,7 @@ INLINE void scatter_chunk(const Flat *flat, const Chunk *chunk, const cenn_plane
         return;
     for (ptrdiff_t c = 0, i = flat->first / cols, j = flat->first % cols; c < count; i++, j = 0)
         for (; j < cols && c < count; j++)
+            /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the blocks cover `count` */
             *cell(plane, i, j) = chunk->cells[c++];
 }
 

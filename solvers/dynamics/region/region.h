@@ -95,7 +95,8 @@ static inline ptrdiff_t slot_after(const Region *region, size_t layer, ptrdiff_t
 
 static inline void *region_state(const Region *region, size_t layer, ptrdiff_t row)
 {
-    return region_plane(region, STATE, slot_after(region, layer, region->clock), row);
+    const ptrdiff_t offset = slot_after(region, layer, region->clock) * region->plane_bytes;
+    return packed_at(&region->strips, (char *)region->planes[STATE] + offset, row, 0);
 }
 
 /* An input that only makes the drive borrows the first state's place until that is done. */

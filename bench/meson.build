@@ -36,6 +36,8 @@ executable(
     'solvers/systems.c',
   ),
   c_args: peer_args,
+  # From 1.8 on it warns of a time without a unit, and before that it refuses one with.
+  cpp_args: '-DCENN_TIME_UNIT="@0@"'.format(google_benchmark.version().version_compare('>=1.8') ? 's' : ''),
   link_with: tool_library,
   dependencies: [tool_dependencies, google_benchmark, peer_dependencies, cc.find_library('dl', required: false)],
   install: true,

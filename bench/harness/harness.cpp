@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <benchmark/benchmark.h>
+#include <cctype>
 #include <chrono>
 #include <memory>
 #include <string>
@@ -130,9 +131,15 @@ void harness_fail(HarnessState *state, const char *reason)
 int harness_main(int argc, char **argv, void (*print_help)(void))
 {
     // Defaults go first, so that the user's flags override them.
-    std::string min_time = "--benchmark_min_time=0.02", tabular = "--benchmark_counters_tabular";
-    std::vector<char *> arguments{argv[0], min_time.data(), tabular.data()};
-    arguments.insert(arguments.end(), argv + 1, argv + argc);
+    const std::string min_time = "--benchmark_min_time=";
+    std::vector<std::string> words{argv[0], min_time + "0.02", "--benchmark_counters_tabular"};
+    words.insert(words.end(), argv + 1, argv + argc);
+    std::vector<char *> arguments(words.size());
+    std::transform(words.begin(), words.end(), arguments.begin(), [&](std::string &word) {
+        if (word.rfind(min_time, 0) == 0 && std::isdigit(static_cast<unsigned char>(word.back())))
+            word += CENN_TIME_UNIT;
+        return word.data();
+    });
     int count = static_cast<int>(arguments.size());
     benchmark::Initialize(&count, arguments.data(), print_help);
     if (benchmark::ReportUnrecognizedArguments(count, arguments.data()))

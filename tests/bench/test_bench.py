@@ -67,6 +67,7 @@ def test_the_names_that_it_prints_run(bench):
     short = "simulate/K3/9x9/threads:1", "predict/K3/4x4/batch:2", "madaline/hidden:3/batch:1"
     report = bench(*short, "--benchmark_min_time=0.0001", "--benchmark_format=json")
     assert [row["s/call"] > 0 for row in json.loads(report.stdout)["benchmarks"]] == [True] * 3
+    assert "min_time" not in report.stderr  # which later Google Benchmarks want with a unit
 
 
 def test_a_batch_of_layers_takes_the_steps_of_one_grid(bench):

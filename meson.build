@@ -41,7 +41,7 @@ endforeach
 libm = cc.find_library('m', required: false)
 threads = dependency('threads')
 # Version 4 drops the functions that give the same bits on every ISA.
-sleef = dependency('sleef', version: '<4', required: get_option('sleef'))
+sleef = dependency('sleef', version: '<4', required: get_option('sleef'), include_type: 'system')
 hwloc = dependency('hwloc', version: '>=2.5', required: get_option('hwloc'))
 library_dependencies = [libm, threads, sleef, hwloc]
 

@@ -7,6 +7,10 @@
 
 #include "kernels/integers.h"
 
+typedef struct {
+    cenn_boundary ends, sides; /* above and below; west and east, with the corners */
+} Boundaries;
+
 /* The row or column, of `count`, that shows at `index`; −1 where the fixed value does. */
 static inline ptrdiff_t index_showing(cenn_boundary_kind kind, ptrdiff_t index, ptrdiff_t count)
 {
@@ -22,9 +26,19 @@ static inline bool is_zero_boundary(cenn_boundary boundary)
     return boundary.kind == CENN_BOUNDARY_FIXED && boundary.value == 0;
 }
 
+static inline bool is_same_boundary(cenn_boundary a, cenn_boundary b)
+{
+    return a.kind == b.kind && (a.kind != CENN_BOUNDARY_FIXED || a.value == b.value);
+}
+
+static inline bool has_fixed_value(cenn_boundary boundary)
+{
+    return boundary.kind == CENN_BOUNDARY_FIXED && boundary.value != 0;
+}
+
 /*
  * What surrounds δ in the backward pass. A periodic boundary is its own adjoint. The others leave δ
- * among zeros, and plane/backward/edges.c adds their share.
+ * among zeros.
  */
 static inline cenn_boundary adjoint_boundary(cenn_boundary boundary)
 {

@@ -1,4 +1,4 @@
-shared_kernel_sources = files('plane/backward/edges.c', 'plane/backward/row.c', 'table.c')
+shared_kernel_sources = files('plane/backward/boundary.c', 'table.c')
 scalar_kernel_sources = shared_kernel_sources + files(
   'scalar/backward.c',
   'scalar/forward.c',
@@ -18,12 +18,15 @@ vector_kernel_sources = shared_kernel_sources + files(
   'packed/terms.c',
   'packed/uncoupled.c',
   'plane/backward/backward.c',
+  'plane/backward/small.c',
   'plane/core/maps.c',
   'plane/core/matrix.c',
   'plane/core/peak.c',
   'plane/core/reduce.c',
-  'plane/forward/evolve.c',
+  'plane/forward/flat.c',
   'plane/forward/forward.c',
+  'plane/forward/sweep.c',
+  'plane/template/pass.c',
 )
 
 # Name: the flags that only its own files get. dispatch/cpu/variants.c checks for the same features.
@@ -47,6 +50,10 @@ kernel_args = cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-v
 # of a column's loads. bench/inner_loops.py shows it.
 if cc.get_id() == 'gcc' and host_machine.cpu_family() == 'x86_64'
   kernel_args += '-fno-tree-ch'
+  # These two copy a sum to a new register at every few multiply-adds.
+  kernel_args += ['-fno-gcse', '-fno-forward-propagate']
+  # This one turns addresses with a scaled index into chains of additions.
+  kernel_args += '-fno-tree-slsr'
   # Parking integers in vector registers takes slots from the FMAs; the stack takes none.
   kernel_args += cc.get_supported_arguments('-mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec')
 elif cc.get_id() == 'gcc'

@@ -6,10 +6,11 @@
  * Cells  A cell starts from its bias and takes one fused multiply-add a tap: B before A, a
  *        template's columns from west to east, each column from north to south. A tap whose
  *        product is zero may be skipped.
- * Sums   The grid is cut into tiles, taken row by row. In a tile, column j adds into lane
- *        j mod (64 bytes of cells), columns from west to east, each from north to south. The lanes
- *        are then folded in halves, lane t taking lane t + n/2, and the tile joins the total.
- *        A narrow grid's rows are first laid end to end, and cut again into rows of 64 bytes.
+ * Sums   For a mean or a dot product, the grid is cut into tiles, taken row by row. In a tile,
+ * column j adds into lane j mod (64 bytes of cells), columns from west to east, each from north to
+ * south. The lanes are then folded in halves, lane t taking lane t + n/2, and the tile joins the
+ * total. A narrow grid's rows are first laid end to end, and cut again into rows of 64 bytes. The
+ * backward layer's sums go by the tiles of tiles.h instead.
  */
 #ifndef CENN_KERNELS_TABLE_H
 #define CENN_KERNELS_TABLE_H
@@ -17,7 +18,7 @@
 #include <cenn/kernels.h>
 #include <stdint.h>
 
-#include "kernels/integers.h"
+#include "kernels/boundary.h"
 #include "kernels/packed/euler.h"
 #include "kernels/packed/layer.h"
 #include "kernels/packed/layout.h"
@@ -28,23 +29,13 @@ enum {
     TILE_ROWS = 32,
     TILE_BYTES = 512,
     NARROW_ROWS = 256, /* a narrow grid has more rows than this, of fewer bytes than that */
-    NARROW_BYTES = 32,
-    LONG_ROW_COLS = 4096 /* a single row of more cells is differentiated as a column */
+    NARROW_BYTES = 32
 };
 
-/*
- * layer_forward_padded is for solvers that own their planes. The boundary is a fixed 0, and each
- * row of y and u has K/2 zeros before it and zeros after it up to column max(cols, this) + K/2.
- */
-enum {
-    PADDED_MIN_COLS = 16
-};
-
-/* A stride that keeps rows aligned, with one run of zeros between each row and the next. */
-static inline size_t padded_stride(size_t cols, size_t k)
+/* One of the layer's templates, for their shape. */
+static inline const cenn_plane *layer_template(const cenn_layer *layer)
 {
-    return (size_t)round_up(max_index((ptrdiff_t)cols, PADDED_MIN_COLS) + (ptrdiff_t)k / 2,
-                            PADDED_MIN_COLS);
+    return layer->a.data ? &layer->a : &layer->b;
 }
 
 /*
@@ -52,6 +43,7 @@ static inline size_t padded_stride(size_t cols, size_t k)
  * differ from <cenn/kernels.h>:
  *
  * correlate  adds a bias
+ * layer_*    have the layer's own boundary above and below, and `sides` to the west and east
  * evolve     is cenn_derivative
  * update     out = base − rate · gradient
  * rescale    out = scale · in + offset
@@ -78,21 +70,19 @@ static inline size_t padded_stride(size_t cols, size_t k)
  */
 // clang-format off
 #define CENN_KERNELS(X) \
-    X(void, correlate, (const cenn_plane *weights, double bias, cenn_boundary boundary, \
+    X(void, correlate, (const cenn_plane *weights, double bias, const Boundaries *boundaries, \
                         const cenn_plane *image, const cenn_plane *out)) \
     X(void, activate, (cenn_activation activation, const cenn_plane *x, const cenn_plane *y)) \
     X(void, activate_backward, (cenn_activation activation, const cenn_plane *grad, \
                                 const cenn_plane *y, const cenn_plane *out)) \
-    X(void, layer_forward, (const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u, \
-                            const cenn_plane *y_next)) \
-    X(void, layer_forward_padded, (const cenn_layer *layer, const cenn_plane *y, \
-                                   const cenn_plane *u, const cenn_plane *y_next)) \
-    X(void, layer_backward, (const cenn_layer *layer, const cenn_plane *grad, \
-                             const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u, \
-                             cenn_gradients *gradients)) \
+    X(void, layer_forward, (const cenn_layer *layer, const cenn_boundary *sides, \
+                            const cenn_plane *y, const cenn_plane *u, const cenn_plane *y_next)) \
+    X(void, layer_backward, (const cenn_layer *layer, const cenn_boundary *sides, \
+                             const cenn_plane *grad, const cenn_plane *y_next, \
+                             const cenn_plane *y, const cenn_plane *u, cenn_gradients *gradients)) \
     X(double, mean, (const cenn_plane *plane)) \
     X(double, largest, (const cenn_plane *plane)) \
-    X(void, evolve, (const cenn_plane *a, cenn_boundary boundary, const cenn_plane *x, \
+    X(void, evolve, (const cenn_plane *a, const Boundaries *boundaries, const cenn_plane *x, \
                      const cenn_plane *drive, const cenn_plane *out)) \
     X(void, update, (double rate, const cenn_plane *gradient, const cenn_plane *base, \
                      const cenn_plane *out)) \

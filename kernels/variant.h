@@ -29,17 +29,10 @@ CENN_KERNELS(X)
 double KERNEL(fma_peak)(size_t rounds);
 extern const Kernels KERNEL(kernels);
 
-/* totals[s] = Σ a[c] · b[c + s] for each s < k, with k ≥ 3, summed like a narrow grid's chunk. */
-void KERNEL(shifted_dots)(const real *a, const real *b, ptrdiff_t count, ptrdiff_t k, real *totals);
-
-void KERNEL(backward_as_column)(const cenn_layer *layer, const cenn_plane *grad,
-                                const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u,
-                                cenn_gradients *gradients);
-
-/* Adds to the gradients what a fixed or a zero-flux boundary contributes. */
-void KERNEL(add_edge_gradients)(const cenn_layer *layer, const cenn_plane *grad,
-                                const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u,
-                                const cenn_gradients *gradients);
+/* Adds to the templates' gradients what a fixed boundary other than 0 contributes. */
+void KERNEL(add_boundary_gradients)(const cenn_layer *layer, const cenn_boundary *sides,
+                                    const cenn_plane *grad, const cenn_plane *y_next,
+                                    const cenn_gradients *gradients);
 
 enum {
     WORDS = sizeof(real) / 4, /* 32-bit words in a lane */

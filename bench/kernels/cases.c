@@ -40,7 +40,7 @@ static void forward_decayed(Operands *o, bool flushed)
     const FpMode mode = flushed ? cenn_fpmode_enter() : 0;
     const cenn_layer layer = {.a = o->gradients.a};
     o->kernels->rescale(o->y.type == CENN_F32 ? 1e-38 : 1e-308, 0, &o->layer.a, &layer.a);
-    o->kernels->layer_forward(&layer, &o->y, NULL, &o->out);
+    o->kernels->layer_forward(&layer, &layer.boundary, &o->y, NULL, &o->out);
     if (flushed)
         cenn_fpmode_restore(mode);
 }
@@ -167,8 +167,6 @@ CASE(activate_backward, 3, must(cenn_activate_backward(o->layer.activation, &o->
      .flops_per_cell = 1)
 CASE(layer_forward, 3, must(cenn_layer_forward(&o->layer, &o->y, &o->u, &o->out)),
      .flops_per_tap = 4, .batched = run_batched_layer_forward)
-CASE(layer_forward_padded, 3, o->kernels->layer_forward_padded(&o->layer, &o->y, &o->u, &o->out),
-     .flops_per_tap = 4, .padded = true)
 CASE(layer_backward, 5, must(backward(o, &o->gradients)), .flops_per_tap = 6,
      .batched = run_batched_layer_backward)
 CASE(mean, 1, must(cenn_mean(&o->y, &(double){0})), .flops_per_cell = 1)
@@ -205,9 +203,8 @@ CASE(mark_changes, 2, mark_changes(o), .flops_per_cell = 1, .packed = true)
 CASE(top_speed, 2, find_top_speed(o), .flops_per_cell = 2, .packed = true)
 
 CASE(freeze, 3, step_with_mask(o), .flops_per_cell = 4, .packed = true)
-CASE(layer_backward_padded, 5,
-     o->kernels->layer_backward(&o->layer, &o->grad, &o->y_next, &o->y, &o->u, &o->gradients),
-     .flops_per_tap = 6, .padded = true)
+CASE(layer_forward_padded, 3, run_layer_forward(o, 1), .flops_per_tap = 4, .padded = true)
+CASE(layer_backward_padded, 5, run_layer_backward(o, 1), .flops_per_tap = 6, .padded = true)
 CASE(backward_recursion, 5, must(backward(o, &(cenn_gradients){.y = o->out})), .flops_per_tap = 2)
 CASE(template_gradients, 5,
      must(backward(o, &(cenn_gradients){.a = o->gradients.a, .b = o->gradients.b})),
@@ -219,7 +216,8 @@ CASE(denormals_flushed, 2, forward_decayed(o, true), .flops_per_tap = 2)
 /* A table entry without a case does not compile. */
 #define X(result, name, parameters) &case_##name,
 static const Case *const cases[] = {
-    CENN_KERNELS(X) & case_layer_backward_padded,
+    CENN_KERNELS(X) & case_layer_forward_padded,
+    &case_layer_backward_padded,
     &case_freeze,
     &case_backward_recursion,
     &case_template_gradients,

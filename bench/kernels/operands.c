@@ -76,9 +76,9 @@ const char *stencil_fault(const Problem *problem, bool has_template)
 bool operands_create(Operands *o, const Problem *problem, bool shared)
 {
     const size_t k = problem->k, cols = problem->cols, batch = problem->batch ? problem->batch : 1;
-    const cenn_plane shape = {
-        NULL, problem->type, batch * problem->rows, cols,
-        (ptrdiff_t)(problem->padded ? padded_stride(cols, k) : cols + problem->gap)};
+    const cenn_plane shape = {NULL, problem->type, batch * problem->rows, cols,
+                              problem->padded ? round_up((ptrdiff_t)cols + 1, 16)
+                                              : (ptrdiff_t)(cols + problem->gap)};
     Grids own = shared ? (Grids){0} : allocate_grids(shape),
           *grids = shared ? kept_grids(shape) : &own;
     *o = (Operands){problem->variant->kernels[problem->type], problem->grids, batch,

@@ -22,7 +22,7 @@ typedef struct {
     size_t k, rows, cols, batch;
     int threads;
     int grids;   /* how many of those in Operands are used, from the first on */
-    bool padded; /* as the trainer lays out its planes, rather than row after row */
+    bool padded; /* rows start on a multiple of 16 cells, with a gap after each */
     size_t gap;  /* cells between one row and the next */
     bool has_boundary;
     cenn_boundary boundary;

@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "kernels/table.h"
+
 #define LIKELY(condition) __builtin_expect(condition, 1)
 
 enum {
@@ -134,16 +136,27 @@ static inline void check_output(Checks *checks, const cenn_plane *plane)
     add_output(checks, plane, check_writable(checks, plane));
 }
 
-static inline Span check_template(Checks *checks, const cenn_plane *plane, size_t k)
+/* It must have the shape of `like`, which may be the template itself. */
+static inline Span check_template(Checks *checks, const cenn_plane *plane, const cenn_plane *like)
 {
-    if (!check_present(checks, plane) ||
-        !expect(checks,
-                k % 2 == 1 && k <= CENN_MAX_K && plane->rows == k && plane->cols == k &&
-                    (plane->stride == (ptrdiff_t)k || k == 1),
+    _Static_assert((CENN_MAX_K & (CENN_MAX_K + 1)) == 0, "both sides are checked at once");
+    if (!check_present(checks, plane))
+        return NO_SPAN;
+    const size_t rows = plane->rows, cols = plane->cols;
+    if (!expect(checks,
+                (rows & cols & 1) && (rows | cols) <= CENN_MAX_K && rows == like->rows &&
+                    cols == like->cols && (plane->stride == (ptrdiff_t)cols || rows == 1),
                 CENN_ERROR_TEMPLATE))
         return NO_SPAN;
     const uintptr_t first = (uintptr_t)plane->data;
-    return check_apart(checks, plane, (Span){first, first + k * k * cell_bytes(checks->type)});
+    return check_apart(checks, plane,
+                       (Span){first, first + rows * cols * cell_bytes(checks->type)});
+}
+
+/* For the solvers, whose templates are K×K. */
+static inline Span check_square(Checks *checks, const cenn_plane *plane, size_t k)
+{
+    return check_template(checks, plane, &(cenn_plane){.rows = k, .cols = k});
 }
 
 static inline void check_boundary(Checks *checks, cenn_boundary boundary)
@@ -166,15 +179,15 @@ static inline void check_layer(Checks *checks, const cenn_layer *layer, const ce
 {
     if (!expect(checks, layer && (layer->a.data || layer->b.data), CENN_ERROR_ARGUMENT))
         return;
-    const size_t k = layer->a.data ? layer->a.rows : layer->b.rows;
+    const cenn_plane *like = layer_template(layer);
     check_boundary(checks, layer->boundary);
     check_activation(checks, layer->activation);
     if (layer->a.data) {
-        check_template(checks, &layer->a, k);
+        check_template(checks, &layer->a, like);
         check_input(checks, y);
     }
     if (layer->b.data) {
-        check_template(checks, &layer->b, k);
+        check_template(checks, &layer->b, like);
         check_input(checks, u);
     }
 }
@@ -186,7 +199,7 @@ static inline void check_term_gradients(Checks *checks, const cenn_plane *weight
     expect(checks, weights->data || !(of_input->data || of_weights->data), CENN_ERROR_ARGUMENT);
     add_output(checks, of_input, of_input->data ? check_writable(checks, of_input) : NO_SPAN);
     add_output(checks, of_weights,
-               of_weights->data ? check_template(checks, of_weights, weights->rows) : NO_SPAN);
+               of_weights->data ? check_template(checks, of_weights, weights) : NO_SPAN);
 }
 
 #endif

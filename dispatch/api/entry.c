@@ -13,7 +13,7 @@ static inline void check_stencil(Checks *checks, const cenn_plane *weights, cenn
     start_checks(checks, out, false);
     check_output(checks, out);
     check_input(checks, input);
-    check_template(checks, weights, weights ? weights->rows : 0);
+    check_template(checks, weights, weights);
     check_boundary(checks, boundary);
 }
 
@@ -23,7 +23,7 @@ ENTRY cenn_status cenn_drive(const cenn_plane *b, double bias, cenn_boundary bou
     Checks checks;
     check_stencil(&checks, b, boundary, u, drive);
     if (!checks.status)
-        cenn_kernels(drive->type)->correlate(b, bias, boundary, u, drive);
+        cenn_kernels(drive->type)->correlate(b, bias, &(Boundaries){boundary, boundary}, u, drive);
     return checks.status;
 }
 
@@ -40,7 +40,7 @@ ENTRY cenn_status cenn_derivative(const cenn_plane *a, cenn_boundary boundary, c
     check_stencil(&checks, a, boundary, x, dxdt);
     check_input(&checks, drive);
     if (!checks.status)
-        cenn_kernels(dxdt->type)->evolve(a, boundary, x, drive, dxdt);
+        cenn_kernels(dxdt->type)->evolve(a, &(Boundaries){boundary, boundary}, x, drive, dxdt);
     return checks.status;
 }
 
@@ -80,7 +80,7 @@ ENTRY cenn_status cenn_layer_forward(const cenn_layer *layer, const cenn_plane *
     check_output(&checks, y_next);
     check_layer(&checks, layer, y, u);
     if (!checks.status)
-        cenn_kernels(y_next->type)->layer_forward(layer, y, u, y_next);
+        cenn_kernels(y_next->type)->layer_forward(layer, &layer->boundary, y, u, y_next);
     return checks.status;
 }
 
@@ -98,7 +98,8 @@ ENTRY cenn_status cenn_layer_backward(const cenn_layer *layer, const cenn_plane 
     check_input(&checks, grad);
     check_input(&checks, y_next);
     if (!checks.status)
-        cenn_kernels(grad->type)->layer_backward(layer, grad, y_next, y, u, gradients);
+        cenn_kernels(grad->type)
+            ->layer_backward(layer, &layer->boundary, grad, y_next, y, u, gradients);
     return checks.status;
 }
 

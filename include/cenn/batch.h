@@ -73,6 +73,30 @@ CENN_API cenn_status cenn_batch_layer_backward(cenn_pool *pool, const cenn_layer
                                                cenn_batch_gradients *gradients);
 
 /*
+ * The same calls with a pair of boundaries, as for a cylinder. `sides` lies to the west and the
+ * east, corners included. Above and below lies `ends`, or the layer's own boundary. For one plane,
+ * pass cenn_batch_of(plane, 1) and no pool.
+ */
+CENN_API cenn_status cenn_batch_drive_sides(cenn_pool *pool, const cenn_plane *b, double bias,
+                                            cenn_boundary ends, cenn_boundary sides,
+                                            const cenn_batch *u, const cenn_batch *drive);
+
+CENN_API cenn_status cenn_batch_derivative_sides(cenn_pool *pool, const cenn_plane *a,
+                                                 cenn_boundary ends, cenn_boundary sides,
+                                                 const cenn_batch *x, const cenn_batch *drive,
+                                                 const cenn_batch *dxdt);
+
+CENN_API cenn_status cenn_batch_layer_forward_sides(cenn_pool *pool, const cenn_layer *layer,
+                                                    cenn_boundary sides, const cenn_batch *y,
+                                                    const cenn_batch *u, const cenn_batch *y_next);
+
+CENN_API cenn_status cenn_batch_layer_backward_sides(cenn_pool *pool, const cenn_layer *layer,
+                                                     cenn_boundary sides, const cenn_batch *grad,
+                                                     const cenn_batch *y_next, const cenn_batch *y,
+                                                     const cenn_batch *u,
+                                                     cenn_batch_gradients *gradients);
+
+/*
  * cenn_simulate for each image, which ends in its own time; `outcomes` has an entry for each, or is
  * NULL. The maps are shared. The pool takes the place of `threads`, `frame` must be NULL, and
  * `progress` counts the images that are done. The first error stops the other runs.

@@ -8,8 +8,6 @@ typedef BY_TYPE(__m256, __m256d) vec;
 enum {
     LANES = 32 / sizeof(real),
     REGISTERS = 16,
-    WIDE_ROWS = 4,
-    WIDE_VECS = 2,
     SLIDE_ROWS = 2
 };
 
@@ -141,6 +139,8 @@ INLINE Shift shift_of_words(const int32_t *words)
     return _mm256_loadu_si256((const __m256i *)words);
 }
 
+#define shift_at shift_of_words
+
 INLINE vec vec_shift_into(vec old, vec v, Shift shift)
 {
     return FROM_WORDS(_mm256_blendv_ps(_mm256_permutevar8x32_ps(TO_WORDS(v), shift), TO_WORDS(old),
@@ -150,6 +150,21 @@ INLINE vec vec_shift_into(vec old, vec v, Shift shift)
 INLINE vec vec_shift(vec v, Shift shift, real fill)
 {
     return vec_shift_into(vec_splat(fill), v, shift);
+}
+
+/* The sign marks the words that b gives, and the low bits turn them round to the end. */
+INLINE Shift splice_at(int lanes)
+{
+    const __m256i words = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),
+                  count = _mm256_set1_epi32(lanes * WORDS);
+    return _mm256_or_si256(_mm256_add_epi32(words, count),
+                           _mm256_slli_epi32(_mm256_cmpgt_epi32(count, words), 31));
+}
+
+INLINE vec vec_splice(vec a, vec b, Shift splice)
+{
+    return FROM_WORDS(_mm256_permutevar8x32_ps(
+        _mm256_blendv_ps(TO_WORDS(a), TO_WORDS(b), _mm256_castsi256_ps(splice)), splice));
 }
 
 INLINE void vec_exchange(vec *a, vec *b, int lanes)

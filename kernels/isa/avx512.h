@@ -9,8 +9,6 @@ typedef BY_TYPE(__mmask16, __mmask8) LaneMask;
 enum {
     LANES = 64 / sizeof(real),
     REGISTERS = 32,
-    WIDE_ROWS = 4,
-    WIDE_VECS = 2,
     SLIDE_ROWS = 4
 };
 
@@ -117,6 +115,11 @@ INLINE Shift shift_by(int lanes, int valid)
                       valid * WORDS);
 }
 
+INLINE Shift shift_at(const int32_t *words)
+{
+    return _mm512_loadu_si512(words);
+}
+
 INLINE Shift shift_of_words(const int32_t *words)
 {
     return shift_from(_mm512_loadu_si512(words), 16);
@@ -130,6 +133,16 @@ INLINE vec vec_shift_into(vec old, vec v, Shift shift)
 INLINE vec vec_shift(vec v, Shift shift, real fill)
 {
     return vec_shift_into(vec_splat(fill), v, shift);
+}
+
+INLINE Shift splice_at(int lanes)
+{
+    return _mm512_add_epi32(word_numbers(), _mm512_set1_epi32(lanes * WORDS));
+}
+
+INLINE vec vec_splice(vec a, vec b, Shift splice)
+{
+    return vec_shift_into(b, a, splice);
 }
 
 /* The words of the lanes t in which t & lanes is not 0. */

@@ -8,8 +8,6 @@ typedef BY_TYPE(float32x4_t, float64x2_t) vec;
 enum {
     LANES = 16 / sizeof(real),
     REGISTERS = 32,
-    WIDE_ROWS = 4,
-    WIDE_VECS = 4,
     SLIDE_ROWS = 4
 };
 
@@ -45,6 +43,9 @@ INLINE vec vec_accumulate_splat(vec sum, vec splat, vec b)
             : "w"(splat[0]), "w"(b));
     return sum;
 }
+
+#define vec_accumulate_any vec_accumulate
+#define loaded_once(v) (v)
 
 INLINE vec vec_load_first(const real *source, ptrdiff_t count)
 {
@@ -148,6 +149,8 @@ INLINE Shift shift_of_words(const int32_t *words)
     return vreinterpretq_u8_s32(vmlaq_n_s32(vdupq_n_s32(0x03020100), vld1q_s32(words), 0x04040404));
 }
 
+#define shift_at shift_of_words
+
 INLINE vec vec_shift_into(vec old, vec v, Shift shift)
 {
     return FROM_BYTES(vqtbx1q_u8(TO_BYTES(old), TO_BYTES(v), shift));
@@ -158,6 +161,16 @@ INLINE vec vec_shift(vec v, Shift shift, real fill)
     if (__builtin_constant_p(fill) && fill == 0) /* tbl needs no copy of the fill */
         return FROM_BYTES(vqtbl1q_u8(TO_BYTES(v), shift));
     return vec_shift_into(vec_splat(fill), v, shift);
+}
+
+INLINE Shift splice_at(int lanes)
+{
+    return shift_by(lanes, LANES);
+}
+
+INLINE vec vec_splice(vec a, vec b, Shift splice)
+{
+    return FROM_BYTES(vqtbl2q_u8((uint8x16x2_t){{TO_BYTES(a), TO_BYTES(b)}}, splice));
 }
 
 INLINE void vec_exchange(vec *a, vec *b, int lanes)

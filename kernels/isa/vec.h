@@ -3,12 +3,13 @@
  * ISA_HEADER, which defines:
  *
  * vec, LANES, REGISTERS          a register of `real`s, and how many there are
- * WIDE_ROWS, WIDE_VECS           the shape of a wide block: see sweep.h
  * SLIDE_ROWS                     the rows of a block in packed/slide.h
  * vec_splat, vec_load, vec_store any alignment
  * vec_add, _sub, _mul, _div, _abs, _sqrt, and vec_fma(a, b, c) = a·b + c
  * vec_accumulate(sum, a, b)      the same, leaving the result in the register of `sum`
  * vec_accumulate_splat(sum, a, b) the same, for an `a` whose lanes are all equal
+ * vec_accumulate_any(sum, a, b)  the same, for a `b` that may have to wait in memory
+ * loaded_once(v)                 v, in a register: a compiler may otherwise load it for each use
  * vec_load_first(p, n)           0 < n < LANES cells, then zeros; touches no other memory
  * vec_store_first(p, n, v)       likewise
  * vec_max_bits(a, b)             the larger of two magnitudes, where a NaN is largest of all
@@ -20,13 +21,14 @@
  * vec_unequal_bits(a, b)         bit t is set unless lane t compares equal
  * vec_shift(v, shift_by(n, valid), fill)
  *                                lane t is v[t + n] where 0 ≤ t + n < valid, else the fill
- * vec_shift_into(old, v, shift_of_words(w))
- *                                32-bit word t is v's word w[t], or old's own where w[t] is −1
- * vec_exchange(&a, &b, n)        swaps a[t + n] with b[t] wherever t & n is 0
- * vec_accumulate_within(sum, a, b, lanes_kept(n))
- *                                vec_accumulate_splat in the lanes t where 0 ≤ t + n < LANES
- * vec_fold(a, b, n)              lane t is a[t] + a[t + n] where t & n is 0, else b[t − n] + b[t]
- * SLEEF(name)                    SLEEF's function for a vec
+ * vec_shift(v, shift_at(w), fill)
+ *                                32-bit word t is v's word w[t], or the fill's where w[t] is −2 or
+ * −1 for an even or an odd t vec_shift_into(old, v, shift_of_words(w)) 32-bit word t is v's word
+ * w[t], or old's own where w[t] is −1 vec_splice(a, b, splice_at(n)) lane t is a[t + n], or past
+ * the end of a, b[t + n − LANES] vec_exchange(&a, &b, n)        swaps a[t + n] with b[t] wherever t
+ * & n is 0 vec_accumulate_within(sum, a, b, lanes_kept(n)) vec_accumulate_splat in the lanes t
+ * where 0 ≤ t + n < LANES vec_fold(a, b, n)              lane t is a[t] + a[t + n] where t & n is
+ * 0, else b[t − n] + b[t] SLEEF(name)                    SLEEF's function for a vec
  */
 #ifndef CENN_KERNELS_ISA_VEC_H
 #define CENN_KERNELS_ISA_VEC_H
@@ -92,6 +94,31 @@ INLINE void vec_store_some(real *target, ptrdiff_t count, vec v)
         vec_store(target, v);
     else
         vec_store_first(target, count, v);
+}
+
+/* The address need not exist. */
+INLINE void prefetch_bytes(uintptr_t address, size_t count)
+{
+    UNROLL
+    for (size_t byte = 0; byte < count; byte += 64)
+        __builtin_prefetch((const void *)(address + byte), 0, 2);
+}
+
+INLINE uintptr_t address_of(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)
+{
+    return (uintptr_t)plane->data + (uintptr_t)(i * plane->stride + j) * sizeof(real);
+}
+
+INLINE vec lane_numbers(void)
+{
+    static const real numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vec_load(numbers);
+}
+
+/* The other lanes become 0. */
+INLINE vec vec_keep_first(vec v, ptrdiff_t count)
+{
+    return vec_if_less(lane_numbers(), vec_splat((real)count), v, vec_splat(0));
 }
 
 /* Of magnitudes. Infinity if any is not finite. */

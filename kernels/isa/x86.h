@@ -17,6 +17,24 @@ INLINE vec vec_accumulate(vec sum, vec a, vec b)
 
 #define vec_accumulate_splat vec_accumulate
 
+INLINE vec vec_accumulate_any(vec sum, vec a, vec b)
+{
+#if defined(__FMA__) && !defined(__clang__) /* which would always choose memory */
+    __asm__(FMA_231 " %2, %1, %0" : "+v"(sum) : "v"(a), "vm"(b));
+    return sum;
+#else
+    return vec_accumulate(sum, a, b);
+#endif
+}
+
+INLINE vec loaded_once(vec v)
+{
+#ifdef __FMA__
+    __asm__("" : "+v"(v));
+#endif
+    return v;
+}
+
 /* Given a NaN, these return their second operand. */
 INLINE vec vec_clamp_to(vec x, vec limit)
 {

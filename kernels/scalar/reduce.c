@@ -33,13 +33,3 @@ double KERNEL(largest)(const cenn_plane *plane)
     }
     return largest;
 }
-
-void KERNEL(shifted_dots)(const real *a, const real *b, ptrdiff_t count, ptrdiff_t k, real *totals)
-{
-    for (ptrdiff_t s = 0; s < k; s++) {
-        real lanes[SUM_LANES] = {0};
-        for (ptrdiff_t c = 0; c < count; c++)
-            lanes[c % SUM_LANES] = multiply_add(a[c], b[c + s], lanes[c % SUM_LANES]);
-        totals[s] = fold_lanes(lanes);
-    }
-}

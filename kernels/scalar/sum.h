@@ -2,17 +2,22 @@
 #ifndef CENN_KERNELS_SCALAR_SUM_H
 #define CENN_KERNELS_SCALAR_SUM_H
 
+#include <string.h>
+
 #include "kernels/cells.h"
 
 /* Returns `sum` plus cell (i, j)'s term. */
 typedef real AddTerm(real sum, const void *context, ptrdiff_t i, ptrdiff_t j);
 
+/* Leaves the lanes at 0. */
 static inline real fold_lanes(real lanes[SUM_LANES])
 {
     for (int half = SUM_LANES / 2; half > 0; half /= 2)
         for (int t = 0; t < half; t++)
             lanes[t] += lanes[t + half];
-    return lanes[0];
+    const real total = lanes[0];
+    memset(lanes, 0, SUM_LANES * sizeof *lanes);
+    return total;
 }
 
 static inline real sum_tile(const cenn_plane *grid, ptrdiff_t top, ptrdiff_t left, AddTerm *add,

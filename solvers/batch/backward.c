@@ -15,10 +15,10 @@ enum {
 typedef struct {
     const Kernels *kernels;
     const cenn_layer *layer;
+    cenn_boundary sides;
     const cenn_batch_gradients *wanted;
     cenn_batch grad, y_next, y, u;
     cenn_plane rows; /* the total, and then one for each image of the round */
-    ptrdiff_t k;
     Range round;
     size_t shares, halves; /* with two halves, A's term and B's are tasks of their own */
 } Job;
@@ -26,9 +26,10 @@ typedef struct {
 /* Part 0 of a row is A's gradient, 1 is B's, and 2 starts with the bias's. */
 static cenn_plane part_of(const Job *job, ptrdiff_t row, ptrdiff_t part)
 {
-    const ptrdiff_t k = job->k;
-    return (cenn_plane){bytes_at(&job->rows, row, part * k * k), job->rows.type, (size_t)k,
-                        (size_t)k, k};
+    cenn_plane taps = *layer_template(job->layer);
+    taps.data = bytes_at(&job->rows, row, part * area_of(box_of(&taps)));
+    taps.stride = (ptrdiff_t)taps.cols;
+    return taps;
 }
 
 static void run_share(void *context, size_t task, int worker)
@@ -48,7 +49,7 @@ static void run_share(void *context, size_t task, int worker)
                               does_b ? image_of(&wanted->u, n) : none,
                               does_a && wanted->a.data ? part_of(job, 1 + i, 0) : none,
                               does_b && wanted->b.data ? part_of(job, 1 + i, 1) : none, 0};
-        job->kernels->layer_backward(job->layer, &grad, &y_next, &y, &u, &own);
+        job->kernels->layer_backward(job->layer, &job->sides, &grad, &y_next, &y, &u, &own);
         if (does_a)
             set_value(&bias, 0, 0, own.bias);
     }
@@ -56,7 +57,8 @@ static void run_share(void *context, size_t task, int worker)
 
 static cenn_status run_job(cenn_pool *pool, Job *job, cenn_batch_gradients *out)
 {
-    const ptrdiff_t count = (ptrdiff_t)job->grad.count, width = 2 * job->k * job->k + 1;
+    const ptrdiff_t count = (ptrdiff_t)job->grad.count,
+                    width = 2 * area_of(box_of(layer_template(job->layer))) + 1;
     const cenn_type type = job->grad.first.type;
     const size_t rows = 1 + (size_t)min_index(count, ROUND_IMAGES);
     job->rows = (cenn_plane){calloc(rows * (size_t)width, cell_bytes(type)), type, rows,
@@ -94,19 +96,19 @@ static void check_term(BatchChecks *checks, const cenn_plane *weights, const cen
     if (of_input->first.data)
         cenn_check_batch(checks, of_input, AS_OUTPUT);
     if (of_weights->data)
-        check_template(&checks->planes, of_weights, weights->rows);
+        check_template(&checks->planes, of_weights, weights);
     cenn_check_plane(checks, of_weights, AS_OUTPUT);
 }
 
-cenn_status cenn_batch_layer_backward(cenn_pool *pool, const cenn_layer *layer,
-                                      const cenn_batch *grad, const cenn_batch *y_next,
-                                      const cenn_batch *y, const cenn_batch *u,
-                                      cenn_batch_gradients *gradients)
+cenn_status cenn_batch_layer_backward_sides(cenn_pool *pool, const cenn_layer *layer,
+                                            cenn_boundary sides, const cenn_batch *grad,
+                                            const cenn_batch *y_next, const cenn_batch *y,
+                                            const cenn_batch *u, cenn_batch_gradients *gradients)
 {
     if (!layer || !gradients || !grad || !y_next)
         return CENN_ERROR_ARGUMENT;
-    if (!pool && is_single(grad) && is_single(y_next) && is_single(y) && is_single(u) &&
-        is_single(&gradients->y) && is_single(&gradients->u)) {
+    if (!pool && is_same_boundary(layer->boundary, sides) && is_single(grad) && is_single(y_next) &&
+        is_single(y) && is_single(u) && is_single(&gradients->y) && is_single(&gradients->u)) {
         cenn_gradients own = {gradients->y.first, gradients->u.first, gradients->a, gradients->b,
                               gradients->bias};
         const cenn_status status =
@@ -119,19 +121,25 @@ cenn_status cenn_batch_layer_backward(cenn_pool *pool, const cenn_layer *layer,
     check_term(&checks, &layer->a, &gradients->y, &gradients->a);
     check_term(&checks, &layer->b, &gradients->u, &gradients->b);
     cenn_check_batch_layer(&checks, layer, y, u);
+    check_boundary(&checks.planes, sides);
     cenn_check_batch(&checks, grad, AS_INPUT);
     cenn_check_batch(&checks, y_next, AS_INPUT);
     if (checks.planes.status)
         return checks.planes.status;
-    Job job = {cenn_kernels(grad->first.type),
-               layer,
-               gradients,
-               *grad,
-               *y_next,
-               .k = (ptrdiff_t)(layer->a.data ? layer->a.rows : layer->b.rows)};
+    Job job = {cenn_kernels(grad->first.type), layer, sides, gradients, *grad, .y_next = *y_next};
     if (layer->a.data)
         job.y = *y;
     if (layer->b.data)
         job.u = *u;
     return run_job(pool, &job, gradients);
+}
+
+cenn_status cenn_batch_layer_backward(cenn_pool *pool, const cenn_layer *layer,
+                                      const cenn_batch *grad, const cenn_batch *y_next,
+                                      const cenn_batch *y, const cenn_batch *u,
+                                      cenn_batch_gradients *gradients)
+{
+    return layer ? cenn_batch_layer_backward_sides(pool, layer, layer->boundary, grad, y_next, y, u,
+                                                   gradients)
+                 : CENN_ERROR_ARGUMENT;
 }

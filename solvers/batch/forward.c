@@ -26,9 +26,10 @@ typedef enum {
 typedef struct {
     Operation operation;
     cenn_layer layer;
+    cenn_boundary sides;
     cenn_batch y, u, out;
     const Kernels *kernels;
-    ptrdiff_t k;
+    ptrdiff_t k; /* the rows of a template */
     size_t tasks, bands;
     Group group;
     char *scratch;
@@ -38,12 +39,13 @@ typedef struct {
 static void apply(const Job *job, const cenn_plane planes[PLANES])
 {
     const cenn_layer *layer = &job->layer;
+    const Boundaries boundaries = {layer->boundary, job->sides};
     if (job->operation == DRIVE)
-        job->kernels->correlate(&layer->a, layer->bias, layer->boundary, &planes[0], &planes[2]);
+        job->kernels->correlate(&layer->a, layer->bias, &boundaries, &planes[0], &planes[2]);
     else if (job->operation == DERIVATIVE)
-        job->kernels->evolve(&layer->a, layer->boundary, &planes[0], &planes[1], &planes[2]);
+        job->kernels->evolve(&layer->a, &boundaries, &planes[0], &planes[1], &planes[2]);
     else
-        job->kernels->layer_forward(layer, &planes[0], &planes[1], &planes[2]);
+        job->kernels->layer_forward(layer, &job->sides, &planes[0], &planes[1], &planes[2]);
 }
 
 static void find_image(const Job *job, size_t index, cenn_plane planes[PLANES])
@@ -138,8 +140,9 @@ static cenn_status run_job(cenn_pool *pool, Job *job)
 {
     const cenn_plane *grid = &job->out.first;
     const cenn_layer *layer = &job->layer;
-    const size_t count = job->out.count, k = layer->a.data ? layer->a.rows : layer->b.rows;
-    const double terms = !!layer->a.data + !!layer->b.data, taps = terms * (double)(k * k);
+    const size_t count = job->out.count, k = layer_template(layer)->rows,
+                 width = layer_template(layer)->cols;
+    const double terms = !!layer->a.data + !!layer->b.data, taps = terms * (double)(k * width);
     const size_t threads = cenn_pool_threads_for(pool, cells_of(&job->out) * taps);
     Batch batch = {run_images, NULL, job, 0};
     job->kernels = cenn_kernels(grid->type);
@@ -152,6 +155,7 @@ static cenn_status run_job(cenn_pool *pool, Job *job)
         job->tasks = count * job->bands;
         job->scratch_bytes = PLANES * (k / 2 * 3) * grid->cols * cell_bytes(grid->type);
     } else if (job->operation != DERIVATIVE && layer->activation.kind == CENN_ACTIVATION_PWL &&
+               k == width && is_same_boundary(layer->boundary, job->sides) &&
                cenn_prefers_lanes(grid, k, count, taps / (taps + PACKING_TAPS * (terms + 1)))) {
         batch.task = run_lanes;
         job->group = cenn_group_plan(grid, k, layer->boundary, true);
@@ -169,18 +173,27 @@ static cenn_status run_job(cenn_pool *pool, Job *job)
     return CENN_OK;
 }
 
+/* With no pool and one boundary, single images go straight to the function for one plane. */
+static bool is_plain_call(const cenn_pool *pool, cenn_boundary ends, cenn_boundary sides,
+                          const cenn_batch *out)
+{
+    return !pool && is_same_boundary(ends, sides) && is_single(out);
+}
+
 static cenn_status run_checked(cenn_pool *pool, Operation operation, const cenn_layer *layer,
-                               const cenn_batch *y, const cenn_batch *u, const cenn_batch *out)
+                               cenn_boundary sides, const cenn_batch *y, const cenn_batch *u,
+                               const cenn_batch *out)
 {
     BatchChecks checks;
     cenn_start_batch_checks(&checks, out);
     cenn_check_batch(&checks, out, AS_OUTPUT);
     cenn_check_batch_layer(&checks, layer, y, u);
+    check_boundary(&checks.planes, sides);
     if (operation == DERIVATIVE)
         cenn_check_batch(&checks, u, AS_INPUT);
     if (checks.planes.status)
         return checks.planes.status;
-    Job job = {operation, *layer, .out = *out};
+    Job job = {operation, *layer, sides, .out = *out};
     if (layer->a.data)
         job.y = *y;
     if (layer->b.data || operation == DERIVATIVE)
@@ -188,15 +201,44 @@ static cenn_status run_checked(cenn_pool *pool, Operation operation, const cenn_
     return run_job(pool, &job);
 }
 
+cenn_status cenn_batch_drive_sides(cenn_pool *pool, const cenn_plane *b, double bias,
+                                   cenn_boundary ends, cenn_boundary sides, const cenn_batch *u,
+                                   const cenn_batch *drive)
+{
+    if (is_plain_call(pool, ends, sides, drive) && is_single(u))
+        return cenn_drive(b, bias, ends, &u->first, &drive->first);
+    if (!b)
+        return CENN_ERROR_ARGUMENT;
+    return run_checked(pool, DRIVE, &(cenn_layer){*b, .bias = bias, .boundary = ends}, sides, u,
+                       NULL, drive);
+}
+
+cenn_status cenn_batch_derivative_sides(cenn_pool *pool, const cenn_plane *a, cenn_boundary ends,
+                                        cenn_boundary sides, const cenn_batch *x,
+                                        const cenn_batch *drive, const cenn_batch *dxdt)
+{
+    if (is_plain_call(pool, ends, sides, dxdt) && is_single(x) && is_single(drive))
+        return cenn_derivative(a, ends, &x->first, &drive->first, &dxdt->first);
+    if (!a)
+        return CENN_ERROR_ARGUMENT;
+    return run_checked(pool, DERIVATIVE, &(cenn_layer){*a, .boundary = ends}, sides, x, drive,
+                       dxdt);
+}
+
+cenn_status cenn_batch_layer_forward_sides(cenn_pool *pool, const cenn_layer *layer,
+                                           cenn_boundary sides, const cenn_batch *y,
+                                           const cenn_batch *u, const cenn_batch *y_next)
+{
+    if (layer && is_plain_call(pool, layer->boundary, sides, y_next) && is_single(y) &&
+        is_single(u))
+        return cenn_layer_forward(layer, &y->first, &u->first, &y_next->first);
+    return run_checked(pool, LAYER, layer, sides, y, u, y_next);
+}
+
 cenn_status cenn_batch_drive(cenn_pool *pool, const cenn_plane *b, double bias,
                              cenn_boundary boundary, const cenn_batch *u, const cenn_batch *drive)
 {
-    if (!pool && is_single(u) && is_single(drive))
-        return cenn_drive(b, bias, boundary, &u->first, &drive->first);
-    if (!b)
-        return CENN_ERROR_ARGUMENT;
-    return run_checked(pool, DRIVE, &(cenn_layer){*b, .bias = bias, .boundary = boundary}, u, NULL,
-                       drive);
+    return cenn_batch_drive_sides(pool, b, bias, boundary, boundary, u, drive);
 }
 
 cenn_status cenn_batch_correlate(cenn_pool *pool, const cenn_plane *weights, cenn_boundary boundary,
@@ -209,17 +251,12 @@ cenn_status cenn_batch_derivative(cenn_pool *pool, const cenn_plane *a, cenn_bou
                                   const cenn_batch *x, const cenn_batch *drive,
                                   const cenn_batch *dxdt)
 {
-    if (!pool && is_single(x) && is_single(drive) && is_single(dxdt))
-        return cenn_derivative(a, boundary, &x->first, &drive->first, &dxdt->first);
-    if (!a)
-        return CENN_ERROR_ARGUMENT;
-    return run_checked(pool, DERIVATIVE, &(cenn_layer){*a, .boundary = boundary}, x, drive, dxdt);
+    return cenn_batch_derivative_sides(pool, a, boundary, boundary, x, drive, dxdt);
 }
 
 cenn_status cenn_batch_layer_forward(cenn_pool *pool, const cenn_layer *layer, const cenn_batch *y,
                                      const cenn_batch *u, const cenn_batch *y_next)
 {
-    if (!pool && is_single(y) && is_single(u) && is_single(y_next))
-        return cenn_layer_forward(layer, &y->first, &u->first, &y_next->first);
-    return run_checked(pool, LAYER, layer, y, u, y_next);
+    return cenn_batch_layer_forward_sides(pool, layer, layer ? layer->boundary : (cenn_boundary){0},
+                                          y, u, y_next);
 }

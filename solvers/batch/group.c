@@ -32,12 +32,7 @@ Group cenn_group_plan(const cenn_plane *grid, size_t k, cenn_boundary boundary, 
         g.cells = ((rows + 2 * r) * g.shape.stride) | 1;
         return g;
     }
-    g.padded = is_zero_boundary(boundary) && cols >= PADDED_MIN_COLS / 2;
-    if (g.padded) {
-        g.shape.stride = (ptrdiff_t)padded_stride(grid->cols, k);
-        g.before = PADDED_MIN_COLS;
-    }
-    g.cells = round_up(g.before + rows * g.shape.stride, MAX_LANES);
+    g.cells = round_up(rows * cols, MAX_LANES);
     return g;
 }
 
@@ -56,7 +51,7 @@ static void fill_runs(const Group *group, void *first, ptrdiff_t count, ptrdiff_
 void cenn_group_fill_margins(const Group *group, void *plane, double value)
 {
     const Shape s = group->shape;
-    if (group->lanes == 1 && !group->padded)
+    if (group->lanes == 1)
         return;
     const ptrdiff_t end = s.rows * s.stride;
     fill_runs(group, cells_after(group, plane, -group->before), group->before, 1, 1, value);

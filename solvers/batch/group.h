@@ -14,7 +14,6 @@ typedef struct {
     ptrdiff_t lanes, k;
     cenn_boundary boundary;
     Shape shape;
-    bool padded;             /* for layer_forward_padded */
     ptrdiff_t before, cells; /* of a plane: up to its cell (0, 0), and in all */
 } Group;
 

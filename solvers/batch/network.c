@@ -40,12 +40,6 @@ static size_t plan_bytes(void)
     return (size_t)round_up(sizeof(Plan), MAX_CELL_BYTES);
 }
 
-/* Only then does the first layer's A matter. */
-static bool sees_boundary(cenn_boundary boundary)
-{
-    return boundary.kind == CENN_BOUNDARY_FIXED && boundary.value != 0;
-}
-
 static cenn_status adopt_network(cenn_network *n, const cenn_network *given)
 {
     *n = (cenn_network)CENN_NETWORK_INIT;
@@ -71,7 +65,7 @@ static cenn_status make_plan(Plan *p, const cenn_network *n, const cenn_batch *u
                 .layers = n->layers,
                 .slope = n->slope,
                 .count = u->count,
-                .weights = n->layers * (2 * taps + 1) - (sees_boundary(n->boundary) ? 0 : taps)};
+                .weights = n->layers * (2 * taps + 1) - (has_fixed_value(n->boundary) ? 0 : taps)};
     p->groups = groups_for(&p->group, u->count);
     p->shares = cenn_pool_threads_for(n->pool, cells_of(u) * (double)p->weights);
     p->shares = p->shares < p->groups ? p->shares : p->groups;
@@ -131,7 +125,7 @@ static Stack stack_on(const Job *job, void *planes)
     const cenn_network *n = &job->network;
     const Group *group = &job->plan.group;
     const ptrdiff_t number = (ptrdiff_t)cell_bytes(group->type), step = number * n->k * n->k;
-    const bool has_start = sees_boundary(n->boundary);
+    const bool has_start = has_fixed_value(n->boundary);
     return (Stack){group,
                    n->layers,
                    n->slope,
@@ -203,7 +197,7 @@ static void sum_gradients(const Job *job, const cenn_network_gradients *out)
     const size_t sizes[] = {k * k * number, k * k * number, number};
     char *const targets[] = {out->a, out->b, out->bias};
     const char *total = rows.first.data;
-    const bool has_start = sees_boundary(job->network.boundary);
+    const bool has_start = has_fixed_value(job->network.boundary);
     if (out->a && !has_start)
         memset(out->a, 0, sizes[0]);
     for (size_t piece = !has_start; piece < 3 * (size_t)job->plan.layers; piece++) {
@@ -269,7 +263,7 @@ cenn_status cenn_network_forward(const cenn_network *network, const cenn_batch *
     job.plan.home = workspace;
     *plan_in(workspace) = job.plan;
     job.memory = (char *)plan_in(workspace) + plan_bytes();
-    if (sees_boundary(group->boundary)) {
+    if (has_fixed_value(group->boundary)) {
         memset(job.memory, 0, group_plane_bytes(group));
         cenn_group_fill_margins(group, plane_at(&job, 0), group->boundary.value);
     }
@@ -290,7 +284,7 @@ static bool resume(Job *job, void *workspace, size_t bytes)
     job->memory = (char *)p + plan_bytes();
     return n->keep && p->layers == n->layers && p->group.k == n->k && p->slope == n->slope &&
            p->group.boundary.kind == n->boundary.kind &&
-           sees_boundary(p->group.boundary) == sees_boundary(n->boundary);
+           has_fixed_value(p->group.boundary) == has_fixed_value(n->boundary);
 }
 
 cenn_status cenn_network_backward(const cenn_network *network, const cenn_batch *grad,

@@ -44,8 +44,7 @@ const void *cenn_stack_forward(const Stack *stack)
         const cenn_layer plain = as_plain(g, &layer);
         const cenn_plane y = numbers_of(g, layer.y), u = numbers_of(g, layer.u),
                          y_next = numbers_of(g, output);
-        (g->padded ? g->kernels->layer_forward_padded : g->kernels->layer_forward)(&plain, &y, &u,
-                                                                                   &y_next);
+        g->kernels->layer_forward(&plain, &plain.boundary, &y, &u, &y_next);
     }
     return stack_output(stack, stack->layers - 1);
 }
@@ -68,7 +67,7 @@ static void backward_plain(const Group *g, const PackedLayer *layer, const void 
     cenn_gradients gradients = {numbers_of(g, to.y),
                                 adds ? numbers_of(g, planes_after(g, to.u, 1)) : of_u,
                                 square_at(g, to.a), square_at(g, to.b), 0};
-    g->kernels->layer_backward(&plain, &of_output, &y_next, &y, &u, &gradients);
+    g->kernels->layer_backward(&plain, &plain.boundary, &of_output, &y_next, &y, &u, &gradients);
     set_value(&of_bias, 0, 0, gradients.bias);
     if (adds)
         add_plane(g->kernels, &gradients.u, &of_u);

@@ -39,9 +39,9 @@ static cenn_status check_arguments(const cenn_simulation *s, const cenn_plane *u
     if (s->sides)
         check_boundary(&checks, *s->sides);
     if (s->a.data)
-        check_template(&checks, &s->a, s->a.rows);
+        check_square(&checks, &s->a, s->a.rows);
     if (s->b.data) {
-        check_template(&checks, &s->b, s->b.rows);
+        check_square(&checks, &s->b, s->b.rows);
         check_input(&checks, u);
     }
     if (s->bias_map.data)

@@ -173,7 +173,7 @@ static cenn_status adopt(cenn_simulation *s, const cenn_simulation *given, const
     if (s->a.data) {
         Checks checks;
         start_checks(&checks, &s->a, false);
-        check_template(&checks, &s->a, s->a.rows);
+        check_square(&checks, &s->a, s->a.rows);
         if (checks.status)
             return checks.status;
         if (!is_finite_plane(&s->a))

@@ -323,7 +323,7 @@ static cenn_status check(const cenn_simulation *s, const cenn_plane *grad, const
     if (out->bias_map.data)
         check_output(&checks, &out->bias_map);
     if (out->a.data)
-        check_template(&checks, &out->a, s->a.rows);
+        check_square(&checks, &out->a, s->a.rows);
     const cenn_boundary sides = s->sides ? *s->sides : s->boundary;
     check_boundary(&checks, s->boundary);
     check_boundary(&checks, sides);
@@ -334,8 +334,7 @@ static cenn_status check(const cenn_simulation *s, const cenn_plane *grad, const
     for (size_t n = 0; n < sizeof present && !checks.status; n++) {
         if (!present[n])
             continue;
-        n < 2 ? check_template(&checks, inputs[n], inputs[n]->rows)
-              : check_input(&checks, inputs[n]);
+        n < 2 ? check_square(&checks, inputs[n], inputs[n]->rows) : check_input(&checks, inputs[n]);
         expect(&checks, checks.status || is_finite_plane(inputs[n]), CENN_ERROR_NOT_FINITE);
     }
     return checks.status;

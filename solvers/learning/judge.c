@@ -36,7 +36,8 @@ cenn_plane cenn_candidate_drive(Search *search, const Candidate *c, const cenn_p
     float taps[MAX_PARAMETERS];
     const cenn_simulation s = simulation_of(c, taps);
     const cenn_plane drive = room_for(search, input);
-    cenn_kernels(CENN_F32)->correlate(&s.b, s.bias, s.boundary, input, &drive);
+    cenn_kernels(CENN_F32)->correlate(&s.b, s.bias, &(Boundaries){s.boundary, s.boundary}, input,
+                                      &drive);
     return drive;
 }
 
@@ -116,7 +117,8 @@ static bool holds_target(Search *search, const Candidate *c, size_t pair)
     const cenn_simulation s = simulation_of(c, taps);
     const cenn_layer layer = {s.a, s.b, s.bias, .boundary = s.boundary};
     const cenn_plane *target = &search->targets[pair], next = room_for(search, target);
-    cenn_kernels(CENN_F32)->layer_forward(&layer, target, &search->inputs[pair], &next);
+    cenn_kernels(CENN_F32)->layer_forward(&layer, &layer.boundary, target, &search->inputs[pair],
+                                          &next);
     for (size_t i = 0; i < next.rows; i++)
         if (memcmp(row_of(&next, i).data, row_of(target, i).data, next.cols * sizeof(float)) != 0)
             return false;

@@ -17,10 +17,6 @@ typedef struct {
 } CopyList;
 
 typedef struct {
-    cenn_boundary ends, sides; /* above and below; west and east, with the corners */
-} Boundaries;
-
-typedef struct {
     const Strips *strips;
     Reach reach; /* at most the strips' margin */
     Boundaries boundaries;

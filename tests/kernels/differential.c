@@ -20,7 +20,8 @@
 
 static void run_correlate(const Kernels *k, Scenario *s)
 {
-    k->correlate(PLANE(A), s->layer.bias, s->layer.boundary, PLANE(Y), PLANE(OUT));
+    k->correlate(PLANE(A), s->layer.bias, &(Boundaries){s->layer.boundary, s->sides}, PLANE(Y),
+                 PLANE(OUT));
 }
 
 static void run_activate(const Kernels *k, Scenario *s)
@@ -36,20 +37,16 @@ static void run_activate_backward(const Kernels *k, Scenario *s)
 
 static void run_layer_forward(const Kernels *k, Scenario *s)
 {
-    k->layer_forward(&s->layer, s->layer.a.data ? PLANE(Y) : NULL,
+    k->layer_forward(&s->layer, &s->sides, s->layer.a.data ? PLANE(Y) : NULL,
                      s->layer.b.data ? PLANE(U) : NULL, PLANE(OUT));
-}
-
-static void run_layer_forward_padded(const Kernels *k, Scenario *s)
-{
-    k->layer_forward_padded(&s->layer, PLANE(Y), PLANE(U), PLANE(OUT));
 }
 
 static void run_layer_backward(const Kernels *k, Scenario *s)
 {
     cenn_gradients gradients = wanted_gradients(s);
-    k->layer_backward(&s->layer, PLANE(GRAD), PLANE(Y_NEXT), s->layer.a.data ? PLANE(Y) : NULL,
-                      s->layer.b.data ? PLANE(U) : NULL, &gradients);
+    k->layer_backward(&s->layer, &s->sides, PLANE(GRAD), PLANE(Y_NEXT),
+                      s->layer.a.data ? PLANE(Y) : NULL, s->layer.b.data ? PLANE(U) : NULL,
+                      &gradients);
     s->result = gradients.bias;
 }
 
@@ -70,7 +67,7 @@ static void run_largest(const Kernels *k, Scenario *s)
 
 static void run_evolve(const Kernels *k, Scenario *s)
 {
-    k->evolve(PLANE(A), s->layer.boundary, PLANE(Y), PLANE(U), PLANE(OUT));
+    k->evolve(PLANE(A), &(Boundaries){s->layer.boundary, s->sides}, PLANE(Y), PLANE(U), PLANE(OUT));
 }
 
 static void run_rescale(const Kernels *k, Scenario *s)
@@ -149,8 +146,8 @@ static void list_variants(void)
 static void compare(const char *name, const Scenario *got, const Scenario *wanted, double epsilon)
 {
     const double cells = (double)(got->planes[Y].rows * got->planes[Y].cols);
-    const double k = (double)got->planes[A].rows;
-    const double of_sums = epsilon * (cells + 64) * 4, of_cells = epsilon * (k * k + 8) * 8;
+    const double taps = (double)(got->planes[A].rows * got->planes[A].cols);
+    const double of_sums = epsilon * (cells + 64) * 4, of_cells = epsilon * (taps + 8) * 8;
     REQUIRE(fabs(got->result - wanted->result) <= of_sums, "%s, %s: %.17g, not %.17g", name,
             got->description, got->result, wanted->result);
     for (Role role = 0; role < PLANE_COUNT; role++) {
@@ -166,13 +163,14 @@ static void compare(const char *name, const Scenario *got, const Scenario *wante
 
 static void check_scenario(const Entry *entry, uint64_t seed)
 {
-    const bool padded = entry->run == run_layer_forward_padded;
+    const bool oblong = entry->run == run_correlate || entry->run == run_evolve ||
+                        entry->run == run_layer_forward || entry->run == run_layer_backward;
     Scenario reference, other;
-    scenario_create(&reference, padded, seed, 0);
+    scenario_create(&reference, oblong, seed, 0);
     const cenn_type type = reference.planes[Y].type;
     entry->run(variants[0]->kernels[type], &reference);
 
-    scenario_create(&other, padded, seed, 0);
+    scenario_create(&other, oblong, seed, 0);
     entry->oracle(&other);
     compare("against the oracle", &reference, &other, type == CENN_F32 ? FLT_EPSILON : DBL_EPSILON);
     scenario_destroy(&other);
@@ -180,7 +178,7 @@ static void check_scenario(const Entry *entry, uint64_t seed)
     for (size_t v = 0; v < variant_count; v++) {
         /* Contiguous or not by turns; against the page before, and then the page after. */
         for (unsigned layout = seed % 2 * 2, end = layout + 2; layout < end; layout++) {
-            scenario_create(&other, padded, seed, layout);
+            scenario_create(&other, oblong, seed, layout);
             entry->run(variants[v]->kernels[type], &other);
             compare(variants[v]->name, &other, &reference, 0);
             scenario_destroy(&other);

@@ -34,20 +34,22 @@ static double sigma_prime(cenn_activation activation, double y)
 }
 
 /* The image is clamped to ± `limit` first. */
-static double seen(cenn_boundary boundary, const cenn_plane *image, double limit, ptrdiff_t i,
+static double seen(const Scenario *s, const cenn_plane *image, double limit, ptrdiff_t i,
                    ptrdiff_t j)
 {
-    const bool inside = resolve(boundary, &i, image->rows) && resolve(boundary, &j, image->cols);
-    return inside ? fmax(-limit, fmin(get_cell(image, i, j), limit)) : boundary.value;
+    if (!resolve(s->sides, &j, image->cols))
+        return s->sides.value;
+    if (!resolve(s->layer.boundary, &i, image->rows))
+        return s->layer.boundary.value;
+    return fmax(-limit, fmin(get_cell(image, i, j), limit));
 }
 
-static double correlation(const cenn_plane *weights, cenn_boundary boundary,
-                          const cenn_plane *image, double limit, ptrdiff_t i, ptrdiff_t j)
+static double correlation(const cenn_plane *weights, const Scenario *s, const cenn_plane *image,
+                          double limit, ptrdiff_t i, ptrdiff_t j)
 {
     double sum = 0;
     EACH_CELL (weights, l, m)
-        sum += get_cell(weights, l, m) * seen(boundary, image, limit,
-                                              i + l - (ptrdiff_t)weights->rows / 2,
+        sum += get_cell(weights, l, m) * seen(s, image, limit, i + l - (ptrdiff_t)weights->rows / 2,
                                               j + m - (ptrdiff_t)weights->cols / 2);
     return sum;
 }
@@ -56,8 +58,7 @@ void oracle_correlate(Scenario *s)
 {
     EACH_CELL (&s->planes[OUT], i, j)
         set_cell(&s->planes[OUT], i, j,
-                 s->layer.bias +
-                     correlation(&s->planes[A], s->layer.boundary, &s->planes[Y], INFINITY, i, j));
+                 s->layer.bias + correlation(&s->planes[A], s, &s->planes[Y], INFINITY, i, j));
 }
 
 void oracle_evolve(Scenario *s)
@@ -65,7 +66,7 @@ void oracle_evolve(Scenario *s)
     EACH_CELL (&s->planes[OUT], i, j)
         set_cell(&s->planes[OUT], i, j,
                  -get_cell(&s->planes[Y], i, j) +
-                     correlation(&s->planes[A], s->layer.boundary, &s->planes[Y], 1, i, j) +
+                     correlation(&s->planes[A], s, &s->planes[Y], 1, i, j) +
                      get_cell(&s->planes[U], i, j));
 }
 
@@ -94,17 +95,11 @@ void oracle_layer_forward(Scenario *s)
 {
     const cenn_layer *layer = &s->layer;
     EACH_CELL (&s->planes[OUT], i, j) {
-        const double x = correlation(&layer->a, layer->boundary, &s->planes[Y], INFINITY, i, j) +
-                         correlation(&layer->b, layer->boundary, &s->planes[U], INFINITY, i, j) +
-                         layer->bias;
+        const double x = correlation(&layer->a, s, &s->planes[Y], INFINITY, i, j) +
+                         correlation(&layer->b, s, &s->planes[U], INFINITY, i, j) + layer->bias;
         const bool undecided = layer->activation.kind == CENN_ACTIVATION_SIGN && fabs(x) < 1e-4;
         set_cell(&s->planes[OUT], i, j, undecided ? NAN : sigma(layer->activation, x));
     }
-}
-
-void oracle_layer_forward_padded(Scenario *s)
-{
-    oracle_layer_forward(s);
 }
 
 static double delta_at(const Scenario *s, ptrdiff_t i, ptrdiff_t j)
@@ -118,17 +113,18 @@ static void backward_term(const Scenario *s, const cenn_plane *weights, const ce
                           const cenn_plane *of_weights, const cenn_plane *of_input)
 {
     const cenn_boundary boundary = s->layer.boundary;
-    const ptrdiff_t r = (ptrdiff_t)weights->rows / 2, cols = (ptrdiff_t)input->cols;
+    const ptrdiff_t cols = (ptrdiff_t)input->cols;
     double *sums = calloc(input->rows * input->cols, sizeof *sums);
     REQUIRE(sums, "out of memory");
     EACH_CELL (weights, l, m) {
         double sum = 0;
         EACH_CELL (input, i, j) {
-            ptrdiff_t p = i + l - r, q = j + m - r;
+            ptrdiff_t p = i + l - (ptrdiff_t)weights->rows / 2,
+                      q = j + m - (ptrdiff_t)weights->cols / 2;
             const bool inside =
-                resolve(boundary, &p, input->rows) && resolve(boundary, &q, input->cols);
+                resolve(boundary, &p, input->rows) && resolve(s->sides, &q, input->cols);
             const double delta = delta_at(s, i, j);
-            sum += delta * (inside ? get_cell(input, p, q) : boundary.value);
+            sum += delta * seen(s, input, INFINITY, p, q);
             if (inside)
                 sums[p * cols + q] += delta * get_cell(weights, l, m);
         }
@@ -237,10 +233,8 @@ void oracle_copy_ghosts(Scenario *s)
 {
     const ptrdiff_t r = (ptrdiff_t)s->planes[A].rows / 2;
     EACH_IN_BOX (s) {
-        set_cell(&s->planes[OUT], i, j,
-                 seen(s->layer.boundary, &s->planes[Y], INFINITY, i - r, j - r));
-        set_cell(&s->planes[SECOND_OUT], i, j,
-                 seen(s->layer.boundary, &s->planes[Y], INFINITY, i + r, j + r));
+        set_cell(&s->planes[OUT], i, j, seen(s, &s->planes[Y], INFINITY, i - r, j - r));
+        set_cell(&s->planes[SECOND_OUT], i, j, seen(s, &s->planes[Y], INFINITY, i + r, j + r));
     }
 }
 
@@ -254,10 +248,10 @@ void oracle_packed_layer(Scenario *s)
         double x = s->choices[2] ? layer->bias : 0;
         EACH_CELL (&layer->a, l, m)
             x += get_cell(&layer->a, l, m) *
-                 seen(layer->boundary, &y, INFINITY, i + turn * (l - r), j + turn * (m - r));
+                 seen(s, &y, INFINITY, i + turn * (l - r), j + turn * (m - r));
         EACH_CELL (&layer->b, l, m)
             x += get_cell(&layer->b, l, m) *
-                 seen(layer->boundary, &u, INFINITY, i + turn * (l - r), j + turn * (m - r));
+                 seen(s, &u, INFINITY, i + turn * (l - r), j + turn * (m - r));
         const double by_result[] = {x, x + get_cell(&out, i, j), sigma(pwl, x),
                                     x * sigma_prime(pwl, get_cell(&s->planes[Y_NEXT], i, j))};
         set_cell(&out, i, j, by_result[s->variety % 4]);
@@ -271,8 +265,7 @@ void oracle_packed_tap_sums(Scenario *s)
     EACH_CELL (&s->planes[GRAD_A], l, m) {
         double sum = 0;
         EACH_CELL (&delta, i, j)
-            sum += get_cell(&delta, i, j) *
-                   seen(s->layer.boundary, &y, INFINITY, i + l - r, j + m - r);
+            sum += get_cell(&delta, i, j) * seen(s, &y, INFINITY, i + l - r, j + m - r);
         set_cell(&s->planes[GRAD_A], l, m, sum);
     }
     EACH_CELL (&delta, i, j)
@@ -290,8 +283,8 @@ void oracle_packed_evolve(Scenario *s)
     const bool clamps = clamps_on_loading(s);
     EACH_IN_BOX (s) {
         const double x = get_cell(&s->planes[Y], i, j);
-        const double feedback = correlation(&a, s->layer.boundary, &s->planes[clamps ? Y : Y_NEXT],
-                                            clamps ? 1 : INFINITY, i, j);
+        const double feedback =
+            correlation(&a, s, &s->planes[clamps ? Y : Y_NEXT], clamps ? 1 : INFINITY, i, j);
         const double u = get_cell(&s->planes[U], i, j);
         const double drive =
             link_of(s) ? s->layer.bias + link_of(s) * sigma((cenn_activation){0}, u) : u;
@@ -308,8 +301,8 @@ void oracle_packed_terms(Scenario *s)
         const double x = get_cell(&s->planes[Y], i, j);
         double sum = get_cell(&s->planes[U], i, j);
         EACH_CELL (&a, l, m) {
-            double n = seen(s->layer.boundary, &s->planes[Y_NEXT], INFINITY,
-                            i + l - (ptrdiff_t)a.rows / 2, j + m - (ptrdiff_t)a.cols / 2);
+            double n = seen(s, &s->planes[Y_NEXT], INFINITY, i + l - (ptrdiff_t)a.rows / 2,
+                            j + m - (ptrdiff_t)a.cols / 2);
             n = s->choices[3] ? fmax(-1, fmin(n, 1)) : n;
             const double by_form[] = {n, n > x, fabs(n - x)};
             sum += get_cell(&a, l, m) * by_form[s->variety % 3];

@@ -18,15 +18,18 @@ static void choose_size(Random *random, size_t *rows, size_t *cols)
 {
     static const struct {
         size_t rows, more_rows, cols, more_cols;
-    } ranges[] = {{1, 4, 1, 4},     {1, 20, 1, 20},  {1, 20, 1, 20},  {16, 1, 16, 1},
-                  {16, 1, 16, 1},   {1, 52, 1, 70},  {14, 40, 1, 40}, {30, 8, 60, 12},
-                  {1, 36, 124, 12}, {16, 2, 8, 10},  {8, 30, 40, 40}, {50, 90, 1, 20},
-                  {254, 300, 1, 8}, {1, 3, 250, 260}};
+    } ranges[] = {{1, 4, 1, 4},     {1, 20, 1, 20},   {1, 20, 1, 20},   {16, 1, 16, 1},
+                  {16, 1, 16, 1},   {1, 52, 1, 70},   {14, 40, 1, 40},  {30, 8, 60, 12},
+                  {1, 36, 124, 12}, {16, 2, 8, 10},   {8, 30, 40, 40},  {50, 90, 1, 20},
+                  {254, 300, 1, 8}, {1, 3, 250, 560}, {4, 22, 120, 160}};
     const size_t range = random_below(random, COUNT(ranges));
     *rows = ranges[range].rows + random_below(random, ranges[range].more_rows);
     *cols = ranges[range].cols + random_below(random, ranges[range].more_cols);
-    if (*rows == 1 && *cols >= 250 && one_in(random, 2))
-        *cols += LONG_ROW_COLS - 250;
+}
+
+static size_t choose_side(Random *random)
+{
+    return (size_t)PICK(random, 1, 3, 3, 3, 3, 5, 5, 5, 5, 7, 7, 7, 9, 11, 13, 15);
 }
 
 static cenn_activation choose_activation(Random *random)
@@ -74,43 +77,40 @@ static void fill(const cenn_plane *plane, Random *random, double scale, bool spa
         }
 }
 
-static Guarded place(cenn_plane shape, Role role, bool padded, size_t k, unsigned layout,
-                     Random *random)
+static Guarded place(cenn_plane shape, Role role, unsigned layout, Random *random)
 {
     Placement placement = {.at_end = layout % 2};
     if (layout % 4 >= 2 && one_in(random, 2))
         placement.offset = random_below(random, 16);
     shape.stride = (ptrdiff_t)shape.cols;
-    if (role < A && padded) {
-        shape.stride = choose_stride(random, shape.rows, padded_stride(shape.cols, k), layout);
-        placement.before = k / 2;
-        placement.after = (shape.cols < PADDED_MIN_COLS ? PADDED_MIN_COLS - shape.cols : 0) + k / 2;
-    } else if (role < A) {
+    if (role < A)
         shape.stride = choose_stride(random, shape.rows, shape.cols, layout);
-    }
     return guarded_create(shape, placement);
 }
 
-void scenario_create(Scenario *scenario, bool padded, uint64_t seed, unsigned layout)
+void scenario_create(Scenario *scenario, bool oblong, uint64_t seed, unsigned layout)
 {
     Random random = {seed}, placing = random_stream(seed, layout, 0);
     const cenn_type type = one_in(&random, 2) ? CENN_F32 : CENN_F64;
-    const size_t k = (size_t)PICK(&random, 1, 3, 3, 3, 3, 5, 5, 5, 5, 7, 7, 7, 9, 11, 13, 15);
+    const size_t k = choose_side(&random),
+                 width = oblong && one_in(&random, 4) ? choose_side(&random) : k;
     size_t rows, cols;
     choose_size(&random, &rows, &cols);
     const bool sparse = one_in(&random, 3);
     for (Role role = 0; role < PLANE_COUNT; role++) {
-        const cenn_plane shape = {NULL, type, role < A ? rows : k, role < A ? cols : k, 0};
-        scenario->memory[role] = place(shape, role, padded, k, layout, &placing);
+        const cenn_plane shape = {NULL, type, role < A ? rows : k, role < A ? cols : width, 0};
+        scenario->memory[role] = place(shape, role, layout, &placing);
         scenario->planes[role] = scenario->memory[role].plane;
-        fill(&scenario->planes[role], &random, role < A ? 2 : 1 / (double)k, role >= A && sparse);
+        fill(&scenario->planes[role], &random, role < A ? 2 : 1 / sqrt((double)(k * width)),
+             role >= A && sparse);
     }
 
     cenn_layer *layer = &scenario->layer;
     *layer = (cenn_layer){.a = scenario->planes[A], .b = scenario->planes[B]};
     layer->bias = random_signed(&random);
     layer->activation = choose_activation(&random);
-    layer->boundary = padded ? (cenn_boundary){0} : choose_boundary(&random);
+    layer->boundary = choose_boundary(&random);
+    scenario->sides = oblong && one_in(&random, 4) ? choose_boundary(&random) : layer->boundary;
     if (one_in(&random, 4))
         *(one_in(&random, 2) ? &layer->a : &layer->b) = (cenn_plane){0};
     scenario->factor = random_signed(&random);
@@ -119,10 +119,11 @@ void scenario_create(Scenario *scenario, bool padded, uint64_t seed, unsigned la
     scenario->box = (Box){choose_range(&random, rows), choose_range(&random, cols)};
     scenario->variety = random_below(&random, 1 << 20);
     scenario->result = 0;
-    (void)snprintf(scenario->description, sizeof scenario->description,
-                   "CENN_TEST_SEED=%llu: f%d %zux%zu K=%zu boundary %d activation %d layout %u",
-                   (unsigned long long)seed, type == CENN_F32 ? 32 : 64, rows, cols, k,
-                   layer->boundary.kind, layer->activation.kind, layout);
+    (void)snprintf(
+        scenario->description, sizeof scenario->description,
+        "CENN_TEST_SEED=%llu: f%d %zux%zu K=%zux%zu boundaries %d %d activation %d layout %u",
+        (unsigned long long)seed, type == CENN_F32 ? 32 : 64, rows, cols, k, width,
+        layer->boundary.kind, scenario->sides.kind, layer->activation.kind, layout);
 }
 
 void scenario_destroy(Scenario *scenario)

@@ -7,7 +7,7 @@
 #include "solvers/views.h"
 #include "tests/support/guarded.h"
 
-/* Grids, then K×K planes. */
+/* Grids, then templates. */
 typedef enum {
     Y,
     U,
@@ -25,6 +25,7 @@ typedef enum {
 typedef struct {
     cenn_plane planes[PLANE_COUNT];
     cenn_layer layer; /* over A and B, or one of them */
+    cenn_boundary sides;
     double factor;
     Box box;         /* for a kernel that works on a part of the grid */
     size_t variety;  /* a random number, for one with more choices */
@@ -34,9 +35,11 @@ typedef struct {
     char description[160];
 } Scenario;
 
-/* The values depend on `seed` alone. Strides and alignment also depend on `layout`. The grids are
- * `padded` as layer_forward_padded needs. */
-void scenario_create(Scenario *scenario, bool padded, uint64_t seed, unsigned layout);
+/*
+ * The values depend on `seed` alone. Strides and alignment also depend on `layout`. If `oblong`,
+ * the templates need not be square, and the sides may have a boundary of their own.
+ */
+void scenario_create(Scenario *scenario, bool oblong, uint64_t seed, unsigned layout);
 
 /* Fails the test if anything was written outside the cells. */
 void scenario_destroy(Scenario *scenario);

@@ -35,10 +35,8 @@ void set_cell(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j, double value)
 static void fill_rows(const Guarded *guarded, int byte)
 {
     const cenn_plane *plane = &guarded->plane;
-    const Placement *placement = &guarded->placement;
     for (size_t i = 0; i < plane->rows; i++)
-        memset(address_of(plane, (ptrdiff_t)i, -(ptrdiff_t)placement->before), byte,
-               (placement->before + plane->cols + placement->after) * cell_bytes(plane->type));
+        memset(address_of(plane, (ptrdiff_t)i, 0), byte, plane->cols * cell_bytes(plane->type));
 }
 
 /* Mapping costs more than most kernels do, so mappings are kept for reuse, by their pages. */
@@ -67,14 +65,14 @@ Guarded guarded_create(cenn_plane shape, Placement placement)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE), cell = cell_bytes(shape.type);
     const size_t reach = (shape.rows - 1) * stride_length(&shape);
-    const size_t span = (placement.before + reach + shape.cols + placement.after) * cell;
+    const size_t span = (reach + shape.cols) * cell;
     const size_t inner = (span + placement.offset * cell + page - 1) / page * page;
     Guarded guarded = {shape, placement, NULL, inner + 2 * page};
     guarded.mapping = map_between_guards(guarded.bytes / page, page);
     char *first = guarded.mapping + page;
     memset(first, POISON, inner);
     first += placement.at_end ? inner - span - placement.offset * cell : placement.offset * cell;
-    guarded.plane.data = first + (placement.before + (shape.stride < 0 ? reach : 0)) * cell;
+    guarded.plane.data = first + (shape.stride < 0 ? reach : 0) * cell;
     fill_rows(&guarded, 0);
     return guarded;
 }

@@ -6,9 +6,8 @@
 #include <stdbool.h>
 
 typedef struct {
-    bool at_end;          /* against the page after it, rather than the one before */
-    size_t offset;        /* cells between the plane and that page */
-    size_t before, after; /* cells that belong to each row besides its own; they are set to 0 */
+    bool at_end;   /* against the page after it, rather than the one before */
+    size_t offset; /* cells between the plane and that page */
 } Placement;
 
 typedef struct {

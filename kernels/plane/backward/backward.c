@@ -1,217 +1,361 @@
 /*
- * The backward layer, a tile at a time. δ goes into a padded tile on the stack. Every gradient
- * then slides over that tile, so the caller's planes are read once and never around their edges.
+ * The backward layer, a tile at a time. δ is staged with its surroundings, and the template's taps
+ * then pass over it. Shifting δ, and not y and u, lets one load serve all three products.
+ *
+ * A zero-flux boundary shows an edge's cell to several taps. So to those taps, the edge's cell sees
+ * the sum of δ from the edge inwards, and not one cell of it: see scalar/backward.c.
  */
-#include "kernels/plane/backward/narrow.h"
-#include "kernels/plane/backward/tap_sums.h"
+#include "kernels/plane/backward/job.h"
+#include "kernels/plane/forward/stencil.h"
+#include "kernels/plane/template/shift.h"
 
 enum {
+    FEW_SUMS = LANES < 4 ? LANES : 4,
+    MAX_PANEL_ROWS = 4 * PANEL_ROWS + 2 * SHORT_REACH,
+    PANEL_CELLS = MAX_PANEL_ROWS * PANEL_STRIDE,
     CACHED_CELLS = (128 << 10) / sizeof(real) /* five planes of this size stay in most L2s */
 };
 
+/* δ for one tile. It starts at the first of the rows above the tile. */
 typedef struct {
-    DeltaBuffer delta;
-    TapSums taps;
-    Lookahead ahead;
-    int adjoints;
-    const cenn_plane *weights[2], *input_gradients[2]; /* of each adjoint */
-    const cenn_plane *weight_gradients[2];             /* of each of the taps' inputs */
-    real bias;
-} Job;
+    real *cells;
+    ptrdiff_t rows, stride;
+    const Shifter *shifter; /* NULL in a panel */
+} Delta;
 
-INLINE void run_adjoint(const Job *job, const Tile *tile, int term, Loop loop, ptrdiff_t i,
-                        ptrdiff_t j, Lookahead *ahead)
+/* For the first or the last row, under a zero-flux boundary. `way` leads into the grid. */
+static void add_rows_inwards(const Job *job, Delta delta, ptrdiff_t way)
 {
-    const Block block = block_at(tile, loop, i, j);
-    const Window delta = delta_window(tile, i, j);
-    const Template weights = {job->weights[term]->data, size_of(loop, job->taps.k), true};
-    vec cells[MAX_BLOCK_VECS];
-    fill_block(block, vec_splat(0), cells);
-    KEEP_ROLLED
-    for (ptrdiff_t m = 0; m < weights.k; m++) {
-        fetch_part(ahead);
-        add_column(loop, &delta, reach_inside(m - weights.k / 2), weights, m, cells);
+    const ptrdiff_t margin = delta.shifter ? 0 : MARGIN, reach = job->height / 2;
+    for (ptrdiff_t d = 1; d <= reach; d++) {
+        real *row = delta.cells + (reach + way * d) * delta.stride - margin;
+        for (ptrdiff_t j = 0; j < delta.stride; j += LANES) {
+            const vec sum = vec_add(vec_load(row + j - way * delta.stride), vec_load(row + j));
+            vec_store_some(row + j, delta.stride - j, sum);
+        }
     }
-    store_block(block, job->input_gradients[term], cells);
 }
 
-/* Past the last column is the halo. Inlined, this would tie registers up with its constants. */
-NOINLINE vec first_lanes_of(vec v, vec rest, ptrdiff_t count)
+/* The same along a panel's rows, for the taps that look `by` cells east. Saves what it replaces. */
+static void add_columns_inwards(const Job *job, Delta delta, ptrdiff_t by, real saved[], bool undo)
 {
-    return vec_shift_into(rest, v, shift_by(0, (int)count));
+    const Tiling *t = &job->tiling;
+    const ptrdiff_t way = by > 0 ? 1 : -1, edge = (by > 0 ? 0 : t->cols - 1) - t->tile.left;
+    if (by == 0 || edge < 0 || edge >= t->tile.cols)
+        return;
+    for (ptrdiff_t i = 0; i < delta.rows; i++) {
+        real *row = delta.cells + i * delta.stride + edge, sum = row[0];
+        for (ptrdiff_t j = way; j != by + way && !undo; j += way)
+            sum += row[j];
+        const real replaced = row[by];
+        row[by] = undo ? saved[i] : sum;
+        saved[i] = replaced;
+    }
 }
 
-/* The bias's additions wait for each other, so they go where FMAs can hide them. */
-INLINE void run_block(const Job *job, const Tile *tile, Loop loop, ptrdiff_t i, ptrdiff_t j,
-                      vec *bias, Lookahead *ahead)
+INLINE const real *delta_shifted(Delta delta, ptrdiff_t by)
 {
-    vec sum = *bias;
+    return delta.shifter ? shifted_rows(delta.shifter, by) : delta.cells + by;
+}
+
+/* To the next pass, while there are planes left for it. */
+INLINE void hand_on_fetching(Job *job, int planes)
+{
+    uintptr_t *next = job->pass.ahead ? job->pass.ahead + planes : NULL;
+    job->pass.ahead = next && next < job->ahead + FETCHED_PLANES ? next : NULL;
+}
+
+static _Alignas(vec) const real zeros[FLAT_TILE_CELLS + LANES];
+
+/* δ sees the template turned by 180°, so the passes go through it backwards. */
+static void run_passes(Job *job, Delta delta, int inputs, bool correlates)
+{
+    PassFunction *const *passes = KERNEL(passes)[inputs][correlates];
+    const ptrdiff_t height = job->height, width = job->width;
+    const bool folds = !delta.shifter && job->sides == CENN_BOUNDARY_ZERO_FLUX;
+    Pass *pass = &job->pass;
+    const Rows out = pass->out;
+    pass->start = (Rows){zeros, 0};
+    if (height == 3 && width == 3 && !folds && (inputs < 2 || fits_both_inputs(9))) {
+        for (ptrdiff_t m = 0; m < 3; m++)
+            pass->seen[m] = delta_shifted(delta, m - 1);
+        pass->tap = 8;
+        passes[SQUARE_PASS](pass);
+        hand_on_fetching(job, planes_fetched(3, 3, inputs));
+        return;
+    }
+    for (ptrdiff_t m = 0; m < width; m++) {
+        real saved[MAX_PANEL_ROWS];
+        const real *seen = delta_shifted(delta, m - width / 2);
+        if (folds)
+            add_columns_inwards(job, delta, m - width / 2, saved, false);
+        for (ptrdiff_t l = 0, depth; l < height; l += depth) {
+            depth = height - l == 7 ? deep_pass(inputs, correlates) : next_depth(height - l);
+            pass->seen[0] = seen + l * delta.stride;
+            pass->tap = (height - l) * width - 1 - m;
+            /* Until the last pass, the adjoint waits in aligned rows of whole vectors. */
+            pass->out = pass->tap == (depth - 1) * width
+                            ? out
+                            : (Rows){job->adjoint, round_up(pass->cols, LANES)};
+            passes[depth == 4 ? MAX_PASS_DEPTH : depth](pass);
+            pass->start = pass->out;
+            hand_on_fetching(job, planes_fetched(depth, 1, inputs));
+        }
+        if (folds)
+            add_columns_inwards(job, delta, m - width / 2, saved, true);
+    }
+}
+
+static void sum_taps(Job *job, Delta delta)
+{
+    Pass *pass = &job->pass;
+    const ptrdiff_t taps = job->height * job->width;
+    if (job->template_count == 1 || fits_both_inputs(taps == 9 ? 9 : job->height == 7 ? 7 : 5)) {
+        run_passes(job, delta, job->template_count, false);
+        return;
+    }
+    run_passes(job, delta, 1, false);
+    pass->inputs[0] = pass->inputs[1];
+    pass->sums[0] += taps;
+    run_passes(job, delta, 1, false);
+    pass->sums[0] -= taps;
+}
+
+/* With no sums to share its loads, an adjoint is faster as a forward correlation. */
+static void sweep_adjoint(const Job *job, Delta delta, Wanted adjoint)
+{
+    const ptrdiff_t count = job->height * job->width;
+    const real *weights = adjoint.factor->data;
+    real turned[MAX_TAPS];
+    for (ptrdiff_t t = 0; t < count; t++)
+        turned[t] = weights[count - 1 - t];
+    Stencil stencil = {
+        1,      job->height,       job->width, .out = adjoint.gradient, .box = job->tiling.tile,
+        MARGIN, {{.taps = turned}}};
+    read_from(&stencil, 0, delta.cells + job->height / 2 * delta.stride - MARGIN, delta.stride);
+    KERNEL(sweep)(&stencil);
+}
+
+INLINE Rows rows_at(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)
+{
+    return (Rows){(const real *)address_of(plane, i, j), plane->stride};
+}
+
+/* The first adjoint shares its passes with the templates' gradients. */
+INLINE void run_tile(Job *job, Delta delta, real rooms[3][FLAT_TILE_CELLS + LANES])
+{
+    const Tile tile = job->tiling.tile;
+    Pass *pass = &job->pass;
+    pass->rows = rooms ? 1 : tile.rows;
+    pass->cols = rooms ? tile.rows * tile.cols : tile.cols;
+    pass->stride = delta.stride;
+    pass->ahead = job->streamed ? job->ahead : NULL;
+    pass->fresh = job->tiling.number % TILES_PER_FOLD == 0;
+    for (int t = 0; t < job->template_count; t++) {
+        const cenn_plane *input = job->templates[t].factor;
+        pass->inputs[t] = rooms ? (Rows){flat_rows(input, tile.top, tile.rows, rooms[t]), 0}
+                                : rows_at(input, tile.top, tile.left);
+    }
+    const bool may_sweep = !rooms && job->sides != CENN_BOUNDARY_ZERO_FLUX;
+    const bool fuses = job->adjoint_count && (REGISTERS >= 32 || !may_sweep);
+    if (job->template_count && !fuses)
+        sum_taps(job, delta);
+    for (int a = 0; a < job->adjoint_count; a++) {
+        const Wanted adjoint = job->adjoints[a];
+        const int inputs = a == 0 && fuses ? job->template_count : 0;
+        pass->weights = adjoint.factor->data;
+        pass->out = rooms ? (Rows){flat_target(adjoint.gradient, tile.top, rooms[2]), 0}
+                          : rows_at(adjoint.gradient, tile.top, tile.left);
+        if (inputs || !may_sweep)
+            run_passes(job, delta, inputs, true);
+        else
+            sweep_adjoint(job, delta, adjoint);
+        if (rooms)
+            store_flat_rows(adjoint.gradient, tile.top, tile.rows, rooms[2]);
+    }
+}
+
+/* A flat tile, or each column of a panel, is summed apart and then joins the lanes. */
+INLINE void sum_delta(Job *job, Delta delta, bool flat)
+{
+    const Tile tile = job->tiling.tile;
+    const real *first = delta.cells + job->height / 2 * delta.stride;
+    Sum total = job->tiling.number % TILES_PER_FOLD ? job->sums[0] : (Sum){0};
+    const Sum run = flat ? sum_run(first, NULL, tile.rows * tile.cols) : (Sum){0};
     UNROLL
-    for (int row = 0; row < loop.rows; row++)
-        if (!loop.partial || i + row < tile->rows)
-            sum = vec_add(sum, vec_load(delta_at(tile, i + row, j)));
-    *bias = j + LANES <= tile->cols ? sum : first_lanes_of(sum, *bias, tile->cols - j);
-    for (int term = 0; term < opaque(job->adjoints); term++)
-        run_adjoint(job, tile, term, loop, i, j, ahead);
-}
-
-/* Returns the sum of δ. */
-INLINE real run_adjoints(const Job *job, const Tile *tile, int k, Lookahead *ahead)
-{
-    const Loop tall = {k, TALL_ROWS, 1, .edges = edges_of(tile)};
-    const Loop rest = {k, SHORT_ROWS, 1, ZERO_ROWS, .partial = true};
-    Sum bias = {0};
-    for (ptrdiff_t j = 0; j < tile->cols; j += LANES) {
-        ptrdiff_t i = 0;
-        for (; i + TALL_ROWS <= tile->rows; i += TALL_ROWS)
-            run_block(job, tile, tall, i, j, &bias.parts[part_of(j)], ahead);
-        for (; i < tile->rows; i += SHORT_ROWS)
-            run_block(job, tile, rest, i, j, &bias.parts[part_of(j)], ahead);
-    }
-    return total_of(bias);
-}
-
-INLINE void run_tile(Job *job, const Tile *tile, int k)
-{
-    Lookahead *ahead = tile->constant ? NULL : &job->ahead;
-    const ptrdiff_t size = size_of((Loop){.k = k}, job->taps.k);
-    sum_taps(&job->taps, tile, k, ahead);
-    for (int t = 0; t < opaque(job->taps.count); t++)
-        flush_sums(tile, job->taps.sums[t], size * size, job->weight_gradients[t]->data);
-    job->bias += run_adjoints(job, tile, k, ahead);
-}
-
-#define DEFINE_TILE(name, k)                       \
-    NOINLINE void name(Job *job, const Tile *tile) \
-    {                                              \
-        Tile copy = *tile;                         \
-        copy.constant = false;                     \
-        run_tile(job, &copy, k);                   \
-    }
-
-DEFINE_TILE(tile_k3, 3)
-DEFINE_TILE(tile_k5, 5)
-DEFINE_TILE(tile_k7, 7)
-DEFINE_TILE(tile_any_k, ANY_K)
-
-#define DEFINE_SMALL(name, k)                                                                    \
-    NOINLINE void name(Job *job, double slope, const cenn_plane *grad, const cenn_plane *y_next) \
-    {                                                                                            \
-        const Tile tile = small_tile(&job->delta);                                               \
-        fill_small_tile(&tile, slope, grad, y_next);                                             \
-        run_tile(job, &tile, k);                                                                 \
-    }
-
-DEFINE_SMALL(small_k3, 3)
-DEFINE_SMALL(small_k5, 5)
-DEFINE_SMALL(small_k7, 7)
-
-/* δ's margins reach into the tiles below and to the right, so its sources run further ahead. */
-INLINE void look_past(Job *job, const Tile *tile, const cenn_plane *grad, const cenn_plane *y_next)
-{
-    look_at_nothing(&job->ahead);
-    if (rows_of(grad) * cols_of(grad) <= CACHED_CELLS)
-        return;
-    const ptrdiff_t width = (ptrdiff_t)GROUP_TILES * TILE_COLS,
-                    next = (tile->left / width + 1) * width;
-    const bool last = next >= cols_of(grad);
-    const ptrdiff_t top = tile->top + (last ? TILE_ROWS : 0) +
-                          tile->left % width / TILE_COLS * GROUP_ROWS,
-                    left = last ? 0 : next;
-    look_at(&job->ahead, grad, top + job->taps.k / 2, last ? 0 : left + SUM_LANES);
-    look_at(&job->ahead, y_next, top + job->taps.k / 2, last ? 0 : left + SUM_LANES);
-    for (int t = 0; t < job->taps.count; t++)
-        look_at(&job->ahead, job->taps.inputs[t], top, left);
-    for (int t = 0; t < job->adjoints; t++)
-        look_at(&job->ahead, job->input_gradients[t], top, left);
-}
-
-NOINLINE void run_tiles(Job *job, const Signal *delta)
-{
-    const cenn_plane *grad = &delta->plane;
-    const ptrdiff_t k = job->taps.k;
-    for (ptrdiff_t top = 0; top < rows_of(grad); top += TILE_ROWS) {
-        for (ptrdiff_t left = 0; left < cols_of(grad); left += TILE_COLS) {
-            const Tile tile = tile_at(&job->delta, grad, top, left, k / 2);
-            look_past(job, &tile, grad, &delta->outputs);
-            fill_tile(&tile, delta);
-            (k == 3 ? tile_k3 : k == 5 ? tile_k5 : k == 7 ? tile_k7 : tile_any_k)(job, &tile);
-        }
-    }
-}
-
-NOINLINE void run_narrow(Job *job, Signal signal)
-{
-    const ptrdiff_t k = job->taps.k;
-    Chunk staged, results;
-    signal.kind = SIGNAL_DELTA;
-    for (Flat flat = start_flat(&signal.plane, k, signal.boundary); next_chunk(&flat);) {
-        const real *delta = stage_input(&flat, signal, &staged);
-        job->bias += sum_chunk(delta, NULL, flat.count);
-        if (job->taps.count)
-            add_flat_tap_sums(&flat, delta, job->taps.count, job->taps.inputs,
-                              job->weight_gradients);
-        for (int t = 0; t < opaque(job->adjoints); t++) {
-            const FlatTemplate turned = {cell(job->weights[t], k - 1, k - 1), -1, false};
-            real *target = chunk_target(&flat, job->input_gradients[t], &results);
-            for (FlatBlock block = before_first_block(&flat); next_flat_block(&flat, &block, 0);) {
-                add_flat_template(flat, turned, delta, &block);
-                store_flat_block(&flat, &block, target);
+    for (ptrdiff_t part = 0; part < SUM_VECS; part++) {
+        if (flat)
+            total.parts[part] = vec_add(total.parts[part], run.parts[part]);
+        for (ptrdiff_t j = part * LANES; !flat && j < tile.cols; j += SUM_LANES) {
+            vec column = vec_splat(0);
+            const real *row = first + j, *end = row + tile.rows * PANEL_STRIDE;
+            for (; end - row >= (ptrdiff_t)PANEL_ROWS * PANEL_STRIDE;
+                 row += (ptrdiff_t)PANEL_ROWS * PANEL_STRIDE) {
+                UNROLL
+                for (ptrdiff_t i = 0; i < PANEL_ROWS; i++)
+                    column = vec_add(column, vec_load(row + i * PANEL_STRIDE));
             }
-            scatter_chunk(&flat, &results, job->input_gradients[t]);
+            for (; row < end; row += PANEL_STRIDE)
+                column = vec_add(column, vec_load(row));
+            total.parts[part] = vec_add(total.parts[part], vec_keep_first(column, tile.cols - j));
         }
+    }
+    job->sums[0] = total;
+}
+
+/* Folding many sums at once keeps every lane of the additions busy. */
+NOINLINE void fold_sums(Job *job, bool first)
+{
+    for (ptrdiff_t s = 0, count; s < job->sum_count; s += count) {
+        count = job->sum_count - s > FEW_SUMS ? LANES : FEW_SUMS;
+        for (ptrdiff_t spare = job->sum_count; spare < s + count; spare++)
+            job->sums[spare] = (Sum){0};
+        const vec totals =
+            count == LANES ? totals_of(job->sums + s, LANES) : totals_of(job->sums + s, FEW_SUMS);
+        vec_store(job->totals + s, first ? totals : vec_add(vec_load(job->totals + s), totals));
     }
 }
 
-/* The three routes: 16×16 with constant geometry, a narrow grid laid flat, or tiles. */
-INLINE void run_job(Job *job, const cenn_layer *layer, const cenn_plane *grad,
-                    const cenn_plane *y_next)
+INLINE void finish_tile(Job *job, Delta delta, real rooms[3][FLAT_TILE_CELLS + LANES])
 {
-    const ptrdiff_t k = job->taps.k;
-    const cenn_activation activation = layer->activation;
-    if (is_small(grad) && 3 <= k && k <= MAX_TAPS && activation.kind == CENN_ACTIVATION_PWL &&
-        layer->boundary.kind != CENN_BOUNDARY_PERIODIC) {
-        (k == 3 ? small_k3 : k == 5 ? small_k5 : small_k7)(job, activation.slope, grad, y_next);
-        return;
+    const Tiling *t = &job->tiling;
+    sum_delta(job, delta, rooms != NULL);
+    if (t->lone_ends && t->tile.top == 0)
+        add_rows_inwards(job, delta, 1);
+    if (t->lone_ends && t->tile.top == t->rows - 1)
+        add_rows_inwards(job, delta, -1);
+    run_tile(job, delta, rooms);
+    if (ends_fold(t))
+        fold_sums(job, t->number < TILES_PER_FOLD);
+}
+
+/* The usual output gets a copy of the staging loops with no switch in them. */
+#define STAGE_DELTA(stage, job, ...)                         \
+    do {                                                     \
+        Signal signal = (job)->delta;                        \
+        signal.kind = SIGNAL_DELTA;                          \
+        if (signal.activation.kind == CENN_ACTIVATION_PWL) { \
+            signal.activation.kind = CENN_ACTIVATION_PWL;    \
+            stage(signal, __VA_ARGS__);                      \
+        } else {                                             \
+            stage(signal, __VA_ARGS__);                      \
+        }                                                    \
+    } while (0)
+
+NOINLINE void run_flat(Job *job)
+{
+    const Tile *tile = &job->tiling.tile;
+    const ptrdiff_t cols = job->tiling.cols, reach = job->height / 2;
+    FlatRows flat;
+    _Alignas(vec) real rooms[3][FLAT_TILE_CELLS + LANES];
+    Shifter shifter = {&flat, 0, cols, {job->sides, 0}, true};
+    number_columns(&flat, (job->tiling.most_rows + 2 * reach) * cols, cols);
+    while (next_tile(&job->tiling)) {
+        const Delta delta = {flat.cells, tile->rows + 2 * reach, cols, &shifter};
+        shifter.count = delta.rows * cols;
+        STAGE_DELTA(stage_flat, job, tile->top - reach, tile->top + tile->rows + reach, flat.cells);
+        finish_tile(job, delta, rooms);
     }
-    const Signal delta = {SIGNAL_DELTA, *grad, *y_next, activation,
-                          adjoint_boundary(layer->boundary)};
-    if (is_narrow(grad))
-        run_narrow(job, delta);
-    else
-        run_tiles(job, &delta);
+}
+
+/*
+ * The panels of a row of them share out the rows below, which are then fetched in the order of
+ * their addresses. δ's sources are read sooner than the other planes.
+ */
+static void look_ahead(Job *job)
+{
+    const Tile *tile = &job->tiling.tile;
+    const ptrdiff_t i = tile->top + tile->rows, j = tile->left * tile->rows;
+    uintptr_t *ahead = job->ahead;
+    *ahead++ = address_of(job->delta.plane, i + job->height / 2, j);
+    *ahead++ = address_of(job->delta.outputs, i + job->height / 2, j);
+    for (int t = 0; t < job->template_count; t++)
+        *ahead++ = address_of(job->templates[t].factor, i, j);
+    for (int a = 0; a < job->adjoint_count; a++)
+        *ahead++ = address_of(job->adjoints[a].gradient, i, j);
+    for (; ahead < job->ahead + 2 * (ptrdiff_t)FETCHED_PLANES; ahead++)
+        *ahead = ahead == job->ahead + FETCHED_PLANES - 1 ? 0 : job->ahead[0];
+}
+
+NOINLINE void run_panels(Job *job)
+{
+    const Tile *tile = &job->tiling.tile;
+    const ptrdiff_t reach = job->height / 2, stride = PANEL_STRIDE;
+    _Alignas(64) real buffer[PANEL_CELLS + LANES];
+    job->streamed =
+        job->tiling.rows * job->tiling.cols > CACHED_CELLS && is_compact(job->delta.plane);
+    while (next_tile(&job->tiling)) {
+        const Delta delta = {buffer + MARGIN, tile->rows + 2 * reach, stride, NULL};
+        if (job->streamed)
+            look_ahead(job);
+        STAGE_DELTA(stage_panel, job, *tile, reach, delta.cells + reach * stride);
+        finish_tile(job, delta, NULL);
+    }
 }
 
 INLINE void add_term(Job *job, const cenn_plane *weights, const cenn_plane *input,
                      const cenn_plane *weight_gradient, const cenn_plane *input_gradient)
 {
-    if (input_gradient->data) {
-        job->weights[job->adjoints] = weights;
-        job->input_gradients[job->adjoints++] = input_gradient;
-    }
-    if (weight_gradient->data) {
-        job->taps.inputs[job->taps.count] = input;
-        job->weight_gradients[job->taps.count++] = weight_gradient;
-    }
+    if (input_gradient->data)
+        job->adjoints[job->adjoint_count++] = (Wanted){input_gradient, weights};
+    if (weight_gradient->data)
+        job->templates[job->template_count++] = (Wanted){weight_gradient, input};
 }
 
-void KERNEL(layer_backward)(const cenn_layer *layer, const cenn_plane *grad,
-                            const cenn_plane *y_next, const cenn_plane *y, const cenn_plane *u,
-                            cenn_gradients *gradients)
+INLINE bool is_small_job(const Job *job, const cenn_layer *layer)
 {
-    if (is_long_row(grad)) {
-        KERNEL(backward_as_column)(layer, grad, y_next, y, u, gradients);
-        return;
-    }
-    Job job;
-    job.taps.k = template_size(layer);
-    job.adjoints = job.taps.count = 0;
-    job.bias = 0;
+    bool small = is_small(layer, job->delta.outputs) && is_gapless(job->delta.plane) &&
+                 layer->boundary.kind == CENN_BOUNDARY_FIXED && job->sides == CENN_BOUNDARY_FIXED;
+    for (int t = 0; small && t < 2; t++)
+        small = (t >= job->adjoint_count || is_gapless(job->adjoints[t].gradient)) &&
+                (t >= job->template_count || is_gapless(job->templates[t].factor));
+    return small;
+}
+
+INLINE void run_tiles(Job *job, cenn_boundary ends)
+{
+    job->tiling = before_first_tile(job->delta.plane, ends, job->height >> 1);
+    job->streamed = false;
+    job->pass.down = -job->width;
+    job->pass.across = -1;
+    job->pass.sums[0] = job->sums + 1;
+    job->pass.sums[1] = job->sums + 1 + job->height * job->width;
+    (job->tiling.flat ? run_flat : run_panels)(job);
+}
+
+void KERNEL(layer_backward)(const cenn_layer *layer, const cenn_boundary *sides,
+                            const cenn_plane *grad, const cenn_plane *y_next, const cenn_plane *y,
+                            const cenn_plane *u, cenn_gradients *gradients)
+{
+    Job job; /* too large to clear */
+    job.delta = (Signal){SIGNAL_DELTA,
+                         grad,
+                         y_next,
+                         layer->activation,
+                         {adjoint_boundary(layer->boundary), adjoint_boundary(*sides)}};
+    job.sides = sides->kind;
+    job.height = rows_of(layer_template(layer));
+    job.width = cols_of(layer_template(layer));
+    job.adjoint_count = job.template_count = 0;
     add_term(&job, &layer->a, y, &gradients->a, &gradients->y);
     add_term(&job, &layer->b, u, &gradients->b, &gradients->u);
+    const ptrdiff_t taps = job.height * job.width, whole = taps & -LANES; /* taps is odd */
+    job.sum_count = 1 + job.template_count * taps;
 
-    run_job(&job, layer, grad, y_next);
-    gradients->bias = job.bias;
-    if (has_edge_gradients(layer->boundary))
-        KERNEL(add_edge_gradients)(layer, grad, y_next, y, u, gradients);
+    if (is_small_job(&job, layer)) {
+        KERNEL(backward_small)(&job);
+        fold_sums(&job, true);
+    } else {
+        run_tiles(&job, layer->boundary);
+    }
+    gradients->bias = job.totals[0];
+    for (int t = 0; t < job.template_count; t++) {
+        const real *totals = job.totals + 1 + t * taps;
+        real *gradient = job.templates[t].gradient->data;
+        for (ptrdiff_t c = 0; c < whole; c += LANES)
+            vec_store(gradient + c, loaded_once(vec_load(totals + c)));
+        vec_store_first(gradient + whole, taps & (LANES - 1), vec_load(totals + whole));
+    }
+    if (has_fixed_value(layer->boundary) || has_fixed_value(*sides))
+        KERNEL(add_boundary_gradients)(layer, sides, grad, y_next, gradients);
 }

@@ -2,18 +2,21 @@
 #ifndef CENN_KERNELS_PLANE_CORE_BLOCK_H
 #define CENN_KERNELS_PLANE_CORE_BLOCK_H
 
-#include "kernels/plane/core/window.h"
+#include "kernels/isa/vec.h"
+
+enum {
+    MAX_BLOCK_VECS = 16
+};
 
 typedef struct {
-    Loop loop;
+    int rows, vecs; /* constants */
     ptrdiff_t i, j;
-    ptrdiff_t rows;  /* that exist */
     ptrdiff_t lanes; /* that exist, or more than LANES */
 } Block;
 
 INLINE int vecs_in(Block block)
 {
-    return block.loop.rows * block.loop.vecs;
+    return block.rows * block.vecs;
 }
 
 INLINE void fill_block(Block block, vec value, vec cells[])
@@ -36,36 +39,40 @@ INLINE vec unchanged(vec sum, vec other, vec parameter)
     return sum;
 }
 
-/* Steps down a plane's rows with one add each. */
+/* Goes down a plane. One addition serves three rows, as an address can hold a step once or twice.
+ */
 typedef struct {
-    uintptr_t address, step;
-} Cursor;
+    uintptr_t base;
+    ptrdiff_t step; /* in bytes */
+    bool constant;  /* the step is, so that no row needs an addition */
+} RowWalk;
 
-INLINE Cursor cursor_at(Block block, const cenn_plane *plane)
+/* Rows must come in order, from 0. */
+INLINE uintptr_t walk_to(RowWalk *walk, int row)
 {
-    return (Cursor){(uintptr_t)cell(plane, block.i, block.j),
-                    (uintptr_t)plane->stride * sizeof(real)};
+    if (row > 0 && row % 3 == 0) {
+        walk->base += (uintptr_t)(3 * walk->step);
+        if (!walk->constant)
+            HIDE_VALUE(walk->base);
+    }
+    return walk->base + (uintptr_t)(row % 3 * walk->step);
 }
 
-INLINE real *next_row(Cursor *cursor)
+INLINE RowWalk walk_from(Block block, const cenn_plane *plane)
 {
-    if (!__builtin_constant_p(cursor->step))
-        HIDE_VALUE(cursor->address);
-    real *row = (real *)cursor->address;
-    cursor->address += cursor->step;
-    return row;
+    return (RowWalk){(uintptr_t)cell(plane, block.i, block.j),
+                     plane->stride * (ptrdiff_t)sizeof(real), __builtin_constant_p(plane->stride)};
 }
 
 INLINE void load_lanes(Block block, const cenn_plane *plane, ptrdiff_t lanes, vec cells[])
 {
-    Cursor cursor = cursor_at(block, plane);
+    RowWalk walk = walk_from(block, plane);
     UNROLL
-    for (ptrdiff_t row = 0; row < block.loop.rows; row++) {
-        const real *source = next_row(&cursor);
+    for (int row = 0; row < block.rows; row++) {
+        const real *source = (real *)walk_to(&walk, row);
         UNROLL
-        for (ptrdiff_t v = 0; v < block.loop.vecs; v++)
-            cells[row * block.loop.vecs + v] =
-                row < block.rows ? vec_load_some(source + v * LANES, lanes) : vec_splat(0);
+        for (ptrdiff_t v = 0; v < block.vecs; v++)
+            cells[row * block.vecs + v] = vec_load_some(source + v * LANES, lanes);
     }
 }
 
@@ -73,34 +80,19 @@ INLINE void store_lanes(Block block, const cenn_plane *plane, ptrdiff_t lanes, c
                         Finish finish)
 {
     const vec parameter = vec_splat(finish.parameter);
-    Cursor cursor = cursor_at(block, plane),
-           beside = finish.other ? cursor_at(block, finish.other) : cursor;
+    RowWalk walk = walk_from(block, plane),
+            beside = finish.other ? walk_from(block, finish.other) : walk;
     UNROLL
-    for (ptrdiff_t row = 0; row < block.loop.rows; row++) {
-        real *target = next_row(&cursor);
-        const real *source = finish.other ? next_row(&beside) : NULL;
+    for (int row = 0; row < block.rows; row++) {
+        real *target = (real *)walk_to(&walk, row);
+        const real *source = finish.other ? (real *)walk_to(&beside, row) : NULL;
         UNROLL
-        for (ptrdiff_t v = 0; v < block.loop.vecs; v++) {
-            if (row >= block.rows)
-                continue;
+        for (ptrdiff_t v = 0; v < block.vecs; v++) {
             const vec other = finish.other ? vec_load_some(source + v * LANES, lanes) : parameter;
             vec_store_some(target + v * LANES, lanes,
-                           finish.apply(cells[row * block.loop.vecs + v], other, parameter));
+                           finish.apply(cells[row * block.vecs + v], other, parameter));
         }
     }
-}
-
-/* The address need not exist. */
-INLINE void prefetch_bytes(uintptr_t address, size_t count)
-{
-    UNROLL
-    for (size_t byte = 0; byte < count; byte += 64)
-        __builtin_prefetch((const void *)(address + byte), 0, 2);
-}
-
-INLINE uintptr_t address_of(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)
-{
-    return (uintptr_t)plane->data + (uintptr_t)(i * plane->stride + j) * sizeof(real);
 }
 
 /* Cells that do not exist become 0. */

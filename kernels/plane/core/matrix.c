@@ -10,18 +10,17 @@ enum {
 INLINE void multiply_block(Block block, const cenn_plane *a, const cenn_plane *b,
                            const cenn_plane *out)
 {
-    const Loop loop = block.loop;
     vec sums[MAX_BLOCK_VECS], inputs[MAX_BLOCK_VECS];
     fill_block(block, vec_splat(0), sums);
     for (ptrdiff_t t = 0; t < rows_of(b); t++) {
-        load_block((Block){{.rows = 1, .vecs = loop.vecs}, t, block.j, 1, block.lanes}, b, inputs);
+        load_block((Block){1, block.vecs, t, block.j, block.lanes}, b, inputs);
         UNROLL
-        for (int row = 0; row < loop.rows; row++) {
+        for (int row = 0; row < block.rows; row++) {
             const vec factor = vec_splat(*cell(a, block.i + row, t));
             UNROLL
-            for (int v = 0; v < loop.vecs; v++)
-                sums[row * loop.vecs + v] =
-                    vec_accumulate(sums[row * loop.vecs + v], factor, inputs[v]);
+            for (int v = 0; v < block.vecs; v++)
+                sums[row * block.vecs + v] =
+                    vec_accumulate(sums[row * block.vecs + v], factor, inputs[v]);
         }
     }
     store_block(block, out, sums);
@@ -33,10 +32,9 @@ INLINE void multiply_strip(const cenn_plane *a, const cenn_plane *b, const cenn_
 {
     ptrdiff_t i = 0;
     for (; i + PRODUCT_ROWS <= rows_of(out); i += PRODUCT_ROWS)
-        multiply_block((Block){{.rows = PRODUCT_ROWS, .vecs = vecs}, i, j, PRODUCT_ROWS, lanes}, a,
-                       b, out);
+        multiply_block((Block){PRODUCT_ROWS, vecs, i, j, lanes}, a, b, out);
     for (; i < rows_of(out); i++)
-        multiply_block((Block){{.rows = 1, .vecs = vecs}, i, j, 1, lanes}, a, b, out);
+        multiply_block((Block){1, vecs, i, j, lanes}, a, b, out);
 }
 
 void KERNEL(product)(const cenn_plane *a, const cenn_plane *b, const cenn_plane *out)
@@ -56,10 +54,10 @@ INLINE void add_rows_to_block(Block block, const cenn_plane *matrix, size_t coun
     vec sums[ROW_VECS], inputs[ROW_VECS];
     load_block(block, out, sums);
     for (size_t c = 0; c < count; c++) {
-        load_block((Block){block.loop, (ptrdiff_t)rows[c], block.j, 1, block.lanes}, matrix,
+        load_block((Block){1, block.vecs, (ptrdiff_t)rows[c], block.j, block.lanes}, matrix,
                    inputs);
         UNROLL
-        for (int v = 0; v < block.loop.vecs; v++)
+        for (int v = 0; v < block.vecs; v++)
             sums[v] = vec_fma(vec_splat((real)factors[c]), inputs[v], sums[v]);
     }
     store_block(block, out, sums);
@@ -72,11 +70,10 @@ void KERNEL(add_rows)(const cenn_plane *matrix, size_t count, const size_t *rows
     const ptrdiff_t cols = cols_of(out), width = (ptrdiff_t)ROW_VECS * LANES;
     ptrdiff_t j = 0;
     for (; j + width <= cols; j += width)
-        add_rows_to_block((Block){{.rows = 1, .vecs = ROW_VECS}, 0, j, 1, LANES}, &source, count,
-                          rows, factors, &target);
+        add_rows_to_block((Block){1, ROW_VECS, 0, j, LANES}, &source, count, rows, factors,
+                          &target);
     for (; j < cols; j += LANES)
-        add_rows_to_block((Block){{.rows = 1, .vecs = 1}, 0, j, 1, cols - j}, &source, count, rows,
-                          factors, &target);
+        add_rows_to_block((Block){1, 1, 0, j, cols - j}, &source, count, rows, factors, &target);
 }
 
 INLINE uint64_t sign_word(const real *cells, ptrdiff_t count, vec sign)

@@ -1,4 +1,3 @@
-#include "kernels/plane/core/halo.h"
 #include "kernels/plane/core/sum.h"
 
 INLINE vec add_column(vec sum, const cenn_plane *a, const cenn_plane *b, ptrdiff_t top,
@@ -30,8 +29,10 @@ INLINE const real *flat_cells(const cenn_plane *plane, ptrdiff_t first, ptrdiff_
 {
     if (plane->stride == cols_of(plane))
         return cell(plane, 0, first);
-    const Signal signal = plain_signal(plane, (cenn_boundary){0});
-    copy_flat_cells(&signal, first, count, room);
+    const ptrdiff_t cols = cols_of(plane);
+    for (ptrdiff_t c = 0, i = first / cols, j = first % cols; c < count; i++, j = 0)
+        for (; j < cols && c < count; j++)
+            room[c++] = *cell(plane, i, j);
     return room;
 }
 
@@ -41,8 +42,8 @@ NOINLINE real sum_narrow(const cenn_plane *a, const cenn_plane *b)
     for (ptrdiff_t first = 0, cells = rows_of(a) * cols_of(a); first < cells;
          first += CHUNK_CELLS) {
         const ptrdiff_t count = min_index(CHUNK_CELLS, cells - first);
-        total += sum_chunk(flat_cells(a, first, count, room[0]),
-                           b ? flat_cells(b, first, count, room[1]) : NULL, count);
+        total += total_of(sum_run(flat_cells(a, first, count, room[0]),
+                                  b ? flat_cells(b, first, count, room[1]) : NULL, count));
     }
     return total;
 }
@@ -81,25 +82,4 @@ double KERNEL(largest)(const cenn_plane *plane)
             largest = vec_max_bits(largest, vec_abs(vec_load_some(row + j, cols - j)));
     }
     return largest_lane(largest);
-}
-
-/* Three shifts at a time keep enough sums in flight; the last three step back. */
-void KERNEL(shifted_dots)(const real *a, const real *b, ptrdiff_t count, ptrdiff_t k, real *totals)
-{
-    for (ptrdiff_t shift = 0; shift < k; shift += 3) {
-        const ptrdiff_t first = min_index(shift, k - 3);
-        Sum sums[3] = {0};
-        for (ptrdiff_t c = 0; c < count; c += SUM_LANES) {
-            UNROLL
-            for (ptrdiff_t n = 0; n < (ptrdiff_t)3 * SUM_VECS; n++) {
-                const ptrdiff_t at = c + n / 3 * LANES;
-                vec *sum = &sums[n % 3].parts[n / 3];
-                if (c + SUM_LANES <= count)
-                    *sum = add_cells(*sum, a + at, b + at + first + n % 3, LANES);
-                else if (at < count)
-                    *sum = add_cells(*sum, a + at, b + at + first + n % 3, count - at);
-            }
-        }
-        store_totals(sums, 3, totals + first);
-    }
 }

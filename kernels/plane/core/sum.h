@@ -12,12 +12,6 @@ typedef struct {
     vec parts[SUM_VECS];
 } Sum;
 
-/* The part that the vector at this column of a tile adds to. */
-INLINE ptrdiff_t part_of(ptrdiff_t column)
-{
-    return (ptrdiff_t)((size_t)column / LANES % SUM_VECS);
-}
-
 /* Adds up to a vector of a's cells, or their products with b's if there is a b. */
 INLINE vec add_cells(vec sum, const real *a, const real *b, ptrdiff_t count)
 {
@@ -63,26 +57,22 @@ INLINE real total_of(Sum sum)
     return lanes[0];
 }
 
-INLINE void store_totals(const Sum sums[], int count, real totals[])
-{
-    UNROLL
-    for (int s = 0; s < count; s += LANES)
-        vec_store_some(totals + s, count - s, totals_of(sums + s, min_index(count - s, LANES)));
-}
-
-/* Of a narrow grid's chunk, or of its products with another. */
-INLINE real sum_chunk(const real *a, const real *b, ptrdiff_t count)
+/* The lanes of a run of cells, or of its products with another. */
+INLINE Sum sum_run(const real *a, const real *b, ptrdiff_t count)
 {
     Sum sum = {0};
-    for (ptrdiff_t c = 0; c < count; c += SUM_LANES) {
+    ptrdiff_t c = 0;
+    for (; c + SUM_LANES <= count; c += SUM_LANES) {
         UNROLL
         for (ptrdiff_t part = 0; part < SUM_VECS; part++)
-            if (c + part * LANES < count)
-                sum.parts[part] =
-                    add_cells(sum.parts[part], a + c + part * LANES,
-                              b ? b + c + part * LANES : NULL, count - c - part * LANES);
+            sum.parts[part] = add_cells(sum.parts[part], a + c + part * LANES,
+                                        b ? b + c + part * LANES : NULL, LANES);
     }
-    return total_of(sum);
+    UNROLL
+    for (ptrdiff_t part = 0; part < SUM_VECS; part++, c += LANES)
+        if (c < count)
+            sum.parts[part] = add_cells(sum.parts[part], a + c, b ? b + c : NULL, count - c);
+    return sum;
 }
 
 #endif

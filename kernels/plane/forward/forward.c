@@ -1,179 +1,202 @@
 /*
- * The correlation and the forward layer. A call takes one of three routes:
+ * The correlation, the forward layer and the derivative. A call takes the first route that fits:
  *
- *   small   a 16×16 layer, in loops whose geometry is constant
- *   flat    a grid with short rows; see core/flat.h
- *   sweep   any other; see sweep.h
+ *   small     a 16×16 layer, in loops whose geometry is constant
+ *   flat      rows that do not fill a vector; see flat.c
+ *   staged    a state that must be clamped, or a template too tall for the registers
+ *   in place  any other
  */
-#include "kernels/plane/core/flat.h"
-#include "kernels/plane/forward/sweep.h"
+#include "kernels/plane/forward/window.h"
 
 enum {
-    SMALL_PADDED_STRIDE = 32
+    SMALL_STATE_CELLS = (12 << 10) / sizeof(real),
+    STAGED_ROWS = 16,
+    STAGED_CELLS = (STAGED_ROWS + 2 * MAX_RADIUS) * PANEL_STRIDE,
+    STREAMED_CELLS = (4 << 20) / sizeof(real), /* planes this large may not be in any cache */
+    CACHED_CELLS = (256 << 10) / sizeof(real)  /* three planes of this size stay in most L2s */
 };
 
-NOINLINE void run_flat(const Job *job)
+/* A small state is clamped in one run, and its edges are left to the blocks. */
+NOINLINE void run_clamped(Stencil *stencil)
 {
-    const Stencil *stencil = &job->stencil;
-    const real bias = job->bias, slope = job->slope;
-    const bool fuse_pwl = job->fuse_pwl;
-    Chunk staged[MAX_TERMS], results;
-    for (Flat flat = start_flat(job->out, stencil->k, stencil->boundary); next_chunk(&flat);) {
-        const real *inputs[MAX_TERMS];
-        for (int t = 0; t < opaque(stencil->terms); t++)
-            inputs[t] =
-                stage_input(&flat, plain_signal(stencil->inputs[t], flat.boundary), &staged[t]);
-        real *target = chunk_target(&flat, job->out, &results);
-        for (FlatBlock block = before_first_block(&flat); next_flat_block(&flat, &block, bias);) {
-            for (int t = 0; t < opaque(stencil->terms); t++)
-                add_flat_template(flat, (FlatTemplate){stencil->taps[t], 1, false}, inputs[t],
-                                  &block);
-            UNROLL
-            for (int v = 0; v < FLAT_VECS; v++)
-                if (fuse_pwl)
-                    block.cells[v] = vec_output(block.cells[v], slope);
-            store_flat_block(&flat, &block, target);
+    const cenn_plane *x = stencil->inputs[0];
+    _Alignas(vec) real outputs[SMALL_STATE_CELLS + LANES];
+    stage_flat((Signal){SIGNAL_CLAMPED, x, .outputs = x}, 0, rows_of(x), outputs);
+    read_from(stencil, 0, outputs, cols_of(x));
+    KERNEL(sweep)(stencil);
+}
+
+/* A buffer's rows never crowd the cache's sets, whatever the stride of the caller's. */
+NOINLINE void run_staged(Stencil *stencil)
+{
+    const ptrdiff_t rows = rows_of(stencil->out), cols = cols_of(stencil->out),
+                    reach = stencil->height / 2, width = panel_cols(cols), stride = PANEL_STRIDE;
+    _Alignas(64) real buffers[MAX_TERMS][STAGED_CELLS + LANES];
+    real *const firsts[] = {buffers[0] + reach * stride + MARGIN,
+                            buffers[1] + reach * stride + MARGIN};
+    const ptrdiff_t most = reach > 1 ? STAGED_ROWS : STAGED_ROWS / 2;
+    stencil->margin = MARGIN;
+    /* A panel's rows are too short for the hardware to fetch ahead. */
+    stencil->streamed = rows * cols > CACHED_CELLS && is_compact(stencil->inputs[0]);
+    for (ptrdiff_t t = 0; t < stencil->terms; t++)
+        read_from(stencil, t, firsts[t] - MARGIN, stride);
+    for (Tile *box = &stencil->box; box->top < rows; box->top += box->rows) {
+        const ptrdiff_t left = rows - box->top;
+        box->rows = left <= most ? left : left < most + 4 ? left - 4 : most;
+        for (box->left = 0; box->left < cols; box->left += box->cols) {
+            box->cols = panel_at(box->left, width, cols);
+            if (stencil->drive)
+                stage_panel(signal_of(stencil, 0, SIGNAL_CLAMPED), *box, reach, firsts[0]);
+            for (ptrdiff_t t = 0; t < stencil->terms && !stencil->drive; t++)
+                stage_panel(signal_of(stencil, t, SIGNAL_PLAIN), *box, reach, firsts[t]);
+            KERNEL(sweep)(stencil);
         }
-        scatter_chunk(&flat, &results, job->out);
     }
 }
 
-/* Field by field, as clearing the job first is slow beside a small grid. */
-INLINE void start_job(Job *job, const cenn_plane *out, double bias, const cenn_activation *output)
+INLINE void run_stencil(Stencil *stencil)
 {
-    job->out = out;
-    job->bias = (real)bias;
-    job->slope = output ? (real)output->slope : 0;
-    job->fuse_pwl = output && output->kind == CENN_ACTIVATION_PWL;
-}
-
-/* Padded rows have room for whole vectors, and are better read in place. */
-INLINE void run_job(Job *job, bool padded)
-{
-    Stencil *stencil = &job->stencil;
-    if (padded) {
-        stencil->view.left = -(stencil->k / 2);
-        stencil->view.right = max_index(stencil->cols, PADDED_MIN_COLS) + stencil->k / 2;
-    }
-    if (!padded && is_better_flat(job->out, stencil->k, stencil->boundary))
-        run_flat(job);
+    const ptrdiff_t cols = stencil->box.cols, cells = stencil->box.rows * cols;
+    stencil->streamed = cells >= STREAMED_CELLS && is_compact(stencil->inputs[0]);
+    if (cols < MARGIN)
+        KERNEL(sweep_flat)(stencil);
+    else if (is_whole(stencil) && !stencil->drive)
+        KERNEL(sweep)(stencil);
+    else if (is_whole(stencil) && cells <= SMALL_STATE_CELLS)
+        run_clamped(stencil);
+    else if (is_whole(stencil) && cols <= FLAT_MAX_COLS)
+        KERNEL(sweep_flat)(stencil);
     else
-        sweep(job);
+        run_staged(stencil);
 }
 
-void KERNEL(correlate)(const cenn_plane *weights, double bias, cenn_boundary boundary,
+INLINE void set_term(Stencil *stencil, ptrdiff_t term, const cenn_plane *weights,
+                     const cenn_plane *input)
+{
+    stencil->terms = term + 1;
+    stencil->inputs[term] = input;
+    stencil->sources[term].taps = weights->data;
+    read_from(stencil, term, input->data, input->stride);
+}
+
+/* Field by field, as clearing the stencil first is slow beside a small grid. */
+INLINE void start_stencil(Stencil *stencil, const cenn_plane *weights, const cenn_plane *input,
+                          const cenn_boundary *ends, const cenn_boundary *sides,
+                          const cenn_plane *out)
+{
+    set_term(stencil, 0, weights, input);
+    stencil->height = rows_of(weights);
+    stencil->width = cols_of(weights);
+    stencil->drive = NULL;
+    stencil->out = out;
+    stencil->edges = (Edges){ends->kind, sides->kind, (real)ends->value, (real)sides->value,
+                             is_zero_boundary(*ends) && !has_fixed_value(*sides)};
+    stencil->result = RESULT_SUM;
+    stencil->sparse = false;
+    stencil->box = (Tile){0, 0, rows_of(out), cols_of(out)};
+    stencil->margin = 0;
+}
+
+void KERNEL(correlate)(const cenn_plane *weights, double bias, const Boundaries *boundaries,
                        const cenn_plane *image, const cenn_plane *out)
 {
-    Job job;
-    start_job(&job, out, bias, NULL);
-    start_stencil(&job.stencil, out, rows_of(weights), boundary);
-    add_term(&job.stencil, weights, image);
-    run_job(&job, false);
+    Stencil stencil;
+    start_stencil(&stencil, weights, image, &boundaries->ends, &boundaries->sides, out);
+    stencil.bias = (real)bias;
+    run_stencil(&stencil);
 }
 
-NOINLINE void forward(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
-                      const cenn_plane *y_next, bool padded)
+void KERNEL(evolve)(const cenn_plane *a, const Boundaries *boundaries, const cenn_plane *x,
+                    const cenn_plane *drive, const cenn_plane *out)
 {
-    Job job;
-    start_job(&job, y_next, layer->bias, &layer->activation);
-    start_stencil(&job.stencil, y_next, template_size(layer), layer->boundary);
-    if (layer->b.data)
-        add_term(&job.stencil, &layer->b, u);
-    if (layer->a.data || !layer->b.data)
-        add_term(&job.stencil, &layer->a, y);
-    run_job(&job, padded);
-    if (!job.fuse_pwl)
+    Stencil stencil;
+    start_stencil(&stencil, a, x, &boundaries->ends, &boundaries->sides, out);
+    stencil.bias = 0;
+    stencil.drive = drive;
+    stencil.result = RESULT_DERIVATIVE;
+    stencil.sparse = has_zero(a->data, rows_of(a) * cols_of(a), 1);
+    run_stencil(&stencil);
+}
+
+NOINLINE void forward(const cenn_layer *layer, const cenn_boundary *sides, const cenn_plane *y,
+                      const cenn_plane *u, const cenn_plane *y_next)
+{
+    const bool has_b = layer->b.data, is_pwl = layer->activation.kind == CENN_ACTIVATION_PWL;
+    Stencil stencil;
+    start_stencil(&stencil, has_b ? &layer->b : &layer->a, has_b ? u : y, &layer->boundary, sides,
+                  y_next);
+    if (has_b && layer->a.data)
+        set_term(&stencil, 1, &layer->a, y);
+    stencil.bias = (real)layer->bias;
+    stencil.slope = (real)layer->activation.slope;
+    stencil.result = is_pwl ? RESULT_OUTPUT : RESULT_SUM;
+    run_stencil(&stencil);
+    if (!is_pwl)
         KERNEL(activate)(layer->activation, y_next, y_next);
 }
 
-INLINE bool is_small_layer(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
-                           const cenn_plane *y_next, ptrdiff_t stride)
+INLINE bool is_small_job(const cenn_layer *layer, const cenn_boundary *sides, const cenn_plane *y,
+                         const cenn_plane *u, const cenn_plane *y_next)
 {
-    const ptrdiff_t k = template_size(layer);
-    return is_small(y_next) && 3 <= k && k <= MAX_TAPS && is_zero_boundary(layer->boundary) &&
-           layer->activation.kind == CENN_ACTIVATION_PWL && y_next->stride == stride &&
-           (!layer->a.data || y->stride == stride) && (!layer->b.data || u->stride == stride);
+    return is_small(layer, y_next) && is_zero_boundary(layer->boundary) &&
+           is_zero_boundary(*sides) && (!layer->a.data || is_gapless(y)) &&
+           (!layer->b.data || is_gapless(u));
 }
 
-INLINE ptrdiff_t small_stride(Loop loop)
+INLINE void add_small_term(ptrdiff_t j, int k, const real *taps, const real *input, vec sums[])
 {
-    return loop.edges == ANY_EDGE ? SMALL_SIDE : SMALL_PADDED_STRIDE;
-}
-
-INLINE void add_small_term(Block block, const cenn_plane *weights, const cenn_plane *input,
-                           vec cells[])
-{
-    const Window window = {.origin = (uintptr_t)((real *)input->data + block.j),
-                           .stride = small_stride(block.loop),
-                           .left = -block.j,
-                           .right = SMALL_SIDE - block.j,
-                           .missing = missing_rows(0, SMALL_SIDE),
-                           .seamless = true};
-    add_template(block.loop, &window, (Template){weights->data, block.loop.k, false}, cells);
-}
-
-/* A block is one vector wide and takes all 16 rows; j is its first column. */
-INLINE void forward_small_block(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
-                                const cenn_plane *y_next, Loop loop, ptrdiff_t j)
-{
-    const ptrdiff_t stride = small_stride(loop);
-    const Block block = {loop, 0, j, SMALL_SIDE, LANES};
-    vec cells[MAX_BLOCK_VECS];
-    fill_block(block, vec_splat((real)layer->bias), cells);
-    if (loop.unrolled) {
-        add_small_term(block, &layer->b, u, cells);
-        add_small_term(block, &layer->a, y, cells);
-    } else { /* one copy of the loop takes B and then A, or whichever there is */
-        const cenn_plane *weights = layer->b.data ? &layer->b : &layer->a;
-        for (const cenn_plane *input = layer->b.data ? u : y;; weights = &layer->a, input = y) {
-            add_small_term(block, weights, input, cells);
-            HIDE_VALUE(weights);
-            if (weights == &layer->a || !layer->a.data)
-                break;
-        }
+    static const Edges zeros = {.zero_ends = true};
+    const int reach = k / 2;
+    const Loop loop = {k, SMALL_SIDE, 1, true, true, k, .gapless = true};
+    const ptrdiff_t step = SMALL_SIDE * sizeof(real);
+    const Source source = {taps, (uintptr_t)input - (uintptr_t)(reach * step), step};
+    const Band band = {&zeros, SMALL_SIDE - LANES, rows_outside(reach, 0, SMALL_SIDE, SMALL_SIDE),
+                       NULL};
+    if (k < 7 && (int)LANES == SMALL_SIDE) {
+        UNROLL
+        for (int m = 0; m < k; m++)
+            add_column(loop, source, &band, taps + m, k, j + m - reach, sums);
+        return;
     }
-    store_outputs(block, &(cenn_plane){.data = y_next->data, .stride = stride}, cells,
-                  (real)layer->activation.slope);
+    KEEP_ROLLED
+    for (int m = 0; m < k; m++)
+        add_column(loop, source, &band, taps + m, k, j + m - reach, sums);
 }
 
-typedef void Forward(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
-                     const cenn_plane *y_next);
+INLINE void forward_small(int k, const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
+                          real *y_next)
+{
+    KEEP_ROLLED
+    for (ptrdiff_t j = 0; j < SMALL_SIDE; j += LANES) {
+        const Block block = {SMALL_SIDE, 1, 0, j, LANES};
+        vec sums[MAX_BLOCK_VECS];
+        fill_block(block, vec_splat((real)layer->bias), sums);
+        if (layer->b.data)
+            add_small_term(j, k, layer->b.data, u->data, sums);
+        if (layer->a.data)
+            add_small_term(j, k, layer->a.data, y->data, sums);
+        store_outputs(block, &(cenn_plane){.data = y_next, .stride = SMALL_SIDE}, sums,
+                      (real)layer->activation.slope);
+    }
+}
 
-#define DEFINE_SMALL(name, k, padded)                                                     \
+#define DEFINE_SMALL(name, k)                                                             \
     NOINLINE void name(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u, \
-                       const cenn_plane *y_next)                                          \
+                       real *y_next)                                                      \
     {                                                                                     \
-        const Loop loop = {k, TALL_ROWS, 1, (padded) ? ZERO_ROWS : ANY_EDGE,              \
-                           .unrolled = !(padded) && (k) < 7 && (int)LANES == SMALL_SIDE}; \
-        KEEP_ROLLED                                                                       \
-        for (ptrdiff_t j = 0; j < SMALL_SIDE; j += LANES)                                 \
-            forward_small_block(layer, y, u, y_next, loop, j);                            \
+        forward_small(k, layer, y, u, y_next);                                            \
     }
 
-DEFINE_SMALL(small_k3, 3, false)
-DEFINE_SMALL(small_k5, 5, false)
-DEFINE_SMALL(small_k7, 7, false)
-DEFINE_SMALL(small_padded_k3, 3, true)
-DEFINE_SMALL(small_padded_k5, 5, true)
-DEFINE_SMALL(small_padded_k7, 7, true)
+DEFINE_SMALL(small_k3, 3)
+DEFINE_SMALL(small_k5, 5)
+DEFINE_SMALL(small_k7, 7)
 
-void KERNEL(layer_forward)(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
-                           const cenn_plane *y_next)
+void KERNEL(layer_forward)(const cenn_layer *layer, const cenn_boundary *sides, const cenn_plane *y,
+                           const cenn_plane *u, const cenn_plane *y_next)
 {
-    static Forward *const small[] = {[3] = small_k3, [5] = small_k5, [7] = small_k7};
-    if (layer->a.data && layer->b.data && is_small_layer(layer, y, u, y_next, SMALL_SIDE))
-        small[template_size(layer)](layer, y, u, y_next);
+    const size_t k = layer_template(layer)->rows;
+    if (is_small_job(layer, sides, y, u, y_next))
+        (k == 3 ? small_k3 : k == 5 ? small_k5 : small_k7)(layer, y, u, y_next->data);
     else
-        forward(layer, y, u, y_next, false);
-}
-
-void KERNEL(layer_forward_padded)(const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,
-                                  const cenn_plane *y_next)
-{
-    static Forward *const small[] = {
-        [3] = small_padded_k3, [5] = small_padded_k5, [7] = small_padded_k7};
-    if (is_small_layer(layer, y, u, y_next, SMALL_PADDED_STRIDE))
-        small[template_size(layer)](layer, y, u, y_next);
-    else
-        forward(layer, y, u, y_next, true);
+        forward(layer, sides, y, u, y_next);
 }

@@ -1,68 +1,100 @@
-/* The templates and inputs of a sweep. */
+/* What the correlation, the forward layer and the derivative have in common. */
 #ifndef CENN_KERNELS_PLANE_FORWARD_STENCIL_H
 #define CENN_KERNELS_PLANE_FORWARD_STENCIL_H
 
-#include "kernels/plane/core/block.h"
+#include "kernels/plane/template/stage.h"
 
 enum {
-    MAX_TERMS = 2
+    MAX_TERMS = 2,
+    MAX_DEPTH = 7, /* the tallest template whose columns are taken whole */
+    TALL_ROWS = 16,
+    SMALL_SIDE = 16
 };
 
-/* The inputs of all terms, or a copy of a part of them, in the grid's coordinates. */
-typedef struct {
-    uintptr_t origins[MAX_TERMS]; /* where cell (0, 0) is, or would be */
-    ptrdiff_t strides[MAX_TERMS];
-    ptrdiff_t top, bottom, left, right; /* what can be read; the rest is `fill` */
-    real fill;
-    bool seamless; /* see Window */
-} View;
+/* What becomes of a cell's sum. */
+typedef enum {
+    RESULT_SUM,
+    RESULT_OUTPUT,    /* the piecewise-linear σ of it */
+    RESULT_DERIVATIVE /* it starts from the drive, and the first input is taken off at the end */
+} Result;
 
-/* Σ taps[t] ⋆ input t, over a grid. */
+/* One term, as the blocks read it. Addresses are integers, as some are of no row that exists. */
 typedef struct {
-    int terms;
-    const real *taps[MAX_TERMS];
-    const cenn_plane *inputs[MAX_TERMS];
-    ptrdiff_t k, rows, cols;
-    bool streamed; /* worth prefetching */
-    cenn_boundary boundary;
-    View view;
+    const real *taps;
+    uintptr_t origin; /* the cell at row 0 and column 0 of the box */
+    ptrdiff_t step;   /* to the next row, in bytes */
+} Source;
+
+/* What the blocks meet at the edges of their sources. */
+typedef struct {
+    cenn_boundary_kind ends, sides;
+    real end_value, side_value;
+    bool zero_ends; /* the rows beyond them add nothing */
+} Edges;
+
+/* out = the result of bias + Σ taps ⋆ input. */
+typedef struct {
+    ptrdiff_t terms, height, width;
+    const cenn_plane *inputs[MAX_TERMS], *drive, *out;
+    real bias, slope;
+    Result result;
+    Edges edges;
+    bool sparse;   /* there are zero taps, which must be skipped */
+    bool streamed; /* the grid may not be in the cache */
+
+    Tile box;         /* of the output, at least a vector wide */
+    ptrdiff_t margin; /* of the sources around it: 0 in place, and MARGIN in a staged panel */
+    Source sources[MAX_TERMS];
 } Stencil;
 
-/* out = bias + the stencil, through the piecewise-linear output if that is fused. */
-typedef struct {
-    Stencil stencil;
-    const cenn_plane *out;
-    real bias, slope;
-    bool fuse_pwl;
-} Job;
-
-INLINE uintptr_t address_in(const View *view, int term, ptrdiff_t i, ptrdiff_t j)
+/* Whether a column of the template is taken in one piece. If not, the sources must be panels. */
+INLINE bool is_whole(const Stencil *stencil)
 {
-    return view->origins[term] + (uintptr_t)(i * view->strides[term] + j) * sizeof(real);
+    return stencil->height <= MAX_DEPTH && !stencil->sparse;
 }
 
-INLINE void start_stencil(Stencil *stencil, const cenn_plane *grid, ptrdiff_t k,
-                          cenn_boundary boundary)
+/*
+ * Working out the geometry takes a quarter of the time of a 16×16 layer. That is the size of the
+ * classifier's images, so it gets copies of the loops in which the geometry is constant.
+ */
+INLINE bool is_small(const cenn_layer *layer, const cenn_plane *y_next)
 {
-    View *view = &stencil->view;
-    stencil->terms = 0;
-    stencil->k = k;
-    stencil->boundary = boundary;
-    view->top = view->left = 0;
-    view->bottom = stencil->rows = rows_of(grid);
-    view->right = stencil->cols = cols_of(grid);
-    view->fill = (real)boundary.value;
-    view->seamless = boundary.value == 0 && stencil->cols > MAX_RADIUS;
+    const cenn_plane *taps = layer_template(layer);
+    return y_next->rows == SMALL_SIDE && y_next->cols == SMALL_SIDE && is_gapless(y_next) &&
+           taps->rows == taps->cols && 3 <= taps->rows && taps->rows <= MAX_DEPTH &&
+           layer->activation.kind == CENN_ACTIVATION_PWL;
 }
 
-INLINE void add_term(Stencil *stencil, const cenn_plane *weights, const cenn_plane *input)
+/* Computes the box. */
+void KERNEL(sweep)(const Stencil *stencil);
+
+/* For grids that are narrower than a margin. */
+void KERNEL(sweep_flat)(const Stencil *stencil);
+
+INLINE bool has_zero(const real *taps, ptrdiff_t count, ptrdiff_t step)
 {
-    const int term = stencil->terms++;
-    stencil->taps[term] = weights->data;
-    stencil->inputs[term] = input;
-    stencil->view.origins[term] = (uintptr_t)input->data;
-    stencil->view.strides[term] = input->stride;
-    stencil->view.seamless &= input->stride == stencil->cols;
+    ptrdiff_t t = 0;
+    for (; step == 1 && t + LANES <= count; t += LANES)
+        if (vec_unequal_bits(vec_load(taps + t), vec_splat(0)) != (1U << LANES) - 1)
+            return true;
+    for (; t < count; t++)
+        if (taps[t * step] == 0)
+            return true;
+    return false;
+}
+
+INLINE Signal signal_of(const Stencil *stencil, ptrdiff_t term, SignalKind kind)
+{
+    const Edges *e = &stencil->edges;
+    const cenn_plane *input = stencil->inputs[term];
+    return (Signal){kind, input, input,
+                    .boundaries = {{e->ends, e->end_value}, {e->sides, e->side_value}}};
+}
+
+INLINE void read_from(Stencil *stencil, ptrdiff_t term, const real *first, ptrdiff_t stride)
+{
+    stencil->sources[term].origin = (uintptr_t)first;
+    stencil->sources[term].step = stride * (ptrdiff_t)sizeof(real);
 }
 
 #endif

@@ -1,0 +1,45 @@
+/* What one call of the backward layer wants, and the sums that it has so far. */
+#ifndef CENN_KERNELS_PLANE_BACKWARD_JOB_H
+#define CENN_KERNELS_PLANE_BACKWARD_JOB_H
+
+#include "kernels/plane/template/pass.h"
+#include "kernels/plane/template/stage.h"
+
+enum {
+    MAX_TAPS = CENN_MAX_K * CENN_MAX_K,
+    MAX_SUMS = (2 * MAX_TAPS / LANES + 2) * LANES
+};
+
+/* One gradient that is wanted, and the other factor of the product that it belongs to. */
+typedef struct {
+    const cenn_plane *gradient, *factor;
+} Wanted;
+
+typedef struct {
+    Signal delta;
+    cenn_boundary_kind sides;
+    ptrdiff_t height, width; /* of the templates */
+    int adjoint_count, template_count;
+    Wanted adjoints[2], templates[2];
+
+    Tiling tiling;
+    Pass pass;
+    uintptr_t ahead[2 * FETCHED_PLANES]; /* the last pass may take more than are left */
+    bool streamed;
+
+    ptrdiff_t sum_count; /* δ's own, and then one for each tap of each template */
+    Sum sums[MAX_SUMS];
+    real totals[MAX_SUMS];
+    _Alignas(vec) real adjoint[PANEL_ROWS * PANEL_COLS]; /* between one pass and the next */
+} Job;
+
+/* Whether the sums of so many taps fit in the registers for both inputs at once. */
+INLINE bool fits_both_inputs(ptrdiff_t taps)
+{
+    return 2 * taps + 5 <= REGISTERS;
+}
+
+/* For a job that is_small_job accepts: writes the adjoints, and leaves the sums to be folded. */
+void KERNEL(backward_small)(Job *job);
+
+#endif

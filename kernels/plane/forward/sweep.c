@@ -1,0 +1,287 @@
+/*
+ * Covers a view with blocks, a band of rows at a time. The last block of a band, and the last band,
+ * step back over their neighbours rather than hang over the end.
+ *
+ *   block   rows × vectors   where
+ *   tall    up to 12 × 1     anywhere; it loads each input least often
+ *   wide    a few × a few    away from the sides, where the cache likes long rows better
+ *   line    1 × 8            likewise, in a grid with too few rows for that
+ */
+#include "kernels/plane/forward/window.h"
+
+enum {
+    WIDE_ROWS = 4,
+    WIDE_VECS = sizeof(vec) > 16 ? 2 : 4,
+    LINE_VECS = 8,
+    CROWDED_STEP = 2048
+};
+
+INLINE vec less_state(vec sum, vec state, vec unused)
+{
+    (void)unused;
+    return vec_sub(sum, state);
+}
+
+/* What the blocks of a band share, worked out once: it does not hide behind the FMAs. */
+typedef struct {
+    Source sources[MAX_TERMS]; /* from the cell that the first block's top left tap sees */
+    const Source *end;
+    cenn_plane out, drive, state; /* from the band's first cell; the last two for a derivative */
+    uintptr_t ahead[3];           /* see fetch_ahead */
+} Job;
+
+INLINE void store_results(Result result, const Stencil *stencil, const Job *job, Block block,
+                          const vec sums[])
+{
+    if (result == RESULT_OUTPUT)
+        store_outputs(block, &job->out, sums, stencil->slope);
+    else if (result == RESULT_SUM)
+        store_block(block, &job->out, sums);
+    else
+        store_block_through(block, &job->out, sums, (Finish){less_state, &job->state, 0});
+}
+
+INLINE void add_term(Loop loop, const Stencil *stencil, const Band *band, Source source,
+                     ptrdiff_t column, vec sums[])
+{
+    if (loop.derivative)
+        source.step = PANEL_STRIDE * sizeof(real);
+    if (loop.width) {
+        UNROLL
+        for (int m = 0; m < loop.width; m++) {
+            HIDE_VALUE(source.origin); /* or loads are kept for the next column, and spilt */
+            add_column(loop, source, band, source.taps + m, loop.width, column + m, sums);
+        }
+        return;
+    }
+    const ptrdiff_t width = stencil->width;
+    const real *first = source.taps, *end = first + width;
+    KEEP_ROLLED
+    do {
+        if (loop.depth == ANY_DEPTH)
+            add_pieces(loop, source, stencil, first, column, sums);
+        else
+            add_column(loop, source, band, first, width, column, sums);
+        column++;
+        HIDE_VALUE(column);
+    } while (++first < end);
+}
+
+/* Band.moves, for `rows` rows from `top` on. */
+NOINLINE void find_moves(const Stencil *stencil, ptrdiff_t top, ptrdiff_t rows, ptrdiff_t moves[])
+{
+    const ptrdiff_t reach = stencil->height >> 1;
+    for (ptrdiff_t d = 0; d < reach; d++) {
+        const ptrdiff_t above = top - reach + d, below = top + rows + d;
+        moves[d] = index_showing(stencil->edges.ends, above, stencil->box.rows) - above;
+        moves[reach + d] = index_showing(stencil->edges.ends, below, stencil->box.rows) - below;
+    }
+}
+
+/* Each block fetches its share of the band below, in the order of addresses, which memory likes. */
+INLINE void fetch_ahead(Loop loop, Job *job)
+{
+    const size_t bytes = (size_t)loop.rows * (size_t)loop.vecs * sizeof(vec);
+    UNROLL
+    for (int p = 0; p < 3; p++) {
+        if (p < 2 || job->ahead[p])
+            prefetch_bytes(job->ahead[p], bytes);
+        job->ahead[p] += p < 2 || job->ahead[p] ? bytes : 0;
+    }
+}
+
+/* The panels of a row of them share out the rows below, which then lie in one run. */
+NOINLINE void look_below(const Stencil *stencil, ptrdiff_t top, ptrdiff_t rows, Job *job)
+{
+    const Tile box = stencil->box;
+    const ptrdiff_t below = stencil->margin ? box.rows : rows, reach = stencil->height / 2;
+    const ptrdiff_t i = box.top + below + (stencil->margin ? 0 : top),
+                    j = stencil->margin ? box.left * box.rows + top * box.cols : 0;
+    job->ahead[0] = address_of(stencil->inputs[0], i + reach, j);
+    job->ahead[1] = address_of(stencil->out, i, j);
+    job->ahead[2] = stencil->drive       ? address_of(stencil->drive, i, j)
+                    : stencil->terms > 1 ? address_of(stencil->inputs[1], i + reach, j)
+                                         : 0;
+}
+
+INLINE void move_to(cenn_plane *to, const cenn_plane *plane, Tile box, ptrdiff_t top)
+{
+    to->data = cell(plane, box.top + top, box.left);
+    to->stride = plane->stride;
+}
+
+INLINE void start_job(Loop loop, Job *job, const Stencil *stencil, ptrdiff_t top)
+{
+    const ptrdiff_t seen = top - (loop.depth == ANY_DEPTH ? stencil->height : loop.depth) / 2;
+    UNROLL
+    for (int t = 0; t < MAX_TERMS; t++) {
+        if (t > 0 && stencil->terms == 1)
+            break;
+        job->sources[t] = stencil->sources[t];
+        job->sources[t].origin += (uintptr_t)(seen * stencil->sources[t].step);
+        job->end = &job->sources[t + 1];
+    }
+    move_to(&job->out, stencil->out, stencil->box, top);
+    if (stencil->drive) {
+        move_to(&job->drive, stencil->drive, stencil->box, top);
+        move_to(&job->state, stencil->inputs[0], stencil->box, top);
+    }
+    if (stencil->streamed && (!loop.has_ends || stencil->margin))
+        look_below(stencil, top, loop.rows, job);
+}
+
+/* One kind of block, from row `top` of the box, over the columns [from, to). */
+INLINE void run_blocks(Loop loop, const Stencil *stencil, ptrdiff_t top, ptrdiff_t from,
+                       ptrdiff_t to)
+{
+    const ptrdiff_t width = (ptrdiff_t)loop.vecs * LANES, margin = stencil->margin,
+                    first = margin - (stencil->width >> 1);
+    ptrdiff_t moves[MAX_DEPTH - 1];
+    const Band band = {&stencil->edges, stencil->box.cols - LANES + 2 * margin,
+                       margin || !loop.has_ends
+                           ? 0
+                           : rows_outside(loop.depth / 2, top, loop.rows, stencil->box.rows),
+                       moves};
+    if (band.outside && stencil->edges.ends != CENN_BOUNDARY_FIXED)
+        find_moves(stencil, top, loop.rows, moves);
+    Job room, *job = &room;
+    start_job(loop, job, stencil, top);
+    for (ptrdiff_t column = from; column < to; column += width) {
+        HIDE_VALUE(job); /* or the fields are loaded in advance, only to be spilt */
+        HIDE_VALUE(stencil);
+        const Block block = {loop.rows, loop.vecs, 0, min_index(column, to - width), LANES};
+        vec sums[MAX_BLOCK_VECS];
+        if (stencil->streamed && (!loop.has_ends || stencil->margin))
+            fetch_ahead(loop, job);
+        if (loop.derivative || stencil->drive)
+            load_block(block, &job->drive, sums);
+        else
+            fill_block(block, vec_splat(stencil->bias), sums);
+        const Source *source = job->sources;
+        do
+            add_term(loop, stencil, &band, *source, block.j + first, sums);
+        while (!loop.derivative && ++source < job->end);
+        store_results(loop.derivative ? RESULT_DERIVATIVE : stencil->result, stencil, job, block,
+                      sums);
+    }
+}
+
+typedef void Run(const Stencil *stencil, ptrdiff_t top, ptrdiff_t from, ptrdiff_t to);
+
+typedef struct {
+    Run *wide, *line, *tall[TALL_ROWS + 1]; /* the last by their rows */
+} Runs;
+
+#define DEFINE_RUN(name, ...)                                                               \
+    NOINLINE void name(const Stencil *stencil, ptrdiff_t top, ptrdiff_t from, ptrdiff_t to) \
+    {                                                                                       \
+        run_blocks((Loop){__VA_ARGS__}, stencil, top, from, to);                            \
+    }
+
+#define DEFINE_RUNS(name, depth, edges)                                       \
+    DEFINE_RUN(name##_wide, depth, WIDE_ROWS, WIDE_VECS, .has_ends = false)   \
+    DEFINE_RUN(name##_line, depth, 1, LINE_VECS, edges, .has_sides = false)   \
+    DEFINE_RUN(name##_rows1, depth, 1, 1, edges, .has_sides = edges)          \
+    DEFINE_RUN(name##_rows4, depth, 4, 1, edges, .has_sides = edges)          \
+    DEFINE_RUN(name##_rows8, depth, 8, 1, edges, .has_sides = edges)          \
+    DEFINE_RUN(name##_rows9, depth, 9, 1, edges, .has_sides = edges)          \
+    DEFINE_RUN(name##_rows12, depth, 12, 1, edges, .has_sides = edges)        \
+    DEFINE_RUN(name##_rows16, depth, TALL_ROWS, 1, edges, .has_sides = edges) \
+    static const Runs name = {name##_wide,                                    \
+                              name##_line,                                    \
+                              {[1] = name##_rows1,                            \
+                               [4] = name##_rows4,                            \
+                               [8] = name##_rows8,                            \
+                               [9] = name##_rows9,                            \
+                               [12] = name##_rows12,                          \
+                               [TALL_ROWS] = name##_rows16}};
+
+DEFINE_RUN(square_wide, 3, WIDE_ROWS, WIDE_VECS, .width = 3)
+DEFINE_RUN(square_derivative, 3, WIDE_ROWS, WIDE_VECS, .width = 3, .derivative = true)
+DEFINE_RUNS(depth1, 1, true)
+DEFINE_RUNS(depth3, 3, true)
+DEFINE_RUNS(depth5, 5, true)
+DEFINE_RUNS(depth7, 7, true)
+DEFINE_RUNS(any_depth, ANY_DEPTH, false)
+
+/* The height of the next band, with `left` rows to go. It does at most three of them twice. */
+INLINE ptrdiff_t band_rows(ptrdiff_t left, ptrdiff_t tallest)
+{
+    static const unsigned char preferred[] = {0,  4,  4,  4,  4,  8, 8, 8,  8,  9,  12, 12,
+                                              12, 16, 16, 16, 16, 9, 9, 12, 12, 12, 12};
+    return min_index(left < (ptrdiff_t)sizeof preferred ? preferred[left] : TALL_ROWS, tallest);
+}
+
+/* The tallest band that fits in so many rows. */
+INLINE ptrdiff_t tallest_band(ptrdiff_t rows)
+{
+    static const unsigned char tallest[] = {0, 1, 1, 1, 4, 4, 4, 4, 8, 9, 9, 9, 12, 12, 12, 12};
+    return rows < TALL_ROWS ? tallest[rows] : TALL_ROWS;
+}
+
+/* Whether the rows that a tall block reads would crowd into too few of the L1's sets. */
+INLINE bool is_crowded(const Stencil *stencil)
+{
+    return stencil->sources[0].step % CROWDED_STEP == 0 ||
+           stencil->sources[stencil->terms - 1].step % CROWDED_STEP == 0;
+}
+
+/* For a box with too few rows to fill a tall block. */
+NOINLINE void sweep_lines(const Stencil *stencil, const Runs *runs)
+{
+    const ptrdiff_t rows = stencil->box.rows, cols = stencil->box.cols,
+                    side = stencil->margin ? 0 : round_up(stencil->width / 2, LANES);
+    for (ptrdiff_t i = 0; i < rows; i++) {
+        runs->tall[1](stencil, i, 0, side);
+        runs->line(stencil, i, side, cols - side);
+        runs->tall[1](stencil, i, cols - side, cols);
+    }
+}
+
+/* Tall blocks take the edges, and what would not make a whole wide block. */
+NOINLINE void sweep_wide(const Stencil *stencil, const Runs *runs, ptrdiff_t top, ptrdiff_t height)
+{
+    const ptrdiff_t cols = stencil->box.cols, across = stencil->margin ? 0 : stencil->width / 2,
+                    down = stencil->margin ? 0 : stencil->height / 2,
+                    width = (ptrdiff_t)WIDE_VECS * LANES;
+    const ptrdiff_t west = round_up(across, LANES),
+                    east = west + (cols - west - across) / width * width;
+    Run *wide = runs == &depth3 && stencil->width == 3
+                    ? stencil->drive && stencil->margin ? square_derivative : square_wide
+                    : runs->wide;
+    for (ptrdiff_t row = top; row < top + height; row += WIDE_ROWS) {
+        const ptrdiff_t i = min_index(row, top + height - WIDE_ROWS);
+        (i < down || i + WIDE_ROWS + down > stencil->box.rows ? runs->tall[WIDE_ROWS]
+                                                              : wide)(stencil, i, west, east);
+    }
+    if (west)
+        runs->tall[height](stencil, top, 0, west);
+    if (east < cols)
+        runs->tall[height](stencil, top, east, cols);
+}
+
+void KERNEL(sweep)(const Stencil *stencil)
+{
+    static const Runs *const by_depth[] = {&depth1, &depth3, &depth5, &depth7};
+    const bool whole = is_whole(stencil);
+    const Runs *runs = whole ? by_depth[stencil->height >> 1] : &any_depth;
+    const ptrdiff_t rows = stencil->box.rows, cols = stencil->box.cols;
+    if (rows < WIDE_ROWS && cols >= (ptrdiff_t)LINE_VECS * LANES + 2 * (ptrdiff_t)MARGIN) {
+        sweep_lines(stencil, runs);
+        return;
+    }
+    /* A narrow vector uses only a part of each line, and a 3×3 has too few taps to hide misses. */
+    const bool light =
+        is_whole(stencil) && ((int)LANES < SUM_LANES || (stencil->drive && stencil->height <= 3));
+    const bool wide =
+        cols >= (stencil->margin ? 2 : 5) * (ptrdiff_t)WIDE_VECS * LANES && rows >= WIDE_ROWS &&
+        (rows < 8 || light || (stencil->streamed && !stencil->margin) || is_crowded(stencil));
+    const ptrdiff_t tallest = tallest_band(rows);
+    for (ptrdiff_t i = 0, height; i < rows; i += height) {
+        height = band_rows(rows - i, tallest);
+        if (wide)
+            sweep_wide(stencil, runs, min_index(i, rows - height), height);
+        else
+            runs->tall[height](stencil, min_index(i, rows - height), 0, cols);
+    }
+}

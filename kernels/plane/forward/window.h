@@ -1,0 +1,235 @@
+/*
+ * The inner loop of the forward kernels. The sums of a block of cells and one column of a template
+ * stay in registers. Each input row is loaded once, and serves every tap of that column:
+ *
+ *     input row    i−1     i      i+1    i+2
+ *     sum i        north  middle  south
+ *     sum i+1             north   middle south
+ *
+ * The boundaries cost no copy. A row beyond the grid is read from the row that shows there, and a
+ * vector that would hang over a side is read from inside and then shifted.
+ */
+#ifndef CENN_KERNELS_PLANE_FORWARD_WINDOW_H
+#define CENN_KERNELS_PLANE_FORWARD_WINDOW_H
+
+#include "kernels/plane/core/block.h"
+#include "kernels/plane/forward/stencil.h"
+
+enum {
+    ANY_DEPTH = 0 /* a column's taps are taken a few at a time */
+};
+
+/* What is constant in one copy of the loop. */
+typedef struct {
+    int depth, rows, vecs;
+    bool has_ends, has_sides; /* it may meet them */
+    int width;                /* of the template, or 0 for any */
+    bool derivative;          /* it is known to be one, of a staged panel */
+    bool gapless; /* its sides are 0, and it may read on into the rows before and after its own */
+} Loop;
+
+/* Where a band of blocks lies in its sources. */
+typedef struct {
+    const Edges *edges;
+    ptrdiff_t last;   /* the last column at which a whole vector can be read */
+    unsigned outside; /* a bit for each row above the band, and then below, that is beyond an end */
+    const ptrdiff_t *moves; /* from each of those to the row that shows there; see find_moves */
+} Band;
+
+/* Band.outside, for `rows` rows from `top` on, of `all`. */
+INLINE unsigned rows_outside(int reach, ptrdiff_t top, int rows, ptrdiff_t all)
+{
+    const ptrdiff_t above = max_index(reach - top, 0), below = min_index(all - top - rows, reach);
+    return ((1U << above) - 1) | ((1U << 2 * reach) - (1U << (reach + below)));
+}
+
+/* For shift_at: from word n · WORDS on, these make lane t show lane t + n, or the boundary. */
+INLINE const int32_t *shift_words(cenn_boundary_kind kind)
+{
+#define FILLED(w) ((w) < 0 || (w) >= LANES * WORDS ? ((w)&1) - 2 : (w))
+#define HELD(w) (FILLED(w) >= 0 ? (w) : ((w) < 0 ? 0 : (LANES - 1) * WORDS) + ((w) & (WORDS - 1)))
+#define FOUR(X, w) X(w), X((w) + 1), X((w) + 2), X((w) + 3)
+#define SIXTEEN(X, w) FOUR(X, w), FOUR(X, (w) + 4), FOUR(X, (w) + 8), FOUR(X, (w) + 12)
+    static const int32_t filled[] = {SIXTEEN(FILLED, -16), SIXTEEN(FILLED, 0), SIXTEEN(FILLED, 16)},
+                         held[] = {SIXTEEN(HELD, -16), SIXTEEN(HELD, 0), SIXTEEN(HELD, 16)};
+    return (kind == CENN_BOUNDARY_FIXED ? filled : held) + 16;
+}
+
+/* How a column of the template gets its vector from each row. */
+typedef struct {
+    enum {
+        INSIDE,
+        SHIFTED, /* the vector at `column`, moved over; the sides' value fills the rest */
+        SPLICED  /* the end of the vector at `column`, and then the row's first cells */
+    } method;
+    ptrdiff_t column;
+    Shift shift;
+    real fill;
+    ptrdiff_t overhang; /* to the east, in cells */
+} Access;
+
+INLINE vec load_input(const Access *access, uintptr_t address)
+{
+    const real *cells = (const real *)address;
+    const vec v = vec_load(cells);
+    if (access->method == SPLICED)
+        return vec_splice(v, vec_load(cells - access->column), access->shift);
+    return access->method == SHIFTED ? vec_shift(v, access->shift, access->fill) : v;
+}
+
+/* Uses vector v of input row `row` for every tap that sees it. */
+INLINE void multiply_input(Loop loop, const LaneMask *mask, vec input, int row, int v,
+                           const vec taps[], vec sums[])
+{
+    UNROLL
+    for (int l = 0; l < loop.depth; l++) {
+        const int s = (row - l) * loop.vecs + v;
+        if (0 <= row - l && row - l < loop.rows)
+            sums[s] = mask ? vec_accumulate_within(sums[s], taps[l], input, *mask)
+                           : vec_accumulate_splat(sums[s], taps[l], input);
+    }
+}
+
+/* On Intel a shift takes a multiplier's turn, so it pays to read over the side and mask instead. */
+INLINE void multiply_row(Loop loop, const Access *access, uintptr_t address, int row,
+                         const vec taps[], vec sums[])
+{
+    const int own = row - loop.depth / 2;
+    if (loop.gapless && access->method == SHIFTED &&
+        (access->overhang < 0 ? own > 0 : own < loop.rows - 1)) {
+        const LaneMask inside = lanes_kept((int)access->overhang);
+        multiply_input(loop, &inside, vec_load((const real *)address + access->overhang), row, 0,
+                       taps, sums);
+        return;
+    }
+    UNROLL
+    for (int v = 0; v < loop.vecs; v++)
+        multiply_input(loop, NULL, load_input(access, address + (size_t)v * sizeof(vec)), row, v,
+                       taps, sums);
+}
+
+INLINE void multiply_outside(Loop loop, const Band *band, const Access *access, int row,
+                             const vec taps[], vec sums[])
+{
+    const vec value = vec_splat(band->edges->end_value),
+              input =
+                  access->method == SHIFTED ? vec_shift(value, access->shift, access->fill) : value;
+    UNROLL
+    for (int v = 0; v < loop.vecs; v++)
+        multiply_input(loop, NULL, input, row, v, taps, sums);
+}
+
+/* Input row `row`, which is at `address` unless it is beyond an end of the grid. */
+INLINE void take_row(Loop loop, const Band *band, unsigned outside, const Access *access,
+                     uintptr_t address, ptrdiff_t step, int row, const vec taps[], vec sums[])
+{
+    const int reach = loop.depth / 2, outer = row < reach ? row : row - loop.rows;
+    if ((row < reach || outer >= reach) && __builtin_expect(outside >> outer & 1, 0)) {
+        if (band->edges->ends == CENN_BOUNDARY_FIXED) {
+            if (!band->edges->zero_ends)
+                multiply_outside(loop, band, access, row, taps, sums);
+            return;
+        }
+        address += (uintptr_t)(band->moves[outer] * step);
+    }
+    multiply_row(loop, access, address, row, taps, sums);
+}
+
+/* `source` starts at the row that the top tap sees. */
+INLINE void multiply_column(Loop loop, Source source, const Band *band, Access access,
+                            const vec taps[], vec sums[])
+{
+    RowWalk walk = {source.origin + (uintptr_t)access.column * sizeof(real), source.step,
+                    __builtin_constant_p(source.step)};
+    unsigned outside = loop.has_ends ? band->outside : 0;
+    HIDE_UNLESS_CONSTANT(outside); /* or each bit takes a register */
+    /* A tall block that is too large for the registers passes through them, each sum once. */
+    const bool passing = loop.vecs == 1 && loop.rows + loop.depth + 1 >= REGISTERS;
+    vec live[MAX_BLOCK_VECS];
+    if (passing)
+        HIDE_VALUE(sums);
+    UNROLL
+    for (int row = 0; row < loop.rows + loop.depth - 1; row++) {
+        const int done = row - (loop.depth - 1);
+        if (passing && row < loop.rows)
+            live[row] = sums[row];
+        take_row(loop, band, outside, &access, walk_to(&walk, row), source.step, row, taps,
+                 passing ? live : sums);
+        if (passing && done >= 0)
+            sums[done] = live[done];
+    }
+}
+
+/* `first` is the top tap of a column of the template, which looks at the source's `column`. */
+INLINE void add_column(Loop loop, Source source, const Band *band, const real *first,
+                       ptrdiff_t width, ptrdiff_t column, vec sums[])
+{
+    vec taps[MAX_DEPTH];
+    RowWalk walk = {(uintptr_t)first, width * (ptrdiff_t)sizeof(real), __builtin_constant_p(width)};
+    UNROLL
+    for (int l = 0; l < loop.depth; l++)
+        taps[l] = vec_splat(*(const real *)walk_to(&walk, l));
+    if (!loop.has_sides || (size_t)column <= (size_t)band->last) {
+        multiply_column(loop, source, band, (Access){INSIDE, .column = column}, taps, sums);
+    } else if (band->edges->sides != CENN_BOUNDARY_PERIODIC) {
+        const ptrdiff_t inside = column < 0 ? 0 : band->last, overhang = column - inside;
+        const Shift shift = shift_at(shift_words(band->edges->sides) + overhang * WORDS);
+        multiply_column(loop, source, band,
+                        (Access){SHIFTED, inside, shift, band->edges->side_value, overhang}, taps,
+                        sums);
+    } else {
+        const ptrdiff_t start = wrapped(column, band->last + LANES),
+                        inside = min_index(start, band->last);
+        const Access access = {SPLICED, inside, .shift = splice_at((int)(start - inside))};
+        multiply_column(loop, source, band, access, taps, sums);
+    }
+}
+
+/* The same for a column of any height, in a staged panel. */
+INLINE void add_pieces(Loop loop, Source source, const Stencil *stencil, const real *first,
+                       ptrdiff_t column, vec sums[])
+{
+    const ptrdiff_t width = stencil->width;
+    for (ptrdiff_t left = stencil->height, depth; left > 0; left -= depth) {
+        depth = left == 9 || left == 13 ? 4 : next_depth(left);
+        if (stencil->sparse && has_zero(first, depth, width))
+            depth = 1;
+        if (depth == 5)
+            add_column((Loop){5, loop.rows, .vecs = loop.vecs}, source, NULL, first, width, column,
+                       sums);
+        else if (depth == 4)
+            add_column((Loop){4, loop.rows, .vecs = loop.vecs}, source, NULL, first, width, column,
+                       sums);
+        else if (depth == 3)
+            add_column((Loop){3, loop.rows, .vecs = loop.vecs}, source, NULL, first, width, column,
+                       sums);
+        else if (!stencil->sparse || *first != 0)
+            add_column((Loop){1, loop.rows, .vecs = loop.vecs}, source, NULL, first, width, column,
+                       sums);
+        first += depth * width;
+        source.origin += (uintptr_t)(depth * source.step);
+    }
+}
+
+INLINE vec clamped(vec sum, vec unused, vec limit)
+{
+    (void)unused;
+    return vec_clamp_to(sum, limit);
+}
+
+INLINE vec pwl(vec sum, vec unused, vec slope)
+{
+    (void)unused;
+    return vec_pwl(sum, slope);
+}
+
+/* A constant limit would be kept in two more registers, which AVX2's blocks cannot spare. */
+INLINE void store_outputs(Block block, const cenn_plane *out, const vec sums[], real slope)
+{
+    if (slope == 0)
+        store_block_through(block, out, sums, (Finish){clamped, NULL, (real)opaque(1)});
+    else
+        store_block_through(block, out, sums, (Finish){pwl, NULL, slope});
+}
+
+#endif

@@ -1,0 +1,107 @@
+/*
+ * In rows that are laid flat, a step sideways from an edge lands in another row. So each column of
+ * a template reads its own copy of the rows, which is shifted and has the boundary in place:
+ *
+ *     the rows            a b c | d e f
+ *     shifted by 1        b c 0 | e f 0     fixed at 0
+ *                         b c c | e f f     zero-flux
+ *                         b c a | e f d     periodic
+ *
+ * The loops that follow then have no edges, and fill every lane at any width.
+ */
+#ifndef CENN_KERNELS_PLANE_TEMPLATE_SHIFT_H
+#define CENN_KERNELS_PLANE_TEMPLATE_SHIFT_H
+
+#include "kernels/plane/template/stage.h"
+
+enum {
+    /* A tile with the rows above and below it, and room to run over by a row or a vector. */
+    FLAT_CELLS = (FLAT_TILE_CELLS + (CENN_MAX_K + 1) * FLAT_MAX_COLS) / LANES * LANES + 2 * LANES
+};
+
+typedef struct {
+    _Alignas(vec) real room_before[FLAT_MAX_COLS / LANES * LANES + LANES];
+    real cells[FLAT_CELLS];
+    real copies[2][FLAT_CELLS]; /* for a shift to the west, and for one to the east */
+    real columns[FLAT_CELLS];   /* in which each cell lies */
+} FlatRows;
+
+INLINE void number_columns(FlatRows *flat, ptrdiff_t count, ptrdiff_t cols)
+{
+    /* Adding this rounds a number to a whole one. */
+    const vec rounder = vec_splat(BY_TYPE(0x1.8p23F, 0x1.8p52)), width = vec_splat((real)cols),
+              inverse = vec_splat(1 / (real)cols), middle = vec_splat((real)(cols - 1) / 2);
+    vec places = lane_numbers();
+    for (ptrdiff_t c = 0; c < count; c += LANES, places = vec_add(places, vec_splat(LANES))) {
+        const vec rows = vec_sub(vec_fma(vec_sub(places, middle), inverse, rounder), rounder);
+        vec_store(flat->columns + c, vec_sub(places, vec_mul(rows, width)));
+    }
+}
+
+typedef struct {
+    FlatRows *flat;
+    ptrdiff_t count, cols;
+    cenn_boundary sides;
+    /* What a zero-flux boundary copies outwards, its adjoint adds up in the edge's cell. */
+    bool adjoint;
+} Shifter;
+
+/* Takes `outside`, or else the fixed value, in the lanes whose neighbour is not in their row. */
+INLINE void shift_cells(const Shifter *s, ptrdiff_t by, bool east, const real *outside, real *to)
+{
+    const real *inside = s->flat->cells + by, *columns = s->flat->columns;
+    const vec value = vec_splat((real)s->sides.value),
+              limit = vec_splat((real)(east ? s->cols - by : -by));
+    for (ptrdiff_t c = 0, count = s->count; c < count; c += LANES) {
+        const vec in = vec_load(inside + c), out = outside ? vec_load(outside + c) : value;
+        vec_store(to + c,
+                  vec_if_less(vec_load(columns + c), limit, east ? in : out, east ? out : in));
+    }
+}
+
+/* `nearer` is the copy that is shifted by one cell less. */
+INLINE void shift_and_fold(const Shifter *s, ptrdiff_t by, bool east, const real *nearer, real *to)
+{
+    const real *inside = s->flat->cells + by, *columns = s->flat->columns;
+    const vec zero = vec_splat(0), limit = vec_splat((real)(east ? s->cols - by : -by - 1)),
+              edge = vec_splat((real)(east ? 1 : s->cols - 2));
+    for (ptrdiff_t c = 0, count = s->count; c < count; c += LANES) {
+        const vec column = vec_load(columns + c), in = vec_load(inside + c),
+                  shifted = east ? vec_if_less(column, limit, in, zero)
+                                 : vec_if_less(limit, column, in, zero);
+        vec_store(to + c, vec_add_if_less(shifted, vec_load(nearer + c), east ? column : edge,
+                                          east ? edge : column));
+    }
+}
+
+INLINE const real *shift_towards(const Shifter *s, ptrdiff_t distance, bool east)
+{
+    const real *cells = s->flat->cells;
+    real *copy = s->flat->copies[east];
+    const ptrdiff_t way = east ? 1 : -1;
+    if (s->sides.kind == CENN_BOUNDARY_FIXED) {
+        shift_cells(s, way * distance, east, NULL, copy);
+    } else if (s->sides.kind == CENN_BOUNDARY_PERIODIC) {
+        const ptrdiff_t by = way * wrapped(distance, s->cols);
+        shift_cells(s, by, east, cells + by - way * s->cols, copy);
+    } else { /* each step outwards builds on the one before */
+        for (ptrdiff_t d = 1; d <= distance; d++) {
+            if (s->adjoint)
+                shift_and_fold(s, way * d, east, d > 1 ? copy : cells, copy);
+            else
+                shift_cells(s, way * d, east, d > 1 ? copy : cells, copy);
+        }
+    }
+    return copy;
+}
+
+/* Each cell of the result is the one `by` columns to its east. It lasts until the next such shift.
+ */
+NOINLINE const real *shifted_rows(const Shifter *s, ptrdiff_t by)
+{
+    return by == 0  ? s->flat->cells
+           : by > 0 ? shift_towards(s, by, true)
+                    : shift_towards(s, -by, false);
+}
+
+#endif

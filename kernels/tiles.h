@@ -1,0 +1,102 @@
+/*
+ * How the template kernels cut a grid into tiles. For the backward layer this is part of the order
+ * of sums, so every variant goes by it, and changing it changes results.
+ *
+ * In a panel, column j adds into lane j mod n of a sum, where n is the lanes in 64 bytes.
+ * The columns go from west to east, each from north to south. A flat tile's rows are laid end to
+ * end as one, so that short ones leave no lane idle. After every few tiles, the lanes are folded as
+ * in table.h and join the total.
+ */
+#ifndef CENN_KERNELS_TILES_H
+#define CENN_KERNELS_TILES_H
+
+#include "kernels/cells.h"
+
+enum {
+    FLAT_TILE_CELLS = 4096 / sizeof(real),
+    FLAT_MAX_COLS = SUM_LANES * 11 / 8,
+    PANEL_COLS = 1024 / sizeof(real),
+    PANEL_ROWS = 8,  /* of the widest panel */
+    SHORT_REACH = 3, /* rows above and below, that leave room for the tallest panel */
+    TILES_PER_FOLD = 4
+};
+
+typedef struct {
+    ptrdiff_t top, left, rows, cols;
+} Tile;
+
+/* Whether the rows are so short that a panel would leave about a third of the lanes idle. */
+static inline bool is_flat(const cenn_plane *grid)
+{
+    const ptrdiff_t cols = cols_of(grid);
+    return cols <= FLAT_MAX_COLS && cols != SUM_LANES;
+}
+
+static inline ptrdiff_t flat_tile_rows(const cenn_plane *grid)
+{
+    return rows_of(grid) * cols_of(grid) <= FLAT_TILE_CELLS ? rows_of(grid)
+                                                            : FLAT_TILE_CELLS / cols_of(grid);
+}
+
+/* Panels are nearly equal, but the last of very many could be a sliver: see panel_at. */
+static inline ptrdiff_t panel_cols(ptrdiff_t cols)
+{
+    return cols <= PANEL_COLS ? cols
+                              : round_up(divide_up(cols, divide_up(cols, PANEL_COLS)), SUM_LANES);
+}
+
+/* The width of the panel that starts at column `left`. It leaves no sliver for the next one. */
+static inline ptrdiff_t panel_at(ptrdiff_t left, ptrdiff_t most, ptrdiff_t cols)
+{
+    const ptrdiff_t rest = cols - left;
+    return rest <= most ? rest : rest < most + SUM_LANES ? most - SUM_LANES : most;
+}
+
+typedef struct {
+    Tile tile;
+    ptrdiff_t number; /* of the tile */
+    ptrdiff_t rows, cols, most_rows, most_cols;
+    bool flat;
+    bool lone_ends; /* the first and the last row are tiles of their own */
+} Tiling;
+
+/* Under a zero-flux boundary the first and the last row see other rows of δ than the rest do. */
+static inline Tiling before_first_tile(const cenn_plane *grid, cenn_boundary ends, ptrdiff_t reach)
+{
+    const ptrdiff_t cols = cols_of(grid), width = panel_cols(cols);
+    const ptrdiff_t panel_rows = PANEL_ROWS << ((width <= PANEL_COLS / 2) +
+                                                (width <= PANEL_COLS / 4 && reach <= SHORT_REACH));
+    return (Tiling){{0, cols, 0, 0},
+                    -1,
+                    rows_of(grid),
+                    cols,
+                    is_flat(grid) ? flat_tile_rows(grid) : panel_rows,
+                    width,
+                    is_flat(grid),
+                    ends.kind == CENN_BOUNDARY_ZERO_FLUX && reach > 0};
+}
+
+static inline bool next_tile(Tiling *t)
+{
+    Tile *tile = &t->tile;
+    tile->left += tile->cols;
+    if (tile->left == t->cols) {
+        tile->left = 0;
+        tile->top += tile->rows;
+        const ptrdiff_t rest = t->rows - tile->top - t->lone_ends;
+        tile->rows =
+            t->lone_ends && (tile->top == 0 || rest == 0) ? 1 : min_index(t->most_rows, rest);
+    }
+    tile->cols = panel_at(tile->left, t->most_cols, t->cols);
+    t->number++;
+    return tile->top < t->rows;
+}
+
+/* Whether the lanes are folded after this tile. */
+static inline bool ends_fold(const Tiling *t)
+{
+    return t->number % TILES_PER_FOLD == TILES_PER_FOLD - 1 ||
+           (t->tile.top + t->tile.rows == t->rows && t->tile.left + t->tile.cols == t->cols);
+}
+
+#endif

@@ -9,7 +9,7 @@
 #include "kernels/isa/activation.h"
 
 enum {
-    MAX_HEIGHT = 12,
+    MAX_HEIGHT = 16,
     MAX_DEPTH = 7,
     MAX_TAPS = 2 * CENN_MAX_K * CENN_MAX_K
 };
@@ -17,7 +17,8 @@ enum {
 /* Both templates, as runs of `depth` taps down a column: a whole column, or else a single tap. */
 typedef struct {
     vec bias, taps[MAX_TAPS];
-    const real *inputs[MAX_TAPS]; /* what cell (0, 0) sees through each run's first tap */
+    const real *inputs[MAX_TAPS];  /* what cell (0, 0) sees through each run's first tap */
+    signed char columns[MAX_TAPS]; /* that each run looks at, from the cell's own */
     int runs, depth;
 } Runs;
 
@@ -32,29 +33,49 @@ INLINE void list_runs(Runs *list, const PackedLayer *layer, const real *weights,
     const ptrdiff_t k = layer->k, r = k / 2;
     vec *tap = list->taps + (ptrdiff_t)list->runs * list->depth;
     for (ptrdiff_t m = 0; weights && m < k; m++) {
-        for (ptrdiff_t l = 0; l < k; l += list->depth)
+        for (ptrdiff_t l = 0; l < k; l += list->depth) {
+            list->columns[list->runs] = (signed char)(m - r);
             list->inputs[list->runs++] = input + ((l - r) * layer->shape.stride + m - r) * LANES;
+        }
         for (ptrdiff_t index = m; index < k * k; index += k)
             *tap++ = weight_at(layer, weights, layer->adjoint ? k * k - 1 - index : index);
     }
 }
 
-INLINE void add_run(vec sums[], int height, const vec *run, int depth, const real *input,
-                    ptrdiff_t stride)
+/* A band that has ghost rows of zeros above it, or below it. */
+typedef struct {
+    bool above, below;
+} Zeros;
+
+INLINE void add_rows(vec sums[], int height, const vec taps[], int depth, RowWalk *walk, int from,
+                     int to, bool zeros)
 {
+    RowWalk own = *walk;
+    if (__builtin_expect(!zeros, 1)) {
+        UNROLL
+        for (int i = from; i < to; i++) {
+            const vec in = vec_load((const real *)walk_to(&own, i - from));
+            UNROLL
+            for (int l = 0; l < depth; l++)
+                if (0 <= i - l && i - l < height)
+                    sums[i - l] = vec_accumulate(sums[i - l], taps[l], in);
+        }
+    }
+    walk->base += (uintptr_t)((to - from) * walk->step);
+}
+
+INLINE void add_run(vec sums[], int height, const vec *run, int depth, const real *input,
+                    ptrdiff_t stride, Zeros zeros)
+{
+    const int reach = depth / 2;
     vec taps[MAX_DEPTH];
     UNROLL
     for (int l = 0; l < depth; l++)
         taps[l] = run[l];
-    UNROLL
-    for (int i = 0; i < height + depth - 1; i++, input += stride) {
-        HIDE_VALUE(input);
-        const vec in = vec_load(input);
-        UNROLL
-        for (int l = 0; l < depth; l++)
-            if (0 <= i - l && i - l < height)
-                sums[i - l] = vec_accumulate(sums[i - l], taps[l], in);
-    }
+    RowWalk walk = {(uintptr_t)input, stride * (ptrdiff_t)sizeof(real), false};
+    add_rows(sums, height, taps, depth, &walk, 0, reach, zeros.above);
+    add_rows(sums, height, taps, depth, &walk, reach, reach + height, false);
+    add_rows(sums, height, taps, depth, &walk, reach + height, height + 2 * reach, zeros.below);
 }
 
 INLINE void store_block(const vec sums[], int height, LayerResult result, bool clamps, vec slope,
@@ -82,16 +103,21 @@ INLINE void sweep_band(const PackedLayer *layer, const Runs *list, int depth, in
                     end = top * stride + layer->shape.cols * LANES;
     const LayerResult result = layer->result;
     const real slope = (real)layer->slope, *outputs = layer->outputs;
-    const real *const *last = list->inputs + list->runs;
-    for (ptrdiff_t at = top * stride; at < end; at += LANES) {
+    const Zeros zeros = {layer->zero_ghosts && top == 0,
+                         layer->zero_ghosts && top + height == layer->shape.rows};
+    /* Only the columns inside this range are seen, and with no zeros it holds them all. */
+    const ptrdiff_t margin = layer->zero_ghosts ? 0 : MAX_RADIUS;
+    const size_t seen = (size_t)(layer->shape.cols + 2 * margin);
+    for (ptrdiff_t at = top * stride, j = margin; at < end; at += LANES, j++) {
         vec sums[MAX_HEIGHT];
         UNROLL
         for (int i = 0; i < height; i++)
             sums[i] = list->bias;
-        const vec *run = list->taps;
+        const vec *taps = list->taps;
         KEEP_ROLLED
-        for (const real *const *input = list->inputs; input < last; input++, run += depth)
-            add_run(sums, height, run, depth, *input + at, stride);
+        for (ptrdiff_t run = 0; run < list->runs; run++, taps += depth)
+            if (__builtin_expect((size_t)(j + list->columns[run]) < seen, 1))
+                add_run(sums, height, taps, depth, list->inputs[run] + at, stride, zeros);
 #define STORE(kind, clamps) \
     store_block(sums, height, kind, clamps, vec_splat(slope), outputs, out, at, stride)
         if (result == LAYER_OUTPUT && slope != 0)
@@ -113,15 +139,18 @@ INLINE int tallest_band(int depth)
     return (int)min_index(MAX_HEIGHT, REGISTERS - depth - 1);
 }
 
-/* Every height has its own loop, so that no size of grid computes a cell twice. */
+/* Every height up to 12 has its own loop, so that no size of grid computes a cell twice. */
 // clang-format off
-#define HEIGHTS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12)
+#define HEIGHTS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(16)
 // clang-format on
 
 INLINE void sweep(const PackedLayer *layer, const Runs *list, int depth, real *out)
 {
     const ptrdiff_t rows = layer->shape.rows;
-    for (ptrdiff_t top = 0, bands = divide_up(rows, tallest_band(depth)); bands > 0; bands--) {
+    const ptrdiff_t tallest = rows % MAX_HEIGHT || tallest_band(depth) < MAX_HEIGHT
+                                  ? min_index(tallest_band(depth), 12)
+                                  : MAX_HEIGHT;
+    for (ptrdiff_t top = 0, bands = divide_up(rows, tallest); bands > 0; bands--) {
         const ptrdiff_t height = (rows - top) / bands;
 #define X(h)                                         \
     if (height == (h) && (h) <= tallest_band(depth)) \

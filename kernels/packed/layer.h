@@ -25,6 +25,7 @@ typedef struct {
     LayerResult result;
     double slope;
     const void *outputs;
+    bool zero_ghosts; /* so that the taps which see them may be skipped */
 } PackedLayer;
 
 #endif

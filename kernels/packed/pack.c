@@ -59,9 +59,27 @@ INLINE void each_square(Square *square, Shape shape, const Lanes *lanes, real *p
     }
 }
 
+/* Every lane has the same grid, as when a team of networks sees one image. */
+INLINE void broadcast(Shape shape, const Lanes *lanes, real *packed)
+{
+    const real *row = lanes->grids[0];
+    for (ptrdiff_t i = 0; i < shape.rows;
+         i++, row += lanes->stride, packed += shape.stride * LANES) {
+#pragma GCC unroll 4
+        for (ptrdiff_t j = 0; j < shape.cols; j++)
+            vec_store(packed + j * LANES, vec_splat(row[j]));
+    }
+}
+
 void KERNEL(pack)(Shape shape, const Lanes *lanes, void *packed)
 {
-    each_square(pack_square, shape, lanes, packed);
+    bool shared = true;
+    for (int t = 1; t < LANES; t++)
+        shared &= lanes->grids[t] == lanes->grids[0];
+    if (shared)
+        broadcast(shape, lanes, packed);
+    else
+        each_square(pack_square, shape, lanes, packed);
 }
 
 void KERNEL(unpack)(Shape shape, const void *packed, const Lanes *lanes)

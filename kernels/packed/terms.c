@@ -70,10 +70,9 @@ INLINE void add_linear(Block *b, const PackedTerm *term, const real *own, bool c
     }
 }
 
-INLINE void add_above(Block *b, const PackedTerm *term, const real *own, bool clamped)
+INLINE void add_above(Block *b, const PackedTerm *term, const real *own, bool clamped,
+                      const vec centres[])
 {
-    vec centres[BLOCK_CELLS];
-    load_centres(b, term->centre, centres);
     for (const TermTap *tap = term->taps, *end = tap + term->tap_count; tap < end; tap++) {
         const real *seen = seen_through(b, own, tap);
         const vec weight = vec_splat(VALUE(tap->weight));
@@ -102,10 +101,9 @@ INLINE void apply_function(const Block *b, const PackedTerm *term, const vec v[]
     }
 }
 
-INLINE void add_pieces(Block *b, const PackedTerm *term, const real *own, bool clamped)
+INLINE void add_pieces(Block *b, const PackedTerm *term, const real *own, bool clamped,
+                       const vec centres[])
 {
-    vec centres[BLOCK_CELLS];
-    load_centres(b, term->centre, centres);
     for (size_t t = 0; t < term->tap_count; t++) {
         const real *seen = seen_through(b, own, &term->taps[t]);
         vec v[BLOCK_CELLS], f[BLOCK_CELLS];
@@ -127,12 +125,16 @@ INLINE void add_pieces(Block *b, const PackedTerm *term, const real *own, bool c
 INLINE void add_term(Block *b, const PackedTerm *term, bool clamped)
 {
     const real *own = first_of(b, term->neighbour.plane);
-    if (term->form == FORM_LINEAR)
+    if (term->form == FORM_LINEAR) {
         add_linear(b, term, own, clamped);
-    else if (term->form == FORM_ABOVE)
-        add_above(b, term, own, clamped);
+        return;
+    }
+    vec centres[BLOCK_CELLS];
+    load_centres(b, term->centre, centres);
+    if (term->form == FORM_ABOVE)
+        add_above(b, term, own, clamped, centres);
     else
-        add_pieces(b, term, own, clamped);
+        add_pieces(b, term, own, clamped, centres);
 }
 
 INLINE vec unusual_result(const Operands *o, const TermSum *layer, ptrdiff_t at, vec sum)
@@ -185,6 +187,36 @@ INLINE void run_block(const Operands *o, const TermSum *layer, vec bias, Block b
                   unusual_result(&now, layer, b.at + c * b.spacing, spilled[c]));
 }
 
+/* Euler's steps of a cell that weighs its own output, and counts the inputs above its state. */
+INLINE bool is_rank_order(const Operands *o, const TermSum *layer)
+{
+    const PackedTerm *own = layer->terms, *count = own + 1;
+    return layer->repeats && layer->count == 2 && o->result == EVOLVE_EULER && !o->drive &&
+           !o->frozen && !layer->full_range && own->form == FORM_LINEAR &&
+           own->neighbour.plane == o->x && own->neighbour.clamped && own->tap_count == 1 &&
+           count->form == FORM_ABOVE && count->centre.plane == o->x && !count->centre.clamped &&
+           count->neighbour.plane != o->x && !count->neighbour.clamped;
+}
+
+/* Such a step is so short that the state had better stay in registers from one to the next. */
+INLINE void repeat_rank_order(const Operands *o, const TermSum *layer, vec bias, Block b)
+{
+    const PackedTerm *count = layer->terms + 1;
+    const vec weight = vec_splat(VALUE(layer->terms->taps->weight));
+    const real *inputs = first_of(&b, count->neighbour.plane);
+    vec x[BLOCK_CELLS];
+    load_centres(&b, count->centre, x);
+    for (int step = 0; step <= layer->repeats; step++) {
+        EACH_CELL (&b, c)
+            b.sums[c] = vec_fma(weight, vec_saturate(x[c]), bias);
+        add_above(&b, count, inputs, false, x);
+        EACH_CELL (&b, c)
+            x[c] = vec_fma(o->step, vec_sub(b.sums[c], x[c]), x[c]);
+    }
+    EACH_CELL (&b, c)
+        vec_store(o->out + b.at + c * b.spacing, x[c]);
+}
+
 /* A block is `rows` × `cols` cells, of which one is 1. The last may go over some cells again. */
 INLINE void run_blocks(const Motion *motion, TermSum layer, EvolveResult result, int rows, int cols)
 {
@@ -193,11 +225,16 @@ INLINE void run_blocks(const Motion *motion, TermSum layer, EvolveResult result,
     Operands o = operands_of(motion, result);
     o.step = vec_splat((real)(motion->step * layer.rate));
     const vec bias = vec_splat((real)layer.bias);
+    const bool ranks = is_rank_order(&o, &layer);
     for (ptrdiff_t i = 0; i < shape.rows; i += rows) {
         for (ptrdiff_t j = 0; j < shape.cols; j += cols) {
             const ptrdiff_t at =
                 min_index(i, shape.rows - rows) * stride + min_index(j, shape.cols - cols) * LANES;
             Block block = {rows * cols, at, rows > 1 ? stride : LANES, stride, o.x, .x = o.x};
+            if (ranks) {
+                repeat_rank_order(&o, &layer, bias, block);
+                continue;
+            }
             KEEP_ROLLED
             for (int step = 0; step <= layer.repeats; step++, block.x = o.out)
                 run_block(&o, &layer, bias, block);

@@ -5,7 +5,8 @@
 #include "solvers/classifier/warp.h"
 
 enum {
-    KNOTS = 4
+    KNOTS = 4,
+    PIECE = 256 /* cells that are resampled at a time */
 };
 
 /* The largest changes at strength 1. Lengths are shares of the image's side. */
@@ -72,20 +73,32 @@ static float clamped(float place, float last)
     return place < last ? place : last;
 }
 
-static void resample_row(const Warp *warp, size_t i, float boldness, float *out)
+/* In three loops, so that the compiler can vectorise the two that do the arithmetic. */
+static void resample(const Warp *warp, const float *restrict ys, const float *restrict xs,
+                     size_t count, float boldness, float *restrict out)
 {
-    const float *ys = row_of(&warp->places[0], i).data, *xs = row_of(&warp->places[1], i).data;
     const float last_row = (float)warp->source.rows + 1, last_col = (float)warp->source.cols + 1;
+    const float *framed = warp->framed.data;
     const ptrdiff_t stride = warp->framed.stride;
-    for (size_t j = 0; j < warp->source.cols; j++) {
-        const float y = clamped(ys[j], last_row), x = clamped(xs[j], last_col);
-        const int top = (int)y, left = (int)x;
-        const float down = y - (float)top, right = x - (float)left;
-        const float *cell = (const float *)warp->framed.data + top * stride + left;
-        const float west = cell[0] + down * (cell[stride] - cell[0]);
-        const float east = cell[1] + down * (cell[stride + 1] - cell[1]);
-        const float value = west + right * (east - west);
-        out[j] = value + boldness * value * (1 - value); /* greys are the edges of strokes */
+    float down[PIECE], right[PIECE], above[2 * PIECE], below[2 * PIECE];
+    int top[PIECE], left[PIECE];
+    for (size_t c = 0; c < count; c++) {
+        const float y = clamped(ys[c], last_row), x = clamped(xs[c], last_col);
+        top[c] = (int)y;
+        left[c] = (int)x;
+        down[c] = y - (float)top[c];
+        right[c] = x - (float)left[c];
+    }
+    for (size_t c = 0; c < count; c++) {
+        const float *cell = framed + top[c] * stride + left[c];
+        memcpy(&above[2 * c], cell, 2 * sizeof *cell);
+        memcpy(&below[2 * c], cell + stride, 2 * sizeof *cell);
+    }
+    for (size_t c = 0; c < count; c++) {
+        const float west = above[2 * c] + down[c] * (below[2 * c] - above[2 * c]);
+        const float east = above[2 * c + 1] + down[c] * (below[2 * c + 1] - above[2 * c + 1]);
+        const float value = west + right[c] * (east - west);
+        out[c] = value + boldness * value * (1 - value); /* greys are the edges of strokes */
     }
 }
 
@@ -97,6 +110,8 @@ void cenn_warp_apply(const Warp *warp, double strength, Random *random, const ce
     const double angle = turn * draws[0], zoom = 1 + stretch * draws[1];
     place_cells(warp, 0, zoom + stretch * draws[2], angle, strength, random);
     place_cells(warp, 1, slant * draws[3] - angle, zoom + stretch * draws[4], strength, random);
-    for (size_t i = 0; i < out->rows; i++)
-        resample_row(warp, i, (float)(thickening * draws[5]), row_of(out, i).data);
+    const float *ys = warp->places[0].data, *xs = warp->places[1].data;
+    for (ptrdiff_t c = 0, cells = area_of(box_of(out)); c < cells; c += PIECE)
+        resample(warp, ys + c, xs + c, (size_t)min_index(PIECE, cells - c),
+                 (float)(thickening * draws[5]), (float *)out->data + c);
 }

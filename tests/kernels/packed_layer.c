@@ -79,7 +79,8 @@ void run_packed_layer(const Kernels *k, Scenario *s)
                                into_lane(&p, lane_corner(s, U), r),
                                (LayerResult)(s->variety % 4),
                                s->layer.activation.slope,
-                               into_lane(&p, lane_corner(s, Y_NEXT), r)};
+                               into_lane(&p, lane_corner(s, Y_NEXT), r),
+                               is_zero_boundary(s->layer.boundary) && s->choices[3]};
     void *out = into_lane(&p, lane_corner(s, OUT), r);
     k->packed_layer(&layer, out);
     out_of_lane(&p, out, layer.shape.stride, lane_corner(s, OUT));

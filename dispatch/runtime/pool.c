@@ -2,6 +2,7 @@
 
 #include <cenn/machine.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -15,6 +16,7 @@
 
 enum {
     STACK_BYTES = 1 << 20, /* musl's default is too small for the backward layer's tile */
+    POLLS = 500,           /* about 0.1 ms, after which a thread that waits goes to sleep */
     WAIT_NANOSECONDS = 50000000,
     NANOSECONDS = 1000000000
 };
@@ -30,9 +32,10 @@ struct Pool {
     pthread_cond_t started, finished;
     Batch batch;
     atomic_size_t next_task;
-    unsigned long batch_number;
+    atomic_uint batch_number; /* closing counts as a batch */
+    atomic_int busy;
     bool closing;
-    int busy, helper_count;
+    int helper_count;
     Helper helpers[];
 };
 
@@ -49,10 +52,30 @@ int cenn_pool_size(int threads, size_t tasks)
     return tasks < (size_t)wanted ? (int)tasks : wanted;
 }
 
+/* A worker's first task is the one of its own number, whose data it may still have in its cache. */
 static void take_tasks(Pool *pool, int worker)
 {
-    for (size_t index; (index = pool->next_task++) < pool->batch.count;)
+    for (size_t index = (size_t)worker; index < pool->batch.count; index = pool->next_task++)
         pool->batch.task(pool->batch.context, index, worker);
+}
+
+/* Waking from a sleep takes longer than many a batch, so the next one is first polled for. */
+static void await_batch(Pool *pool, unsigned done)
+{
+    for (int polls = 0; polls < POLLS; polls++, sched_yield())
+        if (pool->batch_number != done)
+            return;
+    pthread_mutex_lock(&pool->lock);
+    while (pool->batch_number == done)
+        pthread_cond_wait(&pool->started, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void announce(Pool *pool, pthread_cond_t *condition)
+{
+    pthread_mutex_lock(&pool->lock);
+    pthread_cond_broadcast(condition);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 static void *help(void *argument)
@@ -60,20 +83,14 @@ static void *help(void *argument)
     const Helper *helper = argument;
     Pool *pool = helper->pool;
     (void)cenn_fpmode_enter();
-    pthread_mutex_lock(&pool->lock);
-    for (unsigned long done = 0;; done++) {
-        while (pool->batch_number == done && !pool->closing)
-            pthread_cond_wait(&pool->started, &pool->lock);
+    for (unsigned done = 0;; done++) {
+        await_batch(pool, done);
         if (pool->closing)
-            break;
-        pthread_mutex_unlock(&pool->lock);
+            return NULL;
         take_tasks(pool, helper->number);
-        pthread_mutex_lock(&pool->lock);
         if (--pool->busy == 0)
-            pthread_cond_signal(&pool->finished);
+            announce(pool, &pool->finished);
     }
-    pthread_mutex_unlock(&pool->lock);
-    return NULL;
 }
 
 /* Helpers block all signals, so that the caller's handlers run on the caller's threads. */
@@ -110,6 +127,9 @@ Pool *cenn_pool_create(int workers)
 
 static bool helpers_finish_soon(Pool *pool)
 {
+    for (int polls = 0; polls < POLLS; polls++, sched_yield())
+        if (!pool->busy)
+            return true;
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_nsec += WAIT_NANOSECONDS;
@@ -125,15 +145,13 @@ static bool helpers_finish_soon(Pool *pool)
 
 void cenn_pool_run(Pool *pool, Batch batch)
 {
-    pthread_mutex_lock(&pool->lock);
     pool->batch = batch;
-    pool->next_task = 0;
-    if (batch.count > 1) {
+    pool->next_task = 1 + (size_t)pool->helper_count;
+    if (batch.count > 1 && pool->helper_count) {
         pool->busy = pool->helper_count;
         pool->batch_number++;
-        pthread_cond_broadcast(&pool->started);
+        announce(pool, &pool->started);
     }
-    pthread_mutex_unlock(&pool->lock);
 
     const FpMode mode = cenn_fpmode_enter();
     take_tasks(pool, 0);
@@ -147,10 +165,9 @@ void cenn_pool_destroy(Pool *pool)
 {
     if (!pool)
         return;
-    pthread_mutex_lock(&pool->lock);
     pool->closing = true;
-    pthread_cond_broadcast(&pool->started);
-    pthread_mutex_unlock(&pool->lock);
+    pool->batch_number++;
+    announce(pool, &pool->started);
     for (int h = 0; h < pool->helper_count; h++)
         pthread_join(pool->helpers[h].thread, NULL);
     pthread_cond_destroy(&pool->started);

@@ -25,7 +25,7 @@ int cenn_pool_size(int threads, size_t tasks);
 /* NULL if out of memory. Threads that cannot be started are done without. */
 Pool *cenn_pool_create(int workers);
 
-/* Returns when every task has. Tasks start in order of their index. */
+/* Returns when every task has. Worker w starts with task w, and the rest go out in order. */
 void cenn_pool_run(Pool *pool, Batch batch);
 
 void cenn_pool_destroy(Pool *pool);

@@ -78,7 +78,7 @@ static cenn_status simulate(int method)
     cenn_simulation simulation = CENN_SIMULATION_INIT;
     simulation.a = simulation.b = cenn_plane_f32(inputs, 3, 3, 3);
     simulation.method = (cenn_method)method;
-    simulation.time = 0.5;
+    simulation.time = 2; /* long enough for threads to start */
     simulation.threads = THREADS;
     const cenn_plane u = cenn_plane_f32(inputs, SIDE, SIDE, SIDE),
                      x = cenn_plane_f32(results, SIDE, SIDE, SIDE);

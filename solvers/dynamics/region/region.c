@@ -3,11 +3,16 @@
 #include <stdlib.h>
 
 #include "dispatch/runtime/os.h"
+#include "kernels/fpmode.h"
 
 enum {
     BAND_CELLS = 512, /* enough to hide the cost of a call */
     BAND_UNIT = 4,    /* rows, which suits every variant's blocks */
     CELLS_PER_THREAD = 1 << 15,
+    /* Threads take long enough to start that they need some 2 ms of work: so many updates for each
+       byte of the cache. */
+    UPDATES_PER_BYTE = 10,
+    PACKING_STEPS = 16, /* a cell takes as long to pack and unpack as so many steps */
     HUGE_PAGE_BYTES = 1 << 21,
     PAGE_BYTES = 4096,
     STAGGER_BYTES =
@@ -109,11 +114,15 @@ Region *cenn_region_create(const Settings *settings, size_t cache_bytes)
     region->stepped = false;
     region->cache_bytes = cache_bytes;
     region->worker_count = workers;
-    region->pool = allocate_memory(region) ? cenn_pool_create(workers) : NULL;
-    if (region->pool)
-        return region;
-    cenn_region_destroy(region);
-    return NULL;
+    region->pool = NULL;
+    region->updates = 0;
+    if (!allocate_memory(region)) {
+        free(region);
+        return NULL;
+    }
+    const double steps = settings->until_settled ? CENN_SETTLE_STEPS : (double)settings->steps;
+    cenn_region_count_work(region, (double)area_of(box_of(grid)) * (PACKING_STEPS + steps));
+    return region;
 }
 
 void cenn_region_destroy(Region *region)
@@ -123,9 +132,18 @@ void cenn_region_destroy(Region *region)
     free(region);
 }
 
+void cenn_region_count_work(Region *region, double updates)
+{
+    region->updates += updates;
+    if (!region->pool && region->worker_count > 1 &&
+        region->updates >= UPDATES_PER_BYTE * (double)region->cache_bytes)
+        region->pool = cenn_pool_create(region->worker_count);
+}
+
 int cenn_region_threads(const Region *region)
 {
-    return (int)clamp_index(area_of(region->box) / CELLS_PER_THREAD, 1, region->worker_count);
+    return (int)clamp_index(area_of(region->box) / CELLS_PER_THREAD, 1,
+                            region->pool ? region->worker_count : 1);
 }
 
 typedef struct {
@@ -142,6 +160,13 @@ static void run_part(void *context, size_t part, int worker)
 
 void cenn_region_each_part(const Region *region, PartTask *task, void *context, size_t parts)
 {
+    if (!region->pool) {
+        const FpMode mode = cenn_fpmode_enter();
+        for (size_t part = 0; part < parts; part++)
+            task(region, context, part, region->workers);
+        cenn_fpmode_restore(mode);
+        return;
+    }
     cenn_pool_run(region->pool, (Batch){run_part, NULL, &(Parts){region, task, context}, parts});
 }
 

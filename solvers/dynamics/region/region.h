@@ -44,7 +44,8 @@ typedef struct {
     ptrdiff_t band_rows; /* that a kernel takes at a time */
     size_t cache_bytes;
     int worker_count;
-    Pool *pool;
+    Pool *pool;     /* NULL until the run is long enough for threads to pay */
+    double updates; /* of cells, done or sure to come */
     char *memory;
     Worker workers[];
 } Region;
@@ -69,6 +70,9 @@ void cenn_region_each_band(const Region *region, BandTask *task, void *context);
 
 /* The same, for a task that writes to the caller's grids. */
 void cenn_region_unpack(const Region *region, BandTask *task, void *context);
+
+/* Starts the threads, once there have been enough updates. */
+void cenn_region_count_work(Region *region, double updates);
 
 /* The threads that the box is large enough for. */
 int cenn_region_threads(const Region *region);

@@ -80,8 +80,11 @@ static Sweep plan_sweep(const Region *region, Round round, int passes)
                             1, min_index(shape.rows / threads / (2 * reach), passes));
     depth = divide_up(passes, divide_up(passes, depth));
     const ptrdiff_t roomy_parts = shape.rows / max_index(8 * depth * reach, region->band_rows);
-    const ptrdiff_t each =
-        threads == 1 ? 1 : clamp_index(roomy_parts / threads, 1, PARTS_PER_THREAD);
+    /* Further parts even out the threads' speeds, but a part that stays with its thread stays
+     * cached. */
+    const ptrdiff_t each = threads == 1 || shape.rows <= 2 * threads * cached_rows
+                               ? 1
+                               : clamp_index(roomy_parts / threads, 1, PARTS_PER_THREAD);
     return (Sweep){round, 0, (int)depth, (size_t)min_index(threads * each, shape.rows)};
 }
 
@@ -106,6 +109,8 @@ void cenn_run_round(Region *region, Round round)
     }
     cenn_fpmode_restore(mode);
     cenn_end_passes(region, round);
+    if (region->settings->until_settled)
+        cenn_region_count_work(region, (double)area_of(region->box) * round.steps);
 
     for (int w = 1; w < region->worker_count; w++)
         for (ptrdiff_t j = 0; j < shape.cols; j++)

@@ -157,8 +157,14 @@ void cenn_fit_take(Fit *fit, const uint32_t *patterns, size_t count)
         fit->batch[b] = patterns[b];
         fit->gram_rows[b] = has_whole_gram(fit) ? patterns[b] : b;
     }
-    if (has_whole_gram(fit))
+    if (has_whole_gram(fit)) {
+        /* The search gives these rows time to arrive, before a move needs them. */
+        for (size_t b = 0; b < count && count > 1; b++)
+            for (size_t byte = 0; byte < fit->gram.cols * cell_bytes(fit->gram.type);
+                 byte += 2 * (size_t)LINE)
+                __builtin_prefetch(bytes_at(&fit->gram, patterns[b], 0) + byte, 0, 2);
         return;
+    }
     for (size_t b = 0; b < count; b++) {
         const cenn_plane row = row_of(&fit->taken, b);
         copy_cells(&row, &fit->patterns, patterns[b], 0);

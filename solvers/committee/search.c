@@ -2,7 +2,7 @@
  * A level of the search gives one pattern its prime vector. A unit's cost only grows with its
  * constraints, and the growth has a cheap bound: a constraint that its change misses by a gap adds
  * at least gap² to the squared length. Primes are tried in order of that bound, so most are dropped
- * unsolved.
+ * unsolved. For the majority, a second bound covers all the patterns that are still to come.
  */
 #include "solvers/committee/search.h"
 
@@ -16,7 +16,8 @@ typedef struct {
 } Unit;
 
 enum {
-    NODES_PER_REPORT = 1024
+    NODES_PER_REPORT = 1024,
+    MAX_SPARED = CENN_MAX_HIDDEN / 2 /* units outside a quorum */
 };
 
 /* A unit that takes on the level's pattern with one sign. */
@@ -29,9 +30,11 @@ typedef struct {
 typedef struct {
     int pattern, tried;
     double cost;
-    Candidate *candidates; /* unit after unit, for +1 and then for −1 */
-    int *order;            /* for the majority: units by their least rise */
-    double *bounds;        /* for a table: of each prime */
+    Candidate *candidates;             /* unit after unit, for +1 and then for −1 */
+    int order[CENN_MAX_HIDDEN];        /* for the majority: units by their least rise */
+    double rises[CENN_MAX_HIDDEN];     /* and those rises */
+    double shares[CENN_MAX_BATCH + 1]; /* 1 / ρ for the patterns to come, and 0 for the others */
+    double *bounds;                    /* for a table: of each prime */
 } Level;
 
 struct Search {
@@ -39,8 +42,9 @@ struct Search {
     const cenn_committee_options *options;
     Progress *progress;
     Problem problem;
+    bool looks_ahead; /* costs are squared lengths, and the function is the majority */
     bool labels[CENN_MAX_BATCH];
-    double fields[CENN_MAX_HIDDEN][CENN_MAX_BATCH];
+    Targets targets[CENN_MAX_HIDDEN];
     Unit units[CENN_MAX_HIDDEN]; /* on the branch being searched */
     Level levels[CENN_MAX_BATCH];
     cenn_step_outcome outcome;
@@ -56,21 +60,21 @@ Search *cenn_search_create(const Logic *logic, const cenn_committee_options *opt
     search->logic = logic;
     search->options = options;
     search->problem.half_q = options->q / 2;
+    search->looks_ahead = logic->quorum && options->q == 2;
     search->problem.tolerance = options->tolerance;
     search->problem.max_sweeps = options->max_sweeps;
     const size_t hidden = (size_t)logic->hidden;
     const size_t primes = logic->prime_counts[false] + logic->prime_counts[true] + 1;
     Candidate *candidates = calloc(largest_batch * 2 * hidden, sizeof *candidates);
-    int *order = calloc(largest_batch * hidden, sizeof *order);
     double *bounds = calloc(largest_batch * primes, sizeof *bounds);
-    search->levels[0] = (Level){.candidates = candidates, .order = order, .bounds = bounds};
-    if (!candidates || !order || !bounds) {
+    search->levels[0] = (Level){.candidates = candidates, .bounds = bounds};
+    if (!candidates || !bounds) {
         cenn_search_destroy(search);
         return NULL;
     }
     for (size_t b = 1; b < largest_batch; b++)
         search->levels[b] = (Level){(int)b, .candidates = candidates + b * 2 * hidden,
-                                    order + b * hidden, bounds + b * primes};
+                                    .bounds = bounds + b * primes};
     return search;
 }
 
@@ -78,7 +82,6 @@ void cenn_search_destroy(Search *search)
 {
     if (search) {
         free(search->levels[0].candidates);
-        free(search->levels[0].order);
         free(search->levels[0].bounds);
     }
     free(search);
@@ -89,43 +92,58 @@ static Candidate *candidate_of(const Search *search, const Level *level, int uni
     return &level->candidates[sign > 0 ? unit : search->logic->hidden + unit];
 }
 
-static void list_candidates(const Search *search, const Level *level, int sign)
+static inline void list_candidates(const Search *search, const Level *level, int sign)
 {
-    for (int unit = 0; unit < search->logic->hidden; unit++) {
+    Candidate *candidate = candidate_of(search, level, 0, sign);
+    for (int unit = 0, hidden = search->logic->hidden; unit < hidden; unit++, candidate++) {
         const Change *change = search->units[unit].change;
-        const double gap = gap_after(change, search->fields[unit], level->pattern, sign);
-        Candidate *candidate = candidate_of(search, level, unit, sign);
-        candidate->solved = gap > 0 ? NULL : change;
+        const double gap = gap_after(change, &search->targets[unit], level->pattern, sign < 0),
+                     missing = (gap + fabs(gap)) / 2;
+        candidate->solved = (const Change *[]){change, NULL}[gap > 0];
         candidate->least_rise =
-            gap > 0 ? cost_of(&search->problem, change->squared_length + gap * gap) - change->cost
-                    : 0;
+            cost_of(&search->problem, change->squared_length + missing * missing) - change->cost;
     }
 }
 
+static inline __attribute__((always_inline)) void solve_sized(Search *search, const Level *level,
+                                                              int index, Change *room, int size,
+                                                              Constraints constraints)
+{
+    const Change *old = search->units[index].change;
+    room->squared_length = old->squared_length;
+    memcpy(room->factors, old->factors, (size_t)size * sizeof(double));
+    memcpy(room->shifts, old->shifts, (size_t)size * sizeof(double));
+    search->outcome.exact &=
+        solve_unit(&search->problem, size, room, &search->targets[index], constraints,
+                   search->outcome.cost - level->cost + old->cost);
+}
+
+static const Change *solve(Search *search, const Level *level, int index, Change *room)
+{
+    const Constraints constraints = search->units[index].constraints;
+    if (search->problem.size <= USUAL_BATCH && !constraints.negative)
+        solve_sized(search, level, index, room, USUAL_BATCH,
+                    (Constraints){constraints.positive, 0});
+    else
+        solve_sized(search, level, index, room, search->problem.size, constraints);
+    return room;
+}
+
 /* Gives a unit the level's pattern as a constraint, and returns the rise in its cost. */
-static double accept_candidate(Search *search, const Level *level, int index, int sign)
+static inline double accept_candidate(Search *search, const Level *level, int index, int sign)
 {
     Unit *unit = &search->units[index];
     Candidate *candidate = candidate_of(search, level, index, sign);
     const Change *old = unit->change;
     *(sign > 0 ? &unit->constraints.positive : &unit->constraints.negative) |= 1U << level->pattern;
-    if (!candidate->solved) {
-        candidate->room.squared_length = old->squared_length;
-        for (int b = 0; b < search->problem.size; b++) {
-            candidate->room.factors[b] = old->factors[b];
-            candidate->room.shifts[b] = old->shifts[b];
-        }
-        search->outcome.exact &=
-            solve_unit(&search->problem, &candidate->room, search->fields[index], unit->constraints,
-                       search->outcome.cost - level->cost + old->cost);
-        candidate->solved = &candidate->room;
-    }
+    if (!candidate->solved)
+        candidate->solved = solve(search, level, index, &candidate->room);
     unit->change = candidate->solved;
     return unit->change->cost - old->cost;
 }
 
 /* Whether the level may try a prime that costs at least `bound`. */
-static bool may_try(Search *search, const Level *level, double bound)
+static inline bool may_try(Search *search, const Level *level, double bound)
 {
     if (!(bound < search->outcome.cost))
         return false;
@@ -139,7 +157,7 @@ static bool may_try(Search *search, const Level *level, double bound)
 
 static void visit(Search *search, int depth, double cost);
 
-static void try_prime(Search *search, Level *level, double cost)
+static inline void try_prime(Search *search, Level *level, double cost)
 {
     level->tried++;
     if (++search->outcome.nodes % NODES_PER_REPORT == 0 && search->progress)
@@ -148,35 +166,44 @@ static void try_prime(Search *search, Level *level, double cost)
         visit(search, level->pattern + 1, cost);
 }
 
-/* Picks `left` more units from place `from` of the order. */
+/* Picks `left` more units, 1 at least, from place `from` of the order. */
 static void pick_units(Search *search, Level *level, int from, int left, double cost)
 {
-    if (left == 0 || !(cost < search->outcome.cost)) {
-        try_prime(search, level, cost);
-        return;
-    }
-    for (; from + left <= search->logic->hidden; from++) {
+    for (const int last = search->logic->hidden - left; from <= last; from++) {
         double bound = cost;
         for (int place = from; place < from + left; place++)
-            bound += level->candidates[level->order[place]].least_rise;
+            bound += level->rises[place];
         if (!may_try(search, level, bound))
             return;
         const int unit = level->order[from];
         const Unit before = search->units[unit];
-        pick_units(search, level, from + 1, left - 1,
-                   cost + accept_candidate(search, level, unit, 1));
+        const double risen = cost + accept_candidate(search, level, unit, 1);
+        if (left == 1 || !(risen < search->outcome.cost))
+            try_prime(search, level, risen);
+        else
+            pick_units(search, level, from + 1, left - 1, risen);
         search->units[unit] = before;
     }
 }
 
+/* A unit's place is the number of those before it. Counting them takes no branch, as sorting would.
+ */
 static void branch_on_majority(Search *search, Level *level)
 {
-    for (int unit = 0; unit < search->logic->hidden; unit++) {
+    const int hidden = search->logic->hidden;
+    int places[CENN_MAX_HIDDEN];
+    for (int unit = 0; unit < hidden; unit++) {
         const double rise = level->candidates[unit].least_rise;
-        int place = unit;
-        for (; place > 0 && level->candidates[level->order[place - 1]].least_rise > rise; place--)
-            level->order[place] = level->order[place - 1];
-        level->order[place] = unit;
+        places[unit] = unit;
+        for (int earlier = 0; earlier < unit; earlier++) {
+            const bool overtakes = rise < level->candidates[earlier].least_rise;
+            places[earlier] += overtakes;
+            places[unit] -= overtakes;
+        }
+    }
+    for (int unit = 0; unit < hidden; unit++) {
+        level->order[places[unit]] = unit;
+        level->rises[places[unit]] = level->candidates[unit].least_rise;
     }
     pick_units(search, level, 0, search->logic->quorum, level->cost);
 }
@@ -215,18 +242,84 @@ static void branch_on_table(Search *search, Level *level)
     }
 }
 
+/*
+ * Moving a unit along each pattern by its gap over ρ, where ρ sums the sizes of that pattern's
+ * overlaps with those to come, shows that the squared length must grow by Σ gap² / ρ at least.
+ */
+static void share_out_patterns(Search *search)
+{
+    const Problem *problem = &search->problem;
+    double overlaps[CENN_MAX_BATCH] = {0};
+    for (int depth = problem->size - 1; depth > 0; depth--) {
+        double *shares = search->levels[depth].shares;
+        for (int b = 0; b < problem->size; b++)
+            overlaps[b] += fabs(problem->gram[depth][b]);
+        for (int b = depth; b < problem->size; b++)
+            shares[b] = 1 / overlaps[b];
+        shares[problem->size] = 0;
+    }
+}
+
+/* Of two patterns at once. Every CPU has vectors of this size. */
+typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+static inline Pair positive_part(Pair x)
+{
+    return (Pair)((x > 0) & (__typeof__(x > 0))x);
+}
+
+/* Each pattern takes a quorum of the units, which at best spares those with the largest gaps. */
+static inline __attribute__((always_inline)) double least_to_come(const Search *search,
+                                                                  const Level *level, int spared)
+{
+    Pair least = {0};
+    for (int b = level->pattern & ~1; b < search->problem.size; b += 2) {
+        Pair total = {0}, largest[MAX_SPARED];
+        for (int s = 0; s < spared; s++)
+            largest[s] = total;
+        for (int unit = 0; unit < search->logic->hidden; unit++) {
+            const Pair gap = *(const Pair *)&search->targets[unit].shortfalls[false][b] -
+                             *(const Pair *)&search->units[unit].change->shifts[b];
+            Pair rise = positive_part(gap) * gap;
+            for (int s = 0; s < spared; s++) {
+                const Pair excess = positive_part(rise - largest[s]);
+                largest[s] += excess;
+                rise -= excess;
+            }
+            total += rise;
+        }
+        least += *(const Pair *)&level->shares[b] * total;
+    }
+    return least[0] + least[1];
+}
+
+/* AdaTron's costs fall a little short of the true ones, so a close call is left to the search. */
+static bool is_hopeless(const Search *search, const Level *level)
+{
+    const int size = search->problem.size, spared = search->logic->hidden - search->logic->quorum;
+    if (!search->looks_ahead || level->pattern + 1 == size || search->outcome.cost == INFINITY)
+        return false;
+    const double least = spared == 1   ? least_to_come(search, level, 1)
+                         : spared == 2 ? least_to_come(search, level, 2)
+                         : spared == 3 ? least_to_come(search, level, 3)
+                                       : least_to_come(search, level, spared);
+    return level->cost + 0.99 * least > search->outcome.cost;
+}
+
 static void visit(Search *search, int depth, double cost)
 {
     if (depth == search->problem.size) {
         search->outcome.cost = cost;
         for (int unit = 0; unit < search->logic->hidden; unit++)
-            for (int b = 0; b < depth; b++)
-                search->best[unit][b] = search->units[unit].change->factors[b];
+            memcpy(search->best[unit], search->units[unit].change->factors,
+                   sizeof(double) * (depth <= USUAL_BATCH ? USUAL_BATCH : (size_t)depth));
         return;
     }
     Level *level = &search->levels[depth];
     level->tried = 0;
     level->cost = cost;
+    if (is_hopeless(search, level))
+        return;
     list_candidates(search, level, 1);
     (search->logic->quorum ? branch_on_majority : branch_on_table)(search, level);
 }
@@ -239,15 +332,22 @@ cenn_step_outcome cenn_search_run(Search *search, const Fit *fit, Progress *prog
     search->problem.size = (int)size;
     for (size_t b = 0; b < size; b++) {
         search->labels[b] = fit->labels[fit->batch[b]] > 0;
-        for (size_t c = 0; c < size; c++)
-            search->problem.gram[b][c] =
-                b == c ? 1 : value_at(&fit->gram, fit->gram_rows[b], fit->batch[c]);
+        search->problem.gram[b][b] = 1;
+        for (size_t c = 0; c < b; c++)
+            search->problem.gram[b][c] = search->problem.gram[c][b] =
+                value_at(&fit->gram, fit->gram_rows[b], fit->batch[c]);
     }
     for (int unit = 0; unit < search->logic->hidden; unit++) {
         search->units[unit] = (Unit){.change = &none};
-        for (size_t b = 0; b < size; b++)
-            search->fields[unit][b] = field_of(fit, unit, fit->batch[b]);
+        for (size_t b = 0; b < size; b++) {
+            const double field = field_of(fit, unit, fit->batch[b]);
+            search->targets[unit].shortfalls[false][b] = shortfall(field);
+            if (!search->logic->quorum)
+                search->targets[unit].shortfalls[true][b] = shortfall(-field);
+        }
     }
+    if (search->looks_ahead)
+        share_out_patterns(search);
     search->outcome = (cenn_step_outcome){.cost = INFINITY, .exact = true};
     visit(search, 0, 0);
     return search->outcome;

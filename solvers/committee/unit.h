@@ -7,11 +7,15 @@
 
 #include "solvers/power.h"
 
+enum {
+    USUAL_BATCH = 6 /* up to this size, loops run over a constant number of patterns */
+};
+
 typedef struct {
     int size;
     double half_q, tolerance;
     int max_sweeps;
-    double gram[CENN_MAX_BATCH][CENN_MAX_BATCH];
+    double gram[CENN_MAX_BATCH][CENN_MAX_BATCH]; /* finite beyond the size too */
 } Problem;
 
 /* The patterns that a unit must answer with +1 and with −1, a bit each. */
@@ -31,29 +35,39 @@ static inline double cost_of(const Problem *problem, double squared_length)
     return problem->half_q == 1 ? squared_length : portable_power(squared_length, problem->half_q);
 }
 
-/* How far a field, times the sign wanted of it, is below d(field). */
+/* For one unit: how far each pattern's field is below d(field), if +1 is wanted and if −1 is. */
+typedef struct {
+    double shortfalls[2][CENN_MAX_BATCH];
+} Targets;
+
+/* Of a field times the sign that is wanted of it. */
 static inline double shortfall(double field)
 {
-    return 0 < field && field <= 1 ? 0 : 1 - field;
+    return (1 - field) * !((0 < field) & (field <= 1));
+}
+
+/* A branch here could not be predicted. */
+static inline double larger(double a, double b)
+{
+    return a > b ? a : b;
 }
 
 /* What is still missing after the change. */
-static inline double gap_after(const Change *change, const double *fields, int pattern, double sign)
+static inline double gap_after(const Change *change, const Targets *targets, int pattern,
+                               bool negative)
 {
-    return shortfall(sign * fields[pattern]) - sign * change->shifts[pattern];
+    return targets->shortfalls[negative][pattern] - (negative ? -1 : 1) * change->shifts[pattern];
 }
 
 /* One coordinate of the ascent; returns the size of its step. The dual's value never falls. */
-static inline double ascend(const Problem *problem, Change *change, const double *fields,
-                            int pattern, double sign)
+static inline double ascend(const Problem *problem, int size, Change *restrict change,
+                            const Targets *targets, int pattern, bool negative)
 {
-    const double gap = gap_after(change, fields, pattern, sign);
-    const double least = -sign * change->factors[pattern], step = gap > least ? gap : least;
-    if (step == 0)
-        return 0;
+    const double sign = negative ? -1 : 1, gap = gap_after(change, targets, pattern, negative);
+    const double step = larger(gap, -sign * change->factors[pattern]);
     change->factors[pattern] += sign * step;
     change->squared_length += step * (2 * gap - step);
-    for (int other = 0; other < problem->size; other++)
+    for (int other = 0; other < size; other++)
         change->shifts[other] += sign * step * problem->gram[pattern][other];
     return fabs(step);
 }
@@ -77,29 +91,33 @@ static inline bool shows_conflict(const Problem *problem, const Change *before, 
  * all. The cost is infinite if they conflict, or once it is known to reach `limit`. False if the
  * sweeps ran out: the change then falls a little short, and its cost is too low.
  */
-static inline bool solve_unit(const Problem *problem, Change *change, const double *fields,
-                              Constraints constraints, double limit)
+static inline __attribute__((always_inline)) bool solve_unit(const Problem *problem, int size,
+                                                             Change *change, const Targets *targets,
+                                                             Constraints constraints, double limit)
 {
     const uint32_t all = constraints.positive | constraints.negative;
+    const int newest = 31 - __builtin_clz(all);
     Change before;
     for (int sweep = 0; sweep < problem->max_sweeps; sweep++) {
         const bool watched = sweep % 16 == 15;
         if (watched)
             before = *change;
-        double largest = 0;
-        for (uint32_t left = all; left;) {
+        /* If the new constraint's step upsets no other, one sweep is enough. */
+        double largest =
+            ascend(problem, size, change, targets, newest, constraints.negative >> newest & 1) *
+            (sweep > 0);
+        for (uint32_t left = all ^ 1U << newest; left;) {
             const int pattern = 31 - __builtin_clz(left);
-            const double step = ascend(problem, change, fields, pattern,
-                                       constraints.positive >> pattern & 1 ? 1 : -1);
-            /* If the new constraint's step upsets no other, one sweep is enough. */
-            largest = step > largest && (sweep > 0 || left != all) ? step : largest;
+            largest = larger(ascend(problem, size, change, targets, pattern,
+                                    constraints.negative >> pattern & 1),
+                             largest);
             left ^= 1U << pattern;
         }
         change->cost = cost_of(problem, change->squared_length);
         if (change->cost >= limit || (watched && largest > problem->tolerance &&
                                       shows_conflict(problem, &before, change, largest)))
             change->cost = INFINITY;
-        if (change->cost == INFINITY || largest <= problem->tolerance)
+        if ((change->cost == INFINITY) | (largest <= problem->tolerance))
             return true;
     }
     return false;

@@ -19,9 +19,13 @@ MODELS = {
     "neon": ["-mtriple=aarch64", "-mcpu=neoverse-n1"],
 }
 FUNCTIONS = {
-    "forward": ["small_padded_k5", "small_k5", "wide_k5"],
-    "backward": ["small_k5", "tile_k5"],
+    "plane_forward_forward": ["small_k5"],
+    "plane_forward_sweep": ["depth5_wide", "depth5_rows16"],
+    "plane_backward_small": ["small_k5"],
+    "plane_template_pass": ["fused_two_5"],
 }
+# These also hold copies of their loop for the edges of a grid, which are left out.
+WITH_EDGES = "depth5_rows16", "fused_two_5"
 LEAST_SHARE = 0.75
 LEAST_FMAS = 30  # in one straight run; the short blocks for a grid's last rows have fewer
 
@@ -105,16 +109,18 @@ def main(build: Path, variant: str) -> int:
     peak = fmas_a_cycle(inner_loops(probe, 8)[0], variant)
     faults = 0
     for source, functions in FUNCTIONS.items():
-        for function in functions + ["tall_k5"] * ((source, variant) == ("forward", "avx512")):
-            blocks = read_blocks(objects / f"plane_{source}_{source}.c.o", function)
+        for function in functions:
+            blocks = read_blocks(objects / f"{source}.c.o", function)
             loops = inner_loops(blocks, LEAST_FMAS)
+            if function in WITH_EDGES:
+                loops = sorted(loops, key=lambda loop: len(loop) / count_fmas(loop))[:1]
             if not loops:
                 print(f"{source} {function}: no inner loop found")
                 faults += 1
             for loop in loops:
                 spills, share = count_spills(loop, blocks), fmas_a_cycle(loop, variant) / peak
                 print(
-                    f"{variant} {source:8} {function:15} {count_fmas(loop):3} FMAs of "
+                    f"{variant} {source:21} {function:13} {count_fmas(loop):3} FMAs of "
                     f"{len(loop):3} instructions, {spills} spills, estimated {share:.0%}"
                 )
                 faults += spills > 0 or share < LEAST_SHARE

@@ -20,7 +20,8 @@ Figures = dict[str, str]  # by the names of their places in the page
 
 DOCS = Path(__file__).resolve().parent
 SIDES = 16, 256, 2048
-AWKWARD = "17x17 18x18 22x22 28x28 33x33 100x100 300x300 1000x3 512x512 1024x1024".split()
+AWKWARD = "16x16 17x17 18x18 22x22 28x28 33x33 100x100 300x300 1000x3 512x512 1024x1024".split()
+STENCILS = "layer_forward,layer_backward,correlate,evolve"
 PICTURES = {"roofline": "The layers under the roofline", "sizes": "The layers by size and variant"}
 COUNTERS = {
     "GFLOP/s": "{:.0f} GFLOP/s",
@@ -209,14 +210,21 @@ def survey(machine: Machine) -> Figures:
 
 
 def awkward(machine: Machine) -> Figures:
-    rows = machine.profile(10, f"--shape {','.join(AWKWARD)},256x256")["kernels"]
+    rows = machine.profile(20, f"--kernel {STENCILS} --shape {','.join(AWKWARD)},256x256")[
+        "kernels"
+    ]
     full = {title(row): row["gflops"] for row in rows if row["rows"] == 256}
     cells = [
         (title(r), f"{r['rows']}×{r['cols']}", f"{r['gflops'] / full[title(r)]:.0%}")
         for r in rows
         if r["rows"] != 256
     ]
-    return {"awkward": pivot("Layer", cells)}
+    sizes = "--kernel layer_forward --k 9,11,15 --shape 512x512,1000x1000,1024x1024,2048x2048"
+    large = [
+        (title(r), f"{r['rows']}²", f"{r['gflops']:.0f} ({r['peak_share']:.0%} of peak)")
+        for r in machine.profile(6, sizes)["kernels"]
+    ]
+    return {"awkward": pivot("Kernel", cells), "large": pivot("GFLOP/s", large)}
 
 
 def peers(machine: Machine) -> Figures:

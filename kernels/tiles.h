@@ -25,11 +25,16 @@ typedef struct {
     ptrdiff_t top, left, rows, cols;
 } Tile;
 
-/* Whether the rows are so short that a panel would leave about a third of the lanes idle. */
-static inline bool is_flat(const cenn_plane *grid)
+/*
+ * Whether the rows are so short that a panel would leave about a third of the lanes idle. A tiny
+ * grid between fixed sides is done sooner than it could be laid flat.
+ */
+static inline bool is_flat(const cenn_plane *grid, cenn_boundary sides)
 {
     const ptrdiff_t cols = cols_of(grid);
-    return cols <= FLAT_MAX_COLS && cols != SUM_LANES;
+    if (cols < SUM_LANES)
+        return rows_of(grid) > 2 * (ptrdiff_t)PANEL_ROWS || sides.kind != CENN_BOUNDARY_FIXED;
+    return SUM_LANES < cols && cols <= FLAT_MAX_COLS;
 }
 
 static inline ptrdiff_t flat_tile_rows(const cenn_plane *grid)
@@ -61,8 +66,10 @@ typedef struct {
 } Tiling;
 
 /* Under a zero-flux boundary the first and the last row see other rows of δ than the rest do. */
-static inline Tiling before_first_tile(const cenn_plane *grid, cenn_boundary ends, ptrdiff_t reach)
+static inline Tiling before_first_tile(const cenn_plane *grid, Boundaries boundaries,
+                                       ptrdiff_t reach)
 {
+    const bool flat = is_flat(grid, boundaries.sides);
     const ptrdiff_t cols = cols_of(grid), width = panel_cols(cols);
     const ptrdiff_t panel_rows = PANEL_ROWS << ((width <= PANEL_COLS / 2) +
                                                 (width <= PANEL_COLS / 4 && reach <= SHORT_REACH));
@@ -70,10 +77,10 @@ static inline Tiling before_first_tile(const cenn_plane *grid, cenn_boundary end
                     -1,
                     rows_of(grid),
                     cols,
-                    is_flat(grid) ? flat_tile_rows(grid) : panel_rows,
+                    flat ? flat_tile_rows(grid) : panel_rows,
                     width,
-                    is_flat(grid),
-                    ends.kind == CENN_BOUNDARY_ZERO_FLUX && reach > 0};
+                    flat,
+                    boundaries.ends.kind == CENN_BOUNDARY_ZERO_FLUX && reach > 0};
 }
 
 static inline bool next_tile(Tiling *t)

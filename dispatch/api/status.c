@@ -20,8 +20,8 @@ const char *cenn_status_message(cenn_status status)
     case CENN_ERROR_SHAPE:
         return "an array is empty, too large, or not the size of the others";
     case CENN_ERROR_TEMPLATE:
-        return "templates must be square, contiguous and of one odd size, at most " QUOTE_VALUE(
-            CENN_MAX_K);
+        return "templates must be contiguous, of one shape, square for a solver, and of odd sides, "
+               "at most " QUOTE_VALUE(CENN_MAX_K);
     case CENN_ERROR_OVERLAP:
         return "an output overlaps itself or another argument";
     case CENN_ERROR_MEMORY:

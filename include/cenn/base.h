@@ -19,7 +19,7 @@ typedef enum cenn_status {
     CENN_ERROR_ARGUMENT,    /* a required pointer is NULL, or a setting is out of range */
     CENN_ERROR_TYPE,        /* the planes of one call differ in type */
     CENN_ERROR_SHAPE,       /* a plane is empty, too large, or not the size of the others */
-    CENN_ERROR_TEMPLATE,    /* a template is not K×K of stride K, K odd, at most CENN_MAX_K */
+    CENN_ERROR_TEMPLATE,    /* a template has gaps, or a side that is even or over CENN_MAX_K */
     CENN_ERROR_OVERLAP,     /* an output shares memory that it may not share */
     CENN_ERROR_MEMORY,      /* an allocation failed */
     CENN_ERROR_ISA,         /* no such variant can run on this CPU */

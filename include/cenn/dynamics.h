@@ -53,7 +53,7 @@ typedef int cenn_frame(void *user, const cenn_plane *state, double time);
 /* Planes with data NULL are absent. */
 typedef struct cenn_simulation {
     size_t size;
-    cenn_plane a, b; /* their sizes may differ */
+    cenn_plane a, b; /* square; their sizes may differ */
     double bias;
     cenn_plane bias_map; /* added to the bias, cell by cell */
     cenn_plane frozen;   /* a cell keeps its first state where this is not 0 */

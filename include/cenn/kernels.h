@@ -3,7 +3,7 @@
  *
  * Types     All planes of a call, templates included, are f32 or all are f64. Numbers passed as
  *           double are rounded to that type first.
- * Templates A template is a K×K plane of stride K, K odd, applied by correlation:
+ * Templates A template is a plane with odd sides and no gaps, such as K×K, applied by correlation:
  *           (A ⋆ y)[i,j] = Σ A[l,m] · y[i+l, j+m]. Its top-left entry weighs the north-west cell.
  * Overlap   Inputs may overlap each other. An output that shares a cell with any other argument is
  *           refused with CENN_ERROR_OVERLAP, unless the function says that it works in place.
@@ -36,7 +36,7 @@ typedef struct cenn_activation {
     double slope; /* finite, 0 or more; only the piecewise-linear kind uses it */
 } cenn_activation;
 
-/* y_next = σ(a ⋆ y + b ⋆ u + bias). One template may be left out; two must have the same K. */
+/* y_next = σ(a ⋆ y + b ⋆ u + bias). One template may be left out; two must have the same shape. */
 typedef struct cenn_layer {
     cenn_plane a; /* feedback; data NULL for none, and y is then ignored */
     cenn_plane b; /* control; data NULL for none, and u is then ignored */
@@ -48,7 +48,7 @@ typedef struct cenn_layer {
 /* Where the backward pass puts its results. It skips each plane whose data is NULL. */
 typedef struct cenn_gradients {
     cenn_plane y, u; /* the size of the grid */
-    cenn_plane a, b; /* K×K */
+    cenn_plane a, b; /* the shape of the templates */
     double bias;
 } cenn_gradients;
 

@@ -138,13 +138,14 @@ void KERNEL(layer_backward)(const cenn_layer *layer, const cenn_boundary *sides,
                             const cenn_plane *grad, const cenn_plane *y_next, const cenn_plane *y,
                             const cenn_plane *u, cenn_gradients *gradients)
 {
-    const Delta delta = {
-        layer->activation,
-        {layer->boundary, *sides},
-        grad,
-        y_next,
-        before_first_tile(grad, layer->boundary, rows_of(layer_template(layer)) / 2),
-        layer->boundary.kind == CENN_BOUNDARY_ZERO_FLUX || sides->kind == CENN_BOUNDARY_ZERO_FLUX};
+    const Delta delta = {layer->activation,
+                         {layer->boundary, *sides},
+                         grad,
+                         y_next,
+                         before_first_tile(grad, (Boundaries){layer->boundary, *sides},
+                                           rows_of(layer_template(layer)) / 2),
+                         layer->boundary.kind == CENN_BOUNDARY_ZERO_FLUX ||
+                             sides->kind == CENN_BOUNDARY_ZERO_FLUX};
     if (gradients->y.data)
         input_gradient(&delta, &layer->a, &gradients->y);
     if (gradients->u.data)

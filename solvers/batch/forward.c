@@ -120,7 +120,8 @@ static void run_lanes(void *context, size_t task, int worker)
                                .y = y,
                                .u = u,
                                .result = job->operation == LAYER ? LAYER_OUTPUT : LAYER_SUM,
-                               .slope = job->layer.activation.slope};
+                               .slope = job->layer.activation.slope,
+                               .zero_ghosts = is_zero_boundary(g->boundary)};
     const Range groups = share_of((ptrdiff_t)groups_for(g, job->out.count), task, job->tasks);
     (void)worker;
     cenn_group_fill_margins(g, y, g->boundary.value);

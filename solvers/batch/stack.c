@@ -12,7 +12,8 @@ static PackedLayer layer_at(const Stack *stack, int t)
                          .y = y,
                          .u = stack->u,
                          .result = LAYER_OUTPUT,
-                         .slope = stack->slope};
+                         .slope = stack->slope,
+                         .zero_ghosts = is_zero_boundary(stack->group->boundary)};
 }
 
 static cenn_plane square_at(const Group *group, const void *taps)
@@ -83,9 +84,14 @@ static void backward_packed(const Group *g, const PackedLayer *layer, const void
                                       &y_next, &grad);
     }
     cenn_group_copy_margins(g, delta);
-    PackedLayer adjoint = {g->shape,           g->k,       .per_lane = layer->per_lane,
-                           .adjoint = true,    .y = delta, .slope = layer->slope,
-                           .outputs = layer->y};
+    PackedLayer adjoint = {g->shape,
+                           g->k,
+                           .per_lane = layer->per_lane,
+                           .adjoint = true,
+                           .y = delta,
+                           .slope = layer->slope,
+                           .outputs = layer->y,
+                           .zero_ghosts = g->boundary.kind == CENN_BOUNDARY_FIXED};
     g->kernels->packed_tap_sums(g->shape, g->k, delta, layer->u, to.b, to.bias);
     if (to.u) {
         adjoint.a = layer->b;

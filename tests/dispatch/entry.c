@@ -93,7 +93,7 @@ TEST(bad_arguments_are_refused_and_nothing_is_written)
         {weights, F32(in, huge, huge, 0), F32(out, huge, huge, (ptrdiff_t)huge), CENN_ERROR_SHAPE},
         {weights, F32(in, 4, 4, PTRDIFF_MIN), target, CENN_ERROR_SHAPE},
         {F32(in, 2, 2, 2), image, target, CENN_ERROR_TEMPLATE},
-        {F32(in, 3, 5, 5), image, target, CENN_ERROR_TEMPLATE},
+        {F32(in, 3, 4, 4), image, target, CENN_ERROR_TEMPLATE},
         {F32(in, 3, 3, 4), image, target, CENN_ERROR_TEMPLATE},
         {F32(in, 17, 17, 17), image, target, CENN_ERROR_TEMPLATE},
         {weights, target, target, CENN_ERROR_OVERLAP},

@@ -26,7 +26,11 @@ EDITS = [
     ("scalar/taps.h", "r + l, r + m)", "r + l, MUTANT(flip) ? r - m : r + m)"),
     ("scalar/activation.h", "y < 1 ?", "(y < 1 || MUTANT(derivative)) ?"),
     ("isa/vec.h", "first(target, count,", "first(target, count - (count > 1 && MUTANT(tail)),"),
-    ("plane/core/window.h", "[weights.turned ?", "[weights.turned != MUTANT(flip) ?"),
+    (
+        "plane/backward/backward.c",
+        "weights[count - 1 - t]",
+        "weights[MUTANT(flip) ? t : count - 1 - t]",
+    ),
     ("isa/activation.h", "(grad, slope)", "(grad, MUTANT(derivative) ? one : slope)"),
 ]
 FAULTS = ["tail", "flip", "derivative"]

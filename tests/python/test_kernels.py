@@ -2,7 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from scipy import ndimage
+from scipy import ndimage, signal
 
 BOUNDARIES = {0.0: "constant", -1.5: "constant", "zero-flux": "nearest", "periodic": "grid-wrap"}
 
@@ -51,6 +51,44 @@ def test_gradients_match_finite_differences(package, arrays, boundary, activatio
         moved[index] = arguments[index] + nudge
         change = (grad * (package.layer_forward(*moved, **options) - y_next)).sum()
         assert change == pytest.approx((getattr(gradients, name) * nudge).sum(), rel=1e-4)
+
+
+def padded(image, shape, ends, sides):
+    """The sides go on last, so that they own the corners."""
+    for boundary, widths in (ends, [(shape[0] // 2,) * 2, (0, 0)]), (
+        sides,
+        [(0, 0), (shape[1] // 2,) * 2],
+    ):
+        mode = {"zero-flux": {"mode": "edge"}, "periodic": {"mode": "wrap"}}
+        image = np.pad(image, widths, **mode.get(boundary, {"constant_values": boundary}))
+    return image
+
+
+@pytest.mark.parametrize("shape", [(1, 7), (7, 1), (3, 5), (9, 3)])
+@pytest.mark.parametrize(
+    "pair", [(0.5, -1.0), ("periodic", "zero-flux"), (2.0, "periodic"), ("zero-flux", 1.0)]
+)
+@pytest.mark.parametrize("threads", [1, 2])
+def test_rectangles_under_a_pair_of_boundaries(package, shape, pair, threads):
+    random, options = np.random.default_rng(3), {"boundary": pair, "threads": threads}
+    y, u, grad, nudge = random.normal(size=(4, 700, 530) if threads > 1 else (4, 19, 23))
+    A, B = random.normal(scale=0.2, size=(2, *shape))
+
+    def apply(weights, image):
+        return signal.correlate2d(padded(image, shape, *pair), weights, "valid")
+
+    x = apply(A, y) + apply(B, u) + 0.3
+    y_next = package.layer_forward(y, u, A, B, 0.3, slope=1, **options)
+    np.testing.assert_allclose(y_next, x, atol=1e-13)
+    np.testing.assert_allclose(package.correlate(y, A, **options), apply(A, y), atol=1e-13)
+    np.testing.assert_allclose(
+        package.derivative(y, u, A, **options), apply(A, y.clip(-1, 1)) + u - y, atol=1e-13
+    )
+    gradients = package.layer_backward(grad, y_next, y, u, A, B, slope=1, **options)
+    assert (gradients.y * nudge).sum() == pytest.approx(
+        (grad * (apply(A, y + nudge) - apply(A, y))).sum()
+    )
+    assert (gradients.B * A).sum() == pytest.approx((grad * apply(A, u)).sum())
 
 
 def unaligned(a):

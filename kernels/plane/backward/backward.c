@@ -156,7 +156,7 @@ INLINE void run_tile(Job *job, Delta delta, real rooms[3][FLAT_TILE_CELLS + LANE
         pass->inputs[t] = rooms ? (Rows){flat_rows(input, tile.top, tile.rows, rooms[t]), 0}
                                 : rows_at(input, tile.top, tile.left);
     }
-    const bool may_sweep = !rooms && job->sides != CENN_BOUNDARY_ZERO_FLUX;
+    const bool may_sweep = !rooms && tile.cols >= LANES && job->sides != CENN_BOUNDARY_ZERO_FLUX;
     const bool fuses = job->adjoint_count && (REGISTERS >= 32 || !may_sweep);
     if (job->template_count && !fuses)
         sum_taps(job, delta);
@@ -312,9 +312,9 @@ INLINE bool is_small_job(const Job *job, const cenn_layer *layer)
     return small;
 }
 
-INLINE void run_tiles(Job *job, cenn_boundary ends)
+INLINE void run_tiles(Job *job, Boundaries boundaries)
 {
-    job->tiling = before_first_tile(job->delta.plane, ends, job->height >> 1);
+    job->tiling = before_first_tile(job->delta.plane, boundaries, job->height >> 1);
     job->streamed = false;
     job->pass.down = -job->width;
     job->pass.across = -1;
@@ -346,7 +346,7 @@ void KERNEL(layer_backward)(const cenn_layer *layer, const cenn_boundary *sides,
         KERNEL(backward_small)(&job);
         fold_sums(&job, true);
     } else {
-        run_tiles(&job, layer->boundary);
+        run_tiles(&job, (Boundaries){layer->boundary, *sides});
     }
     gradients->bias = job.totals[0];
     for (int t = 0; t < job.template_count; t++) {

@@ -39,25 +39,6 @@ INLINE vec unchanged(vec sum, vec other, vec parameter)
     return sum;
 }
 
-/* Goes down a plane. One addition serves three rows, as an address can hold a step once or twice.
- */
-typedef struct {
-    uintptr_t base;
-    ptrdiff_t step; /* in bytes */
-    bool constant;  /* the step is, so that no row needs an addition */
-} RowWalk;
-
-/* Rows must come in order, from 0. */
-INLINE uintptr_t walk_to(RowWalk *walk, int row)
-{
-    if (row > 0 && row % 3 == 0) {
-        walk->base += (uintptr_t)(3 * walk->step);
-        if (!walk->constant)
-            HIDE_VALUE(walk->base);
-    }
-    return walk->base + (uintptr_t)(row % 3 * walk->step);
-}
-
 INLINE RowWalk walk_from(Block block, const cenn_plane *plane)
 {
     return (RowWalk){(uintptr_t)cell(plane, block.i, block.j),

@@ -3,8 +3,13 @@
 INLINE vec add_column(vec sum, const cenn_plane *a, const cenn_plane *b, ptrdiff_t top,
                       ptrdiff_t bottom, ptrdiff_t column, ptrdiff_t lanes)
 {
-    for (ptrdiff_t i = top; i < bottom; i++)
-        sum = add_cells(sum, cell(a, i, column), b ? cell(b, i, column) : NULL, lanes);
+    const real *x = cell(a, top, column), *y = b ? cell(b, top, column) : NULL;
+    const ptrdiff_t x_step = a->stride, y_step = b ? b->stride : 0;
+    if (b && !y)
+        __builtin_unreachable(); /* which spares each cell its test */
+#pragma GCC unroll 4
+    for (ptrdiff_t i = 0; i < bottom - top; i++)
+        sum = add_cells(sum, x + i * x_step, b ? y + i * y_step : NULL, lanes);
     return sum;
 }
 
@@ -17,7 +22,9 @@ INLINE real sum_tile(const cenn_plane *a, const cenn_plane *b, ptrdiff_t top, pt
         UNROLL
         for (ptrdiff_t part = 0; part < SUM_VECS; part++) {
             const ptrdiff_t column = j + part * LANES;
-            if (column < right)
+            if (column + LANES <= right)
+                sum.parts[part] = add_column(sum.parts[part], a, b, top, bottom, column, LANES);
+            else if (column < right)
                 sum.parts[part] =
                     add_column(sum.parts[part], a, b, top, bottom, column, right - column);
         }

@@ -76,7 +76,7 @@ def derivative(
     try:
         return _native.derivative(x, drive, A, boundary, out, handle_of(threads))
     except (TypeError, ValueError):  # asking first would slow down the usual call
-        if not needs_terms(A, boundary):
+        if np.ndim(A) != 4:
             raise
     return apply_term(Term(A), x, drive, boundary, out)
 

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._batches import Threads, handle_of
 from ._planes import Array, BoundaryLike
-from ._terms import Term, apply_term, needs_terms
+from ._terms import Term, apply_term
 
 
 class Gradients(NamedTuple):
@@ -37,7 +38,7 @@ def correlate(
             "image", image, "template", template, 0.0, boundary, out, handle_of(threads)
         )
     except (TypeError, ValueError):  # asking first would slow down the usual call
-        if not needs_terms(template, boundary):
+        if np.ndim(template) != 4:
             raise
     return apply_term(Term(template, "x"), image, None, boundary, out)
 

@@ -11,7 +11,7 @@ from . import _native
 from ._arguments import choice, whole
 from ._batches import Threads, thread_count
 from ._images import cells_of
-from ._planes import Array, BoundaryLike, grid, real_array, taps
+from ._planes import Array, BoundaryLike, grid, real_array, square_taps
 from ._templates import Template
 
 # In C's order.
@@ -75,7 +75,7 @@ def simulate_backward(
         )
     if not (step > 0 and time >= 0):
         raise ValueError("step must be positive, and time 0 or more")
-    a, b = taps("A", A, last), taps("B", B, last)
+    a, b = square_taps("A", A, last), square_taps("B", B, last)
     operands = [_spread(*named, last) for named in (("u", u), ("state", state), ("z", z))]
     grads, inputs, starts, biases = (v.reshape(-1, *last.shape[-2:]) for v in (last, *operands))
     of_a, of_b = (np.empty((len(grads), *m.shape), last.dtype) for m in (a, b))

@@ -55,7 +55,14 @@ def batch(name: str, values: ArrayLike, like: Array | None = None) -> Array:
 
 def taps(name: str, values: ArrayLike, like: Array) -> Array:
     array = real_array(name, values, like.dtype)
-    if array.ndim != 2 or array.shape[0] != array.shape[1] or array.shape[0] % 2 == 0:
+    if array.ndim != 2 or array.size % 2 == 0:
+        raise ValueError(f"{name} must be a square or a rectangle of odd size, not {array.shape}")
+    return contiguous(array)
+
+
+def square_taps(name: str, values: ArrayLike, like: Array) -> Array:
+    array = real_array(name, values, like.dtype)
+    if array.ndim != 2 or array.shape[0] != array.shape[1] or array.size % 2 == 0:
         raise ValueError(f"{name} must be square and of odd size, not {array.shape}")
     return contiguous(array)
 

@@ -13,7 +13,7 @@ from . import _native
 from ._arguments import PathLike, choice, file_name
 from ._dynamics import METHODS, Simulation, simulate
 from ._images import cells_of
-from ._planes import Array, BoundaryLike, check_out, deliver, grid, real_array, taps
+from ._planes import Array, BoundaryLike, check_out, deliver, grid, real_array, square_taps
 from ._terms import Term, by_layer, finite, function_of, has_entries, needs_terms, split, system_of
 
 State = float | Literal["input"] | None
@@ -123,7 +123,7 @@ class Template:
         time: float | None = None,
     ) -> "Template":
         """One layer: dx/dt = −x + A ⋆ σ(x) + B ⋆ u + z. The smaller of A and B is padded."""
-        a, b = (taps(name, values, np.empty(0)) for name, values in (("A", A), ("B", B)))
+        a, b = (square_taps(name, values, np.empty(0)) for name, values in (("A", A), ("B", B)))
         return cls([Term(a), Term(b, "u")], z, state=state, boundary=boundary, time=time)
 
     def _each(self, key: str) -> list[Any]:

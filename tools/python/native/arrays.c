@@ -116,7 +116,7 @@ static bool is_taps(const Call *call, const Operand *candidate, const Operand *l
 {
     (void)call, (void)like;
     const cenn_plane *p = &candidate->plane;
-    return candidate->view.ndim == 2 && p->rows == p->cols && p->rows % 2 == 1 &&
+    return candidate->view.ndim == 2 && p->rows % 2 == 1 && p->cols % 2 == 1 &&
            p->stride == (ptrdiff_t)p->cols;
 }
 

@@ -21,9 +21,29 @@ static cenn_activation take_activation(Call *call, PyObject *name, PyObject *slo
     return (cenn_activation){(cenn_activation_kind)kind, take_slope(call, slope)};
 }
 
+/* One boundary, or a pair. Returns the one above and below. */
+static cenn_boundary take_boundaries(Call *call, PyObject *given, cenn_boundary *sides)
+{
+    if (!PyTuple_Check(given) && !PyList_Check(given))
+        return *sides = take_boundary(call, given);
+    cenn_boundary pair[2] = {{CENN_BOUNDARY_FIXED, 0}, {CENN_BOUNDARY_FIXED, 0}};
+    insist(call, PySequence_Size(given) == 2,
+           "a pair of boundaries is above and below, and then left and right");
+    for (Py_ssize_t n = 0; n < 2 && !call->failed; n++) {
+        PyObject *item = PySequence_GetItem(given, n);
+        call->failed = !item;
+        if (item)
+            pair[n] = take_boundary(call, item);
+        Py_XDECREF(item);
+    }
+    *sides = pair[1];
+    return pair[0];
+}
+
 typedef struct {
     PyObject *a, *b, *slope, *boundary, *activation;
     const Operand *feedback, *control;
+    cenn_boundary sides;
 } LayerArguments;
 
 static cenn_layer take_layer(Call *call, LayerArguments *given, const Operand *like)
@@ -31,11 +51,11 @@ static cenn_layer take_layer(Call *call, LayerArguments *given, const Operand *l
     given->feedback = take_taps(call, "A", given->a, like);
     given->control = take_taps(call, "B", given->b, like);
     cenn_layer layer = {.a = given->feedback->plane, .b = given->control->plane};
-    insist(call, layer.a.rows == layer.b.rows,
+    insist(call, layer.a.rows == layer.b.rows && layer.a.cols == layer.b.cols,
            "A and B must be of one size, not (%zu, %zu) and (%zu, %zu)", layer.a.rows, layer.a.cols,
            layer.b.rows, layer.b.cols);
     layer.activation = take_activation(call, given->activation, given->slope);
-    layer.boundary = take_boundary(call, given->boundary);
+    layer.boundary = take_boundaries(call, given->boundary, &given->sides);
     return layer;
 }
 
@@ -51,12 +71,14 @@ static PyObject *drive(PyObject *Py_UNUSED(module), PyObject *arguments)
     begin_call(&call);
     const Operand *u = take_batch(&call, grid_name, image);
     const Operand *b = take_taps(&call, taps_name, weights, u);
-    const cenn_boundary edge = take_boundary(&call, boundary);
+    cenn_boundary sides;
+    const cenn_boundary ends = take_boundaries(&call, boundary, &sides);
     const Operand *result = take_output(&call, out, u);
     cenn_pool *pool = take_pool(&call, threads);
     cenn_status status = CENN_OK;
     if (may_run(&call, u))
-        status = cenn_batch_drive(pool, &b->plane, bias, edge, &u->batch, &result->batch);
+        status =
+            cenn_batch_drive_sides(pool, &b->plane, bias, ends, sides, &u->batch, &result->batch);
     return end_with(&call, status, result);
 }
 
@@ -71,12 +93,14 @@ static PyObject *derivative(PyObject *Py_UNUSED(module), PyObject *arguments)
     const Operand *x = take_batch(&call, "x", state);
     const Operand *f = take_grid(&call, "drive", force, x);
     const Operand *a = take_taps(&call, "A", feedback, x);
-    const cenn_boundary edge = take_boundary(&call, boundary);
+    cenn_boundary sides;
+    const cenn_boundary ends = take_boundaries(&call, boundary, &sides);
     const Operand *result = take_output(&call, out, x);
     cenn_pool *pool = take_pool(&call, threads);
     cenn_status status = CENN_OK;
     if (may_run(&call, x))
-        status = cenn_batch_derivative(pool, &a->plane, edge, &x->batch, &f->batch, &result->batch);
+        status = cenn_batch_derivative_sides(pool, &a->plane, ends, sides, &x->batch, &f->batch,
+                                             &result->batch);
     return end_with(&call, status, result);
 }
 
@@ -117,7 +141,8 @@ static PyObject *layer_forward(PyObject *Py_UNUSED(module), PyObject *arguments)
     cenn_pool *pool = take_pool(&call, threads);
     cenn_status status = CENN_OK;
     if (may_run(&call, y))
-        status = cenn_batch_layer_forward(pool, &layer, &y->batch, &u->batch, &result->batch);
+        status = cenn_batch_layer_forward_sides(pool, &layer, given.sides, &y->batch, &u->batch,
+                                                &result->batch);
     return end_with(&call, status, result);
 }
 
@@ -144,8 +169,8 @@ static PyObject *layer_backward(PyObject *Py_UNUSED(module), PyObject *arguments
     cenn_pool *pool = take_pool(&call, threads);
     cenn_status status = CENN_OK;
     if (may_run(&call, grad))
-        status = cenn_batch_layer_backward(pool, &layer, &grad->batch, &y_next->batch, &y->batch,
-                                           &u->batch, &gradients);
+        status = cenn_batch_layer_backward_sides(pool, &layer, given.sides, &grad->batch,
+                                                 &y_next->batch, &y->batch, &u->batch, &gradients);
     if (!deliver(&call, status))
         return end_call(&call, NULL);
     return end_call(&call, Py_BuildValue("OOOOd", output_of(of_y), output_of(of_u), output_of(of_a),

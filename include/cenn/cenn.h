@@ -5,7 +5,8 @@
  * Order     Settings come first, then inputs, then outputs.
  * Errors    A call that can fail returns a cenn_status. The library never prints and never exits.
  * Memory    Arguments stay the caller's, and no pointer is kept after a call returns. The only
- *           objects that the library allocates for the caller are cenn_classifier and cenn_pool.
+ *           objects that the library allocates for the caller are cenn_classifier, cenn_pool,
+ *           cenn_simulator and cenn_template.
  * Threads   Any calls may run at once, unless one writes what another reads or writes. Callbacks
  *           run on the calling thread, in its floating-point mode. They may call the library.
  * Numbers   Kernels let NaN and infinity spread. Solvers refuse them: CENN_ERROR_NOT_FINITE.
@@ -25,5 +26,6 @@
 #include "machine.h"
 #include "network.h"
 #include "plane.h"
+#include "simulator.h"
 
 #endif

@@ -29,7 +29,9 @@ typedef enum cenn_method {
     CENN_METHOD_RK4,
     /* x ← A ⋆ σ(x) + drive. A step is one unit of time, and dx/dt is its change. */
     CENN_METHOD_DISCRETE,
-    CENN_METHOD_DISCRETE_SIGN /* the same with σ = sign: the classic DT-CNN */
+    CENN_METHOD_DISCRETE_SIGN, /* the same with σ = sign: the classic DT-CNN */
+    /* Dormand and Prince's pair, which fits each step to `rtol` and `atol`. */
+    CENN_METHOD_RK45
 } cenn_method;
 
 #define CENN_UNTIL_SETTLED (-1.0)
@@ -41,7 +43,11 @@ typedef struct cenn_simulation_outcome {
     double time;
     uint64_t steps;
     uint64_t updates; /* steps × cells, less those skipped because they could not change */
-    int settled;      /* each cell's |dx/dt| is below the tolerance, or rounds away in a step */
+    /*
+     * Each cell's |dx/dt| is below the tolerance, or rounds away in a step. It also falls so fast
+     * that the cells have at most some 80 times the tolerance left to go.
+     */
+    int settled;
 } cenn_simulation_outcome;
 
 /*
@@ -59,7 +65,7 @@ typedef struct cenn_simulation {
     cenn_plane frozen;   /* a cell keeps its first state where this is not 0 */
     cenn_boundary boundary;
     cenn_method method;
-    double step; /* of Euler and RK4. The last one is cut short to end on time. */
+    double step; /* the last one is cut short to end on time. RK45 only tries this one first */
     double time; /* the end, or CENN_UNTIL_SETTLED */
     /* Ends a run that does not settle. 0 is 1000 + 2 × cells: a wave can visit every cell. */
     double max_time;
@@ -81,14 +87,18 @@ typedef struct cenn_simulation {
     const cenn_cell *layers; /* NULL is one layer with τ = 1 */
     size_t layer_count;
     cenn_output output;
-    const cenn_boundary *sides; /* west and east, corners included, in place of `boundary` */
+    const cenn_boundary *sides;   /* west and east, corners included, in place of `boundary` */
+    const cenn_product *products; /* NULL, or one for each term */
+    /* Multiplies τ cell by cell: one grid for all layers, or a grid for each. All are above 0. */
+    cenn_plane tau_map;
+    double rtol, atol; /* a step of RK45 may err by atol + rtol · |x| in any cell */
 } cenn_simulation;
 
 // clang-format off
 #define CENN_SIMULATION_INIT \
     {sizeof(cenn_simulation), CENN_NO_PLANE, CENN_NO_PLANE, 0, CENN_NO_PLANE, CENN_NO_PLANE, \
      {CENN_BOUNDARY_FIXED, 0}, CENN_METHOD_EULER, 0.25, CENN_UNTIL_SETTLED, 0, 1e-4, 1, NULL, 1, \
-     NULL, NULL, NULL, NULL, 0, NULL, 0, CENN_OUTPUT_CLAMP, NULL}
+     NULL, NULL, NULL, NULL, 0, NULL, 0, CENN_OUTPUT_CLAMP, NULL, NULL, CENN_NO_PLANE, 1e-3, 1e-6}
 // clang-format on
 
 /*
@@ -129,13 +139,15 @@ CENN_API cenn_status cenn_system_output(const cenn_simulation *simulation, const
                                         const cenn_plane *output);
 
 /*
- * The longest stable step for the simulation's A and method. For Euler it is 2 / (1 − λ), where λ
- * is the least real part of A's Fourier symbol, or 0 if that is less, as it is for saturated cells.
- * RK4 has 2.785 for the 2, and the discrete methods' limit is infinite.
+ * The longest stable step for the simulation's method; the discrete methods' is infinite.
  *
- * In a system it is an estimate, the least over the layers. Each other term lowers λ by its
- * steepest slope, τ multiplies the limit, and two layers that swing against each other must stay
- * damped.
+ * A wave in cells that are not saturated changes at the rate λ = Â − 1, for A's Fourier symbol Â.
+ * Euler damps it with steps up to −2 Re λ / |λ|², and saturated cells with steps up to 2. RK4 takes
+ * 2.785 / |λ| if λ is real, and 2.6 / |λ| if not. Where some waves grow, saturation is taken to
+ * damp them.
+ *
+ * In a system it is an estimate. The rates are then the eigenvalues of the layers' coupling, for
+ * the extremes of the functions' slopes and of the maps. Factors are taken to lie within ±1.
  */
 CENN_API cenn_status cenn_step_limit(const cenn_simulation *simulation, double *limit);
 
@@ -145,5 +157,17 @@ CENN_API cenn_status cenn_step_limit(const cenn_simulation *simulation, double *
  * its centre x chatter, so the step is then halved until the chatter is within 1/128.
  */
 CENN_API cenn_status cenn_default_step(const cenn_simulation *simulation, double *step);
+
+/*
+ * NULL, or why no fixed step can be vouched for, so that CENN_METHOD_RK45 is the better choice. It
+ * is a clause such as "the network can oscillate", and it is only given where RK45 can serve.
+ */
+CENN_API const char *cenn_step_doubt(const cenn_simulation *simulation);
+
+/*
+ * NULL, or what the simulation has that its method cannot serve, such as "a delay". A run of it is
+ * CENN_ERROR_ARGUMENT.
+ */
+CENN_API const char *cenn_method_obstacle(const cenn_simulation *simulation);
 
 #endif

@@ -16,6 +16,7 @@
 #define CENN_MAX_SYSTEM_LAYERS 8
 #define CENN_MAX_TERMS 64
 #define CENN_MAX_POINTS 64
+#define CENN_MAX_FACTORS 4
 #define CENN_MAX_DELAY_STEPS 4096
 
 typedef enum cenn_signal {
@@ -52,6 +53,18 @@ typedef struct cenn_term {
     /* Optional: a grid for each weight, row by row, which multiplies it cell by cell. */
     cenn_plane maps;
 } cenn_term;
+
+/* A signal of one layer, at the centre and at the present time. */
+typedef struct cenn_factor {
+    cenn_signal signal;
+    size_t layer; /* counted from 0; ignored for the input */
+} cenn_factor;
+
+/* What a term is multiplied by, as reactions and memristors need. A count of 0 is 1. */
+typedef struct cenn_product {
+    size_t count; /* at most CENN_MAX_FACTORS */
+    const cenn_factor *factors;
+} cenn_product;
 
 /* The cells of one layer. */
 typedef struct cenn_cell {

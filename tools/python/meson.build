@@ -40,6 +40,7 @@ install_data(
   'cenn/_native.pyi',
   'cenn/_network.py',
   'cenn/_planes.py',
+  'cenn/_run.py',
   'cenn/_templates.py',
   'cenn/_terms.py',
   'cenn/py.typed',

@@ -32,7 +32,8 @@ from ._kernels import Gradients, activate, correlate, layer_backward, layer_forw
 from ._learning import Learned, RunGradients, learn, simulate_backward
 from ._native import DivergedError, isa, isas, select_isa, version
 from ._network import NetworkGradients, NetworkRun, network_backward, network_forward
-from ._templates import Template, run, template, templates
+from ._run import run
+from ._templates import Template, template, templates
 from ._terms import Term, lines, steps
 
 # The estimators load on first use, and stay out of __all__, so that scikit-learn is optional.

@@ -23,7 +23,7 @@ from ._terms import (
     system_of,
 )
 
-METHODS = ("euler", "rk4", "discrete", "discrete-sign")
+METHODS = ("euler", "rk4", "discrete", "discrete-sign", "rk45")
 _UNTIL_SETTLED = -1.0
 
 

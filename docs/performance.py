@@ -264,7 +264,9 @@ def simulator(machine: Machine) -> Figures:
     rest += [f"evolve/{dtype}/K3/{n}x{n}" for dtype in ("f32", "f64") for n in (64, 1024)]
     return {
         "dense": pivot("Size", dense),
-        "thin": pivot("Boundary", ((*key, f"{r['G cells/s']:.2f}") for key, r in zip(thin, rows))),
+        "thin": pivot(
+            "Boundary", ((*key, f"{r['updates/s'] / 1e9:.2f}") for key, r in zip(thin, rows))
+        ),
         "rest": results(machine.bench(rest, 2), "GFLOP/s", "%peak"),
     }
 

@@ -67,6 +67,7 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
  * mark_changes     adds the lanes that differ to a set for each row, and one for each column
  * top_speed        turns dx/dt into its magnitude, or 0 where x + step · dx/dt is x again. Returns
  *                  the largest, or infinity if any is not finite
+ * top_error        is likewise the largest |x − rough| / (atol + rtol · |x|)
  */
 // clang-format off
 #define CENN_KERNELS(X) \
@@ -108,7 +109,8 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
     X(void, euler_backward, (const EulerStep *step, const void *y, void *grad, void *grad_drive)) \
     X(void, mark_changes, (Shape shape, const void *before, const void *after, LaneSet *rows, \
                            LaneSet *cols)) \
-    X(double, top_speed, (Shape shape, double step, const void *x, void *dxdt))
+    X(double, top_speed, (Shape shape, double step, const void *x, void *dxdt)) \
+    X(double, top_error, (Shape shape, double rtol, double atol, const void *x, const void *rough))
 // clang-format on
 
 typedef struct {

@@ -32,6 +32,7 @@ test_programs = {
   'batches': files('solvers/batches.c'),
   'committee': files('solvers/committee.c'),
   'dynamics': files('solvers/dynamics.c'),
+  'simulator': files('solvers/simulator.c'),
   'terms': files('solvers/terms.c'),
 }
 wraps = {'faults': '-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=free,--wrap=pthread_create'}

@@ -114,7 +114,7 @@ static void step_by_terms(const Operands *o)
     const Number weight = o->y.type == CENN_F32 ? (Number){.f32 = 0.25F} : (Number){.f64 = 0.25};
     const TermTap taps[] = {{weight, 0, 0}, {weight, 0, 0}, {weight, 0, 0}};
     const PackedTerm term = {FORM_LINEAR, taps, .tap_count = 3, .neighbour = {motion->x, true}};
-    o->kernels->packed_terms(motion, &(TermSum){&term, 1, 0, 1, false, 0}, EVOLVE_EULER);
+    o->kernels->packed_terms(motion, &(TermSum){&term, 1, 0, 1, false, 0, NULL}, EVOLVE_EULER);
 }
 
 /* With no length, it leaves the state as it is. */
@@ -136,6 +136,12 @@ static void find_top_speed(const Operands *o)
 {
     const Motion *m = &o->packing->motion;
     o->kernels->top_speed(m->shape, m->step, m->x, m->out);
+}
+
+static void find_top_error(const Operands *o)
+{
+    const Motion *m = &o->packing->motion;
+    o->kernels->top_error(m->shape, 1e-3, 1e-6, m->x, m->out);
 }
 
 #define BATCHED(id, call)                                     \
@@ -201,6 +207,7 @@ CASE(euler_backward, 3, take_euler(o, o->kernels->euler_backward), .flops_per_ce
      .packed = true)
 CASE(mark_changes, 2, mark_changes(o), .flops_per_cell = 1, .packed = true)
 CASE(top_speed, 2, find_top_speed(o), .flops_per_cell = 2, .packed = true)
+CASE(top_error, 2, find_top_error(o), .flops_per_cell = 4, .packed = true)
 
 CASE(freeze, 3, step_with_mask(o), .flops_per_cell = 4, .packed = true)
 CASE(layer_forward_padded, 3, run_layer_forward(o, 1), .flops_per_tap = 4, .padded = true)

@@ -113,8 +113,8 @@ typedef struct cenn_simulation {
  *
  * With several layers, `state` holds them one above the other. Such a system, or one with a term on
  * x or y beyond A, takes two planes a layer, and these as it needs them: one for a layer's drive,
- * two for RK4, one for each step of its longest delay, one for each map, and one for u. Outputs
- * other than the clamp, or a boundary beyond ±1, double the states' planes.
+ * two for RK4 or seven for RK45, one for each step of its longest delay, one for each map, and one
+ * for u. Outputs other than the clamp, or a boundary beyond ±1, double the states' planes.
  *
  * Reaching max_time is not an error: see `settled`. CENN_ERROR_NOT_FINITE leaves `state` as it was.
  * After CENN_ERROR_CANCELLED, and CENN_ERROR_DIVERGED for a step that is too large, it is the state
@@ -143,8 +143,8 @@ CENN_API cenn_status cenn_system_output(const cenn_simulation *simulation, const
  *
  * A wave in cells that are not saturated changes at the rate λ = Â − 1, for A's Fourier symbol Â.
  * Euler damps it with steps up to −2 Re λ / |λ|², and saturated cells with steps up to 2. RK4 takes
- * 2.785 / |λ| if λ is real, and 2.6 / |λ| if not. Where some waves grow, saturation is taken to
- * damp them.
+ * 2.785 / |λ| if λ is real, and 2.6 / |λ| if not. Where some waves grow, those that turn set no
+ * limit, and cenn_step_doubt tells of them.
  *
  * In a system it is an estimate. The rates are then the eigenvalues of the layers' coupling, for
  * the extremes of the functions' slopes and of the maps. Factors are taken to lie within ±1.

@@ -1,4 +1,4 @@
-/* What has moved, and how fast: the solver's grounds for skipping cells and for stopping. */
+/* The solver's grounds for skipping cells, for stopping, and for the length of its next step. */
 #include "kernels/packed/cursor.h"
 
 void KERNEL(mark_changes)(Shape shape, const void *before, const void *after, LaneSet *rows,
@@ -31,6 +31,19 @@ double KERNEL(top_speed)(Shape shape, double step, const void *x, void *dxdt)
             vec_if_less(own, next, speed, vec_if_less(next, own, speed, vec_mul(zero, speed)));
         vec_store((real *)dxdt + at, counted);
         top = vec_max_bits(top, counted);
+    }
+    return largest_lane(top);
+}
+
+double KERNEL(top_error)(Shape shape, double rtol, double atol, const void *x, const void *rough)
+{
+    const vec relative = vec_splat((real)rtol), absolute = vec_splat((real)atol);
+    vec top = vec_splat(0);
+    for (Cursor cursor = first_cell(shape); has_cells(&cursor);) {
+        const ptrdiff_t at = next_cell(&cursor);
+        const vec own = vec_load((const real *)x + at);
+        const vec error = vec_sub(own, vec_load((const real *)rough + at));
+        top = vec_max_bits(top, vec_abs(vec_div(error, vec_fma(relative, vec_abs(own), absolute))));
     }
     return largest_lane(top);
 }

@@ -24,7 +24,7 @@ typedef struct {
 typedef enum {
     FORM_LINEAR, /* weight · neighbour */
     FORM_ABOVE,  /* weight, where centre < neighbour */
-    FORM_PIECES  /* share · weight · map · f(v) · v, of which the map and v are optional */
+    FORM_PIECES  /* share · weight · f(v), times any of v, a map and some factors */
 } TermForm;
 
 /* A packed plane, as it is or clamped to ±1. */
@@ -43,16 +43,19 @@ typedef struct {
     double share;
     const void *maps;      /* NULL, or the first tap's plane */
     ptrdiff_t map_spacing; /* in cells */
+    const TermSignal *factors;
+    size_t factor_count;
 } PackedTerm;
 
 /* One layer's sum, in place of a Motion's `a` and `y`. It is added up tap by tap, in order. */
 typedef struct {
     const PackedTerm *terms;
     size_t count;
-    double bias;     /* stands for a drive of NULL */
-    double rate;     /* 1/τ, which multiplies a derivative and a step */
-    bool full_range; /* x stops at ±1, and a derivative that points beyond is 0 */
-    int repeats;     /* further steps, each from the last. No term may then see a neighbour's x */
+    double bias;      /* stands for a drive of NULL */
+    double rate;      /* 1/τ, which multiplies a derivative and a step */
+    bool full_range;  /* x stops at ±1, and a derivative that points beyond is 0 */
+    int repeats;      /* further steps, each from the last. No term may then see a neighbour's x */
+    const void *taus; /* NULL, or a plane by which the rate is divided */
 } TermSum;
 
 #endif

@@ -116,6 +116,11 @@ INLINE void add_pieces(Block *b, const PackedTerm *term, const real *own, bool c
             EACH_CELL (b, c)
                 f[c] = vec_mul(f[c], vec_load(map + c * b->spacing));
         }
+        for (size_t n = 0; n < term->factor_count; n++) {
+            load_centres(b, term->factors[n], v);
+            EACH_CELL (b, c)
+                f[c] = vec_mul(f[c], v[c]);
+        }
         const vec weight = vec_splat((real)term->share * VALUE(term->taps[t].weight));
         EACH_CELL (b, c)
             b->sums[c] = vec_accumulate(b->sums[c], weight, f[c]);
@@ -137,12 +142,18 @@ INLINE void add_term(Block *b, const PackedTerm *term, bool clamped)
         add_pieces(b, term, own, clamped, centres);
 }
 
-INLINE vec unusual_result(const Operands *o, const TermSum *layer, ptrdiff_t at, vec sum)
+INLINE vec over_tau(const TermSum *layer, ptrdiff_t at, vec rate)
 {
-    const vec zero = vec_splat(0), result = result_at(o, at, sum), x = vec_load(o->x + at);
-    if (o->result != EVOLVE_DERIVATIVE)
-        return layer->full_range ? unless_frozen(o, at, vec_clamp(result), x) : result;
-    const vec dxdt = vec_mul(vec_splat((real)layer->rate), result);
+    return layer->taus ? vec_div(rate, vec_load((const real *)layer->taus + at)) : rate;
+}
+
+INLINE vec unusual_result(Operands o, const TermSum *layer, ptrdiff_t at, vec sum)
+{
+    o.step = over_tau(layer, at, o.step);
+    const vec zero = vec_splat(0), result = result_at(&o, at, sum), x = vec_load(o.x + at);
+    if (o.result != EVOLVE_DERIVATIVE)
+        return layer->full_range ? unless_frozen(&o, at, vec_clamp(result), x) : result;
+    const vec dxdt = vec_mul(over_tau(layer, at, vec_splat((real)layer->rate)), result);
     if (!layer->full_range)
         return dxdt;
     return vec_if_less(vec_abs(x), vec_splat(1), dxdt,
@@ -166,13 +177,14 @@ INLINE void run_block(const Operands *o, const TermSum *layer, vec bias, Block b
             add_term(&b, term, false);
     }
     real *out = hidden(o->out + b.at);
-    if (o->result == EVOLVE_EULER && !o->frozen && !layer->full_range) {
+    const bool usual = !o->frozen && !layer->full_range && !layer->taus;
+    if (o->result == EVOLVE_EULER && usual) {
         const Operands euler = {hidden(b.x + b.at), NULL, NULL, NULL, o->step, EVOLVE_EULER};
         EACH_CELL (&b, c)
             vec_store(out + c * b.spacing, result_at(&euler, c * b.spacing, b.sums[c]));
         return;
     }
-    if (o->result == EVOLVE_SUM && !o->frozen && !layer->full_range) {
+    if (o->result == EVOLVE_SUM && usual) {
         EACH_CELL (&b, c)
             vec_store(out + c * b.spacing, b.sums[c]);
         return;
@@ -184,7 +196,7 @@ INLINE void run_block(const Operands *o, const TermSum *layer, vec bias, Block b
     KEEP_ROLLED
     for (int c = 0; c < b.count; c++)
         vec_store(out + c * b.spacing,
-                  unusual_result(&now, layer, b.at + c * b.spacing, spilled[c]));
+                  unusual_result(now, layer, b.at + c * b.spacing, spilled[c]));
 }
 
 /* Euler's steps of a cell that weighs its own output, and counts the inputs above its state. */
@@ -192,7 +204,7 @@ INLINE bool is_rank_order(const Operands *o, const TermSum *layer)
 {
     const PackedTerm *own = layer->terms, *count = own + 1;
     return layer->repeats && layer->count == 2 && o->result == EVOLVE_EULER && !o->drive &&
-           !o->frozen && !layer->full_range && own->form == FORM_LINEAR &&
+           !o->frozen && !layer->full_range && !layer->taus && own->form == FORM_LINEAR &&
            own->neighbour.plane == o->x && own->neighbour.clamped && own->tap_count == 1 &&
            count->form == FORM_ABOVE && count->centre.plane == o->x && !count->centre.clamped &&
            count->neighbour.plane != o->x && !count->neighbour.clamped;

@@ -70,5 +70,8 @@ void KERNEL(uncoupled_steps)(const Motion *motion, cenn_method method, int steps
         break;
     case CENN_METHOD_DISCRETE_SIGN:
         run_blocks(motion, CENN_METHOD_DISCRETE_SIGN, steps);
+        break;
+    case CENN_METHOD_RK45: /* its step depends on all cells, so none can run ahead */
+        break;
     }
 }

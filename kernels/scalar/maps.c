@@ -25,10 +25,14 @@ static real output_of(cenn_activation activation, real x)
         return SLEEF(tanh)(x);
     case CENN_ACTIVATION_LOGISTIC:
         return 1 / (1 + SLEEF(exp)(0 - x));
+#else
+    case CENN_ACTIVATION_TANH:
+    case CENN_ACTIVATION_LOGISTIC: /* the public calls refuse these */
 #endif
-    default:
-        return piecewise_linear((real)activation.slope, x);
+    case CENN_ACTIVATION_PWL:
+        break;
     }
+    return piecewise_linear((real)activation.slope, x);
 }
 
 void KERNEL(activate)(cenn_activation activation, const cenn_plane *x, const cenn_plane *y)

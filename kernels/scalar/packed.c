@@ -169,6 +169,8 @@ static real add_term(const PackedTerm *term, const Motion *motion, const real *x
             f *= v;
         if (term->maps)
             f *= ((const real *)term->maps)[t * term->map_spacing * LANES + at];
+        for (size_t n = 0; n < term->factor_count; n++)
+            f *= signal_at(term->factors[n], motion, x, at);
         sum = multiply_add((real)term->share * VALUE(tap.weight), f, sum);
     }
     return sum;
@@ -179,19 +181,19 @@ static void apply_terms(const Motion *motion, const TermSum *layer, EvolveResult
 {
     EACH_NUMBER (motion->shape, i, j, t) {
         const ptrdiff_t at = (i * motion->shape.stride + j) * LANES + t;
-        const real x = state[at];
+        const real x = state[at], tau = layer->taus ? ((const real *)layer->taus)[at] : 1;
         real sum = motion->drive ? ((const real *)motion->drive)[at] : (real)layer->bias;
         for (size_t n = 0; n < layer->count; n++)
             sum = add_term(&layer->terms[n], motion, state, at, sum);
         real *out = (real *)motion->out + at;
         if (result == EVOLVE_DERIVATIVE) {
-            const real dxdt = (real)layer->rate * (sum - x);
+            const real dxdt = (real)layer->rate / tau * (sum - x);
             const bool at_rail = layer->full_range && fabs(x) >= 1 && x * dxdt > 0;
             *out = at_rail || is_frozen(motion, i, j, t) ? 0 : dxdt;
             continue;
         }
         if (result == EVOLVE_EULER)
-            sum = multiply_add((real)(motion->step * layer->rate), sum - x, x);
+            sum = multiply_add((real)(motion->step * layer->rate) / tau, sum - x, x);
         *out = is_frozen(motion, i, j, t) ? x : layer->full_range ? saturate(sum) : sum;
     }
 }
@@ -273,6 +275,18 @@ double KERNEL(top_speed)(Shape shape, double step, const void *x, void *dxdt)
         const real own = *lane(x, shape, i, j, t);
         *rate = multiply_add((real)step, *rate, own) == own ? 0 : (real)fabs(*rate);
         top = isfinite(*rate) ? fmax(top, *rate) : INFINITY;
+    }
+    return top;
+}
+
+double KERNEL(top_error)(Shape shape, double rtol, double atol, const void *x, const void *rough)
+{
+    double top = 0;
+    EACH_NUMBER (shape, i, j, t) {
+        const real own = *lane(x, shape, i, j, t);
+        const real error = (real)fabs(own - *lane(rough, shape, i, j, t)) /
+                           multiply_add((real)rtol, (real)fabs(own), (real)atol);
+        top = isfinite(error) ? fmax(top, error) : INFINITY;
     }
     return top;
 }

@@ -24,6 +24,19 @@ static inline Activity activity_everywhere(const cenn_plane *grid)
     return (Activity){1, {box_of(grid)}, box_of(grid)};
 }
 
+static inline void activity_clear(Activity *activity)
+{
+    activity->count = 0;
+    activity->changed = (Box){{0, 0}, {0, 0}};
+}
+
+/* Makes one box of all, as packing them in turn would take longer than a few steps of the gaps. */
+static inline void activity_join(Activity *activity)
+{
+    for (; activity->count > 1; activity->count--)
+        activity->boxes[0] = hull_of(activity->boxes[0], activity->boxes[activity->count - 1]);
+}
+
 /* Adds what can follow from the region's last step. Regions must come from top to bottom. */
 void cenn_activity_add(Activity *activity, const Region *region);
 

@@ -14,7 +14,7 @@
 
 static inline bool is_method(cenn_method method)
 {
-    return (unsigned)method <= CENN_METHOD_DISCRETE_SIGN;
+    return (unsigned)method <= CENN_METHOD_RK45;
 }
 
 static inline bool is_discrete(cenn_method method)
@@ -22,12 +22,21 @@ static inline bool is_discrete(cenn_method method)
     return method == CENN_METHOD_DISCRETE || method == CENN_METHOD_DISCRETE_SIGN;
 }
 
+/* Past this door, σ has only one name. */
 static inline cenn_activation output_of(const cenn_simulation *s)
 {
-    if (s->method == CENN_METHOD_DISCRETE_SIGN || s->output == CENN_OUTPUT_SIGN)
+    const cenn_output output =
+        s->method == CENN_METHOD_DISCRETE_SIGN ? CENN_OUTPUT_SIGN : s->output;
+    switch (output) {
+    case CENN_OUTPUT_SIGN:
         return (cenn_activation){CENN_ACTIVATION_SIGN, 0};
-    return (cenn_activation){
-        s->output == CENN_OUTPUT_TANH ? CENN_ACTIVATION_TANH : CENN_ACTIVATION_PWL, 0};
+    case CENN_OUTPUT_TANH:
+        return (cenn_activation){CENN_ACTIVATION_TANH, 0};
+    case CENN_OUTPUT_CLAMP:
+    case CENN_OUTPUT_FULL_RANGE:
+        break;
+    }
+    return (cenn_activation){CENN_ACTIVATION_PWL, 0};
 }
 
 static inline double fixed_magnitude(cenn_boundary boundary)
@@ -35,36 +44,51 @@ static inline double fixed_magnitude(cenn_boundary boundary)
     return boundary.kind == CENN_BOUNDARY_FIXED ? fabs(boundary.value) : 0;
 }
 
-static inline int stages_of(const cenn_simulation *s)
+static inline double epsilon_of(cenn_type type)
 {
-    return s->method == CENN_METHOD_RK4 ? RK4_STAGES : 1;
+    return type == CENN_F32 ? FLT_EPSILON : DBL_EPSILON;
 }
+
+/* A plane of the same size and type, without gaps, and the memory that it takes. */
+static inline cenn_plane dense_like(const cenn_plane *like, void *data)
+{
+    return (cenn_plane){data, like->type, like->rows, like->cols, (ptrdiff_t)like->cols};
+}
+
+static inline size_t dense_bytes(const cenn_plane *like)
+{
+    return like->rows * like->cols * cell_bytes(like->type);
+}
+
+/* The fixed steps that fill some time. */
+typedef struct {
+    uint64_t steps;
+    double time, last_step;
+} Schedule;
 
 typedef struct {
     cenn_simulation simulation; /* both templates exist, and are no larger than their taps need */
     System system;              /* all terms but B, and but A if the network is linear */
     bool linear;                /* one layer of the classic cell, in which only A moves */
-    bool has_control;           /* B is not all zeros */
+    double feedback, control;   /* Σ |A| and Σ |B| */
     Boundaries boundaries;
     double outside;           /* the largest magnitude of a fixed one */
-    cenn_plane layers, state; /* all of the caller's states, and the first one */
-    const cenn_plane *u;      /* NULL if no term has use for it */
-    bool until_settled;
-    double end_time, last_step;
-    uint64_t steps;       /* to the end time */
+    cenn_plane layers, state; /* all of the states, and the first one */
+    cenn_plane u;             /* absent if no term has use for it */
+    bool keeps_outputs;   /* in planes of their own; otherwise the kernels clamp what they load */
+    bool in_place;        /* no cell reads a neighbour's state, so one slot is enough */
+    bool repeats;         /* a cell needs only its own last state, so a kernel takes many steps */
+    int stages;           /* the evaluations that a step asks a kernel for */
     uint64_t round_steps; /* at most; it divides CENN_SETTLE_STEPS */
     Reach round_reach;    /* how far a change can travel in so many */
     double speed_limit;   /* no sound run moves faster */
+    double step_limit;    /* of RK45 */
+    void *own_maps;       /* see cenn_copy_maps */
     union {
         float f32[CENN_MAX_K * CENN_MAX_K];
         double f64[CENN_MAX_K * CENN_MAX_K];
     } taps[2];
 } Settings;
-
-static inline bool is_uncoupled(const Settings *settings)
-{
-    return settings->linear && settings->simulation.a.rows == 1 && settings->simulation.a.cols == 1;
-}
 
 /*
  * `out` is the state for a run. Any other plane asks for one evaluation, which takes NaN but no
@@ -74,9 +98,17 @@ cenn_status cenn_adopt_simulation(Settings *settings, const cenn_simulation *giv
                                   const cenn_plane *u, const cenn_plane *state,
                                   const cenn_plane *out);
 
-/* The part of that which finds the end time and the steps to it, for a simulation that is sound. */
-void cenn_count_steps(Settings *settings, const cenn_plane *state);
+/* Sets the speed limit, from the state and the input as they are now. */
+cenn_status cenn_bound_speed(Settings *settings, const cenn_plane *u);
+
+/* After this, the settings need none of the caller's memory but the state and the input. */
+bool cenn_copy_maps(Settings *settings);
 
 void cenn_release_settings(Settings *settings);
+
+/* The time, or for CENN_UNTIL_SETTLED the most that is allowed. */
+double cenn_time_allowed(const cenn_simulation *simulation, double time, const cenn_plane *grid);
+
+Schedule cenn_plan_steps(const cenn_simulation *simulation, double time);
 
 #endif

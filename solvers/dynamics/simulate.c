@@ -1,179 +1,79 @@
-/* The run as a whole: rounds of steps on the parts that can change, and the checks between them. */
+/* The public simulator. cenn_simulate is one that borrows the caller's grids, for one advance. */
 #include "solvers/dynamics/simulate.h"
 
-#include <float.h>
+#include <cenn/simulator.h>
+#include <stdlib.h>
 
-#include "solvers/dynamics/periodic.h"
 #include "solvers/dynamics/region/load.h"
-#include "solvers/dynamics/region/wavefront.h"
+#include "solvers/dynamics/run.h"
 
 enum {
     /* Most of a usual L2. Asking hwloc for the true size takes longer than many a run. */
     CACHE_BYTES = 768 << 10,
-    /* A chaotic run can look periodic and still settle, so it gets so many times as long again. */
-    PATIENCE = 9
+    PACKING_STEPS = 16 /* a cell takes as long to pack and unpack as so many steps */
 };
 
-typedef struct {
-    Settings settings;
-    Region *region;
-    Activity activity;
-    Watch watch;
-    cenn_simulation_outcome outcome;
-    double calm_from; /* when the delays will bring back no more of what has moved */
-    double periodic_since;
-    bool given_up;
-} Run;
+struct cenn_simulator {
+    Run run;
+    /* The sum of the advances, and what rounding has left out of it. The steps may fall short. */
+    double time, time_error;
+    bool started, has_input;
+    cenn_plane state, u; /* its own copies. The region may be ahead of the state */
+};
 
-static uint64_t steps_to_multiple(uint64_t step, uint64_t unit)
+static void close_run(const Run *run)
 {
-    return unit - step % unit;
+    cenn_region_destroy(run->region);
+    if (run->settings)
+        cenn_release_settings(run->settings);
+    free(run->settings);
 }
 
-/* Without passing a check, a frame or a shortened last step. */
-static uint64_t round_length(const Run *run)
+/* Whatever it returns, the run must be closed. */
+static cenn_status open_run(Run *run, const cenn_simulation *simulation, const cenn_plane *u,
+                            const cenn_plane *state, size_t cache_bytes)
 {
-    const Settings *settings = &run->settings;
+    *run = (Run){.settings = malloc(sizeof(Settings))};
+    if (!run->settings)
+        return CENN_ERROR_MEMORY;
+    const cenn_status status = cenn_adopt_simulation(run->settings, simulation, u, state, state);
+    if (!status)
+        run->region = cenn_region_create(run->settings, cache_bytes);
+    return status || run->region ? status : CENN_ERROR_MEMORY;
+}
+
+static cenn_status run_once(Run *run)
+{
+    const Settings *settings = run->settings;
     const cenn_simulation *s = &settings->simulation;
-    const uint64_t done = run->outcome.steps, left = settings->steps - done;
-    const bool resting = run->activity.count == 0 && !settings->until_settled;
-    const uint64_t limits[] = {
-        resting ? left : steps_to_multiple(done, settings->round_steps),
-        s->frame ? steps_to_multiple(done, s->frame_steps) : left,
-        left > 1 && settings->last_step != s->step ? left - 1 : left,
-    };
-    uint64_t steps = left;
-    for (size_t l = 0; l < sizeof limits / sizeof *limits; l++)
-        steps = limits[l] < steps ? limits[l] : steps;
-    return steps;
-}
-
-static void advance(Run *run)
-{
-    const Settings *settings = &run->settings;
-    const cenn_simulation *s = &settings->simulation;
-    cenn_simulation_outcome *outcome = &run->outcome;
-    const uint64_t steps = round_length(run);
-    const bool last = outcome->steps + steps == settings->steps;
-    const double step = last ? settings->last_step : s->step;
-    /* What one length of step leaves alone, another may not. */
-    const Activity all = activity_everywhere(&settings->state);
-    const Activity now = step == s->step ? run->activity : all;
-    Activity next = {0};
-    for (size_t b = 0; b < now.count; b++) {
-        cenn_region_load(run->region, now.boxes[b]);
-        cenn_run_round(run->region, (Round){(int)steps, step});
-        cenn_activity_add(&next, run->region);
-        outcome->updates += (uint64_t)area_of(now.boxes[b]) * steps;
-    }
-    cenn_activity_finish(&next, run->region);
-    /* A delay can wake a cell that rests, and its history lives in the region. */
-    run->activity = step == s->step && settings->system.longest_delay == 0 ? next : all;
-    outcome->steps += steps;
-    outcome->time = last ? settings->end_time : (double)outcome->steps * s->step;
-}
-
-/* A linear layer cannot blow up under steps of up to 1, short of overflow. */
-static bool may_diverge(const Settings *settings)
-{
-    const double largest = settings->state.type == CENN_F32 ? FLT_MAX : DBL_MAX;
-    return settings->simulation.step > 1 || settings->speed_limit >= largest;
-}
-
-/* Where nothing can diverge, the first cell that moves is answer enough. */
-static cenn_status judge(Run *run)
-{
-    const Settings *settings = &run->settings;
-    const double tolerance = settings->simulation.tolerance;
-    const double enough = may_diverge(settings) ? INFINITY : tolerance;
-    double speed = 0;
-    for (size_t b = 0; b < run->activity.count && speed < enough; b++) {
-        cenn_region_load(run->region, run->activity.boxes[b]);
-        speed = fmax(speed, cenn_region_speed(run->region, enough));
-    }
-    const double delay = settings->system.longest_delay;
-    if (speed >= tolerance && delay > 0)
-        run->calm_from = run->outcome.time + CENN_SETTLE_STEPS * settings->simulation.step + delay;
-    run->outcome.settled = speed < tolerance && run->outcome.time >= run->calm_from;
-    return speed <= settings->speed_limit ? CENN_OK : CENN_ERROR_DIVERGED;
-}
-
-static void watch_for_period(Run *run)
-{
-    const cenn_simulation *s = &run->settings.simulation;
-    const double time = run->outcome.time;
-    if (!cenn_looks_periodic(&run->watch, run->region, &run->activity, time))
-        return;
-    if (!*s->periodic)
-        run->periodic_since = time;
-    *s->periodic = 1;
-    run->given_up = s->max_time == 0 && time >= (1 + PATIENCE) * run->periodic_since;
-}
-
-static cenn_status check(Run *run)
-{
-    const Settings *settings = &run->settings;
-    const cenn_simulation *s = &settings->simulation;
-    if (run->outcome.steps % CENN_SETTLE_STEPS ||
-        !(settings->until_settled || s->step > 1 || !settings->linear))
-        return CENN_OK;
-    const cenn_status status = judge(run);
-    run->outcome.settled &= settings->until_settled;
-    if (!status && settings->until_settled && !run->outcome.settled && s->periodic)
-        watch_for_period(run);
-    return status;
-}
-
-static cenn_status show_frame(const Run *run)
-{
-    const cenn_simulation *s = &run->settings.simulation;
-    if (!s->frame)
-        return CENN_OK;
+    const bool until_settled = s->time == CENN_UNTIL_SETTLED;
+    const double steps = until_settled ? CENN_SETTLE_STEPS : s->time / s->step;
+    cenn_region_count_work(run->region,
+                           (double)area_of(box_of(&settings->state)) * (PACKING_STEPS + steps));
+    cenn_run_restart(run);
+    cenn_status status = cenn_show_frame(run);
+    if (!status)
+        status = cenn_run_until(run, cenn_time_allowed(s, s->time, &settings->state), until_settled,
+                                TO_THE_END);
+    if (!status && !run->at.outcome.settled)
+        status = cenn_judge(run, true);
+    if (!status && run->at.outcome.steps % s->frame_steps)
+        status = cenn_show_frame(run);
     cenn_region_store(run->region);
-    return s->frame(s->user, &run->settings.layers, run->outcome.time) ? CENN_ERROR_CANCELLED
-                                                                       : CENN_OK;
-}
-
-static cenn_status run_to_end(Run *run)
-{
-    const Settings *settings = &run->settings;
-    const cenn_simulation *s = &settings->simulation;
-    const cenn_simulation_outcome *outcome = &run->outcome;
-    cenn_status status = show_frame(run);
-    while (!status && !outcome->settled && !run->given_up && outcome->steps < settings->steps) {
-        status = check(run);
-        if (!status && !outcome->settled && !run->given_up) {
-            advance(run);
-            status = outcome->steps % s->frame_steps ? CENN_OK : show_frame(run);
-        }
-        if (!status && s->progress &&
-            s->progress(s->user, (double)outcome->steps / (double)settings->steps))
-            status = CENN_ERROR_CANCELLED;
-    }
-    if (!status && !outcome->settled)
-        status = judge(run);
-    return !status && outcome->steps % s->frame_steps ? show_frame(run) : status;
+    return status;
 }
 
 cenn_status cenn_simulate_in_cache(const cenn_simulation *simulation, const cenn_plane *u,
                                    const cenn_plane *state, cenn_simulation_outcome *outcome,
                                    size_t cache_bytes)
 {
-    Run run = {0};
-    cenn_status status = cenn_adopt_simulation(&run.settings, simulation, u, state, state);
-    if (!status && !(run.region = cenn_region_create(&run.settings, cache_bytes)))
-        status = CENN_ERROR_MEMORY;
-    if (!status) {
-        if (run.settings.simulation.periodic)
-            *run.settings.simulation.periodic = 0;
-        run.activity = activity_everywhere(&run.settings.state);
-        status = run_to_end(&run);
-        cenn_region_store(run.region);
-        cenn_region_destroy(run.region);
-    }
-    cenn_release_settings(&run.settings);
+    Run run;
+    cenn_status status = open_run(&run, simulation, u, state, cache_bytes);
+    if (!status)
+        status = run_once(&run);
     if (outcome)
-        *outcome = run.outcome;
+        *outcome = run.at.outcome;
+    close_run(&run);
     return status;
 }
 
@@ -181,4 +81,224 @@ cenn_status cenn_simulate(const cenn_simulation *simulation, const cenn_plane *u
                           const cenn_plane *state, cenn_simulation_outcome *outcome)
 {
     return cenn_simulate_in_cache(simulation, u, state, outcome, CACHE_BYTES);
+}
+
+/* Points a run that is open to the simulator's grids, and to copies of all else. */
+static cenn_status take_over(const cenn_simulator *simulator, const Run *run)
+{
+    Settings *settings = run->settings;
+    settings->layers = simulator->state;
+    settings->state = grid_in(&simulator->state, simulator->u.rows, 0);
+    if (settings->u.data)
+        settings->u = simulator->u;
+    cenn_region_count_work(run->region, INFINITY); /* as an advance may not start threads */
+    return cenn_copy_maps(settings) ? CENN_OK : CENN_ERROR_MEMORY;
+}
+
+/* Whether a caller's plane can be copied to one of the simulator's, or from it. */
+static cenn_status check_like(const cenn_plane *own, const cenn_plane *given, bool written)
+{
+    Checks checks;
+    start_checks(&checks, own, false);
+    if (written)
+        check_writable(&checks, given);
+    else if (check_input(&checks, given).end)
+        expect(&checks, is_finite_plane(given), CENN_ERROR_NOT_FINITE);
+    return checks.status;
+}
+
+static cenn_status copy_grids(cenn_simulator *simulator, const cenn_plane *u)
+{
+    const Settings *settings = simulator->run.settings;
+    const size_t state_bytes = dense_bytes(&settings->layers);
+    char *memory = malloc(state_bytes + dense_bytes(&settings->state));
+    if (!memory)
+        return CENN_ERROR_MEMORY;
+    simulator->state = dense_like(&settings->layers, memory);
+    simulator->u = dense_like(&settings->state, memory + state_bytes);
+    copy_cells(&simulator->state, &settings->layers, 0, 0);
+    simulator->has_input = u && u->data;
+    const cenn_status status = simulator->has_input ? check_like(&simulator->u, u, false) : CENN_OK;
+    if (!status && simulator->has_input)
+        copy_cells(&simulator->u, u, 0, 0);
+    return status;
+}
+
+cenn_status cenn_simulator_open(cenn_simulator **simulator, const cenn_simulation *simulation,
+                                const cenn_plane *u, const cenn_plane *state)
+{
+    if (!simulator)
+        return CENN_ERROR_ARGUMENT;
+    cenn_simulator *made = *simulator = calloc(1, sizeof *made);
+    cenn_status status =
+        made ? open_run(&made->run, simulation, u, state, CACHE_BYTES) : CENN_ERROR_MEMORY;
+    if (!status)
+        status = copy_grids(made, u);
+    if (!status)
+        status = take_over(made, &made->run);
+    if (status) {
+        cenn_simulator_close(made);
+        *simulator = NULL;
+        return status;
+    }
+    cenn_run_restart(&made->run);
+    cenn_region_load(made->run.region, box_of(&made->u));
+    return CENN_OK;
+}
+
+void cenn_simulator_close(cenn_simulator *simulator)
+{
+    if (!simulator)
+        return;
+    close_run(&simulator->run);
+    free(simulator->state.data);
+    free(simulator);
+}
+
+cenn_status cenn_simulator_advance(cenn_simulator *simulator, double time,
+                                   cenn_simulation_outcome *outcome)
+{
+    if (!simulator)
+        return CENN_ERROR_ARGUMENT;
+    Run *run = &simulator->run;
+    const cenn_simulation *s = &run->settings->simulation;
+    const bool until_settled = time == CENN_UNTIL_SETTLED;
+    const double start = simulator->time, more = cenn_time_allowed(s, time, &simulator->u);
+    if (!is_within(more, 0, MAX_STEPS * s->step - start))
+        return CENN_ERROR_ARGUMENT;
+    /* Kahan's sum, so that a thousand advances of 0.1 still end on a step. */
+    const double owed = more + simulator->time_error, end = fmax(start + owed, start);
+    cenn_status status = simulator->started ? CENN_OK : cenn_show_frame(run);
+    simulator->started = true;
+    if (!status)
+        status = cenn_run_until(run, end, until_settled, WHOLE_STEPS);
+    const bool early = status || run->at.outcome.settled || run->settling.given_up;
+    simulator->time = early ? fmax(start, run->at.outcome.time) : end;
+    simulator->time_error = early ? 0 : owed - (end - start);
+    if (outcome) {
+        *outcome = run->at.outcome;
+        outcome->time = fmax(outcome->time, simulator->time);
+    }
+    return status;
+}
+
+static void copy_state(const Run *run, const cenn_plane *state)
+{
+    if (holds(run->region->box, box_of(&run->settings->state))) {
+        cenn_region_copy_state(run->region, state);
+        return;
+    }
+    cenn_region_store(run->region);
+    copy_cells(state, &run->settings->layers, 0, 0);
+}
+
+cenn_status cenn_simulator_state(cenn_simulator *simulator, const cenn_plane *state)
+{
+    cenn_status status =
+        simulator ? check_like(&simulator->state, state, true) : CENN_ERROR_ARGUMENT;
+    if (status)
+        return status;
+    if (!cenn_run_falls_short(&simulator->run, simulator->time)) {
+        copy_state(&simulator->run, state);
+        return CENN_OK;
+    }
+    /* The short step is undone. Under a delay it has only written the slot of the next state. */
+    Run ahead = simulator->run;
+    const bool delayed = ahead.settings->system.longest_delay > 0;
+    cenn_region_store(ahead.region);
+    status = cenn_run_until(&ahead, simulator->time, false, UNSEEN);
+    copy_state(&ahead, state);
+    if (delayed)
+        ahead.region->clock--;
+    else
+        region_discard(ahead.region);
+    return status;
+}
+
+cenn_status cenn_simulator_output(cenn_simulator *simulator, const cenn_plane *output)
+{
+    const cenn_status status = cenn_simulator_state(simulator, output);
+    return status ? status
+                  : cenn_activate(output_of(&simulator->run.settings->simulation), output, output);
+}
+
+/* Makes the present the start of the steps to come, and brings the simulator's state up to it. */
+static cenn_status catch_up(cenn_simulator *simulator, bool keeps_history)
+{
+    Run *run = &simulator->run;
+    const cenn_status status =
+        keeps_history ? CENN_OK : cenn_run_until(run, simulator->time, false, UNSEEN);
+    cenn_region_store(run->region);
+    run->at.origin = run->at.outcome.time;
+    run->at.origin_steps = run->at.outcome.steps;
+    return status;
+}
+
+cenn_status cenn_simulator_set_input(cenn_simulator *simulator, const cenn_plane *u)
+{
+    cenn_status status = simulator ? check_like(&simulator->u, u, false) : CENN_ERROR_ARGUMENT;
+    if (status)
+        return status;
+    Run *run = &simulator->run;
+    const bool delayed = run->settings->system.longest_delay > 0;
+    if ((status = catch_up(simulator, delayed)))
+        return status;
+    copy_cells(&simulator->u, u, 0, 0);
+    simulator->has_input = true;
+    if (delayed)
+        cenn_region_load_input(run->region);
+    else
+        region_discard(run->region);
+    cenn_run_restart(run);
+    (void)cenn_bound_speed(run->settings,
+                           &simulator->u); /* a check finds a state that overflowed */
+    return CENN_OK;
+}
+
+cenn_status cenn_simulator_set_state(cenn_simulator *simulator, const cenn_plane *state)
+{
+    const cenn_status status =
+        simulator ? check_like(&simulator->state, state, false) : CENN_ERROR_ARGUMENT;
+    if (status)
+        return status;
+    Run *run = &simulator->run;
+    copy_cells(&simulator->state, state, 0, 0);
+    region_discard(run->region);
+    cenn_region_load(run->region, box_of(&simulator->u));
+    run->at.origin = run->at.outcome.time = fmax(run->at.outcome.time, simulator->time);
+    run->at.origin_steps = run->at.outcome.steps;
+    cenn_run_restart(run);
+    return cenn_bound_speed(run->settings, &run->settings->u);
+}
+
+cenn_status cenn_simulator_set_simulation(cenn_simulator *simulator,
+                                          const cenn_simulation *simulation)
+{
+    if (!simulator)
+        return CENN_ERROR_ARGUMENT;
+    Run *run = &simulator->run, next;
+    cenn_region_store(run->region);
+    cenn_status status = open_run(&next, simulation, simulator->has_input ? &simulator->u : NULL,
+                                  &simulator->state, CACHE_BYTES);
+    if (!status && next.settings->state.rows != simulator->u.rows)
+        status = CENN_ERROR_SHAPE;
+    if (!status)
+        status = take_over(simulator, &next);
+    const bool delayed = !status && run->settings->system.longest_delay > 0 &&
+                         next.settings->system.longest_delay > 0;
+    if (!status)
+        status = catch_up(simulator, delayed);
+    if (status) {
+        close_run(&next);
+        return status;
+    }
+    (void)cenn_bound_speed(next.settings, &next.settings->u); /* of the state that has caught up */
+    cenn_region_load(next.region, box_of(&simulator->u));
+    if (delayed)
+        cenn_region_inherit_history(next.region, run->region);
+    next.at = run->at;
+    close_run(run);
+    *run = next;
+    cenn_run_restart(run);
+    return CENN_OK;
 }

@@ -1,9 +1,11 @@
 /*
  * How long a step may be. Where cells are not saturated, a wave of frequency ω changes at the rate
- * Â(ω) − 1, for A's Fourier symbol Â. Saturated cells decay at the rate −1.
+ * Â(ω) − 1, for A's Fourier symbol Â. Saturated cells decay at the rate −1. This file bounds the
+ * real part of the rates, and rotation.c sees to the waves that turn.
  */
-#include "solvers/dynamics/settings.h"
-#include "solvers/views.h"
+#include <stdlib.h>
+
+#include "solvers/dynamics/coupling.h"
 
 #define USUAL_STEP 0.25
 #define EULER_INTERVAL 2.0 /* of the negative real axis, on which the method is stable */
@@ -14,30 +16,6 @@ enum {
     REFINEMENTS = 12
 };
 
-/* A point on the unit circle. Turning these needs no libm, so every platform gets the same step. */
-typedef struct {
-    double cos, sin;
-} Angle;
-
-static Angle sum_of(Angle a, Angle b)
-{
-    return (Angle){a.cos * b.cos - a.sin * b.sin, a.sin * b.cos + a.cos * b.sin};
-}
-
-static Angle times(Angle a, ptrdiff_t count)
-{
-    Angle total = {1, 0};
-    for (a.sin = count < 0 ? -a.sin : a.sin; count; count += count < 0 ? 1 : -1)
-        total = sum_of(total, a);
-    return total;
-}
-
-static Angle half_of(Angle a)
-{
-    const double cos = sqrt((1 + a.cos) / 2);
-    return (Angle){cos, a.sin / (2 * cos)};
-}
-
 typedef struct {
     Angle down, across;
     double symbol; /* its real part */
@@ -46,12 +24,11 @@ typedef struct {
 static Wave wave_of(const cenn_plane *a, Angle down, Angle across)
 {
     Wave wave = {down, across, 0};
-    Angle row =
-        sum_of(times(down, -(ptrdiff_t)(a->rows / 2)), times(across, -(ptrdiff_t)(a->cols / 2)));
-    for (size_t l = 0; l < a->rows; l++, row = sum_of(row, down)) {
+    Angle row = multiple_of(down, -reach_of(a).rows) * multiple_of(across, -reach_of(a).cols);
+    for (size_t l = 0; l < a->rows; l++, row *= down) {
         Angle phase = row;
-        for (size_t m = 0; m < a->cols; m++, phase = sum_of(phase, across))
-            wave.symbol += value_at(a, l, m) * phase.cos;
+        for (size_t m = 0; m < a->cols; m++, phase *= across)
+            wave.symbol += value_at(a, l, m) * creal(phase);
     }
     return wave;
 }
@@ -60,11 +37,11 @@ static Wave wave_of(const cenn_plane *a, Angle down, Angle across)
 static Wave lowest_around(const cenn_plane *a, Wave centre, Angle spacing, ptrdiff_t reach)
 {
     Wave lowest = centre;
-    const Angle back = times(spacing, -reach);
-    Angle down = sum_of(centre.down, back);
-    for (ptrdiff_t i = -reach; i <= reach; i++, down = sum_of(down, spacing)) {
-        Angle across = sum_of(centre.across, back);
-        for (ptrdiff_t j = -reach; j <= reach; j++, across = sum_of(across, spacing)) {
+    const Angle back = multiple_of(spacing, -reach);
+    Angle down = centre.down * back;
+    for (ptrdiff_t i = -reach; i <= reach; i++, down *= spacing) {
+        Angle across = centre.across * back;
+        for (ptrdiff_t j = -reach; j <= reach; j++, across *= spacing) {
             const Wave wave = wave_of(a, down, across);
             lowest = wave.symbol < lowest.symbol ? wave : lowest;
         }
@@ -75,11 +52,11 @@ static Wave lowest_around(const cenn_plane *a, Wave centre, Angle spacing, ptrdi
 /* Samples the symbol's shortest period eight times or more, and closes in on the lowest sample. */
 static double least_symbol(const cenn_plane *a)
 {
-    Angle spacing = {0, 1};
+    Angle spacing = I;
     ptrdiff_t half_turn = 2;
     for (; half_turn < 4 * (ptrdiff_t)(a->rows / 2); half_turn *= 2)
         spacing = half_of(spacing);
-    Wave lowest = lowest_around(a, wave_of(a, (Angle){1, 0}, (Angle){1, 0}), spacing, half_turn);
+    Wave lowest = lowest_around(a, wave_of(a, 1, 1), spacing, half_turn);
     for (int round = 0; round < REFINEMENTS; round++) {
         spacing = half_of(spacing);
         lowest = lowest_around(a, lowest, spacing, 1);
@@ -94,132 +71,230 @@ static double symbol_floor(const cenn_plane *a)
     return centre + fabs(centre) - totals_of(a).magnitude;
 }
 
-/* Of f(v), or of f(v) · v, between the function's points and within |v| ≤ 2. */
-static double steepest_slope(const cenn_term *term)
+static Interval taking_in(Interval range, double value)
+{
+    return (Interval){fmin(range.low, value), fmax(range.high, value)};
+}
+
+Interval cenn_slopes(const cenn_term *term)
 {
     const cenn_function f = term->f;
-    double slope = !f.kind, height = f.kind ? 0 : 2, product = 0;
-    for (size_t n = 0; f.kind && n < f.count; n++) {
-        const double *p = f.points + 2 * n;
-        height = fmax(height, fabs(p[1]));
-        if (f.kind != CENN_FUNCTION_LINES || n + 1 == f.count)
-            continue;
-        slope = fmax(slope, fabs(slope_after(p)));
-        for (int end = 0; end <= 2; end += 2)
-            product = fmax(product, fabs(p[end + 1] + slope_after(p) * fmax(fmin(p[end], 2), -2)));
+    if (!f.kind)
+        return term->times_v ? (Interval){-4, 4} : (Interval){1, 1};
+    Interval slopes = {INFINITY, -INFINITY};
+    for (const double *p = f.points; p < f.points + 2 * f.count; p += 2) {
+        if (term->times_v || has_jumps(f))
+            slopes = taking_in(slopes, term->times_v ? p[1] : 0);
+        for (int end = 0; end <= 2 && !has_jumps(f) && p + 2 < f.points + 2 * f.count; end += 2)
+            slopes = taking_in(slopes, term->times_v
+                                           ? p[end + 1] + slope_after(p) * fmax(fmin(p[end], 2), -2)
+                                           : slope_after(p));
     }
-    return !term->times_v ? slope : f.kind ? fmax(height, product) : 2 * height;
+    return slopes;
 }
 
-static double weight_of(const cenn_term *term)
-{
-    const cenn_plane *maps = &term->maps;
-    return totals_of(&term->weights).magnitude *
-           (maps->data ? cenn_kernels(maps->type)->largest(maps) : 1);
-}
-
-/* What the terms beyond its A can add to a layer's rate of decay. */
-static double stiffness_of_terms(const cenn_simulation *s, size_t layer)
+static double weight_of(const Link *link)
 {
     double total = 0;
-    for (const cenn_term *t = s->terms; t && t < s->terms + s->term_count; t++) {
-        const int moving = (t->neighbour > CENN_SIGNAL_INPUT) + (t->centre > CENN_SIGNAL_INPUT);
-        if (t->to == layer && !is_own_linear(t, layer, CENN_SIGNAL_OUTPUT))
-            total += moving * weight_of(t) * steepest_slope(t);
-    }
+    for (size_t t = 0; t < link->weight_count; t++)
+        total += magnitude_of(link->weights[t]);
     return total;
 }
 
-/* How fast a uniform change of one layer changes another, or itself. */
-static double coupling(const cenn_simulation *s, size_t source, size_t to)
+/* A layer's fastest rate of decay: that of its A's symbol, and the most that other terms can add.
+ */
+static double stiffness_of(double (*least)(const cenn_plane *), const Coupling *c, size_t layer)
 {
-    double total = (source + to == 0 && s->a.data ? totals_of(&s->a).sum : 0) - (source == to);
-    for (const cenn_term *t = s->terms; t && t < s->terms + s->term_count; t++)
-        if (t->source == source && t->to == to && t->neighbour > CENN_SIGNAL_INPUT && !t->f.kind)
-            total += totals_of(&t->weights).sum;
-    return total / cell_of(s, to).tau;
+    double taps[CENN_MAX_K][CENN_MAX_K] = {{0}}, others = 0;
+    size_t k = 1;
+    for (const Link *link = c->links; link < c->links + c->link_count; link++) {
+        const cenn_term *term = &link->term.given;
+        const size_t rows = term->weights.rows, cols = term->weights.cols;
+        if (is_plain(&link->term, layer, CENN_SIGNAL_OUTPUT)) {
+            k = (size_t)max_index((ptrdiff_t)k, (ptrdiff_t)(rows > cols ? rows : cols));
+            for (size_t t = 0; t < link->weight_count; t++) {
+                const double middle = middle_of(link->weights[t]);
+                taps[(CENN_MAX_K - rows) / 2 + t / cols][(CENN_MAX_K - cols) / 2 + t % cols] +=
+                    middle;
+                others += link->weights[t].high - middle;
+            }
+        } else if (term->to == layer) {
+            const double moving =
+                (term->neighbour > CENN_SIGNAL_INPUT) + (term->centre > CENN_SIGNAL_INPUT);
+            others += weight_of(link) *
+                      (moving * magnitude_of(cenn_slopes(term)) + (double)link->term.factor_count);
+        }
+    }
+    const size_t corner = (CENN_MAX_K - k) / 2;
+    const cenn_plane a = cenn_plane_f64(&taps[corner][corner], k, k, CENN_MAX_K);
+    return 1 - fmin(least(&a), 0) + others;
 }
 
-/* Euler feeds a swing of two layers, at rates −damping ± iω. It may not outdo the damping. */
-static double swing_limit(const cenn_simulation *s, size_t m, size_t n)
+/* How fast a uniform change of one layer changes another, or itself. */
+static double uniform_rate(const Coupling *c, size_t source, size_t to)
 {
-    const double own = coupling(s, m, m), other = coupling(s, n, n);
+    double total = -(source == to);
+    for (const Link *link = c->links; link < c->links + c->link_count; link++) {
+        const cenn_term *t = &link->term.given;
+        if (t->source == source && t->to == to && t->neighbour > CENN_SIGNAL_INPUT && !t->f.kind)
+            for (size_t n = 0; n < link->weight_count; n++)
+                total += middle_of(link->weights[n]);
+    }
+    return total / c->taus[to];
+}
+
+/* Euler feeds a swing of two layers, even one that grows. It may not outdo the damping. */
+static double swing_limit(const Coupling *c, size_t m, size_t n)
+{
+    const double own = uniform_rate(c, m, m), other = uniform_rate(c, n, n);
     const double omega_squared =
-        -coupling(s, m, n) * coupling(s, n, m) - (own - other) * (own - other) / 4;
+        -uniform_rate(c, m, n) * uniform_rate(c, n, m) - (own - other) * (own - other) / 4;
     /* Where it grows, saturation is what damps it. */
-    const double saturated = (1 / cell_of(s, m).tau + 1 / cell_of(s, n).tau) / 2;
+    const double saturated = (1 / c->taus[m] + 1 / c->taus[n]) / 2;
     const double damping = own + other < 0 ? fmax(-(own + other) / 2, saturated / 16) : saturated;
     return omega_squared > 0 ? 2 * damping / (damping * damping + omega_squared) : INFINITY;
 }
 
-static double limit_by(double (*least)(const cenn_plane *), const cenn_simulation *s)
+static double limit_by(double (*least)(const cenn_plane *), const Coupling *c)
 {
-    const double interval = s->method == CENN_METHOD_RK4 ? RK4_INTERVAL : EULER_INTERVAL;
-    double limit = INFINITY, storage[CENN_MAX_K * CENN_MAX_K];
-    for (size_t m = 0; m < count_layers(s) && !is_discrete(s->method); m++) {
-        const cenn_plane a = cenn_gather_taps(s, m, CENN_SIGNAL_OUTPUT, storage);
-        const double fastest_decay = 1 - fmin(least(&a), 0) + stiffness_of_terms(s, m);
-        limit = fmin(limit, cell_of(s, m).tau * interval / fastest_decay);
-        for (size_t n = 0; n < m && s->method == CENN_METHOD_EULER; n++)
-            limit = fmin(limit, swing_limit(s, m, n));
+    const bool euler = c->simulation.method == CENN_METHOD_EULER;
+    double limit = INFINITY;
+    for (size_t m = 0; m < c->layer_count; m++) {
+        limit = fmin(limit, c->taus[m] * (euler ? EULER_INTERVAL : RK4_INTERVAL) /
+                                stiffness_of(least, c, m));
+        for (size_t n = 0; n < m && euler; n++)
+            limit = fmin(limit, swing_limit(c, m, n));
     }
     return limit;
 }
 
-static cenn_status adopt(cenn_simulation *s, const cenn_simulation *given, const double *result)
-{
-    if (!result || !adopt_options(s, given) || !is_method(s->method))
-        return CENN_ERROR_ARGUMENT;
-    if (s->a.data) {
-        Checks checks;
-        start_checks(&checks, &s->a, false);
-        check_square(&checks, &s->a, s->a.rows);
-        if (checks.status)
-            return checks.status;
-        if (!is_finite_plane(&s->a))
-            return CENN_ERROR_NOT_FINITE;
-    }
-    return cenn_check_terms(s);
-}
-
-cenn_status cenn_step_limit(const cenn_simulation *simulation, double *limit)
-{
-    cenn_simulation s = CENN_SIMULATION_INIT;
-    const cenn_status status = adopt(&s, simulation, limit);
-    if (!status)
-        *limit = limit_by(least_symbol, &s);
-    return status;
-}
-
 /* The most that dx/dt can jump by, where a function of steps holds its centre x at a step. */
-static double chatter_speed(const cenn_simulation *s)
+static double chatter_speed(const Coupling *c)
 {
     double speed = 0;
-    for (const cenn_term *t = s->terms; t && t < s->terms + s->term_count; t++) {
-        const bool steps = t->f.kind && t->f.kind != CENN_FUNCTION_LINES;
-        for (size_t n = 1; steps && t->centre == CENN_SIGNAL_STATE && n < t->f.count; n++)
+    for (const Link *link = c->links; link < c->links + c->link_count; link++) {
+        const cenn_term *t = &link->term.given;
+        for (size_t n = 1; has_jumps(t->f) && t->centre == CENN_SIGNAL_STATE && n < t->f.count; n++)
             speed = fmax(speed, fabs(t->f.points[2 * n + 1] - t->f.points[2 * n - 1]) *
-                                    weight_of(t) / cell_of(s, t->to).tau);
+                                    weight_of(link) / c->taus[t->to]);
     }
     return speed;
 }
 
+static void measure_weights(Link *link)
+{
+    const cenn_term *term = &link->term.given;
+    const size_t cols = term->weights.cols, rows = term->maps.rows / link->weight_count;
+    for (size_t t = 0; t < link->weight_count; t++) {
+        const double weight = value_at(&term->weights, t / cols, t % cols);
+        Interval map = {1, 1};
+        if (term->maps.data && rows) {
+            const cenn_plane grid = grid_in(&term->maps, rows, t);
+            map = cenn_extremes(&grid);
+        }
+        link->weights[t] =
+            taking_in((Interval){weight * map.low, weight * map.low}, weight * map.high);
+    }
+}
+
+static cenn_status check_template_alone(const cenn_plane *a)
+{
+    Checks checks;
+    start_checks(&checks, a, false);
+    check_square(&checks, a, a->rows);
+    return checks.status || is_finite_plane(a) ? checks.status : CENN_ERROR_NOT_FINITE;
+}
+
+/* Whatever it returns, the links must be freed. */
+static cenn_status couple(Coupling *c, const cenn_simulation *given, const void *result)
+{
+    *c = (Coupling){.simulation = CENN_SIMULATION_INIT};
+    const cenn_simulation *s = &c->simulation;
+    if (!result || !adopt_options(&c->simulation, given) || !is_method(s->method))
+        return CENN_ERROR_ARGUMENT;
+    cenn_status status = s->a.data ? check_template_alone(&s->a) : CENN_OK;
+    if (status || (status = cenn_check_terms(s)))
+        return status;
+    c->layer_count = count_layers(s);
+    const double least = s->tau_map.data ? cenn_extremes(&s->tau_map).low : 1;
+    for (size_t m = 0; m < c->layer_count; m++)
+        c->taus[m] = cell_of(s, m).tau * least;
+    size_t weights = s->a.data ? s->a.rows * s->a.cols : 0;
+    for (size_t t = 0; t < s->term_count; t++)
+        weights += s->terms[t].weights.rows * s->terms[t].weights.cols;
+    const size_t most = s->term_count + 1;
+    if (!(c->links = malloc(most * sizeof(Link) + weights * sizeof(Interval))))
+        return CENN_ERROR_MEMORY;
+    Interval *spare = (Interval *)(c->links + most);
+    for (size_t t = !s->a.data; t < most; t++) {
+        const Term term = t ? term_at(s, t - 1)
+                            : (Term){.given = {.weights = s->a, .neighbour = CENN_SIGNAL_OUTPUT}};
+        if (!term_moves(&term))
+            continue;
+        Link *link = &c->links[c->link_count++];
+        *link = (Link){term, spare, term.given.weights.rows * term.given.weights.cols};
+        spare += link->weight_count;
+        measure_weights(link);
+    }
+    return CENN_OK;
+}
+
+cenn_status cenn_step_limit(const cenn_simulation *simulation, double *limit)
+{
+    Coupling c;
+    const cenn_status status = couple(&c, simulation, limit);
+    if (!status && is_discrete(c.simulation.method))
+        *limit = INFINITY;
+    else if (!status)
+        *limit = fmin(limit_by(least_symbol, &c), cenn_find_rotation(&c).limit);
+    free(c.links);
+    return status;
+}
+
+/* Near the limit the fastest wave dies slowly; from half of it down, it does not ring. */
+static double kept_within(double step, double limit)
+{
+    if (step > 0.8 * limit)
+        while (step > limit / 2)
+            step /= 2;
+    return step;
+}
+
+static double default_step(const Coupling *c)
+{
+    double step = USUAL_STEP;
+    if (step > 0.8 * limit_by(symbol_floor, c))
+        step = kept_within(step, limit_by(least_symbol, c));
+    step = kept_within(step, cenn_find_rotation(c).limit);
+    for (const double chatter = chatter_speed(c); step * chatter > MOST_CHATTER;)
+        step /= 2;
+    return step;
+}
+
 cenn_status cenn_default_step(const cenn_simulation *simulation, double *step)
 {
-    cenn_simulation s = CENN_SIMULATION_INIT;
-    const cenn_status status = adopt(&s, simulation, step);
-    if (status)
-        return status;
-    *step = is_discrete(s.method) ? 1 : USUAL_STEP;
-    if (*step > 0.8 * limit_by(symbol_floor, &s)) {
-        /* Near the limit the fastest wave dies slowly; from half of it down, it does not ring. */
-        const double limit = limit_by(least_symbol, &s);
-        if (*step > 0.8 * limit)
-            while (*step > limit / 2)
-                *step /= 2;
+    Coupling c;
+    const cenn_status status = couple(&c, simulation, step);
+    if (!status)
+        *step = is_discrete(c.simulation.method) ? 1 : default_step(&c);
+    free(c.links);
+    return status;
+}
+
+const char *cenn_step_doubt(const cenn_simulation *simulation)
+{
+    Coupling c;
+    const char *doubt = NULL;
+    if (!couple(&c, simulation, &doubt) &&
+        (c.simulation.method == CENN_METHOD_EULER || c.simulation.method == CENN_METHOD_RK4)) {
+        for (const Link *link = c.links; link < c.links + c.link_count; link++)
+            if (link->term.factor_count)
+                doubt = "the rates of a product depend on the state";
+        if (!doubt && cenn_find_rotation(&c).doubtful)
+            doubt = "the network can oscillate";
+        c.simulation.method = CENN_METHOD_RK45;
+        doubt = doubt && cenn_method_obstacle(&c.simulation) ? NULL : doubt;
     }
-    const double chatter = is_discrete(s.method) ? 0 : chatter_speed(&s);
-    while (*step * chatter > MOST_CHATTER)
-        *step /= 2;
-    return CENN_OK;
+    free(c.links);
+    return doubt;
 }

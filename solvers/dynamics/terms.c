@@ -31,7 +31,20 @@ static cenn_status check_numbers(const cenn_plane *plane)
     return checks.status ? checks.status : is_finite_plane(plane) ? CENN_OK : CENN_ERROR_NOT_FINITE;
 }
 
-static cenn_status check_term(const cenn_term *term, size_t layers)
+static void check_product(Checks *checks, cenn_product product, size_t layers)
+{
+    if (!require(checks, product.count <= CENN_MAX_FACTORS && (product.factors || !product.count),
+                 CENN_ERROR_ARGUMENT))
+        return;
+    for (size_t n = 0; n < product.count; n++) {
+        const cenn_factor f = product.factors[n];
+        const bool moves = f.signal == CENN_SIGNAL_STATE || f.signal == CENN_SIGNAL_OUTPUT;
+        expect(checks, moves ? f.layer < layers : f.signal == CENN_SIGNAL_INPUT,
+               CENN_ERROR_ARGUMENT);
+    }
+}
+
+static cenn_status check_term(const cenn_term *term, cenn_product product, size_t layers)
 {
     Checks checks = {.status = check_numbers(&term->weights)};
     if (!checks.status && term->maps.data)
@@ -44,7 +57,21 @@ static cenn_status check_term(const cenn_term *term, size_t layers)
                term->to < layers && is_within(term->delay, 0, DBL_MAX),
            CENN_ERROR_ARGUMENT);
     check_function(&checks, term->f);
+    check_product(&checks, product, layers);
     return checks.status;
+}
+
+Interval cenn_extremes(const cenn_plane *plane)
+{
+    Interval found = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < plane->rows; i++) {
+        for (size_t j = 0; j < plane->cols; j++) {
+            const double value = value_at(plane, i, j);
+            found.low = value < found.low ? value : found.low;
+            found.high = value > found.high ? value : found.high;
+        }
+    }
+    return found;
 }
 
 cenn_status cenn_check_terms(const cenn_simulation *s)
@@ -59,39 +86,12 @@ cenn_status cenn_check_terms(const cenn_simulation *s)
         if (!isfinite(cell_of(s, m).bias))
             return CENN_ERROR_NOT_FINITE;
     }
-    cenn_status status = CENN_OK;
+    cenn_status status = s->tau_map.data ? check_numbers(&s->tau_map) : CENN_OK;
+    if (!status && s->tau_map.data && cenn_extremes(&s->tau_map).low <= 0)
+        return CENN_ERROR_ARGUMENT;
     for (size_t t = 0; t < s->term_count && !status; t++)
-        status = check_term(&s->terms[t], layers);
+        status = check_term(&s->terms[t], s->products ? s->products[t] : (cenn_product){0}, layers);
     return status;
-}
-
-static void add_centred(const cenn_plane *taps, const cenn_plane *weights)
-{
-    const size_t top = (taps->rows - weights->rows) / 2, left = (taps->cols - weights->cols) / 2;
-    for (size_t l = 0; weights->data && l < weights->rows; l++)
-        for (size_t m = 0; m < weights->cols; m++)
-            set_value(taps, top + l, left + m,
-                      value_at(taps, top + l, left + m) + value_at(weights, l, m));
-}
-
-cenn_plane cenn_gather_taps(const cenn_simulation *s, size_t layer, cenn_signal signal,
-                            double storage[CENN_MAX_K * CENN_MAX_K])
-{
-    const cenn_plane none = CENN_NO_PLANE, *first = layer > 0                     ? &none
-                                                    : signal == CENN_SIGNAL_INPUT ? &s->b
-                                                                                  : &s->a;
-    size_t k = first->data ? first->rows : 1;
-    for (const cenn_term *t = s->terms; t && t < s->terms + s->term_count; t++)
-        if (is_own_linear(t, layer, signal))
-            k = (size_t)max_index(
-                (ptrdiff_t)k, max_index((ptrdiff_t)t->weights.rows, (ptrdiff_t)t->weights.cols));
-    const cenn_plane taps =
-        cenn_plane_f64(memset(storage, 0, k * k * sizeof *storage), k, k, (ptrdiff_t)k);
-    add_centred(&taps, first);
-    for (const cenn_term *t = s->terms; t && t < s->terms + s->term_count; t++)
-        if (is_own_linear(t, layer, signal))
-            add_centred(&taps, &t->weights);
-    return taps;
 }
 
 /* The terms are followed by each one's taps and pieces. */
@@ -181,13 +181,14 @@ static void make_room(System *system, Term *term)
     LayerPlan *source = &system->layers[given->source];
     source->history = max_index(source->history, (ptrdiff_t)ceil(term->lag));
     system->longest_delay = fmax(system->longest_delay, delay_of(given));
-    system->layers[given->to].driven |= !term_moves(given);
-    system->keeps_input |= term_moves(given) && term_needs_input(given);
+    system->layers[given->to].driven |= !term_moves(term);
+    system->keeps_input |= term_moves(term) && term_sees(term, CENN_SIGNAL_INPUT);
 }
 
-void cenn_system_add(System *system, const cenn_term *given, cenn_type type, double step)
+void cenn_system_add(System *system, Term term, cenn_type type, double step)
 {
-    const TermForm form = form_of(given);
+    const cenn_term *given = &term.given;
+    const TermForm form = term.factor_count ? FORM_PIECES : form_of(given);
     const double *points = given->f.points;
     TermTap *taps = system->spare;
     const size_t tap_count =
@@ -199,9 +200,9 @@ void cenn_system_add(System *system, const cenn_term *given, cenn_type type, dou
     Piece *pieces = (Piece *)(taps + tap_count);
     const size_t piece_count = list_pieces(given->f, type, pieces);
     system->spare = pieces + piece_count;
-    Term *term = &system->terms[system->term_count++];
-    *term = (Term){*given,
-                   {form, taps, pieces, tap_count, piece_count, .times_v = given->times_v != 0},
-                   .lag = lag_of(given, step)};
-    make_room(system, term);
+    term.packed =
+        (PackedTerm){form, taps, pieces, tap_count, piece_count, .times_v = given->times_v != 0};
+    term.lag = lag_of(given, step);
+    make_room(system, &term);
+    system->terms[system->term_count++] = term;
 }

@@ -8,6 +8,8 @@
 
 typedef struct {
     cenn_term given;
+    cenn_factor factors[CENN_MAX_FACTORS];
+    size_t factor_count;
     PackedTerm packed; /* without its planes */
     double lag;        /* the delay, in steps */
     ptrdiff_t first_map;
@@ -15,12 +17,13 @@ typedef struct {
 
 /*
  * A layer's states take turns in a ring of slots: the next, the present, and as many past ones as a
- * delay needs. RK4 has one more slot after those.
+ * delay needs. A ring of one is stepped in place. A method with stages has one more slot after it.
  */
 typedef struct {
     double bias, rate; /* 1/τ */
     bool driven;       /* by more than its bias and the moving terms */
-    ptrdiff_t first_slot, history;
+    ptrdiff_t history; /* the steps that the longest delay on it looks back */
+    ptrdiff_t first_slot, ring, slot_count;
 } LayerPlan;
 
 typedef struct {
@@ -34,25 +37,28 @@ typedef struct {
     double longest_delay;
 } System;
 
-static inline ptrdiff_t ring_of(const LayerPlan *layer)
+/* Of a simulation that has passed cenn_check_terms. */
+static inline Term term_at(const cenn_simulation *s, size_t index)
 {
-    return layer->history + 2;
+    Term term = {.given = s->terms[index]};
+    for (; s->products && term.factor_count < s->products[index].count; term.factor_count++)
+        term.factors[term.factor_count] = s->products[index].factors[term.factor_count];
+    return term;
 }
 
-static inline ptrdiff_t count_slots(const LayerPlan *layer, const cenn_simulation *s)
+/* As its neighbour, its centre or a factor. */
+static inline bool term_sees(const Term *term, cenn_signal signal)
 {
-    return ring_of(layer) + (s->method == CENN_METHOD_RK4);
+    bool sees = term->given.neighbour == signal || term->given.centre == signal;
+    for (size_t n = 0; n < term->factor_count; n++)
+        sees |= term->factors[n].signal == signal;
+    return sees;
 }
 
 /* One that does not is part of the drive. */
-static inline bool term_moves(const cenn_term *term)
+static inline bool term_moves(const Term *term)
 {
-    return term->neighbour != CENN_SIGNAL_INPUT || term->centre > CENN_SIGNAL_INPUT;
-}
-
-static inline bool term_needs_input(const cenn_term *term)
-{
-    return term->neighbour == CENN_SIGNAL_INPUT || term->centre == CENN_SIGNAL_INPUT;
+    return term_sees(term, CENN_SIGNAL_STATE) || term_sees(term, CENN_SIGNAL_OUTPUT);
 }
 
 static inline double delay_of(const cenn_term *term)
@@ -60,12 +66,18 @@ static inline double delay_of(const cenn_term *term)
     return term->neighbour == CENN_SIGNAL_INPUT ? 0 : term->delay;
 }
 
-/* Whether it is part of the layer's A, for the output, or of its B, for the input. */
-static inline bool is_own_linear(const cenn_term *term, size_t layer, cenn_signal signal)
+/* Whether it only weighs its own layer's output, or the input, as A and B do. */
+static inline bool is_plain(const Term *term, size_t layer, cenn_signal signal)
 {
-    return term->neighbour == signal && term->to == layer &&
-           (signal == CENN_SIGNAL_INPUT || term->source == layer) && !term->centre &&
-           !term->f.kind && !term->times_v && !term->maps.data && delay_of(term) == 0;
+    const cenn_term *t = &term->given;
+    return t->neighbour == signal && t->to == layer &&
+           (signal == CENN_SIGNAL_INPUT || t->source == layer) && !t->centre && !t->f.kind &&
+           !t->times_v && !term->factor_count && delay_of(t) == 0;
+}
+
+static inline bool has_jumps(cenn_function f)
+{
+    return f.kind == CENN_FUNCTION_STEPS || f.kind == CENN_FUNCTION_OPEN_STEPS;
 }
 
 /* From a function's point to the next. */
@@ -107,16 +119,18 @@ static inline cenn_plane grid_in(const cenn_plane *stack, size_t rows, size_t in
     return view_of(stack, (Box){{top, top + (ptrdiff_t)rows}, box_of(stack).cols});
 }
 
+typedef struct {
+    double low, high;
+} Interval;
+
+Interval cenn_extremes(const cenn_plane *plane);
+
 /* All that can be told without the grid and the step. */
 cenn_status cenn_check_terms(const cenn_simulation *simulation);
-
-/* A layer's whole A or B, as a square. */
-cenn_plane cenn_gather_taps(const cenn_simulation *simulation, size_t layer, cenn_signal signal,
-                            double storage[CENN_MAX_K * CENN_MAX_K]);
 
 /* Makes room for all of the simulation's terms, and one more. False if out of memory. */
 bool cenn_system_reserve(System *system, const cenn_simulation *simulation);
 
-void cenn_system_add(System *system, const cenn_term *given, cenn_type type, double step);
+void cenn_system_add(System *system, Term term, cenn_type type, double step);
 
 #endif

@@ -28,6 +28,7 @@ typedef enum {
 
 typedef struct {
     Settings settings; /* with its templates untrimmed, as zero taps have gradients too */
+    Schedule schedule;
     const Kernels *kernels;
     Strips strips;
     Range rows;
@@ -77,7 +78,7 @@ static void copy_ghosts(const Run *run, const Ghosts *ghosts, void *packed)
 static EulerStep step_at(const Run *run, ptrdiff_t index, const void *sums)
 {
     const double length =
-        index + 1 == run->steps ? run->settings.last_step : run->settings.simulation.step;
+        index + 1 == run->steps ? run->schedule.last_step : run->settings.simulation.step;
     return (EulerStep){run->strips.shape, length, 0, sums};
 }
 
@@ -223,7 +224,7 @@ static bool prepare(Run *run)
     plan_strips(run, k / 2);
     run->plane_bytes = round_up(packed_plane_cells(&run->strips) * packed_cell_bytes(&run->strips),
                                 MAX_CELL_BYTES);
-    run->steps = (ptrdiff_t)run->settings.steps;
+    run->steps = (ptrdiff_t)run->schedule.steps;
     run->segment_steps = run->steps < SMALL_BYTES / run->plane_bytes
                              ? max_index(run->steps, 1)
                              : (ptrdiff_t)ceil(sqrt((double)run->steps + 1));
@@ -357,7 +358,7 @@ cenn_status cenn_simulate_backward(const cenn_simulation *simulation, const cenn
     s->b = s->b.data ? s->b : (cenn_plane){(void *)&zero, state->type, 1, 1, 1};
     run.settings.state = *state;
     run.settings.boundaries = (Boundaries){s->boundary, s->sides ? *s->sides : s->boundary};
-    cenn_count_steps(&run.settings, state);
+    run.schedule = cenn_plan_steps(s, s->time);
     run.kernels = cenn_kernels(state->type);
     if (!prepare(&run))
         return CENN_ERROR_MEMORY;

@@ -382,3 +382,11 @@ void oracle_top_speed(Scenario *s)
         s->result = fmax(s->result, speed);
     }
 }
+
+void oracle_top_error(Scenario *s)
+{
+    EACH_IN_BOX (s) {
+        const double x = get_cell(&s->planes[Y], i, j);
+        s->result = fmax(s->result, fabs(x - get_cell(&s->planes[U], i, j)) / (2 + fabs(x) / 2));
+    }
+}

@@ -151,12 +151,12 @@ void run_packed_terms(const Kernels *k, Scenario *s)
     System system = {0};
     REQUIRE(cenn_system_reserve(&system, &(cenn_simulation){.terms = &given, .term_count = 1}),
             "out of memory");
-    cenn_system_add(&system, &given, a.type, 1);
+    cenn_system_add(&system, (Term){.given = given}, a.type, 1);
     PackedTerm term = system.term_count ? system.terms->packed : (PackedTerm){0};
     term.neighbour = (TermSignal){seen, s->choices[3]};
     term.centre = (TermSignal){form ? motion.x : NULL, false};
     term.share = 1;
-    k->packed_terms(&motion, &(TermSum){&term, system.term_count, 0, 0.5, false, 0},
+    k->packed_terms(&motion, &(TermSum){&term, system.term_count, 0, 0.5, false, 0, NULL},
                     (EvolveResult)(s->choices[0] + s->choices[1]));
     cenn_strips_unpack(&p.strips, p.rows, motion.out, &s->planes[OUT]);
     free(system.terms);
@@ -231,5 +231,14 @@ void run_top_speed(const Kernels *k, Scenario *s)
     s->result = k->top_speed(p.strips.shape, s->choices[0] ? 0.5 : 0x1p-100,
                              packed_copy(&p, &s->planes[Y]), dxdt);
     cenn_strips_unpack(&p.strips, p.rows, dxdt, &s->planes[OUT]);
+    end_packing(&p);
+}
+
+void run_top_error(const Kernels *k, Scenario *s)
+{
+    Packing p;
+    start_packing(&p, k, s, (Reach){0, 0});
+    s->result = k->top_error(p.strips.shape, 0.5, 2, packed_copy(&p, &s->planes[Y]),
+                             packed_copy(&p, &s->planes[U]));
     end_packing(&p);
 }

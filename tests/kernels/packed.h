@@ -19,5 +19,6 @@ void run_euler_forward(const Kernels *k, Scenario *s);
 void run_euler_backward(const Kernels *k, Scenario *s);
 void run_mark_changes(const Kernels *k, Scenario *s);
 void run_top_speed(const Kernels *k, Scenario *s);
+void run_top_error(const Kernels *k, Scenario *s);
 
 #endif

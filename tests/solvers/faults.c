@@ -85,6 +85,31 @@ static cenn_status simulate(int method)
     return cenn_simulate(&simulation, &u, &x, NULL);
 }
 
+/* Steps and reads may neither allocate nor start a thread. */
+static cenn_status live(int method)
+{
+    cenn_simulation simulation = CENN_SIMULATION_INIT;
+    simulation.a = simulation.b = cenn_plane_f32(inputs, 3, 3, 3);
+    simulation.method = (cenn_method)method;
+    simulation.threads = THREADS;
+    const size_t side = method == CENN_METHOD_RK45 ? 20 : SIDE / 2;
+    const cenn_plane u = cenn_plane_f32(inputs, side, side, SIDE),
+                     x = cenn_plane_f32(results, side, side, SIDE);
+    cenn_simulator *simulator;
+    cenn_status status = cenn_simulator_open(&simulator, &simulation, &u, &x);
+    if (!status)
+        status = cenn_simulator_set_simulation(simulator, &simulation);
+    const int calls = calls_until_fault;
+    if (!status) {
+        assert_int_equal(cenn_simulator_advance(simulator, 0.6, NULL), CENN_OK);
+        assert_int_equal(cenn_simulator_set_input(simulator, &u), CENN_OK);
+        assert_int_equal(cenn_simulator_output(simulator, &x), CENN_OK);
+    }
+    assert_int_equal(calls_until_fault, calls);
+    cenn_simulator_close(simulator);
+    return status;
+}
+
 static cenn_status go_backward(int unused)
 {
     (void)unused;
@@ -195,6 +220,8 @@ typedef struct {
 
 static const Task tasks[] = {
     {"Euler", simulate, CENN_METHOD_EULER, true},
+    {"living Euler", live, CENN_METHOD_EULER, true},
+    {"living RK45", live, CENN_METHOD_RK45, false},
     {"backward", go_backward, 0, false},
     {"learning", learn, 0, false},
     {"grey learning", learn, 1, false},

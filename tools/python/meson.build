@@ -41,6 +41,7 @@ install_data(
   'cenn/_network.py',
   'cenn/_planes.py',
   'cenn/_run.py',
+  'cenn/_simulator.py',
   'cenn/_templates.py',
   'cenn/_terms.py',
   'cenn/py.typed',

@@ -60,10 +60,16 @@ INLINE vec other_output(const Constants *constants, Cells cells)
         return SLEEF(tanh)(x);
     case CENN_ACTIVATION_LOGISTIC:
         return vec_div(one, vec_add(one, SLEEF(exp)(vec_sub(zero, x))));
+#else
+    case CENN_ACTIVATION_TANH:
+    case CENN_ACTIVATION_LOGISTIC: /* the public calls refuse these */
 #endif
-    default: /* the second comparison only keeps a NaN */
+    case CENN_ACTIVATION_PWL: /* has maps of its own */
+        break;
+    case CENN_ACTIVATION_SIGN: /* the second comparison only keeps a NaN */
         return vec_if_less(x, zero, vec_splat(-1), vec_if_less(vec_splat(-1), x, one, x));
     }
+    return x;
 }
 
 void KERNEL(activate)(cenn_activation activation, const cenn_plane *x, const cenn_plane *y)

@@ -159,8 +159,10 @@ INLINE void add_small_term(ptrdiff_t j, int k, const real *taps, const real *inp
         return;
     }
     KEEP_ROLLED
-    for (int m = 0; m < k; m++)
-        add_column(loop, source, &band, taps + m, k, j + m - reach, sums);
+    for (int m = 0; m < k; m++, taps++) {
+        HIDE_VALUE(taps); /* or gcc passes each column's taps on to the next, through the stack */
+        add_column(loop, source, &band, taps, k, j + m - reach, sums);
+    }
 }
 
 INLINE void forward_small(int k, const cenn_layer *layer, const cenn_plane *y, const cenn_plane *u,

@@ -6,42 +6,65 @@ static TermSignal signal_in(const Region *region, cenn_signal signal, ptrdiff_t 
 {
     if (signal <= CENN_SIGNAL_INPUT)
         return (TermSignal){signal ? region_input(region, row) : NULL, false};
-    const bool output = signal == CENN_SIGNAL_OUTPUT, kept = output && region->keeps_outputs;
-    return (TermSignal){region_plane(region, kept ? SECOND : STATE, slot, row), output && !kept};
+    const bool output = signal == CENN_SIGNAL_OUTPUT,
+               kept = output && region->settings->keeps_outputs;
+    return (TermSignal){region_plane(region, kept ? OUTPUT : STATE, slot, row), output && !kept};
 }
 
-static PackedTerm bind(const Region *region, const Term *term, const ptrdiff_t slots[2],
-                       double share, ptrdiff_t row)
-{
-    PackedTerm packed = term->packed;
-    packed.neighbour = signal_in(region, term->given.neighbour, slots[0], row);
-    packed.centre = signal_in(region, term->given.centre, slots[1], row);
-    packed.share = share;
-    packed.form = share == 1 ? packed.form : FORM_PIECES;
-    packed.maps = term->given.maps.data ? region_plane(region, MAPS, term->first_map, row) : NULL;
-    packed.map_spacing = region->plane_bytes / packed_cell_bytes(&region->strips);
-    return packed;
-}
+/* A layer's terms with their planes. A delay that ends between two steps makes two of them. */
+typedef struct {
+    PackedTerm terms[2 * CENN_MAX_TERMS + 1];
+    TermSignal factors[CENN_MAX_TERMS + 1][CENN_MAX_FACTORS];
+} Bound;
 
-/* A delay that ends between two steps makes two terms. Returns how many it made. */
-static size_t bind_in_time(const Region *region, const Term *term, Evaluation e, ptrdiff_t row,
-                           PackedTerm *bound)
+/* Returns how many terms it made. */
+static size_t bind(const Region *region, const Term *term, const Evaluation *e, ptrdiff_t row,
+                   PackedTerm *bound, TermSignal *factors)
 {
-    const size_t source = term->given.source;
-    ptrdiff_t slots[] = {slot_of_stage(region, source, e.clock, e.stage),
-                         slot_of_stage(region, e.layer, e.clock, e.stage)};
-    double older = 0;
-    if (term->lag > 0) {
-        const double ahead = e.stage ? rk4_advance(e.step, e.stage - 1) : 0;
-        const double back = fmax(term->lag - ahead / region->settings->simulation.step, 0);
-        const ptrdiff_t clock = e.clock - (ptrdiff_t)back;
-        older = back - floor(back);
-        slots[0] = slot_after(region, source, clock - 1);
-        bound[1] = bind(region, term, slots, older, row);
-        slots[0] = slot_after(region, source, clock);
+    const cenn_term *given = &term->given;
+    *bound = term->packed;
+    bound->neighbour = signal_in(region, given->neighbour,
+                                 slot_of_stage(region, given->source, e->clock, e->stage), row);
+    bound->centre =
+        signal_in(region, given->centre, slot_of_stage(region, e->layer, e->clock, e->stage), row);
+    bound->share = 1;
+    bound->maps = given->maps.data ? region_plane(region, MAPS, term->first_map, row) : NULL;
+    bound->map_spacing =
+        given->maps.data ? region->plane_bytes / packed_cell_bytes(&region->strips) : 0;
+    bound->factors = factors;
+    bound->factor_count = term->factor_count;
+    for (const cenn_factor *f = term->factors; f < term->factors + term->factor_count; f++) {
+        const size_t layer = f->signal == CENN_SIGNAL_INPUT ? 0 : f->layer;
+        *factors++ =
+            signal_in(region, f->signal, slot_of_stage(region, layer, e->clock, e->stage), row);
     }
-    bound[0] = bind(region, term, slots, 1 - older, row);
-    return 1 + (older > 0);
+    if (term->lag == 0)
+        return 1;
+    const double ahead = e->stage ? rk4_advance(e->step, e->stage - 1) : 0;
+    const double back = fmax(term->lag - ahead / region->settings->simulation.step, 0);
+    const double shares[] = {1 - (back - floor(back)), back - floor(back)};
+    bound[1] = *bound;
+    for (ptrdiff_t n = 0; n < 2; n++) {
+        const ptrdiff_t slot = slot_after(region, given->source, e->clock - (ptrdiff_t)back - n);
+        bound[n].neighbour = signal_in(region, given->neighbour, slot, row);
+        bound[n].share = shares[n];
+        bound[n].form = shares[n] == 1 ? bound[n].form : FORM_PIECES;
+    }
+    return 1 + (shares[1] > 0);
+}
+
+/* Those that move, or those that do not. */
+static TermSum bind_terms(const Region *region, const Evaluation *e, bool moving, ptrdiff_t row,
+                          Bound *bound)
+{
+    const System *system = &region->settings->system;
+    const LayerPlan *layer = &system->layers[e->layer];
+    TermSum sum = {bound->terms, 0, layer->bias, layer->rate, e->full_range, e->repeats, NULL};
+    for (size_t t = 0; t < system->term_count; t++)
+        if (system->terms[t].given.to == e->layer && term_moves(&system->terms[t]) == moving)
+            sum.count += bind(region, &system->terms[t], e, row, bound->terms + sum.count,
+                              bound->factors[t]);
+    return sum;
 }
 
 /* Whether a term is a small template on the layer's own output, with taps enough to slide. */
@@ -91,57 +114,70 @@ static void step_sliding(const Region *region, Motion motion, TermSum others,
     kernels->packed_evolve(&motion, EVOLVE_EULER);
 }
 
-void cenn_evaluate_layer(const Region *region, Evaluation e, Range rows, void *out)
+/* The kernel of a linear layer, where only A moves. */
+static void apply_template(const Region *region, const Evaluation *e, ptrdiff_t row, Motion *motion)
 {
-    const System *system = &region->settings->system;
-    const LayerPlan *layer = &system->layers[e.layer];
-    PackedTerm bound[2 * CENN_MAX_TERMS + 1];
-    TermSum sum = {bound, 0, layer->bias, layer->rate, e.full_range, e.repeats};
-    for (const Term *term = system->terms; term < system->terms + system->term_count; term++)
-        if (term->given.to == e.layer && term_moves(&term->given))
-            sum.count += bind_in_time(region, term, e, rows.from, bound + sum.count);
-    const Motion motion = {
-        .shape = shape_of_rows(&region->strips, rows),
-        .step = e.step,
-        .x = region_plane(region, STATE, slot_of_stage(region, e.layer, e.clock, e.stage),
-                          rows.from),
-        .drive = layer->driven ? region_plane(region, DRIVE, (ptrdiff_t)e.layer, rows.from) : NULL,
-        .frozen = region_row(region, FROZEN, rows.from),
-        .out = out};
-    for (size_t t = 0; t < sum.count && e.result == EVOLVE_EULER && !e.full_range; t++) {
-        const PackedTerm term = bound[t];
-        if (can_slide(&term, &motion)) {
-            memmove(&bound[t], &bound[t + 1], (--sum.count - t) * sizeof *bound);
-            step_sliding(region, motion, sum, &term);
+    const Settings *settings = region->settings;
+    motion->a = &settings->simulation.a;
+    motion->y = region_row(region, OUTPUT, row);
+    if (settings->repeats && e->result != EVOLVE_DERIVATIVE)
+        region->strips.kernels->uncoupled_steps(motion, settings->simulation.method,
+                                                1 + e->repeats);
+    else
+        region->strips.kernels->packed_evolve(motion, e->result);
+}
+
+/* Not inlined, so that a linear layer does not pay for its frame. */
+__attribute__((noinline)) static void apply_terms(const Region *region, const Evaluation *e,
+                                                  ptrdiff_t row, const Motion *motion)
+{
+    const Settings *settings = region->settings;
+    Bound bound;
+    TermSum sum = bind_terms(region, e, true, row, &bound);
+    const bool shared = settings->simulation.tau_map.rows == settings->state.rows;
+    sum.taus = region_plane(region, TAUS, shared ? 0 : (ptrdiff_t)e->layer, row);
+    const bool usual = e->result == EVOLVE_EULER && !e->full_range && !sum.taus;
+    for (PackedTerm *t = bound.terms; usual && t < bound.terms + sum.count; t++) {
+        if (can_slide(t, motion)) {
+            const PackedTerm term = *t;
+            memmove(t, t + 1, (--sum.count - (size_t)(t - bound.terms)) * sizeof *t);
+            step_sliding(region, *motion, sum, &term);
             return;
         }
     }
-    region->strips.kernels->packed_terms(&motion, &sum, e.result);
+    region->strips.kernels->packed_terms(motion, &sum, e->result);
+}
+
+void cenn_evaluate_layer(const Region *region, const Evaluation *e, Range rows, void *out)
+{
+    const bool driven = region->settings->system.layers[e->layer].driven;
+    Motion motion = {
+        .shape = shape_of_rows(&region->strips, rows),
+        .step = e->step,
+        .x = region_plane(region, STATE, slot_of_stage(region, e->layer, e->clock, e->stage),
+                          rows.from),
+        .drive = driven ? region_plane(region, DRIVE, (ptrdiff_t)e->layer, rows.from) : NULL,
+        .frozen = region_row(region, FROZEN, rows.from),
+        .out = out};
+    if (region->settings->linear)
+        apply_template(region, e, rows.from, &motion);
+    else
+        apply_terms(region, e, rows.from, &motion);
 }
 
 void cenn_evaluate_now(const Region *region, size_t layer, EvolveResult result, Range rows,
                        void *out)
 {
-    if (region->settings->linear) {
-        Motion motion = region_motion(region, STATE, rows);
-        motion.out = out;
-        region->strips.kernels->packed_evolve(&motion, result);
-        return;
-    }
     const bool stops = region->settings->simulation.output == CENN_OUTPUT_FULL_RANGE &&
                        result == EVOLVE_DERIVATIVE;
-    cenn_evaluate_layer(region, (Evaluation){layer, region->clock, 0, 0, result, stops, 0}, rows,
+    cenn_evaluate_layer(region, &(Evaluation){layer, region->clock, 0, 0, result, stops, 0}, rows,
                         out);
 }
 
 void cenn_drive_layer(const Region *region, size_t layer, Range rows)
 {
-    const System *system = &region->settings->system;
-    PackedTerm bound[CENN_MAX_TERMS];
-    TermSum sum = {bound, 0, system->layers[layer].bias, 1, false, 0};
-    for (size_t t = 0; t < system->term_count; t++)
-        if (system->terms[t].given.to == layer && !term_moves(&system->terms[t].given))
-            bound[sum.count++] = bind(region, &system->terms[t], (ptrdiff_t[2]){0}, 1, rows.from);
+    Bound bound;
+    const TermSum sum = bind_terms(region, &(Evaluation){.layer = layer}, false, rows.from, &bound);
     const Motion motion = {.shape = shape_of_rows(&region->strips, rows),
                            .x = region_row(region, STATE, rows.from),
                            .out = region_plane(region, DRIVE, (ptrdiff_t)layer, rows.from)};

@@ -8,7 +8,7 @@
 typedef struct {
     size_t layer;
     ptrdiff_t clock;
-    int stage; /* of RK4 */
+    int stage; /* of a Runge-Kutta method */
     double step;
     EvolveResult result;
     bool full_range;
@@ -16,19 +16,19 @@ typedef struct {
 } Evaluation;
 
 /*
- * Which of the STATE planes a stage starts from. Those of RK4 alternate between a slot of their own
- * and the next step's, where the last one leaves its result.
+ * Which of the STATE planes a stage starts from. The stages of a step alternate between a slot of
+ * their own and the next step's, where the last one leaves its result.
  */
 static inline ptrdiff_t slot_of_stage(const Region *region, size_t layer, ptrdiff_t clock,
                                       int stage)
 {
     const LayerPlan *plan = &region->settings->system.layers[layer];
-    if (stage % 2 && region->settings->simulation.method == CENN_METHOD_RK4)
-        return plan->first_slot + ring_of(plan);
+    if (0 < stage && stage < region->settings->stages && (stage % 2 || plan->ring == 1))
+        return plan->first_slot + plan->ring;
     return slot_after(region, layer, clock + (stage > 0));
 }
 
-void cenn_evaluate_layer(const Region *region, Evaluation evaluation, Range rows, void *out);
+void cenn_evaluate_layer(const Region *region, const Evaluation *evaluation, Range rows, void *out);
 
 /* The sum or the derivative of a layer as it stands. */
 void cenn_evaluate_now(const Region *region, size_t layer, EvolveResult result, Range rows,

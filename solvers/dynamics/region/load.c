@@ -51,7 +51,7 @@ static void make_drives(const Region *region, void *context, Range rows, const W
         if (system->layers[m].driven)
             cenn_drive_layer(region, m, rows);
     void *u = region_input(region, rows.from), *first = region_row(region, DRIVE, rows.from);
-    if (region->settings->has_control)
+    if (region->settings->control > 0)
         kernels->packed_evolve(
             &(Motion){shape_of_rows(strips, rows), &s->b, 0, u, first, u, NULL, first, 0, 0},
             EVOLVE_SUM);
@@ -60,6 +60,11 @@ static void make_drives(const Region *region, void *context, Range rows, const W
                          map = band_numbers(region, worker->dxdt, length_of(rows));
         cenn_strips_pack(strips, rows, &s->bias_map, map.data);
         kernels->update(-1, &map, &drive, &drive);
+    }
+    const size_t height = region->settings->state.rows;
+    for (size_t m = 0; s->tau_map.data && m < s->tau_map.rows / height; m++) {
+        const cenn_plane taus = grid_in(&s->tau_map, height, m);
+        cenn_strips_pack(strips, rows, &taus, region_plane(region, TAUS, (ptrdiff_t)m, rows.from));
     }
     if (s->frozen.data)
         cenn_strips_pack(strips, rows, &s->frozen, region_row(region, FROZEN, rows.from));
@@ -78,58 +83,82 @@ static cenn_plane slot_numbers(const Region *region, PlaneRole role, ptrdiff_t s
                           with_ghosts(region));
 }
 
-/* The ghost cells' too, as some show cells outside the box. */
-static void set_outputs(const Region *region, ptrdiff_t slot)
+/* The outputs' ghost cells are set too, as some show cells outside the box. */
+static void load_slot(const Region *region, const cenn_plane *grid, ptrdiff_t slot)
 {
-    const cenn_plane x = slot_numbers(region, STATE, slot), y = slot_numbers(region, SECOND, slot);
+    pack_grid(region, *grid, region_plane(region, STATE, slot, 0));
+    if (!region->settings->keeps_outputs)
+        return;
+    const cenn_plane x = slot_numbers(region, STATE, slot), y = slot_numbers(region, OUTPUT, slot);
     region->strips.kernels->activate(output_of(&region->settings->simulation), &x, &y);
-    cenn_ghosts_fill(&region->ghosts, region_plane(region, SECOND, slot, 0));
+    cenn_ghosts_fill(&region->ghosts, region_plane(region, OUTPUT, slot, 0));
 }
 
 /* The first state is also all of the past, and gives the other slots their ghost cells. */
-static void repeat_slot(const Region *region, PlaneRole role, const LayerPlan *layer)
-{
-    const cenn_plane first = slot_numbers(region, role, layer->first_slot);
-    for (ptrdiff_t n = 1; n < count_slots(layer, &region->settings->simulation); n++) {
-        const cenn_plane other = slot_numbers(region, role, layer->first_slot + n);
-        copy_cells(&other, &first, 0, 0);
-    }
-}
-
 static void load_layer(const Region *region, size_t m)
 {
     const Settings *settings = region->settings;
     const LayerPlan *layer = &settings->system.layers[m];
-    pack_grid(region, grid_in(&settings->layers, settings->state.rows, m),
-              region_state(region, m, 0));
-    if (region->keeps_outputs)
-        set_outputs(region, layer->first_slot);
-    else if (region->planes[SECOND])
-        cenn_ghosts_hold(&region->ghosts, &settings->state, region->planes[SECOND]);
-    for (PlaneRole role = STATE; !settings->linear && role <= SECOND; role++)
-        if (region->planes[role])
-            repeat_slot(region, role, layer);
+    const cenn_plane grid = grid_in(&settings->layers, settings->state.rows, m);
+    load_slot(region, &grid, layer->first_slot);
+    for (ptrdiff_t n = 1; n < layer->slot_count && !settings->in_place; n++) {
+        if (settings->linear) {
+            cenn_ghosts_hold(&region->ghosts, &grid, region_plane(region, STATE, n, 0));
+            continue;
+        }
+        for (PlaneRole role = STATE; role <= OUTPUT && region->planes[role]; role++) {
+            const cenn_plane first = slot_numbers(region, role, layer->first_slot),
+                             other = slot_numbers(region, role, layer->first_slot + n);
+            copy_cells(&other, &first, 0, 0);
+        }
+    }
+}
+
+void cenn_region_load_input(Region *region)
+{
+    const Settings *settings = region->settings;
+    const FpMode mode = cenn_fpmode_enter();
+    if (settings->u.data) {
+        cenn_ghosts_plan_axes(&region->ghosts, &region->strips, settings->system.input_reach,
+                              settings->boundaries);
+        pack_grid(region, settings->u, region_input(region, 0));
+        cenn_region_each_band(region, make_drives, NULL);
+    }
+    cenn_ghosts_plan_axes(&region->ghosts, &region->strips, settings->system.reach,
+                          settings->boundaries);
+    cenn_fpmode_restore(mode);
 }
 
 void cenn_region_load(Region *region, Box box)
 {
     if (holds(box, region->box) && holds(region->box, box))
         return;
-    const Settings *settings = region->settings;
-    const System *system = &settings->system;
     const FpMode mode = cenn_fpmode_enter();
     cenn_region_store(region);
     cenn_region_lay_out(region, box);
-    if (settings->u) {
-        cenn_ghosts_plan_axes(&region->ghosts, &region->strips, system->input_reach,
-                              settings->boundaries);
-        pack_grid(region, *settings->u, region_input(region, 0));
-        cenn_region_each_band(region, make_drives, NULL);
-    }
-    cenn_ghosts_plan_axes(&region->ghosts, &region->strips, system->reach, settings->boundaries);
-    for (size_t m = 0; m < system->layer_count; m++)
+    cenn_region_load_input(region);
+    for (size_t m = 0; m < region->settings->system.layer_count; m++)
         load_layer(region, m);
-    if (!settings->u)
+    if (!region->settings->u.data)
         cenn_region_each_band(region, make_drives, NULL);
     cenn_fpmode_restore(mode);
+}
+
+void cenn_region_inherit_history(Region *region, const Region *old)
+{
+    const Settings *settings = region->settings;
+    const double pace = settings->simulation.step / old->settings->simulation.step;
+    const FpMode mode = cenn_fpmode_enter();
+    for (size_t m = 0; m < settings->system.layer_count; m++) {
+        const cenn_plane scratch = grid_in(&settings->layers, settings->state.rows, m);
+        const double known = (double)old->settings->system.layers[m].history;
+        for (ptrdiff_t back = 1; back <= settings->system.layers[m].history; back++) {
+            const ptrdiff_t then = old->clock - (ptrdiff_t)fmin(round((double)back * pace), known);
+            cenn_strips_unpack(&old->strips, (Range){0, old->strips.shape.rows},
+                               region_plane(old, STATE, slot_after(old, m, then), 0), &scratch);
+            load_slot(region, &scratch, slot_after(region, m, -back));
+        }
+    }
+    cenn_fpmode_restore(mode);
+    region->stepped = true;
 }

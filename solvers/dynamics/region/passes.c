@@ -1,197 +1,163 @@
 /*
- *     uncoupled      all steps but the last | the last | outputs, if they are kept
- *     clamping       STATE → SECOND | SECOND → STATE | ...
- *     with outputs   step | outputs | step | outputs | ...      a stage of RK4 counts as a step
- *     a system       step | step | ...      each of all layers and their outputs
- *     that repeats   all steps but the last | the last
+ * A pass takes one stage of one step, in every layer, and updates the outputs if they are kept.
+ * There are two variations:
+ *
+ *     in place    the neighbours still need the old outputs, so the new ones get the next pass
+ *     repeats     the first pass takes all steps but the last, which may have to mark its changes
  */
 #include "solvers/dynamics/region/passes.h"
 
 #include "solvers/dynamics/region/layers.h"
+#include "solvers/dynamics/runge_kutta.h"
 
-static bool alternates(const Region *region)
+typedef struct {
+    ptrdiff_t clock;
+    int stage;
+    bool moves, activates; /* whether it writes the next stage's states, and their outputs */
+    bool judges;           /* it only finds the error of RK45 */
+} Pass;
+
+static bool outputs_go_apart(const Settings *settings)
 {
-    return region->settings->linear && !region->keeps_outputs && !is_uncoupled(region->settings);
+    return settings->in_place && settings->keeps_outputs;
 }
 
-/* Whether a system's cells need only their own last state, so that the kernel can repeat a step. */
-static bool repeats(const Region *region)
+/* Those that the clock counts. */
+static int count_steps(const Settings *settings, Round round)
 {
-    const Settings *settings = region->settings;
-    const System *system = &settings->system;
-    return !settings->linear && system->layer_count == 1 && !system->reach.rows &&
-           !system->reach.cols && !system->longest_delay && !region->keeps_outputs &&
-           settings->simulation.method != CENN_METHOD_RK4;
+    return settings->repeats ? (int)min_index(round.steps, 1 + round.marks) : round.steps;
 }
 
 int cenn_count_passes(const Region *region, Round round)
 {
     const Settings *settings = region->settings;
-    if (is_uncoupled(settings))
-        return 2 + region->keeps_outputs;
-    if (repeats(region))
-        return (int)min_index(round.steps, 2);
-    return round.steps * stages_of(&settings->simulation)
-           << (settings->linear && region->keeps_outputs);
+    return count_steps(settings, round) * settings->stages << outputs_go_apart(settings);
 }
 
-/* The plane whose ghost cells a linear layer's pass puts out of date, or NULL. */
-static void *plane_passed(const Region *region, int pass)
+static Pass pass_at(const Region *region, int index)
 {
-    if (alternates(region))
-        return region->planes[pass % 2 ? STATE : SECOND];
-    return region->keeps_outputs && pass % 2 ? region->planes[SECOND] : NULL;
+    const Settings *settings = region->settings;
+    const bool apart = outputs_go_apart(settings), second = apart && index % 2;
+    const int stages = settings->stages, done = index >> apart;
+    const int steps = stages > 1 ? done / stages : done, stage = done - steps * stages;
+    const bool judges = settings->simulation.method == CENN_METHOD_RK45 && stage == stages - 1;
+    return (Pass){region->clock + steps, stage, !second && !judges,
+                  settings->keeps_outputs && second == apart && !judges, judges};
 }
 
-static void activate(const Region *region, cenn_activation activation, void *x, void *y, Range rows)
+/* Adds a stage's dx/dt, which the worker holds, to every blend that has a share of it. */
+static void add_stage(const Region *region, const Evaluation *e, Range rows, const void *x,
+                      void *next, const Worker *worker)
 {
-    const cenn_plane from = band_numbers(region, x, length_of(rows)),
-                     to = band_numbers(region, y, length_of(rows));
-    region->strips.kernels->activate(activation, &from, &to);
-}
-
-/* Where a stage of RK4 works. `next` gets the next stage's state, or after the last the step's. */
-typedef struct {
-    void *dxdt, *x, *sum, *next;
-} Stage;
-
-static void add_stage(const Region *region, double step, int stage, Stage at, ptrdiff_t rows)
-{
-    const cenn_plane dxdt = band_numbers(region, at.dxdt, rows),
-                     x = band_numbers(region, at.x, rows), sum = band_numbers(region, at.sum, rows),
-                     next = band_numbers(region, at.next, rows);
-    const bool last = stage == RK4_STAGES - 1;
-    const Kernels *kernels = region->strips.kernels;
-    kernels->update(-rk4_weight(step, stage), &dxdt, stage ? &sum : &x, last ? &next : &sum);
-    if (!last)
-        kernels->update(-rk4_advance(step, stage), &dxdt, &x, &next);
-}
-
-static void rk4_stage(const Region *region, double step, int stage, Range rows,
-                      const Worker *worker)
-{
-    Motion motion = region_motion(region, stage ? RK4_STAGE : STATE, rows);
-    motion.out = worker->dxdt;
-    region->strips.kernels->packed_evolve(&motion, EVOLVE_DERIVATIVE);
-    const Stage at = {worker->dxdt, region_row(region, STATE, rows.from),
-                      region_row(region, RK4_SUM, rows.from),
-                      region_row(region, stage < RK4_STAGES - 1 ? RK4_STAGE : STATE, rows.from)};
-    add_stage(region, step, stage, at, length_of(rows));
-}
-
-static void move_state(const Region *region, Round round, int pass, Range rows,
-                       const Worker *worker)
-{
-    const cenn_simulation *s = &region->settings->simulation;
-    const Kernels *kernels = region->strips.kernels;
-    const bool swapped = alternates(region) && pass % 2;
-    Motion motion = region_motion(region, swapped ? SECOND : STATE, rows);
-    motion.step = round.step;
-    motion.out = region_row(region, alternates(region) && !swapped ? SECOND : STATE, rows.from);
-
-    const bool last = pass == cenn_count_passes(region, round) - 1 - region->keeps_outputs;
-    const void *before = motion.x;
-    if (last && motion.out == motion.x) {
-        const ptrdiff_t cells = (motion.shape.rows - 1) * motion.shape.stride + motion.shape.cols;
-        before =
-            memcpy(worker->before, motion.x, (size_t)(cells * packed_cell_bytes(&region->strips)));
+    const Tableau *tableau = tableau_of(region->settings->simulation.method);
+    const ptrdiff_t count = length_of(rows);
+    const cenn_plane dxdt = band_numbers(region, worker->dxdt, count);
+    for (int b = tableau->stages - 1; b >= e->stage; b--) {
+        const Blend *blend = &tableau->blends[b];
+        if (blend->weights[e->stage] == 0)
+            continue;
+        const int back = tableau->stages - 1 - b;
+        const void *sum = back < tableau->sums
+                              ? region_plane(region, BLENDS,
+                                             (ptrdiff_t)e->layer * tableau->sums + back, rows.from)
+                              : x;
+        const cenn_plane from = band_numbers(region, e->stage ? sum : x, count),
+                         to = band_numbers(region, b == e->stage ? next : sum, count);
+        region->strips.kernels->update(-e->step * blend->weights[e->stage] / blend->divisor, &dxdt,
+                                       &from, &to);
     }
-    if (is_uncoupled(region->settings))
-        kernels->uncoupled_steps(&motion, s->method, last ? 1 : round.steps - 1);
-    else if (s->method == CENN_METHOD_RK4)
-        rk4_stage(region, round.step, pass / 2 % RK4_STAGES, rows, worker);
-    else
-        kernels->packed_evolve(&motion, is_discrete(s->method) ? EVOLVE_SUM : EVOLVE_EULER);
-    if (last)
-        kernels->mark_changes(motion.shape, before, motion.out, region->changed_rows + rows.from,
-                              worker->changed_cols);
 }
 
-static ptrdiff_t slot_passed(const Region *region, size_t layer, int pass)
-{
-    const int stages = stages_of(&region->settings->simulation);
-    return slot_of_stage(region, layer, region->clock + pass / stages, pass % stages + 1);
-}
-
-static void move_layer(const Region *region, Round round, int pass, size_t layer, Range rows,
-                       const Worker *worker)
-{
-    const cenn_simulation *s = &region->settings->simulation;
-    const bool full_range = s->output == CENN_OUTPUT_FULL_RANGE;
-    const ptrdiff_t clock = region->clock + pass / stages_of(s),
-                    slot = slot_passed(region, layer, pass);
-    void *x = region_plane(region, STATE, slot_after(region, layer, clock), rows.from),
-         *next = region_plane(region, STATE, slot, rows.from);
-    if (s->method == CENN_METHOD_RK4) {
-        const int stage = pass % RK4_STAGES;
-        const Evaluation slope = {layer, clock, stage, round.step, EVOLVE_DERIVATIVE, false, 0};
-        cenn_evaluate_layer(region, slope, rows, worker->dxdt);
-        void *sum = region_plane(region, RK4_SUM, (ptrdiff_t)layer, rows.from);
-        add_stage(region, round.step, stage, (Stage){worker->dxdt, x, sum, next}, length_of(rows));
-        if (full_range && stage == RK4_STAGES - 1)
-            activate(region, (cenn_activation){CENN_ACTIVATION_PWL, 0}, next, next, rows);
-    } else {
-        const EvolveResult result = is_discrete(s->method) ? EVOLVE_SUM : EVOLVE_EULER;
-        const int more = pass ? 0 : round.steps - cenn_count_passes(region, round);
-        cenn_evaluate_layer(region,
-                            (Evaluation){layer, clock, 0, round.step, result, full_range, more},
-                            rows, next);
-    }
-    if (region->keeps_outputs)
-        activate(region, output_of(s), next, region_plane(region, SECOND, slot, rows.from), rows);
-    if (pass == cenn_count_passes(region, round) - 1)
-        region->strips.kernels->mark_changes(shape_of_rows(&region->strips, rows), x, next,
-                                             region->changed_rows + rows.from,
-                                             worker->changed_cols);
-}
-
-/* Those whose ghost cells the pass puts out of date. Returns how many. */
-static size_t list_passed(const Region *region, int pass, void *planes[2 * CENN_MAX_SYSTEM_LAYERS])
-{
-    if (region->settings->linear)
-        return (planes[0] = plane_passed(region, pass)) != NULL;
-    size_t count = 0;
-    for (size_t m = 0; m < region->settings->system.layer_count; m++)
-        for (PlaneRole role = STATE; role <= SECOND && region->planes[role]; role++)
-            planes[count++] = region_plane(region, role, slot_passed(region, m, pass), 0);
-    return count;
-}
-
-void cenn_run_pass(const Region *region, Round round, int pass, Range rows, const Worker *worker)
+static void take_stage(const Region *region, const Evaluation *e, Range rows, const void *x,
+                       void *next, const Worker *worker)
 {
     const Settings *settings = region->settings;
     const cenn_simulation *s = &settings->simulation;
-    const bool within_step = s->method == CENN_METHOD_RK4 && (pass / 2 + 1) % RK4_STAGES;
-    if (!settings->linear)
-        for (size_t m = 0; m < settings->system.layer_count; m++)
-            move_layer(region, round, pass, m, rows, worker);
-    else if (is_uncoupled(settings) ? pass == 2 : region->keeps_outputs && pass % 2)
-        activate(region, output_of(s),
-                 region_row(region, within_step ? RK4_STAGE : STATE, rows.from),
-                 region_row(region, SECOND, rows.from), rows);
-    else
-        move_state(region, round, pass, rows, worker);
-    void *passed[2 * CENN_MAX_SYSTEM_LAYERS];
-    for (size_t p = list_passed(region, pass, passed); p-- > 0;)
-        ghosts_copy_sides(&region->ghosts, rows, passed[p]);
+    const Kernels *kernels = region->strips.kernels;
+    const Shape shape = shape_of_rows(&region->strips, rows);
+    const bool last = e->stage == settings->stages - 1;
+    const bool judges = last && s->method == CENN_METHOD_RK45,
+               clamps = last && s->output == CENN_OUTPUT_FULL_RANGE;
+    cenn_evaluate_layer(region, e, rows, worker->dxdt);
+    add_stage(region, e, rows, x, judges || clamps ? worker->before : next, worker);
+    if (judges) {
+        /* Rounding alone sets the two results a few units apart. */
+        const double rtol = fmax(s->rtol, 32 * epsilon_of(settings->state.type));
+        const double error =
+            kernels->top_error(shape, rtol, fmax(s->atol, FLT_MIN), next, worker->before);
+        *worker->error = fmax(*worker->error, error);
+    } else if (clamps) { /* a sum of no terms, as that spares the frozen cells */
+        const Motion motion = {shape, .x = x, .drive = worker->before,
+                               .frozen = region_row(region, FROZEN, rows.from), .out = next};
+        kernels->packed_terms(&motion, &(TermSum){&(PackedTerm){0}, .full_range = true},
+                              EVOLVE_SUM);
+    }
 }
 
-void cenn_finish_pass(const Region *region, int pass)
+static void move_layer(const Region *region, Round round, Pass pass, size_t layer, Range rows,
+                       void *next, const Worker *worker)
 {
-    void *passed[2 * CENN_MAX_SYSTEM_LAYERS];
-    for (size_t p = list_passed(region, pass, passed); p-- > 0;)
-        ghosts_copy_ends(&region->ghosts, passed[p]);
+    const Settings *settings = region->settings;
+    const cenn_simulation *s = &settings->simulation;
+    const Shape shape = shape_of_rows(&region->strips, rows);
+    const int steps = count_steps(settings, round);
+    const bool marks = round.marks && pass.clock == region->clock + steps - 1 &&
+                       pass.stage == settings->stages - 1;
+    const void *x = region_plane(region, STATE, slot_after(region, layer, pass.clock), rows.from),
+               *before = x;
+    if (marks && next == x) {
+        const ptrdiff_t cells = (shape.rows - 1) * shape.stride + shape.cols;
+        before = memcpy(worker->before, x, (size_t)(cells * packed_cell_bytes(&region->strips)));
+    }
+    Evaluation e = {layer, pass.clock, pass.stage, round.step, EVOLVE_DERIVATIVE, false, 0};
+    if (settings->stages > 1) {
+        take_stage(region, &e, rows, x, next, worker);
+    } else {
+        e.result = is_discrete(s->method) ? EVOLVE_SUM : EVOLVE_EULER;
+        e.full_range = s->output == CENN_OUTPUT_FULL_RANGE;
+        e.repeats = pass.clock == region->clock ? round.steps - steps : 0;
+        cenn_evaluate_layer(region, &e, rows, next);
+    }
+    if (marks)
+        region->strips.kernels->mark_changes(shape, before, next, region->changed_rows + rows.from,
+                                             worker->changed_cols);
+}
+
+void cenn_run_pass(const Region *region, Round round, int index, Range rows, const Worker *worker)
+{
+    const Settings *settings = region->settings;
+    const Pass pass = pass_at(region, index);
+    for (size_t m = 0; m < settings->system.layer_count; m++) {
+        const ptrdiff_t slot = slot_of_stage(region, m, pass.clock, pass.stage + 1);
+        void *next = region_plane(region, STATE, slot, rows.from);
+        if (pass.moves || pass.judges)
+            move_layer(region, round, pass, m, rows, next, worker);
+        if (pass.moves && !settings->in_place)
+            ghosts_copy_sides(&region->ghosts, rows, region_plane(region, STATE, slot, 0));
+        if (pass.activates) {
+            const cenn_plane x = band_numbers(region, next, length_of(rows)),
+                             y = band_numbers(region, region_output(region, slot, rows.from),
+                                              length_of(rows));
+            region->strips.kernels->activate(output_of(&settings->simulation), &x, &y);
+            ghosts_copy_sides(&region->ghosts, rows, region_output(region, slot, 0));
+        }
+    }
+}
+
+void cenn_finish_pass(const Region *region, int index)
+{
+    const Pass pass = pass_at(region, index);
+    for (size_t m = 0; m < region->settings->system.layer_count; m++) {
+        const ptrdiff_t slot = slot_of_stage(region, m, pass.clock, pass.stage + 1);
+        if (pass.moves && !region->settings->in_place)
+            ghosts_copy_ends(&region->ghosts, region_plane(region, STATE, slot, 0));
+        if (pass.activates)
+            ghosts_copy_ends(&region->ghosts, region_output(region, slot, 0));
+    }
 }
 
 void cenn_end_passes(Region *region, Round round)
 {
     region->stepped = true;
-    region->clock += region->settings->linear ? 0
-                                              : cenn_count_passes(region, round) /
-                                                    stages_of(&region->settings->simulation);
-    if (alternates(region) && round.steps % 2) {
-        void *state = region->planes[SECOND];
-        region->planes[SECOND] = region->planes[STATE];
-        region->planes[STATE] = state;
-    }
+    region->clock += count_steps(region->settings, round);
 }

@@ -11,18 +11,16 @@
 typedef struct {
     int steps;
     double step;
+    bool marks; /* its last step marks what it changes */
 } Round;
 
 int cenn_count_passes(const Region *region, Round round);
 
-/*
- * On at most one band, with the ghost cells at its sides. The round's last step marks what it
- * changes.
- */
-void cenn_run_pass(const Region *region, Round round, int pass, Range rows, const Worker *worker);
+/* On at most one band, with the ghost cells at its sides. */
+void cenn_run_pass(const Region *region, Round round, int index, Range rows, const Worker *worker);
 
 /* Brings the ghost rows up to date, once the pass has done the first and the last rows. */
-void cenn_finish_pass(const Region *region, int pass);
+void cenn_finish_pass(const Region *region, int index);
 
 /* Follows the last pass. */
 void cenn_end_passes(Region *region, Round round);

@@ -4,6 +4,7 @@
 
 #include "dispatch/runtime/os.h"
 #include "kernels/fpmode.h"
+#include "solvers/dynamics/runge_kutta.h"
 
 enum {
     BAND_CELLS = 512, /* enough to hide the cost of a call */
@@ -12,7 +13,6 @@ enum {
     /* Threads take long enough to start that they need some 2 ms of work: so many updates for each
        byte of the cache. */
     UPDATES_PER_BYTE = 10,
-    PACKING_STEPS = 16, /* a cell takes as long to pack and unpack as so many steps */
     HUGE_PAGE_BYTES = 1 << 21,
     PAGE_BYTES = 4096,
     STAGGER_BYTES =
@@ -23,40 +23,29 @@ static ptrdiff_t count_planes(const Region *region, PlaneRole role)
 {
     const Settings *settings = region->settings;
     const System *system = &settings->system;
-    const bool linear = settings->linear,
-               rk4 = settings->simulation.method == CENN_METHOD_RK4 && !is_uncoupled(settings);
+    const cenn_simulation *s = &settings->simulation;
     ptrdiff_t drives = 0;
     switch (role) {
     case STATE:
-        return linear ? 1 : system->slot_count;
-    case SECOND:
-        return linear ? region->keeps_outputs || !is_uncoupled(settings)
-                      : region->keeps_outputs * system->slot_count;
+        return system->slot_count;
+    case OUTPUT:
+        return settings->keeps_outputs * (settings->in_place ? 1 : system->slot_count);
     case DRIVE:
         for (size_t m = 0; m < system->layer_count; m++)
             drives = system->layers[m].driven ? (ptrdiff_t)m + 1 : drives;
         return drives;
     case FROZEN:
-        return settings->simulation.frozen.data != NULL;
-    case RK4_SUM:
-        return rk4 * (ptrdiff_t)system->layer_count;
-    case RK4_STAGE:
-        return rk4 && linear;
+        return s->frozen.data != NULL;
+    case TAUS:
+        return s->tau_map.data ? (ptrdiff_t)(s->tau_map.rows / settings->state.rows) : 0;
+    case BLENDS:
+        return settings->stages > 1 ? tableau_of(s->method)->sums * (ptrdiff_t)system->layer_count
+                                    : 0;
     case INPUT:
         return system->keeps_input;
     default:
         return system->map_count;
     }
-}
-
-/* Clamping on the way in saves a pass, but would clamp a fixed boundary's value too. */
-static bool needs_outputs(const Settings *settings)
-{
-    const cenn_simulation *s = &settings->simulation;
-    if (output_of(s).kind != CENN_ACTIVATION_PWL)
-        return true;
-    const bool slides = s->method != CENN_METHOD_RK4 && s->a.rows <= 3 && s->a.cols <= 3;
-    return !is_uncoupled(settings) && (settings->outside > 1 || (settings->linear && !slides));
 }
 
 static ptrdiff_t plane_bytes(const Strips *whole)
@@ -76,7 +65,8 @@ static bool allocate_memory(Region *region)
     const Strips *whole = &region->whole;
     const ptrdiff_t band_bytes = most_band_cells(whole) * packed_cell_bytes(whole);
     const ptrdiff_t col_bytes = whole->shape.stride * (ptrdiff_t)sizeof(LaneSet);
-    const ptrdiff_t worker_bytes = round_up(2 * band_bytes + col_bytes, MAX_CELL_BYTES);
+    const ptrdiff_t worker_bytes =
+        round_up(2 * band_bytes + (ptrdiff_t)sizeof(double) + col_bytes, MAX_CELL_BYTES);
     region->plane_bytes = plane_bytes(whole);
     region->plane_count = 0;
     for (PlaneRole role = 0; role < PLANE_COUNT; role++)
@@ -92,7 +82,8 @@ static bool allocate_memory(Region *region)
         cenn_os_prefer_huge_pages(region->memory, (size_t)bytes);
     for (int w = 0; w < region->worker_count; w++) {
         char *own = region->memory + planes_end + w * worker_bytes;
-        region->workers[w] = (Worker){own, own + band_bytes, (LaneSet *)(own + 2 * band_bytes)};
+        double *error = (double *)(own + 2 * band_bytes);
+        region->workers[w] = (Worker){own, own + band_bytes, (LaneSet *)(error + 1), error};
     }
     region->changed_rows = (LaneSet *)(region->memory + workers_end);
     return true;
@@ -108,10 +99,8 @@ Region *cenn_region_create(const Settings *settings, size_t cache_bytes)
         return NULL;
     const Reach margin = wider_reach(settings->system.reach, settings->system.input_reach);
     region->settings = settings;
-    region->keeps_outputs = needs_outputs(settings);
     region->whole = cenn_strips_plan(grid, cenn_kernels(grid->type), box_of(grid), margin, NULL);
-    region->box = (Box){{0, 0}, {0, 0}};
-    region->stepped = false;
+    region_discard(region);
     region->cache_bytes = cache_bytes;
     region->worker_count = workers;
     region->pool = NULL;
@@ -120,13 +109,13 @@ Region *cenn_region_create(const Settings *settings, size_t cache_bytes)
         free(region);
         return NULL;
     }
-    const double steps = settings->until_settled ? CENN_SETTLE_STEPS : (double)settings->steps;
-    cenn_region_count_work(region, (double)area_of(box_of(grid)) * (PACKING_STEPS + steps));
     return region;
 }
 
 void cenn_region_destroy(Region *region)
 {
+    if (!region)
+        return;
     cenn_pool_destroy(region->pool);
     free(region->memory);
     free(region);
@@ -193,10 +182,10 @@ void cenn_region_each_band(const Region *region, BandTask *task, void *context)
 
 static void unpack_state(const Region *region, void *context, Range rows, const Worker *worker)
 {
-    (void)context, (void)worker;
+    (void)worker;
     const Settings *settings = region->settings;
     for (size_t m = 0; m < settings->system.layer_count; m++) {
-        const cenn_plane grid = grid_in(&settings->layers, settings->state.rows, m);
+        const cenn_plane grid = grid_in(context, settings->state.rows, m);
         cenn_strips_unpack(&region->strips, rows, region_state(region, m, rows.from), &grid);
     }
 }
@@ -210,10 +199,16 @@ void cenn_region_unpack(const Region *region, BandTask *task, void *context)
         cenn_region_each_band(region, task, context);
 }
 
+void cenn_region_copy_state(const Region *region, const cenn_plane *layers)
+{
+    cenn_plane target = *layers;
+    cenn_region_unpack(region, unpack_state, &target);
+}
+
 void cenn_region_store(Region *region)
 {
     if (region->stepped)
-        cenn_region_unpack(region, unpack_state, NULL);
+        cenn_region_copy_state(region, &region->settings->layers);
     region->stepped = false;
 }
 

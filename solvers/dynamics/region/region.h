@@ -9,16 +9,13 @@
 #include "solvers/dynamics/settings.h"
 #include "solvers/packing/ghosts.h"
 
-/* In a system, STATE has a plane for each slot of each layer, and SECOND their outputs. */
 typedef enum {
-    STATE,
-    /* Where the kernel clamps the state as it loads it, this is the next state. Otherwise it holds
-       the outputs, and the state changes in place. */
-    SECOND,
+    STATE,  /* a plane for each slot of each layer */
+    OUTPUT, /* likewise if they are kept, but only one for a state that is stepped in place */
     DRIVE,
     FROZEN,
-    RK4_SUM,
-    RK4_STAGE,
+    TAUS,
+    BLENDS, /* those that the stages of a step add up, for each layer */
     INPUT,
     MAPS,
     PLANE_COUNT
@@ -28,16 +25,16 @@ typedef enum {
 typedef struct {
     void *dxdt, *before;
     LaneSet *changed_cols;
+    double *error; /* the largest of the last step of RK45, as a share of what is allowed */
 } Worker;
 
 typedef struct {
     const Settings *settings;
-    bool keeps_outputs; /* see SECOND */
     Strips whole, strips;
     Ghosts ghosts;
     Box box;                   /* empty until the first load */
     bool stepped;              /* since the caller's state was last brought up to date */
-    ptrdiff_t clock;           /* a system's steps since the load, less the repeats */
+    ptrdiff_t clock;           /* steps since the load, less those that a kernel repeated */
     void *planes[PLANE_COUNT]; /* the first of each role, or NULL where it has none */
     ptrdiff_t plane_count, plane_bytes;
     LaneSet *changed_rows;
@@ -60,6 +57,16 @@ void cenn_region_lay_out(Region *region, Box box);
 
 /* Brings the caller's state up to date. */
 void cenn_region_store(Region *region);
+
+/* Writes the box of each layer's state to a plane like the caller's. */
+void cenn_region_copy_state(const Region *region, const cenn_plane *layers);
+
+/* Gives up the steps since the last store. The next load starts from the caller's grids. */
+static inline void region_discard(Region *region)
+{
+    region->box = (Box){{0, 0}, {0, 0}};
+    region->stepped = false;
+}
 
 typedef void PartTask(const Region *region, void *context, size_t part, const Worker *worker);
 typedef void BandTask(const Region *region, void *context, Range rows, const Worker *worker);
@@ -94,7 +101,14 @@ static inline void *region_row(const Region *region, PlaneRole role, ptrdiff_t r
 static inline ptrdiff_t slot_after(const Region *region, size_t layer, ptrdiff_t clock)
 {
     const LayerPlan *plan = &region->settings->system.layers[layer];
-    return plan->first_slot + (clock ? (clock + ring_of(plan)) % ring_of(plan) : 0);
+    /* A division would show on a small grid, and only a delay needs one. */
+    return plan->first_slot +
+           (plan->ring > 2 ? (clock + plan->ring) % plan->ring : clock & (plan->ring - 1));
+}
+
+static inline void *region_output(const Region *region, ptrdiff_t slot, ptrdiff_t row)
+{
+    return region_plane(region, OUTPUT, region->settings->in_place ? 0 : slot, row);
 }
 
 static inline void *region_state(const Region *region, size_t layer, ptrdiff_t row)
@@ -114,17 +128,6 @@ static inline cenn_plane band_numbers(const Region *region, const void *first, p
 {
     return packed_numbers(&region->strips, first,
                           (Box){{0, count}, {0, region->strips.shape.cols}});
-}
-
-/* The network's motion in some rows, from the state in `x`. It lacks `step` and `out`. */
-static inline Motion region_motion(const Region *region, PlaneRole x, Range rows)
-{
-    return (Motion){.shape = shape_of_rows(&region->strips, rows),
-                    .a = &region->settings->simulation.a,
-                    .x = packed_at(&region->strips, region->planes[x], rows.from, 0),
-                    .drive = region_row(region, DRIVE, rows.from),
-                    .y = region->keeps_outputs ? region_row(region, SECOND, rows.from) : NULL,
-                    .frozen = region_row(region, FROZEN, rows.from)};
 }
 
 #endif

@@ -91,9 +91,13 @@ static Sweep plan_sweep(const Region *region, Round round, int passes)
 void cenn_run_round(Region *region, Round round)
 {
     const Shape shape = region->strips.shape;
-    memset(region->changed_rows, 0, (size_t)shape.rows * sizeof(LaneSet));
-    for (int w = 0; w < region->worker_count; w++)
-        memset(region->workers[w].changed_cols, 0, (size_t)shape.cols * sizeof(LaneSet));
+    if (round.marks)
+        memset(region->changed_rows, 0, (size_t)shape.rows * sizeof(LaneSet));
+    const Worker *first = region->workers, *end = first + region->worker_count;
+    for (const Worker *w = first; w < end; w++) {
+        *w->error = 0;
+        memset(w->changed_cols, 0, round.marks * (size_t)shape.cols * sizeof(LaneSet));
+    }
 
     const int passes = cenn_count_passes(region, round);
     const FpMode mode = cenn_fpmode_enter();
@@ -109,10 +113,10 @@ void cenn_run_round(Region *region, Round round)
     }
     cenn_fpmode_restore(mode);
     cenn_end_passes(region, round);
-    if (region->settings->until_settled)
-        cenn_region_count_work(region, (double)area_of(region->box) * round.steps);
 
-    for (int w = 1; w < region->worker_count; w++)
-        for (ptrdiff_t j = 0; j < shape.cols; j++)
-            region->workers[0].changed_cols[j] |= region->workers[w].changed_cols[j];
+    for (const Worker *w = first + 1; w < end; w++) {
+        *first->error = fmax(*first->error, *w->error);
+        for (ptrdiff_t j = 0; round.marks && j < shape.cols; j++)
+            first->changed_cols[j] |= w->changed_cols[j];
+    }
 }

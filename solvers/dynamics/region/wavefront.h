@@ -4,7 +4,7 @@
 
 #include "solvers/dynamics/region/passes.h"
 
-/* Leaves what the last step changed in changed_rows and the first worker's changed_cols. */
+/* Leaves the marks in changed_rows and with the first worker, and the error with that too. */
 void cenn_run_round(Region *region, Round round);
 
 #endif

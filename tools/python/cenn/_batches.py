@@ -1,16 +1,9 @@
-"""Threads that calls share, and the simulator over a batch."""
+"""Threads that calls share."""
 
-import dataclasses
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Callable, TypeVar, cast
-
-import numpy as np
+from typing import Any
 
 from . import _native
 from ._arguments import whole
-from ._planes import batch, check_out, deliver
-
-_Run = TypeVar("_Run")
 
 
 class Pool:
@@ -55,37 +48,3 @@ def handle_of(threads: Threads) -> object:
     if threads == 1:
         return None
     return (threads if isinstance(threads, Pool) else Pool(threads))._handle
-
-
-def _stacked(runs: list[Any], out: Any) -> Any:
-    names = [field.name for field in dataclasses.fields(runs[0])]
-    fields = {name: np.stack([getattr(run, name) for run in runs]) for name in names}
-    if out is not None:
-        check_out(out, fields["state"])
-    result = dataclasses.replace(runs[0], **fields | {"state": deliver(fields["state"], out)})
-    vars(result)["step"] = runs[0].step
-    return result
-
-
-def simulate_each(simulate: Callable[..., _Run], arguments: dict[str, Any]) -> _Run:
-    """Given `simulate`'s own arguments for a batch, makes a run for each image."""
-    u, out = batch("u", arguments["u"]), arguments["out"]
-    if arguments["on_frame"]:
-        raise ValueError("on_frame is for one grid, not for a batch")
-    names = "u", "z", "state", "frozen", "bias_map"
-    maps = {name: arguments[name] for name in names if getattr(arguments[name], "ndim", 0) >= 3}
-    for name, values in maps.items():
-        if len(values) != len(u):
-            raise ValueError(f"{name} has shape {values.shape}, not {u.shape}")
-    workers = thread_count(arguments["threads"])
-    shared = arguments | {"out": None, "threads": max(workers // len(u), 1)}
-
-    def run(n: int) -> _Run:
-        return simulate(**shared | {name: values[n] for name, values in maps.items()})
-
-    if workers == 1:
-        runs = [run(n) for n in range(len(u))]
-    else:
-        with ThreadPoolExecutor(workers) as executor:
-            runs = list(executor.map(run, range(len(u))))
-    return cast(_Run, _stacked(runs, out))

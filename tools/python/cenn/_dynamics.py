@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arguments import choice, whole
-from ._batches import Threads, handle_of, simulate_each, thread_count
+from ._batches import Threads, handle_of, thread_count
 from ._images import holds_levels
 from ._kernels import activate, correlate
 from ._planes import Array, BoundaryLike, batch, check_out, deliver, grid, real_array
@@ -25,6 +25,7 @@ from ._terms import (
 
 METHODS = ("euler", "rk4", "discrete", "discrete-sign", "rk45")
 _UNTIL_SETTLED = -1.0
+_ACTIVATIONS = {"clamp": "pwl", "full-range": "pwl", "sign": "sign", "tanh": "tanh"}
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,17 @@ def derivative(
     return apply_term(Term(A), x, drive, boundary, out)
 
 
-def _first_state(state: Any, like: Array) -> Array:
-    array = np.asarray(state)
-    _warn_of_levels("state", array, 4)
-    level, start = _number_or_map("state", array, like)
-    return np.full(like.shape, level, like.dtype) if start is None else start.copy()
+def first_state(state: Any, layers: int, like: Array) -> Array:
+    """With a layer axis if there are several. One number or grid serves them all."""
+    starts = list(state) if has_entries(state) else [state] * layers
+    if len(starts) != layers:
+        raise ValueError(f"state has {len(starts)} entries, for {layers} layers")
+    x = np.empty((layers, *like.shape), like.dtype)
+    for layer, start in zip(x, map(np.asarray, starts)):
+        _warn_of_levels("state", start, 4)
+        level, cells = _number_or_map("state", start, like)
+        layer[...] = level if cells is None else cells
+    return x if layers > 1 else x[0]
 
 
 def _warn_of_levels(name: str, image: Any, depth: int) -> None:
@@ -95,6 +102,67 @@ def _warn_of_levels(name: str, image: Any, depth: int) -> None:
             "is +1 and white is -1; cenn.run converts such images",
             stacklevel=depth,
         )
+
+
+def describe(
+    like: Array,
+    A: ArrayLike,
+    B: ArrayLike,
+    z: Any,
+    *,
+    state: Any,
+    boundary: BoundaryLike,
+    method: str,
+    step: float | None,
+    threads: Threads,
+    terms: Sequence[Term],
+    tau: Any,
+    output: str,
+    frozen: ArrayLike | None = None,
+    bias_map: ArrayLike | None = None,
+    max_time: float | None = None,
+    tolerance: float = 1e-4,
+    rtol: float = 1e-3,
+    atol: float = 1e-6,
+) -> tuple[tuple[object, ...], int]:
+    """`simulate`'s network on grids like one, as the extension takes it, and its count of layers."""
+    if not (isinstance(z, (int, float)) or has_entries(z)):
+        z, own_map = _number_or_map("z", z, like)
+        if own_map is not None:
+            bias_map = own_map if bias_map is None else own_map + grid("bias_map", bias_map, like)
+    if needs_terms(A):
+        terms, A = [Term(A), *terms], [[0]]
+    if needs_terms(B):
+        terms, B = [Term(B, "u"), *terms], [[0]]
+    ends, sides = split(boundary)
+    usual = not terms and sides is None and output == "clamp" and not has_entries(state)
+    if usual and isinstance(z, (int, float)) and isinstance(tau, float) and tau == 1:
+        bias, system, layers = z, None, 1
+    else:
+        biases, taus, _ = by_layer(terms, z=z, tau=tau, state=state)
+        bias, system, layers = 0, system_of(terms, biases, taus, output, sides, like), len(biases)
+    if not all(t is None or t > 0 for t in (step, max_time)):
+        raise ValueError("step and max_time must be positive")
+    if not (0 <= rtol <= 1 and 0 < atol < np.inf):
+        raise ValueError(f"rtol must be from 0 to 1 and atol above 0, not {rtol} and {atol}")
+    steps = choice("method", method, METHODS), step or 0, max_time or 0
+    grids, tolerances = (like, A, B, bias_map, frozen), (tolerance, rtol, atol)
+    return (grids, bias, ends, system, steps, tolerances, thread_count(threads)), layers
+
+
+def duration(time: float | None) -> float:
+    if time is not None and not time >= 0:
+        raise ValueError(f"time must be 0 or more, not {time}")
+    return _UNTIL_SETTLED if time is None else time
+
+
+def _for_each_image(u: Array, **values: Any) -> dict[str, Any]:
+    """Those values that have an entry for each image of a batch."""
+    own = {name: v for name, v in values.items() if u.ndim == 3 and getattr(v, "ndim", 0) >= 3}
+    for name, value in own.items():
+        if len(value) != len(u):
+            raise ValueError(f"{name} has shape {value.shape}, not {u.shape}")
+    return own
 
 
 def simulate(
@@ -115,18 +183,20 @@ def simulate(
     on_frame: Callable[[Array, float], object] | None = None,
     frame_steps: int = 1,
     terms: Sequence[Term] = (),
-    tau: float | Sequence[float] = 1.0,
+    tau: ArrayLike | Sequence[ArrayLike] = 1.0,
     output: str = "clamp",
     bias_map: ArrayLike | None = None,
     out: Array | None = None,
+    rtol: float = 1e-3,
+    atol: float = 1e-6,
 ) -> Simulation:
-    """Runs to `time`, or until every |dx/dt| is below `tolerance`.
+    """Runs to `time`, or until every |dx/dt| is below `tolerance` and little way is left to go.
 
-    `z` and `state` are numbers or maps, and cells keep their state where `frozen` is true. `method`
-    is "euler", "rk4", "discrete" or "discrete-sign". A run that has not settled by `max_time`
-    (1000 + 2 × cells) ends with `settled` false. `on_frame(state, time)` gets the first state, that
-    after every `frame_steps` steps, and the last. `threads=0` uses all that are allowed. `out`
-    receives the final state.
+    `z`, `tau` and `state` are numbers or maps, and cells keep their state where `frozen` is true.
+    `method` is "euler", "rk4", "discrete", "discrete-sign" or "rk45", which keeps each step's error
+    within atol + rtol · |x|. A run that has not settled by `max_time` (1000 + 2 × cells) ends with
+    `settled` false. `on_frame(state, time)` gets the first state, that after every `frame_steps`
+    steps, and the last. `threads=0` uses all that are allowed. `out` receives the final state.
 
     `terms` add to A and B, which are the first layer's, as `bias_map` is. `z`, `tau` and `state`
     may have an entry for each layer, and several layers give results with a layer axis before the
@@ -136,61 +206,63 @@ def simulate(
     for each image. Each runs for as long as it needs, so `time`, `settled` and `steps` are arrays.
 
     Without a `step` it takes 0.25, or less where A needs that, and the result's `step` says which.
-    It warns of a step that may be unstable, and raises DivergedError if the state overflows. It
-    warns once a run without a `time` looks periodic, and ends it unless there is a `max_time`.
+    It warns if it cannot vouch for that step, or if yours may be unstable, and raises DivergedError
+    if the state overflows. It warns once a run without a `time` looks periodic, and ends it unless
+    there is a `max_time`.
 
     Black is +1 and white is −1. Bool and unsigned images are taken as they are, with a warning;
     `run` converts them.
     """
     u = np.asarray(u)
-    if u.ndim == 3:
-        return simulate_each(simulate, dict(locals()))
     _warn_of_levels("u", u, 3)
-    inputs = grid("u", u)
-    if not (isinstance(z, (int, float)) or has_entries(z)):
-        z, own_map = _number_or_map("z", z, inputs)
-        if own_map is not None:
-            bias_map = own_map if bias_map is None else own_map + grid("bias_map", bias_map, inputs)
-    if needs_terms(A):
-        terms, A = [Term(A), *terms], [[0]]
-    if needs_terms(B):
-        terms, B = [Term(B, "u"), *terms], [[0]]
-    ends, sides = split(boundary)
-    usual = not terms and sides is None and output == "clamp" and not has_entries(state)
-    if usual and isinstance(z, (int, float)) and isinstance(tau, float) and tau == 1:
-        bias, system, x = z, None, _first_state(state, inputs)
-    else:
-        biases, taus, starts = by_layer(terms, z=z, tau=tau, state=state)
-        bias, system = 0, system_of(terms, biases, taus, output, sides, inputs)
-        x = np.stack([_first_state(start, inputs) for start in starts])
-        x = x if len(x) > 1 else x[0]
+    inputs = batch("u", u) if u.ndim == 3 else grid("u", u)
+    images = inputs if u.ndim == 3 else inputs[None]
+    if on_frame and u.ndim == 3:
+        raise ValueError("on_frame is for one grid, not for a batch")
+    options: dict[str, Any] = dict(z=z, frozen=frozen, bias_map=bias_map)
+    own_maps = _for_each_image(u, **options)
+    starts = _for_each_image(u, state=state).get("state", [state])
+    options |= dict(state=starts[0], boundary=boundary, method=method, step=step, threads=threads)
+    options |= dict(terms=terms, tau=tau, output=output, max_time=max_time)
+    options |= dict(tolerance=tolerance, rtol=rtol, atol=atol)
+    networks = [
+        describe(images[0], A, B, **options | {name: own[n] for name, own in own_maps.items()})
+        for n in range(len(images) if own_maps else 1)
+    ]
+    layers = networks[0][1]
+    x = first_state(starts[0], layers, images[0])
+    if u.ndim == 3:
+        x = np.repeat(x[None], len(u), axis=0)
+        for n in range(1, len(starts)):
+            x[n] = first_state(starts[n], layers, images[0])
     if out is not None:
         check_out(out, x)
-    if not (all(t is None or t > 0 for t in (step, max_time)) and (time is None or time >= 0)):
-        raise ValueError("step and max_time must be positive, and time 0 or more")
 
     def show(frame: Array, now: float) -> None:
         if on_frame:
             on_frame(frame.reshape(x.shape), now)
 
-    stack = x.reshape(-1, x.shape[-1])
-    kind = choice("method", method, METHODS)
-    reached, settled, steps, taken = _native.simulate(
-        (inputs, stack, A, B, bias_map, frozen),
-        bias,
-        ends,
-        kind,
-        step or 0,
-        _UNTIL_SETTLED if time is None else time,
-        max_time or 0,
-        tolerance,
-        thread_count(threads),
-        on_frame and show,
-        whole("frame_steps", frame_steps, low=1),
-        system,
+    # The images that share a network go to C together.
+    stacks, size, outcomes = (
+        x.reshape(len(images), -1, x.shape[-1]),
+        len(images) // len(networks),
+        [],
     )
-    cell = "sign" if METHODS[kind] == "discrete-sign" else output.lower()
-    y = activate(stack, activation=cell if cell in ("sign", "tanh") else "pwl").reshape(x.shape)
-    result = Simulation(deliver(x, out), y, reached, settled, steps)
+    for n, (description, _) in enumerate(networks):
+        part = slice(n * size, (n + 1) * size)
+        found, taken = _native.simulate(
+            description,
+            images[part],
+            stacks[part],
+            duration(time),
+            on_frame and show,
+            whole("frame_steps", frame_steps, low=1),
+            handle_of(threads) if size > 1 else None,
+        )
+        outcomes += found
+    cell = _ACTIVATIONS["sign" if method.lower() == "discrete-sign" else output.lower()]
+    y = activate(x.reshape(-1, x.shape[-1]), activation=cell).reshape(x.shape)
+    summary: Any = map(np.array, zip(*outcomes)) if u.ndim == 3 else outcomes[0]
+    result = Simulation(deliver(x, out), y, *summary)
     vars(result)["step"] = taken
     return result

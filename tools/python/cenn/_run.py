@@ -8,9 +8,48 @@ from numpy.typing import ArrayLike
 from ._arguments import PathLike
 from ._dynamics import Simulation, simulate
 from ._images import cells_of
-from ._planes import BoundaryLike, grid
+from ._planes import Array, BoundaryLike, grid
 from ._templates import Template, _as_template
 from ._terms import has_entries
+
+
+def input_of(u: ArrayLike, like: Array | None = None) -> Array:
+    """The cells of an image, with a warning if they look like levels."""
+    inputs = grid("u", cells_of(u), like)
+    if inputs.max() > 2 and inputs.min() >= 0:
+        warnings.warn(
+            f"u runs from {inputs.min():g} to {inputs.max():g}, but black is +1 and white is -1; "
+            "levels are converted only from bool, uint8 and uint16",
+            stacklevel=3,
+        )
+    return inputs
+
+
+def start_of(network: Template, state: Any, inputs: Array) -> Any:
+    """A state as `simulate` takes it. None is the template's own."""
+
+    def cells(start: Any) -> Any:
+        if start is None:
+            name = network.name or "the template"
+            raise ValueError(f"{name} starts from a second image; give state=")
+        return inputs if isinstance(start, str) and start == "input" else cells_of(start)
+
+    start = network.state if state is None else state
+    return list(map(cells, start)) if has_entries(start) else cells(start)
+
+
+def settings_of(network: Template, options: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of `simulate` that a template gives, with the options laid over them."""
+    fields, name = network._fields, network.name or "the template"
+    for need, option in ("needs_bias_map", "bias_map"), ("needs_mask", "frozen"):
+        if fields[need] and options.get(option) is None:
+            raise ValueError(f"{name} needs another image; give {option}=")
+    fixed = dict(A=network.A, B=network.B, z=network.z, terms=fields["terms"])
+    for key in fixed.keys() & options.keys():
+        raise TypeError(f"{key} comes from the template, and cannot be given")
+    own = {key: fields[key] for key in ("method", "step", "output")}
+    own |= dict(boundary=network.boundary, tau=network.tau)
+    return fixed | own | {key: value for key, value in options.items() if value is not None}
 
 
 def run(
@@ -32,34 +71,7 @@ def run(
 
     The result, the step and the other options, such as `threads` and `out`, are `simulate`'s.
     """
-    network, inputs = _as_template(template), grid("u", cells_of(u))
-    if inputs.min() >= 0 and inputs.max() > 2:
-        warnings.warn(
-            f"u runs from {inputs.min():g} to {inputs.max():g}, but black is +1 and white is -1; "
-            "levels are converted only from bool, uint8 and uint16",
-            stacklevel=2,
-        )
-    fields, name = network._fields, network.name or "the template"
-    for need, option in ("needs_bias_map", "bias_map"), ("needs_mask", "frozen"):
-        if fields[need] and options.get(option) is None:
-            raise ValueError(f"{name} needs another image; give {option}=")
-
-    def start_of(start: Any) -> Any:
-        if start is None:
-            raise ValueError(f"{name} starts from a second image; give state=")
-        return inputs if isinstance(start, str) and start == "input" else cells_of(start)
-
-    start: Any = network.state if state is None else state
-    return simulate(
-        inputs,
-        network.A,
-        network.B,
-        network.z,
-        state=list(map(start_of, start)) if has_entries(start) else start_of(start),
-        boundary=network.boundary if boundary is None else boundary,
-        method=fields["method"] if method is None else method,
-        step=fields["step"] if step is None else step,
-        time=network.time if time is None else time,
-        terms=fields["terms"],
-        **{"tau": network.tau, "output": fields["output"], **options},
-    )
+    network, inputs = _as_template(template), input_of(u)
+    settings = settings_of(network, options | dict(boundary=boundary, method=method, step=step))
+    start = start_of(network, state, inputs)
+    return simulate(inputs, state=start, time=network.time if time is None else time, **settings)

@@ -1,13 +1,17 @@
 #include "tools/python/native/terms.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef struct {
     Call call;
     PyObject *on_frame;
     int periodic;
     bool warned;
+    cenn_simulator *simulator; /* NULL for a single run */
 } Run;
+
+#define SIMULATOR_CAPSULE "cenn.Simulator"
 
 static int show_frame(void *context, const cenn_plane *state, double time)
 {
@@ -48,21 +52,34 @@ static void check_step(Call *call, const cenn_simulation *s)
 {
     double limit = 0, safe = 0;
     if (!deliver(call, cenn_default_step(s, &safe)) || s->step <= safe ||
-        !deliver(call, cenn_step_limit(s, &limit)) || s->step <= limit)
+        !deliver(call, cenn_step_limit(s, &limit)) || s->step <= limit * (1 + 1e-8))
         return;
-    char text[128];
+    /* With few digits, a step just beyond the limit would seem to be within it. */
+    const bool close = s->step < 1.01 * limit;
+    char text[160];
     (void)snprintf(text, sizeof text,
-                   "step=%g is beyond this template's stable limit of %.3g; step=%g is safe",
-                   s->step, limit, safe);
+                   "step=%.*g is beyond this template's stable limit of %.*g; step=%g is safe",
+                   close ? 10 : 6, s->step, close ? 10 : 3, limit, safe);
     call->failed = PyErr_WarnEx(PyExc_RuntimeWarning, text, CALLERS_FRAME) != 0;
 }
 
 static void choose_step(Call *call, cenn_simulation *s)
 {
-    if (!call->failed && s->step > 0 && s->method < CENN_METHOD_DISCRETE)
+    const bool fixed = s->method == CENN_METHOD_EULER || s->method == CENN_METHOD_RK4;
+    const char *obstacle = cenn_method_obstacle(s), *doubt = NULL;
+    insist(call, !obstacle, "method='rk45' cannot serve %s; use 'rk4' or 'euler'", obstacle);
+    if (call->failed)
+        return;
+    if (s->step > 0 && fixed)
         check_step(call, s);
-    else if (!call->failed)
-        deliver(call, cenn_default_step(s, &s->step));
+    else if ((s->step <= 0 || s->method != CENN_METHOD_RK45) &&
+             deliver(call, cenn_default_step(s, &s->step)))
+        doubt = cenn_step_doubt(s);
+    if (doubt)
+        call->failed = PyErr_WarnFormat(PyExc_RuntimeWarning, CALLERS_FRAME,
+                                        "%s, so no fixed step can be vouched for; use "
+                                        "method='rk45', or give a step",
+                                        doubt) != 0;
     for (size_t t = 0; t < s->term_count && !call->failed; t++)
         insist(call,
                s->terms[t].neighbour == CENN_SIGNAL_INPUT ||
@@ -70,44 +87,187 @@ static void choose_step(Call *call, cenn_simulation *s)
                "a delay is more than the limit of %d steps", CENN_MAX_DELAY_STEPS);
 }
 
-static PyObject *simulate(PyObject *Py_UNUSED(module), PyObject *arguments)
+/* From what `describe` in _dynamics.py makes. It points into the storage and into that. */
+static cenn_simulation take_simulation(Run *run, PyObject *description, SystemStorage *storage)
 {
     cenn_simulation s = CENN_SIMULATION_INIT;
-    PyObject *inputs, *state, *a, *b, *bias_map, *frozen, *boundary, *system;
+    Call *call = &run->call;
+    PyObject *grid, *a, *b, *bias_map, *frozen, *boundary, *system;
+    int method;
+    call->failed = call->failed ||
+                   !PyArg_ParseTuple(description, "(OOOOO)dOO(idd)(ddd)i", &grid, &a, &b, &bias_map,
+                                     &frozen, &s.bias, &boundary, &system, &method, &s.step,
+                                     &s.max_time, &s.tolerance, &s.rtol, &s.atol, &s.threads);
+    if (call->failed)
+        return s;
+    const Operand *like = take_grid(call, "u", grid, NULL);
+    s.a = take_taps(call, "A", a, like)->plane;
+    s.b = take_taps(call, "B", b, like)->plane;
+    s.bias_map = take_optional_grid(call, "z", bias_map, like)->plane;
+    s.frozen = take_optional_grid(call, "frozen", frozen, like)->plane;
+    s.boundary = take_boundary(call, boundary);
+    take_system(call, system, like->plane.type, storage, &s);
+    s.method = (cenn_method)method;
+    s.progress = watch_run;
+    s.user = run;
+    s.periodic = &run->periodic;
+    choose_step(call, &s);
+    return s;
+}
+
+static void begin_run(Run *run)
+{
+    begin_call(&run->call);
+    run->periodic = 0;
+    run->warned = false;
+}
+
+/* A list of each one's time, whether it has settled, and its steps. */
+static PyObject *list_outcomes(Run *run, const cenn_simulation_outcome *outcomes, size_t count)
+{
+    if (!run->call.failed && run->periodic && !run->warned)
+        warn_of_period(run);
+    PyObject *list = run->call.failed ? NULL : PyList_New((Py_ssize_t)count);
+    for (size_t n = 0; list && n < count; n++) {
+        PyObject *entry =
+            Py_BuildValue("dNK", outcomes[n].time, PyBool_FromLong(outcomes[n].settled),
+                          (unsigned long long)outcomes[n].steps);
+        if (!entry || PyList_SetItem(list, (Py_ssize_t)n, entry))
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
+/* One image takes the threads for itself, and a batch shares them out by images. */
+static PyObject *simulate(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *description, *inputs, *state, *handle;
     SystemStorage storage;
-    int method, frame_steps;
+    double time;
+    int frame_steps;
     Run run;
-    run.periodic = 0;
-    run.warned = false;
-    if (!PyArg_ParseTuple(arguments, "(OOOOOO)dOiddddiOiO", &inputs, &state, &a, &b, &bias_map,
-                          &frozen, &s.bias, &boundary, &method, &s.step, &s.time, &s.max_time,
-                          &s.tolerance, &s.threads, &run.on_frame, &frame_steps, &system))
+    if (!PyArg_ParseTuple(arguments, "O!OOdOiO", &PyTuple_Type, &description, &inputs, &state,
+                          &time, &run.on_frame, &frame_steps, &handle))
         return NULL;
     Call *call = &run.call;
-    begin_call(call);
-    const Operand *u = take_grid(call, "u", inputs, NULL);
-    s.a = take_taps(call, "A", a, u)->plane;
-    s.b = take_taps(call, "B", b, u)->plane;
-    s.bias_map = take_optional_grid(call, "z", bias_map, u)->plane;
-    s.frozen = take_optional_grid(call, "frozen", frozen, u)->plane;
-    s.boundary = take_boundary(call, boundary);
-    const Operand *x = take_grid(call, "state", state, system == Py_None ? u : NULL);
-    take_system(call, system, u->plane.type, &storage, &s);
-    s.method = (cenn_method)method;
+    begin_run(&run);
+    cenn_simulation s = take_simulation(&run, description, &storage);
+    const Operand *u = take_batch(call, "u", inputs), *x = take_batch(call, "state", state);
+    cenn_pool *pool = take_pool(call, handle);
+    s.time = time;
     s.frame = run.on_frame == Py_None ? NULL : show_frame;
     s.frame_steps = (uint64_t)frame_steps;
-    s.progress = watch_run;
-    s.user = &run;
-    s.periodic = &run.periodic;
-    choose_step(call, &s);
+    const size_t count = call->failed ? 1 : x->batch.count;
+    cenn_simulation_outcome *outcomes = calloc(count, sizeof *outcomes);
+    (void)RUN_WITHOUT_GIL(
+        call, !outcomes    ? CENN_ERROR_MEMORY
+              : count == 1 ? cenn_simulate(&s, &u->plane, &x->plane, outcomes)
+                           : cenn_batch_simulate(pool, &s, &u->batch, &x->batch, outcomes));
+    PyObject *list = outcomes ? list_outcomes(&run, outcomes, count) : NULL;
+    free(outcomes);
+    return end_call(call, list ? Py_BuildValue("Nd", list, s.step) : NULL);
+}
+
+static void close_simulator(PyObject *capsule)
+{
+    Run *run = PyCapsule_GetPointer(capsule, SIMULATOR_CAPSULE);
+    cenn_simulator_close(run->simulator);
+    free(run);
+}
+
+/* The handle and the step. Here and below, _simulator.py sees that calls do not overlap. */
+static PyObject *open_simulator(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *description, *inputs, *state;
+    if (!PyArg_ParseTuple(arguments, "O!OO", &PyTuple_Type, &description, &inputs, &state))
+        return NULL;
+    Run *run = calloc(1, sizeof *run);
+    PyObject *handle =
+        run ? PyCapsule_New(run, SIMULATOR_CAPSULE, close_simulator) : PyErr_NoMemory();
+    if (!run || !handle) {
+        free(run);
+        return NULL;
+    }
+    Call *call = &run->call;
+    SystemStorage storage;
+    begin_run(run);
+    const cenn_simulation s = take_simulation(run, description, &storage);
+    const Operand *u = take_grid(call, "u", inputs, NULL),
+                  *x = take_grid(call, "state", state, NULL);
+    const bool opened =
+        RUN_WITHOUT_GIL(call, cenn_simulator_open(&run->simulator, &s, &u->plane, &x->plane));
+    PyObject *result = end_call(call, opened ? Py_BuildValue("Od", handle, s.step) : NULL);
+    Py_DECREF(handle);
+    return result;
+}
+
+/* A handle, and one more argument. */
+static Run *resume(PyObject *arguments, const char *format, void *argument)
+{
+    PyObject *handle;
+    Run *run = PyArg_ParseTuple(arguments, format, &handle, argument)
+                   ? PyCapsule_GetPointer(handle, SIMULATOR_CAPSULE)
+                   : NULL;
+    if (run)
+        begin_run(run);
+    return run;
+}
+
+static PyObject *advance(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    double time;
     cenn_simulation_outcome outcome = {0};
-    if (RUN_WITHOUT_GIL(call, cenn_simulate(&s, &u->plane, &x->plane, &outcome)) && run.periodic &&
-        !run.warned)
-        warn_of_period(&run);
-    if (call->failed)
-        return end_call(call, NULL);
-    return end_call(call, Py_BuildValue("dNKd", outcome.time, PyBool_FromLong(outcome.settled),
-                                        (unsigned long long)outcome.steps, s.step));
+    Run *run = resume(arguments, "Od", &time);
+    if (!run)
+        return NULL;
+    (void)RUN_WITHOUT_GIL(&run->call, cenn_simulator_advance(run->simulator, time, &outcome));
+    return end_call(&run->call, list_outcomes(run, &outcome, 1));
+}
+
+static PyObject *pass_grid(PyObject *arguments, const char *name,
+                           cenn_status (*function)(cenn_simulator *, const cenn_plane *))
+{
+    PyObject *array;
+    Run *run = resume(arguments, "OO", &array);
+    if (!run)
+        return NULL;
+    const Operand *grid = take_grid(&run->call, name, array, NULL);
+    const bool done = RUN_WITHOUT_GIL(&run->call, function(run->simulator, &grid->plane));
+    return end_call(&run->call, done ? Py_NewRef(Py_None) : NULL);
+}
+
+static PyObject *read_state(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    return pass_grid(arguments, "state", cenn_simulator_state);
+}
+
+static PyObject *read_output(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    return pass_grid(arguments, "output", cenn_simulator_output);
+}
+
+static PyObject *set_state(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    return pass_grid(arguments, "state", cenn_simulator_set_state);
+}
+
+static PyObject *set_input(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    return pass_grid(arguments, "u", cenn_simulator_set_input);
+}
+
+/* Returns the step. */
+static PyObject *set_simulation(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *description;
+    SystemStorage storage;
+    Run *run = resume(arguments, "OO", &description);
+    if (!run)
+        return NULL;
+    const cenn_simulation s = take_simulation(run, description, &storage);
+    const bool done =
+        RUN_WITHOUT_GIL(&run->call, cenn_simulator_set_simulation(run->simulator, &s));
+    return end_call(&run->call, done ? PyFloat_FromDouble(s.step) : NULL);
 }
 
 /* The layers of x stand one above the other. */
@@ -140,5 +300,12 @@ static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *arguments)
 PyMethodDef dynamics_methods[] = {
     {"evaluate", evaluate, METH_VARARGS, NULL},
     {"simulate", simulate, METH_VARARGS, NULL},
+    {"open_simulator", open_simulator, METH_VARARGS, NULL},
+    {"advance", advance, METH_VARARGS, NULL},
+    {"read_state", read_state, METH_VARARGS, NULL},
+    {"read_output", read_output, METH_VARARGS, NULL},
+    {"set_state", set_state, METH_VARARGS, NULL},
+    {"set_input", set_input, METH_VARARGS, NULL},
+    {"set_simulation", set_simulation, METH_VARARGS, NULL},
     {0},
 };

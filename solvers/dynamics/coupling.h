@@ -1,0 +1,61 @@
+/* How a network's cells drive each other, as far as that decides the length of a step. */
+#ifndef CENN_SOLVERS_DYNAMICS_COUPLING_H
+#define CENN_SOLVERS_DYNAMICS_COUPLING_H
+
+#include <complex.h>
+
+#include "solvers/dynamics/settings.h"
+
+/* A term, with the range of each weight over the cells. */
+typedef struct {
+    Term term;
+    Interval *weights;
+    size_t weight_count;
+} Link;
+
+typedef struct {
+    cenn_simulation simulation;
+    double taus[CENN_MAX_SYSTEM_LAYERS]; /* the least of each layer */
+    Link *links;                         /* A, and the terms that move */
+    size_t layer_count, link_count;
+} Coupling;
+
+/* The steps that the waves which turn allow, and whether they leave any fixed step in doubt. */
+typedef struct {
+    double limit;
+    bool doubtful;
+} Rotation;
+
+Rotation cenn_find_rotation(const Coupling *coupling);
+
+/* The least and the greatest slope of f(v), or of f(v) · v within |v| ≤ 2. */
+Interval cenn_slopes(const cenn_term *term);
+
+static inline double magnitude_of(Interval range)
+{
+    return fmax(fabs(range.low), fabs(range.high));
+}
+
+static inline double middle_of(Interval range)
+{
+    return range.low / 2 + range.high / 2;
+}
+
+/* A point on the unit circle. Turning these needs no libm, so every platform gets the same step. */
+typedef double complex Angle;
+
+static inline Angle half_of(Angle angle)
+{
+    const double cos = sqrt((1 + creal(angle)) / 2);
+    return cos + cimag(angle) / (2 * cos) * I;
+}
+
+static inline Angle multiple_of(Angle angle, ptrdiff_t count)
+{
+    Angle total = 1;
+    for (ptrdiff_t n = max_index(count, -count); n > 0; n--)
+        total *= angle;
+    return count < 0 ? conj(total) : total;
+}
+
+#endif

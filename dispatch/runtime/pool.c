@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "dispatch/runtime/os.h"
 #include "dispatch/runtime/quota.h"
@@ -22,20 +23,23 @@ enum {
 };
 
 typedef struct {
-    Pool *pool;
+    cenn_pool *pool;
     int number;
     pthread_t thread;
 } Helper;
 
-struct Pool {
+struct cenn_pool {
     pthread_mutex_t lock;
     pthread_cond_t started, finished;
+    pid_t owner; /* a forked child has none of the threads */
+    atomic_bool in_use;
     Batch batch;
+    FpMode mode; /* in which the batch runs */
     atomic_size_t next_task;
     atomic_uint batch_number; /* closing counts as a batch */
     atomic_int busy;
     bool closing;
-    int helper_count;
+    int workers, helper_count; /* asked for; and started, besides the calling thread */
     Helper helpers[];
 };
 
@@ -53,14 +57,14 @@ int cenn_pool_size(int threads, size_t tasks)
 }
 
 /* A worker's first task is the one of its own number, whose data it may still have in its cache. */
-static void take_tasks(Pool *pool, int worker)
+static void take_tasks(cenn_pool *pool, int worker)
 {
     for (size_t index = (size_t)worker; index < pool->batch.count; index = pool->next_task++)
         pool->batch.task(pool->batch.context, index, worker);
 }
 
 /* Waking from a sleep takes longer than many a batch, so the next one is first polled for. */
-static void await_batch(Pool *pool, unsigned done)
+static void await_batch(cenn_pool *pool, unsigned done)
 {
     for (int polls = 0; polls < POLLS; polls++, sched_yield())
         if (pool->batch_number != done)
@@ -71,7 +75,7 @@ static void await_batch(Pool *pool, unsigned done)
     pthread_mutex_unlock(&pool->lock);
 }
 
-static void announce(Pool *pool, pthread_cond_t *condition)
+static void announce(cenn_pool *pool, pthread_cond_t *condition)
 {
     pthread_mutex_lock(&pool->lock);
     pthread_cond_broadcast(condition);
@@ -81,12 +85,12 @@ static void announce(Pool *pool, pthread_cond_t *condition)
 static void *help(void *argument)
 {
     const Helper *helper = argument;
-    Pool *pool = helper->pool;
-    (void)cenn_fpmode_enter();
+    cenn_pool *pool = helper->pool;
     for (unsigned done = 0;; done++) {
         await_batch(pool, done);
         if (pool->closing)
             return NULL;
+        cenn_fpmode_restore(pool->mode);
         take_tasks(pool, helper->number);
         if (--pool->busy == 0)
             announce(pool, &pool->finished);
@@ -94,7 +98,7 @@ static void *help(void *argument)
 }
 
 /* Helpers block all signals, so that the caller's handlers run on the caller's threads. */
-static void start_helpers(Pool *pool, int count)
+static void start_helpers(cenn_pool *pool, int count)
 {
     pthread_attr_t attributes;
     if (count == 0 || pthread_attr_init(&attributes) != 0)
@@ -113,19 +117,26 @@ static void start_helpers(Pool *pool, int count)
     pthread_attr_destroy(&attributes);
 }
 
-Pool *cenn_pool_create(int workers)
+cenn_pool *cenn_pool_create(int workers)
 {
-    Pool *pool = malloc(sizeof *pool + (size_t)(workers - 1) * sizeof *pool->helpers);
+    cenn_pool *pool = malloc(sizeof *pool + (size_t)(workers - 1) * sizeof *pool->helpers);
     if (!pool)
         return NULL;
-    *pool = (Pool){.lock = PTHREAD_MUTEX_INITIALIZER,
-                   .started = PTHREAD_COND_INITIALIZER,
-                   .finished = PTHREAD_COND_INITIALIZER};
+    *pool = (cenn_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
+                        .started = PTHREAD_COND_INITIALIZER,
+                        .finished = PTHREAD_COND_INITIALIZER,
+                        .owner = getpid(),
+                        .workers = workers};
     start_helpers(pool, workers - 1);
     return pool;
 }
 
-static bool helpers_finish_soon(Pool *pool)
+int cenn_pool_workers(const cenn_pool *pool)
+{
+    return pool ? pool->workers : 1;
+}
+
+static bool helpers_finish_soon(cenn_pool *pool)
 {
     for (int polls = 0; polls < POLLS; polls++, sched_yield())
         if (!pool->busy)
@@ -143,28 +154,44 @@ static bool helpers_finish_soon(Pool *pool)
     return finished;
 }
 
-void cenn_pool_run(Pool *pool, Batch batch)
+/* Whether there are helpers to be had. If so, the pool is now in use. */
+static bool claim(cenn_pool *pool)
 {
+    return pool && pool->helper_count && pool->owner == getpid() &&
+           !atomic_exchange(&pool->in_use, true);
+}
+
+void cenn_pool_share(cenn_pool *pool, Batch batch)
+{
+    if (batch.count < 2 || !claim(pool)) {
+        for (size_t index = 0; index < batch.count; index++)
+            batch.task(batch.context, index, 0);
+        return;
+    }
+    pool->mode = cenn_fpmode_enter();
+    cenn_fpmode_restore(pool->mode);
     pool->batch = batch;
     pool->next_task = 1 + (size_t)pool->helper_count;
-    if (batch.count > 1 && pool->helper_count) {
-        pool->busy = pool->helper_count;
-        pool->batch_number++;
-        announce(pool, &pool->started);
-    }
+    pool->busy = pool->helper_count;
+    pool->batch_number++;
+    announce(pool, &pool->started);
 
-    const FpMode mode = cenn_fpmode_enter();
     take_tasks(pool, 0);
-    while (pool->helper_count && !helpers_finish_soon(pool))
+    while (!helpers_finish_soon(pool))
         if (batch.waiting)
             batch.waiting(batch.context);
+    pool->in_use = false;
+}
+
+void cenn_pool_run(cenn_pool *pool, Batch batch)
+{
+    const FpMode mode = cenn_fpmode_enter();
+    cenn_pool_share(pool, batch);
     cenn_fpmode_restore(mode);
 }
 
-void cenn_pool_destroy(Pool *pool)
+static void end_helpers(cenn_pool *pool)
 {
-    if (!pool)
-        return;
     pool->closing = true;
     pool->batch_number++;
     announce(pool, &pool->started);
@@ -173,17 +200,19 @@ void cenn_pool_destroy(Pool *pool)
     pthread_cond_destroy(&pool->started);
     pthread_cond_destroy(&pool->finished);
     pthread_mutex_destroy(&pool->lock);
-    free(pool);
 }
 
-void cenn_pool_abandon(Pool *pool)
+void cenn_pool_destroy(cenn_pool *pool)
 {
+    /* In the child of a fork, the threads are gone and the lock may be held. */
+    if (pool && pool->owner == getpid())
+        end_helpers(pool);
     free(pool);
 }
 
 bool cenn_pool_run_once(int threads, Batch batch)
 {
-    Pool *pool = cenn_pool_create(cenn_pool_size(threads, batch.count));
+    cenn_pool *pool = cenn_pool_create(cenn_pool_size(threads, batch.count));
     if (!pool)
         return false;
     cenn_pool_run(pool, batch);

@@ -1,19 +1,21 @@
 /*
- * Worker threads. A solver's own end with its call, so fork() stays safe and an idle library owns
- * none. kept_pool.h is for those that a caller keeps.
+ * Worker threads. All of them belong to a cenn_pool: either one that the caller keeps, or one that
+ * a solver makes from a count of threads and destroys before its own end. A pool that is NULL,
+ * already in use, or inherited through fork() stands for the calling thread alone.
  */
 #ifndef CENN_DISPATCH_RUNTIME_POOL_H
 #define CENN_DISPATCH_RUNTIME_POOL_H
 
+#include <cenn/batch.h>
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef struct Pool Pool;
+typedef cenn_pool Pool;
 
 typedef struct {
-    /* Runs in the solvers' floating-point mode. `worker` is 0 on the calling thread. */
+    /* `worker` is 0 on the calling thread. */
     void (*task)(void *context, size_t index, int worker);
-    /* Optional. The calling thread runs it, likewise, every 50 ms while it waits for the others. */
+    /* Optional. The calling thread runs it every 50 ms while it waits for the others. */
     void (*waiting)(void *context);
     void *context;
     size_t count;
@@ -23,17 +25,23 @@ typedef struct {
 int cenn_pool_size(int threads, size_t tasks);
 
 /* NULL if out of memory. Threads that cannot be started are done without. */
-Pool *cenn_pool_create(int workers);
+cenn_pool *cenn_pool_create(int workers);
 
-/* Returns when every task has. Worker w starts with task w, and the rest go out in order. */
-void cenn_pool_run(Pool *pool, Batch batch);
+/* As many as were asked for, the calling thread included. */
+int cenn_pool_workers(const cenn_pool *pool);
 
-void cenn_pool_destroy(Pool *pool);
+/*
+ * Runs the tasks in the caller's floating-point mode, and returns when all have. Worker w starts
+ * with task w, and the rest go out in order.
+ */
+void cenn_pool_share(cenn_pool *pool, Batch batch);
 
-/* In the child of a fork, where the threads are gone and the lock may be held. */
-void cenn_pool_abandon(Pool *pool);
+/* The same in the solvers' mode, which flushes denormals. */
+void cenn_pool_run(cenn_pool *pool, Batch batch);
 
-/* Create, run and destroy, for one batch. False if out of memory. */
+void cenn_pool_destroy(cenn_pool *pool);
+
+/* For a call that takes a count of threads and has one batch. False if out of memory. */
 bool cenn_pool_run_once(int threads, Batch batch);
 
 #endif

@@ -32,7 +32,7 @@ struct Learner {
     int worker;
     uint32_t *order;
     uint8_t *streaks; /* how many times running each image has cost nothing */
-    Pool *pool;
+    cenn_pool *pool;
     Replica *replicas; /* the first also draws the weights and the order */
     cenn_plane merged; /* the weights that they last started from */
     int epoch;

@@ -57,7 +57,7 @@ TEST(tasks_run_once_each_in_the_solvers_mode_and_leave_the_callers)
     Tally tally = {0};
     assert_true(keeps_denormals());
     fesetround(FE_UPWARD);
-    Pool *pool = cenn_pool_create(4);
+    cenn_pool *pool = cenn_pool_create(4);
     for (int batch = 0; batch < 50; batch++)
         cenn_pool_run(pool, (Batch){count_run, NULL, &tally, COUNT(tally.runs)});
     cenn_pool_destroy(pool);
@@ -68,6 +68,43 @@ TEST(tasks_run_once_each_in_the_solvers_mode_and_leave_the_callers)
     assert_int_equal(tally.in_wrong_mode, 0);
     for (size_t t = 0; t < COUNT(tally.runs); t++)
         assert_int_equal(tally.runs[t], 50);
+}
+
+typedef struct {
+    cenn_pool *pool;
+    Tally tallies[2];
+} Nest;
+
+static void run_nested(void *context, size_t index, int worker)
+{
+    Nest *nest = context;
+    Tally *tally = &nest->tallies[index];
+    (void)worker;
+    cenn_pool_run(nest->pool, (Batch){count_run, NULL, tally, COUNT(tally->runs)});
+}
+
+TEST(a_pool_that_is_in_use_or_absent_leaves_the_tasks_to_the_caller)
+{
+    for (int present = 0; present < 2; present++) {
+        Nest nest = {.pool = present ? cenn_pool_create(2) : NULL};
+        cenn_pool_share(nest.pool, (Batch){run_nested, NULL, &nest, COUNT(nest.tallies)});
+        cenn_pool_destroy(nest.pool);
+        for (const Tally *tally = nest.tallies; tally < nest.tallies + 2; tally++) {
+            assert_int_equal(tally->in_wrong_mode, 0);
+            for (size_t t = 0; t < COUNT(tally->runs); t++)
+                assert_int_equal(tally->runs[t], 1);
+        }
+    }
+}
+
+TEST(shared_tasks_keep_the_callers_mode_on_every_thread)
+{
+    Tally tally = {0};
+    cenn_pool *pool = cenn_pool_create(4);
+    cenn_pool_run(pool, (Batch){count_run, NULL, &tally, COUNT(tally.runs)});
+    cenn_pool_share(pool, (Batch){count_run, NULL, &tally, COUNT(tally.runs)});
+    cenn_pool_destroy(pool);
+    assert_int_equal(tally.in_wrong_mode, COUNT(tally.runs));
 }
 
 /* Each of the two workers takes one task, and the helper holds on to its own. */
@@ -104,6 +141,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(racing_first_calls_agree),
         cmocka_unit_test(tasks_run_once_each_in_the_solvers_mode_and_leave_the_callers),
+        cmocka_unit_test(a_pool_that_is_in_use_or_absent_leaves_the_tasks_to_the_caller),
+        cmocka_unit_test(shared_tasks_keep_the_callers_mode_on_every_thread),
         cmocka_unit_test(the_caller_hears_while_it_waits),
         cmocka_unit_test(pools_are_no_larger_than_their_work),
     };

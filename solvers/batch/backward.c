@@ -6,7 +6,9 @@
 #include <stdlib.h>
 
 #include "dispatch/runtime/kept_pool.h"
-#include "solvers/batch/stack.h"
+#include "solvers/batch/images.h"
+#include "solvers/packing/planes.h"
+#include "solvers/weights.h"
 
 enum {
     ROUND_IMAGES = 1024
@@ -23,11 +25,11 @@ typedef struct {
     size_t shares, halves; /* with two halves, A's term and B's are tasks of their own */
 } Job;
 
-/* Part 0 of a row is A's gradient, 1 is B's, and 2 starts with the bias's. */
-static cenn_plane part_of(const Job *job, ptrdiff_t row, ptrdiff_t part)
+/* One piece of a row of gradients, in the shape of a template. The bias's is the first tap. */
+static cenn_plane piece_of(const Job *job, ptrdiff_t row, int piece)
 {
     cenn_plane taps = *layer_template(job->layer);
-    taps.data = bytes_at(&job->rows, row, part * area_of(box_of(&taps)));
+    taps.data = bytes_at(&job->rows, row, piece_offset(area_of(box_of(&taps)), piece));
     taps.stride = (ptrdiff_t)taps.cols;
     return taps;
 }
@@ -44,11 +46,11 @@ static void run_share(void *context, size_t task, int worker)
         const size_t n = (size_t)(job->round.from + i);
         const cenn_plane grad = image_of(&job->grad, n), y_next = image_of(&job->y_next, n),
                          y = image_of(&job->y, n), u = image_of(&job->u, n),
-                         bias = part_of(job, 1 + i, 2);
+                         bias = piece_of(job, 1 + i, PIECE_BIAS);
         cenn_gradients own = {does_a ? image_of(&wanted->y, n) : none,
                               does_b ? image_of(&wanted->u, n) : none,
-                              does_a && wanted->a.data ? part_of(job, 1 + i, 0) : none,
-                              does_b && wanted->b.data ? part_of(job, 1 + i, 1) : none, 0};
+                              does_a && wanted->a.data ? piece_of(job, 1 + i, PIECE_A) : none,
+                              does_b && wanted->b.data ? piece_of(job, 1 + i, PIECE_B) : none, 0};
         job->kernels->layer_backward(job->layer, &job->sides, &grad, &y_next, &y, &u, &own);
         if (does_a)
             set_value(&bias, 0, 0, own.bias);
@@ -58,7 +60,7 @@ static void run_share(void *context, size_t task, int worker)
 static cenn_status run_job(cenn_pool *pool, Job *job, cenn_batch_gradients *out)
 {
     const ptrdiff_t count = (ptrdiff_t)job->grad.count,
-                    width = 2 * area_of(box_of(layer_template(job->layer))) + 1;
+                    width = layer_length(area_of(box_of(layer_template(job->layer))));
     const cenn_type type = job->grad.first.type;
     const size_t rows = 1 + (size_t)min_index(count, ROUND_IMAGES);
     job->rows = (cenn_plane){calloc(rows * (size_t)width, cell_bytes(type)), type, rows,
@@ -77,12 +79,13 @@ static cenn_status run_job(cenn_pool *pool, Job *job, cenn_batch_gradients *out)
             add_plane(job->kernels, &row, &total);
         }
     }
-    const cenn_plane a = part_of(job, 0, 0), b = part_of(job, 0, 1);
+    const cenn_plane a = piece_of(job, 0, PIECE_A), b = piece_of(job, 0, PIECE_B),
+                     bias = piece_of(job, 0, PIECE_BIAS);
     if (out->a.data)
         copy_cells(&out->a, &a, 0, 0);
     if (out->b.data)
         copy_cells(&out->b, &b, 0, 0);
-    out->bias = value_at(&total, 0, (size_t)width - 1);
+    out->bias = value_at(&bias, 0, 0);
     free(job->rows.data);
     return CENN_OK;
 }

@@ -31,7 +31,7 @@ typedef struct {
     const Kernels *kernels;
     ptrdiff_t k; /* the rows of a template */
     size_t tasks, bands;
-    Group group;
+    const Ghosts *ghosts; /* of a group in lanes */
     char *scratch;
     size_t scratch_bytes; /* for each task */
 } Job;
@@ -108,12 +108,12 @@ static void run_band(void *context, size_t task, int worker)
 static void run_lanes(void *context, size_t task, int worker)
 {
     const Job *job = context;
-    const Group *g = &job->group;
+    const Strips *g = job->ghosts->strips;
     void *y = first_plane(g, job->scratch + task * job->scratch_bytes), *u = planes_after(g, y, 1),
          *out = planes_after(g, y, 2);
     const float rounded_bias = (float)job->layer.bias;
     const PackedLayer layer = {g->shape,
-                               g->k,
+                               job->k,
                                job->layer.a.data,
                                job->layer.b.data,
                                g->type == CENN_F32 ? (const void *)&rounded_bias : &job->layer.bias,
@@ -121,56 +121,60 @@ static void run_lanes(void *context, size_t task, int worker)
                                .u = u,
                                .result = job->operation == LAYER ? LAYER_OUTPUT : LAYER_SUM,
                                .slope = job->layer.activation.slope,
-                               .zero_ghosts = is_zero_boundary(g->boundary)};
+                               .zero_ghosts = is_zero_boundary(job->sides)};
     const Range groups = share_of((ptrdiff_t)groups_for(g, job->out.count), task, job->tasks);
     (void)worker;
-    cenn_group_fill_margins(g, y, g->boundary.value);
-    cenn_group_fill_margins(g, u, g->boundary.value);
+    cenn_ghosts_set_all(g, job->layer.boundary.value, y);
+    cenn_ghosts_set_all(g, job->layer.boundary.value, u);
     for (ptrdiff_t first = groups.from * g->lanes; first < groups.to * g->lanes;
          first += g->lanes) {
         if (layer.a)
-            group_load(g, &job->y, (size_t)first, y);
+            group_load(job->ghosts, &job->y, (size_t)first, y);
         if (layer.b)
-            group_load(g, &job->u, (size_t)first, u);
+            group_load(job->ghosts, &job->u, (size_t)first, u);
         g->kernels->packed_layer(&layer, out);
         cenn_group_unpack(g, out, g->shape.stride, &job->out, (size_t)first);
     }
 }
 
-static cenn_status run_job(cenn_pool *pool, Job *job)
+static cenn_status run_job(cenn_pool *pool, Job job)
 {
-    const cenn_plane *grid = &job->out.first;
-    const cenn_layer *layer = &job->layer;
-    const size_t count = job->out.count, k = layer_template(layer)->rows,
+    const cenn_plane *grid = &job.out.first;
+    const cenn_layer *layer = &job.layer;
+    const size_t count = job.out.count, k = layer_template(layer)->rows,
                  width = layer_template(layer)->cols;
     const double terms = !!layer->a.data + !!layer->b.data, taps = terms * (double)(k * width);
-    const size_t threads = cenn_pool_threads_for(pool, cells_of(&job->out) * taps);
-    Batch batch = {run_images, NULL, job, 0};
-    job->kernels = cenn_kernels(grid->type);
-    job->k = (ptrdiff_t)k;
-    job->tasks = threads < count ? threads : count;
-    job->bands = (size_t)min_index(divide_up((ptrdiff_t)threads, (ptrdiff_t)count),
-                                   (ptrdiff_t)grid->rows / (LEAST_BAND + 2 * job->k));
-    if (job->bands > 1) {
+    const size_t threads = cenn_pool_threads_for(pool, cells_of(&job.out) * taps);
+    Batch batch = {run_images, NULL, &job, 0};
+    Strips group;
+    Ghosts ghosts;
+    job.kernels = cenn_kernels(grid->type);
+    job.k = (ptrdiff_t)k;
+    job.tasks = threads < count ? threads : count;
+    job.bands = (size_t)min_index(divide_up((ptrdiff_t)threads, (ptrdiff_t)count),
+                                  (ptrdiff_t)grid->rows / (LEAST_BAND + 2 * job.k));
+    if (job.bands > 1) {
         batch.task = run_band;
-        job->tasks = count * job->bands;
-        job->scratch_bytes = PLANES * (k / 2 * 3) * grid->cols * cell_bytes(grid->type);
-    } else if (job->operation != DERIVATIVE && layer->activation.kind == CENN_ACTIVATION_PWL &&
-               k == width && is_same_boundary(layer->boundary, job->sides) &&
+        job.tasks = count * job.bands;
+        job.scratch_bytes = PLANES * (k / 2 * 3) * grid->cols * cell_bytes(grid->type);
+    } else if (job.operation != DERIVATIVE && layer->activation.kind == CENN_ACTIVATION_PWL &&
+               k == width && is_same_boundary(layer->boundary, job.sides) &&
                cenn_prefers_lanes(grid, k, count, taps / (taps + PACKING_TAPS * (terms + 1)))) {
         batch.task = run_lanes;
-        job->group = cenn_group_plan(grid, k, layer->boundary, true);
-        job->scratch_bytes = PLANES * group_plane_bytes(&job->group);
+        group = group_layout(grid, job.k, true);
+        cenn_ghosts_plan(&ghosts, &group, group.margin, layer->boundary);
+        job.ghosts = &ghosts;
+        job.scratch_bytes = PLANES * plane_bytes(&group);
     }
-    job->scratch_bytes = (size_t)round_up((ptrdiff_t)job->scratch_bytes, MAX_CELL_BYTES);
-    if (job->scratch_bytes) {
-        job->scratch = aligned_alloc(MAX_CELL_BYTES, job->tasks * job->scratch_bytes);
-        if (!job->scratch)
+    job.scratch_bytes = (size_t)round_up((ptrdiff_t)job.scratch_bytes, MAX_CELL_BYTES);
+    if (job.scratch_bytes) {
+        job.scratch = aligned_alloc(MAX_CELL_BYTES, job.tasks * job.scratch_bytes);
+        if (!job.scratch)
             return CENN_ERROR_MEMORY;
     }
-    batch.count = job->tasks;
+    batch.count = job.tasks;
     cenn_pool_share(pool, batch);
-    free(job->scratch);
+    free(job.scratch);
     return CENN_OK;
 }
 
@@ -199,7 +203,7 @@ static cenn_status run_checked(cenn_pool *pool, Operation operation, const cenn_
         job.y = *y;
     if (layer->b.data || operation == DERIVATIVE)
         job.u = *u;
-    return run_job(pool, &job);
+    return run_job(pool, job);
 }
 
 cenn_status cenn_batch_drive_sides(cenn_pool *pool, const cenn_plane *b, double bias,

@@ -20,8 +20,9 @@ enum {
 typedef struct {
     int mark;         /* KEPT, once a forward pass has left what a backward pass needs */
     const void *home; /* where it did */
-    Group group;
-    int layers;
+    Strips group;
+    cenn_boundary boundary;
+    int layers, k;
     double slope;
     size_t count, groups, shares, bytes;
     ptrdiff_t weights; /* those in use */
@@ -30,6 +31,7 @@ typedef struct {
 typedef struct {
     cenn_network network;
     Plan plan;
+    const Ghosts *ghosts;
     char *memory;            /* after the Plan */
     const cenn_batch *input; /* u, or else grad */
     const cenn_batch *output;
@@ -49,6 +51,19 @@ static cenn_status adopt_network(cenn_network *n, const cenn_network *given)
     return is_within(n->k, 1, CENN_MAX_K) && n->k % 2 ? CENN_OK : CENN_ERROR_TEMPLATE;
 }
 
+/* The first layer has y = 0, so its A has nothing to see unless the boundary has a value. */
+static StackOrder order_of(const cenn_network *n)
+{
+    return (StackOrder){(ptrdiff_t)n->k * n->k, has_fixed_value(n->boundary)};
+}
+
+/* Of one layer's piece, in the caller's array for that piece. */
+static size_t piece_bytes(const Job *job, int piece)
+{
+    return (size_t)piece_length(order_of(&job->network).taps, piece) *
+           cell_bytes(job->plan.group.type);
+}
+
 static cenn_status make_plan(Plan *p, const cenn_network *n, const cenn_batch *u)
 {
     const double limit = (double)(PTRDIFF_MAX / 1024);
@@ -58,23 +73,24 @@ static cenn_status make_plan(Plan *p, const cenn_network *n, const cenn_batch *u
         return CENN_ERROR_TYPE;
     if (!is_within(cells_of(u), 1, limit))
         return CENN_ERROR_SHAPE;
-    const ptrdiff_t taps = (ptrdiff_t)n->k * n->k;
     const bool in_lanes = cenn_prefers_lanes(&u->first, (size_t)n->k, u->count, 1) &&
                           !(n->keep && n->boundary.kind == CENN_BOUNDARY_ZERO_FLUX);
-    *p = (Plan){.group = cenn_group_plan(&u->first, (size_t)n->k, n->boundary, in_lanes),
+    *p = (Plan){.group = group_layout(&u->first, n->k, in_lanes),
+                .boundary = n->boundary,
                 .layers = n->layers,
+                .k = n->k,
                 .slope = n->slope,
                 .count = u->count,
-                .weights = n->layers * (2 * taps + 1) - (has_fixed_value(n->boundary) ? 0 : taps)};
+                .weights = stack_length(order_of(n), n->layers)};
     p->groups = groups_for(&p->group, u->count);
     p->shares = cenn_pool_threads_for(n->pool, cells_of(u) * (double)p->weights);
     p->shares = p->shares < p->groups ? p->shares : p->groups;
 
-    double cells = (double)p->group.cells * (double)(1 + SCRATCH_PLANES * p->shares);
+    double cells = (double)p->group.pitch * (double)(1 + SCRATCH_PLANES * p->shares);
     if (n->keep)
-        cells += (double)p->groups * (1.0 + n->layers) * (double)p->group.cells +
+        cells += (double)p->groups * (1.0 + n->layers) * (double)p->group.pitch +
                  (double)(p->shares + p->groups) * (double)p->weights;
-    const double bytes = cells * (double)group_cell_bytes(&p->group);
+    const double bytes = cells * (double)packed_cell_bytes(&p->group);
     if (bytes >= limit)
         return CENN_ERROR_SHAPE;
     p->bytes = MAX_CELL_BYTES + plan_bytes() + (size_t)bytes;
@@ -88,7 +104,7 @@ static Plan *plan_in(void *workspace)
 
 static void *plane_at(const Job *job, size_t index)
 {
-    const Group *group = &job->plan.group;
+    const Strips *group = &job->plan.group;
     return planes_after(group, first_plane(group, job->memory), (ptrdiff_t)index);
 }
 
@@ -106,8 +122,8 @@ static void *kept_of(const Job *job, size_t group)
 static void *gradient_of(const Job *job, size_t share)
 {
     const Plan *p = &job->plan;
-    return cells_after(&p->group, kept_of(job, p->groups),
-                       (ptrdiff_t)share * p->weights - p->group.before);
+    return cells_after(&p->group, plane_memory(&p->group, kept_of(job, p->groups)),
+                       (ptrdiff_t)share * p->weights);
 }
 
 /* A row for each image. */
@@ -123,43 +139,43 @@ static cenn_batch image_gradients(const Job *job)
 static Stack stack_on(const Job *job, void *planes)
 {
     const cenn_network *n = &job->network;
-    const Group *group = &job->plan.group;
-    const ptrdiff_t number = (ptrdiff_t)cell_bytes(group->type), step = number * n->k * n->k;
-    const bool has_start = has_fixed_value(n->boundary);
-    return (Stack){group,
+    const StackOrder order = order_of(n);
+    const void *const arrays[LAYER_PIECES] = {n->a, n->b, n->bias};
+    Stack stack = {job->ghosts,
                    n->layers,
+                   n->k,
                    n->slope,
-                   (const char *)n->a + (has_start ? 0 : step),
-                   n->b,
-                   n->bias,
-                   step,
-                   number,
                    .u = planes,
-                   .start = has_start ? plane_at(job, 0) : NULL,
-                   .outputs = planes_after(group, planes, 1),
+                   .start = order.has_first_a ? plane_at(job, 0) : NULL,
+                   .outputs = planes_after(&job->plan.group, planes, 1),
                    .keep = n->keep};
+    for (int piece = 0; piece < LAYER_PIECES; piece++) {
+        const ptrdiff_t step = stack.steps[piece] = (ptrdiff_t)piece_bytes(job, piece);
+        stack.weights[piece] = (const char *)arrays[piece] + first_layer_with(order, piece) * step;
+    }
+    return stack;
 }
 
-static void fill_margins(const Group *group, void *planes, ptrdiff_t count, double value)
+static void fill_margins(const Strips *group, void *planes, ptrdiff_t count, double value)
 {
     for (ptrdiff_t p = 0; p < count; p++)
-        cenn_group_fill_margins(group, planes_after(group, planes, p), value);
+        cenn_ghosts_set_all(group, value, planes_after(group, planes, p));
 }
 
 static void forward_share(void *context, size_t share, int worker)
 {
     const Job *job = context;
-    const Group *group = &job->plan.group;
+    const Strips *group = &job->plan.group;
     const bool keep = job->network.keep;
     const Range groups = share_of((ptrdiff_t)job->plan.groups, share, job->plan.shares);
     (void)worker;
     for (ptrdiff_t g = groups.from; g < groups.to; g++) {
         void *planes = keep ? kept_of(job, (size_t)g) : scratch_of(job, share);
         if (keep || g == groups.from) /* a kept last output is no layer's input */
-            fill_margins(group, planes, keep ? job->plan.layers : 3, group->boundary.value);
+            fill_margins(group, planes, keep ? job->plan.layers : 3, job->plan.boundary.value);
         const Stack stack = stack_on(job, planes);
         const size_t first = (size_t)(g * group->lanes);
-        group_load(group, job->input, first, planes);
+        group_load(job->ghosts, job->input, first, planes);
         cenn_group_unpack(group, cenn_stack_forward(&stack), group->shape.stride, job->output,
                           first);
     }
@@ -168,7 +184,7 @@ static void forward_share(void *context, size_t share, int worker)
 static void backward_share(void *context, size_t share, int worker)
 {
     const Job *job = context;
-    const Group *group = &job->plan.group;
+    const Strips *group = &job->plan.group;
     const Range groups = share_of((ptrdiff_t)job->plan.groups, share, job->plan.shares);
     const cenn_batch rows = image_gradients(job);
     void *grad = scratch_of(job, share), *of_u = job->output ? planes_after(group, grad, 2) : NULL;
@@ -185,6 +201,14 @@ static void backward_share(void *context, size_t share, int worker)
     }
 }
 
+static void run_shares(Job job, void (*task)(void *context, size_t share, int worker))
+{
+    Ghosts ghosts;
+    cenn_ghosts_plan(&ghosts, &job.plan.group, job.plan.group.margin, job.plan.boundary);
+    job.ghosts = &ghosts;
+    cenn_pool_share(job.network.pool, (Batch){task, NULL, &job, job.plan.shares});
+}
+
 /* Adds the images' gradients in order, and deals the total out. */
 static void sum_gradients(const Job *job, const cenn_network_gradients *out)
 {
@@ -193,29 +217,28 @@ static void sum_gradients(const Job *job, const cenn_network_gradients *out)
         const cenn_plane row = image_of(&rows, n);
         add_plane(job->plan.group.kernels, &row, &rows.first);
     }
-    const size_t number = cell_bytes(rows.first.type), k = (size_t)job->network.k;
-    const size_t sizes[] = {k * k * number, k * k * number, number};
-    char *const targets[] = {out->a, out->b, out->bias};
-    const char *total = rows.first.data;
-    const bool has_start = has_fixed_value(job->network.boundary);
-    if (out->a && !has_start)
-        memset(out->a, 0, sizes[0]);
-    for (size_t piece = !has_start; piece < 3 * (size_t)job->plan.layers; piece++) {
-        if (targets[piece % 3])
-            memcpy(targets[piece % 3] + piece / 3 * sizes[piece % 3], total, sizes[piece % 3]);
-        total += sizes[piece % 3];
+    const StackOrder order = order_of(&job->network);
+    char *const arrays[LAYER_PIECES] = {out->a, out->b, out->bias};
+    for (int piece = 0; piece < LAYER_PIECES; piece++) {
+        const size_t bytes = piece_bytes(job, piece);
+        for (int t = 0; arrays[piece] && t < job->plan.layers; t++) {
+            char *target = arrays[piece] + (size_t)t * bytes;
+            if (t < first_layer_with(order, piece))
+                memset(target, 0, bytes);
+            else
+                memcpy(target, bytes_at(&rows.first, 0, stack_offset(order, t, piece)), bytes);
+        }
     }
 }
 
-static void check_weights(BatchChecks *checks, const cenn_network *n, const void *a, const void *b,
-                          const void *bias, Access access)
+static void check_weights(BatchChecks *checks, const Job *job,
+                          const void *const arrays[LAYER_PIECES], Access access)
 {
-    const size_t biases = (size_t)n->layers * cell_bytes(checks->planes.type),
-                 templates = biases * (size_t)n->k * (size_t)n->k;
-    expect(&checks->planes, access == AS_OUTPUT || (a && b && bias), CENN_ERROR_ARGUMENT);
-    cenn_check_memory(checks, a, templates, access);
-    cenn_check_memory(checks, b, templates, access);
-    cenn_check_memory(checks, bias, biases, access);
+    for (int piece = 0; piece < LAYER_PIECES; piece++)
+        expect(&checks->planes, access == AS_OUTPUT || arrays[piece], CENN_ERROR_ARGUMENT);
+    for (int piece = 0; piece < LAYER_PIECES; piece++)
+        cenn_check_memory(checks, arrays[piece], (size_t)job->plan.layers * piece_bytes(job, piece),
+                          access);
 }
 
 /* After any outputs but the job's own. */
@@ -226,7 +249,7 @@ static cenn_status check_job(BatchChecks *checks, const Job *job, void *workspac
         cenn_check_batch(checks, job->output, AS_OUTPUT);
     cenn_check_memory(checks, workspace, job->plan.bytes, AS_OUTPUT);
     cenn_check_batch(checks, job->input, AS_INPUT);
-    check_weights(checks, n, n->a, n->b, n->bias, AS_INPUT);
+    check_weights(checks, job, (const void *[]){n->a, n->b, n->bias}, AS_INPUT);
     return checks->planes.status;
 }
 
@@ -258,16 +281,16 @@ cenn_status cenn_network_forward(const cenn_network *network, const cenn_batch *
     if (check_job(&checks, &job, workspace))
         return checks.planes.status;
 
-    const Group *group = &job.plan.group;
+    const Strips *group = &job.plan.group;
     job.plan.mark = job.network.keep ? KEPT : 0;
     job.plan.home = workspace;
     *plan_in(workspace) = job.plan;
     job.memory = (char *)plan_in(workspace) + plan_bytes();
-    if (has_fixed_value(group->boundary)) {
-        memset(job.memory, 0, group_plane_bytes(group));
-        cenn_group_fill_margins(group, plane_at(&job, 0), group->boundary.value);
+    if (has_fixed_value(job.plan.boundary)) {
+        memset(job.memory, 0, plane_bytes(group));
+        cenn_ghosts_set_all(group, job.plan.boundary.value, plane_at(&job, 0));
     }
-    cenn_pool_share(job.network.pool, (Batch){forward_share, NULL, &job, job.plan.shares});
+    run_shares(job, forward_share);
     return CENN_OK;
 }
 
@@ -282,9 +305,9 @@ static bool resume(Job *job, void *workspace, size_t bytes)
         return false;
     job->plan = *p;
     job->memory = (char *)p + plan_bytes();
-    return n->keep && p->layers == n->layers && p->group.k == n->k && p->slope == n->slope &&
-           p->group.boundary.kind == n->boundary.kind &&
-           has_fixed_value(p->group.boundary) == has_fixed_value(n->boundary);
+    return n->keep && p->layers == n->layers && p->k == n->k && p->slope == n->slope &&
+           p->boundary.kind == n->boundary.kind &&
+           has_fixed_value(p->boundary) == has_fixed_value(n->boundary);
 }
 
 cenn_status cenn_network_backward(const cenn_network *network, const cenn_batch *grad,
@@ -299,16 +322,16 @@ cenn_status cenn_network_backward(const cenn_network *network, const cenn_batch 
         return status;
     if (!resume(&job, workspace, bytes))
         return CENN_ERROR_WORKSPACE;
-    const Group *group = &job.plan.group;
+    const Strips *group = &job.plan.group;
     const cenn_plane grid = {NULL, group->type, (size_t)group->shape.rows,
                              (size_t)group->shape.cols, 0};
     BatchChecks checks;
     job.output = out.u.first.data ? &out.u : NULL;
     cenn_start_batch_checks(&checks, &(cenn_batch){grid, job.plan.count, 0});
-    check_weights(&checks, &job.network, out.a, out.b, out.bias, AS_OUTPUT);
+    check_weights(&checks, &job, (const void *[]){out.a, out.b, out.bias}, AS_OUTPUT);
     if (check_job(&checks, &job, workspace))
         return checks.planes.status;
-    cenn_pool_share(job.network.pool, (Batch){backward_share, NULL, &job, job.plan.shares});
+    run_shares(job, backward_share);
     sum_gradients(&job, &out);
     return CENN_OK;
 }

@@ -4,6 +4,8 @@
 
 #include <cenn/classifier.h>
 
+#include "solvers/weights.h"
+
 static inline size_t part_count(const cenn_classifier_spec *spec)
 {
     return (size_t)spec->ensemble * (spec->team ? 1 : (size_t)spec->classes);
@@ -25,16 +27,21 @@ static inline size_t first_class_of(const cenn_classifier_spec *spec, size_t par
     return part / (size_t)spec->ensemble;
 }
 
-/* Where a layer's B lies in its network. Its A comes just before, and its bias just after. */
-static inline size_t layer_offset(const cenn_classifier_spec *spec, int layer)
+/* A stationary network stores one layer, whose A serves all the layers after the first. */
+static inline StackOrder stored_order(const cenn_classifier_spec *spec)
 {
-    const size_t taps = (size_t)spec->k * (size_t)spec->k;
-    return spec->stationary ? taps : (size_t)layer * (2 * taps + 1);
+    return (StackOrder){(ptrdiff_t)spec->k * spec->k, spec->stationary};
+}
+
+/* Where a piece of a layer lies in its network. */
+static inline size_t weight_offset(const cenn_classifier_spec *spec, int layer, int piece)
+{
+    return (size_t)stack_offset(stored_order(spec), spec->stationary ? 0 : layer, piece);
 }
 
 static inline size_t weights_per_network(const cenn_classifier_spec *spec)
 {
-    return layer_offset(spec, spec->layers - 1) + (size_t)spec->k * (size_t)spec->k + 1;
+    return (size_t)stack_length(stored_order(spec), spec->stationary ? 1 : spec->layers);
 }
 
 /* What a readout weighs for each class. */

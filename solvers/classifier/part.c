@@ -16,23 +16,30 @@ static bool has_network_lanes(const Part *part)
     return part->training && part->group.lanes > 1;
 }
 
+/* A gradient has every layer apart, also where they share their weights. */
+static StackOrder gradient_order(const cenn_classifier_spec *spec)
+{
+    return (StackOrder){stored_order(spec).taps, false};
+}
+
 bool cenn_part_init(Part *part, const cenn_classifier_spec *spec, size_t images)
 {
     const bool training = images == FOR_TRAINING;
     const size_t k = (size_t)spec->k, networks = networks_per_part(spec);
     const cenn_plane grid = cenn_plane_f32(NULL, spec->rows, spec->cols, 0);
-    const Group group =
-        cenn_group_plan(&grid, k, (cenn_boundary){0},
-                        cenn_prefers_lanes(&grid, k, training ? networks : images, 1));
+    const Strips group =
+        group_layout(&grid, spec->k, cenn_prefers_lanes(&grid, k, training ? networks : images, 1));
     *part =
         (Part){spec, training, group, .groups = training ? groups_for(&group, networks) : networks};
+    cenn_ghosts_plan(&part->ghosts, &part->group, group.margin, (cenn_boundary){0});
     const size_t lanes = (size_t)group.lanes, capacity = part_capacity(part),
                  layers = (size_t)spec->layers, weights = weights_per_network(spec) * lanes;
     part->images = allocate_matrix(capacity * spec->rows, spec->cols);
     part->planes =
-        allocate_matrix(KEPT + (training ? part->groups * layers : 0), (size_t)group.cells * lanes);
+        allocate_matrix(KEPT + (training ? part->groups * layers : 0), (size_t)group.pitch * lanes);
     part->networks = allocate_matrix(has_network_lanes(part) ? part->groups : 0, weights);
-    part->gradient = allocate_matrix(training, (layers * (2 * k * k + 1) - k * k) * lanes);
+    part->gradient =
+        allocate_matrix(training, (size_t)stack_length(gradient_order(spec), spec->layers) * lanes);
     part->stationary_gradient = allocate_matrix(training && spec->stationary, weights);
     part->decisions = allocate_matrix(capacity, decisions_per_part(spec));
     part->features = allocate_matrix(capacity, feature_count(spec));
@@ -76,7 +83,7 @@ void cenn_part_load(Part *part, size_t count)
 {
     part->count = count;
     const cenn_batch images = loaded_images(part);
-    group_load(&part->group, &images, 0, plane_at(part, INPUT));
+    group_load(&part->ghosts, &images, 0, plane_at(part, INPUT));
 }
 
 /* `count` rows of `length` numbers, end to end. */
@@ -112,30 +119,31 @@ static float *weights_of(const Part *part, size_t group, const float *weights)
 Stack cenn_part_stack(const Part *part, size_t group, const float *weights)
 {
     const cenn_classifier_spec *spec = part->spec;
-    const size_t width = has_network_lanes(part) ? (size_t)part->group.lanes : 1,
-                 taps = (size_t)spec->k * (size_t)spec->k * width,
-                 first = layer_offset(spec, 0) * width, second = layer_offset(spec, 1) * width;
-    const ptrdiff_t step = (ptrdiff_t)((second - first) * sizeof(float));
+    const size_t width = has_network_lanes(part) ? (size_t)part->group.lanes : 1;
     const float *own = weights_of(part, group, weights);
-    return (Stack){
-        &part->group,
+    Stack stack = {
+        &part->ghosts,
         spec->layers,
+        spec->k,
         spec->slope,
-        own + (second - taps),
-        own + first,
-        own + first + taps,
-        step,
-        step,
-        has_network_lanes(part),
-        plane_at(part, INPUT),
+        .per_lane = has_network_lanes(part),
+        .u = plane_at(part, INPUT),
         .outputs = plane_at(part, part->training ? KEPT + group * (size_t)spec->layers : PASSING),
         .keep = part->training};
+    for (int piece = 0; piece < LAYER_PIECES; piece++) {
+        const int t = first_layer_with(gradient_order(spec), piece);
+        const size_t first = weight_offset(spec, t, piece),
+                     next = weight_offset(spec, t + 1, piece);
+        stack.weights[piece] = own + first * width;
+        stack.steps[piece] = (ptrdiff_t)((next - first) * width * sizeof(float));
+    }
+    return stack;
 }
 
 /* The paper's decision. Its order of sums is that of a plain plane. */
 static void decide_by_mean(const Part *part, const void *output)
 {
-    const Group *group = &part->group;
+    const Strips *group = &part->group;
     cenn_batch outputs = {numbers_of(group, output), 1, 0};
     if (group->lanes > 1) {
         outputs = loaded_images(part);
@@ -198,13 +206,14 @@ void cenn_part_decide(const Part *part, const float *weights)
 static const cenn_plane *sum_layers(const Part *part)
 {
     const cenn_plane *total = &part->stationary_gradient;
-    const ptrdiff_t width = (ptrdiff_t)total->cols,
-                    taps = part->group.k * part->group.k * part->group.lanes;
+    const StackOrder order = gradient_order(part->spec);
+    const ptrdiff_t lanes = part->group.lanes;
     memset(total->data, 0, total->cols * sizeof(float));
     for (int t = part->spec->layers - 1; t >= 0; t--) {
-        const Range own = {t > 0 ? 0 : taps, width};
-        const cenn_plane layer = view_of(&part->gradient,
-                                         (Box){{0, 1}, shifted(own, t * width - taps)}),
+        const Range own = {piece_offset(order.taps, t > 0 ? PIECE_A : PIECE_B) * lanes,
+                           (ptrdiff_t)total->cols},
+                    place = shifted(own, stack_offset(order, t, PIECE_A) * lanes);
+        const cenn_plane layer = view_of(&part->gradient, (Box){{0, 1}, place}),
                          sum = view_of(total, (Box){{0, 1}, own});
         add_plane(part->group.kernels, &layer, &sum);
     }
@@ -219,7 +228,7 @@ static double clipped_rate(Step step, double slope, double square)
 }
 
 /* The packed kernels with K=1 give each lane its own length, and then its own rate. */
-static void update_lanes(const Group *group, const cenn_plane *gradient, Step step, float *weights)
+static void update_lanes(const Strips *group, const cenn_plane *gradient, Step step, float *weights)
 {
     const ptrdiff_t count = (ptrdiff_t)gradient->cols / group->lanes;
     const Shape row = {1, count, count};

@@ -12,7 +12,8 @@
 typedef struct {
     const cenn_classifier_spec *spec;
     bool training;
-    Group group;
+    Strips group;
+    Ghosts ghosts;
     size_t groups;       /* of networks: in prediction, each is one on its own */
     size_t count;        /* of the images that were loaded */
     cenn_plane images;   /* for the caller to fill: one above the other */

@@ -18,7 +18,7 @@ static Range support_of(const cenn_plane *windows, size_t window)
     return cells;
 }
 
-bool cenn_zones_init(Zones *zones, const Group *group, size_t count)
+bool cenn_zones_init(Zones *zones, const Strips *group, size_t count)
 {
     const size_t lanes = (size_t)group->lanes;
     *zones = (Zones){group, .bands = allocate_matrix(count, (size_t)group->shape.cols * lanes),
@@ -40,14 +40,14 @@ void cenn_zones_release(Zones *zones)
 }
 
 /* A row of cells, as a matrix with a column for each lane. */
-static cenn_plane by_lane(const Group *group, const cenn_plane *cells, size_t row)
+static cenn_plane by_lane(const Strips *group, const cenn_plane *cells, size_t row)
 {
     const size_t lanes = (size_t)group->lanes;
     return cenn_plane_f32(row_of(cells, row).data, cells->cols / lanes, lanes, group->lanes);
 }
 
 /* out = in · right, lane by lane. `left` is the transpose of `right`. */
-static void multiply_across(const Group *group, const cenn_plane *left, const cenn_plane *right,
+static void multiply_across(const Strips *group, const cenn_plane *left, const cenn_plane *right,
                             const cenn_plane *in, const cenn_plane *out)
 {
     if (group->lanes == 1) {
@@ -62,7 +62,7 @@ static void multiply_across(const Group *group, const cenn_plane *left, const ce
 
 void cenn_zones_gather(const Zones *zones, const void *plane, const cenn_batch *rows)
 {
-    const Group *group = zones->group;
+    const Strips *group = zones->group;
     const cenn_plane numbers = numbers_of(group, plane);
     for (ptrdiff_t z = 0; z < (ptrdiff_t)zones->bands.rows; z++) {
         const cenn_plane window = view_of(&zones->down.gather, (Box){{z, z + 1}, zones->rows[z]}),
@@ -78,7 +78,7 @@ void cenn_zones_gather(const Zones *zones, const void *plane, const cenn_batch *
 
 void cenn_zones_spread(const Zones *zones, const cenn_batch *rows, void *plane)
 {
-    const Group *group = zones->group;
+    const Strips *group = zones->group;
     const cenn_plane numbers = numbers_of(group, plane);
     cenn_group_pack(group, rows, 0, zones->cells.data, rows->first.stride);
     multiply_across(group, &zones->across.spread, &zones->across.gather, &zones->cells,

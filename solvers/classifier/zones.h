@@ -8,7 +8,7 @@
 #include "solvers/classifier/basis.h"
 
 typedef struct {
-    const Group *group;
+    const Strips *group;
     LinearBasis down, across;
     Range rows[CENN_MAX_ZONES]; /* those that each band weighs at all */
     cenn_plane bands;           /* Z rows of cells, averaged down the columns alone */
@@ -16,7 +16,7 @@ typedef struct {
 } Zones;
 
 /* False if out of memory. Release it either way. */
-bool cenn_zones_init(Zones *zones, const Group *group, size_t count);
+bool cenn_zones_init(Zones *zones, const Strips *group, size_t count);
 
 void cenn_zones_release(Zones *zones);
 

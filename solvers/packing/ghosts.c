@@ -1,5 +1,7 @@
 #include "solvers/packing/ghosts.h"
 
+#include "solvers/packing/planes.h"
+
 /* How one axis is laid out. */
 typedef struct {
     const Axis *axis;
@@ -34,7 +36,7 @@ static void plan_ghost(const Ghosts *ghosts, Direction d, ptrdiff_t index, CopyL
 {
     const Axis *axis = d.axis;
     const ptrdiff_t words = (ptrdiff_t)cell_bytes(ghosts->strips->type) / 4;
-    for (ptrdiff_t lane = 0; lane < ghosts->strips->kernels->lanes; lane++) {
+    for (ptrdiff_t lane = 0; lane < ghosts->strips->lanes; lane++) {
         const ptrdiff_t strip = lane / d.lane_step % axis->count;
         const ptrdiff_t position =
             index_showing(d.kind, strip_range(axis, strip).from + index, axis->grid_size);
@@ -52,6 +54,8 @@ static void plan_ghost(const Ghosts *ghosts, Direction d, ptrdiff_t index, CopyL
 static void plan_axis(const Ghosts *ghosts, Direction direction, ptrdiff_t reach, CopyList *list)
 {
     list->count = 0;
+    if (direction.axis->count == 1 && direction.kind == CENN_BOUNDARY_FIXED)
+        return; /* no ghost cell shows the box */
     for (ptrdiff_t depth = 0; depth < reach; depth++) {
         plan_ghost(ghosts, direction, -1 - depth, list);
         plan_ghost(ghosts, direction, direction.axis->length + depth, list);
@@ -82,7 +86,7 @@ static void set_lane(const Ghosts *ghosts, ptrdiff_t lane, Box part, const cenn_
         return;
     const cenn_plane numbers = packed_numbers(strips, packed, cells);
     const Boundaries edge = ghosts->boundaries;
-    const size_t lanes = (size_t)strips->kernels->lanes;
+    const size_t lanes = (size_t)strips->lanes;
     for (size_t i = 0; i < numbers.rows; i++) {
         for (size_t n = (size_t)lane; !grid && n < numbers.cols; n += lanes)
             set_value(&numbers, i, n, value);
@@ -101,7 +105,7 @@ static void set_lane(const Ghosts *ghosts, ptrdiff_t lane, Box part, const cenn_
 /* What each lane's ghost cells cover above, below, west and east of `inner`. */
 static void set_outside(const Ghosts *ghosts, Box inner, const cenn_plane *grid, void *packed)
 {
-    for (ptrdiff_t lane = 0; lane < ghosts->strips->kernels->lanes; lane++) {
+    for (ptrdiff_t lane = 0; lane < ghosts->strips->lanes; lane++) {
         const Box own = lane_box(ghosts->strips, lane);
         const Range rows = widened(own.rows, ghosts->reach.rows),
                     cols = widened(own.cols, ghosts->reach.cols),
@@ -138,4 +142,41 @@ void cenn_ghosts_hold(const Ghosts *ghosts, const cenn_plane *grid, void *packed
     if (!holds(box, grid_box(ghosts->strips)))
         set_outside(ghosts, box, grid, packed);
     cenn_ghosts_fill(ghosts, packed);
+}
+
+/* `count` runs of at most CENN_MAX_K cells each. */
+static void set_runs(const Strips *strips, void *first, ptrdiff_t count, ptrdiff_t length,
+                     ptrdiff_t stride, double value)
+{
+    static const double zeros[(size_t)CENN_MAX_K * MAX_CELL_BYTES / sizeof(double)];
+    const cenn_plane out = {first, strips->type, (size_t)count, (size_t)(length * strips->lanes),
+                            stride * strips->lanes};
+    strips->kernels->rescale(0, value,
+                             &(cenn_plane){(void *)zeros, out.type, out.rows, out.cols, 0}, &out);
+}
+
+void cenn_ghosts_set_all(const Strips *strips, double value, void *packed)
+{
+    const Shape s = strips->shape;
+    const ptrdiff_t lead = leading_cells(strips);
+    if (!lead)
+        return;
+    set_runs(strips, plane_memory(strips, packed), lead, 1, 1, value);
+    if (s.rows > 1)
+        set_runs(strips, cells_after(strips, packed, s.cols), s.rows - 1, s.stride - s.cols,
+                 s.stride, value);
+    set_runs(strips, packed_at(strips, packed, s.rows - 1, s.cols), lead, 1, 1, value);
+}
+
+void cenn_ghosts_take_all(const Strips *strips, const void *source, void *packed)
+{
+    const Shape s = strips->shape;
+    const ptrdiff_t lead = leading_cells(strips), bytes = packed_cell_bytes(strips);
+    /* The gaps before the first row, between the rows, and after the last. */
+    for (ptrdiff_t i = 0; i <= s.rows; i++) {
+        const ptrdiff_t from = i ? (i - 1) * s.stride + s.cols : -lead,
+                        to = i < s.rows ? i * s.stride : from + lead;
+        memcpy((char *)packed + from * bytes, (const char *)source + from * bytes,
+               (size_t)((to - from) * bytes));
+    }
 }

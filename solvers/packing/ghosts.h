@@ -38,6 +38,13 @@ void cenn_ghosts_hold(const Ghosts *ghosts, const cenn_plane *grid, void *packed
 /* Sets only those that show a fixed boundary. */
 void cenn_ghosts_fill(const Ghosts *ghosts, void *packed);
 
+/*
+ * These set every lane of every ghost cell, which is quicker. The lanes that show the box are wrong
+ * until they have been copied. The first takes margins of up to CENN_MAX_K / 2.
+ */
+void cenn_ghosts_set_all(const Strips *strips, double value, void *packed);
+void cenn_ghosts_take_all(const Strips *strips, const void *source, void *packed);
+
 /* West and east of some rows. */
 static inline void ghosts_copy_sides(const Ghosts *ghosts, Range rows, void *packed)
 {
@@ -56,12 +63,20 @@ static inline void ghosts_copy_ends(const Ghosts *ghosts, void *packed)
                                  strips->shape.cols + 2 * ghosts->reach.cols, 1);
 }
 
-/* All of the above, for a plane that has just been packed. */
+/* After each change of a whole plane. */
+static inline void ghosts_refresh(const Ghosts *ghosts, void *packed)
+{
+    if (ghosts->sides.count)
+        ghosts_copy_sides(ghosts, (Range){0, ghosts->strips->shape.rows}, packed);
+    if (ghosts->ends.count)
+        ghosts_copy_ends(ghosts, packed);
+}
+
+/* For a plane that has just been packed. */
 static inline void ghosts_surround(const Ghosts *ghosts, const cenn_plane *grid, void *packed)
 {
     cenn_ghosts_hold(ghosts, grid, packed);
-    ghosts_copy_sides(ghosts, (Range){0, ghosts->strips->shape.rows}, packed);
-    ghosts_copy_ends(ghosts, packed);
+    ghosts_refresh(ghosts, packed);
 }
 
 #endif

@@ -17,17 +17,38 @@ static double step_cost(const Strips *s)
     return (rows * (cols + 0.5) + copies / 4) * (1 + cols / 2048);
 }
 
-Strips cenn_strips_cut(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
-                       ptrdiff_t down)
+static Strips lay_out(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
+                      ptrdiff_t down, ptrdiff_t across)
 {
     Strips s = {kernels,
                 grid->type,
                 cut_axis(box.rows, grid->rows, down),
-                cut_axis(box.cols, grid->cols, kernels->lanes / down),
+                cut_axis(box.cols, grid->cols, across),
                 margin,
-                {0}};
-    /* An odd stride spreads the rows over all of the cache's sets. */
+                .lanes = kernels->lanes};
+    /* Odd steps spread the rows, and the planes, over all of the cache's sets. */
     s.shape = (Shape){s.down.length, s.across.length, (s.across.length + 2 * margin.cols) | 1};
+    s.pitch = packed_plane_cells(&s) | 1;
+    return s;
+}
+
+Strips cenn_strips_cut(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
+                       ptrdiff_t down)
+{
+    return lay_out(grid, kernels, box, margin, down, kernels->lanes / down);
+}
+
+Strips cenn_strips_whole(const cenn_plane *grid, Reach margin)
+{
+    return lay_out(grid, cenn_kernels(grid->type), box_of(grid), margin, 1, 1);
+}
+
+Strips cenn_strips_plain(const cenn_plane *grid)
+{
+    Strips s = cenn_strips_whole(grid, (Reach){0, 0});
+    s.lanes = 1;
+    s.shape.stride = s.shape.cols;
+    s.pitch = round_up(packed_plane_cells(&s), MAX_LANES);
     return s;
 }
 

@@ -1,7 +1,11 @@
 /*
- * A box of one grid, cut into a strip for each lane. The strips stand in rows and columns, and are
- * all of one size. Where that does not divide the box, some overlap their neighbours by a cell and
- * compute it twice, so every lane of every packed cell is a true cell.
+ * The one layout of the planes that the library owns. Usually it is a box of one grid, cut into a
+ * strip for each lane. The strips stand in rows and columns, and are all of one size. Where that
+ * does not divide the box, some overlap their neighbours by a cell and compute it twice, so every
+ * lane of every packed cell is a true cell.
+ *
+ * A grid may also be a single strip. Each lane then has a whole grid of its own, such as an image
+ * of a batch. With only one lane and no ghost cells, that is a plain plane.
  */
 #ifndef CENN_SOLVERS_PACKING_STRIPS_H
 #define CENN_SOLVERS_PACKING_STRIPS_H
@@ -26,6 +30,8 @@ typedef struct {
     Axis down, across;
     Reach margin; /* of ghost cells */
     Shape shape;
+    ptrdiff_t lanes;
+    ptrdiff_t pitch; /* in cells, between planes that lie one after another */
 } Strips;
 
 /* With `down` strips one above the other, a power of two up to the lanes. */
@@ -38,6 +44,12 @@ Strips cenn_strips_cut(const cenn_plane *grid, const Kernels *kernels, Box box, 
  */
 Strips cenn_strips_plan(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
                         const Strips *whole);
+
+/* A whole grid of this size in each lane. */
+Strips cenn_strips_whole(const cenn_plane *grid, Reach margin);
+
+/* One grid as a plain plane, for the plane kernels. */
+Strips cenn_strips_plain(const cenn_plane *grid);
 
 /* `packed` is the cell at the start of `rows`. */
 void cenn_strips_pack(const Strips *strips, Range rows, const cenn_plane *grid, void *packed);
@@ -64,7 +76,7 @@ static inline Range strip_range(const Axis *axis, ptrdiff_t strip)
 
 static inline Box lane_box(const Strips *strips, ptrdiff_t lane)
 {
-    return (Box){strip_range(&strips->down, lane / strips->across.count),
+    return (Box){strip_range(&strips->down, lane / strips->across.count % strips->down.count),
                  strip_range(&strips->across, lane % strips->across.count)};
 }
 
@@ -75,7 +87,7 @@ static inline bool strips_overlap(const Axis *axis)
 
 static inline ptrdiff_t packed_cell_bytes(const Strips *strips)
 {
-    return strips->kernels->lanes * (ptrdiff_t)cell_bytes(strips->type);
+    return strips->lanes * (ptrdiff_t)cell_bytes(strips->type);
 }
 
 /* Ghost cells included. */
@@ -97,7 +109,7 @@ static inline Shape shape_of_rows(const Strips *strips, Range rows)
 /* Packed cells as a plane of numbers, for the kernels that work number by number. */
 static inline cenn_plane packed_numbers(const Strips *strips, const void *packed, Box cells)
 {
-    const ptrdiff_t lanes = strips->kernels->lanes;
+    const ptrdiff_t lanes = strips->lanes;
     return (cenn_plane){packed_at(strips, packed, cells.rows.from, cells.cols.from), strips->type,
                         (size_t)length_of(cells.rows), (size_t)(length_of(cells.cols) * lanes),
                         strips->shape.stride * lanes};

@@ -74,10 +74,10 @@ static void draw_network(const Canvas *canvas, size_t top, const Part *part, con
     size_t left = 2 * (size_t)GAP + canvas->state_width;
     for (int t = 0; t < spec->layers;
          t++, left += GAP + canvas->template_width + canvas->state_width) {
-        const float *b = weights + layer_offset(spec, t);
+        const float *b = weights + weight_offset(spec, t, PIECE_B);
         const cenn_plane output = numbers_of(&part->group, stack_output(&stack, t));
         if (t > 0)
-            draw_template(canvas, top, left, b - k * k, k);
+            draw_template(canvas, top, left, weights + weight_offset(spec, t, PIECE_A), k);
         draw_template(canvas, top + canvas->template_width, left, b, k);
         if (canvas->state_width)
             draw_plane(canvas, top, left + canvas->template_width, &output, canvas->state_zoom, 1,

@@ -21,11 +21,13 @@ static json_t *network_of(const float *weights, const cenn_classifier_spec *spec
 {
     const size_t k = (size_t)spec->k;
     json_t *layers = json_array();
-    for (size_t t = 0; t < stored_layers(spec); t++) {
-        const float *b = weights + layer_offset(spec, (int)t);
-        document_append(layers, json_pack("{s:o*, s:o, s:f}", "A",
-                                          b > weights ? document_of_floats(b - k * k, k, k) : NULL,
-                                          "B", document_of_floats(b, k, k), "b", b[k * k]));
+    for (int t = 0; t < (int)stored_layers(spec); t++) {
+        json_t *a = t >= first_layer_with(stored_order(spec), PIECE_A)
+                        ? document_of_floats(weights + weight_offset(spec, t, PIECE_A), k, k)
+                        : NULL;
+        json_t *b = document_of_floats(weights + weight_offset(spec, t, PIECE_B), k, k);
+        document_append(layers, json_pack("{s:o*, s:o, s:f}", "A", a, "B", b, "b",
+                                          weights[weight_offset(spec, t, PIECE_BIAS)]));
     }
     return layers;
 }
@@ -35,13 +37,12 @@ static void take_network(float *weights, const cenn_classifier_spec *spec, const
 {
     const size_t k = (size_t)spec->k;
     document_array(document, network, stored_layers(spec), "layers");
-    for (size_t t = 0; t < stored_layers(spec); t++) {
-        const json_t *layer = json_array_get(network, t);
-        float *b = weights + layer_offset(spec, (int)t);
-        if (b > weights)
-            document_floats(document, layer, "A", k, k, b - k * k);
-        document_floats(document, layer, "B", k, k, b);
-        b[k * k] = document_float(document, layer, "b");
+    for (int t = 0; t < (int)stored_layers(spec); t++) {
+        const json_t *layer = json_array_get(network, (size_t)t);
+        if (t >= first_layer_with(stored_order(spec), PIECE_A))
+            document_floats(document, layer, "A", k, k, weights + weight_offset(spec, t, PIECE_A));
+        document_floats(document, layer, "B", k, k, weights + weight_offset(spec, t, PIECE_B));
+        weights[weight_offset(spec, t, PIECE_BIAS)] = document_float(document, layer, "b");
     }
 }
 

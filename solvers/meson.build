@@ -45,6 +45,7 @@ library_sources += files(
   'learning/least_squares.c',
   'learning/margin.c',
   'learning/rounding.c',
+  'learning/transient.c',
   'packing/ghosts.c',
   'packing/strips.c',
 )

@@ -25,8 +25,8 @@ typedef struct cenn_run_gradients {
 
 /*
  * Given grad = ∂loss/∂x at the end of the run that cenn_simulate makes from `state`, overwrites the
- * gradients asked for. The run must be by Euler, to a `time`, with no frozen cells and nothing
- * from <cenn/terms.h> but `sides`. σ' is 0 at ±1.
+ * gradients asked for. The run must be by Euler, to a `time`, with no frozen cells, no τ map and
+ * nothing from <cenn/terms.h> but `sides`; any other is CENN_ERROR_ARGUMENT. σ' is 0 at ±1.
  * It runs on the calling thread, shows no frames, and gives the same bits on every variant.
  *
  * For n steps it allocates about 2·√n + 8 planes, and runs forward twice; or just once, if a plane

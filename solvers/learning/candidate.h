@@ -6,10 +6,11 @@
 #include <stdlib.h>
 
 #include "solvers/views.h"
+#include "solvers/weights.h"
 
 enum {
     MAX_TAPS = CENN_MAX_LEARNED_TAPS,
-    MAX_PARAMETERS = 2 * MAX_TAPS + 1
+    MAX_PARAMETERS = LAYER_INPUTS * MAX_TAPS + 1
 };
 
 /* The taps of one orbit share a parameter. Orbit 0 is the centre. */
@@ -28,7 +29,7 @@ typedef struct {
     Ties ties;
     FirstState start;
     cenn_boundary boundary;
-    double w[MAX_PARAMETERS]; /* A's orbits, B's orbits, and the bias */
+    double w[MAX_PARAMETERS]; /* in the order of weights.h, with an orbit for a tap */
 } Candidate;
 
 /* The offset that stands for the whole orbit of (l, m), as an index into a 7×7 table. */
@@ -57,19 +58,20 @@ static inline Ties ties_of(cenn_symmetry symmetry, int radius)
 
 static inline int bias_index(const Ties *ties)
 {
-    return 2 * ties->orbits;
+    return (int)piece_offset(ties->orbits, PIECE_BIAS);
 }
 
 /* `tap` counts through A, B and the bias, by rows. */
 static inline int parameter_of(const Ties *ties, int tap)
 {
-    const int count = ties->k * ties->k;
-    return tap / count * ties->orbits + (tap < 2 * count ? ties->orbit_of[tap % count] : 0);
+    const int count = ties->k * ties->k, piece = tap / count;
+    return (int)piece_offset(ties->orbits, piece) +
+           (piece == PIECE_BIAS ? 0 : ties->orbit_of[tap % count]);
 }
 
 static inline int tap_count(const Ties *ties)
 {
-    return 2 * ties->k * ties->k + 1;
+    return (int)layer_length((ptrdiff_t)ties->k * ties->k);
 }
 
 /* The same network, with every tap free. */

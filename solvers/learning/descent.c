@@ -7,6 +7,7 @@
  * costs the same whatever the pictures' sizes.
  */
 #include "solvers/learning/search.h"
+#include "solvers/learning/transient.h"
 
 #define STEP 0.5
 #define RATE 0.1
@@ -21,17 +22,6 @@ enum {
     TRIAL_CROPS = 128
 };
 
-typedef enum {
-    INPUT,
-    TARGET, /* its ring is that of every output */
-    DRIVE,
-    STATE,
-    GRAD, /* its ring is 0 */
-    GRAD_DRIVE,
-    SUMS,
-    OUTPUTS /* before each step, and after the last */
-} Role;
-
 typedef struct {
     Candidate candidate;
     double mean[MAX_PARAMETERS], variance[MAX_PARAMETERS], gradient[MAX_PARAMETERS];
@@ -41,34 +31,36 @@ typedef struct {
 typedef struct {
     const Search *search;
     const Descent *descent;
-    const Kernels *kernels;
     const Ties *ties;
-    ptrdiff_t side, plane_numbers;
+    ptrdiff_t side;
     int updates;
     Random random;
-    Shape shape; /* of the crop */
-    int steps;
-    double slope;
-    Start *starts;                      /* one for each lane */
-    float *taps, *tap_sums, *step_sums; /* A, B and the bias, as cells */
-    float *planes;
+    Start *starts;       /* one for each lane */
+    Transient transient; /* of the crop */
+    float *taps;         /* A, B and the bias, as cells */
 } Team;
 
-/* With its ring. */
-static float *whole_plane(const Team *team, int role)
+/* The target's plane follows the last output. */
+static ptrdiff_t target_role(const Team *team)
 {
-    return team->planes + role * team->plane_numbers;
+    return OUTPUTS + STEPS_PER_CELL * team->side + 1;
 }
 
-static float *cell_at(const Team *team, int role, ptrdiff_t i, ptrdiff_t j)
+static float *cell_at(const Team *team, ptrdiff_t role, ptrdiff_t i, ptrdiff_t j)
 {
-    const ptrdiff_t r = team->ties->radius;
-    return whole_plane(team, role) + ((i + r) * team->shape.stride + j + r) * team->kernels->lanes;
+    return packed_at(&team->transient.strips, plane_for(&team->transient, role), i, j);
 }
 
-static float *plane(const Team *team, int role)
+static const float *piece_at(const Team *team, int piece)
 {
-    return cell_at(team, role, 0, 0);
+    return cells_after(&team->transient.strips, team->taps,
+                       piece_offset((ptrdiff_t)team->ties->k * team->ties->k, piece));
+}
+
+static Strips crop_layout(const Team *team, ptrdiff_t rows, ptrdiff_t cols)
+{
+    const cenn_plane crop = cenn_plane_f32(NULL, (size_t)rows, (size_t)cols, 0);
+    return cenn_strips_whole(&crop, (Reach){team->ties->radius, team->ties->radius});
 }
 
 /* Around `centre`, give or take, and pushed back into the picture: the edges get their share. */
@@ -102,18 +94,19 @@ static void load_crop(Team *team)
                      *target = &team->search->targets[spot.pair];
     const Range rows = crop_range(team, spot.row, input->rows),
                 cols = crop_range(team, spot.col, input->cols);
-    const ptrdiff_t r = team->ties->radius, lanes = team->kernels->lanes;
+    const ptrdiff_t r = team->ties->radius, lanes = team->transient.strips.lanes;
     const cenn_boundary boundary = team->descent->form.boundary;
-    team->shape.rows = length_of(rows);
-    team->shape.cols = length_of(cols);
+    team->transient.strips = crop_layout(team, length_of(rows), length_of(cols));
     /* A run of uncertain length must come to rest, not just pass by. */
     const size_t spread = (size_t)team->side * STEPS_PER_CELL / 4;
-    team->steps = (int)(team->side * STEPS_PER_CELL) - (int)random_below(&team->random, spread);
-    for (ptrdiff_t i = -r; i < team->shape.rows + r; i++) {
-        for (ptrdiff_t j = -r; j < team->shape.cols + r; j++) {
+    team->transient.steps =
+        team->side * STEPS_PER_CELL - (ptrdiff_t)random_below(&team->random, spread);
+    for (ptrdiff_t i = -r; i < length_of(rows) + r; i++) {
+        for (ptrdiff_t j = -r; j < length_of(cols) + r; j++) {
             const float u = seen_at(input, boundary, rows.from + i, cols.from + j),
                         y = seen_at(target, boundary, rows.from + i, cols.from + j);
-            float *inputs = cell_at(team, INPUT, i, j), *targets = cell_at(team, TARGET, i, j),
+            float *inputs = cell_at(team, INPUT, i, j),
+                  *targets = cell_at(team, target_role(team), i, j),
                   *states = cell_at(team, STATE, i, j);
             for (ptrdiff_t t = 0; t < lanes; t++) {
                 const FirstState start = team->starts[t].candidate.start;
@@ -125,31 +118,18 @@ static void load_crop(Team *team)
     }
 }
 
-static void run_forward(Team *team)
+static void run_forward(const Team *team)
 {
-    const Kernels *kernels = team->kernels;
-    const ptrdiff_t k = team->ties->k, numbers = k * k * kernels->lanes;
-    PackedLayer layer = {team->shape,
-                         k,
-                         .b = team->taps + numbers,
-                         .bias = team->taps + 2 * numbers,
-                         .per_lane = true,
-                         .u = plane(team, INPUT)};
-    kernels->packed_layer(&layer, plane(team, DRIVE));
-    layer = (PackedLayer){team->shape, k, team->taps, .per_lane = true};
-    /* A step of no length gives the first outputs. */
-    EulerStep step = {team->shape, 0, team->slope, plane(team, DRIVE)};
-    for (int y = OUTPUTS; y <= OUTPUTS + team->steps; y++) {
-        memcpy(whole_plane(team, y), whole_plane(team, TARGET),
-               (size_t)team->plane_numbers * sizeof(float));
-        if (y > OUTPUTS) {
-            layer.y = plane(team, y - 1);
-            kernels->packed_layer(&layer, plane(team, y));
-            step.length = STEP;
-            step.sums = plane(team, y);
-        }
-        kernels->euler_forward(&step, plane(team, DRIVE), plane(team, STATE), plane(team, y));
-    }
+    const Transient *t = &team->transient;
+    const PackedLayer control = {t->strips.shape,
+                                 t->k,
+                                 .b = piece_at(team, PIECE_B),
+                                 .bias = piece_at(team, PIECE_BIAS),
+                                 .per_lane = true,
+                                 .u = plane_for(t, INPUT)};
+    t->strips.kernels->packed_layer(&control, plane_for(t, DRIVE));
+    cenn_transient_surround(t, plane_for(t, target_role(team)), t->steps);
+    cenn_transient_forward(t, (Range){0, t->steps}, true);
 }
 
 /* The loss is half the squared miss of the last state. */
@@ -157,54 +137,45 @@ static void take_loss(Team *team)
 {
     const float depth = team->search->grey ? 1 : DEPTH;
     float losses[MAX_LANES] = {0};
-    memset(whole_plane(team, GRAD), 0, (size_t)team->plane_numbers * sizeof(float));
-    memset(whole_plane(team, GRAD_DRIVE), 0, (size_t)team->plane_numbers * sizeof(float));
-    for (ptrdiff_t i = 0; i < team->shape.rows; i++) {
-        for (ptrdiff_t j = 0; j < team->shape.cols; j++) {
-            const float *x = cell_at(team, STATE, i, j), target = *cell_at(team, TARGET, i, j);
+    const Strips *strips = &team->transient.strips;
+    memset(memory_for(&team->transient, GRAD), 0, plane_bytes(strips));
+    memset(memory_for(&team->transient, GRAD_DRIVE), 0, plane_bytes(strips));
+    for (ptrdiff_t i = 0; i < strips->shape.rows; i++) {
+        for (ptrdiff_t j = 0; j < strips->shape.cols; j++) {
+            const float *x = cell_at(team, STATE, i, j),
+                        target = *cell_at(team, target_role(team), i, j);
             float *grad = cell_at(team, GRAD, i, j);
-            for (ptrdiff_t t = 0; t < team->kernels->lanes; t++) {
+            for (ptrdiff_t t = 0; t < strips->lanes; t++) {
                 grad[t] = miss(x[t], target, depth);
                 losses[t] += grad[t] * grad[t];
             }
         }
     }
-    for (ptrdiff_t t = 0; t < team->kernels->lanes; t++)
+    for (ptrdiff_t t = 0; t < strips->lanes; t++)
         team->starts[t].loss += losses[t];
 }
 
 static void run_backward(Team *team)
 {
-    const Kernels *kernels = team->kernels;
-    const ptrdiff_t k = team->ties->k, numbers = k * k * kernels->lanes;
-    float *grad = plane(team, GRAD), *grad_drive = plane(team, GRAD_DRIVE);
-    const PackedLayer adjoint = {team->shape,     k,        team->taps, .per_lane = true,
-                                 .adjoint = true, .y = grad};
-    const EulerStep step = {team->shape, STEP, team->slope, plane(team, SUMS)};
-    const cenn_plane of_step = cenn_plane_f32(team->step_sums, 1, (size_t)numbers, 0),
-                     of_a = cenn_plane_f32(team->tap_sums, 1, (size_t)numbers, 0);
-    memset(of_a.data, 0, of_a.cols * sizeof(float));
-    for (int y = OUTPUTS + team->steps; y-- > OUTPUTS;) {
-        kernels->packed_tap_sums(team->shape, k, grad, plane(team, y), of_step.data, NULL);
-        kernels->update(-STEP, &of_step, &of_a, &of_a);
-        kernels->packed_layer(&adjoint, plane(team, SUMS));
-        kernels->euler_backward(&step, plane(team, y), grad, grad_drive);
-    }
-    kernels->packed_tap_sums(team->shape, k, grad_drive, plane(team, INPUT),
-                             team->tap_sums + numbers, team->tap_sums + 2 * numbers);
+    const Transient *t = &team->transient;
+    const ptrdiff_t lanes = t->strips.lanes;
+    float *sums = memset(t->tap_sums.data, 0, t->tap_sums.cols * sizeof *sums);
+    cenn_transient_backward(t, (Range){0, t->steps});
+    cenn_transient_sum_drive(t);
     for (int tap = 0; tap < tap_count(team->ties); tap++) {
         const int p = parameter_of(team->ties, tap);
-        for (ptrdiff_t t = 0; t < kernels->lanes; t++)
-            team->starts[t].gradient[p] += team->tap_sums[tap * kernels->lanes + t];
+        for (ptrdiff_t lane = 0; lane < lanes; lane++)
+            team->starts[lane].gradient[p] += sums[tap * lanes + lane];
     }
 }
 
 static void load_taps(Team *team)
 {
+    const ptrdiff_t lanes = team->transient.strips.lanes;
     for (int tap = 0; tap < tap_count(team->ties); tap++) {
         const int p = parameter_of(team->ties, tap);
-        for (ptrdiff_t t = 0; t < team->kernels->lanes; t++)
-            team->taps[tap * team->kernels->lanes + t] = (float)team->starts[t].candidate.w[p];
+        for (ptrdiff_t lane = 0; lane < lanes; lane++)
+            team->taps[tap * lanes + lane] = (float)team->starts[lane].candidate.w[p];
     }
 }
 
@@ -231,11 +202,12 @@ static void update(Start *start, double rate, double cells, const double decays[
 
 static void train(Team *team, Search *search, int worker)
 {
+    const ptrdiff_t lanes = team->transient.strips.lanes;
     double decays[2] = {1, 1};
     for (int u = 0; u < team->updates && !search->progress.status; u++) {
         const double left = 1 - (double)u / team->updates;
         /* A slope lets the gradient through saturated cells. It is gone for the last third. */
-        team->slope = FIRST_SLOPE * fmax(0, 1.5 * left - 0.5);
+        team->transient.slope = FIRST_SLOPE * fmax(0, 1.5 * left - 0.5);
         load_taps(team);
         for (int crop = 0; crop < CROPS; crop++) {
             load_crop(team);
@@ -245,13 +217,13 @@ static void train(Team *team, Search *search, int worker)
         }
         decays[0] *= 0.9;
         decays[1] *= 0.99;
-        for (ptrdiff_t t = 0; t < team->kernels->lanes; t++)
+        for (ptrdiff_t t = 0; t < lanes; t++)
             update(&team->starts[t], RATE * fmin(1, 4 * left),
                    (double)(CROPS * team->side * team->side), decays);
         progress_advance(&search->progress, 0, worker);
     }
     load_taps(team);
-    for (ptrdiff_t t = 0; t < team->kernels->lanes; t++)
+    for (ptrdiff_t t = 0; t < lanes; t++)
         team->starts[t].loss = 0;
     for (int crop = 0; crop < TRIAL_CROPS; crop++) {
         load_crop(team);
@@ -290,27 +262,33 @@ static void pick_finalists(Descent *descent, Start starts[STARTS])
     }
 }
 
+/* With room for the largest crop. False if out of memory. */
+static bool open_transient(Team *team)
+{
+    Transient *t = &team->transient;
+    t->strips = crop_layout(team, team->side, team->side);
+    t->per_lane = true;
+    t->step = t->last_step = STEP;
+    for (int input = 0; input < LAYER_INPUTS; input++)
+        t->templates[input] = (Square){piece_at(team, input), team->ties->k};
+    /* As under a fixed boundary, nothing is copied into the ring. */
+    const cenn_boundary held = {CENN_BOUNDARY_FIXED, 0};
+    return cenn_transient_open(t, (Boundaries){held, held}, target_role(team) + 1);
+}
+
 void cenn_descend(Search *search, Descent *descent, int worker)
 {
-    Team team = {search, descent, cenn_kernels(CENN_F32), .ties = &descent->form.ties};
+    _Alignas(MAX_CELL_BYTES) float taps[MAX_PARAMETERS * MAX_LANES];
+    Team team = {search, descent, &descent->form.ties, .taps = taps};
     /* On large crops the loss has cliffs, where a whole wave turns on one cell. */
     team.side = 4 + descent->round % 3;
     team.updates = (descent->round < 3 ? 2000 : 4000) / (int)team.side;
-    team.shape.stride = team.side + team.ties->k - 1;
-    const ptrdiff_t lanes = team.kernels->lanes, tap_numbers = tap_count(team.ties) * lanes;
-    team.plane_numbers = team.shape.stride * team.shape.stride * lanes;
-    const ptrdiff_t numbers =
-        3 * tap_numbers + (OUTPUTS + STEPS_PER_CELL * team.side + 1) * team.plane_numbers;
     Start *starts = calloc(STARTS, sizeof *starts);
-    team.taps = aligned_alloc(MAX_CELL_BYTES, (size_t)round_up(numbers, MAX_LANES) * sizeof(float));
-    if (starts && team.taps) {
-        memset(team.taps, 0, (size_t)numbers * sizeof(float));
-        team.tap_sums = team.taps + tap_numbers;
-        team.step_sums = team.tap_sums + tap_numbers;
-        team.planes = team.step_sums + tap_numbers;
+    if (starts && open_transient(&team)) {
         draw_starts(search, descent, starts);
         /* A narrower vector takes the starts in turns, through the same crops. */
-        for (team.starts = starts; team.starts < starts + STARTS; team.starts += lanes) {
+        for (ptrdiff_t first = 0; first < STARTS; first += team.transient.strips.lanes) {
+            team.starts = starts + first;
             team.random = descent->random;
             train(&team, search, worker);
         }
@@ -319,5 +297,5 @@ void cenn_descend(Search *search, Descent *descent, int worker)
         progress_fail(&search->progress, CENN_ERROR_MEMORY);
     }
     free(starts);
-    free(team.taps);
+    free(team.transient.memory);
 }

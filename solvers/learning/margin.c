@@ -129,7 +129,7 @@ static void solve(Patterns *set, Search *search, Candidate *c)
             return;
         for (int orbit = 0; orbit < orbits; orbit++)
             c->w[orbits + orbit] = w[orbit] / sqrt(c->ties.sizes[orbit]);
-        c->w[2 * orbits] = BIAS_INPUT * w[orbits];
+        c->w[bias_index(&c->ties)] = BIAS_INPUT * w[orbits];
         least = outcome.margin * sqrt(cenn_kernels(CENN_F32)->dot(&weights, &weights));
     }
 }
@@ -147,7 +147,7 @@ static double centre_bias(Search *search, Candidate *c)
 {
     const int orbits = c->ties.orbits;
     double black = INFINITY, white = -INFINITY, largest = fabs(c->boundary.value);
-    c->w[2 * orbits] = 0;
+    c->w[bias_index(&c->ties)] = 0;
     for (int colour = 0; colour < 2; colour++) {
         const double sum = worst_case(search, c, colour, (float[MAX_TAPS]){0});
         black = always(search, colour) > 0 ? fmin(black, sum) : black;
@@ -180,7 +180,7 @@ static double centre_bias(Search *search, Candidate *c)
     double parts = 10;
     while (parts * scale * field < 5)
         parts *= 10;
-    const double bias = c->w[2 * orbits] = rounded(-scale * (black + white) / 2, parts);
+    const double bias = c->w[bias_index(&c->ties)] = rounded(-scale * (black + white) / 2, parts);
     return fmin(scale * black + bias, -scale * white - bias) / (total + fabs(bias));
 }
 
@@ -197,7 +197,7 @@ static double round_taps(Search *search, Candidate *c)
     for (int scale = 1; scale <= FINEST_SCALE && largest > 0 && !must_stop(search);
          scale += 1 + scale / 16) {
         Candidate whole = exact;
-        for (int p = orbits; p < 2 * orbits; p++)
+        for (int p = orbits; p < bias_index(&c->ties); p++)
             whole.w[p] = rounded(exact.w[p] * scale / largest, 1);
         const double kept = centre_bias(search, &whole);
         if (kept > (search->grey_input ? 0 : 0.9 * margin)) {

@@ -95,7 +95,7 @@ typedef struct cenn_learned {
     double error;
     double rms; /* of output − target */
     /* Shares by which every tap and the bias may be off. They are 0 for grey targets. */
-    double margin; /* proven, for any such change. Only an uncoupled template has one. */
+    double margin; /* proven for any smaller change, A's too. Only uncoupled templates have one. */
     double noise;  /* survived in every one of some random trials */
     int cut_short; /* by `seconds` or the callback, so another run may give another result */
 } cenn_learned;

@@ -91,7 +91,7 @@ static void try_uncoupled(Plan *plan, ptrdiff_t radius, Range symmetries, bool o
         }
     }
     if (largest > 0 && cenn_consider(search, &best, 1) && search->verdict.wrong == 0)
-        search->margin = largest;
+        search->margin = cenn_proven_margin(search, &best, largest);
 }
 
 /* A form that gains is then tried with the other boundaries. */
@@ -237,6 +237,7 @@ static cenn_status check_pair(Search *search, size_t pair)
             const double u = value_at(input, i, j), y = value_at(target, i, j);
             search->grey |= fabs(y) < 1;
             search->grey_input |= fabs(u) != 1;
+            search->largest_input = fmax(search->largest_input, fabs(u));
             add_spot(&search->kinds[u > 0][y > 0], (Spot){pair, (ptrdiff_t)i, (ptrdiff_t)j});
         }
     }

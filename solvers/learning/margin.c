@@ -12,6 +12,8 @@
 
 #define WEAKEST_DRIVE 1e-3 /* well above what passes for settled */
 
+#define SELF_FEEDBACK 2 /* of a cell that starts at 0 */
+
 enum {
     MAX_PATTERNS = 2048,
     PATTERNS_PER_PASS = 64,
@@ -139,14 +141,25 @@ static bool starts_at_zero(const Candidate *c)
     return c->start.kind == CENN_START_NUMBER && c->start.value == 0;
 }
 
+/* The most that B's taps and the bias can add up to. */
+static double strongest_drive(const Search *search, const Candidate *c)
+{
+    const int orbits = c->ties.orbits;
+    const double largest = fmax(fabs(c->boundary.value), search->largest_input);
+    double total = 0;
+    for (int orbit = 0; orbit < orbits; orbit++)
+        total += fabs(c->w[orbits + orbit]) * c->ties.sizes[orbit] * largest;
+    return total + fabs(c->w[bias_index(&c->ties)]);
+}
+
 /*
  * Puts the bias midway between the two colours, and scales all up if a field is too weak.
- * Returns the margin: the least field, over the most that the taps can add up to.
+ * Returns the margin: the least field, over the strongest drive.
  */
 static double centre_bias(Search *search, Candidate *c)
 {
     const int orbits = c->ties.orbits;
-    double black = INFINITY, white = -INFINITY, largest = fabs(c->boundary.value);
+    double black = INFINITY, white = -INFINITY;
     c->w[bias_index(&c->ties)] = 0;
     for (int colour = 0; colour < 2; colour++) {
         const double sum = worst_case(search, c, colour, (float[MAX_TAPS]){0});
@@ -155,7 +168,6 @@ static double centre_bias(Search *search, Candidate *c)
     }
     for (size_t pair = 0; pair < search->count; pair++) {
         const cenn_plane sums = cenn_candidate_drive(search, c, &search->inputs[pair]);
-        largest = fmax(largest, cenn_kernels(CENN_F32)->largest(&search->inputs[pair]));
         for (size_t i = 0; i < sums.rows; i++) {
             for (size_t j = 0; j < sums.cols; j++) {
                 const double sum = value_at(&sums, i, j);
@@ -172,16 +184,13 @@ static double centre_bias(Search *search, Candidate *c)
     if (!isfinite(field))
         return 0;
     const double scale = ceil((starts_at_zero(c) ? WEAKEST_DRIVE : 1) / field);
-    double total = 0;
-    for (int orbit = 0; orbit < orbits; orbit++) {
+    for (int orbit = 0; orbit < orbits; orbit++)
         c->w[orbits + orbit] *= scale;
-        total += fabs(c->w[orbits + orbit]) * c->ties.sizes[orbit] * largest;
-    }
     double parts = 10;
     while (parts * scale * field < 5)
         parts *= 10;
     const double bias = c->w[bias_index(&c->ties)] = rounded(-scale * (black + white) / 2, parts);
-    return fmin(scale * black + bias, -scale * white - bias) / (total + fabs(bias));
+    return fmin(scale * black + bias, -scale * white - bias) / strongest_drive(search, c);
 }
 
 /*
@@ -227,10 +236,24 @@ double cenn_largest_margin(Search *search, Candidate *c)
      * would hold on to the start, so the drive must saturate the cell alone, even at the margin.
      */
     if (starts_at_zero(c)) {
-        c->w[0] = 2;
+        c->w[0] = SELF_FEEDBACK;
         return margin;
     }
     for (int p = 0; p <= bias_index(&c->ties); p++)
         c->w[p] *= 4;
     return margin * 2 / 3;
+}
+
+/*
+ * Taps that are off by the share s take at most s · strongest from the least field. Within the
+ * margin that keeps its sign, but the self-feedback shrinks too, and a cell only saturates while
+ *
+ *     (1 − s) · feedback + field − s · strongest ≥ 1
+ */
+double cenn_proven_margin(const Search *search, const Candidate *c, double margin)
+{
+    if (!starts_at_zero(c))
+        return margin; /* it has no feedback, and its margin allows for saturation already */
+    const double strongest = strongest_drive(search, c), field = margin * strongest;
+    return fmin(margin, (SELF_FEEDBACK + field - 1) / (SELF_FEEDBACK + strongest));
 }

@@ -42,9 +42,10 @@ typedef struct {
     double cells;
     bool grey; /* some target is not ±1 */
     bool grey_input;
-    Spots kinds[2][2]; /* by whether the input is black, and whether the target is */
-    double work;       /* cells × steps of the runs so far */
-    float *state;      /* room for the largest picture */
+    double largest_input; /* in magnitude */
+    Spots kinds[2][2];    /* by whether the input is black, and whether the target is */
+    double work;          /* cells × steps of the runs so far */
+    float *state;         /* room for the largest picture */
     Progress progress;
     Candidate best;
     Verdict verdict; /* on the best */
@@ -104,6 +105,9 @@ double cenn_noise_survived(Search *search);
 
 /* margin.c. Sets `c`'s parameters, and returns its margin: 0 if no uncoupled template is exact. */
 double cenn_largest_margin(Search *search, Candidate *c);
+
+/* For the same `c` and margin: the share by which all taps, A's included, may be off. */
+double cenn_proven_margin(const Search *search, const Candidate *c, double margin);
 
 /* least_squares.c. Improves B and the bias, and if `coupled` A but for its centre. */
 void cenn_fit_least_squares(Search *search, Candidate *c, bool coupled);

@@ -1,5 +1,7 @@
 """cenn.simulate_backward and cenn.learn."""
 
+import itertools
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -123,6 +125,26 @@ def test_the_margin_holds_in_the_worst_case(package, state):
             state=signed(masks[0]) if state == "input" else t.state,
         )
         assert np.allclose(worst.output, targets[0], atol=1e-3)
+
+
+@pytest.mark.parametrize("state", [None, "input", -1.0])
+@pytest.mark.parametrize("levels", [(-1, 1), (-0.1, 0.1), (-5, 5), (-0.25, 0.75)], ids=str)
+def test_the_margin_holds_when_the_feedback_is_off_too(package, levels, state):
+    """A wide margin leaves the drive its sign, but cells must also still saturate."""
+    mask = np.random.default_rng(3).random((12, 12)) < 0.5
+    u, target = np.where(mask, *levels).astype(np.float32), signed(mask)
+    learned = package.learn(u, target, state=state, boundary=0.0)
+    assert learned.exact and learned.margin > 0.3
+    t, share = learned.template, 0.98 * learned.margin
+    for a, b, z in itertools.product([1 - share, 1 + share], repeat=3):
+        first = u if state == "input" else t.state
+        run = package.simulate(u, t.A * a, t.B * b, t.z * z, boundary=0.0, state=first)
+        assert np.allclose(run.output, target, atol=1 / 255), (a, b, z)
+
+
+def test_an_inverter_has_the_margin_at_which_it_just_saturates(package):
+    u = signed(np.random.default_rng(3).random((12, 12)) < 0.5)
+    assert package.learn(u, -u).margin == pytest.approx(2 / 3)
 
 
 def test_a_threshold_on_grey_needs_only_the_centre(package):

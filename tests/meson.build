@@ -31,6 +31,7 @@ test_programs = {
   'networks': files('solvers/networks.c'),
   'batches': files('solvers/batches.c'),
   'committee': files('solvers/committee.c'),
+  'gradients': files('solvers/gradients.c'),
   'dynamics': files('solvers/dynamics.c'),
   'simulator': files('solvers/simulator.c'),
   'terms': files('solvers/terms.c'),

@@ -234,8 +234,9 @@ cenn_status cenn_batch_layer_forward_sides(cenn_pool *pool, const cenn_layer *la
                                            cenn_boundary sides, const cenn_batch *y,
                                            const cenn_batch *u, const cenn_batch *y_next)
 {
-    if (layer && is_plain_call(pool, layer->boundary, sides, y_next) && is_single(y) &&
-        is_single(u))
+    if (!layer)
+        return CENN_ERROR_ARGUMENT;
+    if (is_plain_call(pool, layer->boundary, sides, y_next) && is_single(y) && is_single(u))
         return cenn_layer_forward(layer, &y->first, &u->first, &y_next->first);
     return run_checked(pool, LAYER, layer, sides, y, u, y_next);
 }

@@ -41,7 +41,8 @@ cenn_plane cenn_candidate_drive(Search *search, const Candidate *c, const cenn_p
     return drive;
 }
 
-cenn_plane cenn_candidate_settle(Search *search, const Candidate *c, const cenn_plane *input)
+cenn_plane cenn_candidate_settle(Search *search, const Candidate *c, const cenn_plane *input,
+                                 bool must)
 {
     float taps[MAX_PARAMETERS];
     cenn_simulation s = simulation_of(c, taps);
@@ -61,7 +62,7 @@ cenn_plane cenn_candidate_settle(Search *search, const Candidate *c, const cenn_
     search->work += (double)outcome.steps * (double)area_of(box_of(input));
     if (status == CENN_ERROR_MEMORY)
         progress_fail(&search->progress, status);
-    return !status && outcome.settled ? state : (cenn_plane){0};
+    return !status && (outcome.settled || !must) ? state : (cenn_plane){0};
 }
 
 static double cost_of(const Search *search, const Verdict *verdict)
@@ -75,7 +76,7 @@ static Verdict judge(Search *search, const Candidate *c, double limit)
     const double tolerance = (search->grey ? 3 : 1) * HALF_LEVEL;
     Verdict verdict = {0};
     for (size_t pair = 0; pair < search->count && cost_of(search, &verdict) < limit; pair++) {
-        const cenn_plane state = cenn_candidate_settle(search, c, &search->inputs[pair]);
+        const cenn_plane state = cenn_candidate_settle(search, c, &search->inputs[pair], true);
         if (!state.data)
             return (Verdict){.wrong = INFINITY, .squares = INFINITY};
         cenn_kernels(CENN_F32)->activate((cenn_activation){0}, &state, &state);

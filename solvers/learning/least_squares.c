@@ -46,7 +46,10 @@ static double dot(const Fit *fit, const double *a, const double *b)
     return cenn_kernels(CENN_F64)->dot(&first, &second);
 }
 
-/* False if the run does not settle. */
+/*
+ * False if the run fails. It need not settle, as the way to a good fit may lead through networks
+ * that are too slow for that. The judge still asks it of the result.
+ */
 static bool add_residuals(Fit *fit, const Candidate *c, size_t pair, ptrdiff_t window,
                           double *residuals)
 {
@@ -54,7 +57,7 @@ static bool add_residuals(Fit *fit, const Candidate *c, size_t pair, ptrdiff_t w
     const Box box = {window_of(whole->rows, window), window_of(whole->cols, window)};
     const cenn_plane input = view_of(whole, box),
                      target = view_of(&fit->search->targets[pair], box),
-                     state = cenn_candidate_settle(fit->search, c, &input);
+                     state = cenn_candidate_settle(fit->search, c, &input, false);
     const Range rows = trusted(box.rows, whole->rows), cols = trusted(box.cols, whole->cols);
     for (size_t i = (size_t)rows.from; state.data && i < (size_t)rows.to; i++)
         for (size_t j = (size_t)cols.from; j < (size_t)cols.to && fit->cells < MAX_CELLS; j++)
@@ -63,7 +66,7 @@ static bool add_residuals(Fit *fit, const Candidate *c, size_t pair, ptrdiff_t w
     return state.data;
 }
 
-/* Returns the sum of their squares, which is infinite if a run does not settle. */
+/* Returns the sum of their squares, which is infinite if a run fails. */
 static double find_residuals(Fit *fit, const Candidate *c, double *residuals)
 {
     fit->cells = 0;

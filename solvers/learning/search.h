@@ -89,8 +89,10 @@ static inline float seen_at(const cenn_plane *picture, cenn_boundary boundary, p
 /* B ⋆ u + z. */
 cenn_plane cenn_candidate_drive(Search *search, const Candidate *c, const cenn_plane *input);
 
-/* The settled state; its data is NULL if there is none. */
-cenn_plane cenn_candidate_settle(Search *search, const Candidate *c, const cenn_plane *input);
+/* The last state of a run until settled. Its data is NULL if the run failed, or `must` settle and
+ * did not. */
+cenn_plane cenn_candidate_settle(Search *search, const Candidate *c, const cenn_plane *input,
+                                 bool must);
 
 /* Makes `c` the best if its cost, times `handicap`, is less than the best's. */
 bool cenn_consider(Search *search, const Candidate *c, double handicap);

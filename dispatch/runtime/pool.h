@@ -10,8 +10,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef cenn_pool Pool;
-
 typedef struct {
     /* `worker` is 0 on the calling thread. */
     void (*task)(void *context, size_t index, int worker);

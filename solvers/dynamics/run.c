@@ -82,6 +82,9 @@ static void take_fixed_steps(Run *run, const Leg *leg)
         activity_join(&at->activity);
     Activity next;
     activity_clear(&next);
+    /* A discrete state stays at infinity, and must not pass for one at rest. */
+    const bool can_stick = is_discrete(settings->simulation.method) && !settings->linear;
+    bool overflowed = false;
     for (size_t b = 0; b < at->activity.count; b++) {
         const uint64_t updates = (uint64_t)area_of(at->activity.boxes[b]) * steps;
         cenn_region_load(run->region, at->activity.boxes[b]);
@@ -90,8 +93,9 @@ static void take_fixed_steps(Run *run, const Leg *leg)
         at->outcome.updates += updates;
         if (round.marks)
             cenn_activity_add(&next, run->region);
+        overflowed |= round.marks && can_stick && isinf(cenn_region_speed(run->region, INFINITY));
     }
-    if (round.marks) {
+    if (round.marks && !overflowed) {
         cenn_activity_finish(&next, run->region);
         at->activity = next;
     }
@@ -128,7 +132,9 @@ static cenn_status take_adaptive_step(Run *run, const Leg *leg)
             break;
         }
         region->clock--;
-        if (run->at.next_step <= 16 * DBL_EPSILON * outcome->time + FLT_MIN)
+        /* A step far within the limit can only overflow if the state is about to. */
+        if ((isinf(error) && step < run->settings->step_limit / 1024) ||
+            run->at.next_step <= 16 * DBL_EPSILON * outcome->time + FLT_MIN)
             return CENN_ERROR_DIVERGED;
     }
     return CENN_OK;

@@ -63,18 +63,21 @@ static bool is_near_rest(Run *run, double speed)
     Settling *last = &run->settling;
     const double time = run->at.outcome.time, near = NEAR * s->tolerance;
     const double rounding = 2 * epsilon_of(run->settings->state.type) / run->at.next_step;
-    if (speed < rounding) { /* The steps will get no further, even if the way is still long. */
-        last->given_up = last->distance > near && last->speed < 4 * rounding;
+    const bool creeps = last->distance > near;
+    if (speed == 0 || (speed < rounding && !creeps)) {
+        /* Rounding can stop a creep while the way is still long. */
+        last->given_up = creeps && last->speed < 4 * rounding;
         return !last->given_up;
     }
     /* A slow fall only stands out from the rounding errors over a long time. */
-    if (last->distance > near && time < last->time * 9 / 8)
+    if (creeps && time < last->time * 9 / 8)
         return false;
     last->distance = last->speed > 0 && time > last->time
                          ? distance_left(speed, last->speed, speed, time - last->time)
                          : distance_ahead(run, speed);
     last->time = time;
     last->speed = speed;
+    last->given_up = speed < rounding && isinf(last->distance);
     return last->distance <= near;
 }
 
@@ -108,6 +111,6 @@ void cenn_watch_for_period(Run *run)
     if (!*s->periodic)
         run->settling.periodic_since = time;
     *s->periodic = 1;
-    run->settling.given_up =
+    run->settling.given_up |=
         s->max_time == 0 && time >= (1 + PATIENCE) * run->settling.periodic_since;
 }

@@ -109,7 +109,7 @@ def test_a_state_that_overflows_is_an_error(package, method):
 @pytest.mark.parametrize("output", ["clamp", "full-range", "sign"])
 def test_frozen_cells_keep_any_state(package, method, output):
     x, options = np.array([[1.5, 0.2, -3]]), dict(method=method, output=output, time=2)
-    run = package.simulate(0 * x, [[1, 1, 1]], [[0]], 0, state=x, frozen=[[1, 0, 1]], **options)
+    run = package.simulate(0 * x, [[1, 1, 1]], [[0]], 0.1, state=x, frozen=[[1, 0, 1]], **options)
     assert run.state[0, 0] == 1.5 and run.state[0, 2] == -3 and run.state[0, 1] != 0.2
 
 

@@ -110,7 +110,8 @@ TEST(advances_of_any_length_equal_one_long_run)
             assert_int_equal(cenn_simulator_advance(simulator, more, &outcome), CENN_OK);
             choose_network(&n, seed);
             simulate(&n, time += more);
-            REQUIRE(outcome.time == time && shows(simulator, &n), "seed %d", (int)seed);
+            const double reached = n.simulation.method == CENN_METHOD_DISCRETE ? ceil(time) : time;
+            REQUIRE(outcome.time == reached && shows(simulator, &n), "seed %d", (int)seed);
         }
         cenn_simulator_close(simulator);
     }

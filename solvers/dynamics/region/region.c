@@ -124,9 +124,12 @@ void cenn_region_destroy(Region *region)
 void cenn_region_count_work(Region *region, double updates)
 {
     region->updates += updates;
-    if (!region->pool && region->worker_count > 1 &&
-        region->updates >= UPDATES_PER_BYTE * (double)region->cache_bytes)
-        region->pool = cenn_pool_create(region->worker_count);
+    if (region->pool || region->worker_count == 1 ||
+        region->updates < UPDATES_PER_BYTE * (double)region->cache_bytes)
+        return;
+    region->pool = cenn_pool_create(region->worker_count);
+    if (!region->pool)
+        region->worker_count = 1;
 }
 
 int cenn_region_threads(const Region *region)

@@ -41,8 +41,8 @@ typedef struct {
     ptrdiff_t band_rows; /* that a kernel takes at a time */
     size_t cache_bytes;
     int worker_count;
-    Pool *pool;     /* NULL until the run is long enough for threads to pay */
-    double updates; /* of cells, done or sure to come */
+    cenn_pool *pool; /* NULL until the run is long enough for threads to pay */
+    double updates;  /* of cells, done or sure to come */
     char *memory;
     Worker workers[];
 } Region;

@@ -6,6 +6,8 @@
 
 #include "solvers/dynamics/settings.h"
 
+#define USUAL_STEP 0.25
+
 /* A term, with the range of each weight over the cells. */
 typedef struct {
     Term term;

@@ -137,10 +137,10 @@ static double find_rates(const Coupling *c, Regime regime, Angle down, Angle acr
 
 /* What the waves of one regime ask for. */
 typedef struct {
-    bool grows;               /* some wave does */
-    bool rings;               /* some wave turns faster than it grows or dies */
-    bool undamped;            /* and hardly dies at all */
-    double limit, calm_limit; /* for all waves that die, and for those that do not ring */
+    bool grows; /* some wave does */
+    bool rings; /* some wave turns faster than it grows or dies, or than the usual step follows */
+    bool undamped; /* and hardly dies at all */
+    double limit;
 } Waves;
 
 static void add_wave(Waves *waves, const Coupling *c, double complex rate, double scale)
@@ -160,11 +160,9 @@ static void add_wave(Waves *waves, const Coupling *c, double complex rate, doubl
                  square = damping * damping + turning * turning;
     const double limit = c->simulation.method == CENN_METHOD_EULER ? 2 * damping / square
                                                                    : RK4_RADIUS / sqrt(square);
-    waves->rings |= rings;
+    waves->rings |= rings || (growth < 0 && limit < USUAL_STEP);
     waves->undamped |= rings && -growth < least_damping;
     waves->limit = fmin(waves->limit, limit);
-    if (!rings && growth < 0)
-        waves->calm_limit = fmin(waves->calm_limit, limit);
 }
 
 /* Enough frequencies, up to half a turn, to follow a symbol of this reach. Returns how many. */
@@ -179,7 +177,7 @@ static ptrdiff_t space_frequencies(const Coupling *c, ptrdiff_t reach, Angle *sp
 
 static Waves survey(const Coupling *c, Regime regime, Reach reach)
 {
-    Waves waves = {false, false, false, INFINITY, INFINITY};
+    Waves waves = {false, false, false, INFINITY};
     Angle down_spacing, across_spacing, down = 1;
     const ptrdiff_t downs = space_frequencies(c, reach.rows, &down_spacing),
                     acrosses = space_frequencies(c, reach.cols, &across_spacing);
@@ -253,9 +251,7 @@ Rotation cenn_find_rotation(const Coupling *c)
     for (unsigned n = 0; signs.lopsided && n < saturations * slopes; n++) {
         const Waves waves = survey(c, (Regime){n % saturations, n / saturations}, signs.reach);
         /* Where waves grow, the cells do not stay in the regime, and its rates prove little. */
-        found.limit = fmin(found.limit, !waves.grows ? waves.limit
-                                        : can_swing  ? waves.calm_limit
-                                                     : INFINITY);
+        found.limit = waves.grows ? found.limit : fmin(found.limit, waves.limit);
         found.doubtful |= can_swing && (waves.grows ? waves.rings : waves.undamped);
     }
     return found;

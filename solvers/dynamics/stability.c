@@ -7,7 +7,6 @@
 
 #include "solvers/dynamics/coupling.h"
 
-#define USUAL_STEP 0.25
 #define EULER_INTERVAL 2.0 /* of the negative real axis, on which the method is stable */
 #define RK4_INTERVAL 2.785
 #define MOST_CHATTER (1.0 / 128) /* one level of an 8-bit image */

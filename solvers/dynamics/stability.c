@@ -222,7 +222,7 @@ static cenn_status couple(Coupling *c, const cenn_simulation *given, const void 
     for (size_t t = 0; t < s->term_count; t++)
         weights += s->terms[t].weights.rows * s->terms[t].weights.cols;
     const size_t most = s->term_count + 1;
-    if (!(c->links = malloc(most * sizeof(Link) + weights * sizeof(Interval))))
+    if (!(c->links = calloc(1, most * sizeof(Link) + weights * sizeof(Interval))))
         return CENN_ERROR_MEMORY;
     Interval *spare = (Interval *)(c->links + most);
     for (size_t t = !s->a.data; t < most; t++) {

@@ -1,34 +1,38 @@
 #include "kernels/plane/core/sum.h"
 
-INLINE vec add_column(vec sum, const cenn_plane *a, const cenn_plane *b, ptrdiff_t top,
-                      ptrdiff_t bottom, ptrdiff_t column, ptrdiff_t lanes)
+/* All vectors of a row go together, as a stride may leave no room in the cache for a second pass.
+ */
+INLINE void add_columns(Sum *sum, const cenn_plane *a, const cenn_plane *b, ptrdiff_t top,
+                        ptrdiff_t bottom, ptrdiff_t column, ptrdiff_t count)
 {
     const real *x = cell(a, top, column), *y = b ? cell(b, top, column) : NULL;
     const ptrdiff_t x_step = a->stride, y_step = b ? b->stride : 0;
     if (b && !y)
         __builtin_unreachable(); /* which spares each cell its test */
 #pragma GCC unroll 4
-    for (ptrdiff_t i = 0; i < bottom - top; i++)
-        sum = add_cells(sum, x + i * x_step, b ? y + i * y_step : NULL, lanes);
-    return sum;
+    for (ptrdiff_t i = 0; i < bottom - top; i++) {
+        UNROLL
+        for (ptrdiff_t part = 0; part < SUM_VECS; part++) {
+            const ptrdiff_t at = part * LANES;
+            if (at < count)
+                sum->parts[part] = add_cells(sum->parts[part], x + i * x_step + at,
+                                             b ? y + i * y_step + at : NULL, count - at);
+        }
+    }
 }
 
 INLINE real sum_tile(const cenn_plane *a, const cenn_plane *b, ptrdiff_t top, ptrdiff_t left)
 {
     const ptrdiff_t bottom = min_index(top + TILE_ROWS, rows_of(a));
     const ptrdiff_t right = min_index(left + TILE_COLS, cols_of(a));
+    if (bottom - top == 1)
+        return total_of(sum_run(cell(a, top, left), b ? cell(b, top, left) : NULL, right - left));
     Sum sum = {0};
-    for (ptrdiff_t j = left; j < right; j += SUM_LANES) {
-        UNROLL
-        for (ptrdiff_t part = 0; part < SUM_VECS; part++) {
-            const ptrdiff_t column = j + part * LANES;
-            if (column + LANES <= right)
-                sum.parts[part] = add_column(sum.parts[part], a, b, top, bottom, column, LANES);
-            else if (column < right)
-                sum.parts[part] =
-                    add_column(sum.parts[part], a, b, top, bottom, column, right - column);
-        }
-    }
+    ptrdiff_t j = left;
+    for (; j + SUM_LANES <= right; j += SUM_LANES)
+        add_columns(&sum, a, b, top, bottom, j, SUM_LANES);
+    if (j < right)
+        add_columns(&sum, a, b, top, bottom, j, right - j);
     return total_of(sum);
 }
 

@@ -92,7 +92,7 @@ def first_state(state: Any, layers: int, like: Array) -> Array:
         _warn_of_levels("state", start, 4)
         level, cells = _number_or_map("state", start, like)
         layer[...] = level if cells is None else cells
-    return x if layers > 1 else x[0]
+    return x if layers > 1 else x.reshape(like.shape)
 
 
 def _warn_of_levels(name: str, image: Any, depth: int) -> None:
@@ -125,7 +125,7 @@ def describe(
     rtol: float = 1e-3,
     atol: float = 1e-6,
 ) -> tuple[tuple[object, ...], int]:
-    """`simulate`'s network on grids like one, as the extension takes it, and its count of layers."""
+    """`simulate`'s network as the extension takes it, and the count of its layers."""
     if not (isinstance(z, (int, float)) or has_entries(z)):
         z, own_map = _number_or_map("z", z, like)
         if own_map is not None:

@@ -12,7 +12,6 @@
 #include "bench/names.h"
 #include "bench/peers/contest.h"
 #include "bench/plugin.h"
-#include "tools/formats/template/template.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -58,8 +57,8 @@ static void add_simulations(const char *isa)
                     threads);
     for (int side = 64; side <= 256; side *= 4)
         add_row("simulate_backward/%s/f32/K3/%dx%d", isa, side, side);
-    for (size_t t = 0; builtin_template(t); t++)
-        add_row("simulate/%s/f32/%s/1024x1024", isa, builtin_template(t)->name);
+    for (size_t t = 0; cenn_template_builtin(t); t++)
+        add_row("simulate/%s/f32/%s/1024x1024", isa, cenn_template_builtin(t));
     static const char *const systems[] = {"median", "turing", "two-layers"};
     for (size_t s = 0; s < COUNT(systems); s++)
         add_row("system/%s/f32/%s/512x512", isa, systems[s]);

@@ -34,6 +34,7 @@ test_programs = {
   'gradients': files('solvers/gradients.c'),
   'dynamics': files('solvers/dynamics.c'),
   'simulator': files('solvers/simulator.c'),
+  'templates': files('solvers/templates.c'),
   'terms': files('solvers/terms.c'),
 }
 wraps = {'faults': '-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=free,--wrap=pthread_create'}

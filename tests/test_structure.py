@@ -13,7 +13,7 @@ LAYERS = [
     ["solvers"],
     ["tools/formats"],
     ["tools/formats/json"],
-    ["tools/formats/image", "tools/formats/table", "tools/formats/template"],
+    ["tools/formats/image", "tools/formats/table"],
     ["tools/formats/data", "bench"],
     ["tools/cenn/classifier", "tools/cenn/committee", "tools/cenn/profile"],
     ["tools/cenn/options"],

@@ -13,7 +13,7 @@
 #include "solvers/random.h"
 #include "solvers/views.h"
 #include "tools/formats/error.h"
-#include "tools/formats/template/network.h"
+#include "tools/formats/template.h"
 
 enum {
     STEPS = 256,
@@ -24,12 +24,12 @@ enum {
 typedef struct {
     Problem problem;
     char name[PATH_MAX]; /* of the template; empty for the restless one */
-    Template template;
+    cenn_template *template;
 } Row;
 
 typedef struct {
     const Row *row;
-    Network *network;
+    cenn_simulation simulation;
     cenn_pool *pool;                       /* only for a batch */
     cenn_plane u, second, start, spare, x; /* with a ring of zeros for the plain loop */
     cenn_batch states;
@@ -40,19 +40,21 @@ typedef struct {
 } Grid;
 
 /* Dense, and antisymmetric about its centre, so that waves never come to rest. */
-static Template restless_template(size_t k)
+static cenn_template *restless_template(size_t k)
 {
     static const double half[] = {0.3, 0.9, -0.4, 1.1};
-    Template template = {
-        .k = k, .start = START_AT_SECOND_IMAGE, .step = 0.25, .time = STEPS * 0.25};
+    double a[CENN_MAX_K * CENN_MAX_K], b = 1; /* so that u is the drive */
     const size_t centre = k * k / 2;
     for (size_t t = 0; t < centre; t++) {
-        template.a[t] = half[t % 4] * 3 / (double)k;
-        template.a[2 * centre - t] = -template.a[t];
+        a[t] = half[t % 4] * 3 / (double)k;
+        a[2 * centre - t] = -a[t];
     }
-    template.a[centre] = k > 1 ? 1.2 : 0.99; /* or a lone cell would come to rest */
-    template.b[centre] = 1;                  /* so that u is the drive */
-    return template;
+    a[centre] = k > 1 ? 1.2 : 0.99; /* or a lone cell would come to rest */
+    const cenn_template_layer layer = {.tau = 1, .initial = CENN_INITIAL_SECOND_IMAGE};
+    return template_create(&(cenn_template_spec){
+        sizeof(cenn_template_spec), .a = cenn_plane_f64(a, k, k, (ptrdiff_t)k),
+        .b = cenn_plane_f64(&b, 1, 1, 1), .layers = &layer, .layer_count = 1, .step = 0.25,
+        .time = STEPS * 0.25});
 }
 
 /* Rings and discs of many sizes on white, with a few specks. */
@@ -82,7 +84,7 @@ static void fill_grid(Grid *grid)
                                                    : u);
         }
     }
-    template_start(&row->template, &grid->u, &grid->second, &grid->start);
+    cenn_template_initial_state(row->template, &grid->u, &grid->second, &grid->start);
 }
 
 static void restart(const Grid *grid)
@@ -105,9 +107,9 @@ static bool create_grid(Grid *grid, const Row *row, int threads)
     const Problem *p = &row->problem;
     const size_t stride = p->cols + (has_plain_peer(row) ? 2 : p->gap),
                  count = p->batch ? p->batch : 1;
-    const size_t tall = template_layers(&row->template) * p->rows;
+    const size_t tall = template_spec(row->template).layer_count * p->rows;
     const size_t cells = (tall + 2) * stride + 2;
-    *grid = (Grid){row, network_create(&row->template, p->type), .steps = STEPS,
+    *grid = (Grid){row, template_simulation(row->template, p->type), .steps = STEPS,
                    .outcomes = calloc(count, sizeof *grid->outcomes),
                    .memory = calloc(5 * cells + (count - 1) * tall * stride, cell_bytes(p->type))};
     if (!grid->memory || !grid->outcomes || (p->batch && cenn_pool_open(threads, &grid->pool)))
@@ -120,10 +122,10 @@ static bool create_grid(Grid *grid, const Row *row, int threads)
     grid->states = cenn_batch_of(grid->x, count);
     fill_grid(grid);
     restart(grid);
-    cenn_simulation *s = &grid->network->simulation;
+    cenn_simulation *s = &grid->simulation;
     s->threads = threads;
     s->max_time = 1000 + 2 * (double)(p->rows + p->cols); /* the default could take hours */
-    if (row->template.needs_bias_map)
+    if (template_spec(row->template).needs_bias_map)
         s->bias_map = grid->second;
     return true;
 }
@@ -131,7 +133,6 @@ static bool create_grid(Grid *grid, const Row *row, int threads)
 static void destroy_grid(const Grid *grid)
 {
     cenn_pool_close(grid->pool);
-    free(grid->network);
     free(grid->outcomes);
     free(grid->memory);
 }
@@ -140,7 +141,7 @@ static void destroy_grid(const Grid *grid)
 static void run_solver(void *context, size_t calls)
 {
     Grid *g = context;
-    const cenn_simulation *s = &g->network->simulation;
+    const cenn_simulation *s = &g->simulation;
     while (calls-- && !g->status) {
         if (*g->row->name)
             restart(g);
@@ -157,7 +158,7 @@ static void run_plain(void *context, size_t calls)
     const Grid *grid = context;
     const ptrdiff_t ring = grid->x.stride + 1;
     while (calls--)
-        plain_euler(grid->network->simulation.a.data, (float *)grid->u.data - ring,
+        plain_euler(grid->simulation.a.data, (float *)grid->u.data - ring,
                     (float *)grid->x.data - ring, (float *)grid->spare.data - ring, grid->x.rows,
                     0.25F, grid->steps);
 #else
@@ -168,7 +169,7 @@ static void run_plain(void *context, size_t calls)
 static void run_plugin(void *context, size_t calls)
 {
     Grid *grid = context;
-    const cenn_simulation *s = &grid->network->simulation;
+    const cenn_simulation *s = &grid->simulation;
     const cenn_plane *states[] = {&grid->x, &grid->spare};
     for (size_t n = 0; n < calls * (size_t)grid->steps && !grid->status; n++)
         grid->status =
@@ -183,7 +184,7 @@ static bool rival_agrees(HarnessState *state, Run *rival, Grid own, Grid other)
     restart(&other);
     poison(&other.spare);
     other.steps = CHECKED_STEPS;
-    cenn_simulation brief = own.network->simulation;
+    cenn_simulation brief = own.simulation;
     brief.time = CHECKED_STEPS * brief.step;
     cenn_isa_select("scalar");
     cenn_simulate(&brief, &own.u, &own.x, NULL);
@@ -232,7 +233,7 @@ static void time_runs(HarnessState *state, Grid *own, Work other)
     harness_counter(state, "steps", steps);
     harness_counter(state, "cells/s", steps * cells / seconds[0]);
     harness_counter(state, "updates/s", updates / seconds[0]);
-    count_flops(state, kernels, updates * flops_of_update(&own->network->simulation), seconds[0],
+    count_flops(state, kernels, updates * flops_of_update(&own->simulation), seconds[0],
                 seconds[1] / p->threads);
     if (other.run)
         harness_counter(state,
@@ -268,8 +269,10 @@ static void find_template(void *context)
     Row *row = context;
     row->template = *row->name ? template_find(row->name) : restless_template(row->problem.k);
     if (row->problem.has_boundary) {
-        row->template.boundary = row->problem.boundary;
-        row->template.has_sides = false;
+        cenn_template_spec spec = template_spec(row->template);
+        spec.boundary = row->problem.boundary;
+        spec.sides = NULL;
+        row->template = template_replace(row->template, &spec);
     }
 }
 
@@ -282,7 +285,7 @@ static void measure(HarnessState *state, const void *context)
         return;
     }
     time_row(state, &row);
-    template_free(&row.template);
+    cenn_template_destroy(row.template);
 }
 
 const char *register_simulation(const char *name, Problem problem)
@@ -295,7 +298,7 @@ const char *register_simulation(const char *name, Problem problem)
     (void)snprintf(row.name, sizeof row.name, "%s", problem.template ? problem.template : "");
     if (!attempt(find_template, &row, &messages))
         return messages.failure;
-    template_free(&row.template);
+    cenn_template_destroy(row.template);
     harness_register(name, measure, &row, sizeof row);
     return NULL;
 }

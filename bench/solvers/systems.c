@@ -9,7 +9,7 @@
 #include "solvers/random.h"
 #include "solvers/views.h"
 #include "tools/formats/error.h"
-#include "tools/formats/template/network.h"
+#include "tools/formats/template.h"
 
 enum {
     STEPS = 256,
@@ -27,18 +27,20 @@ static const cenn_term second_layer[] = {
     {{(double[]){-0.5}, CENN_F64, 1, 1, 1}, CENN_SIGNAL_OUTPUT, .source = 1},
     {{(double[]){0.5}, CENN_F64, 1, 1, 1}, CENN_SIGNAL_OUTPUT, .to = 1}};
 
-static const Template one_layer = {.k = 3, .a = RESTLESS, .step = 0.25};
+static const cenn_template_spec one_layer = {
+    sizeof one_layer, .a = {(double[])RESTLESS, CENN_F64, 3, 3, 3}, .step = 0.25};
 
 typedef struct {
     Problem problem;
-    Template template;
+    const char *builtin; /* or NULL for two restless layers */
+    double step;         /* or 0 for the template's */
     PlainSystem *plain;
-    bool against_one_layer;
 } Row;
 
 /* Every run starts anew, so that no cell comes to rest. The plain loops' grids have a ring. */
 typedef struct {
-    Network *network;
+    cenn_template *template;
+    cenn_simulation simulation;
     PlainSystem *plain;
     int steps;
     size_t side, cells; /* of a state */
@@ -46,18 +48,35 @@ typedef struct {
     cenn_status status;
 } Contender;
 
-/* The levels are those of an 8-bit image, on which the median's arithmetic is exact. */
-static Contender contender_of(const Template *template, PlainSystem *plain, size_t side)
+static cenn_template *template_of(const Row *row)
 {
-    const size_t ring = plain != NULL, stride = side + 2 * ring, layers = template_layers(template),
-                 cells = layers * stride * stride;
+    if (row->builtin) {
+        cenn_template *template = template_find(row->builtin);
+        cenn_template_spec spec = template_spec(template);
+        spec.step = row->step > 0 ? row->step : spec.step;
+        return template_replace(template, &spec);
+    }
+    cenn_template_spec spec = one_layer;
+    spec.layers = (cenn_template_layer[]){{.tau = 1}, {.tau = 1}};
+    spec.layer_count = 2;
+    spec.terms = second_layer;
+    spec.term_count = sizeof second_layer / sizeof *second_layer;
+    return template_create(&spec);
+}
+
+/* The levels are those of an 8-bit image, on which the median's arithmetic is exact. */
+static Contender contender_of(cenn_template *template, PlainSystem *plain, size_t side)
+{
+    const size_t ring = plain != NULL, stride = side + 2 * ring,
+                 layers = template_spec(template).layer_count, cells = layers * stride * stride;
     float *start = allocate(3 * cells, sizeof *start);
     Random random = {0};
     for (size_t i = 0; i < layers * side; i++)
         for (size_t j = 0; j < side; j++)
             start[(i + ring * (1 + i / side * 2)) * stride + j + ring] =
                 (float)random_below(&random, 256) / 128 - 1;
-    return (Contender){network_create(template, CENN_F32),
+    return (Contender){template,
+                       template_simulation(template, CENN_F32),
                        plain,
                        CHECKED_STEPS,
                        side,
@@ -71,7 +90,7 @@ static Contender contender_of(const Template *template, PlainSystem *plain, size
 static void run(void *context, size_t calls)
 {
     Contender *c = context;
-    cenn_simulation *s = &c->network->simulation;
+    cenn_simulation *s = &c->simulation;
     const cenn_plane u = cenn_plane_f32(c->start, c->side, c->side, (ptrdiff_t)c->side),
                      x = cenn_plane_f32(c->x, c->cells / c->side, c->side, (ptrdiff_t)c->side);
     s->time = c->steps * s->step;
@@ -100,25 +119,26 @@ static void measure(HarnessState *state, const void *context)
     const Row *row = context;
     const size_t side = row->problem.rows;
     cenn_isa_select(row->problem.variant->name);
-    Contender own = contender_of(&row->template, NULL, side),
-              other = contender_of(row->plain ? &row->template : &one_layer, row->plain, side);
+    Contender own = contender_of(template_of(row), NULL, side),
+              other = contender_of(row->plain ? template_of(row) : template_create(&one_layer),
+                                   row->plain, side);
     if (!row->plain || agree(state, &own, &other)) {
         double seconds[2];
         own.steps = other.steps = STEPS;
         pin_unless_shared(1);
-        harness_time(state, 1 + (row->plain || row->against_one_layer),
-                     (Work[]){{run, &own}, {run, &other}}, seconds);
+        harness_time(state, 1 + (row->plain || !row->builtin), (Work[]){{run, &own}, {run, &other}},
+                     seconds);
         harness_counter(state, "cells/s", (double)(STEPS * side * side) / seconds[0]);
         if (row->plain)
             harness_counter(state, "x_plain_C", seconds[1] / seconds[0]);
-        if (row->against_one_layer)
+        if (!row->builtin)
             harness_counter(state, "cost_in_layers", seconds[0] / seconds[1]);
     }
     if (own.status)
         harness_fail(state, cenn_status_message(own.status));
-    free(own.network);
+    cenn_template_destroy(own.template);
     free(own.start);
-    free(other.network);
+    cenn_template_destroy(other.template);
     free(other.start);
 }
 
@@ -126,20 +146,17 @@ const char *register_system(const char *name, Problem problem)
 {
     const char *which = problem.template ? problem.template : "";
     const bool median = strcmp(which, "median") == 0;
-    Row row = {problem, one_layer, NULL, strcmp(which, "two-layers") == 0};
-    if (!row.against_one_layer && !median && strcmp(which, "turing") != 0)
+    Row row = {.problem = problem};
+    const bool two_layers = strcmp(which, "two-layers") == 0;
+    if (!two_layers && !median && strcmp(which, "turing") != 0)
         return "the systems are median, turing and two-layers";
     if (problem.type != CENN_F32 || problem.rows != problem.cols || problem.rows == 0 ||
         problem.rows > PLAIN_SYSTEM_MAX_SIDE || problem.batch || problem.gap ||
         problem.has_boundary || problem.threads > 1)
         return "a system takes f32 and a square of up to 4096, and no more";
-    if (row.against_one_layer) {
-        row.template.later_count = 1;
-        row.template.terms = second_layer;
-        row.template.term_count = sizeof second_layer / sizeof *second_layer;
-    } else {
-        row.template = template_find(which);
-        row.template.step = median ? 1.0 / 512 : row.template.step;
+    if (!two_layers) {
+        row.builtin = median ? "median" : "turing";
+        row.step = median ? 1.0 / 512 : 0;
 #if CENN_HAVE_PEERS
         row.plain = median ? plain_median : plain_turing;
 #endif

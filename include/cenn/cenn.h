@@ -27,5 +27,6 @@
 #include "network.h"
 #include "plane.h"
 #include "simulator.h"
+#include "template.h"
 
 #endif

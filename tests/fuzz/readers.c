@@ -15,7 +15,7 @@
 #include "tools/formats/json/pieces.h"
 #include "tools/formats/number.h"
 #include "tools/formats/setting.h"
-#include "tools/formats/template/network.h"
+#include "tools/formats/template.h"
 
 #define SUFFIX ".checkpoint"
 
@@ -77,26 +77,23 @@ static void read_labels(const char *path)
 }
 
 /* The library must take whatever a reader lets through. */
-static void check_template_read(Template template)
+static void check_template_read(cenn_template *template)
 {
-    assert(template.k % 2 == 1 && template.k <= CENN_MAX_K && isfinite(template.z));
-    Network *network = network_create(&template, CENN_F64);
-    assert(cenn_default_step(&network->simulation, &(double){0}) == CENN_OK);
-    free(network);
-    free(template_text(&template));
-    template_free(&template);
+    cenn_simulation simulation = CENN_SIMULATION_INIT;
+    assert(cenn_template_simulation(template, CENN_F64, &simulation) == CENN_OK);
+    assert(cenn_default_step(&simulation, &(double){0}) == CENN_OK);
+    assert(isfinite(simulation.bias) && cenn_template_print(template, NULL, 0) > 0);
+    cenn_template_destroy(template);
 }
 
 static void read_template(const char *path)
 {
-    check_template_read(template_read(path));
+    check_template_read(template_read(path, NULL));
 }
 
 static void read_matcnn(const char *path)
 {
-    char operand[sizeof input_path + 2];
-    (void)snprintf(operand, sizeof operand, "%s:T", path);
-    check_template_read(template_read_matcnn(operand, strlen(path)));
+    check_template_read(template_read(path, "T"));
 }
 
 static void read_settings(const char *path)

@@ -7,9 +7,12 @@ import dataclasses
 import gc
 import gzip
 import json
+import locale
 import os
 import pickle
+import shutil
 import signal
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -211,3 +214,21 @@ def test_numpy_alone_is_enough(package):
     """
     printed = Command(sys.executable)("-c", script, cwd=Path(package.__file__).parents[1]).stdout
     assert printed.startswith("[[-1.]] cenn.CellularClassifier needs scikit-learn")
+
+
+def test_templates_ignore_the_hosts_locale(package, tmp_path, monkeypatch):
+    """Turkish has a decimal comma, and an I that is not the capital of i."""
+    recipe = ["localedef", "-i", "tr_TR", "-f", "ISO-8859-9", tmp_path / "tr_TR"]
+    if not shutil.which("localedef") or subprocess.run(recipe, capture_output=True).returncode:
+        pytest.skip("no Turkish locale can be made")
+    usual, before = str(package.template("turing")), locale.setlocale(locale.LC_ALL)
+    (tmp_path / "t.tem").write_text(usual.upper())
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    locale.setlocale(locale.LC_ALL, "tr_TR")
+    try:
+        assert locale.localeconv()["decimal_point"] == ","
+        foreign = str(package.template(tmp_path / "t.tem"))
+    finally:
+        monkeypatch.undo()
+        locale.setlocale(locale.LC_ALL, before)
+    assert foreign.splitlines()[1:] == usual.splitlines()[1:]

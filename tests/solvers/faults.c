@@ -211,6 +211,20 @@ static cenn_status run_batch(int backward)
     return status;
 }
 
+static cenn_status make_template(int source)
+{
+    static const char text[] =
+        "tau-map 1x1 2 term x lines 0 0 1 1 times u weights 1x1 1 maps 1x1 3";
+    cenn_template *t;
+    const cenn_status status =
+        source == 0   ? cenn_template_load("gray-scott", &t, NULL)
+        : source == 1 ? cenn_template_load(TESTS_DIR "/solvers/library.m:blur", &t, NULL)
+                      : cenn_template_parse(text, strlen(text), NULL, &t, NULL);
+    results[0] = (float)cenn_template_print(t, NULL, 0);
+    cenn_template_destroy(t);
+    return status;
+}
+
 typedef struct {
     const char *name;
     cenn_status (*call)(int argument);
@@ -235,6 +249,9 @@ static const Task tasks[] = {
     {"step", step, 4, false},
     {"primes", list_primes, 1, false},
     {"AdaTron", separate, 20, false},
+    {"built-in template", make_template, 0, false},
+    {"MatCNN file", make_template, 1, false},
+    {"template text", make_template, 2, false},
 };
 
 /* The fault comes at call number `fault`, or never if that is 0. */

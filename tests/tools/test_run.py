@@ -84,7 +84,8 @@ def run(cenn, tmp_path):
 def test_every_template_is_tested(cenn):
     listed = [line.split()[0] for line in cenn("templates").stdout.splitlines()]
     assert listed == [template["name"] for template in cenn.json("templates")["templates"]]
-    with_terms = (ROOT / "tests/python/test_terms.py").read_text()
+    files = [ROOT / "tests/python" / name for name in ("test_terms.py", "test_products.py")]
+    with_terms = "".join(file.read_text() for file in files)
     linear = {*ONE_IMAGE, *TWO_IMAGES, *INEXACT}
     assert set(listed) == linear | {name for name in listed if f'"{name}"' in with_terms}
     assert "4-connected" in cenn("templates", "Hole-Fill").stdout

@@ -86,3 +86,45 @@ def test_a_run_that_diverges_leaves_the_old_output(cenn, words, tmp_path):
     warning, error = cenn(*words("neighborhood 0"), "--step", 3, status=1).stderr.splitlines()
     assert "--step 0.25 is safe" in warning and "--step 3 is too large" in error
     assert (tmp_path / "out.npy").read_text() == "old"
+
+
+def test_a_step_at_the_printed_limit_draws_no_warning(cenn, words):
+    run = *words("neighborhood 0 feedback -2"), "--time", 1
+    assert "limit is 0.667" in cenn(*run, "--step", 0.668).stderr
+    assert cenn(*run, "--step", 0.667).stderr == ""
+
+
+def test_rk45_meets_its_tolerances(cenn, words, tmp_path):
+    run = *words("neighborhood 0"), "--time", 3, "--dtype", "f64", "--method", "rk45"
+    rough = cenn.json(*run)["steps"]
+    assert cenn.json(*run, "--rtol", 1e-10, "--atol", 1e-12)["steps"] > rough
+    wanted = np.load(tmp_path / "in.npy").astype("f8") * np.exp(-3)
+    np.testing.assert_allclose(np.load(tmp_path / "out.npy"), wanted, atol=1e-9)
+    assert "adaptive steps" in cenn(*run).stdout
+    assert "without --method rk45" in cenn(*words("z 1"), "--rtol", 0.1).stderr
+
+
+def test_rk45_names_what_it_cannot_serve(cenn, words):
+    _, _, *rest = words("")
+    assert "has a delay" in cenn.refuses("run", "delayed-cell", *rest, "--method", "rk45")
+
+
+def test_a_default_step_in_doubt_names_rk45(cenn, words):
+    swinging = "layers 2 term y from 2 weights 1x1 -3 term y weights 1x1 2 time 1 "
+    swinging += "layer 2 term y from 1 weights 1x1 3 term y weights 1x1 2 "
+    assert "--method rk45" in cenn(*words(swinging)).stderr
+    for choice in ("--step", 0.01), ("--method", "rk45"):
+        assert cenn(*words(swinging), *choice).stderr == ""
+    assert cenn(*words(swinging + "step 0.01")).stderr == ""
+
+
+@pytest.mark.parametrize("name", ["t.tem", "t.m:T"])
+def test_settled_replaces_a_templates_own_time(cenn, words, tmp_path, name):
+    _, _, *rest = words("z 0.5 time 5")
+    (tmp_path / "t.m").write_text("T_I = 0.5;")
+    run = "run", tmp_path / name, *rest
+    outcome = cenn.json(*run, "--time", "settled")
+    assert outcome["settled"] and outcome["time"] > 5
+    assert cenn.json(*run, "--time", "settled", "--max-time", 2)["time"] == 2
+    assert "--max-time has no effect" in cenn(*run, "--max-time", 2).stderr
+    assert "or 'settled'" in cenn(*run, "--time", "soon", status=2).stderr

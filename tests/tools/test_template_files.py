@@ -116,3 +116,8 @@ def test_bad_run_settings_name_their_line(cenn, tmp_path, line, message):
     (tmp_path / "t").write_text(f"z 1\n{line}\n")
     error = cenn.refuses("templates", "t", cwd=tmp_path)
     assert "t:2:" in error and message in error
+
+
+def test_maps_may_make_a_file_larger_than_the_limit(read):
+    taus = read("tau-map 300x300" + " 1.00000000000001" * 90000)["layers"][0]["tau_map"]
+    assert len(taus) == len(taus[-1]) == 300

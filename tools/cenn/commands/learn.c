@@ -10,7 +10,8 @@
 #include "tools/formats/error.h"
 #include "tools/formats/image/image.h"
 #include "tools/formats/number.h"
-#include "tools/formats/template/network.h"
+#include "tools/formats/setting.h"
+#include "tools/formats/template.h"
 
 enum {
     PANELS = 4,
@@ -132,34 +133,36 @@ static int show_progress(void *bar, double fraction)
     return was_interrupted();
 }
 
-static Template template_of(const cenn_learned *learned, const char *description)
+static cenn_template *template_of(const cenn_learned *learned, const char *description)
 {
-    Template template = {.result = description,
-                         .k = learned->k,
-                         .z = learned->bias,
-                         .start =
-                             learned->start == CENN_START_INPUT ? START_AT_IMAGE : START_AT_VALUE,
-                         .start_value = learned->state,
-                         .boundary = learned->boundary};
-    memcpy(template.a, learned->a, sizeof learned->a);
-    memcpy(template.b, learned->b, sizeof learned->b);
-    return template;
+    const size_t k = learned->k;
+    const cenn_template_layer layer = {learned->bias, 1,
+                                       learned->start == CENN_START_INPUT ? CENN_INITIAL_IMAGE
+                                                                          : CENN_INITIAL_NUMBER,
+                                       learned->state};
+    cenn_template_spec spec = CENN_TEMPLATE_SPEC_INIT;
+    spec.description = description;
+    spec.a = cenn_plane_f64(learned->a, k, k, (ptrdiff_t)k);
+    spec.b = cenn_plane_f64(learned->b, k, k, (ptrdiff_t)k);
+    spec.layers = &layer;
+    spec.layer_count = 1;
+    spec.boundary = learned->boundary;
+    return template_create(&spec);
 }
 
-static cenn_plane result_of(const Template *template, const cenn_plane *input)
+static cenn_plane result_of(const cenn_template *template, const cenn_plane *input)
 {
     const cenn_plane state = image_create(input->rows, input->cols, CENN_F32);
-    Network *network = network_create(template, CENN_F32);
-    template_start(template, input, NULL, &state);
-    const cenn_status status = cenn_simulate(&network->simulation, input, &state, NULL);
+    const cenn_simulation simulation = template_simulation(template, CENN_F32);
+    cenn_template_initial_state(template, input, NULL, &state);
+    const cenn_status status = cenn_simulate(&simulation, input, &state, NULL);
     if (status)
         fail("the run failed: %s", cenn_status_message(status));
-    free(network);
     return state;
 }
 
 /* A row for each of the first pairs, on grey. The difference is black where it is greatest. */
-static void draw(const Job *job, const Template *template)
+static void draw(const Job *job, const cenn_template *template)
 {
     const size_t count = job->count < DRAWN_PAIRS ? job->count : DRAWN_PAIRS;
     size_t rows = 0, cols = 0, side = 1;
@@ -247,14 +250,15 @@ void command_learn(int argc, char **argv)
 
     char description[160];
     describe(&learned, job.count, description, sizeof description);
-    const Template template = template_of(&learned, description);
-    char *text = template_text(&template);
+    cenn_template *template = template_of(&learned, description);
+    char *text = template_text(template);
     output_write(job.output, text, strlen(text));
     if (job.picture)
-        draw(&job, &template);
+        draw(&job, template);
     interrupt_release();
     report(&job, &learned, text, seconds);
     free(text);
+    cenn_template_destroy(template);
     for (size_t pair = 0; pair < job.count; pair++) {
         free(job.inputs[pair].data);
         free(job.targets[pair].data);

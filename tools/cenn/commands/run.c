@@ -48,7 +48,7 @@ static int show_progress(void *user, double fraction)
     if (run->periodic && !run->warned_periodic)
         warn("the state looks periodic, and may never settle; say when to stop with --time");
     run->warned_periodic |= run->periodic;
-    if (run->link->network->simulation.time != CENN_UNTIL_SETTLED)
+    if (run->link->simulation.time != CENN_UNTIL_SETTLED)
         return progress_bar_update(&run->bar, fraction) || was_interrupted();
     char text[64];
     (void)snprintf(text, sizeof text, "until it settles: %.2f%% of the time allowed",
@@ -60,7 +60,7 @@ static int show_progress(void *user, double fraction)
 /* Returns the time that it reached. */
 static double run_link(Run *run, const cenn_plane *input, const cenn_plane *state)
 {
-    cenn_simulation s = run->link->network->simulation;
+    cenn_simulation s = run->link->simulation;
     s.bias_map = run->planes.bias_map;
     s.frozen = run->planes.frozen;
     s.frame = run->request.frames ? take_frame : NULL;
@@ -72,6 +72,10 @@ static double run_link(Run *run, const cenn_plane *input, const cenn_plane *stat
     run->bar = progress_bar_start("running");
     const cenn_status status = simulate_until_interrupted(&s, input, state, &outcome);
     run->seconds += progress_bar_finish(&run->bar);
+    if (status == CENN_ERROR_DIVERGED && s.method == CENN_METHOD_RK45)
+        fail("the run diverged by t = %g; the terms grow without bound, or --rtol and --atol "
+             "cannot be met",
+             outcome.time);
     if (status == CENN_ERROR_DIVERGED)
         fail("the run diverged by t = %g; --step %g is too large%s", outcome.time, s.step,
              s.term_count ? ", or the terms grow without bound" : "");
@@ -92,7 +96,7 @@ static void run_image(Run *run, const cenn_plane *image)
         const cenn_plane before = state;
         if (n > 0) {
             fed = chosen_layer(request, run->link, &before);
-            cenn_system_output(&run->link->network->simulation, &fed, &fed);
+            cenn_system_output(&run->link->simulation, &fed, &fed);
         }
         run->link = &request->links[n];
         state = initial_state(request, &run->planes, run->link, image, n > 0 ? &fed : NULL);
@@ -108,7 +112,7 @@ static void run_image(Run *run, const cenn_plane *image)
 static void report(const Run *run)
 {
     const cenn_simulation_outcome total = run->total;
-    const double step = run->link->network->simulation.step;
+    const double step = run->link->simulation.step;
     if (was_interrupted())
         warn("interrupted; the output is the state at t = %g", total.time);
     else if (run->gave_up)
@@ -123,9 +127,12 @@ static void report(const Run *run)
     FILE *file = output_is_standard(run->request.output) ? stderr : stdout;
     if (run->images > 1)
         (void)fprintf(file, "%zu images: ", run->images);
-    (void)fprintf(file, "%s t = %.10g (%llu steps of %g, %.3f s)\n",
+    char steps[32] = "adaptive steps";
+    if (run->link->simulation.method != CENN_METHOD_RK45)
+        (void)snprintf(steps, sizeof steps, "steps of %g", step);
+    (void)fprintf(file, "%s t = %.10g (%llu %s, %.3f s)\n",
                   total.settled ? "settled by" : "still moving at", total.time,
-                  (unsigned long long)total.steps, step, run->seconds);
+                  (unsigned long long)total.steps, steps, run->seconds);
 }
 
 void command_run(int argc, char **argv)

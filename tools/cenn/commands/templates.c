@@ -7,10 +7,11 @@
 #include "tools/cenn/report.h"
 #include "tools/formats/error.h"
 #include "tools/formats/json/document.h"
+#include "tools/formats/json/template.h"
 #include "tools/formats/output.h"
-#include "tools/formats/template/template.h"
+#include "tools/formats/template.h"
 
-static void explain(const Template *template, const char *output, bool json)
+static void explain(const cenn_template *template, const char *output, bool json)
 {
     char *text = template_text(template);
     if (output)
@@ -20,6 +21,21 @@ static void explain(const Template *template, const char *output, bool json)
     else if (!output)
         (void)fputs(text, stdout);
     free(text);
+}
+
+static void list_builtins(bool json)
+{
+    json_t *list = json ? json_array() : NULL;
+    for (size_t n = 0; cenn_template_builtin(n); n++) {
+        cenn_template *template = template_find(cenn_template_builtin(n));
+        if (json)
+            document_append(list, template_json(template));
+        else
+            printf("%-17s%s\n", cenn_template_builtin(n), template_spec(template).description);
+        cenn_template_destroy(template);
+    }
+    if (json)
+        print_json(json_pack("{s:o}", "templates", list));
 }
 
 void command_templates(int argc, char **argv)
@@ -45,16 +61,10 @@ void command_templates(int argc, char **argv)
     if (output && json) /* which takes standard output */
         output_check_model(output, NULL, 0);
     if (operands.count) {
-        const Template template = template_find(operands.items[0]);
-        explain(&template, output, json);
-        template_free(&template);
-    } else if (json) {
-        json_t *list = json_array();
-        for (size_t t = 0; builtin_template(t); t++)
-            document_append(list, template_json(builtin_template(t)));
-        print_json(json_pack("{s:o}", "templates", list));
+        cenn_template *template = template_find(operands.items[0]);
+        explain(template, output, json);
+        cenn_template_destroy(template);
     } else {
-        for (size_t t = 0; builtin_template(t); t++)
-            printf("%-17s%s\n", builtin_template(t)->name, builtin_template(t)->result);
+        list_builtins(json);
     }
 }

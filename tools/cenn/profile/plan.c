@@ -8,7 +8,6 @@
 
 #include "tools/formats/error.h"
 #include "tools/formats/setting.h"
-#include "tools/formats/template/template.h"
 
 #define LAYERS "layer_forward,layer_backward"
 #define LARGE "2048x2048"

@@ -4,6 +4,7 @@
 #include "tools/formats/error.h"
 #include "tools/formats/image/image.h"
 #include "tools/formats/number.h"
+#include "tools/formats/template.h"
 
 static cenn_plane read_if_named(const char *path, cenn_type type)
 {
@@ -30,23 +31,38 @@ static void check_size(const char *path, const cenn_plane *plane, const char *in
              input->cols, input->rows);
 }
 
-static void check_maps(const Template *t, const char *path, const cenn_plane *image)
+/* `stack` holds `count` grids, one above the other. */
+static void check_stack(const char *name, cenn_plane stack, size_t count, const char *path,
+                        const cenn_plane *image)
 {
-    for (const cenn_term *term = t->terms; term && term < t->terms + t->term_count; term++) {
-        const cenn_plane map = map_of(term);
-        check_size(t->name, &map, path, image);
-    }
+    stack.rows /= count;
+    check_size(name, &stack, path, image);
+}
+
+static void check_maps(const cenn_template *template, const char *path, const cenn_plane *image)
+{
+    const cenn_template_spec t = template_spec(template);
+    check_stack(t.name, t.tau_map, t.layer_count, path, image);
+    for (const cenn_term *term = t.terms; term < t.terms + t.term_count; term++)
+        check_stack(t.name, term->maps, term->weights.rows * term->weights.cols, path, image);
+}
+
+/* Every layer starts from the grid, or from the number if the grid is absent. */
+static void fill_layers(const cenn_plane *state, const cenn_plane *grid, double number)
+{
+    for (size_t i = 0; i < state->rows; i++)
+        for (size_t j = 0; j < state->cols; j++)
+            set_value(state, i, j, grid->data ? value_at(grid, i % grid->rows, j) : number);
 }
 
 cenn_plane initial_state(const RunRequest *r, const Planes *planes, const Link *link,
                          const cenn_plane *image, const cenn_plane *fed)
 {
-    Template template = link->template;
-    const size_t layers = template_layers(&template);
+    const size_t layers = link->simulation.layer_count;
     const cenn_plane state = image_create(layers * image->rows, image->cols, image->type);
     check_size(r->bias_map, &planes->bias_map, r->image, image);
     check_size(r->freeze, &planes->frozen, r->image, image);
-    check_maps(&template, r->image, image);
+    check_maps(link->template, r->image, image);
     const bool given = fed ? link->fed_as_state : r->state != NULL;
     const cenn_plane *second = !fed ? &planes->start : given ? fed : image;
     if (!fed && second->rows == state.rows && second->cols == state.cols) {
@@ -54,19 +70,16 @@ cenn_plane initial_state(const RunRequest *r, const Planes *planes, const Link *
         return state;
     }
     check_size(r->state, second, r->image, image);
-    for (size_t m = 0; given && m < layers; m++) {
-        TemplateLayer layer = template_layer(&template, m);
-        const bool number = !fed && parse_number(r->state, &layer.start_value);
-        layer.start = number ? START_AT_VALUE : START_AT_SECOND_IMAGE;
-        template_set_layer(&template, m, layer);
-    }
-    template_start(&template, fed && !given ? fed : image, second, &state);
+    if (given)
+        fill_layers(&state, second, second->data ? 0 : strtod(r->state, NULL));
+    else
+        cenn_template_initial_state(link->template, fed ? fed : image, second, &state);
     return state;
 }
 
 cenn_plane chosen_layer(const RunRequest *r, const Link *link, const cenn_plane *state)
 {
-    const ptrdiff_t layers = (ptrdiff_t)template_layers(&link->template),
+    const ptrdiff_t layers = (ptrdiff_t)link->simulation.layer_count,
                     layer = r->layer ? min_index(r->layer, layers) : layers;
     const Range rows = share_of((ptrdiff_t)state->rows, (size_t)layer - 1, (size_t)layers);
     return view_of(state, (Box){rows, box_of(state).cols});

@@ -2,13 +2,14 @@
 #ifndef CENN_TOOLS_RUN_REQUEST_H
 #define CENN_TOOLS_RUN_REQUEST_H
 
-#include "tools/formats/template/network.h"
+#include <cenn/template.h>
+#include <stdbool.h>
 
 /* One template of the chain. */
 typedef struct {
-    Template template;
-    Network *network;  /* with the options applied, but without their planes and the callbacks */
-    bool fed_as_state; /* the last link's output is the state, and not the image */
+    cenn_template *template;
+    cenn_simulation simulation; /* with the options, but without their planes and the callbacks */
+    bool fed_as_state;          /* the last link's output is the state, and not the image */
 } Link;
 
 typedef struct {

@@ -52,7 +52,7 @@ void write_result(const Writer *writer, const Link *link, const cenn_plane *stat
     const RunRequest *request = writer->request;
     const cenn_plane shown = shown_part(request, link, state);
     if (!image_is_raw(request->output))
-        cenn_system_output(&link->network->simulation, &shown, &shown);
+        cenn_system_output(&link->simulation, &shown, &shown);
     if (writer->appends)
         image_append(&writer->output, &shown, request->depth);
     else
@@ -65,7 +65,7 @@ void write_frame(Writer *writer, const Link *link, const cenn_plane *state)
     const RunRequest *request = writer->request;
     const cenn_plane shown = shown_part(request, link, state),
                      output = image_create(shown.rows, shown.cols, shown.type);
-    cenn_system_output(&link->network->simulation, &shown, &output);
+    cenn_system_output(&link->simulation, &shown, &output);
     image_write_at_depth(frame_path(request, writer->frame_count++, path), &output, request->depth);
     free(output.data);
 }

@@ -12,7 +12,7 @@ from . import _native
 from ._arguments import PathLike, choice, file_name
 from ._dynamics import METHODS
 from ._planes import Array, BoundaryLike, check_out, deliver, grid, real_array, square_taps
-from ._terms import Term, by_layer, finite, function_of, needs_terms, split, system_of
+from ._terms import Term, by_layer, checked_tau, finite, function_of, needs_terms, split, system_of
 
 State = float | Literal["input"] | None
 
@@ -38,8 +38,20 @@ def _term_of(fields: dict[str, Any]) -> Term:
     return Term(**fields)
 
 
+def _layer_of(fields: dict[str, Any]) -> dict[str, Any]:
+    """A τ and its map become one grid. Ones only stand beside the grid of another layer."""
+    tau_map = np.array(fields.pop("tau_map", []))
+    if tau_map.size and (fields["tau"] == 1 or (tau_map != 1).any()):
+        fields["tau"] = checked_tau(fields["tau"] * tau_map)
+    return fields
+
+
+def _reads_input(term: Term) -> bool:
+    return "u" in (term.neighbour, term.centre, *(signal for signal, _ in term.times))
+
+
 def _is_linear(term: Term, signal: str) -> bool:
-    extras = term.centre, term.f, term.times_v, term.source, term.to, term.delay
+    extras = term.centre, term.f, term.times_v, term.source, term.to, term.delay, term.times
     return term.neighbour == signal and not needs_terms(term.weights) and not any(extras)
 
 
@@ -47,8 +59,8 @@ class Template:
     """A network with its initial state, boundary and time. It never changes.
 
     `terms` is a list of `Term`. `z`, `tau` and `state` may be lists with an entry for each layer. A
-    state is a number, "input" for the image, or None if a run must give it. The rest are as in
-    `simulate`. It prints as the file that `save` writes.
+    state is a number, "input" for the image, or None if a run must give it. A τ is a number or a
+    grid. The rest are as in `simulate`. It prints as the file that `save` writes.
     """
 
     _fields: dict[str, Any]  # those of `cenn templates NAME --json`, with the terms as objects
@@ -58,7 +70,7 @@ class Template:
         terms: Iterable[Term],
         z: float | Sequence[float] = 0.0,
         *,
-        tau: float | Sequence[float] = 1.0,
+        tau: ArrayLike | Sequence[ArrayLike] = 1.0,
         state: State | Sequence[State] = 0.0,
         boundary: BoundaryLike = 0.0,
         time: float | None = None,
@@ -87,7 +99,7 @@ class Template:
             "layers": [
                 {
                     "z": _number("z", bias),
-                    "tau": _number("tau", lag, positive=True),
+                    "tau": checked_tau(lag),
                     "state": starts.get(start) or _number("state", start),
                 }
                 for bias, lag, start in zip(biases, taus, states)
@@ -106,7 +118,8 @@ class Template:
     @classmethod
     def _of(cls, fields: dict[str, Any]) -> "Template":
         made = cls.__new__(cls)
-        made._fields = {**fields, "terms": tuple(map(_term_of, fields["terms"]))}
+        terms, layers = map(_term_of, fields["terms"]), map(_layer_of, fields["layers"])
+        made._fields = {**fields, "terms": tuple(terms), "layers": list(layers)}
         return made
 
     @classmethod
@@ -125,7 +138,8 @@ class Template:
         return cls([Term(a), Term(b, "u")], z, state=state, boundary=boundary, time=time)
 
     def _each(self, key: str) -> list[Any]:
-        return [_STARTS.get(layer[key], layer[key]) for layer in self._fields["layers"]]
+        values = [layer[key] for layer in self._fields["layers"]]
+        return [_STARTS.get(value, value) for value in values] if key == "state" else values
 
     def _one_or_each(self, key: str) -> Any:
         values = self._each(key)
@@ -195,7 +209,7 @@ class Template:
             raise ValueError(f"x has shape {state.shape}, for a template of {self.layers} layers")
         if any(term.delay and term.neighbour != "u" for term in self.terms):
             raise ValueError("a template with a delay has no derivative of the present state alone")
-        if u is None and any("u" in (term.neighbour, term.centre) for term in self.terms):
+        if u is None and any(map(_reads_input, self.terms)):
             raise ValueError("the template has a term on u; give u")
         if out is not None:
             check_out(out, state)

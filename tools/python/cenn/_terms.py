@@ -16,7 +16,7 @@ from ._planes import Array, BoundaryLike, batch, check_out, deliver, grid, real_
 _SIGNALS = (None, "u", "x", "y")
 _KINDS = (None, "steps", "open-steps", "lines")
 OUTPUTS = ("clamp", "full-range", "sign", "tanh")
-MAX_K, MAX_LAYERS, MAX_TERMS, MAX_POINTS = 15, 8, 64, 64
+MAX_K, MAX_LAYERS, MAX_TERMS, MAX_POINTS, MAX_FACTORS = 15, 8, 64, 64, 4
 
 
 def finite(name: str, values: ArrayLike) -> Array:
@@ -62,6 +62,9 @@ class Term:
     The two are "u", "x" or "y". The neighbour is layer `source`'s, as it was `delay` ago, and the
     centre is layer `to`'s; layers count from 0. `weights` is a number for the centre alone, a
     matrix with odd sides, or an array (H, W, rows, columns) with a matrix for each cell.
+
+    `times` multiplies the term by up to four signals at the centre, each given with its layer, as
+    in `[("x", 1), ("y", 0)]`.
     """
 
     weights: ArrayLike
@@ -72,6 +75,7 @@ class Term:
     source: int = 0
     to: int = 0
     delay: float = 0.0
+    times: Sequence[tuple[str, int]] = ()
 
     def __post_init__(self) -> None:
         weights = finite("weights", self.weights)
@@ -88,6 +92,23 @@ class Term:
         if not 0 <= self.delay < math.inf:
             raise ValueError(f"delay must be 0 or more, not {self.delay}")
         object.__setattr__(self, "weights", weights)
+        object.__setattr__(self, "times", _factors(self.times))
+
+
+def _factors(times: Sequence[tuple[str, int]]) -> tuple[tuple[str, int], ...]:
+    try:
+        pairs = [(signal, operator.index(layer)) for signal, layer in times]
+    except (TypeError, ValueError):
+        raise TypeError(f"times must be a list of pairs such as ('x', 1), not {times!r}") from None
+    if len(pairs) > MAX_FACTORS:
+        raise ValueError(f"{len(pairs)} factors are more than the limit of {MAX_FACTORS}")
+    if not all(signal in _SIGNALS[1:] and 0 <= layer < MAX_LAYERS for signal, layer in pairs):
+        raise ValueError(f"a factor is 'u', 'x' or 'y' and a layer from 0 to {MAX_LAYERS - 1}")
+    return tuple((signal, 0 if signal == "u" else layer) for signal, layer in pairs)
+
+
+def _packed_plane(plane: Array, like: Array | None) -> tuple[Any, ...]:
+    return plane.astype(np.float64 if like is None else like.dtype).tobytes(), *plane.shape
 
 
 def _packed(term: Term, like: Array | None) -> tuple[Any, ...]:
@@ -98,11 +119,12 @@ def _packed(term: Term, like: Array | None) -> tuple[Any, ...]:
         maps = weights.transpose(2, 3, 0, 1).reshape(-1, weights.shape[1])
         weights = np.ones(weights.shape[2:])
     return (
-        (weights.tobytes(), *weights.shape),
-        (maps.astype(np.float64 if like is None else like.dtype).tobytes(), *maps.shape),
+        _packed_plane(weights, None),
+        _packed_plane(maps, like),
         (_KINDS.index(term.f and term.f.kind), np.array(term.f.points if term.f else []).tobytes()),
         (_SIGNALS.index(term.neighbour), _SIGNALS.index(term.centre), term.times_v),
         (term.source, term.to, term.delay),
+        tuple((_SIGNALS.index(signal), layer) for signal, layer in term.times),
     )
 
 
@@ -120,7 +142,8 @@ def by_layer(terms: Sequence[Term], **values: Any) -> list[list[Any]]:
     if not all(isinstance(term, Term) for term in terms):
         raise TypeError("terms must be a list of cenn.Term")
     lengths = {name: len(value) for name, value in values.items() if has_entries(value)}
-    needed = 1 + max((max(term.source, term.to) for term in terms), default=0)
+    named = [layer for term in terms for layer in (term.source, term.to)]
+    needed = 1 + max(named + [layer for term in terms for _, layer in term.times], default=0)
     count = min(lengths.values(), default=needed)
     if len(set(lengths.values())) > 1 or not 1 <= count <= MAX_LAYERS:
         raise ValueError(f"lists must be of one length, from 1 to {MAX_LAYERS}, not {lengths}")
@@ -138,15 +161,44 @@ def split(boundary: BoundaryLike) -> tuple[Any, Any]:
     return boundary[0], boundary[1]
 
 
+def checked_tau(tau: ArrayLike) -> float | Array:
+    """One layer's: a number, or a grid that cannot be changed."""
+    values = finite("tau", tau)
+    if values.ndim not in (0, 2) or not values.size:
+        raise ValueError(
+            f"tau must be a number or a grid for each layer, not of shape {values.shape}"
+        )
+    if values.min() <= 0:
+        raise ValueError(f"tau must be a number above 0, or a grid of such, not {values.min():g}")
+    return values if values.ndim else float(values)
+
+
+def _tau_map(taus: Sequence[float | Array], like: Array | None) -> Array:
+    """The layers' grids, one above the other, with ones for a number. Empty if all are numbers."""
+    shapes = {np.shape(tau) for tau in taus} - {()}
+    if not shapes:
+        return np.empty((0, 0))
+    shape = min(shapes) if like is None else like.shape
+    if shapes != {shape}:
+        raise ValueError(f"tau is for a grid of {min(shapes - {shape})}, not {shape}")
+    return np.concatenate([tau if np.ndim(tau) else np.ones(shape) for tau in taus])
+
+
 def system_of(
     terms: Sequence[Term], z: Any, tau: Any, output: str, sides: Any, like: Array | None
 ) -> tuple[Any, ...]:
-    """As the extension takes it. `z` and `tau` have an entry for each layer."""
-    cells = np.stack([finite("z", z), finite("tau", tau)], axis=1)
-    if cells.ndim != 2 or (cells[:, 1] <= 0).any():
-        raise ValueError(f"z and tau must be a number for each layer, and tau above 0, not {tau}")
-    packed = tuple(_packed(term, like) for term in terms)
-    return packed, cells.tobytes(), choice("output", output, OUTPUTS), sides
+    """As the extension takes it. `z` and `tau` have an entry for each layer; τ's may be grids."""
+    biases, taus = finite("z", z), [checked_tau(own) for own in tau]
+    if biases.ndim != 1:
+        raise ValueError(f"z must be a number for each layer, not of shape {biases.shape}")
+    cells = np.stack([biases, [own if isinstance(own, float) else 1.0 for own in taus]], axis=1)
+    return (
+        tuple(_packed(term, like) for term in terms),
+        cells.tobytes(),
+        _packed_plane(_tau_map(taus, like), like),
+        choice("output", output, OUTPUTS),
+        sides,
+    )
 
 
 def needs_terms(weights: ArrayLike, boundary: BoundaryLike = 0.0) -> bool:

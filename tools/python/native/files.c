@@ -9,14 +9,15 @@
 #include "tools/formats/image/image.h"
 #include "tools/formats/json/document.h"
 #include "tools/formats/json/label.h"
+#include "tools/formats/json/template.h"
 #include "tools/formats/output.h"
-#include "tools/formats/template/template.h"
+#include "tools/formats/template.h"
 
 typedef struct {
     const char *path;
     char *text;
     Py_ssize_t size;
-    Template template;
+    cenn_template_spec spec;
     cenn_plane image;
 } Job;
 
@@ -38,9 +39,10 @@ static void leave_json(Job *job, json_t *value)
 static void find_template(void *context)
 {
     Job *job = context;
-    const Template template = template_find(job->path);
-    json_t *fields = template_json(&template);
-    template_free(&template);
+    cenn_template *template = template_guard(template_find(job->path));
+    json_t *fields = template_json(template);
+    unguard(template);
+    cenn_template_destroy(template);
     leave_json(job, fields);
 }
 
@@ -55,61 +57,62 @@ static PyObject *read_template(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *template_name(PyObject *Py_UNUSED(module), PyObject *index)
 {
-    const Template *template = builtin_template(PyLong_AsSize_t(index));
-    return PyErr_Occurred() ? NULL : Py_BuildValue("z", template ? template->name : NULL);
+    const char *name = cenn_template_builtin(PyLong_AsSize_t(index));
+    return PyErr_Occurred() ? NULL : Py_BuildValue("z", name);
 }
 
 static void print_template(void *context)
 {
     Job *job = context;
-    job->text = template_text(&job->template);
+    cenn_template *template = template_guard(template_create(&job->spec));
+    job->text = template_text(template);
+    unguard(template);
+    cenn_template_destroy(template);
 }
 
-static void take_layers(Call *call, Template *t, const cenn_simulation *s, PyObject *starts)
+static void take_layers(Call *call, const cenn_simulation *s, PyObject *starts,
+                        cenn_template_layer layers[])
 {
     for (size_t m = 0; m < s->layer_count && !call->failed; m++) {
-        TemplateLayer layer = {.z = s->layers[m].bias, .tau = s->layers[m].tau};
+        layers[m] = (cenn_template_layer){.bias = s->layers[m].bias, .tau = s->layers[m].tau};
         PyObject *pair = PyTuple_GetItem(starts, (Py_ssize_t)m);
-        int start = 0;
-        call->failed = !pair || !PyArg_ParseTuple(pair, "id", &start, &layer.start_value);
-        layer.start = (Start)start;
-        template_set_layer(t, m, layer);
-        t->later_count = m;
+        int initial = 0;
+        call->failed = !pair || !PyArg_ParseTuple(pair, "id", &initial, &layers[m].state);
+        layers[m].initial = (cenn_initial)initial;
     }
-    t->terms = s->terms;
-    t->term_count = s->term_count;
-    t->output = s->output;
-    t->has_sides = s->sides;
-    t->sides = s->sides ? *s->sides : t->sides;
 }
 
 static PyObject *format_template(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    Job job = {0};
-    Template *t = &job.template;
+    Job job = {.spec = CENN_TEMPLATE_SPEC_INIT};
+    cenn_template_spec *t = &job.spec;
     PyObject *a, *b, *boundary, *system, *starts;
-    int k, method, bias_map, mask;
-    if (!PyArg_ParseTuple(arguments, "siOOOOO(ddipp)", &t->result, &k, &a, &b, &boundary, &system,
-                          &starts, &t->time, &t->step, &method, &bias_map, &mask))
+    int k, method;
+    if (!PyArg_ParseTuple(arguments, "siOOOOO(ddipp)", &t->description, &k, &a, &b, &boundary,
+                          &system, &starts, &t->time, &t->step, &method, &t->needs_bias_map,
+                          &t->needs_mask))
         return NULL;
     Call call;
     begin_call(&call);
     insist(&call, 1 <= k && k <= CENN_MAX_K, "a template is at most %d taps wide", CENN_MAX_K);
-    t->k = (size_t)k;
+    const size_t side = (size_t)k, bytes = side * side * sizeof(double);
+    t->a = cenn_plane_f64(take_bytes(&call, a, bytes), side, side, k);
+    t->b = cenn_plane_f64(take_bytes(&call, b, bytes), side, side, k);
     t->method = (cenn_method)method;
-    t->needs_bias_map = bias_map;
-    t->needs_mask = mask;
     t->boundary = take_boundary(&call, boundary);
     cenn_simulation s = CENN_SIMULATION_INIT;
     SystemStorage storage;
+    cenn_template_layer layers[CENN_MAX_SYSTEM_LAYERS];
     take_system(&call, system, CENN_F64, &storage, &s);
-    take_layers(&call, t, &s, starts);
-    const size_t size = t->k * t->k * sizeof(double);
-    const double *feedback = take_bytes(&call, a, size), *control = take_bytes(&call, b, size);
-    if (!call.failed) {
-        memcpy(t->a, feedback, size);
-        memcpy(t->b, control, size);
-    }
+    take_layers(&call, &s, starts, layers);
+    t->layers = layers;
+    t->layer_count = s.layer_count;
+    t->terms = s.terms;
+    t->products = s.products;
+    t->term_count = s.term_count;
+    t->tau_map = s.tau_map;
+    t->output = s.output;
+    t->sides = s.sides;
     return text_from(&call, print_template, &job);
 }
 

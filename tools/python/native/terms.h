@@ -1,4 +1,4 @@
-/* The system that _terms.py packs: terms, layers, an output and the sides' boundary. */
+/* The system that _terms.py packs: terms, layers, a τ map, an output and the sides' boundary. */
 #ifndef CENN_TOOLS_PYTHON_NATIVE_TERMS_H
 #define CENN_TOOLS_PYTHON_NATIVE_TERMS_H
 
@@ -6,6 +6,8 @@
 
 typedef struct {
     cenn_term terms[CENN_MAX_TERMS];
+    cenn_product products[CENN_MAX_TERMS];
+    cenn_factor factors[CENN_MAX_TERMS][CENN_MAX_FACTORS];
     cenn_boundary sides;
 } SystemStorage;
 

@@ -1,0 +1,295 @@
+/* MatCNN's libraries: MATLAB files that do no more than assign numbers and matrices. */
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "solvers/templates/sources.h"
+
+#define MATCNN_STEP 0.2
+#define MATCNN_TIME 5
+
+enum {
+    MAX_VARIABLES = 4096,
+    NAME_BYTES = 64 /* MATLAB's own limit */
+};
+
+typedef struct {
+    size_t rows, cols;
+    double numbers[MAX_TAPS];
+} Matrix;
+
+typedef struct Variable {
+    struct Variable *earlier;
+    char name[NAME_BYTES];
+    size_t line;
+    Matrix value;
+} Variable;
+
+typedef struct {
+    Builder *builder;
+    Lines *lines;
+    const char *next; /* in the line */
+    Variable *last;
+    size_t count;
+} Library;
+
+#define REFUSE_HERE(l, ...) REFUSE((l)->builder, (l)->lines->number, __VA_ARGS__)
+
+static bool next_line(Library *l)
+{
+    char *line = cenn_next_line(l->lines);
+    if (!line)
+        return false;
+    line[strcspn(line, "%\x1a")] = '\0';
+    l->next = line;
+    return true;
+}
+
+/* The next character other than a space, or 0 at the line's end and after a failure. */
+static char peek(Library *l)
+{
+    do
+        l->next += strspn(l->next, " \t\f\v");
+    while (strncmp(l->next, "...", 3) == 0 && next_line(l));
+    return (char)(l->builder->status ? 0 : *l->next);
+}
+
+static bool take(Library *l, char wanted)
+{
+    return peek(l) == wanted && l->next++;
+}
+
+static void refuse(const Library *l)
+{
+    REFUSE_HERE(l, "only numbers, matrices and products of them may be assigned; found '%.40s'",
+                *l->next ? l->next : "the line's end");
+}
+
+static bool take_identifier(Library *l, char name[NAME_BYTES])
+{
+    size_t length = 0;
+    if (!is_letter(peek(l)))
+        return false;
+    while (is_letter_or_digit(l->next[length]) || l->next[length] == '_')
+        length++;
+    if (length >= NAME_BYTES) {
+        REFUSE_HERE(l, "a name is longer than the limit of %d letters", NAME_BYTES - 1);
+        return false;
+    }
+    memcpy(name, l->next, length);
+    name[length] = '\0';
+    l->next += length;
+    return true;
+}
+
+static double take_literal(Library *l)
+{
+    double number;
+    const size_t length = cenn_scan_number(l->next, &number);
+    if (!length)
+        refuse(l);
+    l->next += length;
+    return number;
+}
+
+/* One number of a matrix, which may be a fraction. */
+static double take_entry(Library *l)
+{
+    double number = take_literal(l);
+    while (take(l, '/') && peek(l))
+        number /= take_literal(l);
+    /* 1-2 is one number to MATLAB. */
+    if (!l->builder->status && (*l->next == '-' || *l->next == '+') && !strchr(" \t", l->next[-1]))
+        refuse(l);
+    (void)take(l, ',');
+    return number;
+}
+
+static Matrix take_matrix(Library *l)
+{
+    const size_t start = l->lines->number;
+    Matrix m = {0};
+    for (size_t count = 0; !l->builder->status;) {
+        const char c = peek(l);
+        if (c && c != ';' && c != ']') {
+            if (count == MAX_TAPS)
+                REFUSE_HERE(l, "more numbers than the limit of %dx%d", CENN_MAX_K, CENN_MAX_K);
+            else
+                m.numbers[count++] = take_entry(l);
+            continue;
+        }
+        const size_t length = count - m.rows * m.cols;
+        if (length && m.rows && length != m.cols)
+            REFUSE_HERE(l, "a row of %zu numbers follows one of %zu", length, m.cols);
+        m.cols = length ? length : m.cols;
+        m.rows += length > 0;
+        if (take(l, ']'))
+            return m;
+        if (!take(l, ';') && !next_line(l))
+            REFUSE(l->builder, start, "the matrix has no closing ]");
+    }
+    return (Matrix){0};
+}
+
+static Matrix take_factor(Library *l)
+{
+    char name[NAME_BYTES];
+    if (take(l, '['))
+        return take_matrix(l);
+    if (!take_identifier(l, name))
+        return (Matrix){1, 1, {take_literal(l)}};
+    for (const Variable *v = l->last; v; v = v->earlier)
+        if (strcmp(v->name, name) == 0)
+            return v->value;
+    REFUSE_HERE(l, "'%s' is not an earlier variable, and cenn runs no MATLAB", name);
+    return (Matrix){0};
+}
+
+static Matrix take_product(Library *l)
+{
+    const double sign = take(l, '-') ? -1 : 1;
+    Matrix m = take_factor(l);
+    for (bool divides; (divides = take(l, '/')) || take(l, '*');) {
+        Matrix factor = take_factor(l);
+        if (factor.rows * factor.cols != 1) {
+            if (divides || m.rows * m.cols != 1)
+                REFUSE_HERE(l, "a matrix may only be multiplied or divided by a number");
+            const double scale = m.numbers[0];
+            m = factor;
+            factor.numbers[0] = scale;
+        }
+        for (size_t n = 0; n < m.rows * m.cols; n++)
+            m.numbers[n] =
+                divides ? m.numbers[n] / factor.numbers[0] : m.numbers[n] * factor.numbers[0];
+    }
+    for (size_t n = 0; n < m.rows * m.cols; n++)
+        if (!(fabs(m.numbers[n] *= sign) <= FLT_MAX))
+            REFUSE_HERE(l, "%s is too large", BRIEFLY(m.numbers[n]));
+    return m;
+}
+
+static void read_assignment(Library *l)
+{
+    if (l->count++ == MAX_VARIABLES)
+        REFUSE_HERE(l, "more than the limit of %d assignments", MAX_VARIABLES);
+    Variable *v = cenn_builder_scratch(l->builder, sizeof *v);
+    if (!v)
+        return;
+    v->line = l->lines->number;
+    if (!take_identifier(l, v->name))
+        refuse(l);
+    if (!take(l, '='))
+        REFUSE_HERE(l, "'%s' starts no assignment, and cenn runs no MATLAB", v->name);
+    v->value = take_product(l);
+    if (!take(l, ';') && !take(l, ',') && peek(l))
+        refuse(l);
+    v->earlier = l->last;
+    l->last = v;
+}
+
+/* The template's name may be in any letter case. An empty matrix counts as none. */
+static const Variable *find_part(const Library *l, const char *name, const char *suffix)
+{
+    const size_t length = strlen(name);
+    for (const Variable *v = l->last; v; v = v->earlier)
+        if (starts_with(v->name, name) && strcmp(v->name + length, suffix) == 0)
+            return v->value.rows ? v : NULL;
+    return NULL;
+}
+
+static cenn_term term_of(const Variable *weights, cenn_signal signal)
+{
+    const Matrix *m = &weights->value;
+    return (cenn_term){.weights = cenn_plane_f64(m->numbers, m->rows, m->cols, (ptrdiff_t)m->cols),
+                       .neighbour = signal};
+}
+
+static void add_linear(Builder *builder, const Variable *weights, cenn_signal signal)
+{
+    if (!weights)
+        return;
+    const cenn_term term = term_of(weights, signal);
+    if (term.weights.rows == term.weights.cols && term.weights.rows % 2)
+        cenn_builder_add_taps(builder, signal, weights->value.numbers, term.weights.rows);
+    else
+        cenn_builder_add_term(builder, &term, NULL, weights->line);
+}
+
+/* Without a `signal`, the function's last number names the two. */
+static void add_nonlinear(Builder *builder, const Variable *weights, const Variable *f,
+                          cenn_signal signal)
+{
+    if (weights && !f)
+        REFUSE(builder, weights->line, "%s has no function", weights->name);
+    if (!weights || !f)
+        return;
+    cenn_term term = term_of(weights, signal);
+    size_t count = f->value.rows * f->value.cols;
+    term.centre = signal;
+    if (!signal) {
+        const double last = f->value.numbers[--count];
+        const int code = last > 0 && last < 200 && last == floor(last) ? (int)last : 0;
+        term.neighbour = (cenn_signal)(code / 10 % 10);
+        term.centre = (cenn_signal)(code % 10);
+        term.times_v = code >= 100;
+        if (!term.neighbour || !term.centre || term.neighbour > 3 || term.centre > 3)
+            REFUSE(builder, f->line, "%s ends in %s, which names no two signals", f->name,
+                   BRIEFLY(last));
+    }
+    term.f = cenn_builder_coded_function(builder, f->value.numbers, count, f->line);
+    cenn_builder_add_term(builder, &term, NULL, weights->line);
+}
+
+static void assemble(const Library *l, const char *name)
+{
+    Builder *builder = l->builder;
+    cenn_template *t = builder->template;
+    const Variable *bias = find_part(l, name, "_I");
+    add_linear(builder, find_part(l, name, "_A"), CENN_SIGNAL_OUTPUT);
+    add_linear(builder, find_part(l, name, "_B"), CENN_SIGNAL_INPUT);
+    add_nonlinear(builder, find_part(l, name, "_Aa"), find_part(l, name, "_a"), CENN_SIGNAL_OUTPUT);
+    add_nonlinear(builder, find_part(l, name, "_Bb"), find_part(l, name, "_b"), CENN_SIGNAL_INPUT);
+    add_nonlinear(builder, find_part(l, name, "_Dd"), find_part(l, name, "_d"), CENN_SIGNAL_NONE);
+    if (!t->k && !t->spec.term_count && !bias)
+        REFUSE(builder, 0, "holds no template '%.100s'; name one as in FILE.m:EDGE, for EDGE_A",
+               name);
+    if (bias && bias->value.rows * bias->value.cols != 1)
+        REFUSE(builder, bias->line, "%s must be one number", bias->name);
+    t->layers[0].bias = bias ? bias->value.numbers[0] : 0;
+    /* The library does not say. Unless the image drives the cells by itself, it is their start. */
+    bool driven = find_part(l, name, "_B");
+    for (const cenn_term *term = t->spec.terms; term < t->spec.terms + t->spec.term_count; term++)
+        driven |= term->neighbour == CENN_SIGNAL_INPUT && term->centre <= CENN_SIGNAL_INPUT;
+    t->layers[0].initial = driven ? CENN_INITIAL_NUMBER : CENN_INITIAL_IMAGE;
+}
+
+/* MatCNN's own, with its step only where the default is no smaller. */
+static void choose_run_settings(Builder *builder)
+{
+    cenn_template_spec *spec = &builder->template->spec;
+    spec->description = "from a MatCNN library";
+    spec->boundary.kind = CENN_BOUNDARY_ZERO_FLUX;
+    spec->time = MATCNN_TIME;
+    cenn_simulation simulation = CENN_SIMULATION_INIT;
+    const cenn_status status = cenn_template_simulation(builder->template, CENN_F64, &simulation);
+    if (status)
+        fail_with(builder, status);
+    spec->step = simulation.step >= MATCNN_STEP ? MATCNN_STEP : 0;
+}
+
+void cenn_read_matcnn(Lines *lines, const char *name)
+{
+    Library l = {.builder = lines->builder, .lines = lines};
+    while (next_line(&l))
+        while (peek(&l))
+            read_assignment(&l);
+    if (!l.builder->status)
+        assemble(&l, name);
+    for (Variable *v = l.last, *earlier; v; v = earlier) {
+        earlier = v->earlier;
+        free(v);
+    }
+    cenn_builder_seal(l.builder);
+    if (!l.builder->status)
+        choose_run_settings(l.builder);
+}

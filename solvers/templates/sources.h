@@ -1,0 +1,14 @@
+/* Where templates come from. */
+#ifndef CENN_SOLVERS_TEMPLATES_SOURCES_H
+#define CENN_SOLVERS_TEMPLATES_SOURCES_H
+
+#include "solvers/templates/text.h"
+
+/* `index` is below the count that cenn_template_builtin lists. */
+cenn_status cenn_create_builtin(size_t index, cenn_template **t, cenn_template_report *report);
+
+/* These fill and seal the template of the lines' builder. */
+void cenn_read_keywords(Lines *lines);
+void cenn_read_matcnn(Lines *lines, const char *name);
+
+#endif

@@ -1,0 +1,71 @@
+/* Letters, numbers and lines. libc's own follow the host's locale, and a file must not. */
+#ifndef CENN_SOLVERS_TEMPLATES_TEXT_H
+#define CENN_SOLVERS_TEMPLATES_TEXT_H
+
+#include <string.h>
+
+#include "solvers/templates/builder.h"
+
+#define DOS_END_OF_FILE '\x1a'
+
+/* In the order of their enumerations, and ended by NULL. "" stands for none. */
+extern const char *const cenn_signal_names[];
+extern const char *const cenn_function_names[];
+extern const char *const cenn_method_names[];
+extern const char *const cenn_output_names[];
+
+static inline char lower_case(char c)
+{
+    return (char)('A' <= c && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static inline bool is_letter(char c)
+{
+    return 'a' <= lower_case(c) && lower_case(c) <= 'z';
+}
+
+static inline bool is_letter_or_digit(char c)
+{
+    return is_letter(c) || ('0' <= c && c <= '9');
+}
+
+/* These two take any letter case. */
+static inline bool starts_with(const char *text, const char *start)
+{
+    for (; *start; text++, start++)
+        if (lower_case(*text) != lower_case(*start))
+            return false;
+    return true;
+}
+
+static inline bool is_word(const char *text, const char *word)
+{
+    return starts_with(text, word) && !text[strlen(word)];
+}
+
+/* The length of the finite number with which `text` starts, or 0. */
+size_t cenn_scan_number(const char *text, double *number);
+
+typedef struct {
+    char text[40];
+} Digits;
+
+/* As %g prints it, with the fewest digits from `least` to `most` that read back as the number. */
+Digits cenn_digits(double number, int least, int most);
+
+/* For a message, and for a file. The text lasts to the end of the full expression. */
+#define BRIEFLY(number) cenn_digits(number, 6, 6).text
+#define EXACTLY(number) cenn_digits(number, 15, 17).text
+
+typedef struct {
+    Builder *builder;
+    char *text; /* with room for a NUL after it; it is cut into lines in place */
+    size_t size, used;
+    size_t byte_limit;
+    size_t number; /* of the line read last */
+} Lines;
+
+/* Without its LF, CRLF or CR or a byte-order mark. NULL at the end, or after a failure. */
+char *cenn_next_line(Lines *lines);
+
+#endif

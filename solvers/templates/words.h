@@ -1,0 +1,57 @@
+/* A .tem file as words, with one of them in view. Its header comments are taken on the way. */
+#ifndef CENN_SOLVERS_TEMPLATES_WORDS_H
+#define CENN_SOLVERS_TEMPLATES_WORDS_H
+
+#include "solvers/templates/text.h"
+
+/* What Candy's comments say. A keyword overrides it. */
+typedef struct {
+    bool has_start, discrete, needs_bias_map, needs_mask;
+    cenn_initial initial;
+    double state;
+    cenn_boundary boundary;
+} Header;
+
+typedef struct {
+    Builder *builder;
+    Lines *lines;
+    Header header;
+    const char *word; /* NULL at the end. A failure brings the end within one word */
+    size_t line;
+    char *rest;
+    bool last_line;
+    size_t map_cells; /* so far, which count towards a limit */
+} Words;
+
+void cenn_open_words(Words *words, Lines *lines);
+void cenn_next_word(Words *words);
+void cenn_skip_line(Words *words);
+
+/* In any letter case. NULL ends the names, and is none of them. */
+static inline bool is_one_of(const char *word, const char *const names[])
+{
+    for (; word && *names; names++)
+        if (is_word(word, *names))
+            return true;
+    return false;
+}
+
+#define IS_ONE_OF(word, ...) is_one_of(word, (const char *const[]){__VA_ARGS__, NULL})
+
+/* These move on if the word in view is what they want. */
+#define TAKE_WORD(words, ...) \
+    (IS_ONE_OF((words)->word, __VA_ARGS__) && (cenn_next_word(words), true))
+bool cenn_take_number(Words *words, double *number);
+
+/* Its index among `names`, or −1. */
+int cenn_take_name(Words *words, const char *const names[]);
+
+/* All that come in a row. Returns how many. */
+size_t cenn_take_numbers(Words *words, double numbers[MAX_TAPS]);
+
+/* A number, or one of the names that zero-flux and periodic boundaries go by. */
+bool cenn_parse_boundary(const char *text, cenn_boundary *boundary);
+
+void cenn_refuse_word(const Words *words);
+
+#endif

@@ -1,0 +1,10 @@
+#ifndef CENN_TOOLS_FORMATS_JSON_TEMPLATE_H
+#define CENN_TOOLS_FORMATS_JSON_TEMPLATE_H
+
+#include <cenn/template.h>
+#include <jansson.h>
+
+/* What `cenn templates NAME --json` prints. */
+json_t *template_json(const cenn_template *template);
+
+#endif

@@ -114,6 +114,19 @@ def test_the_gsl_example(installed, tmp_path):
     assert picture.split() == ["###..###", "###..#..", "###..#.#", "###..###"]
 
 
+def test_the_frames_example(installed, tmp_path):
+    source = ROOT / "docs/examples/frames.c"
+    frames = output_of(source, installed, tmp_path).split()
+    assert (frames[0], frames[-1]) == ("##.###......", ".........#.#") and len(set(frames)) > 3
+    assert len(source.read_text().splitlines()) < 50
+    program = Command(tmp_path / "program")
+    library = {"LD_LIBRARY_PATH": str(one(installed, "libcenn.so").parent)}
+    (tmp_path / "black.tem").write_text("z 1")
+    assert program(tmp_path / "black.tem", env=library).stdout.split()[-1] == "#" * 12
+    (tmp_path / "bad.tem").write_text("z 1\nA 1 2")
+    assert "bad.tem:2: " in program(tmp_path / "bad.tem", env=library, status=1).stderr
+
+
 def test_the_layouts_example(installed, tmp_path):
     lines = output_of(ROOT / "docs/examples/layouts.c", installed, tmp_path).splitlines()
     assert [line.split() for line in lines] == [list("012045")] * 3

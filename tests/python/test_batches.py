@@ -57,6 +57,7 @@ def test_batches_as_they_lie_in_memory(package):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.filterwarnings("ignore:the network can oscillate")
 def test_each_run_of_a_batch_ends_in_its_own_time(package, threads):
     u, state = draw(2, 17, 6, 5)
     A, B, z, out = draw(3, 3) / 2, draw(5, 5), draw(6, 5), np.empty_like(u)
@@ -68,6 +69,7 @@ def test_each_run_of_a_batch_ends_in_its_own_time(package, threads):
         assert (runs.time[n], runs.settled[n], runs.step) == (one.time, one.settled, one.step)
 
 
+@pytest.mark.filterwarnings("ignore:the network can oscillate")
 def test_a_batch_of_runs_with_layers(package):
     u, A = draw(2, 6, 5), draw(3, 3)
     options = dict(state=[0, u[0]], terms=[package.Term(A, to=1)], time=2)

@@ -23,6 +23,7 @@ def test_holes_are_filled_and_inputs_left_alone(package):
     assert (state == 1).all() and np.abs(run.state).max() > 1
 
 
+@pytest.mark.filterwarnings("ignore:the network can oscillate")
 def test_frames_follow_euler_with_a_bias_map_and_frozen_cells(package):
     frames, frozen, x = [], NOISE > 0.8, NOISE.T.copy().T
     run = package.simulate(

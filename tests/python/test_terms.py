@@ -126,6 +126,7 @@ def test_any_shape_of_weights_and_a_boundary_for_each_axis(package, shape, bound
     assert np.allclose(run.state, x + 0.1 * dxdt)
 
 
+@pytest.mark.filterwarnings("ignore:the network can oscillate")
 def test_a_linear_template_of_terms_has_the_bits_of_simulate(package):
     A, B = np.random.default_rng(3).normal(size=(2, 3, 3)) / 3
     u = GREY.astype(np.float32)

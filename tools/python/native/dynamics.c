@@ -8,6 +8,7 @@ typedef struct {
     PyObject *on_frame;
     int periodic;
     bool warned;
+    const char *doubt;         /* of the default step, until it has been told */
     cenn_simulator *simulator; /* NULL for a single run */
 } Run;
 
@@ -28,13 +29,26 @@ static int show_frame(void *context, const cenn_plane *state, double time)
     return run->call.failed;
 }
 
-/* With the GIL. */
+/* With the GIL. One warning tells of a period and of a doubt, as they have one cause. */
 static void warn_of_period(Run *run)
 {
+    const char *more = run->doubt ? ", and method='rk45', as no fixed step can be vouched for" : "";
     run->warned = true;
-    run->call.failed = PyErr_WarnEx(PyExc_RuntimeWarning,
-                                    "the run looks periodic, and may never settle; give it a time",
-                                    CALLERS_FRAME) != 0;
+    run->doubt = NULL;
+    run->call.failed =
+        PyErr_WarnFormat(PyExc_RuntimeWarning, CALLERS_FRAME,
+                         "the run looks periodic, and may never settle; give it a time%s",
+                         more) != 0;
+}
+
+static void warn_of_doubt(Run *run)
+{
+    if (run->doubt && !run->call.failed)
+        run->call.failed = PyErr_WarnFormat(PyExc_RuntimeWarning, CALLERS_FRAME,
+                                            "%s, so no fixed step can be vouched for; use "
+                                            "method='rk45', or give a step",
+                                            run->doubt) != 0;
+    run->doubt = NULL;
 }
 
 static int watch_run(void *context, double fraction)
@@ -63,10 +77,11 @@ static void check_step(Call *call, const cenn_simulation *s)
     call->failed = PyErr_WarnEx(PyExc_RuntimeWarning, text, CALLERS_FRAME) != 0;
 }
 
-static void choose_step(Call *call, cenn_simulation *s)
+static void choose_step(Run *run, cenn_simulation *s)
 {
+    Call *call = &run->call;
     const bool fixed = s->method == CENN_METHOD_EULER || s->method == CENN_METHOD_RK4;
-    const char *obstacle = cenn_method_obstacle(s), *doubt = NULL;
+    const char *obstacle = cenn_method_obstacle(s);
     insist(call, !obstacle, "method='rk45' cannot serve %s; use 'rk4' or 'euler'", obstacle);
     if (call->failed)
         return;
@@ -74,12 +89,7 @@ static void choose_step(Call *call, cenn_simulation *s)
         check_step(call, s);
     else if ((s->step <= 0 || s->method != CENN_METHOD_RK45) &&
              deliver(call, cenn_default_step(s, &s->step)))
-        doubt = cenn_step_doubt(s);
-    if (doubt)
-        call->failed = PyErr_WarnFormat(PyExc_RuntimeWarning, CALLERS_FRAME,
-                                        "%s, so no fixed step can be vouched for; use "
-                                        "method='rk45', or give a step",
-                                        doubt) != 0;
+        run->doubt = cenn_step_doubt(s);
     for (size_t t = 0; t < s->term_count && !call->failed; t++)
         insist(call,
                s->terms[t].neighbour == CENN_SIGNAL_INPUT ||
@@ -111,7 +121,7 @@ static cenn_simulation take_simulation(Run *run, PyObject *description, SystemSt
     s.progress = watch_run;
     s.user = run;
     s.periodic = &run->periodic;
-    choose_step(call, &s);
+    choose_step(run, &s);
     return s;
 }
 
@@ -120,6 +130,7 @@ static void begin_run(Run *run)
     begin_call(&run->call);
     run->periodic = 0;
     run->warned = false;
+    run->doubt = NULL;
 }
 
 /* A list of each one's time, whether it has settled, and its steps. */
@@ -127,6 +138,7 @@ static PyObject *list_outcomes(Run *run, const cenn_simulation_outcome *outcomes
 {
     if (!run->call.failed && run->periodic && !run->warned)
         warn_of_period(run);
+    warn_of_doubt(run);
     PyObject *list = run->call.failed ? NULL : PyList_New((Py_ssize_t)count);
     for (size_t n = 0; list && n < count; n++) {
         PyObject *entry =
@@ -155,6 +167,8 @@ static PyObject *simulate(PyObject *Py_UNUSED(module), PyObject *arguments)
     const Operand *u = take_batch(call, "u", inputs), *x = take_batch(call, "state", state);
     cenn_pool *pool = take_pool(call, handle);
     s.time = time;
+    if (time != CENN_UNTIL_SETTLED)
+        warn_of_doubt(&run);
     s.frame = run.on_frame == Py_None ? NULL : show_frame;
     s.frame_steps = (uint64_t)frame_steps;
     const size_t count = call->failed ? 1 : x->batch.count;
@@ -192,6 +206,7 @@ static PyObject *open_simulator(PyObject *Py_UNUSED(module), PyObject *arguments
     SystemStorage storage;
     begin_run(run);
     const cenn_simulation s = take_simulation(run, description, &storage);
+    warn_of_doubt(run);
     const Operand *u = take_grid(call, "u", inputs, NULL),
                   *x = take_grid(call, "state", state, NULL);
     const bool opened =
@@ -265,6 +280,7 @@ static PyObject *set_simulation(PyObject *Py_UNUSED(module), PyObject *arguments
     if (!run)
         return NULL;
     const cenn_simulation s = take_simulation(run, description, &storage);
+    warn_of_doubt(run);
     const bool done =
         RUN_WITHOUT_GIL(&run->call, cenn_simulator_set_simulation(run->simulator, &s));
     return end_call(&run->call, done ? PyFloat_FromDouble(s.step) : NULL);

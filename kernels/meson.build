@@ -1,6 +1,7 @@
 shared_kernel_sources = files('plane/backward/boundary.c', 'table.c')
 scalar_kernel_sources = shared_kernel_sources + files(
   'scalar/backward.c',
+  'scalar/bits.c',
   'scalar/forward.c',
   'scalar/maps.c',
   'scalar/matrix.c',
@@ -9,6 +10,8 @@ scalar_kernel_sources = shared_kernel_sources + files(
   'scalar/reduce.c',
 )
 vector_kernel_sources = shared_kernel_sources + files(
+  'bits/pictures.c',
+  'bits/rule.c',
   'packed/changes.c',
   'packed/euler.c',
   'packed/evolve.c',
@@ -21,6 +24,7 @@ vector_kernel_sources = shared_kernel_sources + files(
   'plane/backward/small.c',
   'plane/core/maps.c',
   'plane/core/matrix.c',
+  'plane/core/order.c',
   'plane/core/peak.c',
   'plane/core/reduce.c',
   'plane/forward/flat.c',

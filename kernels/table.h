@@ -18,6 +18,7 @@
 #include <cenn/kernels.h>
 #include <stdint.h>
 
+#include "kernels/bits/layout.h"
 #include "kernels/boundary.h"
 #include "kernels/packed/euler.h"
 #include "kernels/packed/layer.h"
@@ -53,6 +54,18 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
  * add_rows   out, one row, += factors[c] · row rows[c] of the matrix, for each c in order
  * sign_bits  bit j % 64 of bits[j / 64] = sign · row[j] > 0; the last word's other bits are 0
  * box_muller out = sqrt(−2 ln radii) · cos(2π turns), for radii in (0, 1]; needs SLEEF
+ *
+ * These serve settled pictures, which hold bytes or the table's type; see bits/layout.h.
+ *
+ * to_bits          sets a bit for each cell above 0, in rows `pitch` words apart, and clears the
+ *                  rest of a row's last word. The least magnitude is 0 for bytes with any grey.
+ *                  Where a cell is not finite, the greatest is infinity and the least is 0
+ * from_bits        is its inverse
+ * bit_rule         evaluates a rule for `words` words, which RULE_BLOCK divides
+ * from_levels      out = (white − 2 · level) / white
+ * to_levels        is its inverse for cells within ±1, to the nearest level; a tie goes to white
+ * order_statistic  out[j] is the value at place `rank`, from 0, among rows[0][j] ... in ascending
+ *                  order. `out` is one row, and no value is NaN
  *
  * The rest work on packed planes; see packed/layout.h.
  *
@@ -95,6 +108,13 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
     X(void, sign_bits, (const cenn_plane *row, int sign, uint64_t *bits)) \
     X(void, box_muller, (const cenn_plane *radii, const cenn_plane *turns, \
                          const cenn_plane *out)) \
+    X(Magnitudes, to_bits, (const cenn_picture *picture, uint64_t *bits, ptrdiff_t pitch)) \
+    X(void, from_bits, (const uint64_t *bits, ptrdiff_t pitch, const cenn_picture *picture)) \
+    X(void, bit_rule, (const BitRule *rule, ptrdiff_t words, uint64_t *out)) \
+    X(void, from_levels, (const cenn_picture *levels, const cenn_plane *out)) \
+    X(void, to_levels, (const cenn_plane *cells, const cenn_picture *levels)) \
+    X(void, order_statistic, (const void *const *rows, int count, int rank, \
+                              const cenn_plane *out)) \
     X(void, pack, (Shape shape, const Lanes *lanes, void *packed)) \
     X(void, unpack, (Shape shape, const void *packed, const Lanes *lanes)) \
     X(void, copy_ghosts, (const GhostCopy *copies, size_t count, void *packed, ptrdiff_t length, \

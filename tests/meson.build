@@ -12,6 +12,7 @@ foreach bits : ['32', '64']
     c_args: library_args + [
       '-DCENN_COMPACT_KERNELS',
       '-DFP_FAST_FMA=1', # through libm
+      '-Wno-psabi', # only static functions pass the wide vectors of isa/words.h
       '-DVARIANT=standin',
       '-DREAL_BITS=' + bits,
       '-DCELL_BYTES=64',
@@ -23,7 +24,7 @@ foreach bits : ['32', '64']
 endforeach
 
 test_programs = {
-  'differential': files('kernels/differential.c', 'kernels/oracle.c', 'kernels/packed.c', 'kernels/packed_layer.c', 'kernels/scenario.c'),
+  'differential': files('kernels/bits.c', 'kernels/differential.c', 'kernels/oracle.c', 'kernels/packed.c', 'kernels/packed_layer.c', 'kernels/scenario.c'),
   'entry': files('dispatch/entry.c'),
   'machine': files('dispatch/machine.c'),
   'threads': files('dispatch/threads.c'),
@@ -32,6 +33,7 @@ test_programs = {
   'batches': files('solvers/batches.c'),
   'committee': files('solvers/committee.c'),
   'gradients': files('solvers/gradients.c'),
+  'settle': files('solvers/settle.c'),
   'dynamics': files('solvers/dynamics.c'),
   'simulator': files('solvers/simulator.c'),
   'templates': files('solvers/templates.c'),

@@ -63,12 +63,71 @@ static void add_each_row(Operands *o)
     }
 }
 
+enum {
+    SPARE_WORDS = MAX_PROBLEM_CELLS / 8
+};
+
+/* Room for the longest row as bytes, and then for the largest grid as bits. */
+static uint64_t spare_bits[SPARE_WORDS + MAX_PROBLEM_CELLS / 64];
+
 static void take_signs(Operands *o)
 {
-    static uint64_t bits[MAX_PROBLEM_CELLS / 64];
     for (size_t i = 0; i < o->y.rows; i++) {
         const cenn_plane row = row_of(&o->y, i);
-        o->kernels->sign_bits(&row, 1, bits);
+        o->kernels->sign_bits(&row, 1, spare_bits);
+    }
+}
+
+static void pack_bits(Operands *o)
+{
+    const cenn_picture y = cenn_picture_of(o->y);
+    o->kernels->to_bits(&y, spare_bits, 0);
+}
+
+static void unpack_bits(Operands *o)
+{
+    const cenn_picture out = cenn_picture_of(o->out);
+    o->kernels->from_bits(spare_bits, 0, &out);
+}
+
+/* The AND of nine taps, as erosion has. */
+static void apply_bit_rule(Operands *o)
+{
+    BitRule rule = {.tap_count = 9, .root = NODE_TRUE + 9};
+    for (int t = 0; t < rule.tap_count; t++) {
+        rule.taps[t] = (RuleTap){spare_bits + t / 3, t % 3, NODE_TRUE + t + 2};
+        rule.nodes[NODE_TRUE + t + 1] = (RuleNode){NODE_FALSE, (uint8_t)(NODE_TRUE + t)};
+    }
+    const ptrdiff_t blocks = (ptrdiff_t)(o->y.rows * o->y.cols - 1) / 64 / RULE_BLOCK + 1;
+    o->kernels->bit_rule(&rule, blocks * RULE_BLOCK, spare_bits + SPARE_WORDS);
+}
+
+/* A level takes less room than a cell, so a grid's memory can stand for a picture. */
+static cenn_picture as_levels(const cenn_plane *plane)
+{
+    return (cenn_picture){plane->data, CENN_PIXEL_U8, plane->rows, plane->cols, plane->stride};
+}
+
+static void read_levels(Operands *o)
+{
+    const cenn_picture levels = as_levels(&o->y);
+    o->kernels->from_levels(&levels, &o->out);
+}
+
+static void write_levels(Operands *o)
+{
+    o->kernels->to_levels(&o->y,
+                          &(cenn_picture){spare_bits, CENN_PIXEL_U8, o->y.rows, o->y.cols, 0});
+}
+
+static void take_medians(Operands *o)
+{
+    for (size_t i = 0; i < o->y.rows; i++) {
+        const void *rows[9];
+        for (size_t r = 0; r < 9; r++)
+            rows[r] = row_of(&o->y, i + r < o->y.rows ? i + r : i).data;
+        const cenn_plane out = row_of(&o->out, i);
+        o->kernels->order_statistic(rows, 9, 4, &out);
     }
 }
 
@@ -186,6 +245,12 @@ CASE(product, 2, multiply(o), .flops_per_cell = 2 * PRODUCT_DEPTH)
 CASE(add_rows, 2, add_each_row(o), .flops_per_cell = 2)
 CASE(sign_bits, 1, take_signs(o), .flops_per_cell = 1)
 CASE(box_muller, 2, draw_normal(o), .flops_per_cell = 1)
+CASE(to_bits, 1, pack_bits(o), .flops_per_cell = 1)
+CASE(from_bits, 2, unpack_bits(o), .flops_per_cell = 1)
+CASE(bit_rule, 1, apply_bit_rule(o), .flops_per_cell = 1)
+CASE(from_levels, 2, read_levels(o), .flops_per_cell = 1)
+CASE(to_levels, 1, write_levels(o), .flops_per_cell = 3)
+CASE(order_statistic, 2, take_medians(o), .flops_per_cell = 1)
 CASE(pack, 2,
      cenn_strips_pack(&o->packing->strips, o->packing->rows, &o->y, o->packing->motion.out),
      .flops_per_cell = 1, .packed = true)

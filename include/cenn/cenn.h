@@ -26,6 +26,7 @@
 #include "machine.h"
 #include "network.h"
 #include "plane.h"
+#include "settle.h"
 #include "simulator.h"
 #include "template.h"
 

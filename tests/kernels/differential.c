@@ -12,6 +12,7 @@
 
 #include "dispatch/cpu/cpu.h"
 #include "dispatch/cpu/variants.h"
+#include "tests/kernels/bits.h"
 #include "tests/kernels/oracle.h"
 #include "tests/kernels/packed.h"
 #include "tests/support/test.h"
@@ -121,7 +122,7 @@ typedef struct {
     void (*oracle)(Scenario *scenario);
 } Entry;
 
-/* A table entry without a call, here or in packed.c, and an oracle does not build. */
+/* A table entry without a call, here or in another file, and an oracle does not build. */
 #define X(result, name, parameters) {#name, run_##name, oracle_##name},
 static const Entry entries[] = {CENN_KERNELS(X)};
 

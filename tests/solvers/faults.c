@@ -85,6 +85,20 @@ static cenn_status simulate(int method)
     return cenn_simulate(&simulation, &u, &x, NULL);
 }
 
+/* A grey closed form, an integration and a threshold, which between them take all the memory. */
+static cenn_status settle(int side)
+{
+    cenn_simulation grey = CENN_SIMULATION_INIT, stepped = grey, threshold = grey;
+    grey.b = stepped.a = cenn_plane_f32(inputs, 3, 3, 3);
+    stepped.time = 1;
+    threshold.a = cenn_plane_f32((const float[]){2}, 1, 1, 1);
+    const cenn_first_state fed = {.from_input = 1};
+    const cenn_stage stages[] = {{&grey, NULL, 0}, {&stepped, &fed, 0}, {&threshold, &fed, 0}};
+    const cenn_picture image = {inputs, CENN_PIXEL_F32, (size_t)side, (size_t)side, side},
+                       out = {results, CENN_PIXEL_U8, (size_t)side, (size_t)side, side};
+    return cenn_settle(stages, COUNT(stages), &image, &out, NULL);
+}
+
 /* Steps and reads may neither allocate nor start a thread. */
 static cenn_status live(int method)
 {
@@ -236,6 +250,7 @@ static const Task tasks[] = {
     {"Euler", simulate, CENN_METHOD_EULER, true},
     {"living Euler", live, CENN_METHOD_EULER, true},
     {"living RK45", live, CENN_METHOD_RK45, false},
+    {"settling", settle, 20, false},
     {"backward", go_backward, 0, false},
     {"learning", learn, 0, false},
     {"grey learning", learn, 1, false},

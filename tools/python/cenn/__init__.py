@@ -33,6 +33,7 @@ from ._learning import Learned, RunGradients, learn, simulate_backward
 from ._native import DivergedError, isa, isas, select_isa, version
 from ._network import NetworkGradients, NetworkRun, network_backward, network_forward
 from ._run import run
+from ._settle import settle
 from ._simulator import Simulator
 from ._templates import Template, template, templates
 from ._terms import Term, lines, steps
@@ -93,6 +94,7 @@ __all__ = [
     "read_image",
     "run",
     "select_isa",
+    "settle",
     "simulate",
     "simulate_backward",
     "steps",

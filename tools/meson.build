@@ -30,6 +30,7 @@ command_sources = files(
   'cenn/interrupt.c',
   'cenn/main.c',
   'cenn/report.c',
+  'cenn/run/direct.c',
   'cenn/run/planes.c',
   'cenn/run/request.c',
   'cenn/run/writer.c',

@@ -1,10 +1,12 @@
 #include <cenn/cenn.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/cenn/commands.h"
 #include "tools/cenn/interrupt.h"
 #include "tools/cenn/report.h"
+#include "tools/cenn/run/direct.h"
 #include "tools/cenn/run/planes.h"
 #include "tools/cenn/run/writer.h"
 #include "tools/formats/error.h"
@@ -19,6 +21,7 @@ typedef struct {
     /* Over the images so far: the longest time, all the steps, and whether every one settled. */
     cenn_simulation_outcome total;
     size_t images;
+    unsigned ways; /* a bit for each cenn_way that has been taken */
     double seconds;
     int periodic;
     bool warned_periodic, gave_up;
@@ -57,8 +60,8 @@ static int show_progress(void *user, double fraction)
     return was_interrupted();
 }
 
-/* Returns the time that it reached. */
-static double run_link(Run *run, const cenn_plane *input, const cenn_plane *state)
+/* Returns the time that it integrated for. */
+static double run_link(Run *run, const cenn_plane *input, cenn_plane *state)
 {
     cenn_simulation s = run->link->simulation;
     s.bias_map = run->planes.bias_map;
@@ -70,6 +73,13 @@ static double run_link(Run *run, const cenn_plane *input, const cenn_plane *stat
 
     cenn_simulation_outcome outcome;
     run->bar = progress_bar_start("running");
+    const cenn_way way =
+        run->request.direct ? settle_directly(&s, input, state) : CENN_WAY_INTEGRATION;
+    run->ways |= 1U << way;
+    if (way != CENN_WAY_INTEGRATION) {
+        run->seconds += progress_bar_finish(&run->bar);
+        return 0;
+    }
     const cenn_status status = simulate_until_interrupted(&s, input, state, &outcome);
     run->seconds += progress_bar_finish(&run->bar);
     if (status == CENN_ERROR_DIVERGED && s.method == CENN_METHOD_RK45)
@@ -109,6 +119,17 @@ static void run_image(Run *run, const cenn_plane *image)
     run->images++;
 }
 
+/* The names of those from `first` on that were taken, with commas between them. */
+static void list_ways(const Run *run, cenn_way first, char *text, size_t size)
+{
+    *text = '\0';
+    for (cenn_way way = first; cenn_way_name(way); way++) {
+        const size_t used = strlen(text);
+        if (run->ways >> way & 1)
+            (void)snprintf(text + used, size - used, "%s%s", used ? ", " : "", cenn_way_name(way));
+    }
+}
+
 static void report(const Run *run)
 {
     const cenn_simulation_outcome total = run->total;
@@ -117,16 +138,26 @@ static void report(const Run *run)
         warn("interrupted; the output is the state at t = %g", total.time);
     else if (run->gave_up)
         warn("gave up at t = %g without settling; see --max-time, --time and --step", total.time);
+    char ways[80];
+    list_ways(run, run->request.json ? CENN_WAY_INTEGRATION : CENN_WAY_CLOSED_FORM, ways,
+              sizeof ways);
     if (run->request.json) {
-        print_json(json_pack("{s:f, s:b, s:f, s:I, s:f, s:I, s:I}", "time", total.time, "settled",
-                             total.settled, "step", step, "steps", (json_int_t)total.steps,
-                             "seconds", run->seconds, "frames", (json_int_t)run->writer.frame_count,
-                             "images", (json_int_t)run->images));
+        print_json(json_pack("{s:f, s:b, s:f, s:I, s:f, s:I, s:I, s:s}", "time", total.time,
+                             "settled", total.settled, "step", step, "steps",
+                             (json_int_t)total.steps, "seconds", run->seconds, "frames",
+                             (json_int_t)run->writer.frame_count, "images", (json_int_t)run->images,
+                             "ways", ways));
         return;
     }
     FILE *file = output_is_standard(run->request.output) ? stderr : stdout;
     if (run->images > 1)
         (void)fprintf(file, "%zu images: ", run->images);
+    if (!(run->ways >> CENN_WAY_INTEGRATION & 1)) {
+        (void)fprintf(file, "settled directly (%s, %.3f s)\n", ways, run->seconds);
+        return;
+    }
+    if (*ways)
+        (void)fprintf(file, "in part directly (%s); the rest ", ways);
     char steps[32] = "adaptive steps";
     if (run->link->simulation.method != CENN_METHOD_RK45)
         (void)snprintf(steps, sizeof steps, "steps of %g", step);

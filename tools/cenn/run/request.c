@@ -30,7 +30,10 @@ static const Usage usage = {
     "Several templates run in a row. Each one's output is the next one's image, or its state if "
     "it\n"
     "starts from a second image; IMAGE is then the other of the two. Write input:TEMPLATE or\n"
-    "state:TEMPLATE to choose. --state is the first template's, and other options hold for all.",
+    "state:TEMPLATE to choose. --state is the first template's, and other options hold for all.\n"
+    "\n"
+    "Where the settled picture can be had without integration, it is. --json, --depth 16 and a\n"
+    ".npy are integrated unless --method is direct. --frames and --method euler always are.",
     "cenn run hole-fill in.png -o out.png"};
 
 /* The options that replace a template's own settings: NULL or NaN where they are not given. */
@@ -182,6 +185,19 @@ static void check_outputs(const RunRequest *r, Operands operands)
         output_check_apart(r->output, operands.items[n]);
 }
 
+/* "direct" is no method of integration: it leaves each template its own, to fall back on. */
+static void choose_directness(RunRequest *r, Overrides *given)
+{
+    const bool asked = given->method && strcasecmp(given->method, "direct") == 0;
+    const bool refused = given->method && strcasecmp(given->method, "euler") == 0;
+    if (asked && r->frames)
+        fail_usage("--method direct takes no steps, so it has no --frames to write");
+    if (asked)
+        given->method = NULL;
+    r->direct =
+        asked || !(refused || r->json || r->frames || r->depth > 8 || image_is_raw(r->output));
+}
+
 static void read_chain(RunRequest *r, Operands operands, const Overrides *given)
 {
     r->image = operands.items[operands.count - 1];
@@ -235,7 +251,8 @@ RunRequest parse_run_request(int argc, char **argv)
          .number = &given.max_time, .low = 1e-6, .high = 1e9},
         {"tolerance", "RATE", "settled means every |dx/dt| is below it", .number = &given.tolerance,
          .low = 1e-30, .high = 1e3},
-        {"method", "NAME", "euler, rk4, rk45, discrete or discrete-sign", .text = &given.method},
+        {"method", "NAME", "euler, rk4, rk45, discrete, discrete-sign or direct",
+         .text = &given.method},
         {"cell", "NAME", "its output: clamp, full-range, sign or tanh", .text = &given.cell},
         {"step", "H", "of euler and rk4 (default: the template's, or a stable one up to 0.25)",
          .number = &given.step, .low = 1e-6, .high = 1e3},
@@ -256,6 +273,7 @@ RunRequest parse_run_request(int argc, char **argv)
     r->depth = deep ? 16 : 8;
     given.time = time ? parse_time(time) : NAN;
     check_outputs(r, operands);
+    choose_directness(r, &given);
     read_chain(r, operands, &given);
     return request;
 }

@@ -20,6 +20,7 @@ typedef struct {
     int layer; /* to write, from 1; 0 is all */
     int depth; /* of written images, in bits */
     bool json;
+    bool direct; /* only the picture matters, so a link need not be integrated */
 } RunRequest;
 
 RunRequest parse_run_request(int argc, char **argv);

@@ -1,0 +1,39 @@
+#include "tools/cenn/run/direct.h"
+
+#include <stdlib.h>
+
+#include "solvers/views.h"
+#include "tools/formats/image/image.h"
+
+/* A state that is the input, or all one number, opens more ways than any other picture. */
+static cenn_first_state start_of(const cenn_plane *input, const cenn_plane *state)
+{
+    const size_t cell = cell_bytes(state->type), row = state->cols * cell;
+    const char *first = state->data;
+    bool is_input = true, is_level = memcmp(first, first + cell, row - cell) == 0;
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)state->rows; i++) {
+        is_input = is_input && memcmp(bytes_at(state, i, 0), bytes_at(input, i, 0), row) == 0;
+        is_level = is_level && memcmp(bytes_at(state, i, 0), first, row) == 0;
+    }
+    return (cenn_first_state){is_input, is_level ? (cenn_picture){0} : cenn_picture_of(*state),
+                              value_at(state, 0, 0)};
+}
+
+cenn_way settle_directly(const cenn_simulation *simulation, const cenn_plane *input,
+                         cenn_plane *state)
+{
+    if (state->rows != input->rows) /* several layers */
+        return CENN_WAY_INTEGRATION;
+    const cenn_first_state start = start_of(input, state);
+    const cenn_plane output = image_create(state->rows, state->cols, state->type);
+    const cenn_picture image = cenn_picture_of(*input), out = cenn_picture_of(output);
+    cenn_stage_outcome outcome;
+    /* Whatever is at fault, the integration will meet it too, and report it. */
+    if (cenn_settle(&(cenn_stage){simulation, &start, true}, 1, &image, &out, &outcome)) {
+        free(output.data);
+        return CENN_WAY_INTEGRATION;
+    }
+    free(state->data);
+    *state = output;
+    return outcome.way;
+}

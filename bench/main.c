@@ -59,6 +59,9 @@ static void add_simulations(const char *isa)
         add_row("simulate_backward/%s/f32/K3/%dx%d", isa, side, side);
     for (size_t t = 0; cenn_template_builtin(t); t++)
         add_row("simulate/%s/f32/%s/1024x1024", isa, cenn_template_builtin(t));
+    static const char *const direct[] = {"erode", "hole-fill", "recall", "median"};
+    for (size_t t = 0; t < COUNT(direct); t++)
+        add_row("settle/%s/f32/%s/256x256", isa, direct[t]);
     static const char *const systems[] = {"median", "turing", "two-layers"};
     for (size_t s = 0; s < COUNT(systems); s++)
         add_row("system/%s/f32/%s/512x512", isa, systems[s]);

@@ -32,6 +32,7 @@ executable(
     'solvers/gradient.c',
     'solvers/learning.c',
     'solvers/prediction.c',
+    'solvers/settling.c',
     'solvers/simulation.c',
     'solvers/systems.c',
   ),

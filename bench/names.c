@@ -16,6 +16,7 @@
 #include "bench/solvers/gradient.h"
 #include "bench/solvers/learning.h"
 #include "bench/solvers/prediction.h"
+#include "bench/solvers/settling.h"
 #include "bench/solvers/simulation.h"
 #include "bench/solvers/systems.h"
 
@@ -33,6 +34,7 @@ static const struct {
     {"network_forward", register_network_forward},
     {"network_both", register_network_both},
     {"system", register_system},
+    {"settle", register_settling},
     {0},
 };
 
@@ -176,7 +178,8 @@ const char *register_named(const char *name)
     if (fault)
         return fault;
     if (problem.template &&
-        ((solvers[s].add != register_simulation && solvers[s].add != register_system) ||
+        ((solvers[s].add != register_simulation && solvers[s].add != register_system &&
+          solvers[s].add != register_settling) ||
          strstr(problem.template, "f32/K") || strstr(problem.template, "f64/K")))
         return "no such variant, peer or type can run here";
     if (problem.by_plugin && !(what ? plugin_run(what->name) != NULL

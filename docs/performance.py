@@ -50,6 +50,7 @@ class Machine:
         self.build, self.folder = arguments.build.resolve(), arguments.into
         self.pace = 0.002 if arguments.quick else 1
         self.pythons = [*arguments.python, sys.executable]
+        self.release = [arguments.release] if arguments.release else []
         install = "meson", "install", "--quiet", "-C", self.build, "--destdir", scratch
         subprocess.run(install, check=True)  # which builds first
         self.package, self.plot = next(scratch.rglob("py.typed")), next(scratch.rglob("cenn-plot"))
@@ -72,15 +73,22 @@ class Machine:
             row |= {"G cells/s": row["cells/s"] / 1e9} if "cells/s" in row else {}
         return best
 
+    def environment(self) -> dict[str, str]:
+        folders = str(self.package.parents[1]), os.environ.get("PYTHONPATH")
+        return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, folders))}
+
+    def python_with(self, library: str) -> str:
+        lacks = f"import importlib.util as u; exit(not u.find_spec('{library}'))"
+        found = [path for path in self.pythons if not subprocess.call([path, "-c", lacks])]
+        if not found:
+            sys.exit(f"no --python has {library}")
+        return str(found[0])
+
     def race(self, libraries: str, tasks: list[str]) -> list[Row]:
-        rows, environment = [], {**os.environ, "PYTHONPATH": str(self.package.parents[1])}
+        rows, script = [], DOCS.parent / "bench/peers/python/race.py"
         for library in libraries.split():
-            lacks = f"import importlib.util as u; exit(not u.find_spec('{library}'))"
-            found = [path for path in self.pythons if not subprocess.call([path, "-c", lacks])]
-            if not found:
-                sys.exit(f"no --python has {library}")
-            script = DOCS.parent / "bench/peers/python/race.py"
-            rows += run(found[0], "-B", script, library, 0.1 * self.pace, *tasks, env=environment)
+            words = "-B", script, library, 0.1 * self.pace, *tasks
+            rows += run(self.python_with(library), *words, env=self.environment())
         return rows
 
 
@@ -329,8 +337,21 @@ def gradient(machine: Machine) -> Figures:
     return {"gradient": results(rows)}
 
 
+def settle(machine: Machine) -> Figures:
+    script = DOCS.parent / "bench/peers/python/settling.py"
+    sides = "256,1024" if machine.pace == 1 else "64"
+    words = "-B", script, 0.05 * machine.pace, sides, *machine.release
+    rows = run(machine.python_with("scipy"), *words, env=machine.environment())
+    cells = []
+    for row in rows:
+        line = f"`{row['job']}`, {row['picture']}"
+        cells.append((line, "ms", f"{1e3 * row['cenn_seconds']:.3f}"))
+        cells.append((line, row["peer"], f"{lead(row):.{2 if lead(row) < 10 else 0}f}×"))
+    return {"settle": pivot("Template and picture", cells)}
+
+
 MAKERS = survey, awkward, peers, python, networks, simulator, builtins, terms, gradient, solvers
-SECTIONS = {maker.__name__: maker for maker in MAKERS}
+SECTIONS = {maker.__name__: maker for maker in (*MAKERS, settle)}
 
 
 def main() -> None:
@@ -338,6 +359,7 @@ def main() -> None:
     parser.add_argument("build", type=Path, metavar="BUILD")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
     parser.add_argument("--python", action="append", default=[], help="an interpreter; may repeat")
+    parser.add_argument("--release", help="a folder with the cenn package that `settle` races")
     parser.add_argument("--into", type=Path, default=DOCS, help="a folder to write to instead")
     parser.add_argument("--quick", action="store_true", help="only to see that all of it runs")
     arguments = parser.parse_intermixed_args()

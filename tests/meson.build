@@ -37,6 +37,7 @@ test_programs = {
   'dynamics': files('solvers/dynamics.c'),
   'simulator': files('solvers/simulator.c'),
   'templates': files('solvers/templates.c'),
+  'stability': files('solvers/stability.c'),
   'terms': files('solvers/terms.c'),
 }
 wraps = {'faults': '-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=free,--wrap=pthread_create'}

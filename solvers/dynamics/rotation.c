@@ -238,10 +238,13 @@ Rotation cenn_find_rotation(const Coupling *c)
 {
     const cenn_simulation *s = &c->simulation;
     const Signs signs = read_signs(c);
-    /* A swing needs a loop with a cell that holds back: a pair, some layers, or round a torus. */
+    /* A swing needs a loop with a cell that holds back. A row of cells with two ends has only
+     * pairs. */
     const bool wraps = s->boundary.kind == CENN_BOUNDARY_PERIODIC ||
                        (s->sides && s->sides->kind == CENN_BOUNDARY_PERIODIC);
-    const bool can_swing = signs.opposes || (signs.inhibits && (c->layer_count > 1 || wraps));
+    const bool in_open_row =
+        c->layer_count == 1 && !wraps && signs.reach.rows + signs.reach.cols <= 1;
+    const bool can_swing = in_open_row ? signs.opposes : signs.inhibits;
     /* With A alone, saturated cells only decay. */
     const unsigned saturations = s->term_count == 0
                                      ? 1

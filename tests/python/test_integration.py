@@ -73,6 +73,12 @@ def test_a_chaotic_network_draws_a_warning_and_rk45_follows_it(package):
     assert_allclose(run.state, solved(template, np.full((3, 1, 1), 0.1), 20), atol=1e-3)
 
 
+def test_a_loop_of_more_than_two_cells_draws_the_warning_too(package):
+    A = [[-0.13, 0.48, 1.86], [-1.51, 0.97, -0.04], [0.02, 0.12, -0.39]]
+    with pytest.warns(RuntimeWarning, match="oscillate.*rk45"):
+        package.simulate(np.zeros((5, 8)), A, [[0]], 0, time=1)
+
+
 def test_the_built_in_templates_draw_no_warning(package):
     u = np.zeros((4, 4))
     with warnings.catch_warnings():

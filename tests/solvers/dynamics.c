@@ -387,47 +387,6 @@ TEST(a_run_that_stays_periodic_ends_unless_it_has_a_max_time)
     assert_true(periodic && outcome.time == 4e4);
 }
 
-static double limit_of(const double *taps, size_t k, cenn_method method)
-{
-    cenn_simulation s = CENN_SIMULATION_INIT;
-    s.a = cenn_plane_f64(taps, k, k, (ptrdiff_t)k);
-    s.method = method;
-    double limit;
-    assert_int_equal(cenn_step_limit(&s, &limit), CENN_OK);
-    return limit;
-}
-
-TEST(the_step_limit_follows_the_symbol)
-{
-    const double laplacian[] = {0, 3, 0, 3, -11, 3, 0, 3, 0}; /* −23 on a chessboard */
-    assert_near(limit_of(laplacian, 3, CENN_METHOD_EULER), 2.0 / 24, 1e-12);
-    assert_near(limit_of(laplacian, 3, CENN_METHOD_RK4), 2.785 / 24, 1e-12);
-    assert_true(limit_of(laplacian, 3, CENN_METHOD_DISCRETE) == INFINITY);
-    assert_true(limit_of((double[]){2}, 1, CENN_METHOD_EULER) == 2);
-    /* 4 cos ω + 4 cos 2ω is least between the samples, where cos ω = −1/4. */
-    const double between[25] = {[10] = 1, 4, 0, 0, 3};
-    assert_near(limit_of(between, 5, CENN_METHOD_EULER), 2 / 5.5, 1e-6);
-
-    const double turning[9] = {[3] = 1.8, 0.2, -1.8}; /* λ = −0.8 ± 3.6i */
-    assert_near(limit_of(turning, 3, CENN_METHOD_EULER), 1.6 / 13.6, 1e-12);
-    assert_near(limit_of(turning, 3, CENN_METHOD_RK4), 2.6 / sqrt(13.6), 1e-12);
-
-    cenn_simulation s = CENN_SIMULATION_INIT;
-    const double centres[] = {2, -5, -6, -23}, wanted[] = {0.25, 0.25, 0.125, 0x1p-5};
-    double step;
-    for (size_t c = 0; c < COUNT(centres); c++) {
-        s.a = cenn_plane_f64(&centres[c], 1, 1, 1);
-        assert_int_equal(cenn_default_step(&s, &step), CENN_OK);
-        assert_true(step == wanted[c]);
-    }
-    s.a = cenn_plane_f64((double[]){NAN}, 1, 1, 1);
-    assert_int_equal(cenn_default_step(&s, &step), CENN_ERROR_NOT_FINITE);
-    s.a = cenn_plane_f64(laplacian, 2, 2, 2);
-    assert_int_equal(cenn_step_limit(&s, &step), CENN_ERROR_TEMPLATE);
-    assert_int_equal(cenn_step_limit(NULL, &step), CENN_ERROR_ARGUMENT);
-    assert_int_equal(cenn_default_step(&s, NULL), CENN_ERROR_ARGUMENT);
-}
-
 TEST(every_variant_finds_a_value_that_is_not_finite)
 {
     for (size_t v = 0; cenn_variant_available(v); v++) {
@@ -457,7 +416,6 @@ int main(void)
         cmocka_unit_test(a_state_that_rounding_holds_still_has_settled),
         cmocka_unit_test(oscillations_look_periodic_and_slow_runs_do_not),
         cmocka_unit_test(a_run_that_stays_periodic_ends_unless_it_has_a_max_time),
-        cmocka_unit_test(the_step_limit_follows_the_symbol),
         cmocka_unit_test(every_variant_finds_a_value_that_is_not_finite),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,10 +15,15 @@ enum {
     DENSE_SHARE = 24
 };
 
-/* The cells that see word w's through one link are its bits << shift, from word w + offset on. */
+/*
+ * The cells that see a word's through one link are its bits, rotated. They lie in the word `offset`
+ * further on, but for those that went round, which belong to the word west or east of that.
+ */
 typedef struct {
     ptrdiff_t offset;
-    int shift;
+    int rotation;
+    bool ends_row; /* the next link has another offset */
+    uint64_t west, east;
 } Echo;
 
 typedef struct {
@@ -89,8 +94,11 @@ static bool survey(Wave *wave)
         weakest = fmin(weakest, link->weight);
         wave->runs_east |= link->down == 0 && link->east == -1;
         wave->runs_west |= link->down == 0 && link->east == 1;
+        const uint64_t kept = link->east > 0 ? UINT64_MAX >> link->east : UINT64_MAX << -link->east;
         wave->echoes[wave->echo_count++] =
-            (Echo){-link->down * planes->pitch - (link->east > 0), (int)(64 - link->east) % 64};
+            (Echo){-link->down * planes->pitch, (int)(link->east + 64) % 64,
+                   link + 1 == a->links + a->count || link[1].down != link->down,
+                   link->east > 0 ? ~kept : 0, link->east < 0 ? ~kept : 0};
     }
     if (!find_turning(wave, a->total, planes->open) ||
         !find_turning(wave, 2 * weakest - a->total, planes->next))
@@ -131,6 +139,26 @@ static inline void alert(Queue *queue, ptrdiff_t word, uint64_t cells)
     queue->tail += (size_t)(before == 0) & (size_t)(after != 0);
 }
 
+/* The links of a row are taken together, as an alert costs far more than a rotation. */
+static inline void alert_neighbours(const Wave *wave, Queue *queue, ptrdiff_t word, uint64_t turned)
+{
+    uint64_t west = 0, middle = 0, east = 0;
+    for (const Echo *echo = wave->echoes; echo < wave->echoes + wave->echo_count; echo++) {
+        const uint64_t cells = turned >> echo->rotation | turned << (-echo->rotation & 63);
+        west |= cells & echo->west;
+        east |= cells & echo->east;
+        middle |= cells & ~(echo->west | echo->east);
+        if (!echo->ends_row)
+            continue;
+        alert(queue, word + echo->offset, middle);
+        if (west | east) {
+            alert(queue, word + echo->offset - 1, west);
+            alert(queue, word + echo->offset + 1, east);
+        }
+        west = middle = east = 0;
+    }
+}
+
 static void drain(const Wave *wave, size_t queued)
 {
     const BitPlanes *planes = wave->planes;
@@ -146,11 +174,7 @@ static void drain(const Wave *wave, size_t queued)
             continue;
         state[word] |= turned;
         open[word] &= ~turned;
-        for (const Echo *echo = wave->echoes; echo < wave->echoes + wave->echo_count; echo++) {
-            alert(&queue, word + echo->offset, turned << echo->shift);
-            if (echo->shift)
-                alert(&queue, word + echo->offset + 1, turned >> (64 - echo->shift));
-        }
+        alert_neighbours(wave, &queue, word, turned);
     }
 }
 

@@ -13,7 +13,7 @@ out=$PWD/build/$(basename "$0")
 passed=0 failed=0 skipped=0 failures=()
 is_x86() { [[ $(uname -m) == x86_64 ]]; }
 
-test_packages=("${build_packages[@]}" git libcmocka-dev cmake make libgsl-dev patchelf parallel time zstd
+test_packages=("${build_packages[@]}" git libcmocka-dev cmake make libgsl-dev patchelf parallel time zstd locales
     python3-{pytest,pytest-xdist,scipy,pil,png,pip,mesonpy,matplotlib}
     python3-{venv,sklearn,pandas,dask,distributed})
 # shellcheck disable=SC2034 # used by the scripts that source this

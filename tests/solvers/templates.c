@@ -1,6 +1,5 @@
 /* cenn_template: its sources, its text, its faults, and what it gives to a simulation. */
 #include <cenn/cenn.h>
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -177,27 +176,6 @@ TEST(files_are_loaded_by_their_path)
     assert_null(t);
 }
 
-/* German has a decimal comma, Turkish an I that is not i's capital, and Pashto a two-byte mark. */
-TEST(the_locale_plays_no_part)
-{
-    static const char *const locales[] = {"de_DE.UTF-8", "tr_TR.UTF-8", "ps_AF.UTF-8"};
-    const char *const texts[][2] = {{everything, NULL}, {library, "edge"}};
-    char usual[TEXT_BYTES], foreign[TEXT_BYTES];
-    size_t tried = 0;
-    for (size_t n = 0; n < COUNT(locales) * COUNT(texts); n++) {
-        const char *const *source = texts[n % COUNT(texts)];
-        last_words(parsed(source[0], source[1]), usual);
-        if (!setlocale(LC_ALL, locales[n / COUNT(texts)]))
-            continue;
-        last_words(parsed(source[0], source[1]), foreign);
-        assert_non_null(setlocale(LC_ALL, "C"));
-        assert_string_equal(usual, foreign);
-        tried++;
-    }
-    if (!tried)
-        skip();
-}
-
 /* τ p' = −p − 2pq and τ q' = −q + pq, where τ is 2 for p and 4 for q. */
 TEST(a_template_is_built_term_by_term)
 {
@@ -285,7 +263,6 @@ int main(void)
         cmocka_unit_test(a_text_that_is_cut_short_is_read_or_refused),
         cmocka_unit_test(a_warning_comes_with_success),
         cmocka_unit_test(files_are_loaded_by_their_path),
-        cmocka_unit_test(the_locale_plays_no_part),
         cmocka_unit_test(a_template_is_built_term_by_term),
         cmocka_unit_test(a_spec_that_no_file_could_hold_is_refused),
         cmocka_unit_test(a_builtin_runs_from_its_own_start),

@@ -337,6 +337,17 @@ def gradient(machine: Machine) -> Figures:
     return {"gradient": results(rows)}
 
 
+def advances(machine: Machine) -> Figures:
+    script = DOCS.parent / "bench/peers/python/advancing.py"
+    sides = (256, 512, 1024) if machine.pace == 1 else (64,)
+    cells = []
+    for row in run(sys.executable, "-B", script, machine.pace, *sides, env=machine.environment()):
+        size = f"{row['side']}²"
+        cells.append(("One step a call", size, f"{1e6 * row['alone']:.0f}"))
+        cells.append(("Within a long advance", size, f"{1e6 * row['in_a_run']:.0f}"))
+    return {"advances": pivot("µs a step", cells)}
+
+
 def settle(machine: Machine) -> Figures:
     script = DOCS.parent / "bench/peers/python/settling.py"
     sides = "256,1024" if machine.pace == 1 else "64"
@@ -351,7 +362,7 @@ def settle(machine: Machine) -> Figures:
 
 
 MAKERS = survey, awkward, peers, python, networks, simulator, builtins, terms, gradient, solvers
-SECTIONS = {maker.__name__: maker for maker in (*MAKERS, settle)}
+SECTIONS = {maker.__name__: maker for maker in (*MAKERS, advances, settle)}
 
 
 def main() -> None:

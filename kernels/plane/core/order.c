@@ -5,8 +5,9 @@ INLINE vec select_at(const void *const *rows, int count, int depth, bool from_to
                      ptrdiff_t cells)
 {
     vec kept[MAX_RANKED / 2 + 1];
-    for (int place = 0; place <= depth; place++)
-        kept[place] = vec_splat(from_top ? -INFINITY : INFINITY);
+    kept[depth] = vec_splat(from_top ? -INFINITY : INFINITY);
+    for (int place = 0; place < depth; place++)
+        kept[place] = kept[depth];
     for (int r = 0; r < count; r++) {
         vec value = vec_load_some((const real *)rows[r] + j, cells);
 #pragma GCC unroll 5

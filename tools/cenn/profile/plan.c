@@ -54,6 +54,7 @@ static const char *solver_shapes(const char *kernel)
         {"fma_peak", ""},
         {"simulate", "64x64,256x256"},
         {"system", "512x512"},
+        {"settle", "256x256"},
         {"simulate_backward", "64x64,256x256"},
         {"network_forward", "16x16,28x28"},
         {"network_both", "16x16,28x28"},
@@ -85,6 +86,8 @@ static const char *list_of(const Plan *plan, const char *const lists[], Axis axi
     case BY_TEMPLATE:
         if (strcmp(s->kernel, "system") == 0)
             return given ? given : "median,turing";
+        if (strcmp(s->kernel, "settle") == 0)
+            return given ? given : "erode,hole-fill";
         return given && strcmp(s->kernel, "simulate") == 0 ? given : "";
     case BY_K:
         return *s->template || is_peak || (!shapes && isdigit((unsigned char)*row)) ? ""

@@ -25,7 +25,8 @@ typedef RealBits LaneBits VECTOR_OF(CELL_BYTES);
 typedef int32_t Integers VECTOR_OF(4 * LANES);
 typedef uint8_t Levels VECTOR_OF(LANES);
 
-#ifdef __ARM_NEON
+/* On Arm, the tests' stand-in for AVX-512 has the wider cells. */
+#if defined(__ARM_NEON) && CELL_BYTES == 16
 #define BYTE_LANES 16
 #define vec_min OP(vminq)
 #define vec_max OP(vmaxq)
@@ -53,7 +54,7 @@ INLINE Bytes bytes_where_clear(uint32_t bits)
                    0);
 }
 
-#elif defined(__ARM_NEON)
+#elif BYTE_LANES == 16
 
 INLINE uint8x16_t own_bits(void)
 {

@@ -251,9 +251,10 @@ NOINLINE void run_flat(Job *job)
     Shifter shifter = {&flat, 0, cols, {job->sides, 0}, true};
     number_columns(&flat, (job->tiling.most_rows + 2 * reach) * cols, cols);
     while (next_tile(&job->tiling)) {
-        const Delta delta = {flat.cells, tile->rows + 2 * reach, cols, &shifter};
+        const Delta delta = {flat_cells(&flat), tile->rows + 2 * reach, cols, &shifter};
         shifter.count = delta.rows * cols;
-        STAGE_DELTA(stage_flat, job, tile->top - reach, tile->top + tile->rows + reach, flat.cells);
+        STAGE_DELTA(stage_flat, job, tile->top - reach, tile->top + tile->rows + reach,
+                    flat_cells(&flat));
         finish_tile(job, delta, rooms);
     }
 }

@@ -55,10 +55,10 @@ void KERNEL(sweep_flat)(const Stencil *stencil)
         for (ptrdiff_t t = 0; t < stencil->terms; t++) {
             if (stencil->drive)
                 stage_flat(signal_of(stencil, t, SIGNAL_CLAMPED), top - reach, top + count + reach,
-                           flat.cells);
+                           flat_cells(&flat));
             else
                 stage_flat(signal_of(stencil, t, SIGNAL_PLAIN), top - reach, top + count + reach,
-                           flat.cells);
+                           flat_cells(&flat));
             pass.weights = stencil->sources[t].taps;
             add_term(stencil, &shifter, &pass);
         }

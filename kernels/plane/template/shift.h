@@ -16,15 +16,20 @@
 
 enum {
     /* A tile with the rows above and below it, and room to run over by a row or a vector. */
-    FLAT_CELLS = (FLAT_TILE_CELLS + (CENN_MAX_K + 1) * FLAT_MAX_COLS) / LANES * LANES + 2 * LANES
+    FLAT_CELLS = (FLAT_TILE_CELLS + (CENN_MAX_K + 1) * FLAT_MAX_COLS) / LANES * LANES + 2 * LANES,
+    FLAT_LEAD = FLAT_MAX_COLS / LANES * LANES + LANES /* a shift may read so far before a tile */
 };
 
 typedef struct {
-    _Alignas(vec) real room_before[FLAT_MAX_COLS / LANES * LANES + LANES];
-    real cells[FLAT_CELLS];
+    _Alignas(vec) real storage[FLAT_LEAD + FLAT_CELLS];
     real copies[2][FLAT_CELLS]; /* for a shift to the west, and for one to the east */
     real columns[FLAT_CELLS];   /* in which each cell lies */
 } FlatRows;
+
+INLINE real *flat_cells(FlatRows *flat)
+{
+    return flat->storage + FLAT_LEAD;
+}
 
 INLINE void number_columns(FlatRows *flat, ptrdiff_t count, ptrdiff_t cols)
 {
@@ -49,7 +54,7 @@ typedef struct {
 /* Takes `outside`, or else the fixed value, in the lanes whose neighbour is not in their row. */
 INLINE void shift_cells(const Shifter *s, ptrdiff_t by, bool east, const real *outside, real *to)
 {
-    const real *inside = s->flat->cells + by, *columns = s->flat->columns;
+    const real *inside = flat_cells(s->flat) + by, *columns = s->flat->columns;
     const vec value = vec_splat((real)s->sides.value),
               limit = vec_splat((real)(east ? s->cols - by : -by));
     for (ptrdiff_t c = 0, count = s->count; c < count; c += LANES) {
@@ -62,7 +67,7 @@ INLINE void shift_cells(const Shifter *s, ptrdiff_t by, bool east, const real *o
 /* `nearer` is the copy that is shifted by one cell less. */
 INLINE void shift_and_fold(const Shifter *s, ptrdiff_t by, bool east, const real *nearer, real *to)
 {
-    const real *inside = s->flat->cells + by, *columns = s->flat->columns;
+    const real *inside = flat_cells(s->flat) + by, *columns = s->flat->columns;
     const vec zero = vec_splat(0), limit = vec_splat((real)(east ? s->cols - by : -by - 1)),
               edge = vec_splat((real)(east ? 1 : s->cols - 2));
     for (ptrdiff_t c = 0, count = s->count; c < count; c += LANES) {
@@ -76,7 +81,7 @@ INLINE void shift_and_fold(const Shifter *s, ptrdiff_t by, bool east, const real
 
 INLINE const real *shift_towards(const Shifter *s, ptrdiff_t distance, bool east)
 {
-    const real *cells = s->flat->cells;
+    const real *cells = flat_cells(s->flat);
     real *copy = s->flat->copies[east];
     const ptrdiff_t way = east ? 1 : -1;
     if (s->sides.kind == CENN_BOUNDARY_FIXED) {
@@ -99,7 +104,7 @@ INLINE const real *shift_towards(const Shifter *s, ptrdiff_t distance, bool east
  */
 NOINLINE const real *shifted_rows(const Shifter *s, ptrdiff_t by)
 {
-    return by == 0  ? s->flat->cells
+    return by == 0  ? flat_cells(s->flat)
            : by > 0 ? shift_towards(s, by, true)
                     : shift_towards(s, -by, false);
 }

@@ -284,8 +284,9 @@ double KERNEL(top_error)(Shape shape, double rtol, double atol, const void *x, c
     double top = 0;
     EACH_NUMBER (shape, i, j, t) {
         const real own = *lane(x, shape, i, j, t);
-        const real error = (real)fabs(own - *lane(rough, shape, i, j, t)) /
-                           multiply_add((real)rtol, (real)fabs(own), (real)atol);
+        const real apart = own - *lane(rough, shape, i, j, t);
+        const real error = (apart < 0 ? -apart : apart) /
+                           multiply_add((real)rtol, own < 0 ? -own : own, (real)atol);
         top = isfinite(error) ? fmax(top, error) : INFINITY;
     }
     return top;

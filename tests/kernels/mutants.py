@@ -23,7 +23,7 @@ SWITCH = """
 EDITS = [
     ("variant.h", '#include "kernels/table.h"', SWITCH),
     ("scalar/forward.c", "j < cols_of(y_next);", "j < cols_of(y_next) - MUTANT(tail);"),
-    ("scalar/taps.h", "r + l, r + m)", "r + l, MUTANT(flip) ? r - m : r + m)"),
+    ("scalar/taps.h", "l, across + m)", "l, MUTANT(flip) ? across - m : across + m)"),
     ("scalar/activation.h", "y < 1 ?", "(y < 1 || MUTANT(derivative)) ?"),
     ("isa/vec.h", "first(target, count,", "first(target, count - (count > 1 && MUTANT(tail)),"),
     (

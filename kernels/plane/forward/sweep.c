@@ -178,22 +178,22 @@ typedef struct {
         run_blocks((Loop){__VA_ARGS__}, stencil, top, from, to);                            \
     }
 
-#define DEFINE_RUNS(name, depth, edges)                                       \
-    DEFINE_RUN(name##_wide, depth, WIDE_ROWS, WIDE_VECS, .has_ends = false)   \
-    DEFINE_RUN(name##_line, depth, 1, LINE_VECS, edges, .has_sides = false)   \
-    DEFINE_RUN(name##_rows1, depth, 1, 1, edges, .has_sides = edges)          \
-    DEFINE_RUN(name##_rows4, depth, 4, 1, edges, .has_sides = edges)          \
-    DEFINE_RUN(name##_rows8, depth, 8, 1, edges, .has_sides = edges)          \
-    DEFINE_RUN(name##_rows9, depth, 9, 1, edges, .has_sides = edges)          \
-    DEFINE_RUN(name##_rows12, depth, 12, 1, edges, .has_sides = edges)        \
-    DEFINE_RUN(name##_rows16, depth, TALL_ROWS, 1, edges, .has_sides = edges) \
-    static const Runs name = {name##_wide,                                    \
-                              name##_line,                                    \
-                              {[1] = name##_rows1,                            \
-                               [4] = name##_rows4,                            \
-                               [8] = name##_rows8,                            \
-                               [9] = name##_rows9,                            \
-                               [12] = name##_rows12,                          \
+#define DEFINE_RUNS(name, depth, edges)                                         \
+    DEFINE_RUN(name##_wide, depth, WIDE_ROWS, WIDE_VECS, .has_ends = false)     \
+    DEFINE_RUN(name##_line, depth, 1, LINE_VECS, edges, .has_sides = false)     \
+    DEFINE_RUN(name##_rows1, depth, 1, 1, edges, .has_sides = (edges))          \
+    DEFINE_RUN(name##_rows4, depth, 4, 1, edges, .has_sides = (edges))          \
+    DEFINE_RUN(name##_rows8, depth, 8, 1, edges, .has_sides = (edges))          \
+    DEFINE_RUN(name##_rows9, depth, 9, 1, edges, .has_sides = (edges))          \
+    DEFINE_RUN(name##_rows12, depth, 12, 1, edges, .has_sides = (edges))        \
+    DEFINE_RUN(name##_rows16, depth, TALL_ROWS, 1, edges, .has_sides = (edges)) \
+    static const Runs name = {name##_wide,                                      \
+                              name##_line,                                      \
+                              {[1] = name##_rows1,                              \
+                               [4] = name##_rows4,                              \
+                               [8] = name##_rows8,                              \
+                               [9] = name##_rows9,                              \
+                               [12] = name##_rows12,                            \
                                [TALL_ROWS] = name##_rows16}};
 
 DEFINE_RUN(square_wide, 3, WIDE_ROWS, WIDE_VECS, .width = 3)

@@ -12,7 +12,8 @@
 
 enum {
     /* While over one word in so many turns, a vector pass over them all beats the queue. */
-    DENSE_SHARE = 24
+    DENSE_SHARE = 24,
+    SWEEP_SHARE = 4 /* likewise for a flood, and a sweep over the words */
 };
 
 /*
@@ -159,34 +160,63 @@ static inline void alert_neighbours(const Wave *wave, Queue *queue, ptrdiff_t wo
     }
 }
 
-static void drain(const Wave *wave, size_t queued)
+static inline void visit(const Wave *wave, Queue *queue, ptrdiff_t word)
 {
     const BitPlanes *planes = wave->planes;
-    uint64_t *const open = planes->open, *const state = planes->state;
-    Queue queue = {open, planes->pending, planes->queue, planes->queue_size - 1, 0, queued};
-    while (queue.head != queue.tail) {
-        const ptrdiff_t word = queue.ring[queue.head++ & queue.mask];
-        const uint64_t alerted = queue.pending[word];
-        const uint64_t turned = wave->floods ? flood_word(wave, alerted, open[word])
-                                             : alerted & rule_bits(&wave->rule, word);
-        queue.pending[word] = 0;
-        if (!turned)
-            continue;
-        state[word] |= turned;
-        open[word] &= ~turned;
-        alert_neighbours(wave, &queue, word, turned);
-    }
+    const uint64_t alerted = queue->pending[word];
+    const uint64_t turned = wave->floods ? flood_word(wave, alerted, queue->open[word])
+                                         : alerted & rule_bits(&wave->rule, word);
+    queue->pending[word] = 0;
+    if (!turned)
+        return;
+    planes->state[word] |= turned;
+    planes->open[word] &= ~turned;
+    alert_neighbours(wave, queue, word, turned);
 }
 
-/* Queues the words that have unstable cells, and returns how many. */
-static size_t queue_unstable(const Wave *wave)
+static Queue empty_queue(const BitPlanes *planes)
+{
+    return (Queue){planes->open, planes->pending, planes->queue, planes->queue_size - 1, 0, 0};
+}
+
+/*
+ * Visits the pending words from top to bottom, and back. Many fronts then cross a word together,
+ * where the queue would bring each on its own. Returns the count of visits.
+ */
+static size_t sweep(const Wave *wave)
+{
+    const ptrdiff_t words = wave->planes->words;
+    Queue unread = empty_queue(wave->planes);
+    size_t visits = 0;
+    for (ptrdiff_t n = 0; n < 2 * words; n++) {
+        const ptrdiff_t word = n < words ? n : 2 * words - 1 - n;
+        if (unread.pending[word]) {
+            visit(wave, &unread, word);
+            visits++;
+        }
+    }
+    return visits;
+}
+
+static void drain(const Wave *wave)
+{
+    Queue queue = empty_queue(wave->planes);
+    for (ptrdiff_t w = 0; w < wave->planes->words; w++) {
+        queue.ring[queue.tail] = (uint32_t)w;
+        queue.tail += queue.pending[w] != 0;
+    }
+    while (queue.head != queue.tail)
+        visit(wave, &queue, queue.ring[queue.head++ & queue.mask]);
+}
+
+/* Makes the unstable cells pending, and returns how many words have some. */
+static size_t find_unstable(const Wave *wave)
 {
     const BitPlanes planes = *wave->planes;
     size_t count = 0;
     apply_rule(wave, planes.pending);
     for (ptrdiff_t w = 0; w < planes.words; w++) {
         planes.pending[w] &= planes.open[w];
-        planes.queue[count] = (uint32_t)w;
         count += planes.pending[w] != 0;
     }
     return count;
@@ -206,12 +236,14 @@ static void spread(const Wave *wave)
     const Boundaries *boundaries = &wave->network->boundaries;
     const bool walled = boundaries->ends.kind == CENN_BOUNDARY_FIXED &&
                         boundaries->sides.kind == CENN_BOUNDARY_FIXED;
-    for (size_t count; (count = queue_unstable(wave)) > 0;) {
+    for (size_t count; (count = find_unstable(wave)) > 0;) {
         if (!wave->floods && count * DENSE_SHARE > (size_t)wave->planes->words) {
             turn_all_pending(*wave->planes);
             continue;
         }
-        drain(wave, count);
+        while (wave->floods && sweep(wave) * SWEEP_SHARE > (size_t)wave->planes->words)
+            continue;
+        drain(wave);
         if (walled)
             return;
     }

@@ -9,20 +9,16 @@ enum {
     LINE_WORDS = 8
 };
 
-static size_t rounded_up(size_t count, size_t unit)
-{
-    return (count + unit - 1) / unit * unit;
-}
-
 /* The words on either side of a plane that a tap of any reach may read. */
 static size_t margin_of(const BitPlanes *planes)
 {
-    return rounded_up(MAX_REACH * (size_t)planes->pitch + 2, LINE_WORDS);
+    return (size_t)round_up(MAX_REACH * planes->pitch + 2, LINE_WORDS);
 }
 
 bool cenn_create_bit_planes(BitPlanes *planes, size_t rows, size_t cols)
 {
-    const size_t pitch = (cols + 63) / 64 + 1, words = rounded_up(rows * pitch, RULE_BLOCK);
+    const size_t pitch = (cols + 63) / 64 + 1,
+                 words = (size_t)round_up((ptrdiff_t)(rows * pitch), RULE_BLOCK);
     *planes = (BitPlanes){(ptrdiff_t)rows, (ptrdiff_t)cols, (ptrdiff_t)pitch, (ptrdiff_t)words,
                           .queue_size = RULE_BLOCK};
     if (words > INT32_MAX)

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include "solvers/options.h"
-#include "solvers/views.h"
+#include "solvers/dynamics/settings.h"
 
 static bool read_links(Links *links, const cenn_plane *weights, double *centre)
 {
@@ -55,19 +54,13 @@ static bool is_sound(const cenn_simulation *s, const cenn_plane *grid)
  */
 static bool is_simple(const cenn_simulation *s)
 {
-    const bool steady = s->method == CENN_METHOD_DISCRETE ||
-                        s->method == CENN_METHOD_DISCRETE_SIGN ||
-                        (s->method == CENN_METHOD_EULER && s->step > 0 && s->step <= 1);
+    const bool steady =
+        is_discrete(s->method) || (s->method == CENN_METHOD_EULER && s->step > 0 && s->step <= 1);
     const bool one_layer = !s->layers || (s->layer_count == 1 && s->layers->tau == 1);
     const bool few_terms =
         !s->term_count || (s->term_count == 1 && s->terms && !(s->products && s->products->count));
     return steady && one_layer && few_terms && s->output == CENN_OUTPUT_CLAMP && !s->frozen.data &&
            !s->tau_map.data && !s->frame;
-}
-
-static double fixed_value(cenn_boundary boundary)
-{
-    return boundary.kind == CENN_BOUNDARY_FIXED ? boundary.value : 0;
 }
 
 bool cenn_read_network(Network *n, const cenn_simulation *s, cenn_first_state start,
@@ -88,11 +81,10 @@ bool cenn_read_network(Network *n, const cenn_simulation *s, cenn_first_state st
     if (!read_links(&n->a, &s->a, &n->centre) || !read_links(&n->b, &s->b, NULL) ||
         !read_links(&n->term_links, n->term ? &n->term->weights : &(cenn_plane)CENN_NO_PLANE, NULL))
         return false;
-    const double epsilon = grid->type == CENN_F32 ? FLT_EPSILON : DBL_EPSILON;
-    n->rounding = 4 * epsilon * fmax(1, n->centre) / n->step;
+    n->rounding = 4 * epsilon_of(grid->type) * fmax(1, n->centre) / n->step;
     const double size = fabs(n->centre) + fabs(n->bias) + n->a.total + n->b.total +
-                        n->term_links.total + fabs(fixed_value(n->boundaries.ends)) +
-                        fabs(fixed_value(n->boundaries.sides)) +
+                        n->term_links.total + fixed_magnitude(n->boundaries.ends) +
+                        fixed_magnitude(n->boundaries.sides) +
                         (starts_at_value(n) ? fabs(start.value) : 0);
     return size < 0x1p40; /* which keeps out NaN, and any sum that could overflow */
 }

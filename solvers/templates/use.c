@@ -1,6 +1,6 @@
 /* What a template gives to its user: its spec, a simulation and an initial state. */
+#include "solvers/dynamics/settings.h"
 #include "solvers/templates/builder.h"
-#include "solvers/views.h"
 
 /* The structs' sizes when templates came. A later, longer struct must still accept these. */
 #define LEAST_SPEC_BYTES (offsetof(cenn_template_spec, ignores_image) + sizeof(int))
@@ -40,9 +40,7 @@ cenn_status cenn_template_simulation(const cenn_template *t, cenn_type type,
     s->method = spec->method;
     s->time = spec->time > 0 ? spec->time : CENN_UNTIL_SETTLED;
     s->step = spec->step;
-    const bool is_discrete =
-        s->method == CENN_METHOD_DISCRETE || s->method == CENN_METHOD_DISCRETE_SIGN;
-    return s->step == 0 || is_discrete ? cenn_default_step(s, &s->step) : CENN_OK;
+    return s->step == 0 || is_discrete(s->method) ? cenn_default_step(s, &s->step) : CENN_OK;
 }
 
 static cenn_status check_start(const cenn_template *t, const cenn_plane *image,

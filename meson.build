@@ -53,13 +53,25 @@ library_args = [
   '-DCENN_HAVE_HWLOC=@0@'.format(hwloc.found().to_int()),
 ]
 
+# The tables that CMakeLists.txt reads too, each as rows of words.
+tables = {}
+foreach name : ['sources.txt', 'kernels/builds.txt']
+  rows = []
+  foreach line : import('fs').read(name).split('\n')
+    rows += line.strip() == '' or line.startswith('#') ? [] : [line.split()]
+  endforeach
+  tables += {name: rows}
+endforeach
+source_groups = {}
+foreach row : tables['sources.txt']
+  source_groups += {row[0]: source_groups.get(row[0], []) + files(row[1])}
+endforeach
+
 subdir('kernels')
-subdir('dispatch')
-subdir('solvers')
 
 libcenn = library(
   'cenn',
-  library_sources,
+  source_groups['common'] + source_groups[host_machine.system() == 'windows' ? 'win32' : 'posix'],
   c_args: library_args,
   include_directories: internal_includes,
   link_whole: kernel_libraries,

@@ -1,53 +1,3 @@
-shared_kernel_sources = files('plane/backward/boundary.c', 'table.c')
-scalar_kernel_sources = shared_kernel_sources + files(
-  'scalar/backward.c',
-  'scalar/bits.c',
-  'scalar/forward.c',
-  'scalar/maps.c',
-  'scalar/matrix.c',
-  'scalar/packed.c',
-  'scalar/peak.c',
-  'scalar/reduce.c',
-)
-vector_kernel_sources = shared_kernel_sources + files(
-  'bits/pictures.c',
-  'bits/rule.c',
-  'packed/changes.c',
-  'packed/euler.c',
-  'packed/evolve.c',
-  'packed/layer.c',
-  'packed/pack.c',
-  'packed/tap_sums.c',
-  'packed/terms.c',
-  'packed/uncoupled.c',
-  'plane/backward/backward.c',
-  'plane/backward/small.c',
-  'plane/core/maps.c',
-  'plane/core/matrix.c',
-  'plane/core/order.c',
-  'plane/core/peak.c',
-  'plane/core/reduce.c',
-  'plane/forward/flat.c',
-  'plane/forward/forward.c',
-  'plane/forward/sweep.c',
-  'plane/template/pass.c',
-)
-
-# Name: the flags that only its own files get. dispatch/cpu/variants.c checks for the same features.
-variants = {'scalar': []}
-if host_machine.cpu_family() == 'x86_64'
-  variants += {
-    'scalar_fma': ['-mfma'],
-    'avx2': ['-mavx2', '-mfma'],
-    'avx512': ['-mavx512f', '-mavx512dq', '-mfma'],
-  }
-elif host_machine.cpu_family() == 'aarch64'
-  variants += {'neon': []}
-endif
-
-# Of a packed cell: one vector, or a few lanes for the scalar variants.
-cell_bytes = {'avx2': 32, 'avx512': 64}
-
 # The kernels vectorise by hand, and the scalar variant should live up to its name.
 kernel_args = cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vectorize')
 # Left on, these gcc passes make blocks spill, by copying sums where a loop ends or by hoisting all
@@ -73,16 +23,23 @@ endif
 kernel_options = meson.is_subproject() ? ['optimization=3'] : []
 
 kernel_libraries = []
-foreach variant, flags : variants
-  is_scalar = variant.startswith('scalar')
-  foreach bits : ['32', '64']
+foreach row : tables['kernels/builds.txt']
+  if row[0] not in ['any', host_machine.cpu_family()]
+    continue
+  endif
+  variant = row[2]
+  flags = []
+  foreach word : row
+    flags += word.startswith('-') ? word : []
+  endforeach
+  foreach type : row[3].split(',')
     kernel_libraries += static_library(
-      '@0@_f@1@'.format(variant, bits),
-      is_scalar ? scalar_kernel_sources : vector_kernel_sources,
+      variant + '_' + type,
+      source_groups[row[1]],
       c_args: library_args + kernel_args + flags + [
         '-DVARIANT=' + variant,
-        '-DREAL_BITS=' + bits,
-        '-DCELL_BYTES=@0@'.format(cell_bytes.get(variant, 16)),
+        '-DREAL_BITS=' + type.substring(1),
+        '-DCELL_BYTES=' + row[4],
         '-DISA_HEADER="kernels/isa/@0@.h"'.format(variant),
       ],
       include_directories: internal_includes,
@@ -93,5 +50,3 @@ foreach variant, flags : variants
     )
   endforeach
 endforeach
-
-library_sources = files('fpmode.c')

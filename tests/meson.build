@@ -8,7 +8,7 @@ standin = []
 foreach bits : ['32', '64']
   standin += static_library(
     'standin_f' + bits,
-    vector_kernel_sources,
+    source_groups['vector'],
     c_args: library_args + [
       '-DCENN_COMPACT_KERNELS',
       '-DFP_FAST_FMA=1', # through libm
@@ -40,7 +40,8 @@ test_programs = {
   'stability': files('solvers/stability.c'),
   'terms': files('solvers/terms.c'),
 }
-wraps = {'faults': '-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=free,--wrap=pthread_create'}
+wrapped = ['malloc', 'calloc', 'free', 'cenn_os_aligned_alloc', 'cenn_os_aligned_free', 'cenn_thread_start']
+wraps = {'faults': '-Wl,--wrap=' + ',--wrap='.join(wrapped)}
 if cc.has_link_argument(wraps['faults'])
   test_programs += {'faults': files('solvers/faults.c')}
 endif

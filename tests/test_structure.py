@@ -80,4 +80,4 @@ def test_intrinsics_stay_in_the_kernels():
 
 
 def test_one_file_knows_of_linux():
-    assert files_with(r"__linux__|_GNU_SOURCE|<linux/|<sys/auxv") == {"dispatch/runtime/os.c"}
+    assert files_with(r"__linux__|_GNU_SOURCE|<linux/|<sys/auxv") == {"dispatch/runtime/posix.c"}

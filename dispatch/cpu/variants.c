@@ -1,12 +1,12 @@
 #include "dispatch/cpu/variants.h"
 
 #include <cenn/machine.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "dispatch/cpu/cpu.h"
+#include "dispatch/runtime/thread.h"
 
 /* X(name, the build's name for it, features it needs, features that retire it), slowest first. */
 #if defined(__x86_64__)
@@ -35,7 +35,7 @@ enum {
     VARIANT_COUNT = sizeof variants / sizeof *variants
 };
 
-static pthread_once_t detection = PTHREAD_ONCE_INIT;
+static Once detection = ONCE_INIT;
 static const Variant *available[VARIANT_COUNT];
 static size_t available_count;
 static const Variant *_Atomic active;
@@ -63,13 +63,13 @@ static void detect(void)
 static const Variant *active_variant(void)
 {
     if (!active)
-        pthread_once(&detection, detect);
+        cenn_once(&detection, detect);
     return active;
 }
 
 const Variant *cenn_variant_available(size_t index)
 {
-    pthread_once(&detection, detect);
+    cenn_once(&detection, detect);
     return index < available_count ? available[index] : NULL;
 }
 
@@ -91,7 +91,7 @@ const char *cenn_isa(void)
 
 cenn_status cenn_isa_select(const char *name)
 {
-    pthread_once(&detection, detect);
+    cenn_once(&detection, detect);
     const Variant *variant = find_available(name);
     if (!variant)
         return CENN_ERROR_ISA;

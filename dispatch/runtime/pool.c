@@ -1,37 +1,31 @@
 #include "dispatch/runtime/pool.h"
 
 #include <cenn/machine.h>
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "dispatch/runtime/os.h"
 #include "dispatch/runtime/quota.h"
+#include "dispatch/runtime/thread.h"
 #include "kernels/fpmode.h"
 #include "kernels/integers.h"
 
 enum {
-    STACK_BYTES = 1 << 20, /* musl's default is too small for the backward layer's tile */
-    POLLS = 500,           /* about 0.1 ms, after which a thread that waits goes to sleep */
-    WAIT_NANOSECONDS = 50000000,
-    NANOSECONDS = 1000000000
+    POLLS = 500, /* about 0.1 ms, after which a thread that waits goes to sleep */
+    WAIT_MILLISECONDS = 50
 };
 
 typedef struct {
     cenn_pool *pool;
     int number;
-    pthread_t thread;
+    unsigned batches_done;
+    Thread thread;
 } Helper;
 
 struct cenn_pool {
-    pthread_mutex_t lock;
-    pthread_cond_t started, finished;
-    pid_t owner; /* a forked child has none of the threads */
+    Bell started, finished;
+    long owner; /* the process: a forked child has none of the threads */
     atomic_bool in_use;
     Batch batch;
     FpMode mode; /* in which the batch runs */
@@ -63,58 +57,52 @@ static void take_tasks(cenn_pool *pool, int worker)
         pool->batch.task(pool->batch.context, index, worker);
 }
 
-/* Waking from a sleep takes longer than many a batch, so the next one is first polled for. */
-static void await_batch(cenn_pool *pool, unsigned done)
+/* Waking from a sleep takes longer than many a batch, so a thread polls before it sleeps. */
+static bool await(Bell *bell, bool (*is_ready)(const void *), const void *context, int milliseconds)
 {
-    for (int polls = 0; polls < POLLS; polls++, sched_yield())
-        if (pool->batch_number != done)
-            return;
-    pthread_mutex_lock(&pool->lock);
-    while (pool->batch_number == done)
-        pthread_cond_wait(&pool->started, &pool->lock);
-    pthread_mutex_unlock(&pool->lock);
+    for (int polls = 0; polls < POLLS; polls++, cenn_thread_yield())
+        if (is_ready(context))
+            return true;
+    return cenn_bell_wait(bell, is_ready, context, milliseconds);
 }
 
-static void announce(cenn_pool *pool, pthread_cond_t *condition)
+static bool has_new_batch(const void *context)
 {
-    pthread_mutex_lock(&pool->lock);
-    pthread_cond_broadcast(condition);
-    pthread_mutex_unlock(&pool->lock);
+    const Helper *helper = context;
+    return helper->pool->batch_number != helper->batches_done;
 }
 
-static void *help(void *argument)
+static bool helpers_are_idle(const void *context)
 {
-    const Helper *helper = argument;
+    const cenn_pool *pool = context;
+    return pool->busy == 0;
+}
+
+static void help(void *argument)
+{
+    Helper *helper = argument;
     cenn_pool *pool = helper->pool;
-    for (unsigned done = 0;; done++) {
-        await_batch(pool, done);
+    for (;; helper->batches_done++) {
+        await(&pool->started, has_new_batch, helper, FOREVER);
         if (pool->closing)
-            return NULL;
+            return;
         cenn_fpmode_restore(pool->mode);
         take_tasks(pool, helper->number);
         if (--pool->busy == 0)
-            announce(pool, &pool->finished);
+            cenn_bell_ring(&pool->finished);
     }
 }
 
-/* Helpers block all signals, so that the caller's handlers run on the caller's threads. */
 static void start_helpers(cenn_pool *pool, int count)
 {
-    pthread_attr_t attributes;
-    if (count == 0 || pthread_attr_init(&attributes) != 0)
-        return;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     for (; pool->helper_count < count; pool->helper_count++) {
         Helper *helper = &pool->helpers[pool->helper_count];
-        *helper = (Helper){.pool = pool, .number = pool->helper_count + 1};
-        if (pthread_create(&helper->thread, &attributes, help, helper) != 0)
+        *helper = (Helper){.pool = pool,
+                           .number = pool->helper_count + 1,
+                           .thread = {.run = help, .argument = helper}};
+        if (!cenn_thread_start(&helper->thread))
             break;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
 }
 
 cenn_pool *cenn_pool_create(int workers)
@@ -122,10 +110,9 @@ cenn_pool *cenn_pool_create(int workers)
     cenn_pool *pool = malloc(sizeof *pool + (size_t)(workers - 1) * sizeof *pool->helpers);
     if (!pool)
         return NULL;
-    *pool = (cenn_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
-                        .started = PTHREAD_COND_INITIALIZER,
-                        .finished = PTHREAD_COND_INITIALIZER,
-                        .owner = getpid(),
+    *pool = (cenn_pool){.started = BELL_INIT,
+                        .finished = BELL_INIT,
+                        .owner = cenn_os_process_id(),
                         .workers = workers};
     start_helpers(pool, workers - 1);
     return pool;
@@ -136,28 +123,10 @@ int cenn_pool_workers(const cenn_pool *pool)
     return pool ? pool->workers : 1;
 }
 
-static bool helpers_finish_soon(cenn_pool *pool)
-{
-    for (int polls = 0; polls < POLLS; polls++, sched_yield())
-        if (!pool->busy)
-            return true;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_nsec += WAIT_NANOSECONDS;
-    deadline.tv_sec += deadline.tv_nsec / NANOSECONDS;
-    deadline.tv_nsec %= NANOSECONDS;
-    pthread_mutex_lock(&pool->lock);
-    while (pool->busy && pthread_cond_timedwait(&pool->finished, &pool->lock, &deadline) == 0)
-        continue;
-    const bool finished = pool->busy == 0;
-    pthread_mutex_unlock(&pool->lock);
-    return finished;
-}
-
 /* Whether there are helpers to be had. If so, the pool is now in use. */
 static bool claim(cenn_pool *pool)
 {
-    return pool && pool->helper_count && pool->owner == getpid() &&
+    return pool && pool->helper_count && pool->owner == cenn_os_process_id() &&
            !atomic_exchange(&pool->in_use, true);
 }
 
@@ -174,10 +143,10 @@ void cenn_pool_share(cenn_pool *pool, Batch batch)
     pool->next_task = 1 + (size_t)pool->helper_count;
     pool->busy = pool->helper_count;
     pool->batch_number++;
-    announce(pool, &pool->started);
+    cenn_bell_ring(&pool->started);
 
     take_tasks(pool, 0);
-    while (!helpers_finish_soon(pool))
+    while (!await(&pool->finished, helpers_are_idle, pool, WAIT_MILLISECONDS))
         if (batch.waiting)
             batch.waiting(batch.context);
     pool->in_use = false;
@@ -194,18 +163,17 @@ static void end_helpers(cenn_pool *pool)
 {
     pool->closing = true;
     pool->batch_number++;
-    announce(pool, &pool->started);
+    cenn_bell_ring(&pool->started);
     for (int h = 0; h < pool->helper_count; h++)
-        pthread_join(pool->helpers[h].thread, NULL);
-    pthread_cond_destroy(&pool->started);
-    pthread_cond_destroy(&pool->finished);
-    pthread_mutex_destroy(&pool->lock);
+        cenn_thread_join(&pool->helpers[h].thread);
+    cenn_bell_destroy(&pool->started);
+    cenn_bell_destroy(&pool->finished);
 }
 
 void cenn_pool_destroy(cenn_pool *pool)
 {
     /* In the child of a fork, the threads are gone and the lock may be held. */
-    if (pool && pool->owner == getpid())
+    if (pool && pool->owner == cenn_os_process_id())
         end_helpers(pool);
     free(pool);
 }

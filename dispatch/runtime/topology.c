@@ -2,11 +2,12 @@
 
 #if CENN_HAVE_HWLOC
 #include <hwloc.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
-static pthread_once_t loading = PTHREAD_ONCE_INIT;
+#include "dispatch/runtime/thread.h"
+
+static Once loading = ONCE_INIT;
 static cenn_topology loaded;
 
 static void describe(hwloc_topology_t machine)
@@ -48,7 +49,7 @@ cenn_status cenn_get_topology(cenn_topology *topology)
     if (!topology || topology->size < sizeof topology->size || topology->size > sizeof *topology)
         return CENN_ERROR_ARGUMENT;
 #if CENN_HAVE_HWLOC
-    pthread_once(&loading, load);
+    cenn_once(&loading, load);
     if (loaded.cores) {
         memcpy((size_t *)topology + 1, (size_t *)&loaded + 1,
                topology->size - sizeof topology->size);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "dispatch/runtime/kept_pool.h"
+#include "dispatch/runtime/os.h"
 #include "solvers/batch/group.h"
 
 enum {
@@ -168,13 +169,13 @@ static cenn_status run_job(cenn_pool *pool, Job job)
     }
     job.scratch_bytes = (size_t)round_up((ptrdiff_t)job.scratch_bytes, MAX_CELL_BYTES);
     if (job.scratch_bytes) {
-        job.scratch = aligned_alloc(MAX_CELL_BYTES, job.tasks * job.scratch_bytes);
+        job.scratch = cenn_os_aligned_alloc(MAX_CELL_BYTES, job.tasks * job.scratch_bytes);
         if (!job.scratch)
             return CENN_ERROR_MEMORY;
     }
     batch.count = job.tasks;
     cenn_pool_share(pool, batch);
-    free(job.scratch);
+    cenn_os_aligned_free(job.scratch);
     return CENN_OK;
 }
 

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "dispatch/runtime/os.h"
 #include "solvers/views.h"
 
 typedef struct {
@@ -18,10 +19,15 @@ typedef struct {
 static inline cenn_plane allocate_matrix(size_t rows, size_t cols)
 {
     const size_t bytes = (rows * cols * sizeof(float) / MAX_CELL_BYTES + 1) * MAX_CELL_BYTES;
-    float *data = aligned_alloc(MAX_CELL_BYTES, bytes);
+    float *data = cenn_os_aligned_alloc(MAX_CELL_BYTES, bytes);
     if (data)
         memset(data, 0, bytes);
     return cenn_plane_f32(data, rows, cols, (ptrdiff_t)cols);
+}
+
+static inline void release_matrix(const cenn_plane *matrix)
+{
+    cenn_os_aligned_free(matrix->data);
 }
 
 typedef struct {
@@ -52,8 +58,8 @@ static inline bool basis_init(LinearBasis *basis, size_t windows, size_t cells, 
 
 static inline void basis_release(LinearBasis *basis)
 {
-    free(basis->gather.data);
-    free(basis->spread.data);
+    release_matrix(&basis->gather);
+    release_matrix(&basis->spread);
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "solvers/classifier/learner.h"
 
+#include "dispatch/runtime/os.h"
 #include "dispatch/runtime/pool.h"
 #include "solvers/classifier/loss.h"
 #include "solvers/classifier/part.h"
@@ -255,7 +256,7 @@ static void release_replica(Replica *replica)
     cenn_warp_release(&replica->warp);
     free(replica->loss_gradient.which);
     free(replica->loss_gradient.slopes);
-    free(replica->weights.data);
+    release_matrix(&replica->weights);
 }
 
 bool cenn_learn_part(Setup *setup, size_t part, int worker, float *weights)
@@ -270,7 +271,7 @@ bool cenn_learn_part(Setup *setup, size_t part, int worker, float *weights)
         .order = calloc(epoch_length(setup, part), sizeof(uint32_t)),
         .streaks = calloc(setup->examples.count, sizeof(uint8_t)),
         .pool = cenn_pool_create(cenn_pool_size(setup->threads_per_part, replicas)),
-        .replicas = aligned_alloc(MAX_CELL_BYTES, replicas * sizeof(Replica)),
+        .replicas = cenn_os_aligned_alloc(MAX_CELL_BYTES, replicas * sizeof(Replica)),
         .merged = allocate_matrix(1, weights_per_part(&setup->spec)),
     };
     bool ready =
@@ -289,8 +290,8 @@ bool cenn_learn_part(Setup *setup, size_t part, int worker, float *weights)
     while (made)
         release_replica(&learner.replicas[--made]);
     cenn_pool_destroy(learner.pool);
-    free(learner.replicas);
-    free(learner.merged.data);
+    cenn_os_aligned_free(learner.replicas);
+    release_matrix(&learner.merged);
     free(learner.order);
     free(learner.streaks);
     return !setup->progress.status;

@@ -53,14 +53,14 @@ bool cenn_part_init(Part *part, const cenn_classifier_spec *spec, size_t images)
 void cenn_part_release(Part *part)
 {
     cenn_zones_release(&part->zones);
-    free(part->images.data);
-    free(part->planes.data);
-    free(part->networks.data);
-    free(part->gradient.data);
-    free(part->stationary_gradient.data);
-    free(part->decisions.data);
-    free(part->features.data);
-    free(part->feature_grads.data);
+    release_matrix(&part->images);
+    release_matrix(&part->planes);
+    release_matrix(&part->networks);
+    release_matrix(&part->gradient);
+    release_matrix(&part->stationary_gradient);
+    release_matrix(&part->decisions);
+    release_matrix(&part->features);
+    release_matrix(&part->feature_grads);
 }
 
 void cenn_part_rescale(const Part *part, const float *pixels, const cenn_plane *target)

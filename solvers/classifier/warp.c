@@ -41,10 +41,10 @@ void cenn_warp_release(Warp *warp)
 {
     basis_release(&warp->down);
     basis_release(&warp->across);
-    free(warp->framed.data);
-    free(warp->knot_rows.data);
-    free(warp->places[0].data);
-    free(warp->places[1].data);
+    release_matrix(&warp->framed);
+    release_matrix(&warp->knot_rows);
+    release_matrix(&warp->places[0]);
+    release_matrix(&warp->places[1]);
 }
 
 /* For one axis: each cell's place in the frame, given the map's row (per_row, per_col). */

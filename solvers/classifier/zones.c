@@ -35,8 +35,8 @@ void cenn_zones_release(Zones *zones)
 {
     basis_release(&zones->down);
     basis_release(&zones->across);
-    free(zones->bands.data);
-    free(zones->cells.data);
+    release_matrix(&zones->bands);
+    release_matrix(&zones->cells);
 }
 
 /* A row of cells, as a matrix with a column for each lane. */

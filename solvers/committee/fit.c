@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "dispatch/runtime/os.h"
+
 enum {
     LINE = 64,
     /* A larger matrix would come from memory a row at a time, and most rows are never needed. */
@@ -14,7 +16,7 @@ static bool allocate_plane(cenn_plane *plane, cenn_type type, size_t rows, size_
     size_t bytes;
     if (__builtin_mul_overflow(rows, (size_t)stride * cell_bytes(type), &bytes))
         return false;
-    *plane = (cenn_plane){aligned_alloc(LINE, bytes), type, rows, (size_t)stride, stride};
+    *plane = (cenn_plane){cenn_os_aligned_alloc(LINE, bytes), type, rows, (size_t)stride, stride};
     return plane->data && memset(plane->data, 0, bytes);
 }
 
@@ -81,10 +83,12 @@ bool cenn_fit_init(Fit *fit, const int *table, size_t hidden, const cenn_plane *
 
 void cenn_fit_release(Fit *fit)
 {
-    void *memory[] = {fit->positive,     fit->wrong_in_word, fit->patterns.data, fit->columns.data,
-                      fit->weights.data, fit->fields.data,   fit->taken.data,    fit->gram.data};
-    for (size_t m = 0; m < sizeof memory / sizeof *memory; m++)
-        free(memory[m]);
+    void *planes[] = {fit->patterns.data, fit->columns.data, fit->weights.data,
+                      fit->fields.data,   fit->taken.data,   fit->gram.data};
+    for (size_t p = 0; p < sizeof planes / sizeof *planes; p++)
+        cenn_os_aligned_free(planes[p]);
+    free(fit->positive);
+    free(fit->wrong_in_word);
     cenn_logic_release(&fit->logic);
 }
 

@@ -5,6 +5,7 @@
 #include <cenn/learning.h>
 #include <stdlib.h>
 
+#include "dispatch/runtime/os.h"
 #include "solvers/dynamics/settings.h"
 #include "solvers/learning/transient.h"
 #include "solvers/progress.h"
@@ -198,6 +199,6 @@ cenn_status cenn_simulate_backward(const cenn_simulation *simulation, const cenn
     if (!run.progress.status)
         gradients->bias = store(t, state, &out);
     cenn_fpmode_restore(mode);
-    free(t->memory);
+    cenn_os_aligned_free(t->memory);
     return run.progress.status;
 }

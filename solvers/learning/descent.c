@@ -6,6 +6,7 @@
  * of the picture would settle to, so a wave from far away arrives in time, and a step of descent
  * costs the same whatever the pictures' sizes.
  */
+#include "dispatch/runtime/os.h"
 #include "solvers/learning/search.h"
 #include "solvers/learning/transient.h"
 
@@ -297,5 +298,5 @@ void cenn_descend(Search *search, Descent *descent, int worker)
         progress_fail(&search->progress, CENN_ERROR_MEMORY);
     }
     free(starts);
-    free(team.transient.memory);
+    cenn_os_aligned_free(team.transient.memory);
 }

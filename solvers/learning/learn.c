@@ -1,6 +1,5 @@
 /* The order of the search: simple forms first, so that the first exact template is a plain one. */
-#include <time.h>
-
+#include "dispatch/runtime/os.h"
 #include "dispatch/runtime/pool.h"
 #include "solvers/learning/search.h"
 #include "solvers/options.h"
@@ -19,7 +18,7 @@ enum {
 
 typedef struct {
     Search search;
-    struct timespec begun;
+    double begun; /* by cenn_os_seconds */
     bool out_of_time;
     Range symmetries, radii;
     size_t boundary_count;
@@ -31,10 +30,7 @@ static int watch(void *context, double fraction)
 {
     Plan *plan = context;
     const cenn_learning_options *o = &plan->search.options;
-    struct timespec now;
-    (void)timespec_get(&now, TIME_UTC);
-    const double seconds = difftime(now.tv_sec, plan->begun.tv_sec) +
-                           1e-9 * (double)(now.tv_nsec - plan->begun.tv_nsec);
+    const double seconds = cenn_os_seconds() - plan->begun;
     if (o->progress && o->progress(o->user, fraction))
         return 1;
     return plan->out_of_time = o->seconds > 0 && seconds > o->seconds;
@@ -301,7 +297,7 @@ static cenn_status follow(Plan *plan, cenn_learned *learned)
 {
     Search *search = &plan->search;
     list_forms(plan);
-    (void)timespec_get(&plan->begun, TIME_UTC);
+    plan->begun = cenn_os_seconds();
     progress_start(&search->progress, watch, plan, MAX_DESCENTS * fmax(search->options.rounds, 1));
     const FpMode mode = cenn_fpmode_enter();
     search->verdict.wrong = search->verdict.squares = INFINITY;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "dispatch/runtime/os.h"
+
 bool cenn_transient_open(Transient *t, Boundaries boundaries, ptrdiff_t planes)
 {
     const Strips *strips = &t->strips;
@@ -17,7 +19,7 @@ bool cenn_transient_open(Transient *t, Boundaries boundaries, ptrdiff_t planes)
     const ptrdiff_t rows = t->per_lane ? 1 : strips->shape.rows, taps = t->k * t->k,
                     width = layer_length(taps) + taps, bytes = packed_cell_bytes(strips);
     const ptrdiff_t cells = planes * strips->pitch + rows * width;
-    t->memory = aligned_alloc(MAX_CELL_BYTES, (size_t)round_up(cells * bytes, MAX_CELL_BYTES));
+    t->memory = cenn_os_aligned_alloc(MAX_CELL_BYTES, (size_t)(cells * bytes));
     if (!t->memory)
         return false;
     t->tap_sums = (cenn_plane){memory_for(t, planes), strips->type, (size_t)rows,

@@ -23,7 +23,8 @@ static bool read_links(Links *links, const cenn_plane *weights, double *centre)
                 *centre = link.weight;
             } else if (link.weight != 0) {
                 links->links[links->count++] = link;
-                links->reach = max_index(links->reach, max_index(labs(link.down), labs(link.east)));
+                links->reach = max_index(links->reach, max_index(link.down, -link.down));
+                links->reach = max_index(links->reach, max_index(link.east, -link.east));
                 links->total += fabs(link.weight);
             }
         }

@@ -23,7 +23,7 @@ def test_loading_the_library_keeps_denormals(build):
 @pytest.mark.ci
 def test_first_calls_and_the_pool_do_not_race(build, tmp_path):
     """tools/audit runs the solvers and kernels under ThreadSanitizer as well."""
-    runtime = [f"dispatch/runtime/{name}.c" for name in ("os", "pool", "quota")]
+    runtime = [f"dispatch/runtime/{name}.c" for name in ("posix", "pool", "quota")]
     sources = ["dispatch/cpu/cpu.c", "dispatch/cpu/variants.c", *runtime]
     Command("clang")(
         *FLAGS,
@@ -41,6 +41,8 @@ def test_the_fallback_for_other_systems_counts_the_cpus(tmp_path):
         "int main(void) { return cenn_os_allowed_cpus() != sysconf(_SC_NPROCESSORS_ONLN); }\n"
     )
     flags = [*FLAGS, "-U__linux__", "-Wall", "-Wextra", "-Werror"]
-    Command("cc")(*flags, "main.c", ROOT / "dispatch/runtime/os.c", "-o", "program", cwd=tmp_path)
+    Command("cc")(
+        *flags, "main.c", ROOT / "dispatch/runtime/posix.c", "-o", "program", cwd=tmp_path
+    )
     one = {min(os.sched_getaffinity(0))}
     Command(tmp_path / "program")(preexec_fn=lambda: os.sched_setaffinity(0, one))

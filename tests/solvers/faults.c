@@ -1,14 +1,16 @@
 /* Every solver, with each of its allocations and thread creations failing in turn. */
 #include <cenn/cenn.h>
-#include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
+#include "dispatch/runtime/os.h"
+#include "dispatch/runtime/thread.h"
 #include "tests/support/test.h"
 #include "tests/support/wrapper.h"
 
-static atomic_int calls_until_fault, live_blocks;
+/* Aligned blocks are counted apart, since giving one to free() would crash on Windows. */
+static atomic_int calls_until_fault, live_blocks, live_aligned_blocks;
+static _Thread_local bool in_aligned_free; /* which may itself call free() */
 static atomic_size_t bytes_asked;
 static bool threads_fail;
 
@@ -35,22 +37,31 @@ WRAPPER(void *, calloc, (size_t count, size_t size))
     return is_fault(false) ? NULL : counted(__real_calloc(count, size));
 }
 
-WRAPPER(void *, aligned_alloc, (size_t alignment, size_t size))
-{
-    bytes_asked += size;
-    return is_fault(false) ? NULL : counted(__real_aligned_alloc(alignment, size));
-}
-
 WRAPPER(void, free, (void *block))
 {
-    live_blocks -= block != NULL;
+    live_blocks -= block && !in_aligned_free;
     __real_free(block);
 }
 
-WRAPPER(int, pthread_create,
-        (pthread_t * thread, const pthread_attr_t *attributes, void *(*run)(void *), void *context))
+WRAPPER(void *, cenn_os_aligned_alloc, (size_t alignment, size_t size))
 {
-    return is_fault(true) ? EAGAIN : __real_pthread_create(thread, attributes, run, context);
+    bytes_asked += size;
+    void *block = is_fault(false) ? NULL : __real_cenn_os_aligned_alloc(alignment, size);
+    live_aligned_blocks += block != NULL;
+    return block;
+}
+
+WRAPPER(void, cenn_os_aligned_free, (void *block))
+{
+    live_aligned_blocks -= block != NULL;
+    in_aligned_free = true;
+    __real_cenn_os_aligned_free(block);
+    in_aligned_free = false;
+}
+
+WRAPPER(bool, cenn_thread_start, (Thread * thread))
+{
+    return !is_fault(true) && __real_cenn_thread_start(thread);
 }
 
 enum {
@@ -273,10 +284,10 @@ static const Task tasks[] = {
 static cenn_status attempt(const Task *task, int fault)
 {
     memset(results, 0, sizeof results);
-    live_blocks = 0;
+    live_blocks = live_aligned_blocks = 0;
     calls_until_fault = fault;
     const cenn_status status = task->call(task->argument);
-    REQUIRE(live_blocks == 0, "%s leaks after fault %d", task->name, fault);
+    REQUIRE(!live_blocks && !live_aligned_blocks, "%s leaks after fault %d", task->name, fault);
     return status;
 }
 

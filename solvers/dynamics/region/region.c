@@ -75,7 +75,7 @@ static bool allocate_memory(Region *region)
     const ptrdiff_t workers_end = planes_end + region->worker_count * worker_bytes;
     const ptrdiff_t bytes = workers_end + whole->down.grid_size * (ptrdiff_t)sizeof(LaneSet);
     const ptrdiff_t unit = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : MAX_CELL_BYTES;
-    region->memory = aligned_alloc((size_t)unit, (size_t)round_up(bytes, unit));
+    region->memory = cenn_os_aligned_alloc((size_t)unit, (size_t)bytes);
     if (!region->memory)
         return false;
     if (unit == HUGE_PAGE_BYTES)
@@ -117,7 +117,7 @@ void cenn_region_destroy(Region *region)
     if (!region)
         return;
     cenn_pool_destroy(region->pool);
-    free(region->memory);
+    cenn_os_aligned_free(region->memory);
     free(region);
 }
 

@@ -75,8 +75,8 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
  *                  total = Σ delta unless NULL. Each lane's sums go through its cells row by row
  * packed_terms     is packed_evolve for any terms; `out` may be none of its other planes
  * uncoupled_steps  takes `steps` steps under a 1×1 template; y is ignored
- * euler_forward    ends an Euler step from its sums; see packed/euler.h
- * euler_backward   ends a step of the recursion through time
+ * euler_forward    takes an Euler step and keeps its outputs; see packed/euler.h
+ * euler_backward   takes a step of the recursion through time
  * mark_changes     adds the lanes that differ to a set for each row, and one for each column
  * top_speed        turns dx/dt into its magnitude, or 0 where x + step · dx/dt is x again. Returns
  *                  the largest, or infinity if any is not finite
@@ -125,8 +125,8 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
     X(void, packed_evolve, (const Motion *motion, EvolveResult result)) \
     X(void, packed_terms, (const Motion *motion, const TermSum *layer, EvolveResult result)) \
     X(void, uncoupled_steps, (const Motion *motion, cenn_method method, int steps)) \
-    X(void, euler_forward, (const EulerStep *step, const void *drive, void *x, void *y)) \
-    X(void, euler_backward, (const EulerStep *step, const void *y, void *grad, void *grad_drive)) \
+    X(void, euler_forward, (const EulerStep *step, const void *drive, void *x, void *y_next)) \
+    X(void, euler_backward, (const EulerStep *step, const EulerGradients *gradients)) \
     X(void, mark_changes, (Shape shape, const void *before, const void *after, LaneSet *rows, \
                            LaneSet *cols)) \
     X(double, top_speed, (Shape shape, double step, const void *x, void *dxdt)) \

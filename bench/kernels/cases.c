@@ -176,12 +176,26 @@ static void step_by_terms(const Operands *o)
     o->kernels->packed_terms(motion, &(TermSum){&term, 1, 0, 1, false, 0, NULL}, EVOLVE_EULER);
 }
 
-/* With no length, it leaves the state as it is. */
-static void take_euler(const Operands *o,
-                       void (*kernel)(const EulerStep *, const void *, void *, void *))
+/* With no length, a step leaves the state as it is, however often it is taken. */
+static EulerStep idle_step(const Packing *p)
 {
-    const Motion *m = &o->packing->motion;
-    kernel(&(EulerStep){m->shape, 0, 0, m->drive}, m->drive, (void *)m->x, m->out);
+    const Motion *m = &p->motion;
+    return (EulerStep){m->shape, (ptrdiff_t)m->a->rows, p->taps, .y = m->x};
+}
+
+static void step_forward(const Operands *o)
+{
+    const Packing *p = o->packing;
+    const EulerStep step = idle_step(p);
+    o->kernels->euler_forward(&step, p->motion.drive, p->spare, p->motion.out);
+}
+
+static void step_backward(const Operands *o)
+{
+    const Packing *p = o->packing;
+    const EulerStep step = idle_step(p);
+    o->kernels->euler_backward(
+        &step, &(EulerGradients){p->motion.drive, p->motion.out, p->spare, p->tap_sums, 0});
 }
 
 static void mark_changes(const Operands *o)
@@ -266,10 +280,8 @@ CASE(packed_terms, 3, step_by_terms(o), .flops_per_cell = 9, .packed = true)
 CASE(uncoupled_steps, 3,
      o->kernels->uncoupled_steps(&o->packing->motion, CENN_METHOD_EULER, UNCOUPLED_STEPS),
      .flops_per_cell = 4 * UNCOUPLED_STEPS, .packed = true)
-CASE(euler_forward, 3, take_euler(o, o->kernels->euler_forward), .flops_per_cell = 7,
-     .packed = true)
-CASE(euler_backward, 3, take_euler(o, o->kernels->euler_backward), .flops_per_cell = 6,
-     .packed = true)
+CASE(euler_forward, 4, step_forward(o), .flops_per_tap = 2, .packed = true)
+CASE(euler_backward, 4, step_backward(o), .flops_per_tap = 4, .packed = true)
 CASE(mark_changes, 2, mark_changes(o), .flops_per_cell = 1, .packed = true)
 CASE(top_speed, 2, find_top_speed(o), .flops_per_cell = 2, .packed = true)
 CASE(top_error, 2, find_top_error(o), .flops_per_cell = 4, .packed = true)

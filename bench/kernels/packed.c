@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 enum {
-    PLANES = 3,
+    PLANES = 4,
     STAGGER_CELLS = 21
 };
 
@@ -17,9 +17,10 @@ bool packing_create(Operands *o)
     p->strips = cenn_strips_plan(&o->y, o->kernels, box_of(&o->y), reach, NULL);
     p->rows = (Range){0, strips->shape.rows};
     const ptrdiff_t spacing = packed_plane_cells(strips) + STAGGER_CELLS;
-    p->memory =
-        aligned_alloc(MAX_CELL_BYTES, (size_t)round_up(PLANES * spacing * packed_cell_bytes(strips),
-                                                       MAX_CELL_BYTES));
+    const ptrdiff_t taps = area_of(box_of(&o->layer.a));
+    p->memory = aligned_alloc(
+        MAX_CELL_BYTES, (size_t)round_up((PLANES * spacing + 2 * taps) * packed_cell_bytes(strips),
+                                         MAX_CELL_BYTES));
     p->changes = calloc((size_t)(strips->shape.rows + strips->shape.cols), sizeof(LaneSet));
     if (!p->memory || !p->changes)
         return false;
@@ -30,6 +31,12 @@ bool packing_create(Operands *o)
         cenn_strips_pack(strips, p->rows, &o->y, planes[n]);
         ghosts_surround(&p->ghosts, &o->y, planes[n]);
     }
+    p->spare = planes[3];
+    p->taps = packed_at(strips, p->memory, 0, PLANES * spacing);
+    p->tap_sums = packed_at(strips, p->taps, 0, taps);
+    const cenn_plane cells = {p->taps, strips->type, 1, (size_t)(2 * taps * strips->lanes), 0};
+    for (size_t n = 0; n < cells.cols; n++)
+        set_value(&cells, 0, n, 1.0 / (double)taps);
     p->motion = (Motion){
         strips->shape, &o->layer.a, 0.25, planes[0], planes[1], reach.rows > 1 ? planes[0] : NULL,
         NULL,          planes[2],   0,    0};

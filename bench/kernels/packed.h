@@ -10,6 +10,8 @@ struct Packing {
     Range rows;
     Ghosts ghosts;
     Motion motion; /* from y under the drive u, with the outputs only where the kernel needs them */
+    void *spare;   /* a fourth plane */
+    void *taps, *tap_sums; /* K×K cells each */
     LaneSet *changes;
     void *memory;
 };

@@ -26,10 +26,11 @@ typedef struct cenn_run_gradients {
 /*
  * Given grad = ∂loss/∂x at the end of the run that cenn_simulate makes from `state`, overwrites the
  * gradients asked for. The run must be by Euler, to a `time`, with no frozen cells, no τ map and
- * nothing from <cenn/terms.h> but `sides`; any other is CENN_ERROR_ARGUMENT. σ' is 0 at ±1.
+ * nothing from <cenn/terms.h> but `sides` and full-range cells; any other is CENN_ERROR_ARGUMENT.
+ * σ' is 0 at ±1, and nothing passes back through a full-range cell that a step left there.
  * It runs on the calling thread, shows no frames, and gives the same bits on every variant.
  *
- * For n steps it allocates about 2·√n + 8 planes, and runs forward twice; or just once, if a plane
+ * For n steps it allocates about 2·√n + 10 planes, and runs forward twice; or just once, if a plane
  * for each step fits in 12 MiB. After an error no gradient has been written.
  */
 CENN_API cenn_status cenn_simulate_backward(const cenn_simulation *simulation,

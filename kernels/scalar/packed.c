@@ -232,27 +232,45 @@ void KERNEL(uncoupled_steps)(const Motion *motion, cenn_method method, int steps
     }
 }
 
-void KERNEL(euler_forward)(const EulerStep *step, const void *drive, void *x, void *y)
+void KERNEL(euler_forward)(const EulerStep *step, const void *drive, void *x, void *y_next)
 {
-    const Shape shape = step->shape;
+    const Shape shape = step->shape, taps = {step->k, step->k, step->k};
+    const ptrdiff_t r = step->k / 2;
     EACH_NUMBER (shape, i, j, t) {
-        real *own = lane(x, shape, i, j, t);
-        const real sum = *lane(step->sums, shape, i, j, t) + *lane(drive, shape, i, j, t);
+        real *own = lane(x, shape, i, j, t), sum = *lane(drive, shape, i, j, t);
+        for (ptrdiff_t l = -r; l <= r; l++)
+            for (ptrdiff_t m = -r; m <= r; m++)
+                sum = multiply_add(*lane(step->a, taps, r + l, r + m, t),
+                                   *lane(step->y, shape, i + l, j + m, t), sum);
         *own = multiply_add((real)step->length, sum - *own, *own);
-        *lane(y, shape, i, j, t) =
-            multiply_add((real)step->slope, *own - saturate(*own), saturate(*own));
+        if (step->full_range)
+            *own = saturate(*own);
+        *lane(y_next, shape, i, j, t) = piecewise_linear((real)step->slope, *own);
     }
 }
 
-void KERNEL(euler_backward)(const EulerStep *step, const void *y, void *grad, void *grad_drive)
+void KERNEL(euler_backward)(const EulerStep *step, const EulerGradients *gradients)
 {
-    const Shape shape = step->shape;
-    EACH_NUMBER (shape, i, j, t) {
-        real *own = lane(grad, shape, i, j, t), *total = lane(grad_drive, shape, i, j, t);
-        const real delta = delta_of((cenn_activation){CENN_ACTIVATION_PWL, step->slope},
-                                    *lane(step->sums, shape, i, j, t), *lane(y, shape, i, j, t));
-        *total = multiply_add((real)step->length, *own, *total);
-        *own = multiply_add((real)step->length, delta - *own, *own);
+    const Shape shape = step->shape, taps = {step->k, step->k, step->k};
+    const ptrdiff_t r = step->k / 2;
+    EACH_NUMBER (shape, n, j, t) {
+        const ptrdiff_t i = euler_row(step, n);
+        const real y = *lane(step->y, shape, i, j, t), own = *lane(gradients->grad, shape, i, j, t);
+        const real *row_sums = (real *)gradients->tap_sums + i * gradients->sums_spacing * LANES;
+        real sum = 0;
+        for (ptrdiff_t l = -r; l <= r; l++) {
+            for (ptrdiff_t m = -r; m <= r; m++) {
+                const real seen = *lane(gradients->grad, shape, i + l, j + m, t);
+                real *tap_sum = lane(row_sums, taps, r - l, r - m, t);
+                sum = multiply_add(*lane(step->a, taps, r - l, r - m, t), seen, sum);
+                *tap_sum = multiply_add(y, seen, *tap_sum);
+            }
+        }
+        const real delta = delta_of((cenn_activation){CENN_ACTIVATION_PWL, step->slope}, sum, y);
+        *lane(gradients->grad_sum, shape, i, j, t) += own;
+        *lane(gradients->earlier, shape, i, j, t) =
+            step->full_range && fabs(y) >= 1 ? 0
+                                             : multiply_add((real)step->length, delta - own, own);
     }
 }
 

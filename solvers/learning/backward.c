@@ -66,6 +66,7 @@ static bool prepare(Run *run, const cenn_simulation *s, const cenn_plane *grid)
     t->steps = (ptrdiff_t)schedule.steps;
     t->step = s->step;
     t->last_step = schedule.last_step;
+    t->full_range = s->output == CENN_OUTPUT_FULL_RANGE;
     t->templates[PIECE_A] = square_of(&s->a);
     t->templates[PIECE_B] = square_of(&s->b);
 
@@ -95,25 +96,39 @@ static void load_drive(const Transient *t, const cenn_simulation *s, const cenn_
     const PackedLayer control = {t->strips.shape, b.k, .b = b.taps, .u = plane_for(t, INPUT),
                                  .result = LAYER_ADD};
     load_grid(t, INPUT, s->b.data ? u : NULL);
-    cenn_ghosts_fill(&t->ghosts, plane_for(t, INPUT));
+    /* A fixed boundary has one value for u and for y. */
+    if (has_fixed_value(t->ghosts.boundaries.ends) || has_fixed_value(t->ghosts.boundaries.sides)) {
+        cenn_ghosts_fill(&t->ghosts, plane_for(t, RING));
+        cenn_ghosts_take_all(&t->strips, plane_for(t, RING), plane_for(t, INPUT));
+    }
     ghosts_refresh(&t->ghosts, plane_for(t, INPUT));
     load_grid(t, DRIVE, &s->bias_map);
     t->strips.kernels->rescale(1, s->bias, &drive, &drive);
     t->strips.kernels->packed_layer(&control, drive.data);
 }
 
-/* Row by row of the grid; where strips overlap, a row counts once. */
-static void store_taps(const Transient *t, int piece, const cenn_plane *out)
+/*
+ * Adds up a piece's sums, row by row of the grid and with the folded rows. Where strips overlap, a
+ * row counts once.
+ */
+static void store_piece(const Transient *t, int piece, const cenn_plane *out)
 {
+    if (!out->data)
+        return;
     const cenn_plane sums = sums_of_piece(t, piece);
-    const size_t lanes = (size_t)t->strips.lanes;
-    for (size_t tap = 0; out->data && tap < out->rows * out->cols; tap++) {
-        double sum = 0;
-        for (ptrdiff_t lane = 0, row = 0; lane < t->strips.lanes; lane++)
-            for (const Range own = strip_range(&t->strips.down, lane); row < own.to; row++)
-                sum += value_at(&sums, (size_t)(row - own.from), tap * lanes + (size_t)lane);
-        set_value(out, tap / out->cols, tap % out->cols, sum);
+    const size_t lanes = (size_t)t->strips.lanes, taps = out->rows * out->cols;
+    double totals[CENN_MAX_K * CENN_MAX_K];
+    memset(totals, 0, taps * sizeof *totals);
+    ptrdiff_t row = 0; /* from the first folded one */
+    for (size_t lane = 0; lane < lanes; lane++) {
+        const Range own = strip_range(&t->strips.down, (ptrdiff_t)lane);
+        for (const ptrdiff_t end = own.to + (lane + 1 == lanes ? 2 : 1) * t->fold.rows; row < end;
+             row++)
+            for (size_t tap = 0; tap < taps; tap++)
+                totals[tap] += value_at(&sums, (size_t)(row - own.from), tap * lanes + lane);
     }
+    for (size_t tap = 0; tap < taps; tap++)
+        set_value(out, tap / out->cols, tap % out->cols, totals[tap]);
 }
 
 static void store_grid(const Transient *t, Role role, const cenn_plane *out)
@@ -123,25 +138,28 @@ static void store_grid(const Transient *t, Role role, const cenn_plane *out)
 }
 
 /* Returns the bias's gradient. */
-static double store(const Transient *t, const cenn_plane *grid, const cenn_run_gradients *out)
+static double store(const Transient *t, const cenn_run_gradients *out)
 {
-    cenn_transient_sum_drive(t);
-    cenn_transient_adjoint(t, PIECE_B, plane_for(t, GRAD_DRIVE));
-    store_taps(t, PIECE_A, &out->a);
-    store_taps(t, PIECE_B, &out->b);
-    store_grid(t, GRAD, &out->state);
+    double bias = 0;
+    cenn_transient_finish(t);
+    store_piece(t, PIECE_A, &out->a);
+    store_piece(t, PIECE_B, &out->b);
+    store_piece(t, PIECE_BIAS, &(cenn_plane){&bias, CENN_F64, 1, 1, 1});
+    store_grid(t, grad_at(t, 0), &out->state);
     store_grid(t, GRAD_DRIVE, &out->bias_map);
-    store_grid(t, SUMS, &out->u);
-    const cenn_plane spare = dense_like(grid, memory_for(t, INPUT));
-    store_grid(t, GRAD_DRIVE, &spare);
-    return t->strips.kernels->mean(&spare) * (double)area_of(box_of(&spare));
+    if (out->u.data) { /* the state is no longer needed */
+        cenn_transient_input_gradient(t, plane_for(t, STATE));
+        store_grid(t, STATE, &out->u);
+    }
+    return bias;
 }
 
 static bool is_plain_euler(const cenn_simulation *s)
 {
+    const bool clamps = s->output == CENN_OUTPUT_CLAMP || s->output == CENN_OUTPUT_FULL_RANGE;
     return s->method == CENN_METHOD_EULER && is_positive(s->step) &&
            is_within(s->time / s->step, 0, MAX_STEPS) && !s->frozen.data && !s->term_count &&
-           !s->layers && s->layer_count <= 1 && !s->output && !s->products && !s->tau_map.data;
+           !s->layers && s->layer_count <= 1 && clamps && !s->products && !s->tau_map.data;
 }
 
 static cenn_status check(const cenn_simulation *s, const cenn_plane *grad, const cenn_plane *u,
@@ -193,11 +211,9 @@ cenn_status cenn_simulate_backward(const cenn_simulation *simulation, const cenn
     load_grid(t, STATE, state);
     load_grid(t, GRAD, grad);
     load_drive(t, &s, u);
-    /* A fixed boundary has one value for u and for y. */
-    cenn_transient_surround(t, plane_for(t, INPUT), run.segment_steps);
     run_segments(&run);
     if (!run.progress.status)
-        gradients->bias = store(t, state, &out);
+        gradients->bias = store(t, &out);
     cenn_fpmode_restore(mode);
     cenn_os_aligned_free(t->memory);
     return run.progress.status;

@@ -129,7 +129,8 @@ static void run_forward(const Team *team)
                                  .per_lane = true,
                                  .u = plane_for(t, INPUT)};
     t->strips.kernels->packed_layer(&control, plane_for(t, DRIVE));
-    cenn_transient_surround(t, plane_for(t, target_role(team)), t->steps);
+    memset(memory_for(t, RING), 0, plane_bytes(&t->strips));
+    cenn_ghosts_take_all(&t->strips, plane_for(t, target_role(team)), plane_for(t, RING));
     cenn_transient_forward(t, (Range){0, t->steps}, true);
 }
 
@@ -139,8 +140,8 @@ static void take_loss(Team *team)
     const float depth = team->search->grey ? 1 : DEPTH;
     float losses[MAX_LANES] = {0};
     const Strips *strips = &team->transient.strips;
-    memset(memory_for(&team->transient, GRAD), 0, plane_bytes(strips));
-    memset(memory_for(&team->transient, GRAD_DRIVE), 0, plane_bytes(strips));
+    for (Role role = GRAD; role <= GRAD_DRIVE; role++)
+        memset(memory_for(&team->transient, role), 0, plane_bytes(strips));
     for (ptrdiff_t i = 0; i < strips->shape.rows; i++) {
         for (ptrdiff_t j = 0; j < strips->shape.cols; j++) {
             const float *x = cell_at(team, STATE, i, j),
@@ -160,9 +161,10 @@ static void run_backward(Team *team)
 {
     const Transient *t = &team->transient;
     const ptrdiff_t lanes = t->strips.lanes;
-    float *sums = memset(t->tap_sums.data, 0, t->tap_sums.cols * sizeof *sums);
+    const float *sums = t->tap_sums.data;
+    cenn_transient_clear_sums(t);
     cenn_transient_backward(t, (Range){0, t->steps});
-    cenn_transient_sum_drive(t);
+    cenn_transient_finish(t);
     for (int tap = 0; tap < tap_count(team->ties); tap++) {
         const int p = parameter_of(team->ties, tap);
         for (ptrdiff_t lane = 0; lane < lanes; lane++)

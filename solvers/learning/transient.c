@@ -4,10 +4,23 @@
 
 #include "dispatch/runtime/os.h"
 
+/* Gives each of A's taps to all lanes of a cell. */
+static void *spread_taps(const Transient *t, void *cells)
+{
+    const Square a = t->templates[PIECE_A];
+    Lanes lanes = {.stride = a.k};
+    for (ptrdiff_t lane = 0; lane < t->strips.lanes; lane++)
+        lanes.grids[lane] = (void *)a.taps;
+    t->strips.kernels->pack((Shape){a.k, a.k, a.k}, &lanes, cells);
+    return cells;
+}
+
+/* The memory holds the planes, then a row of tap sums and step sums after another, then A. */
 bool cenn_transient_open(Transient *t, Boundaries boundaries, ptrdiff_t planes)
 {
     const Strips *strips = &t->strips;
     t->k = max_index(t->templates[PIECE_A].k, t->templates[PIECE_B].k);
+    t->fold = folded_cells(boundaries, t->templates[PIECE_A].k / 2);
     const Reach reach = {t->k / 2, t->k / 2};
     const Boundaries adjoint = {adjoint_boundary(boundaries.ends),
                                 adjoint_boundary(boundaries.sides)};
@@ -16,9 +29,10 @@ bool cenn_transient_open(Transient *t, Boundaries boundaries, ptrdiff_t planes)
 
     if (planes > PTRDIFF_MAX / 2 / (ptrdiff_t)plane_bytes(strips))
         return false;
-    const ptrdiff_t rows = t->per_lane ? 1 : strips->shape.rows, taps = t->k * t->k,
-                    width = layer_length(taps) + taps, bytes = packed_cell_bytes(strips);
-    const ptrdiff_t cells = planes * strips->pitch + rows * width;
+    const ptrdiff_t rows = t->per_lane ? 1 : strips->shape.rows + 2 * t->fold.rows,
+                    taps = t->k * t->k, width = layer_length(taps) + taps,
+                    bytes = packed_cell_bytes(strips);
+    const ptrdiff_t cells = planes * strips->pitch + rows * width + taps;
     t->memory = cenn_os_aligned_alloc(MAX_CELL_BYTES, (size_t)(cells * bytes));
     if (!t->memory)
         return false;
@@ -26,39 +40,68 @@ bool cenn_transient_open(Transient *t, Boundaries boundaries, ptrdiff_t planes)
                                (size_t)(layer_length(taps) * strips->lanes), width * strips->lanes};
     t->step_sums = sums_of_piece(t, PIECE_A);
     t->step_sums.data = cells_after(strips, t->tap_sums.data, layer_length(taps));
-    memset(t->tap_sums.data, 0, (size_t)(rows * width * bytes));
+    t->a_cells =
+        t->per_lane ? t->templates[PIECE_A].taps : spread_taps(t, bytes_at(&t->tap_sums, rows, 0));
     memset(t->memory, 0, OUTPUTS * plane_bytes(strips));
+    cenn_transient_clear_sums(t);
     return true;
 }
 
-void cenn_transient_surround(const Transient *t, const void *source, ptrdiff_t steps)
+void cenn_transient_clear_sums(const Transient *t)
 {
-    for (ptrdiff_t n = 0; n <= steps; n++)
-        cenn_ghosts_take_all(&t->strips, source, plane_for(t, OUTPUTS + n));
+    const cenn_plane *sums = &t->tap_sums;
+    memset(sums->data, 0, sums->rows * (size_t)sums->stride * cell_bytes(sums->type));
 }
 
-static EulerStep step_at(const Transient *t, ptrdiff_t index, const void *sums)
+/*
+ * Steps go down and up by turns, so each starts on the rows that the last one left in the cache.
+ * That saves most of the traffic where the planes are a little larger than the cache.
+ */
+static EulerStep step_at(const Transient *t, ptrdiff_t index, const void *y)
 {
-    return (EulerStep){t->strips.shape, index + 1 == t->steps ? t->last_step : t->step, t->slope,
-                       sums};
+    return (EulerStep){.shape = t->strips.shape,
+                       .k = t->templates[PIECE_A].k,
+                       .a = t->a_cells,
+                       .y = y,
+                       .length = index + 1 == t->steps ? t->last_step : t->step,
+                       .slope = t->slope,
+                       .full_range = t->full_range,
+                       .upwards = index % 2};
+}
+
+static void surround_outputs(const Transient *t, void *y)
+{
+    const Boundaries edges = t->ghosts.boundaries;
+    if (edges.ends.kind == CENN_BOUNDARY_FIXED || edges.sides.kind == CENN_BOUNDARY_FIXED)
+        cenn_ghosts_take_all(&t->strips, plane_for(t, RING), y);
+    ghosts_refresh(&t->ghosts, y);
 }
 
 void cenn_transient_forward(const Transient *t, Range steps, bool keeps)
 {
     const Kernels *kernels = t->strips.kernels;
-    const Square a = t->templates[PIECE_A];
     void *x = plane_for(t, STATE), *y = plane_for(t, OUTPUTS);
     const cenn_plane states = numbers_of(&t->strips, x), outputs = numbers_of(&t->strips, y);
     kernels->activate((cenn_activation){CENN_ACTIVATION_PWL, t->slope}, &states, &outputs);
-    PackedLayer layer = {t->strips.shape, a.k, a.taps, .per_lane = t->per_lane};
     for (ptrdiff_t n = 1; n <= length_of(steps); n++) {
-        ghosts_refresh(&t->ghosts, y);
-        layer.y = y;
-        y = plane_for(t, OUTPUTS + (keeps ? n : n % 2));
-        kernels->packed_layer(&layer, y);
+        surround_outputs(t, y);
         const EulerStep step = step_at(t, steps.from + n - 1, y);
+        y = plane_for(t, OUTPUTS + (keeps ? n : n % 2));
         kernels->euler_forward(&step, plane_for(t, DRIVE), x, y);
     }
+}
+
+/* The planes' cells and the folded ones around them. */
+static Shape unfolded_shape(const Strips *strips, Reach fold)
+{
+    const Shape own = strips->shape;
+    return (Shape){own.rows + 2 * fold.rows, own.cols + 2 * fold.cols, own.stride};
+}
+
+/* The first cell of that shape. */
+static void *unfolded(const Strips *strips, const void *plane, Reach fold)
+{
+    return packed_at(strips, plane, -fold.rows, -fold.cols);
 }
 
 /* Adds the `depth` columns beyond each side to the column at that side. */
@@ -77,72 +120,117 @@ static void fold_sides(const Strips *strips, void *sums, Range rows, ptrdiff_t d
 /* Likewise above and below, in the lanes whose strips end where the grid does. */
 static void fold_ends(const Strips *strips, void *sums, ptrdiff_t depth)
 {
-    const ptrdiff_t rows = strips->shape.rows;
+    const ptrdiff_t rows = strips->shape.rows, lanes = strips->lanes;
     for (ptrdiff_t ghost = 0; ghost < 2 * depth; ghost++) {
         const bool north = ghost < depth;
         const ptrdiff_t i = ghost - depth + (north ? 0 : rows);
         const cenn_plane beyond = numbers_of(strips, packed_at(strips, sums, i, 0)),
                          edge =
                              numbers_of(strips, packed_at(strips, sums, north ? 0 : rows - 1, 0));
-        for (ptrdiff_t lane = 0; lane < strips->lanes; lane++) {
-            const Range own = lane_box(strips, lane).rows;
-            if (north ? own.from == 0 : own.to == strips->down.grid_size)
-                for (size_t n = (size_t)lane; n < edge.cols; n += (size_t)strips->lanes)
-                    set_value(&edge, 0, n, value_at(&edge, 0, n) + value_at(&beyond, 0, n));
+        /* Strips may overlap, so several lanes may hold the edge. */
+        for (ptrdiff_t inwards = 0; inwards < lanes; inwards++) {
+            const ptrdiff_t lane = north ? inwards : lanes - 1 - inwards;
+            const Range own = strip_range(&strips->down, lane);
+            if (north ? own.from > 0 : own.to < strips->down.grid_size)
+                break;
+            for (size_t n = (size_t)lane; n < edge.cols; n += (size_t)lanes)
+                set_value(&edge, 0, n, value_at(&edge, 0, n) + value_at(&beyond, 0, n));
         }
     }
 }
 
-void cenn_transient_adjoint(const Transient *t, int input, void *grad)
+/* Moves what the folded cells hold into the edges. Every ghost cell is 0 afterwards. */
+static void fold_edges(const Transient *t, void *sums, Reach fold)
 {
     const Strips *strips = &t->strips;
-    const Square weights = t->templates[input];
-    const Reach fold = folded_cells(t->ghosts.boundaries, weights.k / 2);
-    const Range rows = widened((Range){0, strips->shape.rows}, fold.rows);
-    const PackedLayer adjoint = {
-        {length_of(rows), strips->shape.cols + 2 * fold.cols, strips->shape.stride},
-        weights.k,
-        weights.taps,
-        .per_lane = t->per_lane,
-        .adjoint = true,
-        .y = packed_at(strips, grad, -fold.rows, -fold.cols)};
-    void *sums = plane_for(t, SUMS);
-    ghosts_refresh(&t->adjoint_ghosts, grad);
-    strips->kernels->packed_layer(&adjoint, packed_at(strips, sums, -fold.rows, -fold.cols));
-    fold_sides(strips, sums, rows, fold.cols);
+    if (!fold.rows && !fold.cols)
+        return;
+    fold_sides(strips, sums, widened((Range){0, strips->shape.rows}, fold.rows), fold.cols);
     fold_ends(strips, sums, fold.rows);
+    cenn_ghosts_take_all(strips, plane_for(t, ZEROS), sums);
 }
 
-/* Each row of `sums` is for one band of the planes' rows. `totals` may be NULL. */
-static void sum_taps(const Transient *t, ptrdiff_t k, const void *grad, const void *input,
-                     const cenn_plane *sums, const cenn_plane *totals)
+/* Takes the gradient back through the step `index`, into which the outputs `y` went. */
+static void undo_step(const Transient *t, ptrdiff_t index, const void *y)
 {
     const Strips *strips = &t->strips;
-    const Shape band = t->per_lane ? strips->shape : shape_of_rows(strips, (Range){0, 1});
-    for (ptrdiff_t i = 0; i < (ptrdiff_t)sums->rows; i++)
-        strips->kernels->packed_tap_sums(band, k, packed_at(strips, grad, i, 0),
-                                         packed_at(strips, input, i, 0), bytes_at(sums, i, 0),
-                                         totals ? bytes_at(totals, i, 0) : NULL);
+    void *grad = plane_for(t, grad_at(t, index + 1)), *earlier = plane_for(t, grad_at(t, index));
+    EulerStep step = step_at(t, index, unfolded(strips, y, t->fold));
+    step.shape = unfolded_shape(strips, t->fold);
+    step.upwards = !step.upwards;
+    step.full_range = t->full_range && index > 0; /* no step has clamped the first state */
+    const EulerGradients gradients = {
+        .grad = unfolded(strips, grad, t->fold),
+        .earlier = unfolded(strips, earlier, t->fold),
+        .grad_sum = unfolded(strips, plane_for(t, GRAD_DRIVE), t->fold),
+        .tap_sums = t->step_sums.data,
+        .sums_spacing = t->per_lane ? 0 : t->step_sums.stride / strips->lanes};
+    ghosts_refresh(&t->adjoint_ghosts, grad);
+    strips->kernels->euler_backward(&step, &gradients);
+    fold_edges(t, earlier, t->fold);
+}
+
+static void scale_sums(const Transient *t, double factor)
+{
+    const cenn_plane of_drive = numbers_of(&t->strips, plane_for(t, GRAD_DRIVE));
+    t->strips.kernels->rescale(factor, 0, &of_drive, &of_drive);
+    t->strips.kernels->rescale(factor, 0, &t->step_sums, &t->step_sums);
 }
 
 void cenn_transient_backward(const Transient *t, Range steps)
 {
-    const Kernels *kernels = t->strips.kernels;
-    const cenn_plane of_a = sums_of_piece(t, PIECE_A);
-    void *grad = plane_for(t, GRAD);
-    for (ptrdiff_t n = length_of(steps); n-- > 0;) {
-        const void *y = plane_for(t, OUTPUTS + n);
-        const EulerStep step = step_at(t, steps.from + n, plane_for(t, SUMS));
-        sum_taps(t, t->templates[PIECE_A].k, grad, y, &t->step_sums, NULL);
-        kernels->update(-step.length, &t->step_sums, &of_a, &of_a);
-        cenn_transient_adjoint(t, PIECE_A, grad);
-        kernels->euler_backward(&step, y, grad, plane_for(t, GRAD_DRIVE));
+    if (t->full_range && steps.to == t->steps) { /* the last step clamped the state too */
+        const cenn_plane grad = numbers_of(&t->strips, plane_for(t, GRAD)),
+                         y = numbers_of(&t->strips, plane_for(t, OUTPUTS + length_of(steps)));
+        t->strips.kernels->activate_backward((cenn_activation){CENN_ACTIVATION_PWL, 0}, &grad, &y,
+                                             &grad);
+    }
+    for (ptrdiff_t index = steps.to; index-- > steps.from;) {
+        undo_step(t, index, plane_for(t, OUTPUTS + index - steps.from));
+        /* The sums count in whole steps, and the last one may have been shorter. */
+        if (index + 1 == t->steps && t->last_step != t->step)
+            scale_sums(t, t->last_step / t->step);
     }
 }
 
-void cenn_transient_sum_drive(const Transient *t)
+/* Sets a piece's tap sums from GRAD_DRIVE and an input. `totals` may be NULL. */
+static void sum_taps(const Transient *t, int piece, Role input, const cenn_plane *totals)
 {
-    const cenn_plane of_b = sums_of_piece(t, PIECE_B), of_bias = sums_of_piece(t, PIECE_BIAS);
-    sum_taps(t, t->templates[PIECE_B].k, plane_for(t, GRAD_DRIVE), plane_for(t, INPUT), &of_b,
-             &of_bias);
+    const Strips *strips = &t->strips;
+    const cenn_plane sums = sums_of_piece(t, piece);
+    const Shape band = t->per_lane ? strips->shape : shape_of_rows(strips, (Range){0, 1});
+    for (ptrdiff_t i = 0; i < strips->shape.rows; i += band.rows) {
+        const ptrdiff_t row = t->fold.rows + i;
+        strips->kernels->packed_tap_sums(
+            band, t->templates[piece].k, packed_at(strips, plane_for(t, GRAD_DRIVE), i, 0),
+            packed_at(strips, plane_for(t, input), i, 0), bytes_at(&sums, row, 0),
+            totals ? bytes_at(totals, row, 0) : NULL);
+    }
+}
+
+void cenn_transient_finish(const Transient *t)
+{
+    const Boundaries edges = t->ghosts.boundaries;
+    const cenn_plane of_a = sums_of_piece(t, PIECE_A), of_bias = sums_of_piece(t, PIECE_BIAS);
+    scale_sums(t, t->step);
+    sum_taps(t, PIECE_B, INPUT, &of_bias);
+    /* The steps left out the ring. It is the same in all of them, so it acts as an input does. */
+    if (t->per_lane || has_fixed_value(edges.ends) || has_fixed_value(edges.sides))
+        sum_taps(t, PIECE_A, RING, NULL);
+    add_plane(t->strips.kernels, &t->step_sums, &of_a);
+}
+
+void cenn_transient_input_gradient(const Transient *t, void *out)
+{
+    const Strips *strips = &t->strips;
+    const Square b = t->templates[PIECE_B];
+    const Reach fold = folded_cells(t->ghosts.boundaries, b.k / 2);
+    void *grad = plane_for(t, GRAD_DRIVE);
+    const PackedLayer adjoint = {
+        unfolded_shape(strips, fold),     b.k, b.taps, .per_lane = t->per_lane, .adjoint = true,
+        .y = unfolded(strips, grad, fold)};
+    cenn_ghosts_take_all(strips, plane_for(t, ZEROS), grad);
+    ghosts_refresh(&t->adjoint_ghosts, grad);
+    strips->kernels->packed_layer(&adjoint, unfolded(strips, out, fold));
+    fold_edges(t, out, fold);
 }

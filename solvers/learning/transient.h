@@ -14,9 +14,11 @@ typedef enum {
     INPUT,
     DRIVE,
     STATE,
+    RING, /* 0, but for the ghost cells of y that are never copied, such as a fixed boundary's */
     GRAD, /* the loss's gradient by the state. Its ghost cells hold 0 where they are not copied */
+    OTHER_GRAD, /* takes turns with GRAD; see `grad_at` */
     GRAD_DRIVE,
-    SUMS,
+    ZEROS,  /* never written */
     OUTPUTS /* before each step that is kept, and after the last. Any later ones are the caller's */
 } Role;
 
@@ -29,42 +31,55 @@ typedef struct {
     Strips strips; /* under zero-flux, with twice the margin that the templates need */
     Square templates[LAYER_INPUTS];
     /*
-     * Each lane is a network of its own, and each tap is a cell. Otherwise the lanes share one
-     * grid by whole rows, and a tap's gradient is summed for each row apart, so that no sum
-     * depends on how many lanes there are.
+     * Each lane is a network of its own, and each tap is a cell. Otherwise the lanes share one grid
+     * by whole rows, and a tap's gradient is summed for each row apart, so that no sum depends on
+     * how many lanes there are.
      */
     bool per_lane;
+    bool full_range;
     ptrdiff_t steps;
     double step, last_step, slope;
 
     /* cenn_transient_open sets the rest. */
     Ghosts ghosts, adjoint_ghosts;
-    ptrdiff_t k;          /* of the larger template */
-    cenn_plane tap_sums;  /* a layer's weights, as cells: for each packed row, or once per_lane */
-    cenn_plane step_sums; /* one step's share of A's */
+    ptrdiff_t k; /* of the larger template */
+    Reach fold;  /* of A; see `folded_cells` */
+    /* A layer's weights, as cells: once per_lane, or else for each row and each folded row. */
+    cenn_plane tap_sums;
+    cenn_plane step_sums; /* A's, as the steps leave them */
+    const void *a_cells;  /* A, with a cell for each tap */
     void *memory;
 } Transient;
 
 /*
- * Allocates so many planes, and zeroes the tap sums and the planes before the outputs. False if out
+ * Allocates so many planes, and zeroes the sums and the planes before the outputs. False if out
  * of memory. Free `memory` afterwards.
  */
 bool cenn_transient_open(Transient *t, Boundaries boundaries, ptrdiff_t planes);
 
-/* Gives the outputs of so many steps the ghost cells of `source`, for those that are not copied. */
-void cenn_transient_surround(const Transient *t, const void *source, ptrdiff_t steps);
+/* Zeroes the tap sums and the step sums, for another run. */
+void cenn_transient_clear_sums(const Transient *t);
 
 /* Advances the state. Unless it `keeps` the outputs, they take turns in two planes. */
 void cenn_transient_forward(const Transient *t, Range steps, bool keeps);
 
-/* Takes GRAD back through steps that were kept, and adds to GRAD_DRIVE and to A's tap sums. */
+/*
+ * Takes the gradient back through steps that were kept, from grad_at(steps.to) to
+ * grad_at(steps.from). It adds to GRAD_DRIVE and to the step sums.
+ */
 void cenn_transient_backward(const Transient *t, Range steps);
 
-/* Sets the tap sums of B and of the bias, from GRAD_DRIVE. */
-void cenn_transient_sum_drive(const Transient *t);
+/* After the way back through all steps, completes GRAD_DRIVE and sets the tap sums. */
+void cenn_transient_finish(const Transient *t);
 
-/* Puts the gradient of a template's input in SUMS, given that of the template's result. */
-void cenn_transient_adjoint(const Transient *t, int input, void *grad);
+/* After that, puts u's gradient in `out`. */
+void cenn_transient_input_gradient(const Transient *t, void *out);
+
+/* The plane that has the gradient by the state after so many steps. */
+static inline Role grad_at(const Transient *t, ptrdiff_t steps)
+{
+    return (t->steps - steps) % 2 ? OTHER_GRAD : GRAD;
+}
 
 static inline void *plane_for(const Transient *t, ptrdiff_t role)
 {
@@ -77,7 +92,7 @@ static inline void *memory_for(const Transient *t, ptrdiff_t role)
     return planes_after(&t->strips, t->memory, role);
 }
 
-/* The sums of one piece of the weights, with its taps end to end in each row. */
+/* The sums of one piece of the weights, with its taps end to end in each row of `tap_sums`. */
 static inline cenn_plane sums_of_piece(const Transient *t, int piece)
 {
     const ptrdiff_t k = piece < LAYER_INPUTS ? t->templates[piece].k : 1, lanes = t->strips.lanes;

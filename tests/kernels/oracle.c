@@ -341,9 +341,12 @@ void oracle_uncoupled_steps(Scenario *s)
 void oracle_euler_forward(Scenario *s)
 {
     const cenn_activation pwl = {CENN_ACTIVATION_PWL, s->layer.activation.slope};
-    EACH_IN_BOX (s) {
-        const double sum = get_cell(&s->planes[GRAD], i, j) + get_cell(&s->planes[Y_NEXT], i, j);
-        const double x = (1 - s->factor) * get_cell(&s->planes[Y], i, j) + s->factor * sum;
+    const cenn_plane y = euler_corner(s, Y);
+    EACH_CELL (&y, i, j) {
+        const double sum =
+            correlation(&s->planes[A], s, &y, INFINITY, i, j) + get_cell(&s->planes[U], i, j);
+        const double moved = (1 - s->factor) * get_cell(&s->planes[OUT], i, j) + s->factor * sum;
+        const double x = s->choices[0] ? moved : fmax(-1, fmin(moved, 1));
         set_cell(&s->planes[OUT], i, j, x);
         set_cell(&s->planes[SECOND_OUT], i, j, sigma(pwl, x));
     }
@@ -352,12 +355,21 @@ void oracle_euler_forward(Scenario *s)
 void oracle_euler_backward(Scenario *s)
 {
     const cenn_activation pwl = {CENN_ACTIVATION_PWL, s->layer.activation.slope};
-    EACH_IN_BOX (s) {
-        const double h = s->factor, grad = get_cell(&s->planes[Y], i, j);
-        const double slope = sigma_prime(pwl, get_cell(&s->planes[Y_NEXT], i, j));
+    const cenn_plane grad = euler_corner(s, GRAD), *of_a = &s->planes[GRAD_A];
+    const ptrdiff_t r = (ptrdiff_t)of_a->rows / 2, last_row = (ptrdiff_t)grad.rows - 1;
+    EACH_CELL (&grad, i, j) {
+        const double h = s->factor, own = get_cell(&grad, i, j), y = get_cell(&s->planes[Y], i, j);
+        double sum = 0;
+        EACH_CELL (of_a, l, m) {
+            const double other = seen(s, &grad, INFINITY, i + r - l, j + r - m);
+            sum += get_cell(&s->planes[A], l, m) * other;
+            if (!s->choices[2] || i == last_row)
+                set_cell(of_a, l, m, get_cell(of_a, l, m) + y * other);
+        }
+        const bool stopped = !s->choices[0] && fabs(y) >= 1;
         set_cell(&s->planes[OUT], i, j,
-                 (1 - h) * grad + h * slope * get_cell(&s->planes[GRAD], i, j));
-        set_cell(&s->planes[SECOND_OUT], i, j, get_cell(&s->planes[U], i, j) + h * grad);
+                 stopped ? 0 : (1 - h) * own + h * sigma_prime(pwl, y) * sum);
+        set_cell(&s->planes[SECOND_OUT], i, j, get_cell(&s->planes[SECOND_OUT], i, j) + own);
     }
 }
 

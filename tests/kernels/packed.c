@@ -174,31 +174,6 @@ void run_uncoupled_steps(const Kernels *k, Scenario *s)
     end_packing(&p);
 }
 
-/* The sums are GRAD, and Y and U are updated in place, into OUT and SECOND_OUT. */
-static void run_euler(const Kernels *k, Scenario *s,
-                      void (*kernel)(const EulerStep *, const void *, void *, void *))
-{
-    Packing p;
-    start_packing(&p, k, s, (Reach){0, 0});
-    const EulerStep step = {p.strips.shape, s->factor, s->layer.activation.slope,
-                            packed_copy(&p, &s->planes[GRAD])};
-    void *first = packed_copy(&p, &s->planes[Y]), *second = packed_copy(&p, &s->planes[U]);
-    kernel(&step, packed_copy(&p, &s->planes[Y_NEXT]), first, second);
-    cenn_strips_unpack(&p.strips, p.rows, first, &s->planes[OUT]);
-    cenn_strips_unpack(&p.strips, p.rows, second, &s->planes[SECOND_OUT]);
-    end_packing(&p);
-}
-
-void run_euler_forward(const Kernels *k, Scenario *s)
-{
-    run_euler(k, s, k->euler_forward);
-}
-
-void run_euler_backward(const Kernels *k, Scenario *s)
-{
-    run_euler(k, s, k->euler_backward);
-}
-
 /* OUT's first column gets a 1 for each row with a change, and SECOND_OUT's first row likewise. */
 void run_mark_changes(const Kernels *k, Scenario *s)
 {

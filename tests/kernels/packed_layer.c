@@ -100,3 +100,52 @@ void run_packed_tap_sums(const Kernels *k, Scenario *s)
         s->result = get_cell(&(cenn_plane){total, s->planes[Y].type, 1, 1, 1}, 0, p.lane);
     end_lane(&p);
 }
+
+/* The template is A, and the outputs are Y. */
+static EulerStep euler_step_of(OneLane *p, const Scenario *s)
+{
+    const cenn_plane y = euler_corner(s, Y);
+    const ptrdiff_t size = (ptrdiff_t)s->planes[A].rows, cols = (ptrdiff_t)y.cols;
+    return (EulerStep){{(ptrdiff_t)y.rows, cols, cols + size - 1},
+                       size,
+                       into_lane(p, s->planes[A], 0),
+                       into_lane(p, y, size / 2),
+                       s->factor,
+                       s->layer.activation.slope,
+                       .full_range = !s->choices[0],
+                       .upwards = s->choices[1]};
+}
+
+/* The drive is U, the state is OUT, and the next outputs are SECOND_OUT. */
+void run_euler_forward(const Kernels *k, Scenario *s)
+{
+    OneLane p = start_lane(k, s);
+    const EulerStep step = euler_step_of(&p, s);
+    const cenn_plane state = euler_corner(s, OUT), outputs = euler_corner(s, SECOND_OUT);
+    void *x = into_lane(&p, state, step.k / 2), *y_next = into_lane(&p, outputs, step.k / 2);
+    k->euler_forward(&step, into_lane(&p, euler_corner(s, U), step.k / 2), x, y_next);
+    out_of_lane(&p, x, step.shape.stride, state);
+    out_of_lane(&p, y_next, step.shape.stride, outputs);
+    end_lane(&p);
+}
+
+/*
+ * The earlier gradient is OUT, and the sum of gradients is SECOND_OUT. Every row's tap sums start
+ * as GRAD_A, which then takes the last row's. The rows may also share them.
+ */
+void run_euler_backward(const Kernels *k, Scenario *s)
+{
+    OneLane p = start_lane(k, s);
+    const EulerStep step = euler_step_of(&p, s);
+    const cenn_plane earlier = euler_corner(s, OUT), total = euler_corner(s, SECOND_OUT);
+    const ptrdiff_t r = step.k / 2, taps = step.k * step.k;
+    const cenn_plane sums = {s->planes[GRAD_A].data, total.type, total.rows, (size_t)taps, 0};
+    const EulerGradients g = {into_lane(&p, euler_corner(s, GRAD), r), into_lane(&p, earlier, r),
+                              into_lane(&p, total, r), into_lane(&p, sums, 0),
+                              s->choices[2] ? taps : 0};
+    k->euler_backward(&step, &g);
+    out_of_lane(&p, g.earlier, step.shape.stride, earlier);
+    out_of_lane(&p, g.grad_sum, step.shape.stride, total);
+    out_of_lane(&p, g.tap_sums, g.sums_spacing, sums);
+    end_lane(&p);
+}

@@ -175,6 +175,12 @@ cenn_plane lane_corner(const Scenario *scenario, Role role)
     return corner_of(scenario, role, (grid->rows - 1) % 26 + 1, (grid->cols - 1) % 5 + 1);
 }
 
+cenn_plane euler_corner(const Scenario *scenario, Role role)
+{
+    const cenn_plane *grid = &scenario->planes[role];
+    return corner_of(scenario, role, (grid->rows - 1) % 3 + 1, (grid->cols - 1) % 19 + 1);
+}
+
 size_t depth_of(const Scenario *scenario)
 {
     const cenn_plane *grid = &scenario->planes[Y];

@@ -62,6 +62,9 @@ cenn_plane corner_of(const Scenario *scenario, Role role, size_t rows, size_t co
 /* As much of a grid as goes into one lane of a packed layer. */
 cenn_plane lane_corner(const Scenario *scenario, Role role);
 
+/* The same for an Euler step, whose blocks lie along the rows. */
+cenn_plane euler_corner(const Scenario *scenario, Role role);
+
 /* The inner size of a product of Y and U. */
 size_t depth_of(const Scenario *scenario);
 

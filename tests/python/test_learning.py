@@ -26,14 +26,16 @@ def network(shape, k, dtype=np.float64):
     return {name: value.astype(dtype) for name, value in values.items()}
 
 
+@pytest.mark.parametrize("output", ["clamp", "full-range"])
 @pytest.mark.parametrize("boundary", BOUNDARIES, ids=str)
 @pytest.mark.parametrize(
     "shape, k, time",
     [((1, 1), 3, 1), ((2, 9), 7, 1.1), ((19, 5), 5, 2), ((21, 4), 1, 2), ((170, 200), 3, 12.9)],
 )
-def test_gradients_match_finite_differences(package, shape, k, time, boundary):
+def test_gradients_match_finite_differences(package, shape, k, time, boundary, output):
     values = network(shape, k)
     grad, settings = values.pop("grad"), {"boundary": boundary, "step": 0.25, "time": time}
+    settings["output"] = output
     found = package.simulate_backward(grad, **values, **settings)
     for name, value in values.items():
         nudge = 1e-8 * np.random.default_rng(0).normal(size=value.shape)
@@ -81,6 +83,20 @@ def test_a_batch_sums_what_is_shared(package):
     assert np.allclose(whole.A, sum(part.A for part in parts))
     assert whole.z == pytest.approx(sum(part.z for part in parts))
     assert np.array_equal(whole.u, [part.u for part in parts])
+
+
+def test_a_batch_may_share_a_map_and_a_first_state(package):
+    values = network((3, 6, 7), 3)
+    shared = {"z": values["z"][0], "state": values["state"][0]}
+    found = package.simulate_backward(**values | shared, time=2)
+    repeated = {name: np.stack([grid] * 3) for name, grid in shared.items()}
+    apart = package.simulate_backward(**values | repeated, time=2)
+    assert np.array_equal(found.z, apart.z.sum(0)) and np.array_equal(found.state, apart.state)
+
+
+def test_outputs_with_no_gradient_are_refused(package):
+    with pytest.raises(ValueError, match="clamp, full-range, not 'sign'"):
+        package.simulate_backward(**network((4, 5), 3), time=1, output="sign")
 
 
 def test_a_run_of_no_time_passes_the_gradient_on(package):

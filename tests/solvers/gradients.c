@@ -22,7 +22,7 @@ typedef struct {
     size_t rows, cols, a_size, b_size; /* a template of size 0 is absent */
     cenn_boundary ends, sides;
     double time;
-    bool has_map;
+    bool has_map, full_range;
 } Problem;
 
 typedef struct {
@@ -119,6 +119,11 @@ static void add(Dual *sum, double factor, Dual term)
     *sum = (Dual){sum->value + factor * term.value, sum->slope + factor * term.slope};
 }
 
+static Dual clamped(Dual x)
+{
+    return fabs(x.value) < 1 ? x : (Dual){copysign(1, x.value), 0};
+}
+
 /* Leaves the drive in the bias map's place, and the last state in the first's. */
 static void run_reference(const Problem *p, Dual *const of[OPERANDS], Dual *y)
 {
@@ -131,11 +136,13 @@ static void run_reference(const Problem *p, Dual *const of[OPERANDS], Dual *y)
     for (int n = 0; n * step < p->time; n++) {
         const double length = fmin(step, p->time - n * step);
         for (long c = 0; c < cells; c++)
-            y[c] = fabs(x[c].value) < 1 ? x[c] : (Dual){copysign(1, x[c].value), 0};
+            y[c] = clamped(x[c]);
         for (long c = 0; c < cells; c++) {
             add(&x[c], -length, x[c]);
             add(&x[c], length, correlate_at(p, of[A], (long)p->a_size, y, c));
             add(&x[c], length, drive[c]);
+            if (p->full_range)
+                x[c] = clamped(x[c]);
         }
     }
 }
@@ -167,6 +174,7 @@ static cenn_simulation simulation_of(const Problem *p, const Operands *operands)
     s.bias = value_at(&operands->of[BIAS], 0, 0);
     s.boundary = p->ends;
     s.sides = &p->sides;
+    s.output = p->full_range ? CENN_OUTPUT_FULL_RANGE : CENN_OUTPUT_CLAMP;
     s.step = step;
     s.time = p->time;
     return s;
@@ -230,11 +238,12 @@ TEST(gradients_match_the_reference_under_every_pair_of_boundaries)
         Problem p = {n / (kinds * kinds) % 2 ? CENN_F32 : CENN_F64, .ends = boundaries[n % kinds],
                      .sides = boundaries[n / kinds % kinds]};
         p.rows = 1 + random_below(&random, n % 3 ? 37 : 3);
-        p.cols = 1 + random_below(&random, 7);
+        p.cols = 1 + random_below(&random, n % 5 ? 7 : 19);
         p.a_size = sizes[random_below(&random, COUNT(sizes))];
         p.b_size = sizes[random_below(&random, COUNT(sizes))];
         p.time = 0.1 * (double)random_below(&random, 14); /* the last step is often cut short */
         p.has_map = random_below(&random, 2);
+        p.full_range = random_below(&random, 3) == 0;
         check_problem(&p, &random);
     }
 }
@@ -249,7 +258,7 @@ static int count_report(void *count, double fraction)
 /* Wide ghost cells around one row make the planes large, and leave the reference little to do. */
 TEST(a_run_that_is_too_long_to_keep_goes_by_checkpoints)
 {
-    const Problem p = {CENN_F64, 1, 40, 3, 15, boundaries[2], boundaries[2], 105.1, true};
+    Problem p = {CENN_F64, 1, 40, 3, 15, boundaries[2], boundaries[2], 105.1, true, false};
     Random random = {12};
     const Operands operands = random_operands(&p, &random);
     cenn_simulation s = simulation_of(&p, &operands);
@@ -262,11 +271,13 @@ TEST(a_run_that_is_too_long_to_keep_goes_by_checkpoints)
     assert_true(reports > 1); /* one for each pass over a segment */
     free_operands(&operands);
     check_problem(&p, &random);
+    p.full_range = true;
+    check_problem(&p, &random);
 }
 
 TEST(what_has_no_gradient_is_refused_and_nothing_is_written)
 {
-    const Problem p = {CENN_F64, 4, 5, 3, 3, boundaries[0], boundaries[0], 1, true};
+    const Problem p = {CENN_F64, 4, 5, 3, 3, boundaries[0], boundaries[0], 1, true, false};
     Random random = {13};
     const Operands operands = random_operands(&p, &random), found = random_operands(&p, &random);
     const cenn_plane *x = &operands.of[STATE];

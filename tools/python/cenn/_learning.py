@@ -16,6 +16,7 @@ from ._templates import Template
 
 # In C's order.
 _SYMMETRIES = ("any", "isotropic", "left-right", "up-down", "point", "none")
+_OUTPUTS = ("clamp", "full-range")
 _ANY_START, _NUMBER, _INPUT = range(3)
 
 
@@ -44,9 +45,11 @@ class Learned:
 
 def _spread(name: str, value: ArrayLike, like: Array) -> Array:
     array = real_array(name, value, like.dtype)
-    if array.shape not in ((), like.shape[-2:], like.shape):
+    if array.shape == like.shape:
+        return array
+    if array.shape not in ((), like.shape[-2:]):
         raise ValueError(f"{name} has shape {array.shape}, not {like.shape}")
-    return np.broadcast_to(array, like.shape)
+    return np.full(like.shape, array)
 
 
 def simulate_backward(
@@ -61,40 +64,49 @@ def simulate_backward(
     step: float = 0.25,
     time: float,
     threads: Threads = 1,
+    output: str = "clamp",
 ) -> RunGradients:
     """The gradients of `simulate`'s Euler run, given grad = ∂loss/∂x at `time`.
 
     `.z` has the shape of `z`, and `.u` and `.state` that of `grad`. In a batch (N, H, W), which
     `threads` share, what the grids have in common gets the sum. σ' is 0 at ±1, so a cell that
     starts there passes nothing to its neighbours in the first step. Memory grows as √steps.
+
+    `output` is "clamp" or "full-range". Nothing passes back through a full-range cell that a step
+    left at ±1.
     """
-    last = real_array("grad", grad)
-    if last.ndim not in (2, 3) or last.size == 0 or np.shape(u) != last.shape:
+    last, inputs = real_array("grad", grad), real_array("u", u)
+    if last.ndim not in (2, 3) or last.size == 0 or inputs.shape != last.shape:
         raise ValueError(
-            f"grad and u must be grids or batches of one shape, not {last.shape} and {np.shape(u)}"
+            f"grad and u must be grids or batches of one shape, not {last.shape} and {inputs.shape}"
         )
     if not (step > 0 and time >= 0):
         raise ValueError("step must be positive, and time 0 or more")
     a, b = square_taps("A", A, last), square_taps("B", B, last)
-    operands = [_spread(*named, last) for named in (("u", u), ("state", state), ("z", z))]
-    grads, inputs, starts, biases = (v.reshape(-1, *last.shape[-2:]) for v in (last, *operands))
-    of_a, of_b = (np.empty((len(grads), *m.shape), last.dtype) for m in (a, b))
-    of_z, of_u, of_state = (np.empty(grads.shape, last.dtype) for _ in range(3))
+    starts, biases, workers = (
+        _spread("state", state, last),
+        real_array("z", z),
+        thread_count(threads),
+    )
+    bias, maps = (0.0, _spread("z", biases, last)) if biases.ndim else (float(biases), None)
     both = tuple(boundary) if isinstance(boundary, (tuple, list)) else (boundary, boundary)
+    settings = bias, a, b, both, choice("output", output, _OUTPUTS), step, time
+    if last.ndim == 2:
+        return RunGradients(*_native.simulate_backward(last, inputs, starts, maps, *settings))
 
-    def run(n: int) -> float:
-        planes = grads[n], inputs[n], starts[n], a, b, biases[n]
-        results = of_a[n], of_b[n], of_z[n], of_u[n], of_state[n]
-        return _native.simulate_backward(planes, both, step, time, results)
+    def run(n: int) -> tuple[Any, ...]:
+        own_map = None if maps is None else maps[n]
+        return _native.simulate_backward(last[n], inputs[n], starts[n], own_map, *settings)
 
-    if thread_count(threads) == 1 or len(grads) == 1:
-        of_bias = sum(map(run, range(len(grads))))
+    if workers == 1 or len(last) == 1:
+        results = list(map(run, range(len(last))))
     else:
-        with ThreadPoolExecutor(thread_count(threads)) as pool:
-            of_bias = sum(pool.map(run, range(len(grads))))
-    of_map = of_z if np.ndim(z) == 3 else of_z.sum(0)
-    of_u, of_state = of_u.reshape(last.shape), of_state.reshape(last.shape)
-    return RunGradients(of_a.sum(0), of_b.sum(0), of_map if np.ndim(z) else of_bias, of_u, of_state)
+        with ThreadPoolExecutor(workers) as pool:
+            results = list(pool.map(run, range(len(last))))
+    of_a, of_b, of_z, of_u, of_state = map(np.array, zip(*results))
+    if biases.ndim < 3:
+        of_z = of_z.sum(0) if biases.ndim else sum(of_z.tolist())
+    return RunGradients(of_a.sum(0), of_b.sum(0), of_z, of_u, of_state)
 
 
 def _pictures(name: str, values: Iterable[Any]) -> list[Array]:

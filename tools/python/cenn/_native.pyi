@@ -112,13 +112,19 @@ def evaluate(
     /,
 ) -> Array: ...
 def simulate_backward(
-    grad_u_state_A_B_z: tuple[Array, ...],
+    grad: Array,
+    u: Array,
+    state: Array,
+    bias_map: Array | None,
+    bias: float,
+    A: Array,
+    B: Array,
     ends_sides: tuple[BoundaryLike, ...],
+    output: int,
     step: float,
     time: float,
-    out_A_B_z_u_state: tuple[Array, ...],
     /,
-) -> float: ...
+) -> tuple[Array, Array, float | Array, Array, Array]: ...
 def learn(
     cells_shapes_count: tuple[Array, ArrayLike, int],
     radius: int,

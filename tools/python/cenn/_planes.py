@@ -31,6 +31,8 @@ def real_array(name: str, values: ArrayLike, dtype: Any = None) -> Array:
 
 
 def contiguous(array: Array) -> Array:
+    if array.flags.c_contiguous and array.flags.aligned:  # np.require is slow to find that out
+        return array
     return np.require(array, requirements=["C", "A"])
 
 

@@ -2,14 +2,15 @@
 
 #include <stdlib.h>
 
+/* Of one grid. z's gradient is a map if there is a bias map, and otherwise a number. */
 static PyObject *simulate_backward(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     cenn_simulation s = CENN_SIMULATION_INIT;
     cenn_run_gradients g = CENN_RUN_GRADIENTS_INIT;
-    PyObject *grad, *inputs, *state, *a, *b, *bias_map, *boundary, *sides, *out[5];
-    if (!PyArg_ParseTuple(arguments, "(OOOOOO)(OO)dd(OOOOO)", &grad, &inputs, &state, &a, &b,
-                          &bias_map, &boundary, &sides, &s.step, &s.time, out, out + 1, out + 2,
-                          out + 3, out + 4))
+    PyObject *grad, *inputs, *state, *a, *b, *bias_map, *boundary, *sides;
+    int output;
+    if (!PyArg_ParseTuple(arguments, "OOOOdOO(OO)idd", &grad, &inputs, &state, &bias_map, &s.bias,
+                          &a, &b, &boundary, &sides, &output, &s.step, &s.time))
         return NULL;
     Call call;
     begin_call(&call);
@@ -20,20 +21,30 @@ static PyObject *simulate_backward(PyObject *Py_UNUSED(module), PyObject *argume
                   *control = take_taps(&call, "B", b, of_x);
     s.a = feedback->plane;
     s.b = control->plane;
-    s.bias_map = take_grid(&call, "z", bias_map, of_x)->plane;
+    s.bias_map = take_optional_grid(&call, "z", bias_map, of_x)->plane;
     s.boundary = take_boundary(&call, boundary);
     const cenn_boundary across = take_boundary(&call, sides);
     s.sides = &across;
+    s.output = (cenn_output)output;
     s.progress = watch_call;
     s.user = &call;
-    g.a = take_taps_output(&call, out[0], feedback)->plane;
-    g.b = take_taps_output(&call, out[1], control)->plane;
-    g.bias_map = take_output(&call, out[2], of_x)->plane;
-    g.u = take_output(&call, out[3], of_x)->plane;
-    g.state = take_output(&call, out[4], of_x)->plane;
+    const Operand *of_a = take_taps_output(&call, Py_None, feedback),
+                  *of_b = take_taps_output(&call, Py_None, control),
+                  *of_u = take_output(&call, Py_None, of_x),
+                  *of_state = take_output(&call, Py_None, of_x),
+                  *of_map = s.bias_map.data ? take_output(&call, Py_None, of_x) : NULL;
+    g.a = of_a->plane;
+    g.b = of_b->plane;
+    g.u = of_u->plane;
+    g.state = of_state->plane;
+    g.bias_map = of_map ? of_map->plane : g.bias_map;
     const bool done =
         RUN_WITHOUT_GIL(&call, cenn_simulate_backward(&s, &of_x->plane, &u->plane, &x->plane, &g));
-    return end_call(&call, done ? PyFloat_FromDouble(g.bias) : NULL);
+    if (!done)
+        return end_call(&call, NULL);
+    PyObject *of_z = of_map ? Py_NewRef(output_of(of_map)) : PyFloat_FromDouble(g.bias);
+    return end_call(&call, Py_BuildValue("OONOO", output_of(of_a), output_of(of_b), of_z,
+                                         output_of(of_u), output_of(of_state)));
 }
 
 /* The pairs lie end to end in one array, each input before its target. Returns inputs, then

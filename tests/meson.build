@@ -22,10 +22,26 @@ foreach bits : ['32', '64']
     override_options: get_option('optimization') == '0' ? [] : 'optimization=1', # builds 4× as fast
   )
 endforeach
+# Likewise the builds of the 8-bit layer that qemu cannot run: [vector bytes, HAVE_DOT].
+foreach name, build : {'avx2_vnni': [32, 1], 'avx512': [64, 0], 'avx512_vnni': [64, 1]}
+  standin += static_library(
+    'standin_i8_' + name,
+    source_groups['fixed_vector'],
+    c_args: [
+      '-DCENN_COMPACT_KERNELS',
+      '-Wno-psabi',
+      '-DVARIANT=standin_' + name,
+      '-DCELL_BYTES=@0@'.format(build[0]),
+      '-DHAVE_DOT=@0@'.format(build[1]),
+    ],
+    include_directories: [include_directories('kernels/standin/bytes'), internal_includes],
+  )
+endforeach
 
 test_programs = {
-  'differential': files('kernels/bits.c', 'kernels/differential.c', 'kernels/oracle.c', 'kernels/packed.c', 'kernels/packed_layer.c', 'kernels/scenario.c'),
+  'differential': files('kernels/bits.c', 'kernels/differential.c', 'kernels/fixed.c', 'kernels/oracle.c', 'kernels/packed.c', 'kernels/packed_layer.c', 'kernels/scenario.c'),
   'entry': files('dispatch/entry.c'),
+  'fixed': files('solvers/fixed.c'),
   'machine': files('dispatch/machine.c'),
   'threads': files('dispatch/threads.c'),
   'classifier': files('solvers/classifier.c'),

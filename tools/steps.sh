@@ -71,6 +71,10 @@ native_variants() {
     [[ $flags != *" asimd "* ]] || echo -n " neon avx512-standin"
     [[ $flags != *" avx2 "* ]] || echo -n " avx2 avx512-standin"
     [[ $flags != *" avx512dq "* ]] || echo -n " avx512"
+    [[ $flags != *" asimddp "* ]] || echo -n " neon-sdot"
+    [[ $flags != *" avx_vnni "* ]] || echo -n " avx2-vnni"
+    [[ $flags != *" avx512_vnni "* ]] || echo -n " avx512-vnni"
+    echo -n " avx2-vnni-standin avx512-vnni-standin"
 }
 
 # Ends with the status of the whole.

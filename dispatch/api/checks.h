@@ -43,9 +43,12 @@ __attribute__((cold)) Span cenn_span_of(const cenn_plane *plane);
 /* For planes whose spans meet. */
 __attribute__((cold)) bool cenn_may_meet(const cenn_plane *a, const cenn_plane *b, bool in_place);
 
+/* The 8-bit layer checks its cells as planes of this type, which no public call accepts. */
+#define BYTE_CELLS ((cenn_type)(CENN_F64 + 1))
+
 static inline size_t cell_bytes(cenn_type type)
 {
-    return type == CENN_F32 ? sizeof(float) : sizeof(double);
+    return type == CENN_F32 ? sizeof(float) : type == CENN_F64 ? sizeof(double) : 1;
 }
 
 static inline size_t stride_length(const cenn_plane *plane)

@@ -16,7 +16,8 @@ const char *cenn_status_message(cenn_status status)
     case CENN_ERROR_ARGUMENT:
         return "an argument is missing or out of range";
     case CENN_ERROR_TYPE:
-        return "the arrays must be all float32 or all float64";
+        return "the arrays must be all float32 or all float64, or for the 8-bit layer all int8 or "
+               "all uint8";
     case CENN_ERROR_SHAPE:
         return "an array is empty, too large, or not the size of the others";
     case CENN_ERROR_TEMPLATE:

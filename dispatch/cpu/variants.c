@@ -1,34 +1,52 @@
 #include "dispatch/cpu/variants.h"
 
+#include <cenn/fixed.h>
 #include <cenn/machine.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "dispatch/cpu/cpu.h"
 #include "dispatch/runtime/thread.h"
 
-/* X(name, the build's name for it, features it needs, features that retire it), slowest first. */
+/*
+ * X(name, the float kernels' build, the 8-bit layer's build and its name, features needed), slowest
+ * first. Of the rows with one name, the last that can run is the one that users get.
+ */
+// clang-format off
 #if defined(__x86_64__)
-#define VARIANTS(X)                        \
-    X("scalar", scalar, 0, CPU_FMA)        \
-    X("scalar", scalar_fma, CPU_FMA, 0)    \
-    X("avx2", avx2, CPU_FMA | CPU_AVX2, 0) \
-    X("avx512", avx512, CPU_FMA | CPU_AVX2 | CPU_AVX512, 0)
+#define AVX2 (CPU_FMA | CPU_AVX2)
+#define AVX512 (AVX2 | CPU_AVX512)
+#define VARIANTS(X) \
+    X("scalar", scalar,     scalar,      "scalar",      0) \
+    X("scalar", scalar_fma, scalar,      "scalar",      CPU_FMA) \
+    X("avx2",   avx2,       avx2,        "avx2",        AVX2) \
+    X("avx2",   avx2,       avx2_vnni,   "avx2-vnni",   AVX2 | CPU_AVX_VNNI) \
+    X("avx512", avx512,     avx2,        "avx2",        AVX512) \
+    X("avx512", avx512,     avx512,      "avx512",      AVX512 | CPU_AVX512_BW) \
+    X("avx512", avx512,     avx512_vnni, "avx512-vnni", AVX512 | CPU_AVX512_BW | CPU_AVX512_VNNI)
 #elif defined(__aarch64__)
-#define VARIANTS(X)           \
-    X("scalar", scalar, 0, 0) \
-    X("neon", neon, CPU_NEON, 0)
+#define VARIANTS(X) \
+    X("scalar", scalar, scalar,    "scalar",    0) \
+    X("neon",   neon,   neon,      "neon",      CPU_NEON) \
+    X("neon",   neon,   neon_sdot, "neon-sdot", CPU_NEON | CPU_SDOT)
 #else
-#define VARIANTS(X) X("scalar", scalar, 0, 0)
+#define VARIANTS(X) X("scalar", scalar, scalar, "scalar", 0)
 #endif
+// clang-format on
 
-#define DECLARE(name, build, needs, unless) \
-    extern const Kernels cenn_kernels_f32_##build, cenn_kernels_f64_##build;
+#define DECLARE(name, build, fixed, fixed_name, needs)                       \
+    extern const Kernels cenn_kernels_f32_##build, cenn_kernels_f64_##build; \
+    extern const FixedKernels FIXED_KERNELS(fixed);
 VARIANTS(DECLARE)
 
-#define DEFINE(name, build, needs, unless) \
-    {name, needs, unless, {&cenn_kernels_f32_##build, &cenn_kernels_f64_##build}},
+#define DEFINE(name, build, fixed, fixed_name, needs)        \
+    {name,                                                   \
+     needs,                                                  \
+     {&cenn_kernels_f32_##build, &cenn_kernels_f64_##build}, \
+     &FIXED_KERNELS(fixed),                                  \
+     fixed_name},
 static const Variant variants[] = {VARIANTS(DEFINE)};
 
 enum {
@@ -50,17 +68,28 @@ static const Variant *find_available(const char *name)
     return NULL;
 }
 
+static bool can_run(const Variant *variant, unsigned features)
+{
+    return (features & variant->needs) == variant->needs;
+}
+
 static void detect(void)
 {
-    const unsigned features = cenn_cpu_features();
-    for (const Variant *variant = variants; variant < variants + VARIANT_COUNT; variant++)
-        if ((features & variant->needs) == variant->needs && !(features & variant->unless))
-            available[available_count++] = variant;
+    const char *dot_product = getenv("CENN_DOT_PRODUCT");
+    const unsigned unwanted = dot_product && strcmp(dot_product, "0") == 0 ? CPU_DOT_PRODUCTS : 0;
+    const unsigned features = cenn_cpu_features() & ~unwanted;
+    for (const Variant *variant = variants; variant < variants + VARIANT_COUNT; variant++) {
+        if (!can_run(variant, features))
+            continue;
+        if (available_count && strcmp(available[available_count - 1]->name, variant->name) == 0)
+            available_count--;
+        available[available_count++] = variant;
+    }
     const Variant *requested = find_available(getenv("CENN_ISA"));
     active = requested ? requested : find_available(NULL);
 }
 
-static const Variant *active_variant(void)
+const Variant *cenn_variant_in_use(void)
 {
     if (!active)
         cenn_once(&detection, detect);
@@ -73,9 +102,18 @@ const Variant *cenn_variant_available(size_t index)
     return index < available_count ? available[index] : NULL;
 }
 
+const Variant *cenn_variant_runnable(size_t index)
+{
+    const unsigned features = cenn_cpu_features();
+    for (const Variant *variant = variants; variant < variants + VARIANT_COUNT; variant++)
+        if (can_run(variant, features) && index-- == 0)
+            return variant;
+    return NULL;
+}
+
 const Kernels *cenn_kernels(cenn_type type)
 {
-    return active_variant()->kernels[type];
+    return cenn_variant_in_use()->kernels[type];
 }
 
 const char *cenn_isa_available(size_t index)
@@ -86,7 +124,12 @@ const char *cenn_isa_available(size_t index)
 
 const char *cenn_isa(void)
 {
-    return active_variant()->name;
+    return cenn_variant_in_use()->name;
+}
+
+const char *cenn_fixed_isa(void)
+{
+    return cenn_variant_in_use()->fixed_name;
 }
 
 cenn_status cenn_isa_select(const char *name)

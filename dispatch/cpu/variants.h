@@ -2,16 +2,24 @@
 #ifndef CENN_DISPATCH_CPU_VARIANTS_H
 #define CENN_DISPATCH_CPU_VARIANTS_H
 
+#include "kernels/fixed/table.h"
 #include "kernels/table.h"
 
 typedef struct {
     const char *name;
-    unsigned needs, unless;    /* CPU features */
+    unsigned needs;            /* CPU features */
     const Kernels *kernels[2]; /* by cenn_type */
+    const FixedKernels *fixed;
+    const char *fixed_name;
 } Variant;
 
 /* Those that can run here, slowest first; NULL past the last. */
 const Variant *cenn_variant_available(size_t index);
+
+/* The same, with those that a faster one of the same name replaces. For the tests. */
+const Variant *cenn_variant_runnable(size_t index);
+
+const Variant *cenn_variant_in_use(void);
 
 /* The table of the variant in use. */
 const Kernels *cenn_kernels(cenn_type type);

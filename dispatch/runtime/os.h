@@ -23,6 +23,9 @@ double cenn_os_seconds(void);
 
 bool cenn_os_has_neon(void);
 
+/* NEON's dot product of bytes, which is optional before Armv8.4. */
+bool cenn_os_has_sdot(void);
+
 /* The CPUs that the calling thread may run on. */
 int cenn_os_allowed_cpus(void);
 

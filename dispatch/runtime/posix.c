@@ -56,6 +56,17 @@ bool cenn_os_has_neon(void)
 #endif
 }
 
+bool cenn_os_has_sdot(void)
+{
+#if defined(__aarch64__) && defined(__linux__)
+    return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+#elif defined(__ARM_FEATURE_DOTPROD) /* as on every Arm Mac */
+    return true;
+#else
+    return false;
+#endif
+}
+
 int cenn_os_allowed_cpus(void)
 {
 #ifdef __linux__

@@ -42,6 +42,12 @@ bool cenn_os_has_neon(void)
     return IsProcessorFeaturePresent(PF_ARM_NEON_INSTRUCTIONS_AVAILABLE);
 }
 
+bool cenn_os_has_sdot(void)
+{
+    const DWORD dot_product = 43; /* PF_ARM_V82_DP_INSTRUCTIONS_AVAILABLE, in newer headers */
+    return IsProcessorFeaturePresent(dot_product);
+}
+
 /* The mask is empty if the process spans several groups of 64 processors. */
 int cenn_os_allowed_cpus(void)
 {

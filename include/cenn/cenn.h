@@ -21,6 +21,7 @@
 #include "classifier.h"
 #include "committee.h"
 #include "dynamics.h"
+#include "fixed.h"
 #include "kernels.h"
 #include "learning.h"
 #include "machine.h"

@@ -23,20 +23,45 @@ TEST(x86_features_need_both_the_cpu_and_the_system)
         X86Registers registers;
         unsigned features;
     } cpus[] = {
-        {{0, 0, 0}, 0},                                                /* Nehalem */
-        {{OSXSAVE | AVX, 0, 0x07}, 0},                                 /* Sandy Bridge */
-        {{ALL, 0, 0x07}, CPU_FMA},                                     /* Piledriver */
-        {{ALL, AVX2, 0x07}, CPU_FMA | CPU_AVX2},                       /* Haswell */
-        {{FMA | AVX, AVX2, 0}, 0},                                     /* no XSAVE */
-        {{ALL, AVX2, 0x03}, 0},                                        /* ymm not saved */
-        {{OSXSAVE | AVX, AVX2, 0x07}, CPU_AVX2},                       /* FMA hidden */
-        {{ALL, AVX2 | F | DQ, 0xe7}, CPU_FMA | CPU_AVX2 | CPU_AVX512}, /* Skylake-X */
-        {{ALL, AVX2 | F | DQ, 0x07}, CPU_FMA | CPU_AVX2},              /* zmm not saved */
-        {{ALL, AVX2 | F | DQ, 0x67}, CPU_FMA | CPU_AVX2},              /* half of them saved */
-        {{ALL, AVX2 | F, 0xe7}, CPU_FMA | CPU_AVX2},                   /* Knights Landing */
+        {{0, 0, 0, 0, 0}, 0},                                                /* Nehalem */
+        {{OSXSAVE | AVX, 0, 0x07, 0, 0}, 0},                                 /* Sandy Bridge */
+        {{ALL, 0, 0x07, 0, 0}, CPU_FMA},                                     /* Piledriver */
+        {{ALL, AVX2, 0x07, 0, 0}, CPU_FMA | CPU_AVX2},                       /* Haswell */
+        {{FMA | AVX, AVX2, 0, 0, 0}, 0},                                     /* no XSAVE */
+        {{ALL, AVX2, 0x03, 0, 0}, 0},                                        /* ymm not saved */
+        {{OSXSAVE | AVX, AVX2, 0x07, 0, 0}, CPU_AVX2},                       /* FMA hidden */
+        {{ALL, AVX2 | F | DQ, 0xe7, 0, 0}, CPU_FMA | CPU_AVX2 | CPU_AVX512}, /* Skylake-X */
+        {{ALL, AVX2 | F | DQ, 0x07, 0, 0}, CPU_FMA | CPU_AVX2},              /* zmm not saved */
+        {{ALL, AVX2 | F | DQ, 0x67, 0, 0}, CPU_FMA | CPU_AVX2}, /* half of them saved */
+        {{ALL, AVX2 | F, 0xe7, 0, 0}, CPU_FMA | CPU_AVX2},      /* Knights Landing */
     };
     for (size_t c = 0; c < COUNT(cpus); c++)
         assert_int_equal(cenn_x86_features(cpus[c].registers), cpus[c].features);
+}
+
+TEST(dot_products_need_their_registers_too)
+{
+    enum {
+        AVX = 1 << 12 | 1 << 27 | 1 << 28,
+        AVX2 = 1 << 5,
+        F_DQ = AVX2 | 3 << 16,
+        BW = 1 << 30,
+        VNNI = 1 << 11,
+        AVX_VNNI = 1 << 4
+    };
+    static const struct {
+        X86Registers registers;
+        unsigned features;
+    } cpus[] = {
+        {{AVX, F_DQ | BW, 0xe7, 0, 0}, CPU_AVX512_BW},                      /* Skylake-SP */
+        {{AVX, F_DQ | BW, 0xe7, VNNI, 0}, CPU_AVX512_BW | CPU_AVX512_VNNI}, /* Cascade Lake */
+        {{AVX, AVX2, 0x07, 0, AVX_VNNI}, CPU_AVX_VNNI},                     /* Alder Lake */
+        {{AVX, F_DQ | BW, 0x07, VNNI, AVX_VNNI}, CPU_AVX_VNNI},             /* zmm not saved */
+        {{AVX, F_DQ | BW, 0x03, VNNI, AVX_VNNI}, 0},                        /* ymm not saved */
+    };
+    for (size_t c = 0; c < COUNT(cpus); c++)
+        assert_int_equal(cenn_x86_features(cpus[c].registers) & (CPU_AVX512_BW | CPU_DOT_PRODUCTS),
+                         cpus[c].features);
 }
 
 TEST(variants_can_be_listed_and_chosen)
@@ -92,6 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(x86_features_need_both_the_cpu_and_the_system),
+        cmocka_unit_test(dot_products_need_their_registers_too),
         cmocka_unit_test(variants_can_be_listed_and_chosen),
         cmocka_unit_test(topology_comes_from_hwloc),
         cmocka_unit_test(quotas_are_read_from_control_groups),

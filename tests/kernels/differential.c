@@ -13,6 +13,7 @@
 #include "dispatch/cpu/cpu.h"
 #include "dispatch/cpu/variants.h"
 #include "tests/kernels/bits.h"
+#include "tests/kernels/fixed.h"
 #include "tests/kernels/oracle.h"
 #include "tests/kernels/packed.h"
 #include "tests/support/test.h"
@@ -127,8 +128,8 @@ typedef struct {
 static const Entry entries[] = {CENN_KERNELS(X)};
 
 extern const Kernels cenn_kernels_f32_standin, cenn_kernels_f64_standin;
-static const Variant standin = {
-    "avx512-standin", 0, 0, {&cenn_kernels_f32_standin, &cenn_kernels_f64_standin}};
+static const Variant standin = {.name = "avx512-standin",
+                                .kernels = {&cenn_kernels_f32_standin, &cenn_kernels_f64_standin}};
 
 static const Variant *variants[8];
 static size_t variant_count, calls[COUNT(variants)];
@@ -192,13 +193,18 @@ static void check_scenario(const Entry *entry, uint64_t seed)
 /* An argument of 0 or 1 takes one half of the rounds, so that two cores can share them. */
 static const char *half;
 
+/* The state is an Entry, or NULL for the 8-bit layer. */
 static void check_entry(void **state)
 {
     const char *seed = getenv("CENN_TEST_SEED");
     const uint64_t first = seed ? strtoull(seed, NULL, 10) : 1;
-    const uint64_t count = seed ? 1 : rounds_for(600);
-    for (uint64_t round = half && !seed ? *half == '1' : 0; round < count; round += half ? 2 : 1)
-        check_scenario(*state, first + round);
+    const uint64_t count = seed ? 1 : rounds_for(*state ? 600 : 2400);
+    for (uint64_t round = half && !seed ? *half == '1' : 0; round < count; round += half ? 2 : 1) {
+        if (*state)
+            check_scenario(*state, first + round);
+        else
+            check_fixed_scenario(first + round);
+    }
 }
 
 /* The count comes out of the sums, so a probe that skips or merges work falls short. */
@@ -221,13 +227,15 @@ TEST(peak_probes_do_the_work_that_they_count)
 TEST(required_variants_were_exercised)
 {
     const char *required = getenv("CENN_TEST_VARIANTS");
-    char names[128], *rest;
+    char names[256], *rest;
     (void)snprintf(names, sizeof names, "%s", required ? required : "scalar");
     for (char *name = strtok_r(names, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
         size_t count = 0;
         for (size_t v = 0; v < variant_count; v++)
             count += strcmp(variants[v]->name, name) == 0 ? calls[v] : 0;
-        REQUIRE(count >= COUNT(entries), "the variant %s was not exercised", name);
+        const bool only_fixed = strstr(name, "vnni") || strstr(name, "sdot");
+        REQUIRE((only_fixed || count >= COUNT(entries)) && fixed_calls(name) > 0,
+                "the variant %s was not exercised", name);
     }
 }
 
@@ -235,8 +243,10 @@ int main(int argc, char **argv)
 {
     half = argc > 1 ? argv[1] : NULL;
     list_variants();
-    struct CMUnitTest tests[COUNT(entries) + 2] = {
-        [COUNT(entries)] = cmocka_unit_test(peak_probes_do_the_work_that_they_count),
+    struct CMUnitTest tests[COUNT(entries) + 4] = {
+        [COUNT(entries)] = {"fixed_layer", check_entry, NULL, NULL, NULL},
+        cmocka_unit_test(fixed_peaks_do_the_work_that_they_count),
+        cmocka_unit_test(peak_probes_do_the_work_that_they_count),
         cmocka_unit_test(required_variants_were_exercised)};
     for (size_t e = 0; e < COUNT(entries); e++)
         tests[e] =

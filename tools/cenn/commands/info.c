@@ -11,8 +11,9 @@ static void print_as_json(const cenn_topology *topology)
     json_t *isas = json_array();
     for (size_t v = 0; cenn_isa_available(v); v++)
         document_append(isas, json_string(cenn_isa_available(v)));
-    json_t *info = json_pack("{s:s, s:s, s:o, s:i}", "version", cenn_version(), "isa", cenn_isa(),
-                             "isas", isas, "threads", cenn_default_threads());
+    json_t *info =
+        json_pack("{s:s, s:s, s:o, s:s, s:i}", "version", cenn_version(), "isa", cenn_isa(), "isas",
+                  isas, "fixed_isa", cenn_fixed_isa(), "threads", cenn_default_threads());
     if (topology) {
         const size_t *caches = topology->cache_bytes;
         json_object_update_new(info, json_pack("{s:s, s:I, s:[I, I, I]}", "cpu", topology->cpu,
@@ -53,7 +54,7 @@ void command_info(int argc, char **argv)
     printf("version   %s\nisa       %s\nisas     ", cenn_version(), cenn_isa());
     for (size_t v = 0; cenn_isa_available(v); v++)
         printf(" %s", cenn_isa_available(v));
-    printf("\nthreads   %d\n", cenn_default_threads());
+    printf("\n8-bit     %s\nthreads   %d\n", cenn_fixed_isa(), cenn_default_threads());
     if (status)
         printf("cpu       unknown: %s\n", cenn_status_message(status));
     else

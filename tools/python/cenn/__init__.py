@@ -1,6 +1,7 @@
 """Vectorised kernels for cellular neural networks, on NumPy arrays.
 
 The type, float32 or float64, follows the first array; an integer array counts as float64.
+Only `fixed_layer` computes in int8 and uint8.
 Templates apply by correlation: the top-left entry weighs the north-west neighbour. Arrays whose
 rows are contiguous are not copied, and all but the briefest calls release the GIL.
 
@@ -27,10 +28,11 @@ from ._committee import (
     train_committee,
 )
 from ._dynamics import Simulation, derivative, drive, simulate
+from ._fixed import Quantised, fixed_layer, quantise
 from ._images import read_image, write_image
 from ._kernels import Gradients, activate, correlate, layer_backward, layer_forward
 from ._learning import Learned, RunGradients, learn, simulate_backward
-from ._native import DivergedError, isa, isas, select_isa, version
+from ._native import DivergedError, fixed_isa, isa, isas, select_isa, version
 from ._network import NetworkGradients, NetworkRun, network_backward, network_forward
 from ._run import run
 from ._settle import settle
@@ -69,6 +71,7 @@ __all__ = [
     "NetworkRun",
     "Perceptron",
     "Pool",
+    "Quantised",
     "RunGradients",
     "Simulation",
     "Simulator",
@@ -80,6 +83,8 @@ __all__ = [
     "correlate",
     "derivative",
     "drive",
+    "fixed_isa",
+    "fixed_layer",
     "gaussian_patterns",
     "isa",
     "isas",
@@ -91,6 +96,7 @@ __all__ = [
     "network_backward",
     "network_forward",
     "prime_vectors",
+    "quantise",
     "read_image",
     "run",
     "select_isa",

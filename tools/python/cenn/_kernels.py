@@ -32,6 +32,7 @@ def correlate(
     """template ⋆ image. `boundary` is a number, "zero-flux" or "periodic", or a pair of these.
 
     The template may be rectangular, or (H, W, rows, columns) with a matrix for each cell.
+    An integer image is converted to float64. From bytes to bytes, `fixed_layer` is much faster.
     """
     try:
         return _native.drive(

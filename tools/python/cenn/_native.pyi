@@ -5,7 +5,7 @@ from typing import Any, Callable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._planes import Array, BoundaryLike
+from ._planes import Array, BoundaryLike, Bytes
 
 _Ints = NDArray[np.intc]
 _Network = tuple[Array, Array, Array, float, BoundaryLike]  # A, B, b, slope and boundary
@@ -94,6 +94,28 @@ def read_output(simulator: object, output: Array, /) -> None: ...
 def set_state(simulator: object, state: Array, /) -> None: ...
 def set_input(simulator: object, u: Array, /) -> None: ...
 def set_simulation(simulator: object, description: tuple[object, ...], /) -> float: ...
+def fixed_layer(
+    y: ArrayLike | None,
+    u: ArrayLike | None,
+    A: ArrayLike | None,
+    B: ArrayLike | None,
+    b: int,
+    shift: int,
+    boundary: BoundaryLike,
+    out: Bytes | None,
+    pool: object,
+    /,
+) -> Bytes: ...
+def quantise(
+    templates: tuple[Array | None, Array | None],
+    b: float,
+    boundary: float | str,
+    bits: int,
+    is_unsigned: bool,
+    rounded: tuple[Bytes | None, Bytes | None],
+    /,
+) -> tuple[int, int, int, float]: ...
+def fixed_isa() -> str: ...
 def open_stage(text: str, is_f64: bool, /) -> object: ...
 def settle(
     stages_and_starts: list[tuple[object, object]],

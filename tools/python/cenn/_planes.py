@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Array = NDArray[np.floating[Any]]
+Bytes = NDArray[np.int8] | NDArray[np.uint8]
 BoundaryLike = float | str | tuple[float | str, float | str]
 
 
@@ -46,12 +47,16 @@ def grid(name: str, values: ArrayLike, like: Array | None = None) -> Array:
     return array if _is_plane(array) else array.copy()
 
 
-def batch(name: str, values: ArrayLike, like: Array | None = None) -> Array:
-    array = real_array(name, values)
+def _check_batch(name: str, array: Array) -> None:
     if array.ndim not in (2, 3) or array.size == 0:
         raise ValueError(
             f"{name} must be two-dimensional or a batch of such, and not empty, not {array.shape}"
         )
+
+
+def batch(name: str, values: ArrayLike, like: Array | None = None) -> Array:
+    array = real_array(name, values)
+    _check_batch(name, array)
     return grid(name, array, array if like is None else like)
 
 
@@ -67,6 +72,27 @@ def square_taps(name: str, values: ArrayLike, like: Array) -> Array:
     if array.ndim != 2 or array.shape[0] != array.shape[1] or array.size % 2 == 0:
         raise ValueError(f"{name} must be square and of odd size, not {array.shape}")
     return contiguous(array)
+
+
+def byte_cells(name: str, values: ArrayLike, like: Array | None = None) -> Array:
+    """A grid or a batch for the 8-bit layer. No other type is converted, as that could lose data."""
+    array = np.asarray(values)
+    wanted = ["int8", "uint8"] if like is None else [like.dtype.name]
+    if array.dtype.name not in wanted:
+        found = None if values is None else array.dtype
+        raise TypeError(f"{name} must be {' or '.join(wanted)}, not {found}")
+    _check_batch(name, array)
+    return grid(name, array, array if like is None else like)
+
+
+def byte_taps(name: str, values: ArrayLike, like: None = None) -> Array:
+    array = np.asarray(values)
+    if array.dtype.kind not in "biu":
+        raise TypeError(f"{name} must hold integers, not {array.dtype}; see cenn.quantise")
+    narrowed: NDArray[Any] = array.astype(np.int8)
+    if array.size and not -128 <= int(array.min()) <= int(array.max()) <= 127:
+        raise ValueError(f"the weights of {name} must be from -128 to 127")
+    return taps(name, narrowed, narrowed)
 
 
 def check_out(out: Array, like: Array) -> None:

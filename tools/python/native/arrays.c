@@ -4,9 +4,13 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "solvers/views.h"
+#include "solvers/batch/images.h"
 
-static PyObject *planes, *ndarray, *empty, *dtypes[2];
+enum {
+    BRIEF_CELLS = 64 * 64 /* done sooner than another thread could make use of the GIL */
+};
+
+static PyObject *planes, *ndarray, *empty, *dtypes[2], *int8, *uint8;
 static const Operand absent;
 
 bool prepare_arrays(void)
@@ -16,7 +20,9 @@ bool prepare_arrays(void)
                        (ndarray = PyObject_GetAttrString(numpy, "ndarray")) &&
                        (empty = PyObject_GetAttrString(numpy, "empty")) &&
                        (dtypes[CENN_F32] = PyObject_CallMethod(numpy, "dtype", "s", "f")) &&
-                       (dtypes[CENN_F64] = PyObject_CallMethod(numpy, "dtype", "s", "d"));
+                       (dtypes[CENN_F64] = PyObject_CallMethod(numpy, "dtype", "s", "d")) &&
+                       (int8 = PyObject_CallMethod(numpy, "dtype", "s", "b")) &&
+                       (uint8 = PyObject_CallMethod(numpy, "dtype", "s", "B"));
     Py_XDECREF(numpy);
     return ready;
 }
@@ -24,8 +30,10 @@ bool prepare_arrays(void)
 /* With data NULL unless the memory is a plane, or a batch of them, as it lies. */
 static cenn_batch batch_of(const Py_buffer *view)
 {
+    const char format = view->format[0];
+    const bool bytes = format == 'b' || format == 'B';
     if ((view->ndim != 2 && view->ndim != 3) || view->len == 0 ||
-        (strcmp(view->format, "f") != 0 && strcmp(view->format, "d") != 0))
+        (format != 'f' && format != 'd' && !bytes) || view->format[1])
         return absent.batch;
     const bool many = view->ndim == 3;
     const Py_ssize_t size = view->itemsize, *shape = view->shape + many,
@@ -35,11 +43,11 @@ static cenn_batch batch_of(const Py_buffer *view)
     if (((uintptr_t)view->buf | (uintptr_t)pitch | (uintptr_t)stride) & (uintptr_t)(size - 1) ||
         (shape[1] > 1 && strides[1] != size))
         return absent.batch;
-    const bool single = size == sizeof(float); /* to divide by constants, which is far quicker */
-    return (cenn_batch){{view->buf, single ? CENN_F32 : CENN_F64, (size_t)shape[0],
-                         (size_t)shape[1], single ? stride / 4 : stride / 8},
+    const cenn_type type = bytes ? BYTE_CELLS : format == 'f' ? CENN_F32 : CENN_F64;
+    const int shift = __builtin_ctz((unsigned)size); /* which is far quicker than dividing */
+    return (cenn_batch){{view->buf, type, (size_t)shape[0], (size_t)shape[1], stride >> shift},
                         (size_t)count,
-                        single ? pitch / 4 : pitch / 8};
+                        pitch >> shift};
 }
 
 static Operand *next_operand(Call *call)
@@ -101,15 +109,22 @@ static bool is_grid(const Call *call, const Operand *candidate, const Operand *l
 {
     (void)call;
     if (!like)
-        return candidate->view.ndim == 2;
+        return candidate->view.ndim == 2 && candidate->plane.type != BYTE_CELLS;
+    if (like->plane.type == BYTE_CELLS && *candidate->view.format != *like->view.format)
+        return false;
     return candidate->view.ndim == like->view.ndim && candidate->batch.count == like->batch.count &&
            candidate->plane.rows == like->plane.rows && candidate->plane.cols == like->plane.cols;
 }
 
 static bool is_batch(const Call *call, const Operand *candidate, const Operand *like)
 {
-    (void)call, (void)candidate, (void)like;
-    return true;
+    (void)call, (void)like;
+    return candidate->plane.type != BYTE_CELLS;
+}
+
+static bool is_byte_cells(const Call *call, const Operand *candidate, const Operand *like)
+{
+    return like ? is_grid(call, candidate, like) : candidate->plane.type == BYTE_CELLS;
 }
 
 static bool is_taps(const Call *call, const Operand *candidate, const Operand *like)
@@ -118,6 +133,11 @@ static bool is_taps(const Call *call, const Operand *candidate, const Operand *l
     const cenn_plane *p = &candidate->plane;
     return candidate->view.ndim == 2 && p->rows % 2 == 1 && p->cols % 2 == 1 &&
            p->stride == (ptrdiff_t)p->cols;
+}
+
+static bool is_byte_taps(const Call *call, const Operand *candidate, const Operand *like)
+{
+    return *candidate->view.format == 'b' && is_taps(call, candidate, like);
 }
 
 const Operand *take_grid(Call *call, const char *name, PyObject *values, const Operand *like)
@@ -133,6 +153,16 @@ const Operand *take_batch(Call *call, const char *name, PyObject *values)
 const Operand *take_taps(Call *call, const char *name, PyObject *values, const Operand *like)
 {
     return take_input(call, "taps", name, values, is_taps, like);
+}
+
+const Operand *take_byte_cells(Call *call, const char *name, PyObject *values, const Operand *like)
+{
+    return take_input(call, "byte_cells", name, values, is_byte_cells, like);
+}
+
+const Operand *take_byte_taps(Call *call, const char *name, PyObject *values)
+{
+    return take_input(call, "byte_taps", name, values, is_byte_taps, NULL);
 }
 
 const Operand *take_optional_grid(Call *call, const char *name, PyObject *values,
@@ -175,9 +205,12 @@ static PyObject *empty_like(const cenn_plane *plane)
 static PyObject *empty_operand(const Operand *like)
 {
     const Py_ssize_t *shape = like->view.shape;
-    return like->view.ndim == 2 ? empty_like(&like->plane)
-                                : PyObject_CallFunction(empty, "(nnn)O", shape[0], shape[1],
-                                                        shape[2], dtypes[like->plane.type]);
+    PyObject *dtype = like->plane.type != BYTE_CELLS ? dtypes[like->plane.type]
+                      : *like->view.format == 'b'    ? int8
+                                                     : uint8;
+    return like->view.ndim == 2
+               ? PyObject_CallFunction(empty, "(nn)O", shape[0], shape[1], dtype)
+               : PyObject_CallFunction(empty, "(nnn)O", shape[0], shape[1], shape[2], dtype);
 }
 
 static const Operand *take_result(Call *call, PyObject *out, Fits *fits, const Operand *like)
@@ -253,6 +286,24 @@ cenn_boundary take_boundary(Call *call, PyObject *boundary)
     return result;
 }
 
+cenn_boundary take_boundaries(Call *call, PyObject *given, cenn_boundary *sides)
+{
+    if (!PyTuple_Check(given) && !PyList_Check(given))
+        return *sides = take_boundary(call, given);
+    cenn_boundary pair[2] = {{CENN_BOUNDARY_FIXED, 0}, {CENN_BOUNDARY_FIXED, 0}};
+    insist(call, PySequence_Size(given) == 2,
+           "a pair of boundaries is above and below, and then left and right");
+    for (Py_ssize_t n = 0; n < 2 && !call->failed; n++) {
+        PyObject *item = PySequence_GetItem(given, n);
+        call->failed = !item;
+        if (item)
+            pair[n] = take_boundary(call, item);
+        Py_XDECREF(item);
+    }
+    *sides = pair[1];
+    return pair[0];
+}
+
 double take_slope(Call *call, PyObject *slope)
 {
     if (call->failed)
@@ -271,6 +322,13 @@ cenn_pool *take_pool(Call *call, PyObject *handle)
     cenn_pool *pool = PyCapsule_GetPointer(handle, POOL_CAPSULE);
     call->failed = !pool;
     return pool;
+}
+
+bool may_run(Call *call, const Operand *grid)
+{
+    if (!call->failed && cells_of(&grid->batch) >= BRIEF_CELLS)
+        release_gil(call);
+    return !call->failed;
 }
 
 PyObject *array_of(const cenn_plane *plane)

@@ -18,6 +18,10 @@ const Operand *take_taps(Call *call, const char *name, PyObject *values, const O
 /* A first grid that may be a batch. Those that are like it then are too. */
 const Operand *take_batch(Call *call, const char *name, PyObject *values);
 
+/* For the 8-bit layer: a grid or a batch of int8 or uint8, and an int8 template. */
+const Operand *take_byte_cells(Call *call, const char *name, PyObject *values, const Operand *like);
+const Operand *take_byte_taps(Call *call, const char *name, PyObject *values);
+
 /* Absent for None. */
 const Operand *take_optional_grid(Call *call, const char *name, PyObject *values,
                                   const Operand *like);
@@ -32,6 +36,9 @@ void *take_bytes(Call *call, PyObject *array, size_t size);
 /* A number, or the name of a kind. */
 cenn_boundary take_boundary(Call *call, PyObject *boundary);
 
+/* One boundary, or a pair. Returns the one above and below. */
+cenn_boundary take_boundaries(Call *call, PyObject *given, cenn_boundary *sides);
+
 double take_slope(Call *call, PyObject *slope);
 
 #define POOL_CAPSULE "cenn.Pool"
@@ -41,6 +48,9 @@ cenn_pool *take_pool(Call *call, PyObject *handle);
 
 /* The index of a text among `names`, which NULL ends, in any letter case. */
 int take_choice(Call *call, const char *name, PyObject *text, const char *const names[]);
+
+/* False if the call has failed. Otherwise releases the GIL, unless the grid is small. */
+bool may_run(Call *call, const Operand *grid);
 
 /* A new NumPy array with a plane's cells. */
 PyObject *array_of(const cenn_plane *plane);

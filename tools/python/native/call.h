@@ -73,6 +73,6 @@ bool run_tool(Call *call, void (*work)(void *context), void *context, const char
 
 /* What each file adds to the module. */
 extern PyMethodDef kernel_methods[], network_methods[], dynamics_methods[], committee_methods[],
-    file_methods[], model_methods[], learning_methods[], settle_methods[];
+    file_methods[], model_methods[], learning_methods[], settle_methods[], fixed_methods[];
 
 #endif

@@ -3,41 +3,11 @@
 
 #include "solvers/batch/images.h"
 
-enum {
-    BRIEF_CELLS = 64 * 64 /* done sooner than another thread could make use of the GIL */
-};
-
-static bool may_run(Call *call, const Operand *grid)
-{
-    if (!call->failed && cells_of(&grid->batch) >= BRIEF_CELLS)
-        release_gil(call);
-    return !call->failed;
-}
-
 static cenn_activation take_activation(Call *call, PyObject *name, PyObject *slope)
 {
     static const char *const names[] = {"pwl", "sign", "tanh", "logistic", NULL};
     const int kind = take_choice(call, "activation", name, names);
     return (cenn_activation){(cenn_activation_kind)kind, take_slope(call, slope)};
-}
-
-/* One boundary, or a pair. Returns the one above and below. */
-static cenn_boundary take_boundaries(Call *call, PyObject *given, cenn_boundary *sides)
-{
-    if (!PyTuple_Check(given) && !PyList_Check(given))
-        return *sides = take_boundary(call, given);
-    cenn_boundary pair[2] = {{CENN_BOUNDARY_FIXED, 0}, {CENN_BOUNDARY_FIXED, 0}};
-    insist(call, PySequence_Size(given) == 2,
-           "a pair of boundaries is above and below, and then left and right");
-    for (Py_ssize_t n = 0; n < 2 && !call->failed; n++) {
-        PyObject *item = PySequence_GetItem(given, n);
-        call->failed = !item;
-        if (item)
-            pair[n] = take_boundary(call, item);
-        Py_XDECREF(item);
-    }
-    *sides = pair[1];
-    return pair[0];
 }
 
 typedef struct {

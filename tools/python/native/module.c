@@ -49,9 +49,9 @@ PyMODINIT_FUNC PyInit__native(void);
 PyMODINIT_FUNC PyInit__native(void)
 {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "cenn._native", .m_size = -1};
-    PyMethodDef *const tables[] = {machine_methods,  kernel_methods,    network_methods,
-                                   dynamics_methods, committee_methods, file_methods,
-                                   model_methods,    learning_methods,  settle_methods};
+    PyMethodDef *const tables[] = {
+        machine_methods, kernel_methods, network_methods,  dynamics_methods, committee_methods,
+        file_methods,    model_methods,  learning_methods, settle_methods,   fixed_methods};
     PyObject *diverged_error = prepare_arrays() ? prepare_calls() : NULL;
     PyObject *module = diverged_error ? PyModule_Create(&definition) : NULL;
     if (module && PyModule_AddObjectRef(module, "DivergedError", diverged_error) != 0)

@@ -1,0 +1,48 @@
+/*
+ * The 8-bit family's part of a variant's table. It is compiled once for each instruction set, not
+ * for each floating-point type. Sums of integers are exact, so no order of operations is laid down.
+ */
+#ifndef CENN_KERNELS_FIXED_TABLE_H
+#define CENN_KERNELS_FIXED_TABLE_H
+
+#include <stdint.h>
+
+#include "kernels/boundary.h"
+
+enum {
+    /* The products add up to less than 2²⁴, so a bias up to this keeps every sum within 32 bits. */
+    MAX_VECTOR_BIAS = INT32_MAX - (1 << 24)
+};
+
+typedef struct {
+    const uint8_t *cells; /* int8 cells too are passed as bytes */
+    ptrdiff_t stride;
+    const int8_t *weights;
+} FixedInput;
+
+/* out = clip((Σ weights ⋆ input + bias) >> shift), on one grid. */
+typedef struct {
+    FixedInput inputs[2];
+    int input_count;
+    int template_rows, template_cols;
+    int32_t bias;
+    int shift;
+    bool is_signed;
+    Boundaries boundaries; /* a fixed value is one that a cell can hold */
+    ptrdiff_t rows, cols;
+    uint8_t *out;
+    ptrdiff_t out_stride;
+} FixedLayer;
+
+typedef struct {
+    /* Writes the rows from `top` up to `bottom`. Only the scalar variant takes any bias. */
+    void (*layer)(const FixedLayer *layer, ptrdiff_t top, ptrdiff_t bottom);
+    /* As fma_peak, with the fastest multiply-add of bytes that the layer uses. */
+    double (*peak)(size_t rounds);
+} FixedKernels;
+
+/* Each build passes -DVARIANT=avx2_vnni or the like, and defines cenn_fixed_kernels_avx2_vnni. */
+#define JOIN_FIXED_KERNELS(variant) cenn_fixed_kernels_##variant
+#define FIXED_KERNELS(variant) JOIN_FIXED_KERNELS(variant)
+
+#endif

@@ -1,0 +1,24 @@
+/* How the vector kernels ask for inlining and unrolling. */
+#ifndef CENN_KERNELS_ISA_INLINE_H
+#define CENN_KERNELS_ISA_INLINE_H
+
+/*
+ * Blocks live in registers only once their sizes are constants and their loops are unrolled.
+ * Sanitized and debug builds want the small code instead.
+ */
+#if defined(__OPTIMIZE__) && !defined(CENN_COMPACT_KERNELS)
+#define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 32")
+#endif
+#else
+#define INLINE static inline
+#define UNROLL
+#endif
+
+#define KEEP_ROLLED _Pragma("GCC unroll 1")
+#define NOINLINE static __attribute__((noinline))
+
+#endif

@@ -1,0 +1,165 @@
+/* cenn_fixed_layer: checks its arguments, and shares the rows of a batch among the threads. */
+#include <cenn/fixed.h>
+#include <stdlib.h>
+
+#include "dispatch/cpu/variants.h"
+#include "dispatch/runtime/kept_pool.h"
+#include "solvers/batch/images.h"
+
+enum {
+    BYTE_SPEEDUP = 3 /* roughly, of an 8-bit multiply-add over a float one */
+};
+
+typedef struct {
+    const FixedKernels *kernels;
+    FixedLayer first; /* on the batch's first grid */
+    ptrdiff_t input_pitches[2], out_pitch;
+    ptrdiff_t count;
+    size_t tasks;
+} Job;
+
+/* The templates that are present, each with its input. */
+typedef struct {
+    int count;
+    const int8_t *weights[2];
+    const cenn_fixed_cells *cells[2];
+} Inputs;
+
+static Inputs inputs_of(const cenn_fixed_settings *settings, const cenn_fixed_cells *y,
+                        const cenn_fixed_cells *u)
+{
+    if (!settings->a)
+        return (Inputs){settings->b ? 1 : 0, {settings->b}, {u}};
+    return (Inputs){settings->b ? 2 : 1, {settings->a, settings->b}, {y, u}};
+}
+
+static bool is_described(const cenn_fixed_cells *cells)
+{
+    return cells && cells->size == sizeof *cells && cells->data;
+}
+
+static bool is_boundary_for(cenn_boundary boundary, cenn_fixed_type type)
+{
+    const int least = type == CENN_FIXED_I8 ? INT8_MIN : 0;
+    if (boundary.kind != CENN_BOUNDARY_FIXED)
+        return (unsigned)boundary.kind <= CENN_BOUNDARY_PERIODIC;
+    return boundary.value >= least && boundary.value <= least + UINT8_MAX &&
+           boundary.value == (int)boundary.value;
+}
+
+static cenn_status check_settings(const cenn_fixed_settings *settings, const Inputs *inputs,
+                                  const cenn_fixed_cells *out)
+{
+    if (!inputs->count || !is_described(out))
+        return CENN_ERROR_ARGUMENT;
+    for (int n = 0; n < inputs->count; n++) {
+        if (!is_described(inputs->cells[n]))
+            return CENN_ERROR_ARGUMENT;
+        if (inputs->cells[n]->type != out->type || (unsigned)out->type > CENN_FIXED_U8)
+            return CENN_ERROR_TYPE;
+        if (inputs->cells[n]->count != out->count)
+            return CENN_ERROR_SHAPE;
+    }
+    if (!(settings->rows & settings->cols & 1) || (settings->rows | settings->cols) > CENN_MAX_K)
+        return CENN_ERROR_TEMPLATE;
+    const bool sound = settings->shift >= 0 && settings->shift <= CENN_FIXED_MAX_SHIFT &&
+                       is_boundary_for(settings->boundary, out->type) &&
+                       (!settings->sides || is_boundary_for(*settings->sides, out->type));
+    return sound ? CENN_OK : CENN_ERROR_ARGUMENT;
+}
+
+static cenn_batch batch_of(const cenn_fixed_cells *cells)
+{
+    return (cenn_batch){{cells->data, BYTE_CELLS, cells->rows, cells->cols, cells->stride},
+                        cells->count,
+                        cells->pitch};
+}
+
+/* One grid takes the inlined checks of a plane, which cost a small call much less. */
+static cenn_status check_memory(const Inputs *inputs, size_t taps, const cenn_fixed_cells *y_next)
+{
+    const cenn_batch out = batch_of(y_next);
+    BatchChecks checks = {
+        .planes = {.type = BYTE_CELLS, .rows = y_next->rows, .cols = y_next->cols},
+        .count = out.count};
+    if (out.count == 1) {
+        check_output(&checks.planes, &out.first);
+        checks.outputs[checks.output_count++] = checks.planes.spans[0];
+    } else {
+        cenn_check_batch(&checks, &out, AS_OUTPUT);
+    }
+    for (int n = 0; n < inputs->count; n++) {
+        const cenn_batch input = batch_of(inputs->cells[n]);
+        if (out.count == 1)
+            check_input(&checks.planes, &input.first);
+        else
+            cenn_check_batch(&checks, &input, AS_INPUT);
+        cenn_check_memory(&checks, inputs->weights[n], taps, AS_INPUT);
+    }
+    return checks.planes.status;
+}
+
+/* A task's share of all the rows may start in one grid and end in another. */
+static void run_share(void *context, size_t task, int worker)
+{
+    const Job *job = context;
+    const ptrdiff_t rows = job->first.rows;
+    const Range share = share_of(job->count * rows, task, job->tasks);
+    (void)worker;
+    for (ptrdiff_t grid = share.from / rows; grid * rows < share.to; grid++) {
+        FixedLayer layer = job->first;
+        for (int n = 0; n < layer.input_count; n++)
+            layer.inputs[n].cells += grid * job->input_pitches[n];
+        layer.out += grid * job->out_pitch;
+        const ptrdiff_t top = max_index(share.from - grid * rows, 0);
+        job->kernels->layer(&layer, top, min_index(share.to - grid * rows, rows));
+    }
+}
+
+cenn_status cenn_fixed_layer(cenn_pool *pool, const cenn_fixed_settings *settings,
+                             const cenn_fixed_cells *y, const cenn_fixed_cells *u,
+                             const cenn_fixed_cells *y_next)
+{
+    if (!settings || settings->size != sizeof *settings)
+        return CENN_ERROR_ARGUMENT;
+    const Inputs inputs = inputs_of(settings, y, u);
+    const size_t taps = settings->rows * settings->cols;
+    cenn_status status = check_settings(settings, &inputs, y_next);
+    if (!status)
+        status = check_memory(&inputs, taps, y_next);
+    if (status)
+        return status;
+
+    const bool huge_bias = llabs(settings->bias) > MAX_VECTOR_BIAS;
+    Job job = {.kernels = (huge_bias ? cenn_variant_available(0) : cenn_variant_in_use())->fixed,
+               .first = {.input_count = inputs.count,
+                         .template_rows = (int)settings->rows,
+                         .template_cols = (int)settings->cols,
+                         .bias = settings->bias,
+                         .shift = settings->shift,
+                         .is_signed = y_next->type == CENN_FIXED_I8,
+                         .boundaries = {settings->boundary,
+                                        settings->sides ? *settings->sides : settings->boundary},
+                         .rows = (ptrdiff_t)y_next->rows,
+                         .cols = (ptrdiff_t)y_next->cols,
+                         .out = y_next->data,
+                         .out_stride = y_next->stride},
+               .out_pitch = y_next->pitch,
+               .count = (ptrdiff_t)y_next->count,
+               .tasks = 1};
+    for (int n = 0; n < inputs.count; n++) {
+        const cenn_fixed_cells *cells = inputs.cells[n];
+        job.first.inputs[n] = (FixedInput){cells->data, cells->stride, inputs.weights[n]};
+        job.input_pitches[n] = cells->pitch;
+    }
+    if (!pool && job.count == 1) {
+        job.kernels->layer(&job.first, 0, job.first.rows);
+        return CENN_OK;
+    }
+    const ptrdiff_t rows = job.count * job.first.rows;
+    const double products = (double)rows * (double)y_next->cols * (double)taps * inputs.count;
+    const size_t threads = cenn_pool_threads_for(pool, products / BYTE_SPEEDUP);
+    job.tasks = (size_t)min_index((ptrdiff_t)threads, rows);
+    cenn_pool_share(pool, (Batch){.task = run_share, .context = &job, .count = job.tasks});
+    return CENN_OK;
+}

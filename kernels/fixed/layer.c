@@ -2,6 +2,7 @@
 #include "kernels/fixed/stage.h"
 
 enum {
+    CACHE_LINE = 64,
     CACHED_CELLS = 1 << 18 /* a larger grid is unlikely to be in the L2 */
 };
 
@@ -125,14 +126,19 @@ INLINE void sum_strip(const FixedLayer *layer, const Plan *plan, bool halves, Ro
 
 /* Staging a tile does no arithmetic to hide a wait, so the tile below is fetched during the sums.
  */
-INLINE void prefetch_strip(const FixedLayer *layer, ptrdiff_t top, ptrdiff_t left, ptrdiff_t cols)
+NOINLINE void prefetch_below(const FixedLayer *layer, const Tile *tile, ptrdiff_t strip_top)
 {
-    for (ptrdiff_t i = top; i < min_index(top + BLOCK_ROWS, layer->rows); i++)
-        for (ptrdiff_t j = left; j < left + cols; j += 64) {
-            for (int n = 0; n < layer->input_count; n++)
-                __builtin_prefetch(layer->inputs[n].cells + i * layer->inputs[n].stride + j, 0, 2);
-            __builtin_prefetch(layer->out + i * layer->out_stride + j, 0, 2);
+    const ptrdiff_t top = tile->top + tile->rows + layer->template_rows / 2 + strip_top;
+    const FixedInput out = {layer->out, layer->out_stride, layer->out_pitch, NULL};
+    for (int n = 0; n <= layer->input_count; n++) {
+        const FixedInput *plane = n < layer->input_count ? &layer->inputs[n] : &out;
+        for (ptrdiff_t i = top; i < min_index(top + BLOCK_ROWS, layer->rows); i++) {
+            const uint8_t *row = plane->cells + tile->grid * plane->pitch + i * plane->stride;
+            for (ptrdiff_t j = tile->left; j < tile->left + tile->cols; j += CACHE_LINE)
+                __builtin_prefetch(row + j, 0, 2);
         }
+    }
+    __asm__ volatile(""); /* or gcc takes the function for one with no effect, and drops the call */
 }
 
 /* `tile` is NULL if the rows are not the caller's. */
@@ -142,8 +148,7 @@ INLINE void sum_rows_as(const FixedLayer *layer, const Plan *plan, bool halves, 
     const bool prefetch = tile && layer->rows * layer->cols > CACHED_CELLS;
     for (ptrdiff_t i = 0; i < rows.count; i += BLOCK_ROWS) {
         if (prefetch)
-            prefetch_strip(layer, tile->top + tile->rows + layer->template_rows / 2 + i, tile->left,
-                           cols);
+            prefetch_below(layer, tile, i);
         const Rows strip = {rows.to + i * rows.to_stride, rows.from + i * rows.from_stride,
                             rows.to_stride, rows.from_stride, rows.count - i};
         sum_strip(layer, plan, halves, strip, cols);
@@ -162,7 +167,8 @@ NOINLINE void sum_rows(const FixedLayer *layer, const Plan *plan, const Tile *ti
 
 INLINE void sum_tile(const FixedLayer *layer, const Plan *plan, const Tile *tile, uint8_t *planes)
 {
-    Rows rows = {layer->out + tile->top * layer->out_stride + tile->left, planes, layer->out_stride,
+    uint8_t *out = layer->out + tile->grid * layer->out_pitch;
+    Rows rows = {out + tile->top * layer->out_stride + tile->left, planes, layer->out_stride,
                  plan->pitch, tile->rows};
     if (!plan->flat) {
         sum_rows(layer, plan, tile, &rows, tile->cols);
@@ -177,18 +183,28 @@ INLINE void sum_tile(const FixedLayer *layer, const Plan *plan, const Tile *tile
     copy_rows(rows, tile->cols, 0);
 }
 
-static void fixed_layer(const FixedLayer *layer, ptrdiff_t top, ptrdiff_t bottom)
+static void fixed_layer(const FixedLayer *layer, ptrdiff_t first, ptrdiff_t end)
 {
-    _Alignas(64) uint8_t planes[STAGE_BYTES];
+    _Alignas(CACHE_LINE) uint8_t planes[STAGE_BYTES];
     Plan plan;
-    make_plan(&plan, layer, bottom - top);
-    for (ptrdiff_t i = top; i < bottom; i += plan.tile_rows)
-        for (ptrdiff_t j = 0; j < layer->cols; j += plan.tile_cols) {
-            const Tile tile = {i, j, min_index(plan.tile_rows, bottom - i),
-                               min_index(plan.tile_cols, layer->cols - j)};
-            stage_tile(layer, &plan, &tile, planes);
-            sum_tile(layer, &plan, &tile, planes);
-        }
+    make_plan(&plan, layer, min_index(layer->rows, end - first));
+    bool has_ghosts = false;
+    for (ptrdiff_t grid = first ? first / layer->rows : 0; grid * layer->rows < end; grid++) {
+        const ptrdiff_t top = max_index(first - grid * layer->rows, 0);
+        const ptrdiff_t bottom = min_index(end - grid * layer->rows, layer->rows);
+        for (ptrdiff_t i = top; i < bottom; i += plan.tile_rows)
+            for (ptrdiff_t j = 0; j < layer->cols; j += plan.tile_cols) {
+                const Tile tile = {grid, i, j, min_index(plan.tile_rows, bottom - i),
+                                   min_index(plan.tile_cols, layer->cols - j)};
+                const bool keeps = keeps_ghosts(layer, &plan, &tile);
+                if (has_ghosts && keeps)
+                    stage_cells_alone(layer, &plan, &tile, planes);
+                else
+                    stage_tile(layer, &plan, &tile, planes);
+                has_ghosts = keeps;
+                sum_tile(layer, &plan, &tile, planes);
+            }
+    }
 }
 
 INLINE Lanes add_fastest(Lanes sum, Lanes ones)

@@ -9,10 +9,8 @@
 
 #include "kernels/fixed/plan.h"
 
-#define EACH_BYTE UINT64_C(0x0101010101010101)
-
 typedef struct {
-    ptrdiff_t top, left, rows, cols; /* of outputs */
+    ptrdiff_t grid, top, left, rows, cols; /* of outputs */
 } Tile;
 
 /* Rows on their way from one plane to another. */
@@ -22,6 +20,17 @@ typedef struct {
     ptrdiff_t to_stride, from_stride, count;
 } Rows;
 
+/* In pieces of `size` bytes, of which the last may overlap the one before. */
+INLINE void copy_short_rows(Rows rows, ptrdiff_t cols, uint8_t flip, ptrdiff_t size)
+{
+    for (ptrdiff_t j = 0; j < cols; j += size) {
+        const ptrdiff_t col = min_index(j, cols - size);
+        for (ptrdiff_t i = 0; i < rows.count; i++)
+            copy_piece(rows.to + i * rows.to_stride + col, rows.from + i * rows.from_stride + col,
+                       size, flip);
+    }
+}
+
 /* Stores that cross a cache line are slow, so all but a row's first and last are aligned. */
 INLINE void copy_rows(Rows rows, ptrdiff_t cols, uint8_t flip)
 {
@@ -29,8 +38,10 @@ INLINE void copy_rows(Rows rows, ptrdiff_t cols, uint8_t flip)
     const ptrdiff_t last = cols - VECTOR_BYTES;
     const ptrdiff_t aligned = VECTOR_BYTES - (ptrdiff_t)((uintptr_t)rows.to % VECTOR_BYTES);
     if (last < 0) {
-        for (ptrdiff_t i = 0; i < rows.count; i++)
-            copy_few(rows.to + i * rows.to_stride, rows.from + i * rows.from_stride, cols, flip);
+        UNROLL
+        for (ptrdiff_t size = 16; size > 0; size /= 2)
+            if (cols >= size && (size == 16 || cols < 2 * size))
+                copy_short_rows(rows, cols, flip, size);
         return;
     }
     for (ptrdiff_t i = 0; i < rows.count; i++) {
@@ -113,14 +124,15 @@ static void stage_rows(const FixedLayer *layer, uint8_t flip, const Tile *tile, 
 INLINE void stage_input(const FixedLayer *layer, const Plan *plan, const Tile *tile,
                         const FixedInput *input, uint8_t *plane)
 {
+    const uint8_t *cells = input->cells + tile->grid * input->pitch;
     const ptrdiff_t north = tile->top - layer->template_rows / 2;
     const ptrdiff_t south = north + tile->rows + layer->template_rows - 1;
     for (ptrdiff_t i = north; i < south;) {
         const ptrdiff_t row = index_showing(layer->boundaries.ends.kind, i, layer->rows);
         const bool inside = i >= 0 && i < layer->rows;
         const Rows rows = {plane + (i - north) * plan->pitch,
-                           row < 0 ? NULL : input->cells + row * input->stride, plan->pitch,
-                           input->stride, inside ? min_index(south, layer->rows) - i : 1};
+                           row < 0 ? NULL : cells + row * input->stride, plan->pitch, input->stride,
+                           inside ? min_index(south, layer->rows) - i : 1};
         stage_rows(layer, plan->flip, tile, &rows);
         i += rows.count;
     }
@@ -176,6 +188,26 @@ INLINE void stage_tile(const FixedLayer *layer, const Plan *plan, const Tile *ti
         stage_input(layer, plan, tile, &layer->inputs[n], planes + n * plan->plane_bytes);
     if (plan->lane_cols < 4)
         rearrange(plan, (tile->rows + layer->template_rows - 1) * plan->pitch, planes);
+}
+
+/* True if one tile holds a whole grid, and leaves behind ghost cells that suit the next grid. */
+INLINE bool keeps_ghosts(const FixedLayer *layer, const Plan *plan, const Tile *tile)
+{
+    return tile->rows == layer->rows && tile->cols == layer->cols && plan->lane_cols == 4 &&
+           layer->boundaries.ends.kind == CENN_BOUNDARY_FIXED &&
+           layer->boundaries.sides.kind == CENN_BOUNDARY_FIXED;
+}
+
+INLINE void stage_cells_alone(const FixedLayer *layer, const Plan *plan, const Tile *tile,
+                              uint8_t *planes)
+{
+    uint8_t *corner = planes + layer->template_rows / 2 * plan->pitch + layer->template_cols / 2;
+    for (int n = 0; n < layer->input_count; n++) {
+        const FixedInput *input = &layer->inputs[n];
+        copy_rows((Rows){corner + n * plan->plane_bytes, input->cells + tile->grid * input->pitch,
+                         plan->pitch, input->stride, tile->rows},
+                  tile->cols, plan->flip);
+    }
 }
 
 #endif

@@ -15,12 +15,12 @@ enum {
 };
 
 typedef struct {
-    const uint8_t *cells; /* int8 cells too are passed as bytes */
-    ptrdiff_t stride;
+    const uint8_t *cells;    /* int8 cells too are passed as bytes */
+    ptrdiff_t stride, pitch; /* from row to row, and from grid to grid */
     const int8_t *weights;
 } FixedInput;
 
-/* out = clip((Σ weights ⋆ input + bias) >> shift), on one grid. */
+/* out = clip((Σ weights ⋆ input + bias) >> shift), on each grid of a batch. */
 typedef struct {
     FixedInput inputs[2];
     int input_count;
@@ -31,12 +31,15 @@ typedef struct {
     Boundaries boundaries; /* a fixed value is one that a cell can hold */
     ptrdiff_t rows, cols;
     uint8_t *out;
-    ptrdiff_t out_stride;
+    ptrdiff_t out_stride, out_pitch;
 } FixedLayer;
 
 typedef struct {
-    /* Writes the rows from `top` up to `bottom`. Only the scalar variant takes any bias. */
-    void (*layer)(const FixedLayer *layer, ptrdiff_t top, ptrdiff_t bottom);
+    /*
+     * Writes the rows from `first` up to `end`, counted on through the batch's grids. Only the
+     * scalar variant takes a bias beyond MAX_VECTOR_BIAS.
+     */
+    void (*layer)(const FixedLayer *layer, ptrdiff_t first, ptrdiff_t end);
     /* As fma_peak, with the fastest multiply-add of bytes that the layer uses. */
     double (*peak)(size_t rounds);
 } FixedKernels;

@@ -1,16 +1,15 @@
 /*
  * Primitives for kernels/fixed/. A build sets CELL_BYTES to the size of a vector, and HAVE_DOT if
- * it may use VNNI or sdot. A vector is seen as 32-bit lanes, each of which holds a sum, four bytes
- * or two halves.
+ * it may use VNNI or sdot. Each 32-bit lane of a vector holds a sum, four bytes or two halves.
  *
  * BLOCK_ROWS                      the rows of four sums that the registers hold
- * SIGNED_CELLS                    whether the multiplications take cells as signed; weights always
- * are add_quads(sum, cells, weights)  adds a lane's four products of bytes to its sum; needs
- * HAVE_DOT add_pairs(sum, cells, weights)  adds a lane's two products of halves, each a widened
- * byte add_half_pairs(halves, ...)     adds two products of bytes to each half, which must not
- * overflow; needs HAVE_HALF_PAIRS narrow(sums, shift, is_signed)  byte 4t + p is lane t of sums[p],
- * shifted right and clipped copy_few(to, from, count, flip) copies less than a vector of bytes,
- * each XORed with `flip` store_few(to, vector, count)    stores less than a vector
+ * SIGNED_CELLS                    whether cells are multiplied as signed; weights always are
+ * add_quads(sum, cells, weights)  adds a lane's four products of bytes to its sum; needs HAVE_DOT
+ * add_pairs(sum, cells, weights)  adds a lane's two products of halves, each a widened byte
+ * add_half_pairs(halves, ...)     adds two products of bytes to each half, which must not
+ *                                 overflow; needs HAVE_HALF_PAIRS
+ * narrow(sums, shift, is_signed)  byte 4t + p is lane t of sums[p], shifted right and clipped
+ * store_few(to, vector, count)    stores less than a vector
  */
 #ifndef CENN_KERNELS_ISA_BYTES_H
 #define CENN_KERNELS_ISA_BYTES_H
@@ -26,6 +25,8 @@
 #ifndef HAVE_DOT
 #define HAVE_DOT 0
 #endif
+
+#define EACH_BYTE UINT64_C(0x0101010101010101)
 
 typedef uint32_t Lanes __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -52,41 +53,36 @@ INLINE void store(uint8_t *bytes, Lanes lanes)
 #include "kernels/isa/bytes_x86.h"
 #endif
 
-#if VECTOR_BYTES < 64 /* AVX-512 has masks for these */
-
-/* Two pieces of `size` bytes, one from each end, cover any count from `size` to twice that. */
-INLINE void copy_ends(uint8_t *to, const uint8_t *from, ptrdiff_t count, uint8_t flip,
-                      ptrdiff_t size)
+/* Copies 1, 2, 4, 8 or 16 bytes, each XORed with `flip`. */
+INLINE void copy_piece(uint8_t *to, const uint8_t *from, ptrdiff_t size, uint8_t flip)
 {
-    for (int end = 0; end < 2; end++) {
-        uint64_t piece = 0;
-        memcpy(&piece, from + end * (count - size), (size_t)size);
-        piece ^= flip * UINT64_C(0x0101010101010101);
-        memcpy(to + end * (count - size), &piece, (size_t)size);
-    }
-}
-
-INLINE void copy_few(uint8_t *to, const uint8_t *from, ptrdiff_t count, uint8_t flip)
-{
-    if (VECTOR_BYTES > 16 && count > 16) {
-        copy_ends(to, from, 16, flip, 8);
-        copy_ends(to + count - 16, from + count - 16, 16, flip, 8);
-    } else if (count >= 8) {
-        copy_ends(to, from, count, flip, 8);
-    } else if (count >= 4) {
-        copy_ends(to, from, count, flip, 4);
-    } else if (count >= 2) {
-        copy_ends(to, from, count, flip, 2);
+    typedef uint8_t Sixteen __attribute__((vector_size(16)));
+    if (size == 16) {
+        Sixteen piece;
+        memcpy(&piece, from, sizeof piece);
+        piece ^= flip;
+        memcpy(to, &piece, sizeof piece);
     } else {
-        *to = *from ^ flip;
+        uint64_t piece = 0;
+        memcpy(&piece, from, (size_t)size);
+        piece ^= flip * EACH_BYTE;
+        memcpy(to, &piece, (size_t)size);
     }
 }
+
+#if VECTOR_BYTES < 64 /* AVX-512 has masks for this */
 
 INLINE void store_few(uint8_t *to, Lanes lanes, ptrdiff_t count)
 {
     uint8_t bytes[VECTOR_BYTES];
     store(bytes, lanes);
-    copy_few(to, bytes, count, 0);
+    UNROLL
+    for (ptrdiff_t size = VECTOR_BYTES / 2; size > 0; size /= 2)
+        if (count >= size) {
+            copy_piece(to, bytes, size, 0);
+            copy_piece(to + count - size, bytes + count - size, size, 0);
+            return;
+        }
 }
 
 #endif

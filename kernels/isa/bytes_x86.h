@@ -86,10 +86,4 @@ INLINE void store_few(uint8_t *to, Lanes lanes, ptrdiff_t count)
     _mm512_mask_storeu_epi8(to, (UINT64_C(1) << count) - 1, (Register)lanes);
 }
 
-INLINE void copy_few(uint8_t *to, const uint8_t *from, ptrdiff_t count, uint8_t flip)
-{
-    const Lanes bytes = (Lanes)_mm512_maskz_loadu_epi8((UINT64_C(1) << count) - 1, from);
-    store_few(to, bytes ^ flip * 0x01010101U, count);
-}
-
 #endif

@@ -12,9 +12,8 @@ enum {
 
 typedef struct {
     const FixedKernels *kernels;
-    FixedLayer first; /* on the batch's first grid */
-    ptrdiff_t input_pitches[2], out_pitch;
-    ptrdiff_t count;
+    FixedLayer layer;
+    ptrdiff_t rows; /* of all the grids */
     size_t tasks;
 } Job;
 
@@ -99,21 +98,12 @@ static cenn_status check_memory(const Inputs *inputs, size_t taps, const cenn_fi
     return checks.planes.status;
 }
 
-/* A task's share of all the rows may start in one grid and end in another. */
 static void run_share(void *context, size_t task, int worker)
 {
     const Job *job = context;
-    const ptrdiff_t rows = job->first.rows;
-    const Range share = share_of(job->count * rows, task, job->tasks);
+    const Range share = share_of(job->rows, task, job->tasks);
     (void)worker;
-    for (ptrdiff_t grid = share.from / rows; grid * rows < share.to; grid++) {
-        FixedLayer layer = job->first;
-        for (int n = 0; n < layer.input_count; n++)
-            layer.inputs[n].cells += grid * job->input_pitches[n];
-        layer.out += grid * job->out_pitch;
-        const ptrdiff_t top = max_index(share.from - grid * rows, 0);
-        job->kernels->layer(&layer, top, min_index(share.to - grid * rows, rows));
-    }
+    job->kernels->layer(&job->layer, share.from, share.to);
 }
 
 cenn_status cenn_fixed_layer(cenn_pool *pool, const cenn_fixed_settings *settings,
@@ -132,7 +122,7 @@ cenn_status cenn_fixed_layer(cenn_pool *pool, const cenn_fixed_settings *setting
 
     const bool huge_bias = llabs(settings->bias) > MAX_VECTOR_BIAS;
     Job job = {.kernels = (huge_bias ? cenn_variant_available(0) : cenn_variant_in_use())->fixed,
-               .first = {.input_count = inputs.count,
+               .layer = {.input_count = inputs.count,
                          .template_rows = (int)settings->rows,
                          .template_cols = (int)settings->cols,
                          .bias = settings->bias,
@@ -143,23 +133,21 @@ cenn_status cenn_fixed_layer(cenn_pool *pool, const cenn_fixed_settings *setting
                          .rows = (ptrdiff_t)y_next->rows,
                          .cols = (ptrdiff_t)y_next->cols,
                          .out = y_next->data,
-                         .out_stride = y_next->stride},
-               .out_pitch = y_next->pitch,
-               .count = (ptrdiff_t)y_next->count,
-               .tasks = 1};
+                         .out_stride = y_next->stride,
+                         .out_pitch = y_next->pitch},
+               .rows = (ptrdiff_t)(y_next->count * y_next->rows)};
     for (int n = 0; n < inputs.count; n++) {
         const cenn_fixed_cells *cells = inputs.cells[n];
-        job.first.inputs[n] = (FixedInput){cells->data, cells->stride, inputs.weights[n]};
-        job.input_pitches[n] = cells->pitch;
+        job.layer.inputs[n] =
+            (FixedInput){cells->data, cells->stride, cells->pitch, inputs.weights[n]};
     }
-    if (!pool && job.count == 1) {
-        job.kernels->layer(&job.first, 0, job.first.rows);
+    if (!pool) {
+        job.kernels->layer(&job.layer, 0, job.rows);
         return CENN_OK;
     }
-    const ptrdiff_t rows = job.count * job.first.rows;
-    const double products = (double)rows * (double)y_next->cols * (double)taps * inputs.count;
+    const double products = (double)job.rows * (double)y_next->cols * (double)taps * inputs.count;
     const size_t threads = cenn_pool_threads_for(pool, products / BYTE_SPEEDUP);
-    job.tasks = (size_t)min_index((ptrdiff_t)threads, rows);
+    job.tasks = (size_t)min_index((ptrdiff_t)threads, job.rows);
     cenn_pool_share(pool, (Batch){.task = run_share, .context = &job, .count = job.tasks});
     return CENN_OK;
 }

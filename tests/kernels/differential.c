@@ -3,6 +3,7 @@
  * for bit, and that close to the oracle. Nothing here knows one variant from another.
  *
  *   CENN_TEST_SEED      replays the one scenario that a failure names
+ *   CENN_TEST_KERNEL    runs only the kernel of this name, such as fixed_layer
  *   CENN_TEST_ROUNDS    scenarios a kernel
  *   CENN_TEST_VARIANTS  names, split by spaces, that must be among those exercised
  */
@@ -251,5 +252,11 @@ int main(int argc, char **argv)
     for (size_t e = 0; e < COUNT(entries); e++)
         tests[e] =
             (struct CMUnitTest){entries[e].name, check_entry, NULL, NULL, (void *)&entries[e]};
+    const char *kernel = getenv("CENN_TEST_KERNEL");
+    for (size_t e = 0; kernel && e <= COUNT(entries); e++)
+        if (strcmp(tests[e].name, kernel) == 0) {
+            const struct CMUnitTest chosen[] = {tests[e]};
+            return cmocka_run_group_tests(chosen, NULL, NULL);
+        }
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -142,17 +142,19 @@ static ptrdiff_t oracle_index(cenn_boundary boundary, ptrdiff_t index, ptrdiff_t
 }
 
 /* Adds one tap's products to the sums, which have no bias yet. */
-static void oracle_add_tap(const FixedLayer *layer, const FixedInput *input, int l, int m,
-                           int64_t *sums)
+static void oracle_add_tap(const FixedLayer *layer, ptrdiff_t grids, const FixedInput *input, int l,
+                           int m, int64_t *sums)
 {
     const cenn_boundary ends = layer->boundaries.ends, sides = layer->boundaries.sides;
     for (ptrdiff_t j = 0; j < layer->cols; j++) {
         const ptrdiff_t col = oracle_index(sides, j + m - layer->template_cols / 2, layer->cols);
-        for (ptrdiff_t i = 0; i < layer->rows; i++) {
-            const ptrdiff_t row = oracle_index(ends, i + l - layer->template_rows / 2, layer->rows);
+        for (ptrdiff_t i = 0; i < grids * layer->rows; i++) {
+            const uint8_t *cells = input->cells + i / layer->rows * input->pitch;
+            const ptrdiff_t row =
+                oracle_index(ends, i % layer->rows + l - layer->template_rows / 2, layer->rows);
             int64_t cell = col < 0   ? (int64_t)sides.value
                            : row < 0 ? (int64_t)ends.value
-                                     : input->cells[row * input->stride + col];
+                                     : cells[row * input->stride + col];
             if (layer->is_signed && cell > 127)
                 cell -= 256;
             sums[i * layer->cols + j] += cell * input->weights[l * layer->template_cols + m];
@@ -160,14 +162,14 @@ static void oracle_add_tap(const FixedLayer *layer, const FixedInput *input, int
     }
 }
 
-static int64_t *oracle_sums(const FixedLayer *layer)
+static int64_t *oracle_sums(const FixedLayer *layer, ptrdiff_t grids)
 {
-    int64_t *sums = calloc((size_t)(layer->rows * layer->cols), sizeof *sums);
+    int64_t *sums = calloc((size_t)(grids * layer->rows * layer->cols), sizeof *sums);
     REQUIRE(sums, "out of memory");
     for (int n = 0; n < layer->input_count; n++)
         for (int l = 0; l < layer->template_rows; l++)
             for (int m = 0; m < layer->template_cols; m++)
-                oracle_add_tap(layer, &layer->inputs[n], l, m, sums);
+                oracle_add_tap(layer, grids, &layer->inputs[n], l, m, sums);
     return sums;
 }
 
@@ -191,21 +193,22 @@ static void draw_scaling(Random *random, FixedLayer *layer, int magnitude, int64
 }
 
 /* The rows go in two calls, as they would to two threads. The first must leave the others alone. */
-static void check_build(Build *build, FixedLayer layer, const int64_t *sums, Random *random,
-                        const char *description)
+static void check_build(Build *build, FixedLayer layer, ptrdiff_t rows, const int64_t *levels,
+                        Random *random, const char *description)
 {
-    Guarded out = guarded_bytes(random, (size_t)layer.rows, (size_t)layer.cols, false);
+    Guarded out = guarded_bytes(random, (size_t)rows, (size_t)layer.cols, false);
     layer.out = out.plane.data;
     layer.out_stride = out.plane.stride;
-    const ptrdiff_t seam = between(random, 0, 2) ? layer.rows : between(random, 1, (int)layer.rows);
+    layer.out_pitch = layer.rows * out.plane.stride;
+    const ptrdiff_t seam = between(random, 0, 2) ? rows : between(random, 1, (int)rows);
     build->kernels->layer(&layer, 0, seam);
     EACH_CELL (&out.plane, i, j)
         REQUIRE(i < seam || *byte_at(&out.plane, i, j) == 0, "%s, %s: row %td was written",
                 build->name, description, i);
-    if (seam < layer.rows)
-        build->kernels->layer(&layer, seam, layer.rows);
+    if (seam < rows)
+        build->kernels->layer(&layer, seam, rows);
     EACH_CELL (&out.plane, i, j) {
-        const int got = *byte_at(&out.plane, i, j), wanted = (int)sums[i * layer.cols + j];
+        const int got = *byte_at(&out.plane, i, j), wanted = (int)levels[i * layer.cols + j];
         REQUIRE(got == wanted, "%s, %s: byte [%td, %td] is %d, not %d", build->name, description, i,
                 j, got, wanted);
     }
@@ -222,21 +225,23 @@ void check_fixed_scenario(uint64_t seed)
     layer.boundaries.sides =
         between(&random, 0, 1) ? layer.boundaries.ends : draw_boundary(&random, &layer);
 
+    const ptrdiff_t grids = layer.rows * layer.cols < 500 ? between(&random, 1, 3) : 1;
+    const ptrdiff_t rows = grids * layer.rows;
     const size_t taps = (size_t)layer.template_rows * (size_t)layer.template_cols;
     const int weight_style = between(&random, 0, 29), cell_style = between(&random, 0, 4);
     Guarded cells[2], weights[2];
     int magnitude = 0;
     for (int n = 0; n < layer.input_count; n++) {
-        cells[n] = guarded_bytes(&random, (size_t)layer.rows, (size_t)layer.cols, true);
+        cells[n] = guarded_bytes(&random, (size_t)rows, (size_t)layer.cols, true);
         weights[n] = guarded_bytes(&random, 1, taps, true);
         draw_cells(&random, &layer, cell_style, &cells[n].plane);
         magnitude = draw_weights(&random, weight_style, taps, weights[n].plane.data);
-        layer.inputs[n] =
-            (FixedInput){cells[n].plane.data, cells[n].plane.stride, weights[n].plane.data};
+        layer.inputs[n] = (FixedInput){cells[n].plane.data, cells[n].plane.stride,
+                                       layer.rows * cells[n].plane.stride, weights[n].plane.data};
     }
-    int64_t *sums = oracle_sums(&layer);
+    int64_t *sums = oracle_sums(&layer, grids);
     draw_scaling(&random, &layer, magnitude, sums[layer.rows / 2 * layer.cols + layer.cols / 2]);
-    for (ptrdiff_t c = 0; c < layer.rows * layer.cols; c++)
+    for (ptrdiff_t c = 0; c < rows * layer.cols; c++)
         sums[c] = oracle_output(&layer, sums[c]);
 
     char description[96];
@@ -245,7 +250,7 @@ void check_fixed_scenario(uint64_t seed)
                    layer.template_rows, layer.template_cols);
     for (Build *build = builds; build < end_of_builds(); build++) {
         Random placing = random;
-        check_build(build, layer, sums, &placing, description);
+        check_build(build, layer, rows, sums, &placing, description);
     }
     free(sums);
     for (int n = 0; n < layer.input_count; n++)

@@ -63,14 +63,6 @@ static inline Standin _mm512_dpbusd_epi32(Standin sums, Standin cells, Standin w
 }
 #define _mm256_dpbusd_epi32 _mm512_dpbusd_epi32
 
-static inline Standin _mm512_maskz_loadu_epi8(uint64_t mask, const uint8_t *bytes)
-{
-    Elements r;
-    for (int t = 0; t < CELL_BYTES; t++)
-        r.u8[t] = mask >> t & 1 ? bytes[t] : 0;
-    return r.whole;
-}
-
 static inline void _mm512_mask_storeu_epi8(uint8_t *bytes, uint64_t mask, Standin vector)
 {
     const Elements a = {vector};

@@ -5,8 +5,6 @@ import itertools
 import numpy as np
 import pytest
 
-import cenn
-
 TYPES = [np.int8, np.uint8]
 MODES = {"zero-flux": "edge", "periodic": "wrap"}
 
@@ -39,18 +37,18 @@ def draw(random, dtype, *shape):
 
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize("boundary", [0, 77, "zero-flux", "periodic", ("periodic", 5)])
-def test_the_layer_is_exact(dtype, boundary):
+def test_the_layer_is_exact(package, dtype, boundary):
     random = np.random.default_rng(1)
     for shape, size in itertools.product([(1, 1), (9, 70), (3, 5, 20)], [(3, 3), (5, 5), (1, 15)]):
         y, u = draw(random, dtype, 2, *shape)
         A, B = draw(random, np.int8, 2, *size)
         for layer in (y, u, A, B, 999), (None, u, None, B, -5), (y, None, A, None, 0):
-            result = cenn.fixed_layer(*layer, shift=9, boundary=boundary)
+            result = package.fixed_layer(*layer, shift=9, boundary=boundary)
             assert result.dtype == dtype
             np.testing.assert_array_equal(result, reference(*layer, 9, boundary))
 
 
-def test_any_view_any_integer_weights_and_any_out_will_do():
+def test_any_view_any_integer_weights_and_any_out_will_do(package):
     random = np.random.default_rng(2)
     big, A = draw(random, np.uint8, 40, 60), [[1, -2, 3]] * 3
     views = (
@@ -62,17 +60,19 @@ def test_any_view_any_integer_weights_and_any_out_will_do():
     for y in views:
         wanted = reference(y, y, A, A, 7, 3)
         for out in None, np.zeros((20, 20), np.uint8).T, np.zeros((40, 40), np.uint8)[::2, 5:25]:
-            result = cenn.fixed_layer(y, y, A, np.int64(A), np.int32(7), shift=3, out=out)
+            result = package.fixed_layer(y, y, A, np.int64(A), np.int32(7), shift=3, out=out)
             assert out is None or result is out
             np.testing.assert_array_equal(result, wanted)
     wanted = reference(big, None, A, None, 0, 2)
-    np.testing.assert_array_equal(cenn.fixed_layer(big, None, A, None, 0, shift=2, out=big), wanted)
+    np.testing.assert_array_equal(
+        package.fixed_layer(big, None, A, None, 0, shift=2, out=big), wanted
+    )
 
 
-def test_threads_change_nothing():
+def test_threads_change_nothing(package):
     random = np.random.default_rng(3)
     layer = *draw(random, np.int8, 2, 500, 700), *draw(random, np.int8, 2, 5, 5), 0
-    results = [cenn.fixed_layer(*layer, shift=9, boundary="periodic", threads=n) for n in (1, 3)]
+    results = [package.fixed_layer(*layer, shift=9, boundary="periodic", threads=n) for n in (1, 3)]
     np.testing.assert_array_equal(*results)
 
 
@@ -99,15 +99,15 @@ def test_threads_change_nothing():
         ({"out": np.zeros((4, 4), np.int8)}, TypeError, "out must be an array of uint8"),
     ],
 )
-def test_faults_are_named(change, error, message):
+def test_faults_are_named(package, change, error, message):
     cells, taps = np.zeros((4, 4), np.uint8), np.ones((3, 3), np.int8)
     with pytest.raises(error, match=message):
-        cenn.fixed_layer(**dict(y=cells, u=cells, A=taps, B=taps, b=0, shift=0) | change)
+        package.fixed_layer(**dict(y=cells, u=cells, A=taps, B=taps, b=0, shift=0) | change)
 
 
-def test_the_float_kernels_still_convert_bytes():
+def test_the_float_kernels_still_convert_bytes(package):
     image = np.full((3, 3), 200, np.uint8)
-    result = cenn.correlate(image, np.ones((3, 3), np.int8))
+    result = package.correlate(image, np.ones((3, 3), np.int8))
     assert result.dtype == np.float64 and result[1, 1] == 1800
 
 
@@ -115,39 +115,41 @@ def values(cells):
     return cells / 127 if cells.dtype == np.int8 else (255 - 2.0 * cells) / 255
 
 
-def errors(y, u, A, B, b, boundary, q):
-    exact = cenn.layer_forward(values(y), values(u), A, B, b, slope=0, boundary=boundary)
-    return abs(values(cenn.fixed_layer(y, u, *q[:3], shift=q.shift, boundary=q.boundary)) - exact)
+def errors(package, y, u, A, B, b, boundary, q):
+    exact = package.layer_forward(values(y), values(u), A, B, b, slope=0, boundary=boundary)
+    return abs(
+        values(package.fixed_layer(y, u, *q[:3], shift=q.shift, boundary=q.boundary)) - exact
+    )
 
 
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize("bits", [2, 3, 4, 8])
-def test_the_reported_error_holds_and_is_nearly_reached(dtype, bits):
+def test_the_reported_error_holds_and_is_nearly_reached(package, dtype, bits):
     """Every 1×3 window of extreme cells is tried, which includes the worst."""
     random, limits = np.random.default_rng(bits), np.iinfo(dtype)
     corners = np.array(list(itertools.product([limits.min, limits.max], repeat=6)), dtype)
     for boundary in 0.0, -1.0, 0.3, "zero-flux":
         (A, B), b = random.uniform(-0.12, 0.12, (2, 1, 3)), random.uniform(-0.1, 0.1)
-        q = cenn.quantise(A, B, b, bits=bits, dtype=dtype, boundary=boundary)
+        q = package.quantise(A, B, b, bits=bits, dtype=dtype, boundary=boundary)
         weights = np.concatenate([q.A, q.B]).astype(int)
         assert -(2 ** (bits - 1)) <= weights.min() and weights.max() < 2 ** (bits - 1)
         assert abs(weights).max() >= 2 ** (bits - 2)
-        worst = errors(corners[:, :3], corners[:, 3:], A, B, b, boundary, q).max()
+        worst = errors(package, corners[:, :3], corners[:, 3:], A, B, b, boundary, q).max()
         assert q.error - 2.1 / 127 <= worst <= q.error + 1e-12
 
 
 @pytest.mark.parametrize("dtype", TYPES)
-def test_the_reported_error_holds_where_the_output_saturates(dtype):
+def test_the_reported_error_holds_where_the_output_saturates(package, dtype):
     random = np.random.default_rng(4)
     y, u = draw(random, dtype, 2, 60, 60)
     A, B = random.normal(0, 0.4, (2, 5, 5))
-    q = cenn.quantise(A, B, 0.2, dtype=dtype, boundary=1.0)
-    assert errors(y, u, A, B, 0.2, 1.0, q).max() <= q.error < 0.2
+    q = package.quantise(A, B, 0.2, dtype=dtype, boundary=1.0)
+    assert errors(package, y, u, A, B, 0.2, 1.0, q).max() <= q.error < 0.2
 
 
-def test_a_blur_of_a_picture_keeps_its_weights_and_rounds_to_nearest():
+def test_a_blur_of_a_picture_keeps_its_weights_and_rounds_to_nearest(package):
     blur = np.outer([1, 2, 1], [1, 2, 1])
-    q = cenn.quantise(None, blur / 16, 0, bits=4, dtype=np.uint8, boundary="zero-flux")
+    q = package.quantise(None, blur / 16, 0, bits=4, dtype=np.uint8, boundary="zero-flux")
     assert (q.A, q.B.tolist(), q.b, q.shift) == (None, blur.tolist(), 8, 4)
     assert q.boundary == "zero-flux" and q.error == pytest.approx(1 / 255)
 
@@ -164,6 +166,6 @@ def test_a_blur_of_a_picture_keeps_its_weights_and_rounds_to_nearest():
         ({"A": None}, ValueError, "cannot both be None"),
     ],
 )
-def test_faults_of_quantising_are_named(change, error, message):
+def test_faults_of_quantising_are_named(package, change, error, message):
     with pytest.raises(error, match=message):
-        cenn.quantise(**dict(A=[[3.0]], B=None, b=0) | change)
+        package.quantise(**dict(A=[[3.0]], B=None, b=0) | change)

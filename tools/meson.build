@@ -86,6 +86,7 @@ tool_sources = files(
   'formats/json/model.c',
   'formats/json/pieces.c',
   'formats/json/template.c',
+  'formats/messages.c',
   'formats/output.c',
   'formats/setting.c',
   'formats/table/heading.c',

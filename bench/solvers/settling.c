@@ -58,11 +58,12 @@ static void measure(HarnessState *state, const void *context)
     const Row *row = context;
     const Problem *p = &row->problem;
     cenn_isa_select(p->variant->name);
-    Contender c = {template_find(row->builtin), .image = image_create(p->rows, p->cols, p->type),
-                   image_create(p->rows, p->cols, p->type),
-                   image_create(p->rows, p->cols, p->type)};
+    Contender c = {template_find(row->builtin, or_exit),
+                   .image = plane_create(p->rows, p->cols, p->type, or_exit),
+                   plane_create(p->rows, p->cols, p->type, or_exit),
+                   plane_create(p->rows, p->cols, p->type, or_exit)};
     const cenn_template_layer layer = *template_spec(c.template).layers;
-    c.simulation = template_simulation(c.template, p->type);
+    c.simulation = template_simulation(c.template, p->type, or_exit);
     c.start = (cenn_first_state){layer.initial == CENN_INITIAL_IMAGE, .value = layer.state};
     if (layer.initial == CENN_INITIAL_SECOND_IMAGE)
         c.start.picture = cenn_picture_of(c.markers);

@@ -51,10 +51,12 @@ static cenn_template *restless_template(size_t k)
     }
     a[centre] = k > 1 ? 1.2 : 0.99; /* or a lone cell would come to rest */
     const cenn_template_layer layer = {.tau = 1, .initial = CENN_INITIAL_SECOND_IMAGE};
-    return template_create(&(cenn_template_spec){
-        sizeof(cenn_template_spec), .a = cenn_plane_f64(a, k, k, (ptrdiff_t)k),
-        .b = cenn_plane_f64(&b, 1, 1, 1), .layers = &layer, .layer_count = 1, .step = 0.25,
-        .time = STEPS * 0.25});
+    return template_create(&(cenn_template_spec){sizeof(cenn_template_spec),
+                                                 .a = cenn_plane_f64(a, k, k, (ptrdiff_t)k),
+                                                 .b = cenn_plane_f64(&b, 1, 1, 1), .layers = &layer,
+                                                 .layer_count = 1, .step = 0.25,
+                                                 .time = STEPS * 0.25},
+                           or_exit);
 }
 
 /* Rings and discs of many sizes on white, with a few specks. */
@@ -109,7 +111,7 @@ static bool create_grid(Grid *grid, const Row *row, int threads)
                  count = p->batch ? p->batch : 1;
     const size_t tall = template_spec(row->template).layer_count * p->rows;
     const size_t cells = (tall + 2) * stride + 2;
-    *grid = (Grid){row, template_simulation(row->template, p->type), .steps = STEPS,
+    *grid = (Grid){row, template_simulation(row->template, p->type, or_exit), .steps = STEPS,
                    .outcomes = calloc(count, sizeof *grid->outcomes),
                    .memory = calloc(5 * cells + (count - 1) * tall * stride, cell_bytes(p->type))};
     if (!grid->memory || !grid->outcomes || (p->batch && cenn_pool_open(threads, &grid->pool)))
@@ -264,23 +266,25 @@ static void time_row(HarnessState *state, const Row *row)
     destroy_grid(&other);
 }
 
-static void find_template(void *context)
+static bool find_template(Row *row, Messages *messages)
 {
-    Row *row = context;
-    row->template = *row->name ? template_find(row->name) : restless_template(row->problem.k);
-    if (row->problem.has_boundary) {
+    *messages = (Messages){0};
+    row->template =
+        *row->name ? template_find(row->name, messages) : restless_template(row->problem.k);
+    if (row->template && row->problem.has_boundary) {
         cenn_template_spec spec = template_spec(row->template);
         spec.boundary = row->problem.boundary;
         spec.sides = NULL;
-        row->template = template_replace(row->template, &spec);
+        row->template = template_replace(row->template, &spec, messages);
     }
+    return row->template != NULL;
 }
 
 static void measure(HarnessState *state, const void *context)
 {
     static Messages messages; /* its warnings would come with every round */
     Row row = *(const Row *)context;
-    if (!attempt(find_template, &row, &messages)) {
+    if (!find_template(&row, &messages)) {
         harness_fail(state, messages.failure);
         return;
     }
@@ -296,7 +300,7 @@ const char *register_simulation(const char *name, Problem problem)
     if (fault)
         return fault;
     (void)snprintf(row.name, sizeof row.name, "%s", problem.template ? problem.template : "");
-    if (!attempt(find_template, &row, &messages))
+    if (!find_template(&row, &messages))
         return messages.failure;
     cenn_template_destroy(row.template);
     harness_register(name, measure, &row, sizeof row);

@@ -51,17 +51,17 @@ typedef struct {
 static cenn_template *template_of(const Row *row)
 {
     if (row->builtin) {
-        cenn_template *template = template_find(row->builtin);
+        cenn_template *template = template_find(row->builtin, or_exit);
         cenn_template_spec spec = template_spec(template);
         spec.step = row->step > 0 ? row->step : spec.step;
-        return template_replace(template, &spec);
+        return template_replace(template, &spec, or_exit);
     }
     cenn_template_spec spec = one_layer;
     spec.layers = (cenn_template_layer[]){{.tau = 1}, {.tau = 1}};
     spec.layer_count = 2;
     spec.terms = second_layer;
     spec.term_count = sizeof second_layer / sizeof *second_layer;
-    return template_create(&spec);
+    return template_create(&spec, or_exit);
 }
 
 /* The levels are those of an 8-bit image, on which the median's arithmetic is exact. */
@@ -76,7 +76,7 @@ static Contender contender_of(cenn_template *template, PlainSystem *plain, size_
             start[(i + ring * (1 + i / side * 2)) * stride + j + ring] =
                 (float)random_below(&random, 256) / 128 - 1;
     return (Contender){template,
-                       template_simulation(template, CENN_F32),
+                       template_simulation(template, CENN_F32, or_exit),
                        plain,
                        CHECKED_STEPS,
                        side,
@@ -120,8 +120,9 @@ static void measure(HarnessState *state, const void *context)
     const size_t side = row->problem.rows;
     cenn_isa_select(row->problem.variant->name);
     Contender own = contender_of(template_of(row), NULL, side),
-              other = contender_of(row->plain ? template_of(row) : template_create(&one_layer),
-                                   row->plain, side);
+              other =
+                  contender_of(row->plain ? template_of(row) : template_create(&one_layer, or_exit),
+                               row->plain, side);
     if (!row->plain || agree(state, &own, &other)) {
         double seconds[2];
         own.steps = other.steps = STEPS;

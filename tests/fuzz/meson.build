@@ -1,6 +1,6 @@
 # tools/audit adds the instrumentation that guides the search. Without it, this replays the seeds.
 fuzz_link_args = ['-fsanitize=fuzzer']
-foreach name : ['calloc', 'realloc', 'strdup', 'free']
+foreach name : ['calloc', 'realloc', 'strdup', 'free', 'input_open', 'input_close', 'image_next']
   fuzz_link_args += '-Wl,--wrap=' + name
 endforeach
 fuzz = executable(

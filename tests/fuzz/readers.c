@@ -4,10 +4,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "solvers/views.h"
 #include "tests/fuzz/refusal.h"
 #include "tools/cenn/committee/model.h"
 #include "tools/cenn/profile/file.h"
 #include "tools/formats/data/dataset.h"
+#include "tools/formats/error.h"
 #include "tools/formats/image/image.h"
 #include "tools/formats/input.h"
 #include "tools/formats/json/checkpoint.h"
@@ -65,8 +67,10 @@ static void read_with_flags(const char *path)
 
 static void read_image(const char *path)
 {
-    const cenn_plane image = image_read(path, CENN_F32);
-    assert(image.rows > 0 && image.cols > 0 && is_finite_plane(&image));
+    Messages messages = {0};
+    const cenn_plane image = image_read(path, CENN_F32, &messages);
+    assert(has_failed(&messages) ? !image.data
+                                 : image.rows > 0 && image.cols > 0 && is_finite_plane(&image));
     free(image.data);
 }
 
@@ -77,8 +81,13 @@ static void read_labels(const char *path)
 }
 
 /* The library must take whatever a reader lets through. */
-static void check_template_read(cenn_template *template)
+static void check_template_file(const char *path, const char *matcnn_name)
 {
+    Messages messages = {0};
+    cenn_template *template = template_read(path, matcnn_name, &messages);
+    assert(has_failed(&messages) == !template);
+    if (!template)
+        return;
     cenn_simulation simulation = CENN_SIMULATION_INIT;
     assert(cenn_template_simulation(template, CENN_F64, &simulation) == CENN_OK);
     assert(cenn_default_step(&simulation, &(double){0}) == CENN_OK);
@@ -88,12 +97,12 @@ static void check_template_read(cenn_template *template)
 
 static void read_template(const char *path)
 {
-    check_template_read(template_read(path, NULL));
+    check_template_file(path, NULL);
 }
 
 static void read_matcnn(const char *path)
 {
-    check_template_read(template_read(path, "T"));
+    check_template_file(path, "T");
 }
 
 static void read_settings(const char *path)
@@ -101,7 +110,7 @@ static void read_settings(const char *path)
     Input input;
     size_t sizes[2];
     cenn_boundary boundary;
-    input_open(&input, path);
+    input_open(&input, path, or_exit);
     for (const char *line; (line = input_line(&input));) {
         if (parse_boundary(line, &boundary)) {
             assert(isfinite(boundary.value));

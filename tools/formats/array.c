@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/formats/error.h"
 #include "tools/formats/output.h"
 
 #define NPY_SIGNATURE "\x93NUMPY"
@@ -34,27 +33,37 @@ static uint64_t bits_at(const unsigned char *bytes, size_t width, bool big_endia
     return bits;
 }
 
+/* 0 if the file is cut short. */
+static uint64_t read_bits(Input *input, size_t width, bool big_endian)
+{
+    const unsigned char *bytes = input_take(input, width);
+    return bytes ? bits_at(bytes, width, big_endian) : 0;
+}
+
 /* Two zeros, a type, a count of axes, and their sizes. */
-static Array read_idx_header(Input *input)
+static bool read_idx_header(Array *array, Input *input)
 {
     static const char types[UINT8_MAX + 1][2] = {
         [0x08] = {'u', 1}, [0x09] = {'i', 1}, [0x0b] = {'i', 2},
         [0x0c] = {'i', 4}, [0x0d] = {'f', 4}, [0x0e] = {'f', 8}};
     const unsigned char *start = input_take(input, 4);
-    Array array = {types[start[2]][0], (size_t)types[start[2]][1], true, .axes = start[3]};
-    if (start[1] || !array.kind || array.axes < 1 || array.axes > MAX_ARRAY_AXES)
-        fail("%s: neither UTF-8 text nor an IDX file of images or labels", input->path);
-    for (size_t axis = 0; axis < array.axes; axis++)
-        array.sizes[axis] = bits_at(input_take(input, 4), 4, true);
-    return array;
+    if (!start)
+        return false;
+    *array = (Array){types[start[2]][0], (size_t)types[start[2]][1], true, .axes = start[3]};
+    if (start[1] || !array->kind || array->axes < 1 || array->axes > MAX_ARRAY_AXES)
+        return input_refuse(input, "neither UTF-8 text nor an IDX file of images or labels");
+    for (size_t axis = 0; axis < array->axes; axis++)
+        array->sizes[axis] = read_bits(input, 4, true);
+    return !has_failed(input->messages);
 }
 
+/* Empty if there is none. */
 static const char *value_for(const char *key, const char *header, const Input *input)
 {
     const char *place = strstr(header, key);
     if (!place)
-        fail("%s: damaged: the header has no %s", input->path, key);
-    place += strlen(key);
+        input_refuse(input, "damaged: the header has no %s", key);
+    place = place ? place + strlen(key) : "";
     return place + strspn(place, " :");
 }
 
@@ -70,42 +79,50 @@ static void parse_npy_type(Array *array, const char *type, const Input *input)
     const bool is_word_size = width == 1 || width == 2 || width == 4 || width == 8;
     if (array_has_text(array) ? width < 1 || width > MAX_ITEM_BYTES
                               : !is_word_size || !strchr(width == 1 ? "bui" : "uif", array->kind))
-        fail("%s: holds %s; convert it with astype(float), or astype(str) for labels", input->path,
-             array->kind == 'O' ? "Python objects" : "neither real numbers nor short words");
+        input_refuse(input, "holds %s; convert it with astype(float), or astype(str) for labels",
+                     array->kind == 'O' ? "Python objects"
+                                        : "neither real numbers nor short words");
 }
 
 /* A Python literal, such as {'descr': '<f4', 'fortran_order': False, 'shape': (9, 28, 28), }. */
-static Array read_npy_header(Input *input)
+static bool read_npy_header(Array *array, Input *input)
 {
-    const size_t width = input_take(input, 8)[6] == 1 ? 2 : 4;
-    const size_t length = bits_at(input_take(input, width), width, false);
+    const size_t version = read_bits(input, 8, true) >> 8 & 0xff; /* after the signature */
+    const size_t length = read_bits(input, version == 1 ? 2 : 4, false);
     char header[MAX_NPY_HEADER_BYTES + 1] = "";
     if (length == 0 || length > MAX_NPY_HEADER_BYTES)
-        fail("%s: damaged, or not a plain array: its header has %zu bytes", input->path, length);
-    memcpy(header, input_take(input, length), length);
-    Array array = {.column_major = *value_for("'fortran_order'", header, input) == 'T'};
-    parse_npy_type(&array, value_for("'descr'", header, input), input);
+        return input_refuse(input, "damaged, or not a plain array: its header has %zu bytes",
+                            length);
+    const unsigned char *bytes = input_take(input, length);
+    if (!bytes)
+        return false;
+    memcpy(header, bytes, length);
+    *array = (Array){.column_major = *value_for("'fortran_order'", header, input) == 'T'};
+    parse_npy_type(array, value_for("'descr'", header, input), input);
     const char *next = value_for("'shape'", header, input);
-    for (char *end; *(next += strspn(next, "(L, ")) != ')' || array.axes == 0; next = end) {
+    for (char *end; *(next += strspn(next, "(L, ")) != ')' || array->axes == 0; next = end) {
         const unsigned long long size = strtoull(next, &end, 10);
-        if (end == next || array.axes == MAX_ARRAY_AXES || size > UINT32_MAX)
-            fail("%s: the shape is damaged, or past the limit of 1 to %d axes of 2^32", input->path,
-                 MAX_ARRAY_AXES);
-        array.sizes[array.axes++] = size;
+        if (end == next || array->axes == MAX_ARRAY_AXES || size > UINT32_MAX)
+            return input_refuse(input,
+                                "the shape is damaged, or past the limit of 1 to %d axes of 2^32",
+                                MAX_ARRAY_AXES);
+        array->sizes[array->axes++] = size;
     }
-    return array;
+    return !has_failed(input->messages);
 }
 
-Array array_open(Input *input)
+bool array_open(Array *array, Input *input)
 {
-    Array array = is_npy(input) ? read_npy_header(input) : read_idx_header(input);
+    *array = (Array){0};
+    if (!(is_npy(input) ? read_npy_header : read_idx_header)(array, input))
+        return false;
     for (size_t axis = 0; axis < MAX_ARRAY_AXES; axis++) {
-        if (axis >= array.axes)
-            array.sizes[axis] = 1;
-        if (array.sizes[axis] == 0)
-            fail("%s: the file holds no values", input->path);
+        if (axis >= array->axes)
+            array->sizes[axis] = 1;
+        if (array->sizes[axis] == 0)
+            return input_refuse(input, "the file holds no values");
     }
-    return array;
+    return true;
 }
 
 void array_squeeze(Array *array, size_t axis)
@@ -116,7 +133,7 @@ void array_squeeze(Array *array, size_t axis)
     array->axes--;
 }
 
-void array_load(Array *array, Input *input)
+bool array_load(Array *array, Input *input)
 {
     size_t count = 1;
     for (size_t step = 0; step < MAX_ARRAY_AXES; step++) {
@@ -126,7 +143,8 @@ void array_load(Array *array, Input *input)
     }
     array->bytes = input_take(input, count * array->width);
     if (input_peek(input) != EOF)
-        fail("%s: there is more in the file than its header says", input->path);
+        input_refuse(input, "there is more in the file than its header says");
+    return !has_failed(input->messages);
 }
 
 static double half_of(uint64_t bits)
@@ -193,12 +211,14 @@ void array_text(const Array *array, size_t i, char text[MAX_ITEM_BYTES + 1])
     }
 }
 
-void npy_write(const char *path, const cenn_plane *plane)
+bool npy_write(const char *path, const cenn_plane *plane, Messages *messages)
 {
     const size_t width = plane->type == CENN_F32 ? sizeof(float) : sizeof(double);
     const size_t row_bytes = plane->cols * width, size = NPY_DATA_OFFSET + plane->rows * row_bytes;
     const bool big_endian = !*(const unsigned char *)&(uint16_t){1};
-    char *bytes = guard(allocate(size, 1), free);
+    char *bytes = obtain(messages, size, 1);
+    if (!bytes)
+        return false;
     const int length = snprintf(
         bytes, NPY_DATA_OFFSET,
         NPY_SIGNATURE "\1%c%c%c{'descr': '%cf%zu', 'fortran_order': False, 'shape': (%zu, %zu), }",
@@ -209,7 +229,7 @@ void npy_write(const char *path, const cenn_plane *plane)
         memcpy(bytes + NPY_DATA_OFFSET + i * row_bytes,
                (const char *)plane->data + (ptrdiff_t)i * plane->stride * (ptrdiff_t)width,
                row_bytes);
-    output_write(path, bytes, size);
-    unguard(bytes);
+    const bool done = output_write(path, bytes, size, messages);
     free(bytes);
+    return done;
 }

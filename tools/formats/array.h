@@ -25,10 +25,10 @@ bool is_npy(Input *input);
 bool is_array(Input *input);
 
 /* The header alone, so that the caller can refuse its sizes. */
-Array array_open(Input *input);
+bool array_open(Array *array, Input *input);
 
 /* The items, which must end the file. */
-void array_load(Array *array, Input *input);
+bool array_load(Array *array, Input *input);
 
 /* Drops an axis of size 1. */
 void array_squeeze(Array *array, size_t axis);
@@ -43,6 +43,6 @@ double array_number(const Array *array, size_t i, size_t j, size_t k);
 /* Item i of the first axis, be it a number or text. */
 void array_text(const Array *array, size_t i, char text[MAX_ITEM_BYTES + 1]);
 
-void npy_write(const char *path, const cenn_plane *plane);
+bool npy_write(const char *path, const cenn_plane *plane, Messages *messages);
 
 #endif

@@ -1,8 +1,6 @@
 #include "tools/formats/error.h"
 
 #include <assert.h>
-#include <ctype.h>
-#include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -27,91 +25,67 @@ typedef struct {
 
 static _Thread_local Attempt *current;
 
-static void compose(char line[MAX_MESSAGE_BYTES], const char *format, va_list arguments)
+static void print_line(Status status, const char *line)
 {
-    (void)vsnprintf(line, MAX_MESSAGE_BYTES, format, arguments);
-    for (char *c = line; *c; c++) /* file names and contents must not steer the terminal */
-        if (iscntrl((unsigned char)*c))
-            *c = '?';
-}
-
-#define COMPOSE(line, format)         \
-    char line[MAX_MESSAGE_BYTES];     \
-    va_list arguments;                \
-    va_start(arguments, format);      \
-    compose(line, format, arguments); \
-    va_end(arguments)
-
-static _Noreturn void give_up(const char line[MAX_MESSAGE_BYTES], int status)
-{
-    if (!current) {
-        (void)fprintf(stderr, "cenn: %s\n", line);
-        _Exit(status);
+    if (current) {
+        (status == STATUS_OK ? caution
+                             : (void (*)(Messages *, const char *, ...))(void (*)(void))refuse)(
+            current->messages, "%s", line);
+        if (!status)
+            return;
+        current->messages->error = or_exit->error;
+        current->messages->cause = or_exit->cause;
+        or_exit->error = 0;
+        or_exit->cause = CENN_OK;
+        while (current->guard_count) { /* before the jump, while their frames are alive */
+            const Guard last = current->guards[--current->guard_count];
+            last.release(last.resource);
+        }
+        longjmp(current->start, 1);
     }
-    memcpy(current->messages->failure, line, strlen(line) + 1);
-    while (current->guard_count) { /* before the jump, while their frames are alive */
-        const Guard last = current->guards[--current->guard_count];
-        last.release(last.resource);
-    }
-    longjmp(current->start, 1);
+    (void)fprintf(stderr, "cenn: %s%s\n", status ? "" : "warning: ", line);
+    if (status)
+        _Exit((int)status);
 }
 
-static void blame(int error)
-{
-    if (current)
-        current->messages->error = error;
-}
+Messages *const or_exit = &(Messages){.tell = print_line};
 
 void fail(const char *format, ...)
 {
-    COMPOSE(line, format);
-    give_up(line, 1);
+    ADD_MESSAGE(or_exit, STATUS_FAILED, format);
+    abort();
 }
 
 void fail_to(const char *verb, const char *path, int error)
 {
-    blame(error);
-    fail("%s: cannot %s: %s", path, verb, strerror(error));
+    refuse_to(or_exit, verb, path, error);
+    abort();
 }
 
 void fail_usage(const char *format, ...)
 {
-    COMPOSE(line, format);
-    give_up(line, 2);
+    ADD_MESSAGE(or_exit, STATUS_USAGE, format);
+    abort();
 }
 
 void warn(const char *format, ...)
 {
-    COMPOSE(line, format);
-    if (!current) {
-        (void)fprintf(stderr, "cenn: warning: %s\n", line);
-        return;
-    }
-    char *warnings = current->messages->warnings;
-    const size_t used = strlen(warnings), room = sizeof current->messages->warnings - used;
-    if (snprintf(warnings + used, room, "%s\n", line) >= (int)room)
-        warnings[used] = '\0';
+    ADD_MESSAGE(or_exit, STATUS_OK, format);
 }
 
 void *allocated(void *memory)
 {
-    if (memory)
-        return memory;
-    blame(ENOMEM);
-    fail("out of memory");
+    return obtained(or_exit, memory);
 }
 
 void *allocate(size_t count, size_t size)
 {
-    return allocated(calloc(count ? count : 1, size));
+    return obtain(or_exit, count, size);
 }
 
 void *reserve(void *items, size_t *capacity, size_t index, size_t size)
 {
-    if (index < *capacity)
-        return items;
-    *capacity = index + index / 2 + 16;
-    return allocated(realloc(items, *capacity * size));
+    return enlarge(or_exit, items, capacity, index, size);
 }
 
 bool attempt(void (*work)(void *context), void *context, Messages *messages)
@@ -127,12 +101,6 @@ bool attempt(void (*work)(void *context), void *context, Messages *messages)
     assert(own.guard_count == 0);
     current = outer;
     return true;
-}
-
-void fail_again(const Messages *messages)
-{
-    blame(messages->error);
-    give_up(messages->failure, 1);
 }
 
 void *guard(void *resource, void (*release)(void *resource))

@@ -1,14 +1,14 @@
 /*
- * How the tools fail. In the command that is one line on standard error, and an exit. Inside
- * attempt(), which is how Python calls them, it is a return to the caller.
+ * How a program fails: with one line on standard error, and an exit. This is for the command, the
+ * benchmarks and the readers of data sets. Code that Python can reach keeps to messages.h.
  */
 #ifndef CENN_TOOLS_FORMATS_ERROR_H
 #define CENN_TOOLS_FORMATS_ERROR_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "tools/formats/messages.h"
 
-#define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
+/* Messages that are printed at once. A call that is given these returns only if it succeeds. */
+extern Messages *const or_exit;
 
 /* Status 1: bad data or a failed run. */
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1);
@@ -31,21 +31,8 @@ void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reserve(void *items, size_t *capacity, size_t index, size_t size)
     __attribute__((returns_nonnull));
 
-enum {
-    MAX_MESSAGE_BYTES = 1024
-};
-
-typedef struct {
-    char failure[MAX_MESSAGE_BYTES];
-    int error;                            /* the errno value behind the failure, or 0 */
-    char warnings[4 * MAX_MESSAGE_BYTES]; /* as many as fit, each ending in a line feed */
-} Messages;
-
 /* Runs `work`, and returns false if it fails. Prints nothing. Each thread has its own attempts. */
 bool attempt(void (*work)(void *context), void *context, Messages *messages);
-
-/* Passes the failure of an attempt on. */
-_Noreturn void fail_again(const Messages *messages);
 
 /*
  * For what is held across a call that can fail: until unguard(resource), a failed attempt calls

@@ -8,52 +8,57 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tools/formats/error.h"
-
 enum {
     WINDOW_BYTES = 1024,
     MAX_LINE_MIB = 128,
     MAX_FILE_MIB = 16384
 };
 
-static void release(void *resource)
-{
-    Input *input = resource;
-    unpacker_close(input->unpacker);
-    if (!input->is_standard)
-        close(input->descriptor);
-    free(input->line);
-}
-
-void input_open(Input *input, const char *path)
+void input_open(Input *input, const char *path, Messages *messages)
 {
     const bool standard = strcmp(path, "-") == 0;
-    if (!*path)
-        fail_usage("a file name is empty");
     *input = (Input){.path = standard ? "standard input" : path,
+                     .messages = messages,
                      .byte_limit = (size_t)MAX_FILE_MIB << 20,
                      .is_standard = standard,
                      .descriptor = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC)};
     struct stat file;
-    if (input->descriptor < 0)
-        fail_to("read", path, errno);
-    if (fstat(input->descriptor, &file) == 0 && S_ISREG(file.st_mode))
+    if (!*path)
+        refuse_usage(messages, "a file name is empty");
+    else if (input->descriptor < 0)
+        refuse_to(messages, "read", path, errno);
+    else if (fstat(input->descriptor, &file) == 0 && S_ISREG(file.st_mode))
         input->stored_bytes = (size_t)file.st_size;
-    guard(input, release);
-    unpacker_open(&input->unpacker, input->descriptor, input->path);
+    if (!has_failed(messages))
+        input->unpacker = unpacker_open(input->descriptor, input->path, messages);
+}
+
+bool input_refuse(const Input *input, const char *format, ...)
+{
+    Messages reason = {0};
+    ADD_MESSAGE(&reason, STATUS_FAILED, format);
+    return refuse(input->messages, "%s: %s", input->path, reason.failure);
 }
 
 static bool has_bytes(Input *input)
 {
+    input->ended |= has_failed(input->messages);
     if (input->next != input->end || input->ended)
         return !input->ended;
     const size_t size = unpacker_next(input->unpacker, &input->next);
     input->bytes_read += size;
-    if (input->bytes_read > input->byte_limit || input->stored_bytes > input->byte_limit)
-        fail("%s: larger than the limit of %zu MiB", input->path, input->byte_limit >> 20);
     input->end = size ? input->next + size : input->next;
     input->ended = size == 0;
+    if (input->bytes_read > input->byte_limit || input->stored_bytes > input->byte_limit)
+        return input_refuse(input, "larger than the limit of %zu MiB", input->byte_limit >> 20);
     return size > 0;
+}
+
+static bool make_room(Input *input, size_t index)
+{
+    char *line = enlarge(input->messages, input->line, &input->capacity, index, 1);
+    input->line = line ? line : input->line;
+    return line != NULL;
 }
 
 bool input_shows(Input *input, size_t offset, const char *bytes, size_t size)
@@ -88,11 +93,9 @@ size_t input_read(Input *input, void *buffer, size_t size)
 size_t input_hold(Input *input, size_t size, const unsigned char **bytes)
 {
     size_t done = 0;
-    while (done < size && has_bytes(input)) {
-        input->line = reserve(input->line, &input->capacity, done, 1);
+    while (done < size && has_bytes(input) && make_room(input, done))
         done += input_read(input, input->line + done,
                            (size < input->capacity ? size : input->capacity) - done);
-    }
     *bytes = (const unsigned char *)input->line;
     return done;
 }
@@ -101,8 +104,8 @@ const unsigned char *input_take(Input *input, size_t size)
 {
     const unsigned char *bytes;
     if (input_hold(input, size, &bytes) != size)
-        fail("%s: the file is cut short", input->path);
-    return bytes;
+        input_refuse(input, "the file is cut short");
+    return has_failed(input->messages) ? NULL : bytes;
 }
 
 /* The first LF, CR or NUL, or else `end`. By windows, as a file may have none of one kind. */
@@ -121,18 +124,20 @@ static const char *line_end(const char *next, const char *end)
     return end;
 }
 
-/* Copies up to the next line break or NUL, or the block's end. Returns the line's new length. */
-static size_t extend_line(Input *input, size_t length)
+/* Copies up to the next line break or NUL, or the block's end, and adds that to the length. */
+static bool extend_line(Input *input, size_t *length)
 {
     const char *stop = line_end(input->next, input->end);
     const size_t count = (size_t)(stop - input->next);
-    if ((length + count) >> 20 >= MAX_LINE_MIB)
-        fail("%s:%zu: a line is longer than the limit of %d MiB", input->path, input->line_number,
-             MAX_LINE_MIB);
-    input->line = reserve(input->line, &input->capacity, length + count, 1);
-    memcpy(input->line + length, input->next, count);
+    if ((*length + count) >> 20 >= MAX_LINE_MIB)
+        return refuse(input->messages, "%s:%zu: a line is longer than the limit of %d MiB",
+                      input->path, input->line_number, MAX_LINE_MIB);
+    if (!make_room(input, *length + count))
+        return false;
+    memcpy(input->line + *length, input->next, count);
     input->next = stop;
-    return length + count;
+    *length += count;
+    return true;
 }
 
 char *input_line(Input *input)
@@ -144,13 +149,15 @@ char *input_line(Input *input)
         return NULL;
     input->line_number++;
     size_t length = 0;
-    do
-        length = extend_line(input, length);
-    while (input->next == input->end && has_bytes(input));
+    while (extend_line(input, &length) && input->next == input->end && has_bytes(input))
+        continue;
     const int last = input->next == input->end ? '\n' : *input->next++;
     if (last == '\0')
-        fail("%s:%zu: not plain text; if it is UTF-16 or a workbook, save it as UTF-8 text",
-             input->path, input->line_number);
+        refuse(input->messages,
+               "%s:%zu: not plain text; if it is UTF-16 or a workbook, save it as UTF-8 text",
+               input->path, input->line_number);
+    if (has_failed(input->messages))
+        return NULL;
     input->after_return = last == '\r';
     input->line[length] = '\0';
     return input->line + (strncmp(input->line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
@@ -158,6 +165,8 @@ char *input_line(Input *input)
 
 void input_close(Input *input)
 {
-    unguard(input);
-    release(input);
+    unpacker_close(input->unpacker);
+    if (!input->is_standard && input->descriptor >= 0)
+        close(input->descriptor);
+    free(input->line);
 }

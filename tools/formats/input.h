@@ -1,4 +1,7 @@
-/* Reading a file, plain or compressed. "-" is standard input. Failures end the program. */
+/*
+ * Reading a file, plain or compressed. "-" is standard input. Once its messages hold a failure, an
+ * Input seems to be at its end.
+ */
 #ifndef CENN_TOOLS_FORMATS_INPUT_H
 #define CENN_TOOLS_FORMATS_INPUT_H
 
@@ -11,6 +14,7 @@
 
 typedef struct {
     const char *path;
+    Messages *messages;
     size_t byte_limit;  /* after decompression; a reader may lower it */
     size_t line_number; /* of the line read last */
     int descriptor;
@@ -21,8 +25,8 @@ typedef struct {
     size_t capacity, bytes_read, stored_bytes;
 } Input;
 
-/* It must stay where it is until it is closed. Damage may show only at the end of the file. */
-void input_open(Input *input, const char *path);
+/* Close it even if this fails. Damage may show only at the end of the file. */
+void input_open(Input *input, const char *path, Messages *messages);
 
 /* The next byte, which stays unread, or EOF. */
 int input_peek(Input *input);
@@ -38,8 +42,11 @@ size_t input_read(Input *input, void *buffer, size_t size);
 /* The same into memory that grows only as bytes arrive, and that the next read may change. */
 size_t input_hold(Input *input, size_t size, const unsigned char **bytes);
 
-/* Likewise, and fails if there are fewer. */
+/* Likewise, but fewer bytes are a failure, and give NULL. */
 const unsigned char *input_take(Input *input, size_t size);
+
+/* Records the failure "PATH: " and the rest, and returns false. */
+bool input_refuse(const Input *input, const char *format, ...) PRINTF_LIKE(2);
 
 /*
  * The next line, without its LF, CRLF or CR or a byte-order mark; NULL at the end. The caller may

@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tools/formats/error.h"
-
 enum {
     MAX_LINKS = 40
 };
@@ -18,12 +16,14 @@ enum {
 /* Where a name leads: to a descriptor that is open already, or else to a name that is no link. */
 typedef struct {
     int descriptor;
+    int error; /* an errno value, if it leads nowhere */
     char name[PATH_MAX];
 } Target;
 
 /* A new file beside the one that it is to replace. */
 typedef struct {
     const char *path;
+    Messages *messages;
     Target target;
     char name[PATH_MAX + 64];
     int descriptor;
@@ -52,14 +52,12 @@ static Target target_of(const char *path)
     Target target = {.descriptor = STDOUT_FILENO};
     if (strcmp(path, "-") == 0)
         return target;
-    if (!*path)
-        fail_usage("a file name is empty");
     char link[PATH_MAX];
     ssize_t length = snprintf(link, sizeof link, "%s", path);
     for (int hops = 0; length >= 0; hops++) {
         const size_t kept = *link == '/' ? 0 : (size_t)folder_length(target.name);
         if (hops > MAX_LINKS || kept + (size_t)length >= sizeof target.name)
-            fail_to("write", path, hops > MAX_LINKS ? ELOOP : ENAMETOOLONG);
+            return (Target){-1, .error = hops > MAX_LINKS ? ELOOP : ENAMETOOLONG};
         memcpy(target.name + kept, link, (size_t)length);
         target.name[kept + (size_t)length] = '\0';
         target.descriptor = descriptor_named(target.name);
@@ -81,13 +79,17 @@ bool output_is_stream(const char *path)
 }
 
 /* Signals wait until close_draft, so that Ctrl-C leaves no draft behind. */
-static void open_draft(Draft *draft, const char *path)
+static bool open_draft(Draft *draft, const char *path, Messages *messages)
 {
+    *draft = (Draft){path, messages, target_of(path), .descriptor = -1};
     struct stat old;
     const bool exists = stat(path, &old) == 0;
+    if (!*path)
+        return refuse_usage(messages, "a file name is empty");
+    if (draft->target.error)
+        return refuse_to(messages, "write", path, draft->target.error);
     if (exists && (S_ISDIR(old.st_mode) || access(path, W_OK) != 0))
-        fail_to("write", path, S_ISDIR(old.st_mode) ? EISDIR : errno);
-    *draft = (Draft){.path = path, .target = target_of(path), .descriptor = -1};
+        return refuse_to(messages, "write", path, S_ISDIR(old.st_mode) ? EISDIR : errno);
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &draft->signals);
@@ -102,59 +104,66 @@ static void open_draft(Draft *draft, const char *path)
     }
     if (draft->descriptor < 0) {
         pthread_sigmask(SIG_SETMASK, &draft->signals, NULL);
-        fail_to("write", path, error);
+        return refuse_to(messages, "write", path, error);
     }
     if (exists)
         (void)fchmod(draft->descriptor, old.st_mode & 0777); /* some file systems have no modes */
+    return true;
 }
 
-/* Leaves the descriptor open. */
-static void remove_draft(const Draft *draft)
+/* A draft without a name, which vanishes however the program ends. Returns its descriptor, or −1.
+ */
+static int open_scratch(const char *path, Messages *messages)
 {
-    unlink(draft->name);
-    pthread_sigmask(SIG_SETMASK, &draft->signals, NULL);
+    Draft draft;
+    if (!open_draft(&draft, path, messages))
+        return -1;
+    unlink(draft.name);
+    pthread_sigmask(SIG_SETMASK, &draft.signals, NULL);
+    return draft.descriptor;
 }
 
 /* Replaces the target if all was written, and otherwise fails for the reason in errno. */
-static void close_draft(const Draft *draft, bool written)
+static bool close_draft(const Draft *draft, bool written)
 {
     int error = written && fsync(draft->descriptor) == 0 ? 0 : errno;
     if ((close(draft->descriptor) != 0 ||
          (!error && rename(draft->name, draft->target.name) != 0)) &&
         !error)
         error = errno;
-    if (error) {
-        remove_draft(draft);
-        fail_to("write", draft->path, error);
-    }
+    if (error)
+        unlink(draft->name);
     pthread_sigmask(SIG_SETMASK, &draft->signals, NULL);
+    return !error || refuse_to(draft->messages, "write", draft->path, error);
 }
 
-void output_check(const char *path)
+bool output_check(const char *path, Messages *messages)
 {
     if (output_is_stream(path))
-        return;
-    Draft draft;
-    open_draft(&draft, path);
-    remove_draft(&draft);
-    close(draft.descriptor);
+        return true;
+    const int descriptor = open_scratch(path, messages);
+    return descriptor >= 0 && close(descriptor) == 0;
 }
 
-void output_check_apart(const char *path, const char *input)
+bool output_check_apart(const char *path, const char *input, Messages *messages)
 {
     struct stat a, b;
     if (input && stat(path, &a) == 0 && stat(input, &b) == 0 && S_ISREG(a.st_mode) &&
         a.st_dev == b.st_dev && a.st_ino == b.st_ino)
-        fail_usage("%s is an input, and the output would replace it", path);
+        return refuse_usage(messages, "%s is an input, and the output would replace it", path);
+    return true;
 }
 
-void output_check_model(const char *path, const char *const inputs[], size_t count)
+bool output_check_model(const char *path, const char *const inputs[], size_t count,
+                        Messages *messages)
 {
     if (strcmp(path, "-") == 0)
-        fail_usage("--output needs a file, as the results go to standard output");
+        return refuse_usage(messages,
+                            "--output needs a file, as the results go to standard output");
     for (size_t i = 0; i < count; i++)
-        output_check_apart(path, inputs[i]);
-    output_check(path);
+        if (!output_check_apart(path, inputs[i], messages))
+            return false;
+    return output_check(path, messages);
 }
 
 static bool put(int descriptor, const char *bytes, size_t size)
@@ -168,33 +177,21 @@ static bool put(int descriptor, const char *bytes, size_t size)
     return true;
 }
 
-static void release(void *output)
+bool output_open(Output *output, const char *path, Messages *messages)
 {
-    close(((Output *)output)->descriptor);
+    *output = (Output){path, messages, .is_stream = output_is_stream(path)};
+    if (!output->is_stream)
+        return (output->descriptor = open_scratch(path, messages)) >= 0;
+    const int descriptor = target_of(path).descriptor;
+    (void)fflush(stdout);
+    output->descriptor = descriptor < 0 ? open(path, O_WRONLY | O_CLOEXEC) : dup(descriptor);
+    return output->descriptor >= 0 || refuse_to(messages, "write", path, errno);
 }
 
-void output_open(Output *output, const char *path)
+bool output_append(const Output *output, const void *bytes, size_t size)
 {
-    *output = (Output){.path = path, .is_stream = output_is_stream(path)};
-    if (output->is_stream) {
-        const int descriptor = target_of(path).descriptor;
-        (void)fflush(stdout);
-        output->descriptor = descriptor < 0 ? open(path, O_WRONLY | O_CLOEXEC) : dup(descriptor);
-        if (output->descriptor < 0)
-            fail_to("write", path, errno);
-    } else { /* a draft without a name vanishes, however the program ends */
-        Draft draft;
-        open_draft(&draft, path);
-        remove_draft(&draft);
-        output->descriptor = draft.descriptor;
-    }
-    guard(output, release);
-}
-
-void output_append(const Output *output, const void *bytes, size_t size)
-{
-    if (!put(output->descriptor, bytes, size))
-        fail_to("write", output->path, errno);
+    return put(output->descriptor, bytes, size) ||
+           refuse_to(output->messages, "write", output->path, errno);
 }
 
 static bool copy(int from, int to)
@@ -207,42 +204,41 @@ static bool copy(int from, int to)
     return size == 0;
 }
 
-void output_close(Output *output)
+bool output_close(const Output *output)
 {
-    if (!output->is_stream) {
-        Draft draft;
-        open_draft(&draft, output->path);
+    Draft draft;
+    if (!output->is_stream && !has_failed(output->messages) &&
+        open_draft(&draft, output->path, output->messages))
         close_draft(&draft, copy(output->descriptor, draft.descriptor));
-    }
-    unguard(output);
     close(output->descriptor);
+    return !has_failed(output->messages);
 }
 
-void output_write(const char *path, const void *bytes, size_t size)
+bool output_write(const char *path, const void *bytes, size_t size, Messages *messages)
 {
-    if (output_is_stream(path)) {
-        Output output;
-        output_open(&output, path);
-        output_append(&output, bytes, size);
-        output_close(&output);
-    } else {
-        Draft draft;
-        open_draft(&draft, path);
-        close_draft(&draft, put(draft.descriptor, bytes, size));
-    }
+    Draft draft;
+    Output output;
+    if (!output_is_stream(path))
+        return open_draft(&draft, path, messages) &&
+               close_draft(&draft, put(draft.descriptor, bytes, size));
+    if (!output_open(&output, path, messages))
+        return false;
+    output_append(&output, bytes, size);
+    return output_close(&output);
 }
 
-void buffer_open(Buffer *buffer)
+bool buffer_open(Buffer *buffer, Messages *messages)
 {
-    buffer->file = allocated(open_memstream(&buffer->bytes, &buffer->size));
+    return (buffer->file = obtained(messages, open_memstream(&buffer->bytes, &buffer->size)));
 }
 
-void buffer_write(Buffer *buffer, const char *path)
+bool buffer_write(Buffer *buffer, const char *path, Messages *messages)
 {
-    if (ferror(buffer->file) || fclose(buffer->file) != 0)
-        allocated(NULL);
-    guard(allocated(buffer->bytes), free); /* fclose may lose them quietly */
-    output_write(path, buffer->bytes, buffer->size);
-    unguard(buffer->bytes);
+    const bool is_whole = !ferror(buffer->file);
+    const bool done =
+        fclose(buffer->file) == 0 && is_whole && buffer->bytes /* fclose may lose them quietly */
+            ? output_write(path, buffer->bytes, buffer->size, messages)
+            : succeeded(messages, CENN_ERROR_MEMORY);
     free(buffer->bytes);
+    return done;
 }

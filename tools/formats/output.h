@@ -2,9 +2,9 @@
 #ifndef CENN_TOOLS_FORMATS_OUTPUT_H
 #define CENN_TOOLS_FORMATS_OUTPUT_H
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdio.h>
+
+#include "tools/formats/messages.h"
 
 /* "-", /dev/stdout, or a link to that. */
 bool output_is_standard(const char *path);
@@ -13,26 +13,30 @@ bool output_is_standard(const char *path);
 bool output_is_stream(const char *path);
 
 /* Fails now, before a long run, if `path` could not be written then. */
-void output_check(const char *path);
+bool output_check(const char *path, Messages *messages);
 
 /* Fails if writing `path` would replace `input`, which may be NULL. */
-void output_check_apart(const char *path, const char *input);
+bool output_check_apart(const char *path, const char *input, Messages *messages);
 
 /* Both checks, for a command whose results go to standard output. */
-void output_check_model(const char *path, const char *const inputs[], size_t count);
+bool output_check_model(const char *path, const char *const inputs[], size_t count,
+                        Messages *messages);
 
-void output_write(const char *path, const void *bytes, size_t size);
+bool output_write(const char *path, const void *bytes, size_t size, Messages *messages);
 
 /* The same in parts, in constant memory. A stream gets each at once, and a file all at the end. */
 typedef struct {
     const char *path;
+    Messages *messages;
     int descriptor;
     bool is_stream;
 } Output;
 
-void output_open(Output *output, const char *path);
-void output_append(const Output *output, const void *bytes, size_t size);
-void output_close(Output *output);
+bool output_open(Output *output, const char *path, Messages *messages);
+bool output_append(const Output *output, const void *bytes, size_t size);
+
+/* For one that was opened. After any failure, a file stays as it was. */
+bool output_close(const Output *output);
 
 /*
  * For writers that want a FILE. It must stay where it is while open. Check every write: glibc sets
@@ -44,9 +48,9 @@ typedef struct {
     size_t size;
 } Buffer;
 
-void buffer_open(Buffer *buffer);
+bool buffer_open(Buffer *buffer, Messages *messages);
 
 /* Closes the buffer and writes it to `path`. */
-void buffer_write(Buffer *buffer, const char *path);
+bool buffer_write(Buffer *buffer, const char *path, Messages *messages);
 
 #endif

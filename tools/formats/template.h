@@ -1,32 +1,33 @@
-/* The library's templates as the tools use them: from any file, and with failures that end. */
+/* The library's templates as the tools use them: from any file. A failure gives NULL. */
 #ifndef CENN_TOOLS_FORMATS_TEMPLATE_H
 #define CENN_TOOLS_FORMATS_TEMPLATE_H
 
 #include <cenn/template.h>
 
+#include "tools/formats/messages.h"
+
 /*
  * The built-in template of that name in any letter case, or else the file, or FILE.m:NAME. A file
  * may be compressed, and "-" is standard input.
  */
-cenn_template *template_find(const char *name_or_path);
+cenn_template *template_find(const char *name_or_path, Messages *messages);
 
 /* The file alone. `matcnn_name` is as for cenn_template_parse. */
-cenn_template *template_read(const char *path, const char *matcnn_name);
+cenn_template *template_read(const char *path, const char *matcnn_name, Messages *messages);
 
-cenn_template *template_create(const cenn_template_spec *spec);
+cenn_template *template_create(const cenn_template_spec *spec, Messages *messages);
 
 /* Destroys the template, into which the spec may point, and returns the spec's. */
-cenn_template *template_replace(cenn_template *template, const cenn_template_spec *spec);
-
-/* Until unguard(template), a failed attempt destroys it. Returns it. */
-cenn_template *template_guard(cenn_template *template);
+cenn_template *template_replace(cenn_template *template, const cenn_template_spec *spec,
+                                Messages *messages);
 
 cenn_template_spec template_spec(const cenn_template *template);
 
 /* With the defaults for all that a template does not set. */
-cenn_simulation template_simulation(const cenn_template *template, cenn_type type);
+cenn_simulation template_simulation(const cenn_template *template, cenn_type type,
+                                    Messages *messages);
 
 /* What `cenn templates NAME` prints. The caller frees it. */
-char *template_text(const cenn_template *template);
+char *template_text(const cenn_template *template, Messages *messages);
 
 #endif

@@ -7,8 +7,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "tools/formats/error.h"
-
 enum {
     BLOCK_BYTES = 1 << 16,
     GZIP_WINDOW = 16 + MAX_WBITS,
@@ -19,6 +17,7 @@ enum {
 
 struct Unpacker {
     const char *path;
+    Messages *messages;
     int descriptor, error;
     const char *fault; /* in the gzip data */
     struct archive *archive;
@@ -82,27 +81,24 @@ static la_ssize_t supply(struct archive *archive, void *context, const void **bl
     return u->error || u->fault ? ARCHIVE_FATAL : (la_ssize_t)size;
 }
 
-static void check(const Unpacker *u, int status)
+static bool check(const Unpacker *u, int status)
 {
     if (u->error)
-        fail_to("read", u->path, u->error);
-    if (status == ARCHIVE_OK && !u->fault)
-        return;
+        return refuse_to(u->messages, "read", u->path, u->error);
+    if ((status == ARCHIVE_OK || status == ARCHIVE_EOF) && !u->fault)
+        return true;
     const char *reason = u->fault ? u->fault : archive_error_string(u->archive);
-    fail("%s: cannot read: damaged or cut short%s%s", u->path, reason ? ": " : "",
-         reason ? reason : "");
+    return refuse(u->messages, "%s: cannot read: damaged or cut short%s%s", u->path,
+                  reason ? ": " : "", reason ? reason : "");
 }
 
-void unpacker_open(Unpacker **unpacker, int descriptor, const char *path)
+static bool start(Unpacker *u)
 {
-    Unpacker *u = *unpacker = allocate(1, sizeof *u);
-    u->path = path;
-    u->descriptor = descriptor;
     u->is_gzip =
         refill(u) && u->stored[0] == 0x1f && (u->zlib.avail_in == 1 || u->stored[1] == 0x8b);
-    if (u->is_gzip && inflateInit2(&u->zlib, GZIP_WINDOW) != Z_OK)
-        allocated(NULL);
-    u->archive = allocated(archive_read_new());
+    if ((u->is_gzip && inflateInit2(&u->zlib, GZIP_WINDOW) != Z_OK) ||
+        !(u->archive = archive_read_new()))
+        return succeeded(u->messages, CENN_ERROR_MEMORY);
     archive_read_support_filter_gzip(u->archive); /* for a download that was packed twice */
     archive_read_support_filter_bzip2(u->archive);
     archive_read_support_filter_xz(u->archive);
@@ -110,12 +106,26 @@ void unpacker_open(Unpacker **unpacker, int descriptor, const char *path)
     archive_read_support_filter_compress(u->archive);
     archive_read_support_format_raw(u->archive);
     archive_read_support_format_empty(u->archive);
-    check(u, archive_read_open(u->archive, u, NULL, supply, NULL));
+    if (!check(u, archive_read_open(u->archive, u, NULL, supply, NULL)))
+        return false;
     struct archive_entry *entry;
     const int status = archive_read_next_header(u->archive, &entry);
-    check(u, status == ARCHIVE_EOF ? ARCHIVE_OK : status);
-    if (status == ARCHIVE_EOF)
-        fail("%s: the file is empty", path);
+    return check(u, status) &&
+           (status != ARCHIVE_EOF || refuse(u->messages, "%s: the file is empty", u->path));
+}
+
+Unpacker *unpacker_open(int descriptor, const char *path, Messages *messages)
+{
+    Unpacker *u = obtain(messages, 1, sizeof *u);
+    if (!u)
+        return NULL;
+    u->path = path;
+    u->messages = messages;
+    u->descriptor = descriptor;
+    if (start(u))
+        return u;
+    unpacker_close(u);
+    return NULL;
 }
 
 size_t unpacker_next(Unpacker *u, const char **block)
@@ -127,15 +137,17 @@ size_t unpacker_next(Unpacker *u, const char **block)
     const size_t used = (size_t)archive_filter_bytes(u->archive, -1);
     if (status == ARCHIVE_EOF && used < u->supplied_bytes) /* a later member's start is damaged */
         u->fault = "there is more after the packed data";
-    check(u, status == ARCHIVE_EOF ? ARCHIVE_OK : status);
+    check(u, status);
     u->unpacked_bytes += size;
     if (u->unpacked_bytes > ANY_RATIO_BYTES &&
         u->unpacked_bytes / MAX_RATIO > (u->is_gzip ? u->stored_bytes : used))
-        fail("%s: unpacks to more than the limit of %d times its size; if that is right, unpack it "
-             "first",
-             u->path, MAX_RATIO);
+        refuse(
+            u->messages,
+            "%s: unpacks to more than the limit of %d times its size; if that is right, unpack it "
+            "first",
+            u->path, MAX_RATIO);
     *block = bytes;
-    return size;
+    return has_failed(u->messages) ? 0 : size;
 }
 
 void unpacker_close(Unpacker *u)

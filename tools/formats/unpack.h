@@ -2,17 +2,20 @@
 #ifndef CENN_TOOLS_FORMATS_UNPACK_H
 #define CENN_TOOLS_FORMATS_UNPACK_H
 
-#include <stddef.h>
+#include "tools/formats/messages.h"
 
 typedef struct Unpacker Unpacker;
 
-/* Sets *unpacker before anything else can fail. `path` is for messages. */
-void unpacker_open(Unpacker **unpacker, int descriptor, const char *path);
+/* `path` is for messages. */
+Unpacker *unpacker_open(int descriptor, const char *path, Messages *messages);
 
-/* Returns the size of the next block, or 0 at the end. It waits for no more than a pipe holds. */
+/*
+ * Returns the size of the next block, or 0 at the end or on a failure. It waits for no more than a
+ * pipe holds.
+ */
 size_t unpacker_next(Unpacker *unpacker, const char **block);
 
-/* Accepts NULL, and one whose opening failed. */
+/* Accepts NULL. */
 void unpacker_close(Unpacker *unpacker);
 
 #endif

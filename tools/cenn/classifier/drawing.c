@@ -35,8 +35,8 @@ static Canvas create_canvas(const cenn_classifier_spec *spec, size_t networks, b
     const size_t rows = GAP + networks * c.row_height,
                  cols = 2 * (size_t)GAP + c.state_width +
                         (size_t)spec->layers * (GAP + c.template_width + c.state_width);
-    check_image_size("the drawing", rows, cols);
-    c.picture = image_create(rows, cols, CENN_F32);
+    check_image_size("the drawing", rows, cols, or_exit);
+    c.picture = plane_create(rows, cols, CENN_F32, or_exit);
     cenn_kernels(CENN_F32)->rescale(0, -1, &c.picture, &c.picture);
     return c;
 }
@@ -49,8 +49,8 @@ static void draw_plane(const Canvas *canvas, size_t top, size_t left, const cenn
     for (size_t i = 0; i < height + 2; i++) {
         for (size_t j = 0; j < width + 2; j++) {
             const bool frame = i == 0 || j == 0 || i > height || j > width;
-            set_value(&canvas->picture, top + i, left + j,
-                      frame ? 1 : offset + scale * value_at(plane, (i - 1) / zoom, (j - 1) / zoom));
+            set_cell(&canvas->picture, top + i, left + j,
+                     frame ? 1 : offset + scale * get_cell(plane, (i - 1) / zoom, (j - 1) / zoom));
         }
     }
 }

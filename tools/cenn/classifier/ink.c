@@ -2,6 +2,7 @@
 
 #include "tools/formats/error.h"
 #include "tools/formats/median.h"
+#include "tools/formats/planes.h"
 
 static const double least_ink = 0.35, speck_share = 0.005;
 
@@ -11,12 +12,12 @@ static double edge_median(const cenn_plane *image, const double *centre)
     const size_t rows = image->rows, cols = image->cols, count = 2 * (rows + cols);
     double *edge = allocate(count, sizeof *edge), *next = edge;
     for (size_t i = 0; i < rows; i++) {
-        *next++ = value_at(image, i, 0);
-        *next++ = value_at(image, i, cols - 1);
+        *next++ = get_cell(image, i, 0);
+        *next++ = get_cell(image, i, cols - 1);
     }
     for (size_t j = 0; j < cols; j++) {
-        *next++ = value_at(image, 0, j);
-        *next++ = value_at(image, rows - 1, j);
+        *next++ = get_cell(image, 0, j);
+        *next++ = get_cell(image, rows - 1, j);
     }
     for (size_t e = 0; centre && e < count; e++)
         edge[e] = fabs(edge[e] - *centre);
@@ -52,7 +53,7 @@ Box ink_box(const cenn_plane *image, double paper, double ink)
     size_t *by_col = by_row + image->rows;
     for (size_t i = 0; i < image->rows; i++) {
         for (size_t j = 0; j < image->cols; j++) {
-            const bool inked = (value_at(image, i, j) - paper) / (ink - paper) > least_ink;
+            const bool inked = (get_cell(image, i, j) - paper) / (ink - paper) > least_ink;
             by_row[i] += inked;
             by_col[j] += inked;
             total += inked;

@@ -49,13 +49,13 @@ static void fit(const char *path, const cenn_plane *picture, Levels levels, cons
         fail("%s: no ink stands out from the paper", path);
     const Box ink = ink_box(picture, levels.paper, levels.ink), window = window_around(ink, model);
     const size_t shape[] = {(size_t)length_of(window.rows), (size_t)length_of(window.cols)};
-    check_image_size(path, shape[0], shape[1]);
-    const cenn_plane cut = image_create(shape[0], shape[1], CENN_F32);
+    check_image_size(path, shape[0], shape[1], or_exit);
+    const cenn_plane cut = plane_create(shape[0], shape[1], CENN_F32, or_exit);
     for (ptrdiff_t i = ink.rows.from; i < ink.rows.to; i++) {
         for (ptrdiff_t j = ink.cols.from; j < ink.cols.to; j++) {
-            const double level = value_at(picture, (size_t)i, (size_t)j);
-            set_value(&cut, (size_t)(i - window.rows.from), (size_t)(j - window.cols.from),
-                      fmax((level - levels.paper) / (levels.ink - levels.paper), 0));
+            const double level = get_cell(picture, (size_t)i, (size_t)j);
+            set_cell(&cut, (size_t)(i - window.rows.from), (size_t)(j - window.cols.from),
+                     fmax((level - levels.paper) / (levels.ink - levels.paper), 0));
         }
     }
     const size_t grid[] = {model->spec.rows, model->spec.cols};

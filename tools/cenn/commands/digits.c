@@ -86,13 +86,13 @@ void command_digits(int argc, char **argv)
         {0},
     };
     parse_options(argc, argv, &usage, options);
-    output_check(output);
+    output_check(output, or_exit);
 
     Buffer buffer;
-    buffer_open(&buffer);
+    buffer_open(&buffer, or_exit);
     for (int i = 0; i < count; i++) {
         Random random = random_stream(seed, (uint64_t)i, 0);
         print_digit(buffer.file, i % 10, &random);
     }
-    buffer_write(&buffer, output);
+    buffer_write(&buffer, output, or_exit);
 }

@@ -34,8 +34,8 @@ void command_draw(int argc, char **argv)
     add_input_options(options, &request);
     const Operands operands = parse_options(argc, argv, &usage, options);
     for (int f = 0; f < operands.count; f++)
-        output_check_apart(output, operands.items[f]);
-    image_check_output(output);
+        output_check_apart(output, operands.items[f], or_exit);
+    image_check_output(output, or_exit);
 
     Model model = model_read(operands.items[0]);
     if (member > model.spec.ensemble)
@@ -47,7 +47,7 @@ void command_draw(int argc, char **argv)
     const cenn_plane picture =
         draw_member(&model, (size_t)member - 1,
                     input.count ? input.images + (size_t)(image - 1) * input.cells : NULL);
-    image_write(output, &picture);
+    image_write(output, &picture, or_exit);
     free(picture.data);
     dataset_free(&input);
     model_free(&model);

@@ -91,10 +91,11 @@ static Job parse_job(int argc, char **argv)
         fail_usage("the files come in pairs, an input and then its target, but %s has no target",
                    job.files.items[job.files.count - 1]);
     job.count = (size_t)job.files.count / 2;
-    output_check_model(job.output, (const char *const *)job.files.items, 2 * job.count);
+    output_check_model(job.output, (const char *const *)job.files.items, 2 * job.count, or_exit);
     if (job.picture) {
-        image_check_output(job.picture);
-        output_check_model(job.picture, (const char *const *)job.files.items, 2 * job.count);
+        image_check_output(job.picture, or_exit);
+        output_check_model(job.picture, (const char *const *)job.files.items, 2 * job.count,
+                           or_exit);
         if (strcmp(job.picture, job.output) == 0)
             fail_usage("--picture and --output are both %s", job.output);
     }
@@ -108,8 +109,8 @@ static void read_pairs(Job *job)
     bool blank = true;
     for (size_t pair = 0; pair < job->count; pair++) {
         char **names = job->files.items + 2 * pair;
-        const cenn_plane input = job->inputs[pair] = image_read(names[0], CENN_F32),
-                         target = job->targets[pair] = image_read(names[1], CENN_F32);
+        const cenn_plane input = job->inputs[pair] = image_read(names[0], CENN_F32, or_exit),
+                         target = job->targets[pair] = image_read(names[1], CENN_F32, or_exit);
         if (input.rows != target.rows || input.cols != target.cols)
             fail("%s is %zux%zu, but its target %s is %zux%zu", names[0], input.cols, input.rows,
                  names[1], target.cols, target.rows);
@@ -117,7 +118,7 @@ static void read_pairs(Job *job)
         for (size_t c = 0; c < target.rows * target.cols; c++) {
             if (fabsf(cells[c]) > 1)
                 fail("%s holds %g, but outputs run from -1 to 1", names[1], cells[c]);
-            blank &= cells[c] == value_at(job->targets, 0, 0);
+            blank &= cells[c] == get_cell(job->targets, 0, 0);
         }
     }
     if (blank)
@@ -147,13 +148,13 @@ static cenn_template *template_of(const cenn_learned *learned, const char *descr
     spec.layers = &layer;
     spec.layer_count = 1;
     spec.boundary = learned->boundary;
-    return template_create(&spec);
+    return template_create(&spec, or_exit);
 }
 
 static cenn_plane result_of(const cenn_template *template, const cenn_plane *input)
 {
-    const cenn_plane state = image_create(input->rows, input->cols, CENN_F32);
-    const cenn_simulation simulation = template_simulation(template, CENN_F32);
+    const cenn_plane state = plane_create(input->rows, input->cols, CENN_F32, or_exit);
+    const cenn_simulation simulation = template_simulation(template, CENN_F32, or_exit);
     cenn_template_initial_state(template, input, NULL, &state);
     const cenn_status status = cenn_simulate(&simulation, input, &state, NULL);
     if (status)
@@ -172,25 +173,25 @@ static void draw(const Job *job, const cenn_template *template)
         cols = input->cols > cols ? input->cols : cols;
         side = input->rows > side ? input->rows : side;
     }
-    const size_t zoom = (size_t)divide_up(LEAST_SIDE, (ptrdiff_t)(cols > side ? cols : side));
+    const size_t zoom = 1 + (LEAST_SIDE - 1) / (cols > side ? cols : side);
     const cenn_plane sheet =
-        image_create(zoom * (rows + GAP), zoom * (PANELS * (cols + GAP) + GAP), CENN_F32);
+        plane_create(zoom * (rows + GAP), zoom * (PANELS * (cols + GAP) + GAP), CENN_F32, or_exit);
     for (size_t pair = 0, top = GAP; pair < count; top += job->inputs[pair++].rows + GAP) {
         const cenn_plane *input = &job->inputs[pair], result = result_of(template, input);
         for (size_t i = 0; i < zoom * input->rows; i++) {
             for (size_t j = 0; j < zoom * input->cols; j++) {
-                const double target = value_at(&job->targets[pair], i / zoom, j / zoom),
-                             y = fmax(-1, fmin(value_at(&result, i / zoom, j / zoom), 1));
-                const double panels[] = {value_at(input, i / zoom, j / zoom), target, y,
+                const double target = get_cell(&job->targets[pair], i / zoom, j / zoom),
+                             y = fmax(-1, fmin(get_cell(&result, i / zoom, j / zoom), 1));
+                const double panels[] = {get_cell(input, i / zoom, j / zoom), target, y,
                                          fabs(y - target) - 1};
                 for (size_t p = 0; p < PANELS; p++)
-                    set_value(&sheet, zoom * top + i, zoom * (GAP + p * (cols + GAP)) + j,
-                              panels[p]);
+                    set_cell(&sheet, zoom * top + i, zoom * (GAP + p * (cols + GAP)) + j,
+                             panels[p]);
             }
         }
         free(result.data);
     }
-    image_write(job->picture, &sheet);
+    image_write(job->picture, &sheet, or_exit);
     free(sheet.data);
 }
 
@@ -251,8 +252,8 @@ void command_learn(int argc, char **argv)
     char description[160];
     describe(&learned, job.count, description, sizeof description);
     cenn_template *template = template_of(&learned, description);
-    char *text = template_text(template);
-    output_write(job.output, text, strlen(text));
+    char *text = template_text(template, or_exit);
+    output_write(job.output, text, strlen(text), or_exit);
     if (job.picture)
         draw(&job, template);
     interrupt_release();

@@ -4,6 +4,7 @@
 #include "tools/cenn/options/options.h"
 #include "tools/cenn/report.h"
 #include "tools/cenn/sweep_table.h"
+#include "tools/formats/error.h"
 #include "tools/formats/json/model.h"
 #include "tools/formats/output.h"
 
@@ -45,7 +46,7 @@ void command_merge(int argc, char **argv)
         {0},
     };
     const Operands shards = parse_options(argc, argv, &usage, options);
-    output_check_model(output, (const char *const *)shards.items, (size_t)shards.count);
+    output_check_model(output, (const char *const *)shards.items, (size_t)shards.count, or_exit);
     Pieces pieces = pieces_merge(shards.items, (size_t)shards.count);
     if (pieces.kind == SWEEP_RUNS)
         deliver_sweep(&pieces, output, json);

@@ -62,7 +62,7 @@ static void check_request(const Request *r)
         fail_usage("--threads is at most %d here, the CPUs that are allowed",
                    cenn_default_threads());
     if (r->output)
-        output_check_model(r->output, (const char *[]){r->old, rest.plugin}, 2);
+        output_check_model(r->output, (const char *[]){r->old, rest.plugin}, 2, or_exit);
 }
 
 static Request parse_request(int argc, char **argv)

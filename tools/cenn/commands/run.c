@@ -171,7 +171,7 @@ void command_run(int argc, char **argv)
     Run run = {parse_run_request(argc, argv), .total.settled = true};
     const RunRequest *request = &run.request;
     Input input;
-    input_open(&input, request->image);
+    input_open(&input, request->image, or_exit);
     run.planes = planes_read(request);
     do { /* a result is written before the next image is waited for */
         const cenn_plane image = image_next(&input, request->type, false);

@@ -13,9 +13,9 @@
 
 static void explain(const cenn_template *template, const char *output, bool json)
 {
-    char *text = template_text(template);
+    char *text = template_text(template, or_exit);
     if (output)
-        output_write(output, text, strlen(text));
+        output_write(output, text, strlen(text), or_exit);
     if (json)
         print_json(template_json(template));
     else if (!output)
@@ -27,7 +27,7 @@ static void list_builtins(bool json)
 {
     json_t *list = json ? json_array() : NULL;
     for (size_t n = 0; cenn_template_builtin(n); n++) {
-        cenn_template *template = template_find(cenn_template_builtin(n));
+        cenn_template *template = template_find(cenn_template_builtin(n), or_exit);
         if (json)
             document_append(list, template_json(template));
         else
@@ -59,9 +59,9 @@ void command_templates(int argc, char **argv)
     if (output && !operands.count)
         fail_usage("--output needs a TEMPLATE");
     if (output && json) /* which takes standard output */
-        output_check_model(output, NULL, 0);
+        output_check_model(output, NULL, 0, or_exit);
     if (operands.count) {
-        cenn_template *template = template_find(operands.items[0]);
+        cenn_template *template = template_find(operands.items[0], or_exit);
         explain(template, output, json);
         cenn_template_destroy(template);
     } else {

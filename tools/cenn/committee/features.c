@@ -5,6 +5,7 @@
 #include "solvers/views.h"
 #include "tools/formats/error.h"
 #include "tools/formats/image/resample.h"
+#include "tools/formats/planes.h"
 
 const char *const feature_names[] = {"raw", "grey", "hough", NULL};
 
@@ -57,7 +58,7 @@ static cenn_plane create_ballots(void)
              * The rounding hides the last digits, in which libm's sin and cos differ by platform.
              */
             const double vote = round(256 * fmax(0, 1 - fabs(distance_to(curve, cell)))) / 256;
-            set_value(&ballots, cell, curve, vote / length);
+            set_cell(&ballots, cell, curve, vote / length);
         }
     }
     return ballots;
@@ -117,10 +118,10 @@ void features_fit(Features *f, const cenn_plane *patterns)
     for (size_t j = 0; j < count; j++) {
         double sum = 0;
         for (size_t row = 0; row < rows; row++)
-            sum += value_at(patterns, row, j);
+            sum += get_cell(patterns, row, j);
         f->centre[j] = (float)(sum / (double)rows);
         for (size_t row = 0; row < rows; row++) {
-            const double deviation = value_at(patterns, row, j) - f->centre[j];
+            const double deviation = get_cell(patterns, row, j) - f->centre[j];
             variance += deviation * deviation / (double)rows;
         }
     }
@@ -133,6 +134,6 @@ void features_apply(const Features *f, const cenn_plane *patterns)
     const size_t count = features_count(f);
     for (size_t row = 0; row < patterns->rows; row++)
         for (size_t j = 0; j < patterns->cols; j++)
-            set_value(patterns, row, j,
-                      j < count ? value_at(patterns, row, j) - f->centre[j] : f->constant);
+            set_cell(patterns, row, j,
+                     j < count ? get_cell(patterns, row, j) - f->centre[j] : f->constant);
 }

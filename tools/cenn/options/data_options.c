@@ -60,7 +60,7 @@ void settle_sources(const DataSource *data, DataSource *test, const char *output
         output_check_model(output,
                            (const char *[]){data->path, data->layout.labels_path, test->path,
                                             test->layout.labels_path},
-                           4);
+                           4, or_exit);
 }
 
 Dataset read_data(DataSource source, const size_t shape[2], bool unlabelled)

@@ -73,9 +73,9 @@ static int start(Command *command, int first, int last, pid_t *child)
     return ends[0];
 }
 
-/* What it writes there, after a line feed. If it refuses its arguments, `refuse` is told why. */
+/* What it writes there, after a line feed. If it refuses its arguments, `complain` is told why. */
 static char *output_of(const Profile *profile, Command *command, int first, int last,
-                       void (*refuse)(const char *format, ...))
+                       void (*complain)(const char *format, ...))
 {
     pid_t child;
     const int source = start(command, first, last, &child);
@@ -95,20 +95,20 @@ static char *output_of(const Profile *profile, Command *command, int first, int 
     static const char lead[] = "\ncenn-bench: ";
     const char *reason = strstr(text, lead);
     if (WEXITSTATUS(status) > 1 && reason)
-        refuse("%.*s", (int)strcspn(reason + strlen(lead), "\n"), reason + strlen(lead));
+        complain("%.*s", (int)strcspn(reason + strlen(lead), "\n"), reason + strlen(lead));
     if (WEXITSTATUS(status) > 1) /* 1 is a row that failed, and the report says why */
         fail("%s failed", bench);
     return text;
 }
 
-static char *list_rows(const Profile *profile, size_t count, void (*refuse)(const char *, ...))
+static char *list_rows(const Profile *profile, size_t count, void (*complain)(const char *, ...))
 {
     static Row *rows[MAX_ROWS];
     for (size_t r = 0; r < count; r++)
         rows[r] = &profile->rows[r];
     Command *command = command_for(profile, rows, count);
     command->words[command->count++] = "--benchmark_list_tests";
-    return output_of(profile, command, STDOUT_FILENO, STDERR_FILENO, refuse);
+    return output_of(profile, command, STDOUT_FILENO, STDERR_FILENO, complain);
 }
 
 char *bench_listing(const Profile *profile)

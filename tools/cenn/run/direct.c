@@ -1,4 +1,5 @@
 #include "tools/cenn/run/direct.h"
+#include "tools/formats/error.h"
 
 #include <stdlib.h>
 
@@ -16,7 +17,7 @@ static cenn_first_state start_of(const cenn_plane *input, const cenn_plane *stat
         is_level = is_level && memcmp(bytes_at(state, i, 0), first, row) == 0;
     }
     return (cenn_first_state){is_input, is_level ? (cenn_picture){0} : cenn_picture_of(*state),
-                              value_at(state, 0, 0)};
+                              get_cell(state, 0, 0)};
 }
 
 cenn_way settle_directly(const cenn_simulation *simulation, const cenn_plane *input,
@@ -25,7 +26,7 @@ cenn_way settle_directly(const cenn_simulation *simulation, const cenn_plane *in
     if (state->rows != input->rows) /* several layers */
         return CENN_WAY_INTEGRATION;
     const cenn_first_state start = start_of(input, state);
-    const cenn_plane output = image_create(state->rows, state->cols, state->type);
+    const cenn_plane output = plane_create(state->rows, state->cols, state->type, or_exit);
     const cenn_picture image = cenn_picture_of(*input), out = cenn_picture_of(output);
     cenn_stage_outcome outcome;
     /* Whatever is at fault, the integration will meet it too, and report it. */

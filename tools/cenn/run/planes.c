@@ -8,7 +8,7 @@
 
 static cenn_plane read_if_named(const char *path, cenn_type type)
 {
-    return path ? image_read(path, type) : (cenn_plane){0};
+    return path ? image_read(path, type, or_exit) : (cenn_plane){0};
 }
 
 Planes planes_read(const RunRequest *r)
@@ -19,7 +19,7 @@ Planes planes_read(const RunRequest *r)
         read_if_named(r->bias_map, r->type), read_if_named(r->freeze, r->type)};
     for (size_t i = 0; i < planes.frozen.rows; i++)
         for (size_t j = 0; j < planes.frozen.cols; j++)
-            set_value(&planes.frozen, i, j, value_at(&planes.frozen, i, j) > 0);
+            set_cell(&planes.frozen, i, j, get_cell(&planes.frozen, i, j) > 0);
     return planes;
 }
 
@@ -52,14 +52,14 @@ static void fill_layers(const cenn_plane *state, const cenn_plane *grid, double 
 {
     for (size_t i = 0; i < state->rows; i++)
         for (size_t j = 0; j < state->cols; j++)
-            set_value(state, i, j, grid->data ? value_at(grid, i % grid->rows, j) : number);
+            set_cell(state, i, j, grid->data ? get_cell(grid, i % grid->rows, j) : number);
 }
 
 cenn_plane initial_state(const RunRequest *r, const Planes *planes, const Link *link,
                          const cenn_plane *image, const cenn_plane *fed)
 {
     const size_t layers = link->simulation.layer_count;
-    const cenn_plane state = image_create(layers * image->rows, image->cols, image->type);
+    const cenn_plane state = plane_create(layers * image->rows, image->cols, image->type, or_exit);
     check_size(r->bias_map, &planes->bias_map, r->image, image);
     check_size(r->freeze, &planes->frozen, r->image, image);
     check_maps(link->template, r->image, image);

@@ -88,13 +88,13 @@ static cenn_template *overridden(cenn_template *template, const Overrides *given
         spec.output = (cenn_output)parse_choice("cell", given->cell, output_names);
     layers[0].bias = given_or(given->bias, layers[0].bias);
     spec.step = given_or(given->step, spec.step);
-    return template_replace(template, &spec);
+    return template_replace(template, &spec, or_exit);
 }
 
 static cenn_simulation simulation_of(const cenn_template *template, const Overrides *given,
                                      cenn_type type)
 {
-    cenn_simulation s = template_simulation(template, type);
+    cenn_simulation s = template_simulation(template, type, or_exit);
     s.time = given_or(given->time, s.time);
     s.max_time = given_or(given->max_time, s.max_time);
     s.rtol = given_or(given->rtol, s.rtol);
@@ -155,7 +155,7 @@ static void read_link(RunRequest *r, const char *operand, const Overrides *given
     const bool first = r->link_count == 0, as_state = !first && strncmp(operand, "state:", 6) == 0,
                chosen = as_state || (!first && strncmp(operand, "input:", 6) == 0);
     Link *link = &r->links[r->link_count++];
-    link->template = overridden(template_find(chosen ? operand + 6 : operand), given);
+    link->template = overridden(template_find(chosen ? operand + 6 : operand, or_exit), given);
     link->simulation = simulation_of(link->template, given, r->type);
     const cenn_template_spec spec = template_spec(link->template), *t = &spec;
     check_integration(t, &link->simulation, given);
@@ -177,12 +177,12 @@ static void read_link(RunRequest *r, const char *operand, const Overrides *given
 
 static void check_outputs(const RunRequest *r, Operands operands)
 {
-    image_check_depth(r->output, r->depth);
-    image_check_output(r->output);
+    image_check_depth(r->output, r->depth, or_exit);
+    image_check_output(r->output, or_exit);
     if (r->json && output_is_standard(r->output))
         fail_usage("--json and the images cannot both go to standard output");
     for (int n = 0; n < operands.count - 1; n++)
-        output_check_apart(r->output, operands.items[n]);
+        output_check_apart(r->output, operands.items[n], or_exit);
 }
 
 /* "direct" is no method of integration: it leaves each template its own, to fall back on. */

@@ -27,7 +27,7 @@ static void clear_frames(const RunRequest *request)
     size_t count = 0;
     for (; access(frame_path(request, count, path), F_OK) == 0; count++)
         for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
-            output_check_apart(path, inputs[i]);
+            output_check_apart(path, inputs[i], or_exit);
     while (count--)
         if (unlink(frame_path(request, count, path)) != 0)
             fail_to("remove", path, errno);
@@ -39,7 +39,7 @@ void writer_open(Writer *writer, const RunRequest *request)
     if (request->frames)
         clear_frames(request);
     if (writer->appends)
-        output_open(&writer->output, request->output);
+        output_open(&writer->output, request->output, or_exit);
 }
 
 static cenn_plane shown_part(const RunRequest *request, const Link *link, const cenn_plane *state)
@@ -56,7 +56,7 @@ void write_result(const Writer *writer, const Link *link, const cenn_plane *stat
     if (writer->appends)
         image_append(&writer->output, &shown, request->depth);
     else
-        image_write_at_depth(request->output, &shown, request->depth);
+        image_write_at_depth(request->output, &shown, request->depth, or_exit);
 }
 
 void write_frame(Writer *writer, const Link *link, const cenn_plane *state)
@@ -64,9 +64,10 @@ void write_frame(Writer *writer, const Link *link, const cenn_plane *state)
     char path[PATH_MAX];
     const RunRequest *request = writer->request;
     const cenn_plane shown = shown_part(request, link, state),
-                     output = image_create(shown.rows, shown.cols, shown.type);
+                     output = plane_create(shown.rows, shown.cols, shown.type, or_exit);
     cenn_system_output(&link->simulation, &shown, &output);
-    image_write_at_depth(frame_path(request, writer->frame_count++, path), &output, request->depth);
+    image_write_at_depth(frame_path(request, writer->frame_count++, path), &output, request->depth,
+                         or_exit);
     free(output.data);
 }
 

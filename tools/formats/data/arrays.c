@@ -40,7 +40,8 @@ static void take_shape(Collector *collector, Array *array)
 
 void array_read_images(Collector *collector, Input *input)
 {
-    Array array = array_open(input);
+    Array array;
+    array_open(&array, input);
     take_shape(collector, &array);
     array_load(&array, input);
     for (size_t n = 0; n < array.sizes[0]; n++) {
@@ -71,7 +72,8 @@ static size_t hot_column(const Array *array, size_t row)
 
 void array_read_labels(Collector *collector, Input *input)
 {
-    Array array = array_open(input);
+    Array array;
+    array_open(&array, input);
     const bool one_hot = array.sizes[1] > 1;
     if (array.sizes[2] != 1 || array.sizes[3] != 1 || (one_hot && array_has_text(&array)))
         fail("%s: holds images, not labels", input->path);

@@ -51,7 +51,7 @@ static void read_text(Collector *collector, Input *input)
 
 static void open_data(Input *input, const char *path)
 {
-    input_open(input, path);
+    input_open(input, path, or_exit);
     if (input_shows(input, 0, "PK\3\4", 4))
         fail("%s: a zip file, such as a workbook or .npz; unpack it, or save it as CSV",
              input->path);

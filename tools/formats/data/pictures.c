@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "tools/formats/data/readers.h"
@@ -14,7 +16,7 @@
 
 static cenn_plane transposed(cenn_plane picture)
 {
-    const cenn_plane turned = image_create(picture.cols, picture.rows, CENN_F32);
+    const cenn_plane turned = plane_create(picture.cols, picture.rows, CENN_F32, or_exit);
     transpose(picture.data, picture.rows, picture.cols, turned.data);
     free(picture.data);
     return turned;
@@ -84,7 +86,7 @@ static int is_wanted(const struct dirent *entry)
 static void add_file(Collector *collector, const char *path, const char *label)
 {
     Input input;
-    input_open(&input, path);
+    input_open(&input, path, or_exit);
     if (!is_picture(&input))
         warn("%s: skipped, as it is no picture", path);
     else if (!label && collector->dataset.labels)

@@ -1,12 +1,12 @@
 #include "tools/formats/image/image.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "tools/formats/array.h"
-#include "tools/formats/error.h"
 #include "tools/formats/image/magick.h"
 #include "tools/formats/image/pnm.h"
 
@@ -58,72 +58,69 @@ bool is_picture(Input *input)
 }
 
 /* Floats are cells, and unsigned numbers are levels. */
-static void decode_npy(Input *input, Raster *raster)
+static bool decode_npy(Input *input, Raster *raster)
 {
-    Array array = array_open(input);
+    Array array;
+    if (!array_open(&array, input))
+        return false;
     const bool has_levels = array.kind == 'u' && array.width <= 2;
     if (array.axes != 2 || (array.kind != 'f' && !has_levels))
-        fail("%s: an image has two axes, of floats or of uint8 or uint16 levels", input->path);
-    raster_start(raster, array.sizes[0], array.sizes[1]);
-    array_load(&array, input);
+        return input_refuse(input, "an image has two axes, of floats or of uint8 or uint16 levels");
+    if (!raster_start(raster, array.sizes[0], array.sizes[1]) || !array_load(&array, input))
+        return false;
     const double white = array.width == 1 ? UINT8_MAX : UINT16_MAX;
     for (size_t i = 0; i < array.sizes[0]; i++) {
         for (size_t j = 0; j < array.sizes[1]; j++) {
             const double value = array_number(&array, i, j, 0);
-            set_value(&raster->image, i, j, has_levels ? 2 * (white - value) / white - 1 : value);
-            if (!isfinite(value_at(&raster->image, i, j)))
-                fail("%s: cell [%zu, %zu] is %g, not a finite float", input->path, i, j, value);
+            set_cell(&raster->image, i, j, has_levels ? 2 * (white - value) / white - 1 : value);
+            if (!isfinite(get_cell(&raster->image, i, j)))
+                return input_refuse(input, "cell [%zu, %zu] is %g, not a finite float", i, j,
+                                    value);
         }
     }
-}
-
-static void release(void *resource)
-{
-    const Raster *raster = resource;
-    free(raster->image.data);
-    free(raster->on_black.data);
+    return true;
 }
 
 cenn_plane image_next(Input *input, cenn_type type, bool any_backdrop)
 {
-    Raster raster = {.path = input->path, .type = type, .any_backdrop = any_backdrop};
+    Raster raster = {input->path, input->messages, .type = type, .any_backdrop = any_backdrop};
     const char *format = format_shown(input);
-    guard(&raster, release);
     if (format) {
         const unsigned char *bytes;
         input->byte_limit = (size_t)MAX_PICTURE_MIB << 20;
         const size_t size = input_hold(input, SIZE_MAX, &bytes);
-        magick_decode(format, bytes, size, &raster);
+        if (!has_failed(input->messages))
+            magick_decode(format, bytes, size, &raster);
     } else if (is_npy(input)) {
         decode_npy(input, &raster);
     } else if (input_peek(input) == 'P') {
         input->byte_limit = SIZE_MAX; /* a film has no end */
         pnm_decode(input, &raster);
     } else {
-        fail("%s: not a PNG, JPEG, TIFF, BMP, PNM or .npy image, or a damaged one", input->path);
+        input_refuse(input, "not a PNG, JPEG, TIFF, BMP, PNM or .npy image, or a damaged one");
     }
-    unguard(&raster);
     return raster_finish(&raster);
 }
 
 bool image_follows(Input *input)
 {
     if (pnm_has_more(input) && input_peek(input) != 'P')
-        fail("%s: damaged: what follows an image is not another", input->path);
+        input_refuse(input, "damaged: what follows an image is not another");
     return input_peek(input) != EOF;
 }
 
-cenn_plane image_read(const char *path, cenn_type type)
+cenn_plane image_read(const char *path, cenn_type type, Messages *messages)
 {
     Input input;
-    input_open(&input, path);
+    input_open(&input, path, messages);
     const cenn_plane image = image_next(&input, type, false);
-    guard(image.data, free);
     if (image_follows(&input))
-        warn("%s: only its first image was read", input.path);
-    unguard(image.data);
+        caution(messages, "%s: only its first image was read", input.path);
     input_close(&input);
-    return image;
+    if (!has_failed(messages))
+        return image;
+    free(image.data);
+    return (cenn_plane){0};
 }
 
 bool image_is_raw(const char *path)
@@ -131,67 +128,75 @@ bool image_is_raw(const char *path)
     return ends_in(path, ".npy");
 }
 
-static const Ending *ending_to_write(const char *path, int depth)
+/* NULL if the name tells no format that is written. */
+static const Ending *ending_to_write(const char *path)
 {
     const Ending *ending = ending_of(path);
-    if (!ending && output_is_stream(path))
-        return &endings[0];
-    if (!ending || !ending->most_bits)
-        fail_usage(
+    if (!ending)
+        return output_is_stream(path) ? &endings[0] : NULL;
+    return ending->most_bits ? ending : NULL;
+}
+
+bool image_check_depth(const char *path, int depth, Messages *messages)
+{
+    const Ending *ending = ending_to_write(path);
+    if (image_is_raw(path))
+        return true;
+    if (!*path)
+        return refuse_usage(messages, "a file name is empty");
+    if (!ending)
+        return refuse_usage(
+            messages,
             "%s: the name of an image to write must end in .png, .pgm or .pbm, or in .tif or .npy",
             path);
     if (depth > 8 && depth > ending->most_bits)
-        fail_usage("%s: only PNG, PGM and TIFF hold 16 bits", path);
-    return ending;
+        return refuse_usage(messages, "%s: only PNG, PGM and TIFF hold 16 bits", path);
+    return true;
 }
 
-void image_check_depth(const char *path, int depth)
+bool image_check_output(const char *path, Messages *messages)
 {
-    if (!image_is_raw(path))
-        ending_to_write(path, depth);
-}
-
-void image_check_output(const char *path)
-{
-    image_check_depth(path, 8);
-    output_check(path);
+    return image_check_depth(path, 8, messages) && output_check(path, messages);
 }
 
 bool image_can_append(const char *path)
 {
-    return !image_is_raw(path) && !ending_to_write(path, 8)->format;
+    const Ending *ending = ending_to_write(path);
+    return !image_is_raw(path) && ending && !ending->format;
 }
 
-static void put(const char *path, const Output *output, const cenn_plane *image, int depth)
+static bool put(const char *path, const Output *output, const cenn_plane *image, int depth,
+                Messages *messages)
 {
-    const Ending *ending = ending_to_write(path, depth);
-    unsigned char *bytes;
-    const size_t size = pnm_encode(image, ending->most_bits == 1 ? 1 : depth, &bytes);
-    guard(bytes, free);
+    if (!image_check_depth(path, depth, messages))
+        return false;
+    const Ending *ending = ending_to_write(path);
+    size_t size;
+    unsigned char *bytes = pnm_encode(image, ending->most_bits == 1 ? 1 : depth, &size);
+    if (!bytes)
+        return succeeded(messages, CENN_ERROR_MEMORY);
     if (output)
         output_append(output, bytes, size);
     else if (ending->format)
-        magick_write(ending->format, bytes, size, depth, path);
+        magick_write(ending->format, bytes, size, depth, path, messages);
     else
-        output_write(path, bytes, size);
-    unguard(bytes);
+        output_write(path, bytes, size, messages);
     free(bytes);
+    return !has_failed(messages);
 }
 
-void image_append(const Output *output, const cenn_plane *image, int depth)
+bool image_append(const Output *output, const cenn_plane *image, int depth)
 {
-    put(output->path, output, image, depth);
+    return put(output->path, output, image, depth, output->messages);
 }
 
-void image_write_at_depth(const char *path, const cenn_plane *image, int depth)
+bool image_write_at_depth(const char *path, const cenn_plane *image, int depth, Messages *messages)
 {
-    if (image_is_raw(path))
-        npy_write(path, image);
-    else
-        put(path, NULL, image, depth);
+    return image_is_raw(path) ? npy_write(path, image, messages)
+                              : put(path, NULL, image, depth, messages);
 }
 
-void image_write(const char *path, const cenn_plane *image)
+bool image_write(const char *path, const cenn_plane *image, Messages *messages)
 {
-    image_write_at_depth(path, image, 8);
+    return image_write_at_depth(path, image, 8, messages);
 }

@@ -13,6 +13,7 @@ bool is_picture(Input *input);
  * The next image of a file: PNG, JPEG, TIFF, BMP, PNM or .npy, by content. Stored levels map
  * linearly, whatever gamma the file claims, and colour becomes its luma. What is transparent
  * becomes white, or with `any_backdrop` black if the picture shows much better on that.
+ * The caller frees `data`, which is NULL after a failure.
  */
 cenn_plane image_next(Input *input, cenn_type type, bool any_backdrop);
 
@@ -20,13 +21,13 @@ cenn_plane image_next(Input *input, cenn_type type, bool any_backdrop);
 bool image_follows(Input *input);
 
 /* A file of just one image. */
-cenn_plane image_read(const char *path, cenn_type type);
+cenn_plane image_read(const char *path, cenn_type type, Messages *messages);
 
 /* Fails unless the name tells a format, and the file could be written. */
-void image_check_output(const char *path);
+bool image_check_output(const char *path, Messages *messages);
 
 /* Fails unless the format has so many bits. */
-void image_check_depth(const char *path, int depth);
+bool image_check_depth(const char *path, int depth, Messages *messages);
 
 /* .npy, which takes the values as they are. Others are clamped, and PBM is black above 0. */
 bool image_is_raw(const char *path);
@@ -35,10 +36,10 @@ bool image_is_raw(const char *path);
 bool image_can_append(const char *path);
 
 /* `depth` is 8 or 16 bits. */
-void image_write_at_depth(const char *path, const cenn_plane *image, int depth);
-void image_append(const Output *output, const cenn_plane *image, int depth);
+bool image_write_at_depth(const char *path, const cenn_plane *image, int depth, Messages *messages);
+bool image_append(const Output *output, const cenn_plane *image, int depth);
 
 /* At 8 bits. */
-void image_write(const char *path, const cenn_plane *image);
+bool image_write(const char *path, const cenn_plane *image, Messages *messages);
 
 #endif

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tools/formats/error.h"
 #include "tools/formats/output.h"
 
 enum {
@@ -37,6 +36,7 @@ static struct {
 
 typedef struct {
     const char *path;
+    Messages *messages;
     ImageInfo *info;
     ExceptionInfo exception;
     Image *image;
@@ -69,9 +69,8 @@ static void load(void)
     swap_threads(threads);
 }
 
-static void release(void *resource)
+static void end_work(Work *w)
 {
-    Work *w = resource;
     gm.MagickFree(w->blob);
     gm.DestroyImageList(w->image);
     gm.DestroyImageInfo(w->info);
@@ -79,24 +78,20 @@ static void release(void *resource)
     swap_threads(w->host_threads);
 }
 
-static void start_work(Work *w, const char *path, const char *format)
+static bool start_work(Work *w, const char *path, const char *format, Messages *messages)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
     if (!gm.is_loaded)
-        fail("%s: this format needs GraphicsMagick, whose library could not be loaded", path);
-    *w = (Work){path, .host_threads = swap_threads(1)};
+        return refuse(messages,
+                      "%s: this format needs GraphicsMagick, whose library could not be loaded",
+                      path);
+    *w = (Work){path, messages, .host_threads = swap_threads(1)};
     gm.GetExceptionInfo(&w->exception);
     w->info = gm.CloneImageInfo(NULL);
     (void)snprintf(w->info->magick, MaxTextExtent, "%s", format);
     (void)snprintf(w->info->filename, MaxTextExtent, "%s:", format);
-    guard(w, release);
-}
-
-static void end_work(Work *w)
-{
-    unguard(w);
-    release(w);
+    return true;
 }
 
 /* libjpeg makes up what it cannot decode, and only warns. Other warnings are about unused parts. */
@@ -106,15 +101,17 @@ static bool is_jpeg_warning(const Work *w)
            strcmp(w->info->magick, "JPEG") == 0;
 }
 
-static void check(const Work *w, const void *result)
+static bool check(const Work *w, const void *result)
 {
     const ExceptionType severity = w->exception.severity;
     const char *reason = w->exception.reason ? w->exception.reason : "no reason is known";
     const bool patched = is_jpeg_warning(w) && strstr(reason, "remature end");
     if (severity == ResourceLimitError)
-        fail("%s: past the limit of the picture library: %s", w->path, reason);
+        return refuse(w->messages, "%s: past the limit of the picture library: %s", w->path,
+                      reason);
     if (!result || severity >= ErrorException || patched)
-        fail("%s: damaged or cut short: %s", w->path, reason);
+        refuse(w->messages, "%s: damaged or cut short: %s", w->path, reason);
+    return result && !has_failed(w->messages);
 }
 
 /* EXIF counts the eight ways in which rows may be stored. */
@@ -129,11 +126,13 @@ static void paint(Work *w, Raster *raster)
                           way == RightTopOrientation || way == RightBottomOrientation;
     const size_t rows = swapped ? image->columns : image->rows,
                  cols = swapped ? image->rows : image->columns;
-    raster_start(raster, rows, cols);
+    if (!raster_start(raster, rows, cols))
+        return;
     for (size_t y = 0; y < image->rows; y++) {
         const PixelPacket *p =
             gm.AcquireImagePixels(image, 0, (long)y, image->columns, 1, &w->exception);
-        check(w, p);
+        if (!check(w, p))
+            return;
         for (size_t x = 0; x < image->columns; x++, p++) {
             const size_t i = swapped ? x : y, j = swapped ? y : x;
             const unsigned alpha = MaxRGB - (image->matte ? p->opacity : 0);
@@ -143,49 +142,64 @@ static void paint(Work *w, Raster *raster)
     }
 }
 
+/* The size is checked before any pixel is decoded. */
+static bool decode(Work *w, const unsigned char *bytes, size_t size)
+{
+    w->info->subrange = 2;
+    w->image = gm.PingBlob(w->info, bytes, size, &w->exception);
+    if (!check(w, w->image) ||
+        !check_image_size(w->path, w->image->rows, w->image->columns, w->messages))
+        return false;
+    if (w->image->next)
+        caution(w->messages, "%s: only its first page was read", w->path);
+    gm.DestroyImageList(w->image);
+    w->info->subrange = 1;
+    w->image = gm.BlobToImage(w->info, bytes, size, &w->exception);
+    if (!check(w, w->image))
+        return false;
+    if (!IsRGBCompatibleColorspace(w->image->colorspace) &&
+        !gm.TransformColorspace(w->image, RGBColorspace))
+        return check(w, NULL);
+    if (is_jpeg_warning(w))
+        caution(w->messages, "%s: may be damaged: %s", w->path, w->exception.reason);
+    return true;
+}
+
 void magick_decode(const char *format, const unsigned char *bytes, size_t size, Raster *raster)
 {
     Work w;
-    start_work(&w, raster->path, format);
-    w.info->subrange = 2;
-    w.image = gm.PingBlob(w.info, bytes, size, &w.exception);
-    check(&w, w.image);
-    check_image_size(w.path, w.image->rows, w.image->columns);
-    if (w.image->next)
-        warn("%s: only its first page was read", w.path);
-    gm.DestroyImageList(w.image);
-    w.info->subrange = 1;
-    w.image = gm.BlobToImage(w.info, bytes, size, &w.exception);
-    check(&w, w.image);
-    if (!IsRGBCompatibleColorspace(w.image->colorspace) &&
-        !gm.TransformColorspace(w.image, RGBColorspace))
-        check(&w, NULL);
-    if (is_jpeg_warning(&w))
-        warn("%s: may be damaged: %s", w.path, w.exception.reason);
-    paint(&w, raster);
+    if (!start_work(&w, raster->path, format, raster->messages))
+        return;
+    if (decode(&w, bytes, size))
+        paint(&w, raster);
     end_work(&w);
 }
 
+static bool encode(Work *w, const char *format, int depth, size_t *size)
+{
+    if (strcmp(format, "PNG") == 0 &&
+        (w->image->rows > MAX_PNG_SIDE || w->image->columns > MAX_PNG_SIDE))
+        return refuse(w->messages, "%s: past the limit of %d pixels a side for a PNG to write",
+                      w->path, MAX_PNG_SIDE);
+    (void)snprintf(w->info->magick, MaxTextExtent, "%s", format);
+    (void)snprintf(w->image->magick, MaxTextExtent, "%s", format);
+    (void)snprintf(w->info->filename, MaxTextExtent, "%s:", format);
+    (void)snprintf(w->image->filename, MaxTextExtent, "%s:", format);
+    w->info->depth = w->image->depth = (unsigned)depth;
+    w->info->type = GrayscaleType;
+    w->blob = gm.ImageToBlob(w->info, w->image, size, &w->exception);
+    return w->blob || refuse(w->messages, "%s: cannot write: %s", w->path,
+                             w->exception.reason ? w->exception.reason : "out of memory");
+}
+
 void magick_write(const char *format, const unsigned char *pgm, size_t size, int depth,
-                  const char *path)
+                  const char *path, Messages *messages)
 {
     Work w;
-    start_work(&w, path, "PGM");
+    if (!start_work(&w, path, "PGM", messages))
+        return;
     w.image = gm.BlobToImage(w.info, pgm, size, &w.exception);
-    check(&w, w.image);
-    if (strcmp(format, "PNG") == 0 &&
-        (w.image->rows > MAX_PNG_SIDE || w.image->columns > MAX_PNG_SIDE))
-        fail("%s: past the limit of %d pixels a side for a PNG to write", path, MAX_PNG_SIDE);
-    (void)snprintf(w.info->magick, MaxTextExtent, "%s", format);
-    (void)snprintf(w.image->magick, MaxTextExtent, "%s", format);
-    (void)snprintf(w.info->filename, MaxTextExtent, "%s:", format);
-    (void)snprintf(w.image->filename, MaxTextExtent, "%s:", format);
-    w.info->depth = w.image->depth = (unsigned)depth;
-    w.info->type = GrayscaleType;
-    w.blob = gm.ImageToBlob(w.info, w.image, &size, &w.exception);
-    if (!w.blob)
-        fail("%s: cannot write: %s", path,
-             w.exception.reason ? w.exception.reason : "out of memory");
-    output_write(path, w.blob, size);
+    if (check(&w, w.image) && encode(&w, format, depth, &size))
+        output_write(path, w.blob, size, messages);
     end_work(&w);
 }

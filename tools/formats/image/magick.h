@@ -9,6 +9,6 @@ void magick_decode(const char *format, const unsigned char *bytes, size_t size, 
 
 /* Writes a PGM in another format. */
 void magick_write(const char *format, const unsigned char *pgm, size_t size, int depth,
-                  const char *path);
+                  const char *path, Messages *messages);
 
 #endif

@@ -2,9 +2,7 @@
 #ifndef CENN_TOOLS_FORMATS_IMAGE_PIXELS_H
 #define CENN_TOOLS_FORMATS_IMAGE_PIXELS_H
 
-#include <stdbool.h>
-
-#include "solvers/views.h"
+#include "tools/formats/planes.h"
 
 enum {
     MAX_IMAGE_SIDE = 1 << 20,
@@ -12,26 +10,24 @@ enum {
 };
 
 /* Fails if it is empty or past the limits. */
-void check_image_size(const char *path, size_t rows, size_t cols);
-
-/* Contiguous and zeroed; the caller frees `data`. */
-cenn_plane image_create(size_t rows, size_t cols, cenn_type type);
+bool check_image_size(const char *path, size_t rows, size_t cols, Messages *messages);
 
 /* What a decoder paints on. */
 typedef struct {
     const char *path;
+    Messages *messages;
     cenn_type type;
     bool any_backdrop; /* black too, where the picture shows better on that than on white */
     cenn_plane image, on_black; /* the second exists once something was transparent */
 } Raster;
 
 /* Checks the size first. */
-void raster_start(Raster *raster, size_t rows, size_t cols);
+bool raster_start(Raster *raster, size_t rows, size_t cols);
 
 /* Samples run from 0 to `white`. */
 void raster_paint(Raster *raster, size_t i, size_t j, const unsigned rgba[4], double white);
 
-/* Hands the image over, and leaves the raster empty. */
+/* Hands the image over, and leaves the raster empty. After a failure the image has no data. */
 cenn_plane raster_finish(Raster *raster);
 
 /* From 0 for black to `white`. */

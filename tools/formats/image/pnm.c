@@ -1,10 +1,10 @@
 #include "tools/formats/image/pnm.h"
 
 #include <ctype.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-
-#include "tools/formats/error.h"
 
 enum {
     PLAIN_PBM = 1,
@@ -45,7 +45,7 @@ bool pnm_has_more(Input *input)
 static size_t read_number(Input *input, int most_digits)
 {
     if (!pnm_has_more(input) || !isdigit(input_peek(input)))
-        fail("%s: damaged or cut short: a number is missing", input->path);
+        input_refuse(input, "damaged or cut short: a number is missing");
     size_t number = 0;
     while (most_digits-- && isdigit(input_peek(input)))
         number = 10 * number + (size_t)(input_byte(input) - '0');
@@ -54,7 +54,7 @@ static size_t read_number(Input *input, int most_digits)
 
 static void read_pam_header(Input *input, Header *h)
 {
-    for (char word[16] = ""; strcmp(word, "ENDHDR") != 0;) {
+    for (char word[16] = ""; strcmp(word, "ENDHDR") != 0 && !has_failed(input->messages);) {
         size_t length = 0;
         for (pnm_has_more(input); length + 1 < sizeof word && isupper(input_peek(input));)
             word[length++] = (char)input_byte(input);
@@ -65,7 +65,7 @@ static void read_pam_header(Input *input, Header *h)
                         : strcmp(word, "MAXVAL") == 0 ? &h->white
                                                       : NULL;
         if (length == 0)
-            fail("%s: damaged or cut short: the header has no end", input->path);
+            input_refuse(input, "damaged or cut short: the header has no end");
         if (value)
             *value = read_number(input, 18);
         skip_line(input);
@@ -75,9 +75,9 @@ static void read_pam_header(Input *input, Header *h)
 static Header read_header(Input *input)
 {
     const unsigned char *start = input_take(input, 2);
-    Header h = {.format = start[0] == 'P' ? start[1] - '0' : 0};
+    Header h = {.format = start && start[0] == 'P' ? start[1] - '0' : 0};
     if (h.format < PLAIN_PBM || h.format > PAM)
-        fail("%s: damaged: an image does not start with P1 to P7", input->path);
+        input_refuse(input, "damaged: an image does not start with P1 to P7");
     if (h.format == PAM) {
         read_pam_header(input, &h);
     } else {
@@ -89,9 +89,9 @@ static Header read_header(Input *input)
             skip_line(input);
     }
     if (h.white < 1 || h.white > UINT16_MAX)
-        fail("%s: damaged: the maximum level is %zu", input->path, h.white);
+        input_refuse(input, "damaged: the maximum level is %zu", h.white);
     if (h.channels < 1 || h.channels > 4)
-        fail("%s: %zu channels are neither grey nor colour", input->path, h.channels);
+        input_refuse(input, "%zu channels are neither grey nor colour", h.channels);
     return h;
 }
 
@@ -103,22 +103,23 @@ static unsigned read_sample(Input *input, const Header *h, const unsigned char *
                           : h->white > UINT8_MAX ? (size_t)row[2 * index] << 8 | row[2 * index + 1]
                                                  : row[index];
     if (sample > h->white)
-        fail("%s: damaged: a level of %zu is above the maximum of %zu", input->path, sample,
-             h->white);
+        input_refuse(input, "damaged: a level of %zu is above the maximum of %zu", sample,
+                     h->white);
     return (unsigned)(h->format == PLAIN_PBM || h->format == RAW_PBM ? 1 - sample : sample);
 }
 
 void pnm_decode(Input *input, Raster *raster)
 {
     const Header h = read_header(input);
-    raster_start(raster, h.rows, h.cols);
+    if (has_failed(input->messages) || !raster_start(raster, h.rows, h.cols))
+        return;
     const size_t row_bytes = h.format == RAW_PBM
                                  ? (h.cols + 7) / 8
                                  : h.cols * h.channels * (h.white > UINT8_MAX ? 2 : 1);
     const size_t colour = h.channels >= 3;
-    for (size_t i = 0; i < h.rows; i++) {
+    for (size_t i = 0; i < h.rows && !has_failed(input->messages); i++) {
         const unsigned char *row = h.format >= RAW_PBM ? input_take(input, row_bytes) : NULL;
-        for (size_t j = 0; j < h.cols; j++) {
+        for (size_t j = 0; j < h.cols && !has_failed(input->messages); j++) {
             unsigned s[4] = {0};
             for (size_t c = 0; c < h.channels; c++)
                 s[c] = read_sample(input, &h, row, j * h.channels + c);
@@ -129,17 +130,19 @@ void pnm_decode(Input *input, Raster *raster)
     }
 }
 
-size_t pnm_encode(const cenn_plane *image, int depth, unsigned char **bytes)
+unsigned char *pnm_encode(const cenn_plane *image, int depth, size_t *size)
 {
     const size_t row_bytes = (image->cols * (size_t)depth + 7) / 8;
     const unsigned white = (1u << depth) - 1;
-    unsigned char *row = *bytes = allocate(MAX_HEADER_BYTES + image->rows * row_bytes, 1);
+    unsigned char *bytes = calloc(MAX_HEADER_BYTES + image->rows * row_bytes, 1), *row = bytes;
+    if (!bytes)
+        return NULL;
     row +=
         snprintf((char *)row, MAX_HEADER_BYTES, depth == 1 ? "P4\n%zu %zu\n" : "P5\n%zu %zu\n%u\n",
                  image->cols, image->rows, white);
     for (size_t i = 0; i < image->rows; i++, row += row_bytes) {
         for (size_t j = 0; j < image->cols; j++) {
-            const double value = value_at(image, i, j);
+            const double value = get_cell(image, i, j);
             const unsigned level = level_of_cell(value, white);
             if (depth == 1)
                 row[j / 8] |= (unsigned char)((value > 0) << (7 - j % 8));
@@ -150,5 +153,6 @@ size_t pnm_encode(const cenn_plane *image, int depth, unsigned char **bytes)
                        (unsigned char[]){(unsigned char)(level >> 8), (unsigned char)level}, 2);
         }
     }
-    return (size_t)(row - *bytes);
+    *size = (size_t)(row - bytes);
+    return bytes;
 }

@@ -16,7 +16,7 @@ void pnm_decode(Input *input, Raster *raster);
 /* Skips to the next frame, if there is one. */
 bool pnm_has_more(Input *input);
 
-/* A PBM of 1 bit, or a PGM of 8 or 16. Returns the size of *bytes, which the caller frees. */
-size_t pnm_encode(const cenn_plane *image, int depth, unsigned char **bytes);
+/* A PBM of 1 bit, or a PGM of 8 or 16. The caller frees it. NULL if there is no memory. */
+unsigned char *pnm_encode(const cenn_plane *image, int depth, size_t *size);
 
 #endif

@@ -53,7 +53,7 @@ json_t *checkpoint_settings(const char *output)
 static void read_checkpoint(Checkpoint *checkpoint, bool resume)
 {
     Input input;
-    input_open(&input, checkpoint->path);
+    input_open(&input, checkpoint->path, or_exit);
     const char *line = input_line(&input);
     const Document heading = {checkpoint->path, line ? json_loads(line, 0, NULL) : NULL};
     document_check(&heading, FORMAT, VERSION);
@@ -93,13 +93,13 @@ static bool put_line(FILE *file, const json_t *value, int digits)
 static void start_file(Checkpoint *checkpoint, const json_t *entry)
 {
     Buffer buffer;
-    buffer_open(&buffer);
+    buffer_open(&buffer, or_exit);
     bool whole = put_line(buffer.file, checkpoint->heading, DBL_DECIMAL_DIG);
     for (size_t e = 0; e < json_array_size(checkpoint->found.root); e++)
         whole &= put_line(buffer.file, json_array_get(checkpoint->found.root, e), FLT_DECIMAL_DIG);
     if (!whole || !put_line(buffer.file, entry, FLT_DECIMAL_DIG))
         allocated(NULL);
-    buffer_write(&buffer, checkpoint->path);
+    buffer_write(&buffer, checkpoint->path, or_exit);
     checkpoint->file = fopen(checkpoint->path, "a");
 }
 

@@ -12,31 +12,14 @@ enum {
     MAX_DOCUMENT_MIB = 256
 };
 
-typedef struct {
-    Input *input;
-    char *buffer;
-    size_t size;
-    bool failed;
-    Messages messages;
-} Source;
-
-static void fill_buffer(void *context)
-{
-    Source *source = context;
-    const bool at_start = source->input->bytes_read == 0;
-    source->size = input_read(source->input, source->buffer, source->size);
-    if (at_start && source->size >= 3 && memcmp(source->buffer, "\xef\xbb\xbf", 3) == 0)
-        memset(source->buffer, ' ', 3);
-}
-
-/* A failure waits until Jansson has returned, and so has freed what it had built. */
 static size_t read_some(void *buffer, size_t size, void *context)
 {
-    Source *source = context;
-    source->buffer = buffer;
-    source->size = size;
-    source->failed = source->failed || !attempt(fill_buffer, source, &source->messages);
-    return source->failed ? 0 : source->size;
+    Input *input = context;
+    const bool at_start = input->bytes_read == 0;
+    size = input_read(input, buffer, size);
+    if (at_start && size >= 3 && memcmp(buffer, "\xef\xbb\xbf", 3) == 0)
+        memset(buffer, ' ', 3);
+    return size;
 }
 
 static Document parsed(Document document, const json_error_t *error, const char *kind)
@@ -51,15 +34,16 @@ Document document_load(const char *path, const char *kind)
 {
     Input input;
     json_error_t error;
-    input_open(&input, path);
+    Messages messages = {0};
+    input_open(&input, path, &messages);
     input.byte_limit = (size_t)MAX_DOCUMENT_MIB << 20;
-    Source source = {.input = &input};
-    json_t *root = json_load_callback(read_some, &source, JSON_REJECT_DUPLICATES, &error);
-    if (source.failed) {
-        json_decref(root);
-        fail_again(&source.messages);
-    }
+    json_t *root = json_load_callback(read_some, &input, JSON_REJECT_DUPLICATES, &error);
     input_close(&input);
+    if (has_failed(&messages)) {
+        json_decref(root);
+        or_exit->error = messages.error;
+        (messages.status == STATUS_USAGE ? fail_usage : fail)("%s", messages.failure);
+    }
     return parsed((Document){input.path, root}, &error, kind);
 }
 
@@ -216,6 +200,6 @@ void document_write(const char *path, json_t *root, int digits)
 {
     size_t size;
     char *text = document_text(root, digits, &size);
-    output_write(path, text, size);
+    output_write(path, text, size, or_exit);
     free(text);
 }

@@ -125,7 +125,9 @@ int watch_call(void *context, double fraction)
 static void raise_failure(const Messages *messages, const char *path)
 {
     errno = messages->error;
-    if (messages->error == ENOMEM)
+    if (messages->cause)
+        PyErr_SetString(exception_for(messages->cause), messages->failure);
+    else if (messages->error == ENOMEM)
         PyErr_NoMemory();
     else if (messages->error)
         PyErr_SetFromErrnoWithFilename(PyExc_OSError, path);
@@ -133,21 +135,32 @@ static void raise_failure(const Messages *messages, const char *path)
         PyErr_Format(PyExc_ValueError, "%s", messages->failure); /* which mends bad UTF-8 */
 }
 
+Messages *begin_work(Call *call, Work *work)
+{
+    release_gil(call);
+    *work = (Work){{.status = call->failed ? STATUS_FAILED : STATUS_OK}, uselocale(c_locale)};
+    return &work->messages;
+}
+
+bool end_work(Call *call, Work *work, const char *path)
+{
+    Messages *messages = &work->messages;
+    uselocale(work->callers);
+    take_gil(call);
+    for (char *rest, *line = strtok_r(messages->warnings, "\n", &rest); line && !call->failed;
+         line = strtok_r(NULL, "\n", &rest))
+        call->failed = PyErr_WarnFormat(PyExc_UserWarning, CALLERS_FRAME, "%s", line) != 0;
+    if (has_failed(messages) && !call->failed)
+        raise_failure(messages, path);
+    call->failed |= has_failed(messages);
+    return !call->failed;
+}
+
 bool run_tool(Call *call, void (*work)(void *context), void *context, const char *path)
 {
     if (call->failed)
         return false;
-    Messages messages;
-    release_gil(call);
-    const locale_t callers = uselocale(c_locale);
-    const bool done = attempt(work, context, &messages);
-    uselocale(callers);
-    take_gil(call);
-    for (char *rest, *line = strtok_r(messages.warnings, "\n", &rest); line && !call->failed;
-         line = strtok_r(NULL, "\n", &rest))
-        call->failed = PyErr_WarnFormat(PyExc_UserWarning, CALLERS_FRAME, "%s", line) != 0;
-    if (!done && !call->failed)
-        raise_failure(&messages, path);
-    call->failed |= !done;
-    return !call->failed;
+    Work stay;
+    attempt(work, context, begin_work(call, &stay));
+    return end_work(call, &stay, path);
 }

@@ -8,7 +8,9 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <cenn/cenn.h>
-#include <stdbool.h>
+#include <locale.h>
+
+#include "tools/formats/messages.h"
 
 enum {
     MAX_OPERANDS = 12,
@@ -64,6 +66,18 @@ void take_gil(Call *call);
 
 /* A cenn_progress for a Call without the GIL: lets signal handlers run, and tells `report`. */
 int watch_call(void *context, double fraction);
+
+/* A stay in tools/formats or tools/models: without the GIL, and in the C locale. */
+typedef struct {
+    Messages messages;
+    locale_t callers;
+} Work;
+
+/* Returns the messages to pass on. They hold a failure from the start if the call has failed. */
+Messages *begin_work(Call *call, Work *work);
+
+/* Turns the warnings and the failure into Python's. `path` is the file that an OSError names. */
+bool end_work(Call *call, Work *work, const char *path);
 
 /*
  * Runs the command's own code without the GIL. Its warnings and its failure become Python's.

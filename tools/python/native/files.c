@@ -5,69 +5,40 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/formats/error.h"
 #include "tools/formats/image/image.h"
-#include "tools/formats/json/document.h"
 #include "tools/formats/json/label.h"
 #include "tools/formats/json/template.h"
 #include "tools/formats/output.h"
 #include "tools/formats/template.h"
 
-typedef struct {
-    const char *path;
-    char *text;
-    Py_ssize_t size;
-    cenn_template_spec spec;
-    cenn_plane image;
-} Job;
-
-/* Runs a job that leaves a text, or else nothing. */
-static PyObject *text_from(Call *call, void (*work)(void *job), Job *job)
+/* Ends the work and the call, and frees the text. Without one, the result is None. */
+static PyObject *end_with_text(Call *call, Work *work, const char *path, char *text)
 {
-    PyObject *result = run_tool(call, work, job, job->path) ? Py_BuildValue("z", job->text) : NULL;
-    free(job->text);
+    PyObject *result = end_work(call, work, path) ? Py_BuildValue("z", text) : NULL;
+    free(text);
     return end_call(call, result);
-}
-
-static void leave_json(Job *job, json_t *value)
-{
-    size_t size;
-    job->text = document_text(value, DBL_DECIMAL_DIG, &size);
-    job->text[size - 1] = '\0';
-}
-
-static void find_template(void *context)
-{
-    Job *job = context;
-    cenn_template *template = template_guard(template_find(job->path));
-    json_t *fields = template_json(template);
-    unguard(template);
-    cenn_template_destroy(template);
-    leave_json(job, fields);
 }
 
 static PyObject *read_template(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    Job job = {0};
+    const char *path;
+    if (!PyArg_ParseTuple(arguments, "y", &path))
+        return NULL;
     Call call;
+    Work work;
     begin_call(&call);
-    return PyArg_ParseTuple(arguments, "y", &job.path) ? text_from(&call, find_template, &job)
-                                                       : NULL;
+    cenn_template *template = template_find(path, begin_work(&call, &work));
+    json_t *fields = template ? template_json(template) : NULL;
+    char *text = obtained(&work.messages, json_dumps(fields, JSON_REAL_PRECISION(DBL_DECIMAL_DIG)));
+    json_decref(fields);
+    cenn_template_destroy(template);
+    return end_with_text(&call, &work, path, text);
 }
 
 static PyObject *template_name(PyObject *Py_UNUSED(module), PyObject *index)
 {
     const char *name = cenn_template_builtin(PyLong_AsSize_t(index));
     return PyErr_Occurred() ? NULL : Py_BuildValue("z", name);
-}
-
-static void print_template(void *context)
-{
-    Job *job = context;
-    cenn_template *template = template_guard(template_create(&job->spec));
-    job->text = template_text(template);
-    unguard(template);
-    cenn_template_destroy(template);
 }
 
 static void take_layers(Call *call, const cenn_simulation *s, PyObject *starts,
@@ -84,8 +55,7 @@ static void take_layers(Call *call, const cenn_simulation *s, PyObject *starts,
 
 static PyObject *format_template(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    Job job = {.spec = CENN_TEMPLATE_SPEC_INIT};
-    cenn_template_spec *t = &job.spec;
+    cenn_template_spec spec = CENN_TEMPLATE_SPEC_INIT, *t = &spec;
     PyObject *a, *b, *boundary, *system, *starts;
     int k, method;
     if (!PyArg_ParseTuple(arguments, "siOOOOO(ddipp)", &t->description, &k, &a, &b, &boundary,
@@ -113,23 +83,26 @@ static PyObject *format_template(PyObject *Py_UNUSED(module), PyObject *argument
     t->tau_map = s.tau_map;
     t->output = s.output;
     t->sides = s.sides;
-    return text_from(&call, print_template, &job);
-}
-
-static void put_text(void *context)
-{
-    const Job *job = context;
-    output_write(job->path, job->text, (size_t)job->size);
+    if (call.failed)
+        return end_call(&call, NULL);
+    Work work;
+    cenn_template *template = template_create(t, begin_work(&call, &work));
+    char *text = template ? template_text(template, &work.messages) : NULL;
+    cenn_template_destroy(template);
+    return end_with_text(&call, &work, NULL, text);
 }
 
 static PyObject *write_file(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    Job job = {0};
-    if (!PyArg_ParseTuple(arguments, "ys#", &job.path, &job.text, &job.size))
+    const char *path, *text;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "ys#", &path, &text, &size))
         return NULL;
     Call call;
+    Work work;
     begin_call(&call);
-    return run_tool(&call, put_text, &job, job.path) ? Py_NewRef(Py_None) : NULL;
+    output_write(path, text, (size_t)size, begin_work(&call, &work));
+    return end_with_text(&call, &work, path, NULL);
 }
 
 static PyObject *parse_label(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -145,43 +118,37 @@ static PyObject *parse_label(PyObject *Py_UNUSED(module), PyObject *arguments)
     return result;
 }
 
-static void decode_image(void *context)
-{
-    Job *job = context;
-    job->image = image_read(job->path, job->image.type);
-}
-
 static PyObject *read_image(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    Job job = {0};
+    const char *path;
     int is_double;
-    if (!PyArg_ParseTuple(arguments, "yp", &job.path, &is_double))
+    if (!PyArg_ParseTuple(arguments, "yp", &path, &is_double))
         return NULL;
-    job.image.type = is_double ? CENN_F64 : CENN_F32;
     Call call;
+    Work work;
     begin_call(&call);
-    PyObject *result = run_tool(&call, decode_image, &job, job.path) ? array_of(&job.image) : NULL;
-    free(job.image.data);
+    const cenn_plane image =
+        image_read(path, is_double ? CENN_F64 : CENN_F32, begin_work(&call, &work));
+    PyObject *result = end_work(&call, &work, path) ? array_of(&image) : NULL;
+    free(image.data);
     return result;
-}
-
-static void encode_image(void *context)
-{
-    const Job *job = context;
-    image_check_output(job->path);
-    image_write(job->path, &job->image);
 }
 
 static PyObject *write_image(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    Job job = {0};
-    PyObject *image;
-    if (!PyArg_ParseTuple(arguments, "yO", &job.path, &image))
+    const char *path;
+    PyObject *array;
+    if (!PyArg_ParseTuple(arguments, "yO", &path, &array))
         return NULL;
     Call call;
     begin_call(&call);
-    job.image = take_grid(&call, "image", image, NULL)->plane;
-    return text_from(&call, encode_image, &job);
+    const Operand *image = take_grid(&call, "image", array, NULL);
+    if (call.failed)
+        return end_call(&call, NULL);
+    Work work;
+    if (image_check_output(path, begin_work(&call, &work)))
+        image_write(path, &image->plane, &work.messages);
+    return end_with_text(&call, &work, path, NULL);
 }
 
 PyMethodDef file_methods[] = {

@@ -7,6 +7,7 @@
 #include "solvers/random.h"
 #include "tools/cenn/committee/rivals/rivals.h"
 #include "tools/formats/error.h"
+#include "tools/formats/planes.h"
 
 #include <stdlib.h>
 
@@ -41,7 +42,7 @@ static size_t forward(Descent *d)
     const cenn_plane weights = input_weights(d, &d->values);
     const cenn_plane v = cenn_plane_f32(d->output_weights, 1, d->hidden, 0);
     for (size_t unit = 0; unit < d->hidden; unit++)
-        d->output_weights[unit] = (float)value_at(&d->values, unit, d->inputs);
+        d->output_weights[unit] = (float)get_cell(&d->values, unit, d->inputs);
     kernels->product(&weights, &d->fit.columns, &d->units);
     kernels->activate(smooth, &d->units, &d->units);
     kernels->product(&v, &d->units, &d->output);
@@ -67,8 +68,8 @@ static void backward(Descent *d)
     }
     for (size_t unit = 0; unit < d->hidden; unit++) {
         const cenn_plane row = row_of(&d->units, unit);
-        set_value(&d->slopes, unit, d->inputs,
-                  algorithm == BACKPROP4 ? 0 : kernels->dot(&d->output, &row));
+        set_cell(&d->slopes, unit, d->inputs,
+                 algorithm == BACKPROP4 ? 0 : kernels->dot(&d->output, &row));
         kernels->activate_backward(smooth, &d->output, &row, &row);
         kernels->rescale(d->output_weights[unit], 0, &row, &row);
     }
@@ -112,9 +113,9 @@ static void start(Descent *d)
     Random random = random_stream(d->method->options.seed, 0, 0);
     for (size_t unit = 0; unit < d->hidden; unit++) {
         for (size_t j = 0; j <= d->inputs; j++)
-            set_value(&d->values, unit, j, 0.5 * random_signed(&random));
+            set_cell(&d->values, unit, j, 0.5 * random_signed(&random));
         if (d->method->algorithm == BACKPROP4)
-            set_value(&d->values, unit, d->inputs, FIXED_OUTPUT_WEIGHT);
+            set_cell(&d->values, unit, d->inputs, FIXED_OUTPUT_WEIGHT);
     }
 }
 

@@ -9,6 +9,7 @@
 #include "solvers/views.h"
 #include "tools/cenn/committee/rivals/rivals.h"
 #include "tools/formats/error.h"
+#include "tools/formats/planes.h"
 
 typedef struct {
     Method pocket; /* a perceptron that keeps its best weights */
@@ -58,8 +59,8 @@ static void add_unit(Layer *layer, const cenn_plane *weights)
         memset(layer->members, 0, count * sizeof *others); /* each class's new twin */
     for (uint32_t row = 0; row < count; row++) {
         const uint32_t first = layer->classes[row];
-        set_value(&layer->above, row, unit, field_at(weights, &layer->below, row) > 0 ? 1 : -1);
-        if (value_at(&layer->above, row, unit) != value_at(&layer->above, first, unit))
+        set_cell(&layer->above, row, unit, field_at(weights, &layer->below, row) > 0 ? 1 : -1);
+        if (get_cell(&layer->above, row, unit) != get_cell(&layer->above, first, unit))
             layer->classes[row] = others[first] = others[first] ? others[first] : row;
     }
     layer->learned->weight_count += weights->cols;
@@ -101,7 +102,7 @@ static void cut_off_one(const cenn_plane *weights, const Task *task)
     for (size_t row = 0; row < task->patterns.rows; row++)
         next =
             field_at(weights, task, row) < most ? fmax(next, field_at(weights, task, row)) : next;
-    set_value(weights, 0, 0, isfinite(next) ? 1 - (most + next) / 2 : 0);
+    set_cell(weights, 0, 0, isfinite(next) ? 1 - (most + next) / 2 : 0);
 }
 
 /* False if equal patterns have different labels. */
@@ -125,11 +126,11 @@ static bool make_faithful(Layer *layer)
 static void mend_one(const cenn_plane *weights, const Task *task)
 {
     size_t wrong = 0;
-    while (value_at(&task->patterns, wrong, 1) == task->labels[wrong])
+    while (get_cell(&task->patterns, wrong, 1) == task->labels[wrong])
         wrong++;
     for (size_t j = 0; j < weights->cols; j++)
-        set_value(weights, 0, j, task->labels[wrong] * value_at(&task->patterns, wrong, j));
-    set_value(weights, 0, 1, (double)weights->cols - 2);
+        set_cell(weights, 0, j, task->labels[wrong] * get_cell(&task->patterns, wrong, j));
+    set_cell(weights, 0, 1, (double)weights->cols - 2);
 }
 
 static cenn_plane with_constant(size_t count, size_t room)
@@ -137,7 +138,7 @@ static cenn_plane with_constant(size_t count, size_t room)
     cenn_plane plane = matrix_create(count, 1 + room);
     plane.cols = 1;
     for (size_t row = 0; row < count; row++)
-        set_value(&plane, row, 0, 1);
+        set_cell(&plane, row, 0, 1);
     return plane;
 }
 

@@ -105,6 +105,7 @@ cenn_internal = declare_dependency(
   dependencies: library_dependencies,
 )
 
+subdir('bench/profile')
 subdir('tools')
 subdir('bench')
 subdir('tests')

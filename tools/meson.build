@@ -37,7 +37,7 @@ command_sources = files(
   'cenn/sweep_table.c',
   'cenn/training_run.c',
 )
-tool_sources = files(
+tool_sources = profile_sources + files(
   'cenn/classifier/drawing.c',
   'cenn/classifier/ink.c',
   'cenn/classifier/scan.c',
@@ -59,12 +59,6 @@ tool_sources = files(
   'cenn/options/options.c',
   'cenn/options/task_options.c',
   'cenn/options/training_options.c',
-  'cenn/profile/compare.c',
-  'cenn/profile/file.c',
-  'cenn/profile/plan.c',
-  'cenn/profile/profile.c',
-  'cenn/profile/rounds.c',
-  'cenn/profile/tables.c',
   'formats/array.c',
   'formats/data/arrays.c',
   'formats/data/collector.c',

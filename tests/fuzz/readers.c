@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "bench/profile/file.h"
 #include "solvers/views.h"
 #include "tests/fuzz/refusal.h"
 #include "tools/cenn/committee/model.h"
-#include "tools/cenn/profile/file.h"
 #include "tools/formats/data/dataset.h"
 #include "tools/formats/error.h"
 #include "tools/formats/image/image.h"

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/profile/compare.h"
+#include "bench/profile/plan.h"
+#include "bench/profile/rounds.h"
+#include "bench/profile/tables.h"
 #include "tools/cenn/commands.h"
 #include "tools/cenn/options/options.h"
-#include "tools/cenn/profile/compare.h"
-#include "tools/cenn/profile/plan.h"
-#include "tools/cenn/profile/rounds.h"
-#include "tools/cenn/profile/tables.h"
 #include "tools/cenn/report.h"
 #include "tools/formats/error.h"
 #include "tools/formats/json/document.h"

@@ -1,6 +1,6 @@
 /* A CPU's profile: rows that cenn-bench has timed, in rounds spread over the run. */
-#ifndef CENN_TOOLS_PROFILE_PROFILE_H
-#define CENN_TOOLS_PROFILE_PROFILE_H
+#ifndef CENN_BENCH_PROFILE_PROFILE_H
+#define CENN_BENCH_PROFILE_PROFILE_H
 
 #include <cenn/machine.h>
 #include <jansson.h>

@@ -1,4 +1,4 @@
-#include "tools/cenn/profile/plan.h"
+#include "bench/profile/plan.h"
 
 #include <cenn/kernels.h>
 #include <ctype.h>

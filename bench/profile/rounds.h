@@ -1,8 +1,8 @@
 /* Running cenn-bench. Failures end the program. */
-#ifndef CENN_TOOLS_PROFILE_ROUNDS_H
-#define CENN_TOOLS_PROFILE_ROUNDS_H
+#ifndef CENN_BENCH_PROFILE_ROUNDS_H
+#define CENN_BENCH_PROFILE_ROUNDS_H
 
-#include "tools/cenn/profile/profile.h"
+#include "bench/profile/profile.h"
 
 /*
  * Looks beside this program, whose argv[0] is given, and in its build tree. Otherwise PATH decides.

@@ -1,7 +1,7 @@
-#ifndef CENN_TOOLS_PROFILE_COMPARE_H
-#define CENN_TOOLS_PROFILE_COMPARE_H
+#ifndef CENN_BENCH_PROFILE_COMPARE_H
+#define CENN_BENCH_PROFILE_COMPARE_H
 
-#include "tools/cenn/profile/file.h"
+#include "bench/profile/file.h"
 
 typedef struct {
     const Record *before; /* NULL if there is no such old row */

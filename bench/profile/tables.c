@@ -1,4 +1,4 @@
-#include "tools/cenn/profile/tables.h"
+#include "bench/profile/tables.h"
 
 #include <math.h>
 #include <stdio.h>

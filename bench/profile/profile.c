@@ -1,4 +1,4 @@
-#include "tools/cenn/profile/profile.h"
+#include "bench/profile/profile.h"
 
 #include <ctype.h>
 #include <math.h>

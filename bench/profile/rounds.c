@@ -1,4 +1,4 @@
-#include "tools/cenn/profile/rounds.h"
+#include "bench/profile/rounds.h"
 
 #include <fcntl.h>
 #include <limits.h>

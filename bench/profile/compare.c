@@ -1,4 +1,4 @@
-#include "tools/cenn/profile/compare.h"
+#include "bench/profile/compare.h"
 
 #include <math.h>
 #include <string.h>

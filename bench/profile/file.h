@@ -1,8 +1,8 @@
 /* A profile as JSON. docs/formats.md describes it. */
-#ifndef CENN_TOOLS_PROFILE_FILE_H
-#define CENN_TOOLS_PROFILE_FILE_H
+#ifndef CENN_BENCH_PROFILE_FILE_H
+#define CENN_BENCH_PROFILE_FILE_H
 
-#include "tools/cenn/profile/profile.h"
+#include "bench/profile/profile.h"
 
 /* Rows whose rounds typically stray further than this from their best cannot be trusted. */
 #define NOISY 0.1

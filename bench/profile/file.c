@@ -1,4 +1,4 @@
-#include "tools/cenn/profile/file.h"
+#include "bench/profile/file.h"
 
 #include <cenn/kernels.h>
 #include <math.h>

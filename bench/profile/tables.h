@@ -1,6 +1,6 @@
 /* A profile's JSON, for reading. */
-#ifndef CENN_TOOLS_PROFILE_TABLES_H
-#define CENN_TOOLS_PROFILE_TABLES_H
+#ifndef CENN_BENCH_PROFILE_TABLES_H
+#define CENN_BENCH_PROFILE_TABLES_H
 
 #include <jansson.h>
 

@@ -1,8 +1,8 @@
 /* Which rows a profile has. */
-#ifndef CENN_TOOLS_PROFILE_PLAN_H
-#define CENN_TOOLS_PROFILE_PLAN_H
+#ifndef CENN_BENCH_PROFILE_PLAN_H
+#define CENN_BENCH_PROFILE_PLAN_H
 
-#include "tools/cenn/profile/file.h"
+#include "bench/profile/file.h"
 
 typedef enum {
     BY_KERNEL,

@@ -1,5 +1,5 @@
 /* AVX2 with FMA. vec.h describes the primitives. */
-#include <immintrin.h>
+#include "kernels/isa/x86_intrinsics.h"
 
 typedef BY_TYPE(__m256, __m256d) vec;
 #define OP(name) BY_TYPE(_mm256_##name##_ps, _mm256_##name##_pd)

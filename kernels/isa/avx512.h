@@ -1,5 +1,5 @@
 /* AVX-512 F and DQ. vec.h describes the primitives. */
-#include <immintrin.h>
+#include "kernels/isa/x86_intrinsics.h"
 
 typedef BY_TYPE(__m512, __m512d) vec;
 typedef BY_TYPE(__mmask16, __mmask8) LaneMask;

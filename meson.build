@@ -14,32 +14,52 @@ project(
 )
 
 cc = meson.get_compiler('c')
-# A contracted a*b + c would make results depend on the compiler and the CPU.
-add_project_arguments('-ffp-contract=off', language: 'c')
-# macOS and the BSDs show POSIX unasked, and hide their count of CPUs if asked.
-if host_machine.system() == 'linux'
-  add_project_arguments('-D_XOPEN_SOURCE=700', language: 'c')
-endif
-add_project_arguments(
-  cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla'),
-  language: 'c',
-)
-# On Skylake and its kin, a jump that crosses a 32-byte line drops its loop from the micro-op cache.
-jumps = '-mbranches-within-32B-boundaries'
-if host_machine.cpu_family() == 'x86_64'
-  add_project_arguments(cc.first_supported_argument(jumps, '-Wa,' + jumps), language: 'c')
-endif
+is_windows = host_machine.system() == 'windows'
+runtime = is_windows ? 'win32' : 'posix'
+
+# The tables that CMakeLists.txt reads too, each as rows of words.
+tables = {}
+foreach name : ['sources.txt', 'flags.txt', 'kernels/builds.txt']
+  rows = []
+  foreach line : import('fs').read(name).split('\n')
+    rows += line.strip() == '' or line.startswith('#') ? [] : [line.split()]
+  endforeach
+  tables += {name: rows}
+endforeach
+source_groups = {}
+foreach row : tables['sources.txt']
+  source_groups += {row[0]: source_groups.get(row[0], []) + files(row[1])}
+endforeach
+
+platform = [cc.get_id(), host_machine.cpu_family(), host_machine.system()]
+kernel_args = []
+foreach row : tables['flags.txt']
+  holds = true
+  foreach word : row
+    holds = holds and word in platform + [row[0], 'kernels', 'optional']
+  endforeach
+  if not holds or ('optional' in row and not cc.has_argument(row[0]))
+    continue
+  elif 'kernels' in row
+    kernel_args += row[0]
+  else
+    add_project_arguments(row[0], language: 'c')
+  endif
+endforeach
+add_project_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla', language: 'c')
 
 # A project that wraps this one gets the library alone unless it asks for more.
+# Windows has the library and its tests, but not the programs.
 wheel = get_option('wheel')
 features = {}
 foreach name : ['python', 'images', 'tools', 'bench', 'tests']
   unwanted = meson.is_subproject() or (wheel and name not in ['python', 'images'])
+  unwanted = unwanted or (is_windows and name != 'tests')
   features += {name: get_option(name).disable_auto_if(unwanted)}
 endforeach
 
 libm = cc.find_library('m', required: false)
-threads = dependency('threads')
+threads = is_windows ? [] : dependency('threads')
 # Version 4 drops the functions that give the same bits on every ISA.
 sleef = dependency('sleef', version: '<4', required: get_option('sleef'), include_type: 'system')
 hwloc = dependency('hwloc', version: '>=2.5', required: get_option('hwloc'))
@@ -52,32 +72,25 @@ library_args = [
   '-DCENN_HAVE_SLEEF=@0@'.format(sleef.found().to_int()),
   '-DCENN_HAVE_HWLOC=@0@'.format(hwloc.found().to_int()),
 ]
+if is_windows and get_option('default_library') != 'static'
+  library_args += '-DCENN_BUILDING_DLL'
+endif
 
-# The tables that CMakeLists.txt reads too, each as rows of words.
-tables = {}
-foreach name : ['sources.txt', 'kernels/builds.txt']
-  rows = []
-  foreach line : import('fs').read(name).split('\n')
-    rows += line.strip() == '' or line.startswith('#') ? [] : [line.split()]
-  endforeach
-  tables += {name: rows}
-endforeach
-source_groups = {}
-foreach row : tables['sources.txt']
-  source_groups += {row[0]: source_groups.get(row[0], []) + files(row[1])}
-endforeach
+# A subproject takes its parent's build type, and meson's default is -O0 with debug information.
+library_options = meson.is_subproject() ? ['optimization=3', 'debug=false'] : []
 
 subdir('kernels')
 
 libcenn = library(
   'cenn',
-  source_groups['common'] + source_groups[host_machine.system() == 'windows' ? 'win32' : 'posix'],
+  source_groups['common'] + source_groups[runtime],
   c_args: library_args,
   include_directories: internal_includes,
   link_whole: kernel_libraries,
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
+  override_options: library_options,
   install: not wheel,
 )
 cenn_dep = declare_dependency(include_directories: public_includes, link_with: libcenn)

@@ -58,7 +58,8 @@ static inline real multiply_add(real a, real b, real c)
     __asm__("" : "+x"(a), "+x"(b), "+x"(c));
 #endif
 #if HAVE_FMA
-    return BY_TYPE(fmaf, fma)(a, b, c);
+    /* Unlike fma(), these are inlined even at -O0. MinGW's fma() rounds twice. */
+    return BY_TYPE(__builtin_fmaf, __builtin_fma)(a, b, c);
 #else
     return a * b + c;
 #endif

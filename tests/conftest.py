@@ -6,6 +6,7 @@ CENN_WRAPPER is a command to run `cenn` under, such as valgrind.
 import importlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zlib
@@ -111,6 +112,19 @@ def installed(build, tmp_path_factory):
     root = tmp_path_factory.mktemp("installed")
     Command("meson")("install", "-C", build, "--no-rebuild", "--destdir", root)
     return root
+
+
+@pytest.fixture(scope="session")
+def repository(tmp_path_factory):
+    """The files of the checkout as they are now, committed or not."""
+    git = Command("git", "-c", "user.name=test", "-c", "user.email=test@invalid")
+    folder = tmp_path_factory.mktemp("repository")
+    for name in git("ls-files", "-co", "--exclude-standard", cwd=ROOT).stdout.splitlines():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    for step in ["init", "-b", "main"], ["add", "."], ["commit", "-m", "Snapshot"]:
+        git(*step, cwd=folder)
+    return folder
 
 
 @pytest.fixture(scope="session")

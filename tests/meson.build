@@ -1,11 +1,18 @@
-cmocka = dependency('cmocka', required: features['tests'])
-if not cmocka.found()
+cmocka = dependency('cmocka', required: is_windows ? false : features['tests'])
+if is_windows and not cmocka.found()
+  cmocka = declare_dependency(
+    link_with: static_library('cmocka', 'support/win32/cmocka.c', include_directories: internal_includes, build_by_default: false),
+    include_directories: 'support/win32',
+  )
+endif
+if features['tests'].disabled() or not cmocka.found()
   subdir_done()
 endif
 
 # The AVX-512 sources once more, with standin/immintrin.h in place of the compiler's.
+# It needs an fma() that rounds once, which MinGW's does not.
 standin = []
-foreach bits : ['32', '64']
+foreach bits : is_windows ? [] : ['32', '64']
   standin += static_library(
     'standin_f' + bits,
     source_groups['vector'],
@@ -56,9 +63,12 @@ test_programs = {
   'stability': files('solvers/stability.c'),
   'terms': files('solvers/terms.c'),
 }
+if not is_windows
+  test_programs += {'posix': files('dispatch/posix.c')}
+endif
 wrapped = ['malloc', 'calloc', 'free', 'cenn_os_aligned_alloc', 'cenn_os_aligned_free', 'cenn_thread_start']
 wraps = {'faults': '-Wl,--wrap=' + ',--wrap='.join(wrapped)}
-if cc.has_link_argument(wraps['faults'])
+if cc.has_link_argument('-Wl,--wrap=any_name')
   test_programs += {'faults': files('solvers/faults.c')}
 endif
 # Too slow unless the kernels run at full speed.
@@ -67,12 +77,14 @@ if host_machine.system() == 'linux' and not (meson.is_cross_build() or instrumen
   test_programs += {'large': files('dispatch/large.c')}
 endif
 
-guarded = static_library('guarded', 'support/guarded.c', dependencies: [cenn_internal, cmocka])
+test_args = ['-DTESTS_DIR="@0@"'.format(meson.current_source_dir().replace('\\', '/'))]
+test_args += is_windows ? ['-D_USE_MATH_DEFINES'] : ['-DWITH_STANDIN']
+guarded = static_library('guarded', 'support/guarded.c', 'support' / runtime / 'pages.c', dependencies: [cenn_internal, cmocka])
 foreach name, sources : test_programs
   program = executable(
     name,
     sources,
-    c_args: '-DTESTS_DIR="@0@"'.format(meson.current_source_dir()),
+    c_args: test_args,
     dependencies: [cenn_internal, cmocka],
     link_args: wraps.get(name, []),
     link_with: [guarded, name == 'differential' ? standin : []],

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <malloc.h>
 #include <process.h>
+#include <stdint.h>
 #include <windows.h>
 
 #include "dispatch/runtime/os.h"
@@ -15,7 +16,8 @@ _Static_assert(sizeof(SRWLOCK) == sizeof(void *) && sizeof(CONDITION_VARIABLE) =
 
 void *cenn_os_aligned_alloc(size_t alignment, size_t bytes)
 {
-    return _aligned_malloc(bytes, alignment);
+    /* Not every C runtime notices when adding the padding overflows. */
+    return bytes > SIZE_MAX / 2 ? NULL : _aligned_malloc(bytes, alignment);
 }
 
 void cenn_os_aligned_free(void *memory)

@@ -2,7 +2,10 @@
 #ifndef CENN_BASE_H
 #define CENN_BASE_H
 
-#if defined(__GNUC__)
+/* On Windows, a program needs no definition of its own to call either the DLL or the archive. */
+#if defined(_WIN32) && defined(CENN_BUILDING_DLL)
+#define CENN_VISIBLE __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define CENN_VISIBLE __attribute__((visibility("default")))
 #else
 #define CENN_VISIBLE

@@ -19,9 +19,6 @@
 #include <avx512fintrin.h>
 #include <avx512dqintrin.h>
 #endif
-#ifdef __AVX512BW__
-#include <avx512bwintrin.h>
-#endif
 /* clang-format on */
 #endif
 

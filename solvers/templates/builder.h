@@ -9,6 +9,13 @@
 #include <cenn/template.h>
 #include <stdbool.h>
 
+/* To gcc, plain `printf` can mean Microsoft's formats, which lack %zu. clang has only that name. */
+#ifdef __clang__
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#else
+#define PRINTF_LIKE(text, first) __attribute__((format(gnu_printf, text, first)))
+#endif
+
 enum {
     MAX_TAPS = CENN_MAX_K * CENN_MAX_K,
     USUAL_K = 3, /* of a template that has neither A nor B */
@@ -51,8 +58,9 @@ cenn_status cenn_builder_finish(Builder *builder, cenn_template **result,
                                 cenn_template_report *report);
 
 /* Sets the status unless it has failed before. CENN_OK makes the message a warning. */
-__attribute__((format(printf, 4, 5))) void
-cenn_builder_report(Builder *builder, cenn_status status, size_t line, const char *format, ...);
+PRINTF_LIKE(4, 5)
+void cenn_builder_report(Builder *builder, cenn_status status, size_t line, const char *format,
+                         ...);
 
 #define REFUSE(builder, line, ...) \
     cenn_builder_report(builder, CENN_ERROR_TEMPLATE, line, __VA_ARGS__)

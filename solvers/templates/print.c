@@ -14,7 +14,7 @@ typedef struct {
     size_t capacity, length; /* the length goes on counting once the text is full */
 } Page;
 
-__attribute__((format(printf, 2, 3))) static void put(Page *page, const char *format, ...)
+PRINTF_LIKE(2, 3) static void put(Page *page, const char *format, ...)
 {
     const size_t room = page->length < page->capacity ? page->capacity - page->length : 0;
     va_list arguments;

@@ -146,9 +146,9 @@ typedef struct {
 
 static bool is_near(const Spread *s, ptrdiff_t i, ptrdiff_t j)
 {
-    const ptrdiff_t r = (ptrdiff_t)s->k / 2, across = labs(j - s->j);
+    const ptrdiff_t r = (ptrdiff_t)s->k / 2, across = llabs(j - s->j);
     const bool wraps = s->boundary.kind == CENN_BOUNDARY_PERIODIC;
-    return labs(i - s->i) <= r && (across <= r || (wraps && (ptrdiff_t)s->cols - across <= r));
+    return llabs(i - s->i) <= r && (across <= r || (wraps && (ptrdiff_t)s->cols - across <= r));
 }
 
 static void expect_cell(double got, double wanted)

@@ -1,11 +1,9 @@
-/* Detection, choosing a variant, topology and quotas. */
+/* Detection, choosing a variant, and topology. */
 #include <cenn/cenn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "dispatch/cpu/cpu.h"
-#include "dispatch/runtime/quota.h"
 #include "tests/support/test.h"
 
 TEST(x86_features_need_both_the_cpu_and_the_system)
@@ -82,7 +80,9 @@ TEST(variants_can_be_listed_and_chosen)
 
 TEST(topology_comes_from_hwloc)
 {
-    setenv("HWLOC_SYNTHETIC", "pack:2 numa:1 l2:3(size=524288) l1:1(size=32768) core:1 pu:2", 1);
+    static char machine[] =
+        "HWLOC_SYNTHETIC=pack:2 numa:1 l2:3(size=524288) l1:1(size=32768) core:1 pu:2";
+    putenv(machine);
     cenn_topology topology = CENN_TOPOLOGY_INIT;
     assert_int_equal(cenn_get_topology(NULL), CENN_ERROR_ARGUMENT);
     const cenn_status status = cenn_get_topology(&topology);
@@ -96,14 +96,6 @@ TEST(topology_comes_from_hwloc)
     assert_int_equal(topology.cache_bytes[0], 32768);
     assert_int_equal(topology.cache_bytes[1], 524288);
     assert_int_equal(topology.cache_bytes[2], 0);
-}
-
-TEST(quotas_are_read_from_control_groups)
-{
-    assert_int_equal(cenn_cpu_quota(TESTS_DIR "/dispatch/cgroups/v2-nested"), 3);
-    assert_int_equal(cenn_cpu_quota(TESTS_DIR "/dispatch/cgroups/v2-unlimited"), INT_MAX);
-    assert_int_equal(cenn_cpu_quota(TESTS_DIR "/dispatch/cgroups/v1-container"), 1);
-    assert_int_equal(cenn_cpu_quota(TESTS_DIR "/dispatch/cgroups/absent"), INT_MAX);
 }
 
 TEST(every_status_has_its_own_message)
@@ -120,7 +112,6 @@ int main(void)
         cmocka_unit_test(dot_products_need_their_registers_too),
         cmocka_unit_test(variants_can_be_listed_and_chosen),
         cmocka_unit_test(topology_comes_from_hwloc),
-        cmocka_unit_test(quotas_are_read_from_control_groups),
         cmocka_unit_test(every_status_has_its_own_message),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,30 +1,57 @@
-/* The worker pool, and calls from several threads. */
+/* The worker pool, what it needs from the system, and calls from several threads. */
 #include <cenn/cenn.h>
 #include <fenv.h>
 #include <float.h>
-#include <pthread.h>
 #include <stdatomic.h>
-#include <time.h>
 
+#include "dispatch/runtime/os.h"
 #include "dispatch/runtime/pool.h"
+#include "dispatch/runtime/thread.h"
 #include "tests/support/test.h"
 
-static void *ask_for_isa(void *unused)
+static void ask_for_isa(void *name)
 {
-    (void)unused;
-    return (void *)cenn_isa();
+    *(const char **)name = cenn_isa();
 }
 
 /* Runs first, while nothing has been detected. */
 TEST(racing_first_calls_agree)
 {
-    pthread_t threads[8];
-    for (size_t t = 0; t < COUNT(threads); t++)
-        assert_int_equal(pthread_create(&threads[t], NULL, ask_for_isa, NULL), 0);
+    Thread threads[8];
+    const char *names[COUNT(threads)];
     for (size_t t = 0; t < COUNT(threads); t++) {
-        void *name;
-        pthread_join(threads[t], &name);
-        assert_string_equal(name, cenn_isa());
+        threads[t] = (Thread){.run = ask_for_isa, .argument = (void *)&names[t]};
+        assert_true(cenn_thread_start(&threads[t]));
+    }
+    for (size_t t = 0; t < COUNT(threads); t++) {
+        cenn_thread_join(&threads[t]);
+        assert_string_equal(names[t], cenn_isa());
+    }
+}
+
+static bool never(const void *context)
+{
+    (void)context;
+    return false;
+}
+
+TEST(a_wait_ends_at_its_deadline_by_the_clock)
+{
+    Bell bell = BELL_INIT;
+    const double start = cenn_os_seconds();
+    assert_false(cenn_bell_wait(&bell, never, NULL, 100));
+    const double seconds = cenn_os_seconds() - start;
+    cenn_bell_destroy(&bell);
+    REQUIRE(seconds > 0.05 && seconds < 30, "100 ms took %g s", seconds);
+}
+
+TEST(memory_of_any_size_is_aligned_or_refused)
+{
+    for (size_t alignment = 64; alignment <= 1 << 21; alignment *= 32) {
+        void *memory = cenn_os_aligned_alloc(alignment, 100);
+        assert_true(memory && (uintptr_t)memory % alignment == 0);
+        cenn_os_aligned_free(memory);
+        assert_null(cenn_os_aligned_alloc(alignment, SIZE_MAX - 1));
     }
 }
 
@@ -113,8 +140,9 @@ static void outlast_the_caller(void *context, size_t index, int worker)
     Tally *tally = context;
     (void)index;
     tally->started++;
-    for (int nap = 0; nap < 10000 && (tally->started < 2 || (worker && !tally->waits)); nap++)
-        nanosleep(&(struct timespec){0, 1000000}, NULL);
+    const double deadline = cenn_os_seconds() + 10;
+    while ((tally->started < 2 || (worker && !tally->waits)) && cenn_os_seconds() < deadline)
+        cenn_thread_yield();
 }
 
 static void count_wait(void *tally)
@@ -140,6 +168,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(racing_first_calls_agree),
+        cmocka_unit_test(a_wait_ends_at_its_deadline_by_the_clock),
+        cmocka_unit_test(memory_of_any_size_is_aligned_or_refused),
         cmocka_unit_test(tasks_run_once_each_in_the_solvers_mode_and_leave_the_callers),
         cmocka_unit_test(a_pool_that_is_in_use_or_absent_leaves_the_tasks_to_the_caller),
         cmocka_unit_test(shared_tasks_keep_the_callers_mode_on_every_thread),

@@ -128,10 +128,6 @@ typedef struct {
 #define X(result, name, parameters) {#name, run_##name, oracle_##name},
 static const Entry entries[] = {CENN_KERNELS(X)};
 
-extern const Kernels cenn_kernels_f32_standin, cenn_kernels_f64_standin;
-static const Variant standin = {.name = "avx512-standin",
-                                .kernels = {&cenn_kernels_f32_standin, &cenn_kernels_f64_standin}};
-
 static const Variant *variants[8];
 static size_t variant_count, calls[COUNT(variants)];
 
@@ -141,8 +137,14 @@ static void list_variants(void)
         variants[variant_count] = cenn_variant_available(variant_count);
         variant_count++;
     }
+#ifdef WITH_STANDIN
+    extern const Kernels cenn_kernels_f32_standin, cenn_kernels_f64_standin;
+    static const Variant standin = {
+        .name = "avx512-standin",
+        .kernels = {&cenn_kernels_f32_standin, &cenn_kernels_f64_standin}};
     if (cenn_cpu_features() & (CPU_FMA | CPU_NEON)) /* it fuses, so the scalar variant must too */
         variants[variant_count++] = &standin;
+#endif
 }
 
 /* An oracle's NaN means that either answer is right. */

@@ -61,7 +61,7 @@ def harnesses(source):
     if platform.machine() != "x86_64":
         return [([native], ["scalar", "neon", "standin"])]
     exercised = os.environ["CENN_TEST_VARIANTS"].split()
-    arm = build(source, "arm", "--cross-file=tests/aarch64.cross")
+    arm = build(source, "arm", "--cross-file=tests/cross/aarch64.ini")
     return [
         ([native], ["scalar_fma", "standin", *(v for v in ("avx2", "avx512") if v in exercised)]),
         (["qemu-x86_64", "-cpu", "Nehalem", native], ["scalar"]),

@@ -9,21 +9,14 @@ from pathlib import Path
 import numpy
 import pytest
 from conftest import ROOT, Command
+from consumers import STRICT, block_of, cmake, one, source_that_uses
 
 pytestmark = pytest.mark.slow
 
 EXAMPLE = ROOT / "docs/examples/correlate.c"
-STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 # These tests are of the packaging, and optimising the kernels would take most of their time.
 SMALL_CODE = {"CFLAGS": "-O0"}
-meson, git = Command("meson"), Command(
-    "git", "-c", "user.name=test", "-c", "user.email=test@invalid"
-)
-
-
-def one(root, pattern):
-    (path,) = root.rglob(pattern)
-    return path
+meson = Command("meson")
 
 
 def pkg_config(root, *arguments):
@@ -38,18 +31,6 @@ def output_of(source, root, tmp_path, *packages):
     Command("cc")(*STRICT, source, "-o", tmp_path / "program", *flags)
     library = {"LD_LIBRARY_PATH": str(one(root, "libcenn.so").parent)}
     return Command(tmp_path / "program")(env=library).stdout
-
-
-@pytest.fixture(scope="module")
-def repository(tmp_path_factory):
-    """The files of the checkout as they are now, committed or not."""
-    folder = tmp_path_factory.mktemp("repository")
-    for name in git("ls-files", "-co", "--exclude-standard", cwd=ROOT).stdout.splitlines():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / name, folder / name)
-    for step in ["init", "-b", "main"], ["add", "."], ["commit", "-m", "Snapshot"]:
-        git(*step, cwd=folder)
-    return folder
 
 
 def test_the_libraries_define_only_cenn_symbols(installed):
@@ -71,9 +52,6 @@ def test_the_libraries_define_only_cenn_symbols(installed):
 def test_each_header_compiles_alone(installed, language, standard):
     folder = one(installed, "cenn.h").parent
     for header in folder.iterdir():
-        source = f"#include <cenn/{header.name}>\n"
-        for name in re.findall(r"#define CENN_(\w+)_INIT", header.read_text()):
-            source += f"cenn_{name.lower()} the_{name} = CENN_{name}_INIT;\n"
         Command("cc")(
             "-x",
             language,
@@ -83,7 +61,7 @@ def test_each_header_compiles_alone(installed, language, standard):
             "-I",
             folder.parent,
             "-",
-            input=source,
+            input=source_that_uses(header),
         )
 
 
@@ -95,8 +73,7 @@ def test_an_output_array_need_not_be_initialised(installed, tmp_path):
 
 
 def test_the_readmes_example(installed, tmp_path):
-    (example,) = re.findall(r"(?s)```c\n(.*?)```", (ROOT / "README.md").read_text())
-    (tmp_path / "example.c").write_text(example)
+    (tmp_path / "example.c").write_text(block_of("README.md", "c"))
     assert output_of(tmp_path / "example.c", installed, tmp_path) == "3 1 2\n"
 
 
@@ -147,8 +124,8 @@ def test_cmake(installed, tmp_path):
         f'add_executable(static "{EXAMPLE}")\ntarget_link_libraries(static cenn::static)\n'
     )
     prefix = one(installed, "cenn.h").parents[2]
-    Command("cmake")("-GNinja", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
-    Command("cmake")("--build", "build", cwd=tmp_path)
+    cmake("-GNinja", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
+    cmake("--build", "build", cwd=tmp_path)
     for program in "shared", "static":
         assert Command(tmp_path / "build" / program)().stdout == "3 1 2\n"
 
@@ -164,9 +141,10 @@ def test_a_meson_wrap(repository, tmp_path):
         "project('consumer', 'c')\n"
         "executable('program', 'main.c', dependencies: dependency('cenn'))\n"
     )
-    meson(
-        "setup", "build", "--force-fallback-for=cenn", "-Ddebug=false", cwd=tmp_path, env=SMALL_CODE
-    )
+    meson("setup", "build", "--force-fallback-for=cenn", cwd=tmp_path, env=SMALL_CODE)
+    compiled = (tmp_path / "build/compile_commands.json").read_text()
+    folders = set(re.findall(r'"file": "../subprojects/cenn/(\w+)/', compiled))
+    assert folders == {"kernels", "dispatch", "solvers"}
     meson("compile", "-C", "build", cwd=tmp_path)
     assert Command(tmp_path / "build/program")().stdout == "3 1 2\n"
 
@@ -184,10 +162,10 @@ def test_the_dist_archive_builds_without_sleef_and_hwloc(repository, tmp_path):
         "-Dsleef=disabled",
         "-Dhwloc=disabled",
         "-Dbench=disabled",
+        "-Dtests=disabled",  # they run without the two libraries in the build for Windows
         cwd=next((tmp_path / "source").iterdir()),
     )
     meson("install", "-C", build, "--destdir", root)
-    meson("test", "-C", build, env={"CENN_TEST_ROUNDS": "30", "CENN_TEST_VARIANTS": "scalar"})
     assert not re.search("sleef|hwloc", Command("readelf")("-d", one(root, "libcenn.so")).stdout)
     assert "built without it" in Command(build / "tools/cenn")("info").stdout
     assert output_of(EXAMPLE, root, tmp_path) == "3 1 2\n"

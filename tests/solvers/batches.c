@@ -1,7 +1,5 @@
 /* Batches, pools and the network call, against the calls for one image. */
 #include <cenn/cenn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "solvers/batch/images.h"
 #include "solvers/random.h"
@@ -350,26 +348,6 @@ TEST(each_run_of_a_batch_is_the_single_run)
     end_case(&c);
 }
 
-TEST(a_forked_child_can_use_and_close_its_parents_pool)
-{
-    static float ones[512 * 512], sums[512 * 512];
-    for (size_t c = 0; c < COUNT(ones); c++)
-        ones[c] = 1;
-    const cenn_plane taps = cenn_plane_f32(ones, 3, 3, 3);
-    const cenn_batch in = cenn_batch_of(cenn_plane_f32(ones, 512, 512, 512), 1),
-                     out = cenn_batch_of(cenn_plane_f32(sums, 512, 512, 512), 1);
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(60);
-        cenn_batch_correlate(pool, &taps, boundaries[3], &in, &out);
-        cenn_pool_close(pool);
-        _exit(sums[0] != 9 || sums[COUNT(sums) - 1] != 9);
-    }
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
-}
-
 int main(void)
 {
     if (cenn_pool_open(3, &pool))
@@ -380,7 +358,6 @@ int main(void)
         cmocka_unit_test(a_workspace_grows_only_by_what_the_backward_pass_keeps),
         cmocka_unit_test(bad_arguments_are_refused_with_nothing_written),
         cmocka_unit_test(each_run_of_a_batch_is_the_single_run),
-        cmocka_unit_test(a_forked_child_can_use_and_close_its_parents_pool),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     cenn_pool_close(pool);

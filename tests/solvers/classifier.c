@@ -1,9 +1,6 @@
 #include <cenn/cenn.h>
 #include <float.h>
-#include <pthread.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "solvers/random.h"
 #include "tests/support/test.h"
@@ -231,8 +228,10 @@ TEST(only_the_seed_changes_the_weights)
     cenn_classifier_destroy(first);
 }
 
+static _Thread_local char thread_marker; /* each thread sees it at another address */
+
 typedef struct {
-    pthread_t caller;
+    const char *caller;
     double fraction, cancel_at;
     bool misbehaved;
 } Watcher;
@@ -241,8 +240,8 @@ static int watch(void *user, double fraction)
 {
     Watcher *watcher = user;
     volatile float smallest = FLT_MIN;
-    watcher->misbehaved |= fraction < watcher->fraction || smallest / 4 == 0 ||
-                           !pthread_equal(pthread_self(), watcher->caller);
+    watcher->misbehaved |=
+        fraction < watcher->fraction || smallest / 4 == 0 || watcher->caller != &thread_marker;
     watcher->fraction = fraction;
     return fraction >= watcher->cancel_at;
 }
@@ -250,13 +249,13 @@ static int watch(void *user, double fraction)
 TEST(progress_rises_to_one_on_the_callers_thread_and_can_cancel)
 {
     cenn_classifier_options options = quick_options(5, 3);
-    Watcher watcher = {pthread_self(), 0, 2, false};
+    Watcher watcher = {&thread_marker, 0, 2, false};
     options.progress = watch;
     options.user = &watcher;
     assert_int_equal(try_training(small_spec(), options), CENN_OK);
     assert_true(watcher.fraction == 1 && !watcher.misbehaved);
 
-    watcher = (Watcher){pthread_self(), 0, 0.25, false};
+    watcher = (Watcher){&thread_marker, 0, 0.25, false};
     options.threads = 1;
     assert_int_equal(try_training(small_spec(), options), CENN_ERROR_CANCELLED);
     assert_true(watcher.fraction < 0.3);
@@ -319,20 +318,6 @@ TEST(a_classifier_is_made_from_the_right_number_of_finite_weights)
     cenn_classifier_destroy(classifier);
 }
 
-TEST(training_works_on_both_sides_of_a_fork)
-{
-    cenn_classifier *first = train(quick_options(1, 2));
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(60);
-        _exit(!trains_to(first, quick_options(1, 2)));
-    }
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
-    cenn_classifier_destroy(first);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -347,7 +332,6 @@ int main(void)
         cmocka_unit_test(progress_rises_to_one_on_the_callers_thread_and_can_cancel),
         cmocka_unit_test(divergence_and_bad_settings_are_reported),
         cmocka_unit_test(a_classifier_is_made_from_the_right_number_of_finite_weights),
-        cmocka_unit_test(training_works_on_both_sides_of_a_fork),
     };
     return cmocka_run_group_tests(tests, draw_bars, NULL);
 }

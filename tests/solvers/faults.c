@@ -8,9 +8,7 @@
 #include "tests/support/test.h"
 #include "tests/support/wrapper.h"
 
-/* Aligned blocks are counted apart, since giving one to free() would crash on Windows. */
-static atomic_int calls_until_fault, live_blocks, live_aligned_blocks;
-static _Thread_local bool in_aligned_free; /* which may itself call free() */
+static atomic_int calls_until_fault, live_blocks;
 static atomic_size_t bytes_asked;
 static bool threads_fail;
 
@@ -39,24 +37,24 @@ WRAPPER(void *, calloc, (size_t count, size_t size))
 
 WRAPPER(void, free, (void *block))
 {
-    live_blocks -= block && !in_aligned_free;
+    live_blocks -= block != NULL;
     __real_free(block);
 }
 
+/* As on Windows, the block lies inside another, so that giving it to free() by mistake crashes. */
 WRAPPER(void *, cenn_os_aligned_alloc, (size_t alignment, size_t size))
 {
-    bytes_asked += size;
-    void *block = is_fault(false) ? NULL : __real_cenn_os_aligned_alloc(alignment, size);
-    live_aligned_blocks += block != NULL;
+    char *outer = size < SIZE_MAX - alignment ? __wrap_malloc(size + alignment) : NULL;
+    if (!outer)
+        return NULL;
+    void **block = (void **)(outer + alignment - (uintptr_t)outer % alignment);
+    block[-1] = outer;
     return block;
 }
 
 WRAPPER(void, cenn_os_aligned_free, (void *block))
 {
-    live_aligned_blocks -= block != NULL;
-    in_aligned_free = true;
-    __real_cenn_os_aligned_free(block);
-    in_aligned_free = false;
+    __wrap_free(block ? ((void **)block)[-1] : NULL);
 }
 
 WRAPPER(bool, cenn_thread_start, (Thread * thread))
@@ -284,10 +282,10 @@ static const Task tasks[] = {
 static cenn_status attempt(const Task *task, int fault)
 {
     memset(results, 0, sizeof results);
-    live_blocks = live_aligned_blocks = 0;
+    live_blocks = 0;
     calls_until_fault = fault;
     const cenn_status status = task->call(task->argument);
-    REQUIRE(!live_blocks && !live_aligned_blocks, "%s leaks after fault %d", task->name, fault);
+    REQUIRE(live_blocks == 0, "%s leaks after fault %d", task->name, fault);
     return status;
 }
 

@@ -1,11 +1,9 @@
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for MAP_ANONYMOUS */
 #include "tests/support/guarded.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "dispatch/api/checks.h"
+#include "tests/support/pages.h"
 #include "tests/support/test.h"
 
 enum {
@@ -43,32 +41,31 @@ static void fill_rows(const Guarded *guarded, int byte)
 static char *spare[64][16];
 static size_t spare_count[COUNT(spare)];
 
-static char *map_between_guards(size_t pages, size_t page)
+static char *map_between_guards(size_t pages)
 {
     if (pages < COUNT(spare) && spare_count[pages] > 0)
         return spare[pages][--spare_count[pages]];
-    char *mapping = mmap(NULL, pages * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    REQUIRE(mapping != MAP_FAILED, "mmap failed");
-    assert_int_equal(mprotect(mapping + page, (pages - 2) * page, PROT_READ | PROT_WRITE), 0);
+    char *mapping = map_guarded_pages(pages);
+    REQUIRE(mapping, "cannot map %zu pages", pages);
     return mapping;
 }
 
-static void unmap(char *mapping, size_t pages, size_t page)
+static void unmap(char *mapping, size_t pages)
 {
     if (pages < COUNT(spare) && spare_count[pages] < COUNT(*spare))
         spare[pages][spare_count[pages]++] = mapping;
     else
-        munmap(mapping, pages * page);
+        unmap_pages(mapping, pages);
 }
 
 Guarded guarded_create(cenn_plane shape, Placement placement)
 {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE), cell = cell_bytes(shape.type);
+    const size_t page = page_bytes(), cell = cell_bytes(shape.type);
     const size_t reach = (shape.rows - 1) * stride_length(&shape);
     const size_t span = (reach + shape.cols) * cell;
     const size_t inner = (span + placement.offset * cell + page - 1) / page * page;
     Guarded guarded = {shape, placement, NULL, inner + 2 * page};
-    guarded.mapping = map_between_guards(guarded.bytes / page, page);
+    guarded.mapping = map_between_guards(guarded.bytes / page);
     char *first = guarded.mapping + page;
     memset(first, POISON, inner);
     first += placement.at_end ? inner - span - placement.offset * cell : placement.offset * cell;
@@ -79,11 +76,11 @@ Guarded guarded_create(cenn_plane shape, Placement placement)
 
 bool guarded_destroy(Guarded *guarded)
 {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t page = page_bytes();
     const char *first = guarded->mapping + page;
     fill_rows(guarded, POISON);
     const bool intact =
         first[0] == (char)POISON && memcmp(first, first + 1, guarded->bytes - 2 * page - 1) == 0;
-    unmap(guarded->mapping, guarded->bytes / page, page);
+    unmap(guarded->mapping, guarded->bytes / page);
     return intact;
 }

@@ -1,4 +1,4 @@
-static_needs = ['m', 'pthread']
+static_needs = is_windows ? [] : ['m', 'pthread']
 foreach name, needed : {'sleef': sleef, 'hwloc': hwloc}
   static_needs += needed.found() ? [name] : []
 endforeach
@@ -10,6 +10,7 @@ foreach name : ['cennConfig.cmake', 'cennConfigVersion.cmake']
     output: name,
     configuration: {
       'VERSION': meson.project_version(),
+      'BINDIR': get_option('prefix') / get_option('bindir'),
       'LIBDIR': get_option('prefix') / get_option('libdir'),
       'INCLUDEDIR': get_option('prefix') / get_option('includedir'),
       'STATIC_NEEDS': ';'.join(static_needs),

@@ -1,7 +1,8 @@
 if not add_languages('cpp', native: false, required: features['bench'])
   subdir_done()
 endif
-google_benchmark = dependency('benchmark', required: features['bench'], include_type: 'system')
+# The harness does not compile with 1.6.
+google_benchmark = dependency('benchmark', version: '>=1.7', required: features['bench'], include_type: 'system')
 if not google_benchmark.found()
   subdir_done()
 endif

@@ -21,21 +21,31 @@ is_installed() {
     return 1
 }
 
+are_installed() {
+    local package
+    for package; do is_installed "$package" || return; done
+}
+
+# Several of these may run at once, and then take turns by locking this file.
 install_missing() {
     if ! command -v dpkg-query >/dev/null; then
         echo "Not Debian or Ubuntu, so assuming the equivalents of: $*" >&2
         return
     fi
+    are_installed "$@" || { flock 9 && install_now "$@" 9<&-; } 9<tools/packages.sh
+}
+
+install_now() {
     local package missing=()
-    for package in "$@"; do
+    for package; do
         is_installed "$package" || missing+=("$package")
     done
     ((${#missing[@]})) || return 0
     echo "Installing missing packages: ${missing[*]}"
     [[ ${missing[*]} != *:arm64* ]] || as_root dpkg --add-architecture arm64
     as_root apt-get update -qq || echo "Some package lists are out of date; trying anyway." >&2
-    as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq --no-install-recommends --no-remove "${missing[@]}" >/dev/null
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 \
+        install -qq --no-install-recommends --no-remove "${missing[@]}" >/dev/null
 }
 
 # configure FOLDER [MESON OPTIONS]: sets a build up, or brings one that exists into line.

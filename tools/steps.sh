@@ -10,20 +10,23 @@ export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:exitcode=99 ASAN_OPTIONS
 
 python=/usr/bin/python3 # Debian's modules belong to it, whatever is first on PATH
 out=$PWD/build/$(basename "$0")
-passed=0 failed=0 skipped=0 failures=()
 is_x86() { [[ $(uname -m) == x86_64 ]]; }
+
+# Results go into a file, a line for each step, so that steps may run in the background.
+scratch=$(mktemp -d) || exit
+trap 'rm -rf "$scratch"' EXIT
+record() { echo "$*" >>"$scratch/results"; } # PASSED FAILED SKIPPED NAME
 
 test_packages=("${build_packages[@]}" git libcmocka-dev cmake make libgsl-dev patchelf parallel time zstd locales
     python3-{pytest,pytest-xdist,scipy,pil,png,pip,mesonpy,matplotlib}
     python3-{venv,sklearn,pandas,dask,distributed})
 # shellcheck disable=SC2034 # used by the scripts that source this
-ci_packages=("${test_packages[@]}" clang clang-format clang-tidy libclang-rt-dev llvm jq qemu-user
-    shellcheck black flake8 mypy libdnnl-dev libxnnpack-dev libpthreadpool-dev libopencv-imgproc-dev 'libhalide*-dev')
-
-# Apart, since not every distribution can install these beside the native ones.
-install_cross_packages() {
-    step "packages: aarch64" install_missing gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
-        lib{cmocka,sleef,hwloc,archive,jansson,csv}-dev:arm64 zlib1g-dev:arm64
+{
+    clang_packages=(clang libclang-rt-dev llvm)
+    peer_packages=(clang libdnnl-dev libxnnpack-dev libpthreadpool-dev libopencv-imgproc-dev 'libhalide*-dev')
+    windows_packages=(gcc-mingw-w64-x86-64-win32 wine wine64 clang lld)
+    arm_packages=(qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+        lib{cmocka,sleef,hwloc,archive,jansson,csv}-dev:arm64 zlib1g-dev:arm64)
 }
 
 # step NAME COMMAND...: counts as one test.
@@ -31,17 +34,24 @@ step() {
     local name=$1
     shift
     echo "== $name (${SECONDS}s)"
-    if "$@"; then ((++passed)); else ((++failed)) && failures+=("$name") && return 1; fi
+    if "$@"; then record 1 0 0 "$name"; else record 0 1 0 "$name" && return 1; fi
+}
+
+# skip NAME REASON
+skip() {
+    echo "== $1: SKIPPED, $2"
+    record 0 0 1 "$1"
 }
 
 # suite NAME REPORT COMMAND...: counts as the tests in the JUnit report that it leaves.
 suite() {
-    local name=$1 report=$2 good bad unrun
+    local name=$1 report=$2 status=0 good bad unrun
     shift 2
     rm -f "$report"
-    step "$name" "$@" && ((--passed))
-    read -r good bad unrun < <($python tests/count_results.py "$report")
-    ((passed += good, failed += bad > 0 ? bad - 1 : 0, skipped += unrun))
+    echo "== $name (${SECONDS}s)"
+    "$@" || status=1
+    read -r good bad unrun < <($python tests/count_results.py "$report") || status=1
+    record "${good:-0}" "$((bad > status ? bad : status))" "${unrun:-0}" "$name"
 }
 
 build() {
@@ -51,16 +61,38 @@ build() {
     ninja -C "$folder" >"$folder/ninja.log" || { grep -v '^\[' "$folder/ninja.log" && return 1; }
 }
 
+build_release() {
+    CC=gcc CXX=g++ step "build: release" build release -D{bench,sleef,hwloc,images,python}=enabled "$@"
+}
+
 c_tests() {
     suite "C tests: $1" "$out/$1/meson-logs/testlog.junit.xml" \
         meson test -C "$out/$1" --no-rebuild --print-errorlogs
 }
 
 program_tests() {
-    local name=$1
+    local name=$1 report=$scratch/pytest-$BASHPID.xml
     shift
-    CENN_BUILD=$out/$name suite "program tests: $name" "$out/$name/pytest.xml" \
-        $python -m pytest -q -n "$(nproc)" --junitxml="$out/$name/pytest.xml" "$@"
+    CENN_BUILD=$out/$name suite "program tests: $name" "$report" \
+        $python -m pytest -q -n "$(nproc)" --junitxml="$report" "$@"
+}
+
+# windows_c_tests NAME [MESON OPTIONS]: builds for Windows, and runs the C tests under Wine.
+windows_c_tests() {
+    # Wine gets a home of its own, and neither opens a debugger nor offers to download anything.
+    export WINEPREFIX=$out/wine WINEDEBUG=-all WINEDLLOVERRIDES='winedbg.exe,mscoree,mshtml='
+    local variants
+    variants=$(native_variants)
+    mkdir -p "$out"
+    step "start: Wine" wineboot --init &&
+        step "build: $1" build "$1" --cross-file tests/cross/windows.ini -Dwerror=true -Dtools=disabled "${@:2}" &&
+        CENN_TEST_VARIANTS=${variants/ avx512-standin/} c_tests "$1"
+}
+
+# This is a test of the port, so the kernels are the compact ones. tools/audit has the fast ones.
+check_windows() {
+    CENN_TEST_ROUNDS=100 windows_c_tests windows -Doptimization=1 -Dc_args=-DCENN_COMPACT_KERNELS &&
+        CENN_WINDOWS_BUILD=$out/windows program_tests release -m windows tests/packaging
 }
 
 # From the kernel's word, not cenn's, so that broken detection cannot excuse a variant.
@@ -79,8 +111,12 @@ native_variants() {
 
 # Ends with the status of the whole.
 summarise() {
-    ((${#failures[@]} == 0)) || printf 'FAILED: %s\n' "${failures[@]}"
+    local passed=0 failed=0 skipped=0 good bad unrun name
+    while read -r good bad unrun name; do
+        ((passed += good, failed += bad, skipped += unrun))
+        ((bad == 0)) || echo "FAILED: $name"
+    done <"$scratch/results"
     echo "== done (${SECONDS}s)"
     echo "$passed passed, $failed failed$( ((skipped == 0)) || echo ", $skipped skipped")"
-    ((failed == 0))
+    ((passed > 0 && failed == 0))
 }

@@ -33,3 +33,44 @@ jobs:
       - run: .ci/run
         env:
           CENN_TEST_DATA: /tmp/data
+
+  # The library alone, and its C tests.
+  macos:
+    runs-on: macos-14
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: brew install meson pkgconf cmocka hwloc
+      - run: meson setup build -Dauto_features=disabled -Dtests=enabled -Dhwloc=enabled
+      - run: meson test -C build --print-errorlogs
+        env:
+          CENN_TEST_VARIANTS: scalar neon
+      - run: cmake -B build-cmake -G Ninja && cmake --build build-cmake
+      - run: cc -Iinclude docs/examples/correlate.c build-cmake/libcenn.a $(pkg-config --libs hwloc) && ./a.out
+
+  windows:
+    strategy:
+      fail-fast: false
+      matrix:
+        environment: [ucrt64, clang64]
+    runs-on: windows-2022
+    timeout-minutes: 30
+    defaults:
+      run:
+        shell: msys2 {0}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: msys2/setup-msys2@v2
+        with:
+          msystem: ${{ matrix.environment }}
+          pacboy: cc:p cmake:p meson:p
+      - run: meson setup build -Dauto_features=disabled -Dtests=enabled
+      - run: meson test -C build --print-errorlogs
+        env:
+          CENN_TEST_VARIANTS: scalar avx2
+      - run: cmake -B build-cmake -G Ninja -DBUILD_SHARED_LIBS=ON && cmake --build build-cmake
+      - uses: ilammy/msvc-dev-cmd@v1
+      - name: Call the DLL from MSVC
+        shell: cmd
+        working-directory: build-cmake
+        run: cl /W4 /I..\include ..\docs\examples\correlate.c /link libcenn.dll.a && correlate.exe

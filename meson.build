@@ -52,7 +52,7 @@ add_project_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes',
 # Windows has the library and its tests, but not the programs.
 wheel = get_option('wheel')
 features = {}
-foreach name : ['python', 'images', 'tools', 'bench', 'tests']
+foreach name : ['python', 'octave', 'images', 'tools', 'bench', 'tests']
   unwanted = meson.is_subproject() or (wheel and name not in ['python', 'images'])
   unwanted = unwanted or (is_windows and name != 'tests')
   features += {name: get_option(name).disable_auto_if(unwanted)}
@@ -120,5 +120,6 @@ cenn_internal = declare_dependency(
 
 subdir('bench/profile')
 subdir('tools')
+subdir('tools/octave')
 subdir('bench')
 subdir('tests')

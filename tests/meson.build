@@ -107,3 +107,12 @@ endif
 if cc.has_function('__libc_malloc')
   shared_module('failing_malloc', 'support/failing_malloc.c', override_options: 'b_sanitize=none')
 endif
+if is_variable('mex_includes') and cc.has_function('mallinfo2')
+  shared_module(
+    'heap_bytes',
+    'octave/heap_bytes.c',
+    include_directories: mex_includes,
+    name_prefix: '',
+    name_suffix: 'mex',
+  )
+endif

@@ -19,7 +19,7 @@ LAYERS = [
     ["tools/cenn/options"],
     ["tools/cenn"],
     ["tools/cenn/run"],
-    ["tools/cenn/commands", "tools/python"],
+    ["tools/cenn/commands", "tools/python", "tools/octave"],
 ]
 SOURCES = {
     str(path.relative_to(ROOT)): path.read_text()

@@ -1,0 +1,33 @@
+/* Templates, which MATLAB holds as structs. `help cenn.template` describes the fields. */
+#ifndef CENN_OCTAVE_TEMPLATES_H
+#define CENN_OCTAVE_TEMPLATES_H
+
+#include "arguments.h"
+
+/*
+ * The fields of a struct, or of the template of that name or path, with options laid over them.
+ * `more` names the options that are no fields.
+ */
+Options template_options(const mxArray *source, const mxArray *pairs, const char *const *more);
+
+/* One layer's entry of the state, which is a cell array of them or else one for all. */
+Argument layer_state(const Options *options, size_t layer);
+
+/* A time, which may be 0, or CENN_UNTIL_SETTLED. */
+double take_time(const Options *options);
+
+/*
+ * These make the one template that exists at a time. It lasts until the next
+ * is made or until release_template, so an error that cuts a call short cannot leak it. A layer
+ * whose state is an array gets CENN_INITIAL_SECOND_IMAGE.
+ */
+const cenn_template *take_template(const Options *options);
+const cenn_template *create_template(const cenn_template_spec *spec);
+void release_template(void);
+
+cenn_template_spec spec_of(const cenn_template *t);
+mxArray *make_template(const cenn_template *t);
+
+extern const char *const method_names[];
+
+#endif

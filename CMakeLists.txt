@@ -99,6 +99,9 @@ add_library(cenn)
 add_library(cenn::cenn ALIAS cenn)
 cenn_compile(cenn common "common|${runtime}")
 target_include_directories(cenn INTERFACE include)
+if(WIN32)
+  target_link_options(cenn PRIVATE -static-libgcc) # so that the DLL needs no other beside it
+endif()
 set_target_properties(cenn PROPERTIES VERSION ${version} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 cenn_read_rows(kernels/builds.txt "^(any|${cpu}) ")

@@ -88,6 +88,7 @@ libcenn = library(
   include_directories: internal_includes,
   link_whole: kernel_libraries,
   dependencies: library_dependencies,
+  link_args: is_windows ? ['-static-libgcc'] : [], # so that the DLL needs no other beside it
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   override_options: library_options,

@@ -17,11 +17,11 @@ scratch=$(mktemp -d) || exit
 trap 'rm -rf "$scratch"' EXIT
 record() { echo "$*" >>"$scratch/results"; } # PASSED FAILED SKIPPED NAME
 
-test_packages=("${build_packages[@]}" git libcmocka-dev cmake make libgsl-dev patchelf parallel time zstd locales
-    python3-{pytest,pytest-xdist,scipy,pil,png,pip,mesonpy,matplotlib}
-    python3-{venv,sklearn,pandas,dask,distributed})
 # shellcheck disable=SC2034 # used by the scripts that source this
 {
+    test_packages=("${build_packages[@]}" git libcmocka-dev cmake make libgsl-dev patchelf parallel time zstd locales
+        python3-{pytest,pytest-xdist,scipy,pil,png,pip,mesonpy,matplotlib}
+        python3-{venv,sklearn,pandas,dask,distributed})
     clang_packages=(clang libclang-rt-dev llvm)
     peer_packages=(clang libdnnl-dev libxnnpack-dev libpthreadpool-dev libopencv-imgproc-dev 'libhalide*-dev')
     windows_packages=(gcc-mingw-w64-x86-64-win32 wine wine64 clang lld)
@@ -61,6 +61,7 @@ build() {
     ninja -C "$folder" >"$folder/ninja.log" || { grep -v '^\[' "$folder/ninja.log" && return 1; }
 }
 
+# shellcheck disable=SC2120 # the options for meson are optional
 build_release() {
     CC=gcc CXX=g++ step "build: release" build release -D{bench,sleef,hwloc,images,python}=enabled "$@"
 }
@@ -77,15 +78,24 @@ program_tests() {
         $python -m pytest -q -n "$(nproc)" --junitxml="$report" "$@"
 }
 
+# with_wine COMMAND...: Wine gets a home of its own, and neither opens a debugger nor offers to
+# download anything. Its server stays up meanwhile, or every program would wait for it to start.
+with_wine() {
+    export WINEPREFIX=$out/wine WINEDEBUG=-all WINEDLLOVERRIDES='winedbg.exe,mscoree,mshtml='
+    mkdir -p "$WINEPREFIX"
+    step "start: Wine" start_wine && "$@"
+    wineserver --kill
+}
+
+start_wine() {
+    { wineserver --persistent=600 && wineboot --init; } >"$out/wine.log" 2>&1 || { cat "$out/wine.log" && return 1; }
+}
+
 # windows_c_tests NAME [MESON OPTIONS]: builds for Windows, and runs the C tests under Wine.
 windows_c_tests() {
-    # Wine gets a home of its own, and neither opens a debugger nor offers to download anything.
-    export WINEPREFIX=$out/wine WINEDEBUG=-all WINEDLLOVERRIDES='winedbg.exe,mscoree,mshtml='
     local variants
     variants=$(native_variants)
-    mkdir -p "$out"
-    step "start: Wine" wineboot --init &&
-        step "build: $1" build "$1" --cross-file tests/cross/windows.ini -Dwerror=true -Dtools=disabled "${@:2}" &&
+    step "build: $1" build "$1" --cross-file tests/cross/windows.ini -Dwerror=true -Dtools=disabled "${@:2}" &&
         CENN_TEST_VARIANTS=${variants/ avx512-standin/} c_tests "$1"
 }
 

@@ -30,7 +30,7 @@ def test_a_fresh_project_fetches_cenn_and_runs_the_readmes_example(repository, t
 
 
 def test_both_builds_compile_the_same_files_with_the_same_flags(tmp_path):
-    parts = ["-Dauto_features=disabled", "-Dsleef=auto", "-Dhwloc=auto"]
+    parts = ["-Dauto_features=disabled", "-Dsleef=enabled", "-Dhwloc=enabled"]
     Command("meson")("setup", tmp_path / "meson", *parts, cwd=ROOT)
     cmake("-GNinja", "-B", tmp_path / "cmake", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", cwd=ROOT)
     by_meson = compilations(tmp_path / "meson")

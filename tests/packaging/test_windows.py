@@ -72,12 +72,12 @@ def test_models_have_the_same_bits_as_here(check_bits, windows_build, dll, tmp_p
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_a_fresh_project_fetches_cenn_and_runs_the_readmes_example(
-    repository, check_bits, tmp_path, compiler
+    repository, check_bits, tmp_path, monkeypatch, compiler
 ):
     text = (ROOT / "docs/porting.md").read_text().replace("\\\n", "")
-    (options,) = re.findall(
-        rf"(?m)^    cmake -B build (.*Windows.*COMPILER=\S*{compiler}\b.*)", text
-    )
+    line = rf"(?m)^    (?:LDFLAGS=(\S+) +)?cmake -B build (.*COMPILER=\S*{compiler}\b.*)"
+    ((link_flags, options),) = re.findall(line, text)
+    monkeypatch.setenv("LDFLAGS", link_flags)
     build = build_fetching_project(tmp_path, repository, *shlex.split(options))
     dll = one(build, "libcenn.dll") if "BUILD_SHARED_LIBS" in options else None
     assert wine(build / "program.exe", dll=dll) == "3 1 2\n"

@@ -1,6 +1,7 @@
 #include "bench/names.h"
 
 #include <cenn/machine.h>
+#include <cenn/network.h>
 #include <ctype.h>
 #include <limits.h>
 #include <math.h>
@@ -151,14 +152,17 @@ static const char *take_problem(const char *rest, Problem *p)
     if (strncmp(rest, "batch:", 6) == 0 &&
         !(p->batch = take_number(&rest, "batch:", MAX_PROBLEM_CELLS)))
         return "a batch must be of 1 to 2^26";
-    if (p->batch * p->rows * (p->cols + p->gap) > MAX_PROBLEM_CELLS)
+    if (strncmp(rest, "channels:", 9) == 0 &&
+        !(p->channels = take_number(&rest, "channels:", CENN_MAX_CHANNELS)))
+        return "a network has 1 to 64 channels";
+    if (p->batch * (p->channels + !p->channels) * p->rows * (p->cols + p->gap) > MAX_PROBLEM_CELLS)
         return "a batch is past the limit of 2^26 cells";
     p->threads = strncmp(rest, "threads:", 8) == 0
                      ? (int)take_number(&rest, "threads:", CENN_MAX_THREADS)
                      : 1;
     take_word(&rest, "manual_time"); /* which Google Benchmark adds to what it prints */
     return *rest || !p->threads ? "it must be KERNEL[/VARIANT][/TYPE][/Kk]/ROWSxCOLS[/BOUNDARY]"
-                                  "[/gap:N][/batch:N][/threads:N]"
+                                  "[/gap:N][/batch:N][/channels:N][/threads:N]"
                                 : NULL;
 }
 
@@ -182,6 +186,9 @@ const char *register_named(const char *name)
           solvers[s].add != register_settling) ||
          strstr(problem.template, "f32/K") || strstr(problem.template, "f64/K")))
         return "no such variant, peer or type can run here";
+    if (problem.channels && solvers[s].add != register_network_forward &&
+        solvers[s].add != register_network_both)
+        return "only a network has channels";
     if (problem.by_plugin && !(what ? plugin_run(what->name) != NULL
                                     : solvers[s].add == register_simulation && plugin_step))
         return "no --plugin defines this kernel";

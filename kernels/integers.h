@@ -3,6 +3,11 @@
 
 #include <stddef.h>
 
+/* `to` is the first index that is left out. */
+typedef struct {
+    ptrdiff_t from, to;
+} Range;
+
 static inline ptrdiff_t min_index(ptrdiff_t a, ptrdiff_t b)
 {
     return a < b ? a : b;

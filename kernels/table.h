@@ -71,9 +71,8 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
  *
  * copy_ghosts      makes each copy at `length` cells, `spacing` cells apart
  * packed_layer     is the layer, or its adjoint; see packed/layer.h
- * packed_tap_sums  sums[l, m] = Σ delta[i, j] · input[i + l, j + m], as K×K cells with no gaps, and
- *                  total = Σ delta unless NULL. Each lane's sums go through its cells row by row
- * packed_terms     is packed_evolve for any terms; `out` may be none of its other planes
+ * packed_tap_sums  is the gradient of its templates. Each lane's sums go through its cells row by
+ * row packed_terms     is packed_evolve for any terms; `out` may be none of its other planes
  * uncoupled_steps  takes `steps` steps under a 1×1 template; y is ignored
  * euler_forward    takes an Euler step and keeps its outputs; see packed/euler.h
  * euler_backward   takes a step of the recursion through time
@@ -120,8 +119,7 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
     X(void, copy_ghosts, (const GhostCopy *copies, size_t count, void *packed, ptrdiff_t length, \
                           ptrdiff_t spacing)) \
     X(void, packed_layer, (const PackedLayer *layer, void *out)) \
-    X(void, packed_tap_sums, (Shape shape, ptrdiff_t k, const void *delta, const void *input, \
-                              void *sums, void *total)) \
+    X(void, packed_tap_sums, (const TapSums *job)) \
     X(void, packed_evolve, (const Motion *motion, EvolveResult result)) \
     X(void, packed_terms, (const Motion *motion, const TermSum *layer, EvolveResult result)) \
     X(void, uncoupled_steps, (const Motion *motion, cenn_method method, int steps)) \

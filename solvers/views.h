@@ -9,11 +9,6 @@
 #include "dispatch/cpu/variants.h"
 #include "kernels/boundary.h"
 
-/* [from, to) */
-typedef struct {
-    ptrdiff_t from, to;
-} Range;
-
 typedef struct {
     Range rows, cols;
 } Box;

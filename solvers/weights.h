@@ -4,28 +4,24 @@
  * and where the stack starts from y = 0, its first layer needs no A:
  *
  *     B bias | A B bias | A B bias
+ *
+ * With channels, each of these pieces holds its templates by the output's channel, and then by the
+ * input's.
  */
 #ifndef CENN_SOLVERS_WEIGHTS_H
 #define CENN_SOLVERS_WEIGHTS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "kernels/packed/layer.h"
 
 /* The pieces of a layer's weights. An input has the number of its template. */
 enum {
     PIECE_A,
     PIECE_B,
     PIECE_BIAS,
-    LAYER_PIECES,
-    LAYER_INPUTS = PIECE_BIAS
+    LAYER_PIECES
 };
 
-/* These count weights, where a template has `taps` of them. */
-static inline ptrdiff_t piece_length(ptrdiff_t taps, int piece)
-{
-    return piece == PIECE_BIAS ? 1 : taps;
-}
-
+/* These two count the weights of a layer with one channel, whose templates have `taps` each. */
 static inline ptrdiff_t piece_offset(ptrdiff_t taps, int piece)
 {
     return piece * taps;
@@ -39,7 +35,18 @@ static inline ptrdiff_t layer_length(ptrdiff_t taps)
 typedef struct {
     ptrdiff_t taps;
     bool has_first_a;
+    ptrdiff_t channels, in_channels; /* of y, and of u */
 } StackOrder;
+
+static inline ptrdiff_t input_channels(StackOrder order, int piece)
+{
+    return piece == PIECE_A ? order.channels : order.in_channels;
+}
+
+static inline ptrdiff_t piece_length(StackOrder order, int piece)
+{
+    return order.channels * (piece == PIECE_BIAS ? 1 : input_channels(order, piece) * order.taps);
+}
 
 /* The first layer that has this piece. */
 static inline int first_layer_with(StackOrder order, int piece)
@@ -49,8 +56,10 @@ static inline int first_layer_with(StackOrder order, int piece)
 
 static inline ptrdiff_t stack_offset(StackOrder order, int layer, int piece)
 {
-    return layer * layer_length(order.taps) + piece_offset(order.taps, piece) -
-           (order.has_first_a ? 0 : order.taps);
+    ptrdiff_t offset = order.has_first_a ? 0 : -piece_length(order, PIECE_A);
+    for (int p = 0; p < LAYER_PIECES; p++)
+        offset += (layer + (p < piece)) * piece_length(order, p);
+    return offset;
 }
 
 static inline ptrdiff_t stack_length(StackOrder order, int layers)

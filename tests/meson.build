@@ -46,7 +46,7 @@ foreach name, build : {'avx2_vnni': [32, 1], 'avx512': [64, 0], 'avx512_vnni': [
 endforeach
 
 test_programs = {
-  'differential': files('kernels/bits.c', 'kernels/differential.c', 'kernels/fixed.c', 'kernels/oracle.c', 'kernels/packed.c', 'kernels/packed_layer.c', 'kernels/scenario.c'),
+  'differential': files('kernels/bits.c', 'kernels/channels.c', 'kernels/differential.c', 'kernels/fixed.c', 'kernels/oracle.c', 'kernels/packed.c', 'kernels/packed_layer.c', 'kernels/scenario.c'),
   'entry': files('dispatch/entry.c'),
   'fixed': files('solvers/fixed.c'),
   'machine': files('dispatch/machine.c'),
@@ -54,6 +54,7 @@ test_programs = {
   'classifier': files('solvers/classifier.c'),
   'networks': files('solvers/networks.c'),
   'batches': files('solvers/batches.c'),
+  'channels': files('solvers/channels.c'),
   'committee': files('solvers/committee.c'),
   'gradients': files('solvers/gradients.c'),
   'settle': files('solvers/settle.c'),

@@ -153,8 +153,11 @@ static void step_with_mask(const Operands *o)
 static void packed_layer(const Operands *o)
 {
     const Motion *m = &o->packing->motion;
-    o->kernels->packed_layer(&(PackedLayer){m->shape, (ptrdiff_t)m->a->rows, m->a->data, m->a->data,
-                                            .y = m->x, .u = m->drive, .result = LAYER_OUTPUT,
+    o->kernels->packed_layer(&(PackedLayer){m->shape,
+                                            (ptrdiff_t)m->a->rows,
+                                            {{m->a->data, m->drive, 1}, {m->a->data, m->x, 1}},
+                                            .channels = 1,
+                                            .result = LAYER_OUTPUT,
                                             .slope = o->layer.activation.slope},
                              m->out);
 }
@@ -163,7 +166,8 @@ static void packed_tap_sums(const Operands *o)
 {
     _Alignas(MAX_CELL_BYTES) double sums[CENN_MAX_K * CENN_MAX_K][MAX_CELL_BYTES / sizeof(double)];
     const Motion *m = &o->packing->motion;
-    o->kernels->packed_tap_sums(m->shape, (ptrdiff_t)m->a->rows, m->drive, m->x, sums, NULL);
+    o->kernels->packed_tap_sums(
+        &(TapSums){m->shape, (ptrdiff_t)m->a->rows, m->drive, m->x, 1, 1, .sums = sums});
 }
 
 /* Three taps on the clamped centre. */

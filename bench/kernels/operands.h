@@ -20,6 +20,7 @@ typedef struct {
     cenn_type type;
     const char *template; /* in place of K; lasts only while the row is registered */
     size_t k, rows, cols, batch;
+    size_t channels; /* of a network, in y and in u alike */
     int threads;
     int grids;   /* how many of those in Operands are used, from the first on */
     bool padded; /* rows start on a multiple of 16 cells, with a gap after each */

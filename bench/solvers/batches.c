@@ -44,8 +44,9 @@ static void run(void *context, size_t calls)
 static cenn_status prepare(Row *r)
 {
     const Problem *p = &r->problem;
-    const ptrdiff_t cells = round_up((ptrdiff_t)(p->batch * p->rows * p->cols), MAX_LANES),
-                    taps = (ptrdiff_t)(LAYERS * p->k * p->k);
+    const size_t planes = p->batch * p->channels;
+    const ptrdiff_t cells = round_up((ptrdiff_t)(planes * p->rows * p->cols), MAX_LANES),
+                    taps = (ptrdiff_t)(LAYERS * p->channels * p->channels * p->k * p->k);
     const size_t count = (size_t)round_up(3 * cells + 6 * taps, MAX_LANES);
     r->numbers = (cenn_plane){aligned_alloc(MAX_CELL_BYTES, count * cell_bytes(p->type)), p->type,
                               1, count, 0};
@@ -54,13 +55,14 @@ static cenn_status prepare(Row *r)
     Random random = {0};
     for (size_t n = 0; n < count; n++)
         set_value(&r->numbers, 0, n,
-                  random_signed(&random) / (n < 3 * (size_t)cells ? 1 : (double)p->k));
+                  random_signed(&random) /
+                      (n < 3 * (size_t)cells ? 1 : (double)p->k * sqrt((double)p->channels)));
     cenn_batch *const batches[] = {&r->u, &r->y, &r->output};
     void *sets[6];
     for (ptrdiff_t b = 0; b < 3; b++)
         *batches[b] = cenn_batch_of((cenn_plane){bytes_at(&r->numbers, 0, b * cells), p->type,
                                                  p->rows, p->cols, (ptrdiff_t)p->cols},
-                                    p->batch);
+                                    planes);
     for (ptrdiff_t s = 0; s < 6; s++)
         sets[s] = bytes_at(&r->numbers, 0, 3 * cells + s * taps);
     r->network = (cenn_network){sizeof r->network,
@@ -71,7 +73,9 @@ static cenn_status prepare(Row *r)
                                 sets[2],
                                 0.01,
                                 p->boundary,
-                                .keep = r->passes == BOTH_PASSES};
+                                .keep = r->passes == BOTH_PASSES,
+                                .channels = (int)p->channels,
+                                .in_channels = (int)p->channels};
     r->gradients = (cenn_network_gradients){sizeof r->gradients, sets[3], sets[4], .bias = sets[5]};
     cenn_status status = p->threads > 1 ? cenn_pool_open(p->threads, &r->network.pool) : CENN_OK;
     if (status)
@@ -94,7 +98,8 @@ static void measure(HarnessState *state, const void *context)
     if (!r.status) {
         double seconds[2];
         harness_time(state, 2, (Work[]){{run, &r}, peak_work(kernels)}, seconds);
-        const double taps = (double)(p->batch * p->rows * p->cols * p->k * p->k);
+        const double taps = (double)(p->batch * p->rows * p->cols) *
+                            (double)(p->channels * p->channels * p->k * p->k);
         count_flops(state, kernels, flops_per_tap[r.passes] * taps, seconds[0],
                     seconds[1] / p->threads);
         harness_counter(state, "images/s", (double)p->batch / seconds[0]);
@@ -114,6 +119,8 @@ static const char *register_passes(const char *name, Problem problem, Passes pas
         return fault ? fault : "a batch call's rows take no gap";
     if (!problem.batch)
         problem.batch = IMAGES;
+    if (!problem.channels)
+        problem.channels = 1;
     harness_register(name, measure, &(Row){problem, .passes = passes}, sizeof(Row));
     return NULL;
 }

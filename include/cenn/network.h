@@ -3,32 +3,40 @@
  *
  *     y ← σ(A[t] ⋆ y + B[t] ⋆ u + bias[t])
  *
- * with the piecewise-linear σ. Small images are packed once, one to a lane, and then run at nearly
- * the same rate at every size. The rules of <cenn/batch.h> hold, and nothing is allocated.
+ * with the piecewise-linear σ. The rules of <cenn/batch.h> hold, and nothing is allocated.
  *
- * An image's output has the bits of cenn_layer_forward, layer by layer, and its gradient those of
- * cenn_layer_backward's, added from the last layer to the first. The weights' gradients do not
- * depend on the variant or the threads, but may round otherwise than those of single calls.
+ * y may have C channels and u may have Cu. Each channel of the new y then has a bias of its own,
+ * and a template for every channel of y and of u. A batch holds a plane for each channel, image
+ * after image: u has N · Cu planes, and the output N · C. A dense (N, C, H, W) array is such a
+ * batch.
+ *
+ * No result depends on the variant or the threads. With one channel, an image's output has the bits
+ * of cenn_layer_forward, layer by layer, and its gradient those of cenn_layer_backward's, added
+ * from the last layer to the first. The weights' gradients may round otherwise than those of single
+ * calls.
  */
 #ifndef CENN_NETWORK_H
 #define CENN_NETWORK_H
 
 #include "batch.h"
 
+#define CENN_MAX_CHANNELS 64
+
 typedef struct cenn_network {
     size_t size;
     int layers, k;
-    const void *a, *b; /* layers × K × K numbers of the batch's type */
-    const void *bias;  /* one for each layer, likewise */
+    const void *a, *b; /* layers × C × C × K × K and layers × C × Cu × K × K, of the batch's type */
+    const void *bias; /* layers × C, likewise */
     double slope;
     cenn_boundary boundary; /* A[0] sees only this, and is ignored unless it is fixed and not 0 */
     int keep;               /* 0: keep nothing for a backward pass */
     cenn_pool *pool;        /* may be NULL */
+    int channels, in_channels; /* C and Cu, up to CENN_MAX_CHANNELS; 0 stands for 1 */
 } cenn_network;
 
 // clang-format off
 #define CENN_NETWORK_INIT \
-    {sizeof(cenn_network), 0, 0, NULL, NULL, NULL, 0.01, {CENN_BOUNDARY_FIXED, 0}, 1, NULL}
+    {sizeof(cenn_network), 0, 0, NULL, NULL, NULL, 0.01, {CENN_BOUNDARY_FIXED, 0}, 1, NULL, 1, 1}
 // clang-format on
 
 /* Laid out as the network's own, and summed over the batch. Any may be NULL, or absent. */
@@ -45,8 +53,9 @@ typedef struct cenn_network_gradients {
 
 /*
  * The size of the workspace for a batch like `u`, with the variant in use. It reads no data, and
- * those pointers may be NULL. Each thread needs four planes of up to 16 images. With `keep`, each
- * image also needs a plane for u and for each layer, and a copy of the weights.
+ * those pointers may be NULL. Each thread needs 2C + Cu + 1 planes of up to 16 images. With
+ * `keep`, each image also needs its planes for u and for each layer, and a copy of the weights. An
+ * image with channels needs 16 copies if it is large, or the batch is small.
  */
 CENN_API cenn_status cenn_network_workspace(const cenn_network *network, const cenn_batch *u,
                                             size_t *bytes);

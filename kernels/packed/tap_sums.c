@@ -1,102 +1,157 @@
 /*
- * A template's gradient, lane by lane. The sums of a block of taps stay in registers while the
- * whole plane goes by. Each is a single chain, so the shape of the blocks does not show in it.
+ * The templates' gradient, lane by lane. The sums of a block of taps stay in registers while a band
+ * of rows goes by, and wait in memory between bands. Each is a single chain through the whole
+ * plane, so the shapes of the blocks and the bands do not show in it.
  */
 #include "kernels/isa/vec.h"
 
 enum {
     STEP = 2, /* cells of δ at a time, which share their inputs */
-    MAX_SUMS = REGISTERS - STEP - 2
+    MAX_SUMS = REGISTERS - STEP - 2,
+    MAX_WIDTH = 2,
+    BAND_BYTES = 8192 /* of one channel of δ, which stays in the level 1 cache for all the inputs */
 };
 
+/* One channel of the input and the first of a block's channels of δ, over one band. */
 typedef struct {
-    Shape shape;
-    ptrdiff_t k;
+    const TapSums *job;
+    Range rows;
     const real *delta, *input;
     real *sums, *total;
-} TapSums;
+} Pair;
 
+/* These are constants in each loop. */
 typedef struct {
-    vec sums[MAX_SUMS], total;
+    int width;      /* in channels of δ; only a block of one also sums δ itself */
+    int rows, cols; /* of taps */
 } Block;
 
-INLINE void add_cells(Block *block, int rows, int cols, int count, const real *delta,
-                      const real *input, ptrdiff_t stride)
+INLINE void add_cells(vec sums[], vec *total, Block block, int count, const real *delta,
+                      const real *input, ptrdiff_t stride, ptrdiff_t pitch)
 {
-    vec deltas[STEP];
+    vec deltas[MAX_WIDTH * STEP];
     UNROLL
-    for (int c = 0; c < count; c++) {
-        deltas[c] = vec_load(delta + (ptrdiff_t)c * LANES);
-        block->total = vec_add(block->total, deltas[c]);
+    for (int d = 0; d < block.width * count; d++) {
+        deltas[d] = vec_load(delta + d / count * pitch + (ptrdiff_t)(d % count) * LANES);
+        if (block.width == 1)
+            *total = vec_add(*total, deltas[d]);
     }
     UNROLL
-    for (int l = 0; l < rows; l++, input += stride) {
+    for (int l = 0; l < block.rows; l++, input += stride) {
         HIDE_VALUE(input);
         UNROLL
-        for (int j = 0; j < cols + count - 1; j++) {
+        for (int j = 0; j < block.cols + count - 1; j++) {
             const vec in = vec_load(input + (ptrdiff_t)j * LANES);
             UNROLL
-            for (int c = 0; c < count; c++) {
-                const int tap = l * cols + j - c;
-                if (0 <= j - c && j - c < cols)
-                    block->sums[tap] = vec_accumulate(block->sums[tap], deltas[c], in);
+            for (int d = 0; d < block.width * count; d++) {
+                const int m = j - d % count, tap = (d / count * block.rows + l) * block.cols + m;
+                if (0 <= m && m < block.cols)
+                    sums[tap] = vec_accumulate(sums[tap], deltas[d], in);
             }
         }
     }
 }
 
-/* The taps from row `top` and column `left` of the template onwards. */
-INLINE void sum_block(const TapSums *job, int rows, int cols, ptrdiff_t top, ptrdiff_t left)
+/*
+ * The taps from row `top` and column `left` of the template onwards. A block that would pass the
+ * template's edge is moved back, and then leaves the taps that it repeats as they are.
+ */
+INLINE void sum_block(const Pair *pair, Block block, ptrdiff_t k, ptrdiff_t top, ptrdiff_t left)
 {
-    const ptrdiff_t stride = job->shape.stride * LANES, r = job->k / 2;
-    const real *delta = job->delta, *input = job->input + (top - r) * stride + (left - r) * LANES;
-    Block block = {{vec_splat(0)}, vec_splat(0)};
-    for (ptrdiff_t i = 0; i < job->shape.rows; i++) {
+    const TapSums *job = pair->job;
+    const ptrdiff_t stride = job->shape.stride * LANES, pitch = job->pitch * LANES,
+                    row = min_index(top, k - block.rows), col = min_index(left, k - block.cols);
+    const real *delta = pair->delta,
+               *input = pair->input + (row - k / 2) * stride + (col - k / 2) * LANES;
+    const bool resumes = pair->rows.from > 0, has_total = pair->total && top == 0 && left == 0;
+    const int taps = block.rows * block.cols;
+    real *places[MAX_SUMS];
+    vec sums[MAX_SUMS], total = has_total && resumes ? vec_load(pair->total) : vec_splat(0);
+    UNROLL
+    for (int s = 0; s < block.width * taps; s++) {
+        const ptrdiff_t template = s / taps * job->input_channels;
+        places[s] =
+            pair->sums +
+            ((template * k + row + s % taps / block.cols) * k + col + s % block.cols) * LANES;
+        sums[s] = resumes ? vec_load(places[s]) : vec_splat(0);
+    }
+    for (ptrdiff_t i = pair->rows.from; i < pair->rows.to; i++) {
         const ptrdiff_t last = i * stride + (job->shape.cols - 1) * LANES;
         ptrdiff_t at = i * stride;
         KEEP_ROLLED
         for (; at < last; at += (ptrdiff_t)STEP * LANES)
-            add_cells(&block, rows, cols, STEP, delta + at, input + at, stride);
+            add_cells(sums, &total, block, STEP, delta + at, input + at, stride, pitch);
         if (at == last)
-            add_cells(&block, rows, cols, 1, delta + at, input + at, stride);
+            add_cells(sums, &total, block, 1, delta + at, input + at, stride, pitch);
     }
     UNROLL
-    for (int tap = 0; tap < rows * cols; tap++)
-        vec_store(job->sums + ((top + tap / cols) * job->k + left + tap % cols) * LANES,
-                  block.sums[tap]);
-    if (job->total)
-        vec_store(job->total, block.total);
+    for (int s = 0; s < block.width * taps; s++)
+        if (row + s % taps / block.cols >= top && col + s % block.cols >= left)
+            vec_store(places[s], sums[s]);
+    if (has_total)
+        vec_store(pair->total, total);
 }
 
 /* As many whole rows of the template at a time as fit. */
-INLINE void sum_rows(const TapSums *job, int k)
+INLINE void sum_rows(const Pair *pair, int k)
 {
     const int rows = (int)min_index(k, MAX_SUMS / k);
     KEEP_ROLLED
     for (int top = 0; top + rows <= k; top += rows)
-        sum_block(job, rows, k, top, 0);
+        sum_block(pair, (Block){1, rows, k}, k, top, 0);
     if (k % rows)
-        sum_block(job, k % rows, k, k - k % rows, 0);
+        sum_block(pair, (Block){1, k % rows, k}, k, k - k % rows, 0);
 }
 
-/* Squares of 3×3; the last ones overlap their neighbours. */
-INLINE void sum_squares(const TapSums *job)
+NOINLINE void sum_one_template(const Pair *pair)
 {
-    for (ptrdiff_t top = 0; top < job->k; top += 3)
-        for (ptrdiff_t left = 0; left < job->k; left += 3)
-            sum_block(job, 3, 3, min_index(top, job->k - 3), min_index(left, job->k - 3));
-}
-
-void KERNEL(packed_tap_sums)(Shape shape, ptrdiff_t k, const void *delta, const void *input,
-                             void *sums, void *total)
-{
-    const TapSums job = {shape, k, delta, input, sums, total};
+    const ptrdiff_t k = pair->job->k;
     if (k == 1)
-        sum_rows(&job, 1);
+        sum_rows(pair, 1);
     else if (k == 5)
-        sum_rows(&job, 5);
+        sum_rows(pair, 5);
     else if (k == 7)
-        sum_rows(&job, 7);
+        sum_rows(pair, 7);
     else
-        sum_squares(&job);
+        for (ptrdiff_t top = 0; top < k; top += 3)
+            for (ptrdiff_t left = 0; left < k; left += 3)
+                sum_block(pair, (Block){1, 3, 3}, k, top, left);
+}
+
+/* Nine sums are barely enough to keep the multipliers busy, so 3×3 templates go two at a time. */
+NOINLINE void sum_templates(Pair pair, ptrdiff_t count)
+{
+    const TapSums *job = pair.job;
+    if (MAX_SUMS >= MAX_WIDTH * 9 && count == MAX_WIDTH && job->k == 3 && !pair.total) {
+        sum_block(&pair, (Block){MAX_WIDTH, 3, 3}, 3, 0, 0);
+        return;
+    }
+    for (; count > 0; count--) {
+        sum_one_template(&pair);
+        pair.delta += job->pitch * LANES;
+        pair.sums += job->input_channels * job->k * job->k * LANES;
+        pair.total = pair.total ? pair.total + LANES : NULL;
+    }
+}
+
+void KERNEL(packed_tap_sums)(const TapSums *job)
+{
+    const Shape shape = job->shape;
+    const ptrdiff_t pitch = job->pitch * LANES, taps = job->k * job->k * LANES;
+    const ptrdiff_t band = job->channels * job->input_channels == 1
+                               ? shape.rows
+                               : divide_up(BAND_BYTES / CELL_BYTES, shape.cols);
+    for (ptrdiff_t top = 0; top < shape.rows; top += band) {
+        for (ptrdiff_t o = 0; o < job->channels; o += MAX_WIDTH) {
+            for (ptrdiff_t c = 0; c < job->input_channels; c++) {
+                const Pair pair = {job,
+                                   {top, min_index(top + band, shape.rows)},
+                                   (const real *)job->delta + o * pitch,
+                                   (const real *)job->input + c * pitch,
+                                   (real *)job->sums + (o * job->input_channels + c) * taps,
+                                   job->totals && c == 0 ? (real *)job->totals + o * LANES : NULL};
+                sum_templates(pair, min_index(job->channels - o, MAX_WIDTH));
+            }
+        }
+    }
 }

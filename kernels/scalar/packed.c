@@ -49,54 +49,68 @@ static real weight_at(const PackedLayer *layer, const real *weights, ptrdiff_t i
     return weights[layer->per_lane ? index * LANES + t : index];
 }
 
-static real add_template(real sum, const PackedLayer *layer, const real *weights,
-                         const real *centre, ptrdiff_t t)
+static real add_input(real sum, const PackedLayer *layer, const LayerInput *input, ptrdiff_t to,
+                      ptrdiff_t cell, ptrdiff_t t)
 {
     const ptrdiff_t k = layer->k, r = k / 2, turn = layer->adjoint ? -1 : 1;
-    for (ptrdiff_t m = -r; m <= r; m++)
-        for (ptrdiff_t l = -r; l <= r; l++)
-            sum = multiply_add(weight_at(layer, weights, k * k / 2 + turn * (l * k + m), t),
-                               *lane(centre, layer->shape, l, m, t), sum);
+    for (ptrdiff_t from = 0; input->weights && from < input->channels; from++) {
+        const ptrdiff_t centre = template_index(layer, input, to, from) * k * k + k * k / 2;
+        for (ptrdiff_t m = -r; m <= r; m++)
+            for (ptrdiff_t l = -r; l <= r; l++)
+                sum = multiply_add(
+                    weight_at(layer, input->weights, centre + turn * (l * k + m), t),
+                    *lane(input->planes, layer->shape, l, from * layer->pitch + cell + m, t), sum);
+    }
     return sum;
 }
 
 void KERNEL(packed_layer)(const PackedLayer *layer, void *out)
 {
     const Shape shape = layer->shape;
-    EACH_NUMBER (shape, i, j, t) {
-        real x = layer->bias ? weight_at(layer, layer->bias, 0, t) : 0;
-        if (layer->b)
-            x = add_template(x, layer, layer->b, lane(layer->u, shape, i, j, 0), t);
-        if (layer->a)
-            x = add_template(x, layer, layer->a, lane(layer->y, shape, i, j, 0), t);
-        if (layer->result == LAYER_ADD)
-            x += *lane(out, shape, i, j, t);
-        if (layer->result == LAYER_OUTPUT)
-            x = piecewise_linear((real)layer->slope, x);
-        if (layer->result == LAYER_DELTA)
-            x = delta_of((cenn_activation){CENN_ACTIVATION_PWL, layer->slope}, x,
-                         *lane(layer->outputs, shape, i, j, t));
-        *lane(out, shape, i, j, t) = x;
+    for (ptrdiff_t c = 0; c < layer->channels; c++) {
+        EACH_NUMBER (shape, i, j, t) {
+            real x = layer->bias ? weight_at(layer, layer->bias, c, t) : 0,
+                 *result = lane(out, shape, i, c * layer->pitch + j, t);
+            for (int input = 0; input < LAYER_INPUTS; input++)
+                x = add_input(x, layer, &layer->inputs[input], c, i * shape.stride + j, t);
+            if (layer->result == LAYER_ADD)
+                x += *result;
+            if (layer->result == LAYER_OUTPUT)
+                x = piecewise_linear((real)layer->slope, x);
+            if (layer->result == LAYER_DELTA)
+                x = delta_of((cenn_activation){CENN_ACTIVATION_PWL, layer->slope}, x,
+                             *lane(layer->outputs, shape, i, c * layer->pitch + j, t));
+            *result = x;
+        }
     }
 }
 
-void KERNEL(packed_tap_sums)(Shape shape, ptrdiff_t k, const void *delta, const void *input,
-                             void *sums, void *total)
+static void sum_template(const TapSums *job, ptrdiff_t o, ptrdiff_t c)
 {
-    const Shape taps = {k, k, k};
+    const ptrdiff_t k = job->k, r = k / 2;
+    const Shape shape = job->shape, taps = {k, k, k};
+    const real *delta = lane(job->delta, shape, 0, o * job->pitch, 0),
+               *input = lane(job->input, shape, 0, c * job->pitch, 0);
     EACH_NUMBER (taps, l, m, t) {
         real sum = 0, deltas = 0;
         for (ptrdiff_t i = 0; i < shape.rows; i++) {
             for (ptrdiff_t j = 0; j < shape.cols; j++) {
                 const real own = *lane(delta, shape, i, j, t);
-                sum = multiply_add(own, *lane(input, shape, i + l - k / 2, j + m - k / 2, t), sum);
+                sum = multiply_add(own, *lane(input, shape, i + l - r, j + m - r, t), sum);
                 deltas += own;
             }
         }
-        *lane(sums, taps, l, m, t) = sum;
-        if (total)
-            ((real *)total)[t] = deltas;
+        *lane(job->sums, taps, (o * job->input_channels + c) * k + l, m, t) = sum;
+        if (job->totals)
+            *lane(job->totals, taps, 0, o, t) = deltas;
     }
+}
+
+void KERNEL(packed_tap_sums)(const TapSums *job)
+{
+    for (ptrdiff_t o = 0; o < job->channels; o++)
+        for (ptrdiff_t c = 0; c < job->input_channels; c++)
+            sum_template(job, o, c);
 }
 
 static bool is_frozen(const Motion *motion, ptrdiff_t i, ptrdiff_t j, ptrdiff_t t)

@@ -115,11 +115,9 @@ static void run_lanes(void *context, size_t task, int worker)
     const float rounded_bias = (float)job->layer.bias;
     const PackedLayer layer = {g->shape,
                                job->k,
-                               job->layer.a.data,
-                               job->layer.b.data,
+                               {{job->layer.b.data, u, 1}, {job->layer.a.data, y, 1}},
                                g->type == CENN_F32 ? (const void *)&rounded_bias : &job->layer.bias,
-                               .y = y,
-                               .u = u,
+                               .channels = 1,
                                .result = job->operation == LAYER ? LAYER_OUTPUT : LAYER_SUM,
                                .slope = job->layer.activation.slope,
                                .zero_ghosts = is_zero_boundary(job->sides)};
@@ -129,12 +127,12 @@ static void run_lanes(void *context, size_t task, int worker)
     cenn_ghosts_set_all(g, job->layer.boundary.value, u);
     for (ptrdiff_t first = groups.from * g->lanes; first < groups.to * g->lanes;
          first += g->lanes) {
-        if (layer.a)
-            group_load(job->ghosts, &job->y, (size_t)first, y);
-        if (layer.b)
-            group_load(job->ghosts, &job->u, (size_t)first, u);
+        if (job->layer.a.data)
+            cenn_group_load(job->ghosts, &job->y, (size_t)first, y);
+        if (job->layer.b.data)
+            cenn_group_load(job->ghosts, &job->u, (size_t)first, u);
         g->kernels->packed_layer(&layer, out);
-        cenn_group_unpack(g, out, g->shape.stride, &job->out, (size_t)first);
+        cenn_group_store(g, out, &job->out, (size_t)first);
     }
 }
 

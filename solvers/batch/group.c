@@ -10,12 +10,28 @@ static double share_of_lanes(size_t count, cenn_type type)
     return (double)count / (double)round_up((ptrdiff_t)count, lanes);
 }
 
+static bool fits_in_lanes(const cenn_plane *grid, size_t k)
+{
+    return (double)(grid->rows + k) * (double)(grid->cols + k) <= MAX_PACKED_CELLS;
+}
+
 /* The plane kernels lose about a quarter to edges, and lay short rows end to end. */
 bool cenn_prefers_lanes(const cenn_plane *grid, size_t k, size_t count, double efficiency)
 {
-    return (double)(grid->rows + k) * (double)(grid->cols + k) <= MAX_PACKED_CELLS &&
-           efficiency * share_of_lanes(count, grid->type) >
-               fmax(0.75 * share_of_lanes(grid->cols, grid->type), 0.25);
+    return fits_in_lanes(grid, k) && efficiency * share_of_lanes(count, grid->type) >
+                                         fmax(0.75 * share_of_lanes(grid->cols, grid->type), 0.25);
+}
+
+/* Strips lose their overlaps, and about half a cell's time to each ghost cell. */
+Strips cenn_group_layout_for_channels(const cenn_plane *grid, ptrdiff_t margin, size_t count)
+{
+    const Strips cut = cenn_strips_portable(grid, (Reach){margin, margin});
+    const double efficiency = (double)area_of(box_of(grid)) / (double)strip_count(&cut) /
+                              (double)((cut.shape.rows + margin) * (cut.shape.cols + margin));
+    return fits_in_lanes(grid, 2 * (size_t)margin + 1) &&
+                   share_of_lanes(count, grid->type) > efficiency
+               ? cenn_strips_whole(grid, cut.margin)
+               : cut;
 }
 
 static void transfer(const Strips *group, const cenn_batch *batch, size_t first, void *cells,
@@ -48,4 +64,24 @@ void cenn_group_unpack(const Strips *group, const void *cells, ptrdiff_t stride,
                        const cenn_batch *batch, size_t first)
 {
     transfer(group, batch, first, (void *)cells, stride, false);
+}
+
+void cenn_group_load(const Ghosts *ghosts, const cenn_batch *batch, size_t first, void *grid)
+{
+    const Strips *group = ghosts->strips;
+    const cenn_plane image = image_of(batch, first);
+    if (strip_count(group) > 1)
+        cenn_strips_pack(group, (Range){0, group->shape.rows}, &image, grid);
+    else
+        cenn_group_pack(group, batch, first, grid, group->shape.stride);
+    ghosts_refresh(ghosts, grid);
+}
+
+void cenn_group_store(const Strips *group, const void *grid, const cenn_batch *batch, size_t first)
+{
+    const cenn_plane image = image_of(batch, first);
+    if (strip_count(group) > 1)
+        cenn_strips_unpack(group, (Range){0, group->shape.rows}, grid, &image);
+    else
+        cenn_group_unpack(group, grid, group->shape.stride, batch, first);
 }

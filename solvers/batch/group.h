@@ -1,6 +1,7 @@
 /*
  * A group of images or networks that run side by side, each a whole grid. A group of several takes
  * the lanes of the packed kernels. A group of one is a plain plane, for the others.
+ * An image with channels that has too few others beside it fills the lanes with its own strips.
  */
 #ifndef CENN_SOLVERS_BATCH_GROUP_H
 #define CENN_SOLVERS_BATCH_GROUP_H
@@ -14,6 +15,9 @@
  * time that is not spent packing. The answer is the same for every variant.
  */
 bool cenn_prefers_lanes(const cenn_plane *grid, size_t k, size_t count, double efficiency);
+
+/* For `count` images with channels. The choice is the same for every variant. */
+Strips cenn_group_layout_for_channels(const cenn_plane *grid, ptrdiff_t margin, size_t count);
 
 /*
  * Between cells with the given stride, and the images of a batch from `first` on. Where the batch
@@ -29,17 +33,18 @@ static inline Strips group_layout(const cenn_plane *grid, ptrdiff_t k, bool in_l
     return in_lanes ? cenn_strips_whole(grid, (Reach){k / 2, k / 2}) : cenn_strips_plain(grid);
 }
 
-static inline size_t groups_for(const Strips *group, size_t count)
+static inline ptrdiff_t images_per_group(const Strips *group)
 {
-    return (count - 1) / (size_t)group->lanes + 1;
+    return strip_count(group) > 1 ? 1 : group->lanes;
 }
 
-/* Packs images into a plane whose ghost cells hold any fixed boundary already. */
-static inline void group_load(const Ghosts *ghosts, const cenn_batch *batch, size_t first,
-                              void *plane)
+static inline size_t groups_for(const Strips *group, size_t count)
 {
-    cenn_group_pack(ghosts->strips, batch, first, plane, ghosts->strips->shape.stride);
-    ghosts_refresh(ghosts, plane);
+    return (count - 1) / (size_t)images_per_group(group) + 1;
 }
+
+/* Packs images into a grid whose ghost cells hold any fixed boundary already. */
+void cenn_group_load(const Ghosts *ghosts, const cenn_batch *batch, size_t first, void *grid);
+void cenn_group_store(const Strips *group, const void *grid, const cenn_batch *batch, size_t first);
 
 #endif

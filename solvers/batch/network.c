@@ -1,10 +1,10 @@
 /*
  * The network call. The batch goes in groups, and each thread takes a share of them. The workspace:
  *
- *     the Plan | y = 0 | each share's scratch planes | each group's u and outputs |
- *              | each share's gradient, in cells | each image's gradient
+ *     the Plan | y = 0 | each share's scratch grids | each group's u and outputs |
+ *              | each share's gradient, in cells | the gradient of each image or strip
  *
- * Without `keep` it ends after the scratch planes, which then hold u and the outputs.
+ * Without `keep` it ends after the scratch grids, which then hold u and the outputs.
  */
 #include <cenn/network.h>
 
@@ -13,7 +13,6 @@
 #include "solvers/options.h"
 
 enum {
-    SCRATCH_PLANES = 4, /* two for δ, and two for u's gradient */
     KEPT = 0x6b657074
 };
 
@@ -23,9 +22,11 @@ typedef struct {
     Strips group;
     cenn_boundary boundary;
     int layers, k;
+    StackOrder order;
     double slope;
     size_t count, groups, shares, bytes;
-    ptrdiff_t weights; /* those in use */
+    bool shares_layers; /* the threads work together on each layer, as the groups are too few */
+    ptrdiff_t weights;  /* those in use */
 } Plan;
 
 typedef struct {
@@ -46,22 +47,56 @@ static cenn_status adopt_network(cenn_network *n, const cenn_network *given)
 {
     *n = (cenn_network)CENN_NETWORK_INIT;
     if (!adopt_options(n, given) || n->layers < 1 || !is_within(n->slope, 0, FLT_MAX) ||
-        !is_within(n->boundary.kind, 0, CENN_BOUNDARY_PERIODIC))
+        !is_within(n->boundary.kind, 0, CENN_BOUNDARY_PERIODIC) ||
+        !is_within(n->channels, 0, CENN_MAX_CHANNELS) ||
+        !is_within(n->in_channels, 0, CENN_MAX_CHANNELS))
         return CENN_ERROR_ARGUMENT;
+    n->channels += !n->channels;
+    n->in_channels += !n->in_channels;
     return is_within(n->k, 1, CENN_MAX_K) && n->k % 2 ? CENN_OK : CENN_ERROR_TEMPLATE;
 }
 
 /* The first layer has y = 0, so its A has nothing to see unless the boundary has a value. */
 static StackOrder order_of(const cenn_network *n)
 {
-    return (StackOrder){(ptrdiff_t)n->k * n->k, has_fixed_value(n->boundary)};
+    return (StackOrder){(ptrdiff_t)n->k * n->k, has_fixed_value(n->boundary), n->channels,
+                        n->in_channels};
 }
 
 /* Of one layer's piece, in the caller's array for that piece. */
 static size_t piece_bytes(const Job *job, int piece)
 {
-    return (size_t)piece_length(order_of(&job->network).taps, piece) *
-           cell_bytes(job->plan.group.type);
+    return (size_t)piece_length(job->plan.order, piece) * cell_bytes(job->plan.group.type);
+}
+
+static bool has_channels(const cenn_network *n)
+{
+    return n->channels > 1 || n->in_channels > 1;
+}
+
+static Strips choose_layout(const cenn_network *n, const cenn_plane *grid, size_t count)
+{
+    const bool folds = n->keep && n->boundary.kind == CENN_BOUNDARY_ZERO_FLUX;
+    if (has_channels(n))
+        return cenn_group_layout_for_channels(grid, (ptrdiff_t)(n->k / 2) * (folds ? 2 : 1), count);
+    /* Folding would change the last bits, which one channel must share with single calls. */
+    return group_layout(grid, n->k, !folds && cenn_prefers_lanes(grid, (size_t)n->k, count, 1));
+}
+
+/* These count grids. The scratch is for δ twice over, and for u's gradient with one more. */
+static size_t start_grids(const Plan *p)
+{
+    return p->order.has_first_a ? (size_t)p->order.channels : 0;
+}
+
+static size_t scratch_grids(const Plan *p)
+{
+    return (size_t)(2 * p->order.channels + p->order.in_channels + 1);
+}
+
+static size_t kept_grids(const Plan *p)
+{
+    return (size_t)p->order.in_channels + (size_t)p->layers * (size_t)p->order.channels;
 }
 
 static cenn_status make_plan(Plan *p, const cenn_network *n, const cenn_batch *u)
@@ -71,26 +106,28 @@ static cenn_status make_plan(Plan *p, const cenn_network *n, const cenn_batch *u
         return CENN_ERROR_ARGUMENT;
     if (!is_within(u->first.type, CENN_F32, CENN_F64))
         return CENN_ERROR_TYPE;
-    if (!is_within(cells_of(u), 1, limit))
+    if (!is_within(cells_of(u), 1, limit) || u->count % (size_t)n->in_channels)
         return CENN_ERROR_SHAPE;
-    const bool in_lanes = cenn_prefers_lanes(&u->first, (size_t)n->k, u->count, 1) &&
-                          !(n->keep && n->boundary.kind == CENN_BOUNDARY_ZERO_FLUX);
-    *p = (Plan){.group = group_layout(&u->first, n->k, in_lanes),
+    const size_t count = u->count / (size_t)n->in_channels;
+    *p = (Plan){.group = choose_layout(n, &u->first, count),
                 .boundary = n->boundary,
                 .layers = n->layers,
                 .k = n->k,
+                .order = order_of(n),
                 .slope = n->slope,
-                .count = u->count,
+                .count = count,
                 .weights = stack_length(order_of(n), n->layers)};
-    p->groups = groups_for(&p->group, u->count);
-    p->shares = cenn_pool_threads_for(n->pool, cells_of(u) * (double)p->weights);
-    p->shares = p->shares < p->groups ? p->shares : p->groups;
+    p->groups = groups_for(&p->group, count);
+    const size_t threads =
+        cenn_pool_threads_for(n->pool, cells_of(u) / n->in_channels * (double)p->weights);
+    p->shares_layers = has_channels(n) && 2 * p->groups <= threads;
+    p->shares = p->shares_layers ? 1 : threads < p->groups ? threads : p->groups;
 
-    double cells = (double)p->group.pitch * (double)(1 + SCRATCH_PLANES * p->shares);
+    double cells = (double)p->group.pitch * (double)(start_grids(p) + scratch_grids(p) * p->shares);
     if (n->keep)
-        cells += (double)p->groups * (1.0 + n->layers) * (double)p->group.pitch +
+        cells += (double)p->groups * (double)kept_grids(p) * (double)p->group.pitch +
                  (double)(p->shares + p->groups) * (double)p->weights;
-    const double bytes = cells * (double)packed_cell_bytes(&p->group);
+    const double bytes = cells * (double)(p->group.sheets * packed_cell_bytes(&p->group));
     if (bytes >= limit)
         return CENN_ERROR_SHAPE;
     p->bytes = MAX_CELL_BYTES + plan_bytes() + (size_t)bytes;
@@ -102,122 +139,173 @@ static Plan *plan_in(void *workspace)
     return (Plan *)((char *)workspace + -(uintptr_t)workspace % MAX_CELL_BYTES);
 }
 
-static void *plane_at(const Job *job, size_t index)
+static void *grid_at(const Job *job, size_t index)
 {
     const Strips *group = &job->plan.group;
-    return planes_after(group, first_plane(group, job->memory), (ptrdiff_t)index);
+    return grids_after(group, first_plane(group, job->memory), (ptrdiff_t)index);
 }
 
 static void *scratch_of(const Job *job, size_t share)
 {
-    return plane_at(job, 1 + SCRATCH_PLANES * share);
+    return grid_at(job, start_grids(&job->plan) + scratch_grids(&job->plan) * share);
 }
 
 static void *kept_of(const Job *job, size_t group)
 {
-    return plane_at(job,
-                    1 + SCRATCH_PLANES * job->plan.shares + group * (1 + (size_t)job->plan.layers));
+    return grids_after(&job->plan.group, scratch_of(job, job->plan.shares),
+                       (ptrdiff_t)(group * kept_grids(&job->plan)));
 }
 
 static void *gradient_of(const Job *job, size_t share)
 {
     const Plan *p = &job->plan;
     return cells_after(&p->group, plane_memory(&p->group, kept_of(job, p->groups)),
-                       (ptrdiff_t)share * p->weights);
+                       (ptrdiff_t)share * p->group.sheets * p->weights);
 }
 
-/* A row for each image. */
-static cenn_batch image_gradients(const Job *job)
+/* A row for each strip of each image. */
+static cenn_batch lane_gradients(const Job *job)
 {
     const Plan *p = &job->plan;
     return cenn_batch_of(
         (cenn_plane){gradient_of(job, p->shares), p->group.type, 1, (size_t)p->weights, p->weights},
-        p->count);
+        p->count * (size_t)strip_count(&p->group));
 }
 
-/* `planes` are u, and then the outputs. */
-static Stack stack_on(const Job *job, void *planes)
+/* `grids` are u, and then the outputs. */
+static Stack stack_on(const Job *job, void *grids)
 {
     const cenn_network *n = &job->network;
-    const StackOrder order = order_of(n);
+    const Plan *p = &job->plan;
     const void *const arrays[LAYER_PIECES] = {n->a, n->b, n->bias};
     Stack stack = {job->ghosts,
                    n->layers,
                    n->k,
                    n->slope,
-                   .u = planes,
-                   .start = order.has_first_a ? plane_at(job, 0) : NULL,
-                   .outputs = planes_after(&job->plan.group, planes, 1),
-                   .keep = n->keep};
+                   n->channels,
+                   n->in_channels,
+                   .u = grids,
+                   .start = p->order.has_first_a ? grid_at(job, 0) : NULL,
+                   .outputs = grids_after(&p->group, grids, n->in_channels),
+                   .keep = n->keep,
+                   .folds = p->boundary.kind == CENN_BOUNDARY_ZERO_FLUX,
+                   .pool = p->shares_layers ? n->pool : NULL};
     for (int piece = 0; piece < LAYER_PIECES; piece++) {
         const ptrdiff_t step = stack.steps[piece] = (ptrdiff_t)piece_bytes(job, piece);
-        stack.weights[piece] = (const char *)arrays[piece] + first_layer_with(order, piece) * step;
+        stack.weights[piece] =
+            (const char *)arrays[piece] + first_layer_with(p->order, piece) * step;
     }
     return stack;
 }
 
-static void fill_margins(const Strips *group, void *planes, ptrdiff_t count, double value)
+static void fill_margins(const Strips *group, void *grids, ptrdiff_t count, double value)
 {
-    for (ptrdiff_t p = 0; p < count; p++)
-        cenn_ghosts_set_all(group, value, planes_after(group, planes, p));
+    for (ptrdiff_t p = 0; p < count * group->sheets; p++)
+        cenn_ghosts_set_all(group, value, planes_after(group, grids, p));
+}
+
+/* One channel of every image. */
+static cenn_batch channel_of(const Job *job, const cenn_batch *batch, ptrdiff_t channel)
+{
+    const size_t count = job->plan.count;
+    return (cenn_batch){image_of(batch, (size_t)channel), count,
+                        count > 1 ? batch->pitch * (ptrdiff_t)(batch->count / count) : 0};
+}
+
+static void load_input(const Job *job, ptrdiff_t group, void *grids)
+{
+    const Strips *g = &job->plan.group;
+    for (ptrdiff_t c = 0; c < (ptrdiff_t)(job->input->count / job->plan.count); c++) {
+        const cenn_batch channel = channel_of(job, job->input, c);
+        cenn_group_load(job->ghosts, &channel, (size_t)(group * images_per_group(g)),
+                        grids_after(g, grids, c));
+    }
+}
+
+static void store_output(const Job *job, ptrdiff_t group, const void *grids)
+{
+    const Strips *g = &job->plan.group;
+    for (ptrdiff_t c = 0; c < (ptrdiff_t)(job->output->count / job->plan.count); c++) {
+        const cenn_batch channel = channel_of(job, job->output, c);
+        cenn_group_store(g, grids_after(g, grids, c), &channel,
+                         (size_t)(group * images_per_group(g)));
+    }
+}
+
+/* y = 0, with the boundary's value around it. */
+static void clear_start(const Job *job)
+{
+    const Plan *p = &job->plan;
+    memset(job->memory, 0, start_grids(p) * (size_t)p->group.sheets * plane_bytes(&p->group));
+    fill_margins(&p->group, grid_at(job, 0), (ptrdiff_t)start_grids(p), p->boundary.value);
+    for (size_t c = 0; c < start_grids(p); c++)
+        ghosts_refresh(job->ghosts, grid_at(job, c));
 }
 
 static void forward_share(void *context, size_t share, int worker)
 {
     const Job *job = context;
-    const Strips *group = &job->plan.group;
-    const bool keep = job->network.keep;
+    const cenn_network *n = &job->network;
     const Range groups = share_of((ptrdiff_t)job->plan.groups, share, job->plan.shares);
+    const ptrdiff_t outputs_read = n->keep ? n->layers - 1 : 2; /* by a later layer */
     (void)worker;
     for (ptrdiff_t g = groups.from; g < groups.to; g++) {
-        void *planes = keep ? kept_of(job, (size_t)g) : scratch_of(job, share);
-        if (keep || g == groups.from) /* a kept last output is no layer's input */
-            fill_margins(group, planes, keep ? job->plan.layers : 3, job->plan.boundary.value);
-        const Stack stack = stack_on(job, planes);
-        const size_t first = (size_t)(g * group->lanes);
-        group_load(job->ghosts, job->input, first, planes);
-        cenn_group_unpack(group, cenn_stack_forward(&stack), group->shape.stride, job->output,
-                          first);
+        void *grids = n->keep ? kept_of(job, (size_t)g) : scratch_of(job, share);
+        if (n->keep || g == groups.from)
+            fill_margins(&job->plan.group, grids, n->in_channels + outputs_read * n->channels,
+                         n->boundary.value);
+        const Stack stack = stack_on(job, grids);
+        load_input(job, g, grids);
+        store_output(job, g, cenn_stack_forward(&stack));
     }
 }
 
 static void backward_share(void *context, size_t share, int worker)
 {
     const Job *job = context;
-    const Strips *group = &job->plan.group;
-    const Range groups = share_of((ptrdiff_t)job->plan.groups, share, job->plan.shares);
-    const cenn_batch rows = image_gradients(job);
-    void *grad = scratch_of(job, share), *of_u = job->output ? planes_after(group, grad, 2) : NULL;
+    const Plan *p = &job->plan;
+    const Strips *group = &p->group;
+    const Range groups = share_of((ptrdiff_t)p->groups, share, p->shares);
+    const cenn_batch rows = lane_gradients(job);
+    void *grad = scratch_of(job, share), *cells = gradient_of(job, share),
+         *of_u = job->output ? grids_after(group, grad, 2 * p->order.channels) : NULL;
     (void)worker;
-    fill_margins(group, grad, 2, 0);
+    fill_margins(group, grad, 2 * p->order.channels, 0);
     for (ptrdiff_t g = groups.from; g < groups.to; g++) {
         const Stack stack = stack_on(job, kept_of(job, (size_t)g));
-        const size_t first = (size_t)(g * group->lanes);
-        cenn_group_pack(group, job->input, first, grad, group->shape.stride);
-        cenn_stack_backward(&stack, grad, gradient_of(job, share), of_u);
-        cenn_group_unpack(group, gradient_of(job, share), job->plan.weights, &rows, first);
+        load_input(job, g, grad);
+        cenn_stack_backward(&stack, grad, cells, of_u);
+        for (ptrdiff_t sheet = 0; sheet < group->sheets; sheet++)
+            cenn_group_unpack(group, cells_after(group, cells, sheet * p->weights), p->weights,
+                              &rows, (size_t)((g * group->sheets + sheet) * group->lanes));
         if (of_u)
-            cenn_group_unpack(group, of_u, group->shape.stride, job->output, first);
+            store_output(job, g, of_u);
     }
 }
 
-static void run_shares(Job job, void (*task)(void *context, size_t share, int worker))
+static void run_shares(Job job, void (*task)(void *context, size_t share, int worker),
+                       cenn_boundary boundary)
 {
+    const Strips *group = &job.plan.group;
+    const ptrdiff_t reach = min_index(job.plan.k / 2, group->margin.rows);
     Ghosts ghosts;
-    cenn_ghosts_plan(&ghosts, &job.plan.group, job.plan.group.margin, job.plan.boundary);
+    cenn_ghosts_plan(&ghosts, group, (Reach){reach, reach}, boundary);
     job.ghosts = &ghosts;
-    cenn_pool_share(job.network.pool, (Batch){task, NULL, &job, job.plan.shares});
+    if (task == forward_share)
+        clear_start(&job);
+    cenn_pool_share(job.plan.shares_layers ? NULL : job.network.pool,
+                    (Batch){task, NULL, &job, job.plan.shares});
 }
 
-/* Adds the images' gradients in order, and deals the total out. */
+/* Adds the lanes' gradients in order, and deals the total out. */
 static void sum_gradients(const Job *job, const cenn_network_gradients *out)
 {
-    const cenn_batch rows = image_gradients(job);
+    const cenn_batch rows = lane_gradients(job);
     for (size_t n = 1; n < rows.count; n++) {
         const cenn_plane row = image_of(&rows, n);
         add_plane(job->plan.group.kernels, &row, &rows.first);
     }
-    const StackOrder order = order_of(&job->network);
+    const StackOrder order = job->plan.order;
     char *const arrays[LAYER_PIECES] = {out->a, out->b, out->bias};
     for (int piece = 0; piece < LAYER_PIECES; piece++) {
         const size_t bytes = piece_bytes(job, piece);
@@ -241,14 +329,21 @@ static void check_weights(BatchChecks *checks, const Job *job,
                           access);
 }
 
+static void check_images(BatchChecks *checks, const Job *job, const cenn_batch *batch, int channels,
+                         Access access)
+{
+    checks->count = job->plan.count * (size_t)channels;
+    if (batch || access == AS_INPUT)
+        cenn_check_batch(checks, batch, access);
+}
+
 /* After any outputs but the job's own. */
-static cenn_status check_job(BatchChecks *checks, const Job *job, void *workspace)
+static cenn_status check_job(BatchChecks *checks, const Job *job, bool backward, void *workspace)
 {
     const cenn_network *n = &job->network;
-    if (job->output)
-        cenn_check_batch(checks, job->output, AS_OUTPUT);
+    check_images(checks, job, job->output, backward ? n->in_channels : n->channels, AS_OUTPUT);
     cenn_check_memory(checks, workspace, job->plan.bytes, AS_OUTPUT);
-    cenn_check_batch(checks, job->input, AS_INPUT);
+    check_images(checks, job, job->input, backward ? n->channels : n->in_channels, AS_INPUT);
     check_weights(checks, job, (const void *[]){n->a, n->b, n->bias}, AS_INPUT);
     return checks->planes.status;
 }
@@ -278,19 +373,14 @@ cenn_status cenn_network_forward(const cenn_network *network, const cenn_batch *
         return CENN_ERROR_WORKSPACE;
     BatchChecks checks;
     cenn_start_batch_checks(&checks, u);
-    if (check_job(&checks, &job, workspace))
+    if (check_job(&checks, &job, false, workspace))
         return checks.planes.status;
 
-    const Strips *group = &job.plan.group;
     job.plan.mark = job.network.keep ? KEPT : 0;
     job.plan.home = workspace;
     *plan_in(workspace) = job.plan;
     job.memory = (char *)plan_in(workspace) + plan_bytes();
-    if (has_fixed_value(job.plan.boundary)) {
-        memset(job.memory, 0, plane_bytes(group));
-        cenn_ghosts_set_all(group, job.plan.boundary.value, plane_at(&job, 0));
-    }
-    run_shares(job, forward_share);
+    run_shares(job, forward_share, job.plan.boundary);
     return CENN_OK;
 }
 
@@ -306,6 +396,7 @@ static bool resume(Job *job, void *workspace, size_t bytes)
     job->plan = *p;
     job->memory = (char *)p + plan_bytes();
     return n->keep && p->layers == n->layers && p->k == n->k && p->slope == n->slope &&
+           p->order.channels == n->channels && p->order.in_channels == n->in_channels &&
            p->boundary.kind == n->boundary.kind &&
            has_fixed_value(p->boundary) == has_fixed_value(n->boundary);
 }
@@ -323,15 +414,16 @@ cenn_status cenn_network_backward(const cenn_network *network, const cenn_batch 
     if (!resume(&job, workspace, bytes))
         return CENN_ERROR_WORKSPACE;
     const Strips *group = &job.plan.group;
-    const cenn_plane grid = {NULL, group->type, (size_t)group->shape.rows,
-                             (size_t)group->shape.cols, 0};
+    const cenn_plane grid = {NULL, group->type, (size_t)group->down.grid_size,
+                             (size_t)group->across.grid_size, 0};
     BatchChecks checks;
     job.output = out.u.first.data ? &out.u : NULL;
     cenn_start_batch_checks(&checks, &(cenn_batch){grid, job.plan.count, 0});
     check_weights(&checks, &job, (const void *[]){out.a, out.b, out.bias}, AS_OUTPUT);
-    if (check_job(&checks, &job, workspace))
+    if (check_job(&checks, &job, true, workspace))
         return checks.planes.status;
-    run_shares(job, backward_share);
+    run_shares(job, backward_share,
+               group->lanes > 1 ? adjoint_boundary(job.plan.boundary) : job.plan.boundary);
     sum_gradients(&job, &out);
     return CENN_OK;
 }

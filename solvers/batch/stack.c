@@ -1,21 +1,18 @@
 #include "solvers/batch/stack.h"
 
+#include "solvers/batch/sheets.h"
+
 /* One layer's operands, or where their gradients go. Those that are absent are NULL. */
 typedef struct {
     void *inputs[LAYER_INPUTS], *weights[LAYER_PIECES];
 } Operands;
-
-static StackOrder order_of(const Stack *stack)
-{
-    return (StackOrder){stack->k * stack->k, stack->start != NULL};
-}
 
 static Operands layer_at(const Stack *stack, int t)
 {
     Operands layer = {
         .inputs = {t > 0 ? stack_output(stack, t - 1) : (void *)stack->start, (void *)stack->u}};
     for (int piece = 0; piece < LAYER_PIECES; piece++) {
-        const int index = t - first_layer_with(order_of(stack), piece);
+        const int index = t - first_layer_with(stack_order(stack), piece);
         if (index >= 0)
             layer.weights[piece] = (char *)stack->weights[piece] + index * stack->steps[piece];
     }
@@ -47,22 +44,37 @@ static void forward_plain(const Stack *stack, const Operands *layer, void *outpu
     g->kernels->layer_forward(&plain, &plain.boundary, &y, &u, &y_next);
 }
 
+static LayerInput input_of(const Stack *stack, const Operands *layer, int input)
+{
+    return (LayerInput){layer->weights[input], layer->inputs[input],
+                        input_channels(stack_order(stack), input)};
+}
+
+/* What every packed layer of this stack has in common. */
+static PackedLayer packed_layer_of(const Stack *stack)
+{
+    const Strips *g = stack->ghosts->strips;
+    const cenn_boundary boundary = stack->ghosts->boundaries.ends;
+    return (PackedLayer){g->shape,
+                         stack->k,
+                         .channels = stack->channels,
+                         .pitch = g->sheets * g->pitch,
+                         .per_lane = stack->per_lane,
+                         .slope = stack->slope,
+                         .zero_ghosts = strip_count(g) == 1 && is_zero_boundary(boundary)};
+}
+
 static void forward_packed(const Stack *stack, const Operands *layer, void *output)
 {
     const Strips *g = stack->ghosts->strips;
-    const PackedLayer packed = {g->shape,
-                                stack->k,
-                                layer->weights[PIECE_A],
-                                layer->weights[PIECE_B],
-                                layer->weights[PIECE_BIAS],
-                                stack->per_lane,
-                                .y = layer->inputs[PIECE_A],
-                                .u = layer->inputs[PIECE_B],
-                                .result = LAYER_OUTPUT,
-                                .slope = stack->slope,
-                                .zero_ghosts = is_zero_boundary(stack->ghosts->boundaries.ends)};
-    g->kernels->packed_layer(&packed, output);
-    ghosts_refresh(stack->ghosts, output);
+    PackedLayer packed = packed_layer_of(stack);
+    packed.inputs[0] = input_of(stack, layer, PIECE_B);
+    packed.inputs[1] = input_of(stack, layer, PIECE_A);
+    packed.bias = layer->weights[PIECE_BIAS];
+    packed.result = LAYER_OUTPUT;
+    cenn_sheets_layer(g, stack->pool, &packed, output);
+    for (ptrdiff_t c = 0; c < stack->channels; c++)
+        ghosts_refresh(stack->ghosts, grids_after(g, output, c));
 }
 
 const void *cenn_stack_forward(const Stack *stack)
@@ -98,51 +110,82 @@ static void backward_plain(const Stack *stack, int t, void *grad, const Operands
         add_plane(g->kernels, &gradients.u, &of_u);
 }
 
-/* A packed one holds δ instead, as the adjoint multiplies by σ' on its way out. */
+/* Turns the gradient of layer t's output into its δ. */
+static void apply_slopes(const Stack *stack, int t, void *grad)
+{
+    const Strips *g = stack->ghosts->strips;
+    for (ptrdiff_t p = 0; p < stack->channels * g->sheets; p++) {
+        const cenn_plane own = numbers_of(g, planes_after(g, grad, p)),
+                         output = numbers_of(g, planes_after(g, stack_output(stack, t), p));
+        g->kernels->activate_backward((cenn_activation){CENN_ACTIVATION_PWL, stack->slope}, &own,
+                                      &output, &own);
+        if (stack->folds) /* the adjoint wrote there */
+            cenn_ghosts_set_all(g, 0, own.data);
+    }
+}
+
+/* Sends layer t's δ back through one input's templates. */
+static void send_back(const Stack *stack, int t, int input, const void *delta, void *out)
+{
+    const Strips *g = stack->ghosts->strips;
+    const Operands layer = layer_at(stack, t);
+    const ptrdiff_t beyond = stack->folds ? stack->k / 2 : 0;
+    PackedLayer adjoint = packed_layer_of(stack);
+    adjoint.shape.rows += 2 * beyond;
+    adjoint.shape.cols += 2 * beyond;
+    adjoint.inputs[0] =
+        (LayerInput){layer.weights[input], packed_at(g, delta, -beyond, -beyond), stack->channels};
+    adjoint.channels = input_channels(stack_order(stack), input);
+    adjoint.adjoint = true;
+    /* Every layer sees the same u, so its gradient adds up. */
+    adjoint.result = input == PIECE_B ? (t < stack->layers - 1 ? LAYER_ADD : LAYER_SUM)
+                     : stack->folds   ? LAYER_SUM
+                                      : LAYER_DELTA;
+    adjoint.outputs = layer.inputs[PIECE_A];
+    cenn_sheets_layer(g, stack->pool, &adjoint, packed_at(g, out, -beyond, -beyond));
+    for (ptrdiff_t c = 0; beyond && (input == PIECE_A || t == 0) && c < adjoint.channels; c++)
+        cenn_ghosts_fold(g, (Reach){beyond, beyond}, grids_after(g, out, c));
+}
+
+/* A packed one holds δ instead, unless it had to be folded: the adjoint multiplies by σ' itself. */
 static void backward_packed(const Stack *stack, int t, void *delta, const Operands *to)
 {
     const Strips *g = stack->ghosts->strips;
     const Operands layer = layer_at(stack, t);
-    const bool is_last = t == stack->layers - 1;
-    if (is_last) {
-        const cenn_plane grad = numbers_of(g, delta),
-                         y_next = numbers_of(g, stack_output(stack, t));
-        g->kernels->activate_backward((cenn_activation){CENN_ACTIVATION_PWL, stack->slope}, &grad,
-                                      &y_next, &grad);
-    }
-    ghosts_refresh(stack->ghosts, delta);
-    PackedLayer adjoint = {g->shape,
-                           stack->k,
-                           .per_lane = stack->per_lane,
-                           .adjoint = true,
-                           .y = delta,
-                           .slope = stack->slope,
-                           .outputs = layer.inputs[PIECE_A],
-                           .zero_ghosts =
-                               stack->ghosts->boundaries.ends.kind == CENN_BOUNDARY_FIXED};
-    /* Every layer sees the same u, so its gradient adds up. */
-    const LayerResult results[LAYER_INPUTS] = {LAYER_DELTA, is_last ? LAYER_SUM : LAYER_ADD};
-    for (int input = LAYER_INPUTS; input-- > 0 && layer.weights[input];) {
-        g->kernels->packed_tap_sums(g->shape, stack->k, delta, layer.inputs[input],
-                                    to->weights[input],
-                                    input == PIECE_B ? to->weights[PIECE_BIAS] : NULL);
-        adjoint.a = layer.weights[input];
-        adjoint.result = results[input];
+    if (t == stack->layers - 1 || stack->folds)
+        apply_slopes(stack, t, delta);
+    for (ptrdiff_t c = 0; c < stack->channels; c++)
+        ghosts_refresh(stack->ghosts, grids_after(g, delta, c));
+    for (int input = 0; input < LAYER_INPUTS; input++)
         if (to->inputs[input])
-            g->kernels->packed_layer(&adjoint, to->inputs[input]);
+            send_back(stack, t, input, delta, to->inputs[input]);
+    for (ptrdiff_t c = 0; c < stack->channels; c++)
+        cenn_ghosts_clear_overlaps(stack->ghosts, grids_after(g, delta, c));
+    for (int input = LAYER_INPUTS; input-- > 0 && layer.weights[input];) {
+        const TapSums job = {g->shape,
+                             stack->k,
+                             delta,
+                             layer.inputs[input],
+                             stack->channels,
+                             input_channels(stack_order(stack), input),
+                             g->sheets * g->pitch,
+                             to->weights[input],
+                             input == PIECE_B ? to->weights[PIECE_BIAS] : NULL};
+        cenn_sheets_tap_sums(g, stack->pool, &job, stack_length(stack_order(stack), stack->layers));
     }
 }
 
 void cenn_stack_backward(const Stack *stack, void *grad, void *weights, void *of_u)
 {
     const Strips *g = stack->ghosts->strips;
-    const StackOrder order = order_of(stack);
+    const StackOrder order = stack_order(stack);
     for (int t = stack->layers - 1, turn = 0; t >= 0; t--, turn ^= 1) {
-        Operands to = {.inputs = {t > 0 ? planes_after(g, grad, !turn) : NULL, of_u}};
+        Operands to = {
+            .inputs = {t > 0 ? grids_after(g, grad, !turn * stack->channels) : NULL, of_u}};
         for (int piece = 0; piece < LAYER_PIECES; piece++)
             if (t >= first_layer_with(order, piece))
                 to.weights[piece] = cells_after(g, weights, stack_offset(order, t, piece));
-        (g->lanes > 1 ? backward_packed : backward_plain)(stack, t, planes_after(g, grad, turn),
-                                                          &to);
+        (g->lanes > 1 ? backward_packed : backward_plain)(
+            stack, t, grids_after(g, grad, turn * stack->channels), &to);
     }
 }

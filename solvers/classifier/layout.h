@@ -30,7 +30,7 @@ static inline size_t first_class_of(const cenn_classifier_spec *spec, size_t par
 /* A stationary network stores one layer, whose A serves all the layers after the first. */
 static inline StackOrder stored_order(const cenn_classifier_spec *spec)
 {
-    return (StackOrder){(ptrdiff_t)spec->k * spec->k, spec->stationary};
+    return (StackOrder){(ptrdiff_t)spec->k * spec->k, spec->stationary, 1, 1};
 }
 
 /* Where a piece of a layer lies in its network. */

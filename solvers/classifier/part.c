@@ -19,7 +19,7 @@ static bool has_network_lanes(const Part *part)
 /* A gradient has every layer apart, also where they share their weights. */
 static StackOrder gradient_order(const cenn_classifier_spec *spec)
 {
-    return (StackOrder){stored_order(spec).taps, false};
+    return (StackOrder){stored_order(spec).taps, false, 1, 1};
 }
 
 bool cenn_part_init(Part *part, const cenn_classifier_spec *spec, size_t images)
@@ -83,7 +83,7 @@ void cenn_part_load(Part *part, size_t count)
 {
     part->count = count;
     const cenn_batch images = loaded_images(part);
-    group_load(&part->ghosts, &images, 0, plane_at(part, INPUT));
+    cenn_group_load(&part->ghosts, &images, 0, plane_at(part, INPUT));
 }
 
 /* `count` rows of `length` numbers, end to end. */
@@ -126,6 +126,8 @@ Stack cenn_part_stack(const Part *part, size_t group, const float *weights)
         spec->layers,
         spec->k,
         spec->slope,
+        .channels = 1,
+        .in_channels = 1,
         .per_lane = has_network_lanes(part),
         .u = plane_at(part, INPUT),
         .outputs = plane_at(part, part->training ? KEPT + group * (size_t)spec->layers : PASSING),
@@ -147,7 +149,7 @@ static void decide_by_mean(const Part *part, const void *output)
     cenn_batch outputs = {numbers_of(group, output), 1, 0};
     if (group->lanes > 1) {
         outputs = loaded_images(part);
-        cenn_group_unpack(group, output, group->shape.stride, &outputs, 0);
+        cenn_group_store(group, output, &outputs, 0);
     }
     for (size_t i = 0; i < part->count; i++) {
         const cenn_plane own = image_of(&outputs, i);
@@ -233,12 +235,14 @@ static void update_lanes(const Strips *group, const cenn_plane *gradient, Step s
     const ptrdiff_t count = (ptrdiff_t)gradient->cols / group->lanes;
     const Shape row = {1, count, count};
     _Alignas(MAX_CELL_BYTES) float cell[MAX_LANES];
-    group->kernels->packed_tap_sums(row, 1, gradient->data, gradient->data, cell, NULL);
+    group->kernels->packed_tap_sums(
+        &(TapSums){row, 1, gradient->data, gradient->data, 1, 1, .sums = cell});
     for (ptrdiff_t t = 0; t < group->lanes; t++)
         cell[t] = (float)-clipped_rate(step, 1, cell[t]);
-    group->kernels->packed_layer(
-        &(PackedLayer){row, 1, cell, .per_lane = true, .y = gradient->data, .result = LAYER_ADD},
-        weights);
+    PackedLayer descent = packed_correlation(row, 1, cell, gradient->data);
+    descent.per_lane = true;
+    descent.result = LAYER_ADD;
+    group->kernels->packed_layer(&descent, weights);
 }
 
 /* The first passing plane times `slope` is the gradient of the loss. */

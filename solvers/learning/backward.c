@@ -93,7 +93,10 @@ static void load_drive(const Transient *t, const cenn_simulation *s, const cenn_
 {
     const cenn_plane drive = numbers_of(&t->strips, plane_for(t, DRIVE));
     const Square b = t->templates[PIECE_B];
-    const PackedLayer control = {t->strips.shape, b.k, .b = b.taps, .u = plane_for(t, INPUT),
+    const PackedLayer control = {t->strips.shape,
+                                 b.k,
+                                 {{b.taps, plane_for(t, INPUT), 1}},
+                                 .channels = 1,
                                  .result = LAYER_ADD};
     load_grid(t, INPUT, s->b.data ? u : NULL);
     /* A fixed boundary has one value for u and for y. */

@@ -124,10 +124,10 @@ static void run_forward(const Team *team)
     const Transient *t = &team->transient;
     const PackedLayer control = {t->strips.shape,
                                  t->k,
-                                 .b = piece_at(team, PIECE_B),
-                                 .bias = piece_at(team, PIECE_BIAS),
-                                 .per_lane = true,
-                                 .u = plane_for(t, INPUT)};
+                                 {{piece_at(team, PIECE_B), plane_for(t, INPUT), 1}},
+                                 piece_at(team, PIECE_BIAS),
+                                 .channels = 1,
+                                 .per_lane = true};
     t->strips.kernels->packed_layer(&control, plane_for(t, DRIVE));
     memset(memory_for(t, RING), 0, plane_bytes(&t->strips));
     cenn_ghosts_take_all(&t->strips, plane_for(t, target_role(team)), plane_for(t, RING));

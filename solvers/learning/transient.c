@@ -201,10 +201,10 @@ static void sum_taps(const Transient *t, int piece, Role input, const cenn_plane
     const Shape band = t->per_lane ? strips->shape : shape_of_rows(strips, (Range){0, 1});
     for (ptrdiff_t i = 0; i < strips->shape.rows; i += band.rows) {
         const ptrdiff_t row = t->fold.rows + i;
-        strips->kernels->packed_tap_sums(
+        strips->kernels->packed_tap_sums(&(TapSums){
             band, t->templates[piece].k, packed_at(strips, plane_for(t, GRAD_DRIVE), i, 0),
-            packed_at(strips, plane_for(t, input), i, 0), bytes_at(&sums, row, 0),
-            totals ? bytes_at(totals, row, 0) : NULL);
+            packed_at(strips, plane_for(t, input), i, 0), 1, 1, .sums = bytes_at(&sums, row, 0),
+            .totals = totals ? bytes_at(totals, row, 0) : NULL});
     }
 }
 
@@ -226,9 +226,12 @@ void cenn_transient_input_gradient(const Transient *t, void *out)
     const Square b = t->templates[PIECE_B];
     const Reach fold = folded_cells(t->ghosts.boundaries, b.k / 2);
     void *grad = plane_for(t, GRAD_DRIVE);
-    const PackedLayer adjoint = {
-        unfolded_shape(strips, fold),     b.k, b.taps, .per_lane = t->per_lane, .adjoint = true,
-        .y = unfolded(strips, grad, fold)};
+    const PackedLayer adjoint = {unfolded_shape(strips, fold),
+                                 b.k,
+                                 {{b.taps, unfolded(strips, grad, fold), 1}},
+                                 .channels = 1,
+                                 .per_lane = t->per_lane,
+                                 .adjoint = true};
     cenn_ghosts_take_all(strips, plane_for(t, ZEROS), grad);
     ghosts_refresh(&t->adjoint_ghosts, grad);
     strips->kernels->packed_layer(&adjoint, unfolded(strips, out, fold));

@@ -35,19 +35,21 @@ static GhostCopy *copy_between(CopyList *list, ptrdiff_t ghost, ptrdiff_t source
 static void plan_ghost(const Ghosts *ghosts, Direction d, ptrdiff_t index, CopyList *list)
 {
     const Axis *axis = d.axis;
-    const ptrdiff_t words = (ptrdiff_t)cell_bytes(ghosts->strips->type) / 4;
-    for (ptrdiff_t lane = 0; lane < ghosts->strips->lanes; lane++) {
+    const Strips *strips = ghosts->strips;
+    const ptrdiff_t words = (ptrdiff_t)cell_bytes(strips->type) / 4, lanes = strips->lanes;
+    for (ptrdiff_t lane = 0; lane < lanes * strips->sheets; lane++) {
         const ptrdiff_t strip = lane / d.lane_step % axis->count;
         const ptrdiff_t position =
             index_showing(d.kind, strip_range(axis, strip).from + index, axis->grid_size);
         if (position < axis->box.from || position >= axis->box.to)
             continue;
         const ptrdiff_t holder = nearest_holder(axis, strip, position);
-        const ptrdiff_t source = position - strip_range(axis, holder).from;
-        GhostCopy *copy = copy_between(list, index * d.cell_step, source * d.cell_step);
+        const ptrdiff_t source = position - strip_range(axis, holder).from,
+                        source_lane = lane + (holder - strip) * d.lane_step;
+        GhostCopy *copy = copy_between(list, sheet_offset(strips, lane) + index * d.cell_step,
+                                       sheet_offset(strips, source_lane) + source * d.cell_step);
         for (ptrdiff_t w = 0; w < words; w++)
-            copy->words[lane * words + w] =
-                (int32_t)((lane + (holder - strip) * d.lane_step) * words + w);
+            copy->words[lane % lanes * words + w] = (int32_t)(source_lane % lanes * words + w);
     }
 }
 
@@ -84,11 +86,12 @@ static void set_lane(const Ghosts *ghosts, ptrdiff_t lane, Box part, const cenn_
     const Box cells = {shifted(part.rows, -own.rows.from), shifted(part.cols, -own.cols.from)};
     if (is_empty(cells))
         return;
-    const cenn_plane numbers = packed_numbers(strips, packed, cells);
+    const cenn_plane numbers =
+        packed_numbers(strips, cells_after(strips, packed, sheet_offset(strips, lane)), cells);
     const Boundaries edge = ghosts->boundaries;
-    const size_t lanes = (size_t)strips->lanes;
+    const size_t lanes = (size_t)strips->lanes, first = (size_t)lane % lanes;
     for (size_t i = 0; i < numbers.rows; i++) {
-        for (size_t n = (size_t)lane; !grid && n < numbers.cols; n += lanes)
+        for (size_t n = first; !grid && n < numbers.cols; n += lanes)
             set_value(&numbers, i, n, value);
         for (ptrdiff_t j = 0; grid && j < length_of(cells.cols); j++) {
             const ptrdiff_t p = index_showing(edge.ends.kind, part.rows.from + (ptrdiff_t)i,
@@ -96,7 +99,7 @@ static void set_lane(const Ghosts *ghosts, ptrdiff_t lane, Box part, const cenn_
                             q = index_showing(edge.sides.kind, part.cols.from + j,
                                               strips->across.grid_size);
             if (p >= 0 && q >= 0)
-                set_value(&numbers, i, (size_t)j * lanes + (size_t)lane,
+                set_value(&numbers, i, (size_t)j * lanes + first,
                           value_at(grid, (size_t)p, (size_t)q));
         }
     }
@@ -105,7 +108,7 @@ static void set_lane(const Ghosts *ghosts, ptrdiff_t lane, Box part, const cenn_
 /* What each lane's ghost cells cover above, below, west and east of `inner`. */
 static void set_outside(const Ghosts *ghosts, Box inner, const cenn_plane *grid, void *packed)
 {
-    for (ptrdiff_t lane = 0; lane < ghosts->strips->lanes; lane++) {
+    for (ptrdiff_t lane = 0; lane < ghosts->strips->lanes * ghosts->strips->sheets; lane++) {
         const Box own = lane_box(ghosts->strips, lane);
         const Range rows = widened(own.rows, ghosts->reach.rows),
                     cols = widened(own.cols, ghosts->reach.cols),
@@ -144,11 +147,11 @@ void cenn_ghosts_hold(const Ghosts *ghosts, const cenn_plane *grid, void *packed
     cenn_ghosts_fill(ghosts, packed);
 }
 
-/* `count` runs of at most CENN_MAX_K cells each. */
+/* `count` runs of at most 2 · CENN_MAX_K cells each. */
 static void set_runs(const Strips *strips, void *first, ptrdiff_t count, ptrdiff_t length,
                      ptrdiff_t stride, double value)
 {
-    static const double zeros[(size_t)CENN_MAX_K * MAX_CELL_BYTES / sizeof(double)];
+    static const double zeros[(size_t)2 * CENN_MAX_K * MAX_CELL_BYTES / sizeof(double)];
     const cenn_plane out = {first, strips->type, (size_t)count, (size_t)(length * strips->lanes),
                             stride * strips->lanes};
     strips->kernels->rescale(0, value,
@@ -178,5 +181,63 @@ void cenn_ghosts_take_all(const Strips *strips, const void *source, void *packed
                         to = i < s.rows ? i * s.stride : from + lead;
         memcpy((char *)packed + from * bytes, (const char *)source + from * bytes,
                (size_t)((to - from) * bytes));
+    }
+}
+
+/* Adds a line of cells to the edge's, in the lanes whose strips reach that end of the axis. */
+static void fold_line(const Strips *strips, bool down, bool at_start, Box line, Box edge,
+                      void *packed)
+{
+    const Axis *axis = down ? &strips->down : &strips->across;
+    const size_t lanes = (size_t)strips->lanes;
+    for (ptrdiff_t lane = 0; lane < strips->lanes * strips->sheets; lane++) {
+        const void *sheet = cells_after(strips, packed, sheet_offset(strips, lane));
+        const cenn_plane beyond = packed_numbers(strips, sheet, line),
+                         sums = packed_numbers(strips, sheet, edge);
+        const Range own = down ? lane_box(strips, lane).rows : lane_box(strips, lane).cols;
+        if (axis->count == 1) { /* then every lane does */
+            add_plane(strips->kernels, &beyond, &sums);
+            lane += strips->lanes - 1;
+        } else if (at_start ? own.from == 0 : own.to == axis->grid_size) {
+            for (size_t i = 0; i < sums.rows; i++)
+                for (size_t n = (size_t)lane % lanes; n < sums.cols; n += lanes)
+                    set_value(&sums, i, n, value_at(&sums, i, n) + value_at(&beyond, i, n));
+        }
+    }
+}
+
+/* The corners go to the rows above and below the grid first, and then on with those rows. */
+void cenn_ghosts_fold(const Strips *strips, Reach depth, void *packed)
+{
+    const ptrdiff_t rows = strips->shape.rows, cols = strips->shape.cols;
+    const Range tall = widened((Range){0, rows}, depth.rows), wide = {0, cols};
+    for (ptrdiff_t j = -depth.cols; j < cols + depth.cols; j = j == -1 ? cols : j + 1) {
+        const ptrdiff_t edge = clamp_index(j, 0, cols - 1);
+        if (j != edge)
+            fold_line(strips, false, j < 0, (Box){tall, {j, j + 1}}, (Box){tall, {edge, edge + 1}},
+                      packed);
+    }
+    for (ptrdiff_t i = -depth.rows; i < rows + depth.rows; i = i == -1 ? rows : i + 1) {
+        const ptrdiff_t edge = clamp_index(i, 0, rows - 1);
+        if (i != edge)
+            fold_line(strips, true, i < 0, (Box){{i, i + 1}, wide}, (Box){{edge, edge + 1}, wide},
+                      packed);
+    }
+}
+
+void cenn_ghosts_clear_overlaps(const Ghosts *ghosts, void *packed)
+{
+    const Strips *strips = ghosts->strips;
+    const ptrdiff_t across = strips->across.count;
+    for (ptrdiff_t lane = 1; lane < strip_count(strips); lane++) {
+        const Box own = lane_box(strips, lane);
+        if (lane >= across)
+            set_lane(ghosts, lane,
+                     (Box){common(own.rows, lane_box(strips, lane - across).rows), own.cols}, NULL,
+                     0, packed);
+        if (lane % across)
+            set_lane(ghosts, lane,
+                     (Box){own.rows, common(own.cols, lane_box(strips, lane - 1).cols)}, NULL, 0,
+                     packed);
     }
 }

@@ -39,11 +39,20 @@ void cenn_ghosts_hold(const Ghosts *ghosts, const cenn_plane *grid, void *packed
 void cenn_ghosts_fill(const Ghosts *ghosts, void *packed);
 
 /*
- * These set every lane of every ghost cell, which is quicker. The lanes that show the box are wrong
- * until they have been copied. The first takes margins of up to CENN_MAX_K / 2.
+ * These set every lane of every ghost cell of one plane, which is quicker. The lanes that show the
+ * box are wrong until they have been copied. The first takes margins of less than CENN_MAX_K.
  */
 void cenn_ghosts_set_all(const Strips *strips, double value, void *packed);
 void cenn_ghosts_take_all(const Strips *strips, const void *source, void *packed);
+
+/*
+ * The adjoint of a zero-flux boundary: adds the cells up to `depth` beyond the grid's edges to the
+ * edge cells that they show.
+ */
+void cenn_ghosts_fold(const Strips *strips, Reach depth, void *packed);
+
+/* Where two strips hold the same cell, sets it to 0 in the later one, so that a sum has it once. */
+void cenn_ghosts_clear_overlaps(const Ghosts *ghosts, void *packed);
 
 /* West and east of some rows. */
 static inline void ghosts_copy_sides(const Ghosts *ghosts, Range rows, void *packed)

@@ -14,6 +14,12 @@ static inline void *planes_after(const Strips *strips, const void *plane, ptrdif
     return cells_after(strips, plane, count * strips->pitch);
 }
 
+/* A grid takes a plane for each of its sheets. */
+static inline void *grids_after(const Strips *strips, const void *grid, ptrdiff_t count)
+{
+    return planes_after(strips, grid, count * strips->sheets);
+}
+
 /* How many ghost cells come before a plane's cell (0, 0). */
 static inline ptrdiff_t leading_cells(const Strips *strips)
 {

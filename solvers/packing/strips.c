@@ -1,5 +1,7 @@
 #include "solvers/packing/strips.h"
 
+#include "solvers/packing/planes.h"
+
 static Axis cut_axis(Range box, size_t grid_size, ptrdiff_t count)
 {
     return (Axis){box, (ptrdiff_t)grid_size, count, divide_up(length_of(box), count)};
@@ -25,7 +27,8 @@ static Strips lay_out(const cenn_plane *grid, const Kernels *kernels, Box box, R
                 cut_axis(box.rows, grid->rows, down),
                 cut_axis(box.cols, grid->cols, across),
                 margin,
-                .lanes = kernels->lanes};
+                .lanes = kernels->lanes,
+                .sheets = divide_up(down * across, kernels->lanes)};
     /* Odd steps spread the rows, and the planes, over all of the cache's sets. */
     s.shape = (Shape){s.down.length, s.across.length, (s.across.length + 2 * margin.cols) | 1};
     s.pitch = packed_plane_cells(&s) | 1;
@@ -52,12 +55,12 @@ Strips cenn_strips_plain(const cenn_plane *grid)
     return s;
 }
 
-Strips cenn_strips_plan(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
-                        const Strips *whole)
+static Strips plan_fastest(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
+                           ptrdiff_t count, const Strips *whole)
 {
     Strips best = {0};
-    for (ptrdiff_t down = 1; down <= kernels->lanes; down *= 2) {
-        const Strips s = cenn_strips_cut(grid, kernels, box, margin, down);
+    for (ptrdiff_t down = 1; down <= count; down *= 2) {
+        const Strips s = lay_out(grid, kernels, box, margin, down, count / down);
         const bool fits = !whole || (packed_plane_cells(&s) <= packed_plane_cells(whole) &&
                                      s.shape.stride <= whole->shape.stride);
         if (fits && (!best.kernels || step_cost(&s) < step_cost(&best)))
@@ -66,25 +69,47 @@ Strips cenn_strips_plan(const cenn_plane *grid, const Kernels *kernels, Box box,
     return best;
 }
 
-static Lanes lanes_at(const Strips *strips, ptrdiff_t row, const cenn_plane *grid)
+Strips cenn_strips_plan(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
+                        const Strips *whole)
+{
+    return plan_fastest(grid, kernels, box, margin, kernels->lanes, whole);
+}
+
+Strips cenn_strips_portable(const cenn_plane *grid, Reach margin)
+{
+    return plan_fastest(grid, cenn_kernels(grid->type), box_of(grid), margin,
+                        MAX_CELL_BYTES / (ptrdiff_t)cell_bytes(grid->type), NULL);
+}
+
+/* Where a row of each strip of one sheet begins. */
+static Lanes lanes_at(const Strips *strips, ptrdiff_t sheet, ptrdiff_t row, const cenn_plane *grid)
 {
     Lanes lanes = {.stride = grid->stride};
-    for (ptrdiff_t s = 0, lane = 0; s < strips->down.count; s++)
-        for (ptrdiff_t t = 0; t < strips->across.count; t++)
-            lanes.grids[lane++] = bytes_at(grid, strip_range(&strips->down, s).from + row,
-                                           strip_range(&strips->across, t).from);
+    const ptrdiff_t first = sheet * strips->lanes, across = strips->across.count;
+    for (ptrdiff_t lane = 0, s = first / across, t = first % across; lane < strips->lanes; lane++) {
+        lanes.grids[lane] = bytes_at(grid, strip_range(&strips->down, s).from + row,
+                                     strip_range(&strips->across, t).from);
+        if (++t == across)
+            s++, t = 0;
+    }
     return lanes;
 }
 
 void cenn_strips_pack(const Strips *strips, Range rows, const cenn_plane *grid, void *packed)
 {
-    const Lanes lanes = lanes_at(strips, rows.from, grid);
-    strips->kernels->pack(shape_of_rows(strips, rows), &lanes, packed);
+    for (ptrdiff_t sheet = 0; sheet < strips->sheets; sheet++) {
+        const Lanes lanes = lanes_at(strips, sheet, rows.from, grid);
+        strips->kernels->pack(shape_of_rows(strips, rows), &lanes,
+                              planes_after(strips, packed, sheet));
+    }
 }
 
 void cenn_strips_unpack(const Strips *strips, Range rows, const void *packed,
                         const cenn_plane *grid)
 {
-    const Lanes lanes = lanes_at(strips, rows.from, grid);
-    strips->kernels->unpack(shape_of_rows(strips, rows), packed, &lanes);
+    for (ptrdiff_t sheet = 0; sheet < strips->sheets; sheet++) {
+        const Lanes lanes = lanes_at(strips, sheet, rows.from, grid);
+        strips->kernels->unpack(shape_of_rows(strips, rows), planes_after(strips, packed, sheet),
+                                &lanes);
+    }
 }

@@ -6,6 +6,9 @@
  *
  * A grid may also be a single strip. Each lane then has a whole grid of its own, such as an image
  * of a batch. With only one lane and no ghost cells, that is a plain plane.
+ *
+ * There may also be more strips than lanes, so that every variant can cut a grid in the same way.
+ * The grid then takes several planes, one after another, which are called its sheets.
  */
 #ifndef CENN_SOLVERS_PACKING_STRIPS_H
 #define CENN_SOLVERS_PACKING_STRIPS_H
@@ -23,14 +26,14 @@ typedef struct {
     ptrdiff_t count, length; /* of the strips */
 } Axis;
 
-/* Lane s · across.count + t holds strip s down and t across. */
+/* Lane s · across.count + t holds strip s down and t across. Lanes count on from sheet to sheet. */
 typedef struct {
     const Kernels *kernels;
     cenn_type type;
     Axis down, across;
     Reach margin; /* of ghost cells */
     Shape shape;
-    ptrdiff_t lanes;
+    ptrdiff_t lanes, sheets;
     ptrdiff_t pitch; /* in cells, between planes that lie one after another */
 } Strips;
 
@@ -44,6 +47,9 @@ Strips cenn_strips_cut(const cenn_plane *grid, const Kernels *kernels, Box box, 
  */
 Strips cenn_strips_plan(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
                         const Strips *whole);
+
+/* The whole grid in as many strips as the widest variant has lanes, cut alike by every variant. */
+Strips cenn_strips_portable(const cenn_plane *grid, Reach margin);
 
 /* A whole grid of this size in each lane. */
 Strips cenn_strips_whole(const cenn_plane *grid, Reach margin);
@@ -78,6 +84,17 @@ static inline Box lane_box(const Strips *strips, ptrdiff_t lane)
 {
     return (Box){strip_range(&strips->down, lane / strips->across.count % strips->down.count),
                  strip_range(&strips->across, lane % strips->across.count)};
+}
+
+static inline ptrdiff_t strip_count(const Strips *strips)
+{
+    return strips->down.count * strips->across.count;
+}
+
+/* How many cells after the first sheet a lane's own sheet lies. */
+static inline ptrdiff_t sheet_offset(const Strips *strips, ptrdiff_t lane)
+{
+    return lane / strips->lanes * strips->pitch;
 }
 
 static inline bool strips_overlap(const Axis *axis)

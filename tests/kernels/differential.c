@@ -14,6 +14,7 @@
 #include "dispatch/cpu/cpu.h"
 #include "dispatch/cpu/variants.h"
 #include "tests/kernels/bits.h"
+#include "tests/kernels/channels.h"
 #include "tests/kernels/fixed.h"
 #include "tests/kernels/oracle.h"
 #include "tests/kernels/packed.h"
@@ -196,17 +197,36 @@ static void check_scenario(const Entry *entry, uint64_t seed)
 /* An argument of 0 or 1 takes one half of the rounds, so that two cores can share them. */
 static const char *half;
 
-/* The state is an Entry, or NULL for the 8-bit layer. */
+typedef struct {
+    uint64_t first, end, step;
+} Seeds;
+
+static Seeds seeds_for(uint64_t rounds)
+{
+    const char *replayed = getenv("CENN_TEST_SEED");
+    const uint64_t seed = replayed ? strtoull(replayed, NULL, 10) : 1 + (half && *half == '1');
+    return (Seeds){seed, replayed ? seed + 1 : 1 + rounds_for(rounds), half ? 2 : 1};
+}
+
 static void check_entry(void **state)
 {
-    const char *seed = getenv("CENN_TEST_SEED");
-    const uint64_t first = seed ? strtoull(seed, NULL, 10) : 1;
-    const uint64_t count = seed ? 1 : rounds_for(*state ? 600 : 2400);
-    for (uint64_t round = half && !seed ? *half == '1' : 0; round < count; round += half ? 2 : 1) {
-        if (*state)
-            check_scenario(*state, first + round);
-        else
-            check_fixed_scenario(first + round);
+    for (Seeds s = seeds_for(600); s.first < s.end; s.first += s.step)
+        check_scenario(*state, s.first);
+}
+
+TEST(fixed_layer)
+{
+    for (Seeds s = seeds_for(2400); s.first < s.end; s.first += s.step)
+        check_fixed_scenario(s.first);
+}
+
+TEST(packed_layer_with_channels)
+{
+    for (Seeds s = seeds_for(200); s.first < s.end; s.first += s.step) {
+        const cenn_type type = (cenn_type)(s.first / 4 % 2);
+        for (size_t v = 1; v < variant_count; v++)
+            compare_with_channels(variants[v]->kernels[type], variants[0]->kernels[type], type,
+                                  s.first);
     }
 }
 
@@ -246,8 +266,9 @@ int main(int argc, char **argv)
 {
     half = argc > 1 ? argv[1] : NULL;
     list_variants();
-    struct CMUnitTest tests[COUNT(entries) + 4] = {
-        [COUNT(entries)] = {"fixed_layer", check_entry, NULL, NULL, NULL},
+    struct CMUnitTest tests[COUNT(entries) + 5] = {
+        [COUNT(entries)] = cmocka_unit_test(fixed_layer),
+        cmocka_unit_test(packed_layer_with_channels),
         cmocka_unit_test(fixed_peaks_do_the_work_that_they_count),
         cmocka_unit_test(peak_probes_do_the_work_that_they_count),
         cmocka_unit_test(required_variants_were_exercised)};

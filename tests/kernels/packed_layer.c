@@ -70,17 +70,18 @@ void run_packed_layer(const Kernels *k, Scenario *s)
         set_cell(&bias, 0, 0, s->layer.bias);
     const PackedLayer layer = {shape_of(s),
                                size,
-                               per_lane ? into_lane(&p, s->layer.a, 0) : s->layer.a.data,
-                               per_lane ? into_lane(&p, s->layer.b, 0) : s->layer.b.data,
+                               {{per_lane ? into_lane(&p, s->layer.b, 0) : s->layer.b.data,
+                                 into_lane(&p, lane_corner(s, U), r), 1},
+                                {per_lane ? into_lane(&p, s->layer.a, 0) : s->layer.a.data,
+                                 into_lane(&p, lane_corner(s, Y), r), 1}},
                                per_lane ? into_lane(&p, bias, 0) : bias.data,
-                               per_lane,
-                               !s->choices[1],
-                               into_lane(&p, lane_corner(s, Y), r),
-                               into_lane(&p, lane_corner(s, U), r),
-                               (LayerResult)(s->variety % 4),
-                               s->layer.activation.slope,
-                               into_lane(&p, lane_corner(s, Y_NEXT), r),
-                               is_zero_boundary(s->layer.boundary) && s->choices[3]};
+                               .channels = 1,
+                               .per_lane = per_lane,
+                               .adjoint = !s->choices[1],
+                               .result = (LayerResult)(s->variety % 4),
+                               .slope = s->layer.activation.slope,
+                               .outputs = into_lane(&p, lane_corner(s, Y_NEXT), r),
+                               .zero_ghosts = is_zero_boundary(s->layer.boundary) && s->choices[3]};
     void *out = into_lane(&p, lane_corner(s, OUT), r);
     k->packed_layer(&layer, out);
     out_of_lane(&p, out, layer.shape.stride, lane_corner(s, OUT));
@@ -93,8 +94,9 @@ void run_packed_tap_sums(const Kernels *k, Scenario *s)
     const ptrdiff_t size = (ptrdiff_t)s->planes[A].rows;
     void *sums = into_lane(&p, s->planes[GRAD_A], 0),
          *total = s->choices[0] ? into_lane(&p, corner_of(s, Y, 1, 1), 0) : NULL;
-    k->packed_tap_sums(shape_of(s), size, into_lane(&p, lane_corner(s, GRAD), size / 2),
-                       into_lane(&p, lane_corner(s, Y), size / 2), sums, total);
+    k->packed_tap_sums(&(TapSums){shape_of(s), size, into_lane(&p, lane_corner(s, GRAD), size / 2),
+                                  into_lane(&p, lane_corner(s, Y), size / 2), 1, 1, .sums = sums,
+                                  .totals = total});
     out_of_lane(&p, sums, size, s->planes[GRAD_A]);
     if (total)
         s->result = get_cell(&(cenn_plane){total, s->planes[Y].type, 1, 1, 1}, 0, p.lane);

@@ -4,10 +4,12 @@ import copy
 import os
 import pickle
 import time
+from functools import partial
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.signal import correlate2d
 
 BOUNDARIES = [0.0, -0.5, "zero-flux", "periodic"]
 
@@ -151,3 +153,57 @@ def test_threads_last_as_long_as_their_pool(package):
     assert not own & threads()
     assert package.correlate([[2.0]], [[3]], threads=pool) == 6
     assert pickle.loads(pickle.dumps(pool)).threads == 3
+
+
+def conv_layers(u, A, B, b, slope):
+    """The network with channels, by SciPy, under a boundary of 0."""
+    y = np.zeros((len(u), A.shape[1], *u.shape[2:]))
+    for a, control, bias in zip(A, B, b):
+        inputs, weights = np.concatenate([y, u], axis=1), np.concatenate([a, control], axis=1)
+        x = np.array(
+            [
+                [sum(map(partial(correlate2d, mode="same"), image, row)) for row in weights]
+                for image in inputs
+            ]
+        )
+        x += bias[:, None, None]
+        y = np.clip(x, -1, 1) * (1 - slope) + slope * x
+    return y
+
+
+@pytest.mark.parametrize("shape", [(16, 2, 5, 6), (1, 2, 33, 30)])
+def test_channels_have_the_axes_of_conv2d(package, shape):
+    given = [
+        draw(*size, dtype=float) / 2 for size in (shape, (2, 3, 3, 3, 3), (2, 3, 2, 3, 3), (2, 3))
+    ]
+    run = package.network_forward(*given)
+    assert_allclose(run.output, conv_layers(*given, 0.01), atol=1e-13)
+    grad = draw(*run.output.shape, dtype=float)
+    *of_weights, of_u = package.network_backward(run, grad, input_gradient=True)
+    for index, found in enumerate([of_u, *of_weights]):
+        step, moved = 1e-7 * draw(*found.shape, dtype=float)[::-1], list(given)
+        moved[index] = given[index] + step
+        change = (package.network_forward(*moved).output - run.output) * grad
+        assert_allclose(change.sum(), (found * step).sum(), rtol=1e-4)
+
+
+def test_channels_as_they_lie_in_memory(package):
+    u, A, B, b = draw(3, 2, 6, 7), draw(2, 4, 4, 3, 3), draw(2, 4, 2, 3, 3), draw(2, 4)
+    wanted = package.network_forward(u, A, B, b).output
+    channels_last = np.empty((3, 6, 7, 4), np.float32).transpose(0, 3, 1, 2)
+    for view in np.asfortranarray(u), u[::-1].copy()[::-1]:
+        assert package.network_forward(view, A, B, b, out=channels_last).output is channels_last
+        assert_array_equal(channels_last, wanted)
+    alone = package.network_forward(u[1], A, B, b)
+    assert_array_equal(alone.output, wanted[1])
+    assert package.network_backward(alone, wanted[1], input_gradient=True).u.shape == u[1].shape
+    many = draw(1, 65, 65, 1, 1)
+    for message, arguments in [
+        (r"\(2, 4, 1, 3, 3\)", (u[:, :1], A, B, b)),
+        ("N, Cu, H, W", (u[0, 0], A, B, b)),
+        ("as many channels", (u, B, B, b)),
+        ("not empty", (u[:0], A, B, b)),
+        ("at most 64 channels", (u, many, many[:, :, :2], many[:, 0, :, 0, 0])),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            package.network_forward(*arguments)

@@ -61,12 +61,11 @@ def layer_backward(
     /,
 ) -> tuple[Array, Array, Array, Array, float]: ...
 def network_forward(
-    network: _Network, layers: int, k: int, u: Array, keep: bool, out: _Out, pool: object, /
-) -> tuple[Array, bytearray]: ...
+    network: _Network, sizes: tuple[int, ...], u: Array, keep: bool, out: Array, pool: object, /
+) -> bytearray: ...
 def network_backward(
     network: _Network,
-    layers: int,
-    k: int,
+    sizes: tuple[int, ...],
     grad: Array,
     workspace: bytearray,
     out: tuple[_Out, ...],

@@ -12,10 +12,12 @@ typedef struct {
 static void take_weights(Call *call, const cenn_network *network, const Operand *like,
                          PyObject *const arrays[3], void *weights[3])
 {
-    const size_t biases = (size_t)network->layers * cell_bytes(like->plane.type);
+    const size_t channels = (size_t)network->channels,
+                 taps = (size_t)network->k * (size_t)network->k,
+                 biases = (size_t)network->layers * channels * cell_bytes(like->plane.type);
+    const size_t per_bias[] = {channels * taps, (size_t)network->in_channels * taps, 1};
     for (int w = 0; w < 3; w++)
-        weights[w] = take_bytes(call, arrays[w],
-                                w < 2 ? biases * (size_t)network->k * (size_t)network->k : biases);
+        weights[w] = take_bytes(call, arrays[w], biases * per_bias[w]);
 }
 
 static void take_network(Call *call, Arguments *given, const Operand *like)
@@ -36,14 +38,15 @@ static PyObject *network_forward(PyObject *Py_UNUSED(module), PyObject *argument
     Arguments given = {.network = CENN_NETWORK_INIT};
     cenn_network *network = &given.network;
     PyObject *inputs, *out, *workspace = NULL;
-    if (!PyArg_ParseTuple(arguments, "(OOOOO)iiOpOO", &given.weights[0], &given.weights[1],
+    if (!PyArg_ParseTuple(arguments, "(OOOOO)(iiii)OpOO", &given.weights[0], &given.weights[1],
                           &given.weights[2], &given.slope, &given.boundary, &network->layers,
-                          &network->k, &inputs, &network->keep, &out, &given.pool))
+                          &network->k, &network->channels, &network->in_channels, &inputs,
+                          &network->keep, &out, &given.pool))
         return NULL;
     Call call;
     begin_call(&call);
     const Operand *u = take_batch(&call, "u", inputs);
-    const Operand *output = take_output(&call, out, u);
+    const Operand *output = take_batch(&call, "out", out);
     take_network(&call, &given, u);
     size_t bytes = 0;
     cenn_status status = call.failed ? CENN_OK : cenn_network_workspace(network, &u->batch, &bytes);
@@ -56,8 +59,7 @@ static PyObject *network_forward(PyObject *Py_UNUSED(module), PyObject *argument
         release_gil(&call);
         status = cenn_network_forward(network, &u->batch, &output->batch, memory, bytes);
     }
-    PyObject *result =
-        deliver(&call, status) ? Py_BuildValue("OO", output_of(output), workspace) : NULL;
+    PyObject *result = deliver(&call, status) ? Py_NewRef(workspace) : NULL;
     Py_XDECREF(workspace);
     return end_call(&call, result);
 }
@@ -67,21 +69,22 @@ static PyObject *network_backward(PyObject *Py_UNUSED(module), PyObject *argumen
     Arguments given = {.network = CENN_NETWORK_INIT};
     cenn_network *network = &given.network;
     PyObject *outputs, *workspace, *out[4];
-    if (!PyArg_ParseTuple(arguments, "(OOOOO)iiOY(OOOO)O", &given.weights[0], &given.weights[1],
+    if (!PyArg_ParseTuple(arguments, "(OOOOO)(iiii)OY(OOOO)O", &given.weights[0], &given.weights[1],
                           &given.weights[2], &given.slope, &given.boundary, &network->layers,
-                          &network->k, &outputs, &workspace, &out[0], &out[1], &out[2], &out[3],
-                          &given.pool))
+                          &network->k, &network->channels, &network->in_channels, &outputs,
+                          &workspace, &out[0], &out[1], &out[2], &out[3], &given.pool))
         return NULL;
     Call call;
     begin_call(&call);
     const Operand *grad = take_batch(&call, "grad", outputs);
-    const Operand *of_u = take_optional_grid(&call, "u", out[3], grad);
+    const cenn_batch of_u =
+        out[3] == Py_None ? (cenn_batch){0} : take_batch(&call, "u", out[3])->batch;
     void *weights[3], *memory = PyByteArray_AsString(workspace);
     const size_t bytes = (size_t)PyByteArray_Size(workspace);
     take_network(&call, &given, grad);
     take_weights(&call, network, grad, out, weights);
     const cenn_network_gradients gradients = {sizeof gradients, weights[0], weights[1], weights[2],
-                                              of_u->batch};
+                                              of_u};
     const bool done = RUN_WITHOUT_GIL(
         &call, cenn_network_backward(network, &grad->batch, &gradients, memory, bytes));
     return end_call(&call, done ? Py_NewRef(Py_None) : NULL);

@@ -1,0 +1,85 @@
+#include "solvers/batch/sheets.h"
+
+#include "dispatch/runtime/kept_pool.h"
+#include "solvers/packing/planes.h"
+
+typedef struct {
+    const Strips *strips;
+    size_t shares;
+    const PackedLayer *layer;
+    void *out;
+    const TapSums *job;
+    ptrdiff_t sums_pitch;
+} Work;
+
+static void *unless_absent(const Strips *strips, const void *cell, ptrdiff_t count)
+{
+    return cell ? cells_after(strips, cell, count) : NULL;
+}
+
+/* A share of the layer is some of its rows. */
+static void layer_share(void *context, size_t share, int worker)
+{
+    const Work *work = context;
+    const Strips *s = work->strips;
+    const Range rows = share_of(work->layer->shape.rows, share, work->shares);
+    (void)worker;
+    for (ptrdiff_t sheet = 0; sheet < s->sheets; sheet++) {
+        const ptrdiff_t offset = sheet * s->pitch + rows.from * s->shape.stride;
+        PackedLayer own = *work->layer;
+        own.shape.rows = length_of(rows);
+        own.zero_ghosts &= work->shares == 1;
+        for (int input = 0; input < LAYER_INPUTS; input++)
+            own.inputs[input].planes = unless_absent(s, own.inputs[input].planes, offset);
+        own.outputs = unless_absent(s, own.outputs, offset);
+        s->kernels->packed_layer(&own, cells_after(s, work->out, offset));
+    }
+}
+
+/* A share of the sums is some channels of δ, so that no sum is split. */
+static void tap_sums_share(void *context, size_t share, int worker)
+{
+    const Work *work = context;
+    const Strips *s = work->strips;
+    const Range channels = share_of(work->job->channels, share, work->shares);
+    (void)worker;
+    for (ptrdiff_t sheet = 0; sheet < s->sheets; sheet++) {
+        TapSums own = *work->job;
+        const ptrdiff_t offset = sheet * work->sums_pitch;
+        own.channels = length_of(channels);
+        own.delta = cells_after(s, own.delta, sheet * s->pitch + channels.from * own.pitch);
+        own.input = planes_after(s, own.input, sheet);
+        own.sums =
+            cells_after(s, own.sums, offset + channels.from * own.input_channels * own.k * own.k);
+        own.totals = unless_absent(s, own.totals, offset + channels.from);
+        s->kernels->packed_tap_sums(&own);
+    }
+}
+
+/* Each cell takes so many multiply-adds, and the work can be cut in at most `parts`. */
+static void share_out(cenn_pool *pool, void (*task)(void *context, size_t share, int worker),
+                      Work work, ptrdiff_t multiply_adds, ptrdiff_t parts)
+{
+    const Strips *s = work.strips;
+    const double cells = (double)(s->shape.rows * s->shape.cols * s->lanes * s->sheets);
+    const size_t threads = pool ? cenn_pool_threads_for(pool, cells * (double)multiply_adds) : 1;
+    work.shares = (size_t)min_index((ptrdiff_t)threads, parts);
+    if (work.shares > 1)
+        cenn_pool_share(pool, (Batch){task, NULL, &work, work.shares});
+    else
+        task(&work, 0, 0);
+}
+
+void cenn_sheets_layer(const Strips *strips, cenn_pool *pool, const PackedLayer *layer, void *out)
+{
+    const ptrdiff_t inputs = layer->inputs[0].channels + layer->inputs[1].channels;
+    share_out(pool, layer_share, (Work){strips, .layer = layer, .out = out},
+              layer->channels * inputs * layer->k * layer->k, layer->shape.rows);
+}
+
+void cenn_sheets_tap_sums(const Strips *strips, cenn_pool *pool, const TapSums *job,
+                          ptrdiff_t sums_pitch)
+{
+    share_out(pool, tap_sums_share, (Work){strips, .job = job, .sums_pitch = sums_pitch},
+              job->channels * job->input_channels * job->k * job->k, job->channels);
+}

@@ -204,7 +204,7 @@ typedef struct {
 static Seeds seeds_for(uint64_t rounds)
 {
     const char *replayed = getenv("CENN_TEST_SEED");
-    const uint64_t seed = replayed ? strtoull(replayed, NULL, 10) : 1 + (half && *half == '1');
+    const uint64_t seed = replayed ? strtoull(replayed, NULL, 10) : half && *half == '1' ? 2 : 1;
     return (Seeds){seed, replayed ? seed + 1 : 1 + rounds_for(rounds), half ? 2 : 1};
 }
 

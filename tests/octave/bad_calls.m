@@ -50,6 +50,7 @@ calls = {
   'value', 'slope must be from 0', @() cenn.layer_forward(u, u, 1, 1, 0, 'slope', -1)
   'value', 'euler, rk4', @() cenn.run('edge', u, 'method', 'heun')
   'value', 'a delay', @() cenn.run('delayed-cell', u, 'method', 'rk45')
+  'value', '4096 steps', @() cenn.run('delayed-cell', u, 'step', 1e-5)
   'value', 'time must be', @() cenn.run('edge', u, 'time', -1)
   'value', 'time must be', @() cenn.run('edge', u, 'time', 'soon')
   'value', 'whole', @() cenn.run('edge', u, 'threads', 1.5)

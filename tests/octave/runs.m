@@ -97,6 +97,11 @@ assert(cenn.settle(learned, sign(map)), [-ones(9, 1), sign(map(:, 1:end - 1))])
 assert(lastwarn(), '')
 expect_warning('cenn:inexact', @() cenn.learn(sign(u), sign(map), 'rounds', 0));
 expect_warning('cenn:unstableStep', @() cenn.run('diffuse', u, 'step', 3));
+expect_warning('cenn:doubtfulStep', @() cenn.run('diffuse', u, 'A', [-1 1.5 1]));
+file = fopen('odd.tem', 'w');
+fprintf(file, '%s\n', '%Setting: Boundary:Mirror', 'neighborhood 0', 'control 1');
+fclose(file);
+expect_warning('cenn:template', @() cenn.run('odd.tem', u));
 expect_warning('cenn:levels', @() cenn.run('edge', [0 255]));
 expect_warning('cenn:ignoredPicture', @() cenn.run(struct('A', 2), u));
 for solver = {@cenn.run, @cenn.settle}

@@ -198,7 +198,10 @@ def interrupt(process, call):
     assert answer_to(process, code) == "started"
     time.sleep(0.5)
     process.send_signal(signal.SIGINT)
-    return int(answer_to(process, r"printf('=%d\n', heap_bytes()); fflush(stdout);"))
+    start = time.monotonic()
+    heap_bytes = answer_to(process, r"printf('=%d\n', heap_bytes()); fflush(stdout);")
+    assert time.monotonic() - start < 10
+    return int(heap_bytes)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,10 @@
 # Version 10 changed how a MEX file is linked, so that is left to Octave's own `mex` command.
-octave = dependency('octinterp', version: ['>=6', '<10'], required: features['octave'])
+octave = dependency(
+  'octinterp',
+  version: ['>=6', '<10'],
+  method: 'pkg-config',
+  required: features['octave'],
+)
 octave_config = find_program('octave-config', required: features['octave'])
 if not octave.found() or not octave_config.found()
   subdir_done()

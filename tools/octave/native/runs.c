@@ -49,6 +49,10 @@ static void check_method(const Run *r)
               r->spec.name, obstacle);
     if (s->method == CENN_METHOD_RK45)
         return;
+    for (const cenn_term *t = s->terms; t < s->terms + s->term_count; t++)
+        if (t->neighbour != CENN_SIGNAL_INPUT && t->delay / s->step > CENN_MAX_DELAY_STEPS)
+            RAISE("value", "a delay of %g is more than the limit of %d steps of %g", t->delay,
+                  CENN_MAX_DELAY_STEPS, s->step);
     double limit;
     check_status(cenn_step_limit(s, &limit));
     if (s->step > limit)

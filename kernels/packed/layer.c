@@ -12,7 +12,9 @@
 
 enum {
     MAX_HEIGHT = 16,
+    MAX_DEPTH = 7,
     MAX_SUMS = 24,
+    LEAST_WIDE_SUMS = 12,
     MAX_TAPS = 14, /* in registers at once */
     MAX_WIDTH = 4
 };
@@ -28,7 +30,8 @@ typedef struct {
 typedef struct {
     const PackedLayer *layer;
     real *out;
-    ptrdiff_t tap_step; /* from a tap to its neighbour in the east */
+    ptrdiff_t stride;
+    ptrdiff_t tap_step, row_step; /* from a tap to the one east of it, and to the one south */
     ptrdiff_t count;
     Source sources[LAYER_INPUTS * CENN_MAX_CHANNELS];
 } Job;
@@ -44,6 +47,14 @@ typedef struct {
 typedef struct {
     bool above, below;
 } Zeros;
+
+/* Where a block lies. It takes only those columns of the templates that see more than zeros. */
+typedef struct {
+    ptrdiff_t channel;
+    ptrdiff_t first_tap, first_input; /* of the first such column, from a Source's own */
+    ptrdiff_t length;                 /* of the row of inputs that those columns see */
+    Zeros zeros;
+} Place;
 
 static void list_sources(Job *job, const LayerInput *input)
 {
@@ -70,11 +81,12 @@ INLINE void load_taps(vec taps[], Block block, const real *weights, ptrdiff_t ro
                       ptrdiff_t channel_step, bool per_lane)
 {
     UNROLL
-    for (int w = 0; w < block.width; w++) {
-        const real *column = weights + w * channel_step;
+    for (int w = 0; w < block.width; w++, weights += channel_step) {
+        HIDE_VALUE(weights);
+        RowWalk walk = {(uintptr_t)weights, row_step * (ptrdiff_t)sizeof(real), false};
         UNROLL
         for (int l = 0; l < block.depth; l++)
-            taps[w * block.depth + l] = load_weight(column + l * row_step, per_lane);
+            taps[w * block.depth + l] = load_weight((const real *)walk_to(&walk, l), per_lane);
     }
 }
 
@@ -107,46 +119,94 @@ INLINE void add_column(vec sums[], Block block, const vec taps[], const real *in
     add_rows(sums, block, taps, &walk, end, end + reach, zeros.below);
 }
 
-/* Adds the templates' `columns` to the block of `channel` onwards whose first cell is `at`. */
-INLINE void add_sources(vec sums[], Block block, const Job *job, ptrdiff_t channel, ptrdiff_t at,
-                        Range columns, Zeros zeros)
+INLINE void add_source(vec sums[], Block block, const Job *job, const Source *source,
+                       const Place *place)
 {
-    const ptrdiff_t stride = job->layer->shape.stride * LANES, k = job->layer->k,
-                    tap_step = job->tap_step, row_step = k * tap_step,
-                    pieces = block.depth == 1 ? k : 1;
-    const bool per_lane = block.width == 1 && job->layer->per_lane;
+    const ptrdiff_t stride = job->stride, row_step = job->row_step,
+                    pieces = block.depth == 1 ? job->layer->k : 1;
+    const real *weights =
+                   source->weights + place->channel * source->channel_step + place->first_tap,
+               *input = source->corner + place->first_input, *const end = input + place->length;
     KEEP_ROLLED
-    for (const Source *source = job->sources; source < job->sources + job->count; source++) {
-        const real *weights =
-                       source->weights + channel * source->channel_step + columns.from * tap_step,
-                   *input = source->corner + at + columns.from * LANES,
-                   *const end = input + (columns.to - columns.from) * LANES;
+    do {
         KEEP_ROLLED
-        do {
-            KEEP_ROLLED
-            for (ptrdiff_t l = 0; l < pieces; l++) {
-                vec taps[MAX_TAPS];
-                if (per_lane)
-                    load_taps(taps, block, weights + l * row_step, row_step, 0, true);
-                else
-                    load_taps(taps, block, weights + l * row_step, row_step, source->channel_step,
-                              false);
-                add_column(sums, block, taps, input + l * stride, stride, zeros);
-            }
-            weights += tap_step;
-            input += LANES;
-        } while (input < end);
+        for (ptrdiff_t l = 0; l < pieces; l++) {
+            vec taps[MAX_TAPS];
+            if (block.width == 1 && job->layer->per_lane)
+                load_taps(taps, block, weights + l * row_step, row_step, 0, true);
+            else
+                load_taps(taps, block, weights + l * row_step, row_step, source->channel_step,
+                          false);
+            add_column(sums, block, taps, input + l * stride, stride, place->zeros);
+        }
+        weights += job->tap_step;
+        input += LANES;
+    } while (input < end);
+}
+
+/* `finished` holds each channel's bias on entry, and then its sums, channel after channel. */
+INLINE void sum_block(Block block, const Job *job, const Place *place, vec finished[])
+{
+    vec sums[MAX_SUMS];
+    UNROLL
+    for (int s = 0; s < block.width * block.height; s++)
+        sums[s] = finished[s / block.height];
+    KEEP_ROLLED
+    for (const Source *source = job->sources; source < job->sources + job->count; source++)
+        add_source(sums, block, job, source, place);
+    UNROLL
+    for (int s = 0; s < block.width * block.height; s++)
+        finished[s] = sums[s];
+}
+
+/* The taps and one input need registers too. */
+#define SUMS_FOR(depth, width) \
+    (REGISTERS - (depth) * (width) > MAX_SUMS ? MAX_SUMS : REGISTERS - (depth) * (width)-1)
+
+/*
+ * A narrow block comes in every height, so that no size of grid computes a cell twice. A wide one
+ * needs enough sums to keep the multipliers busy.
+ */
+#define IS_BUILT(depth, width, height)               \
+    ((width) * (height) <= SUMS_FOR(depth, width) && \
+     ((width) == 1 || ((width) * (depth) <= MAX_TAPS && (width) * (height) >= LEAST_WIDE_SUMS)))
+
+// clang-format off
+#define HEIGHTS(X, d, w) X(d, w, 1) X(d, w, 2) X(d, w, 3) X(d, w, 4) X(d, w, 5) X(d, w, 6) \
+    X(d, w, 7) X(d, w, 8) X(d, w, 9) X(d, w, 10) X(d, w, 11) X(d, w, 12) X(d, w, 16)
+#define WIDTHS(X, d) HEIGHTS(X, d, 1) HEIGHTS(X, d, 2) HEIGHTS(X, d, 4)
+#define BLOCKS(X) WIDTHS(X, 1) WIDTHS(X, 3) WIDTHS(X, 5) WIDTHS(X, 7)
+// clang-format on
+
+#define DEFINE_LOOP(depth, width, height)                                                        \
+    static void sum_##depth##_##width##_##height(const Job *job, const Place *place, vec sums[]) \
+    {                                                                                            \
+        if (IS_BUILT(depth, width, height))                                                      \
+            sum_block((Block){depth, width, height}, job, place, sums);                          \
     }
+BLOCKS(DEFINE_LOOP)
+
+typedef void BlockLoop(const Job *job, const Place *place, vec sums[]);
+
+/* NULL for a size that is not built. */
+static BlockLoop *loop_for(Block block)
+{
+#define LIST_LOOP(depth, width, height)  \
+    [(depth) / 2][(width) / 2][height] = \
+        IS_BUILT(depth, width, height) ? sum_##depth##_##width##_##height : NULL,
+    static BlockLoop *const loops[4][3][MAX_HEIGHT + 1] = {BLOCKS(LIST_LOOP)};
+    return loops[block.depth / 2][block.width / 2][block.height];
 }
 
 INLINE void store_as(LayerResult result, bool clamps, const Job *job, const vec sums[], Block block,
                      ptrdiff_t at)
 {
-    const ptrdiff_t stride = job->layer->shape.stride * LANES, pitch = job->layer->pitch * LANES;
+    const ptrdiff_t stride = job->stride, pitch = job->layer->pitch * LANES;
     const vec slope = vec_splat((real)job->layer->slope);
     const real *outputs = job->layer->outputs;
     real *out = job->out;
     for (int w = 0; w < block.width; w++, at += pitch) {
+        KEEP_ROLLED
         for (ptrdiff_t i = 0, cell = at; i < block.height; i++, cell += stride) {
             vec x = *sums++;
             if (result == LAYER_ADD)
@@ -160,8 +220,7 @@ INLINE void store_as(LayerResult result, bool clamps, const Job *job, const vec 
     }
 }
 
-/* One copy of this serves every size of block, and runs while the next block's sums begin. */
-NOINLINE void store_block(const Job *job, const vec sums[], Block block, ptrdiff_t at)
+INLINE void store_block(const Job *job, const vec sums[], Block block, ptrdiff_t at)
 {
     const LayerResult result = job->layer->result;
     if (result == LAYER_OUTPUT && (real)job->layer->slope != 0)
@@ -176,109 +235,71 @@ NOINLINE void store_block(const Job *job, const vec sums[], Block block, ptrdiff
         store_as(LAYER_SUM, false, job, sums, block, at);
 }
 
-/* The templates' columns that a cell in column j needs: those that see more than zeros. */
-INLINE Range columns_for(const PackedLayer *layer, ptrdiff_t j)
-{
-    const ptrdiff_t k = layer->k, r = k / 2;
-    return layer->zero_ghosts
-               ? (Range){max_index(r - j, 0), min_index(layer->shape.cols + r - j, k)}
-               : (Range){0, k};
-}
-
 /* The rows from `top` on. All channels take a column in turn, while its inputs are in the cache. */
-INLINE void sweep_band(const Job *job, Block block, Range channels, ptrdiff_t top)
+static void sweep_band(const Job *job, Block block, Range channels, ptrdiff_t top)
 {
     const PackedLayer *layer = job->layer;
+    const ptrdiff_t k = layer->k, r = k / 2, cols = layer->shape.cols;
+    const bool skips = layer->zero_ghosts;
     const real *bias = layer->bias;
-    const Zeros zeros = {layer->zero_ghosts && top == 0,
-                         layer->zero_ghosts && top + block.height == layer->shape.rows};
-    for (ptrdiff_t j = 0; j < layer->shape.cols; j++) {
-        const ptrdiff_t at = (top * layer->shape.stride + j) * LANES;
+    BlockLoop *const loop = loop_for(block);
+    Place place = {.zeros = {skips && top == 0, skips && top + block.height == layer->shape.rows}};
+    for (ptrdiff_t j = 0; j < cols; j++) {
+        const ptrdiff_t at = top * job->stride + j * LANES, from = skips ? max_index(r - j, 0) : 0,
+                        to = skips ? min_index(cols + r - j, k) : k;
+        place.first_tap = from * job->tap_step;
+        place.first_input = at + from * LANES;
+        place.length = (to - from) * LANES;
         for (ptrdiff_t c = channels.from; c < channels.to; c += block.width) {
-            vec sums[MAX_SUMS], finished[MAX_SUMS];
-            UNROLL
-            for (int w = 0; w < block.width; w++) {
-                const ptrdiff_t index = (c + w) * (layer->per_lane ? LANES : 1);
-                const vec start = bias ? load_weight(bias + index, layer->per_lane) : vec_splat(0);
-                UNROLL
-                for (int i = 0; i < block.height; i++)
-                    sums[w * block.height + i] = start;
-            }
-            add_sources(sums, block, job, c, at, columns_for(layer, j), zeros);
-            UNROLL
-            for (int s = 0; s < block.width * block.height; s++)
-                finished[s] = sums[s];
-            store_block(job, finished, block, c * layer->pitch * LANES + at);
+            vec sums[MAX_SUMS];
+            KEEP_ROLLED
+            for (int w = 0; w < block.width; w++)
+                sums[w] = bias ? load_weight(bias + (c + w) * (layer->per_lane ? LANES : 1),
+                                             layer->per_lane)
+                               : vec_splat(0);
+            place.channel = c;
+            loop(job, &place, sums);
+            store_block(job, sums, block, c * layer->pitch * LANES + at);
         }
     }
 }
 
-/* The taps and one input need registers too. */
-INLINE int tallest_block(int depth, int width)
-{
-    return (int)min_index(MAX_HEIGHT, min_index(REGISTERS - width * depth - 1, MAX_SUMS) / width);
-}
-
-/* Bands are as equal as they can be, so a plane with the rows of one full band needs none lower. */
-INLINE int lowest_block(int depth, int width)
-{
-    return width == 1 ? 1 : tallest_block(depth, width) / 2 + 1;
-}
-
-/* A wide block must leave room for enough sums to keep the multipliers busy. */
-INLINE bool is_worthwhile(int depth, int width)
-{
-    return width == 1 || (width * depth <= MAX_TAPS && width * tallest_block(depth, width) >= 12);
-}
-
-/* Every height up to 12 has its own loop, so that no size of grid computes a cell twice. */
-// clang-format off
-#define HEIGHTS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(16)
-// clang-format on
-
 /* Does as many channels from `first` on as fill blocks of this width, and returns the next. */
-INLINE ptrdiff_t sweep(const Job *job, int depth, int width, ptrdiff_t first)
+static ptrdiff_t sweep(const Job *job, int width, ptrdiff_t first)
 {
     const PackedLayer *layer = job->layer;
-    const ptrdiff_t rows = layer->shape.rows, most = tallest_block(depth, width),
-                    tallest = most == MAX_HEIGHT && rows % most == 0 ? most : min_index(most, 12);
-    ptrdiff_t bands = divide_up(rows, tallest);
-    const Range channels = {first, layer->channels - (layer->channels - first) % width};
-    if (!is_worthwhile(depth, width) || channels.to == first ||
-        rows / bands < lowest_block(depth, width) || (width > 1 && layer->per_lane))
+    const Range channels = {first, first + (layer->channels - first) / width * width};
+    const ptrdiff_t rows = layer->shape.rows;
+    const int depth = layer->k <= MAX_DEPTH ? (int)layer->k : 1;
+    if (channels.to == first || (width > 1 && layer->per_lane))
+        return first;
+    const int most = SUMS_FOR(depth, width) / width;
+    const ptrdiff_t tallest =
+        most >= MAX_HEIGHT && rows % MAX_HEIGHT == 0 ? MAX_HEIGHT : clamp_index(most, 1, 12);
+    ptrdiff_t bands = divide_up(rows, tallest); /* as equal as they can be */
+    if (!loop_for((Block){depth, width, (int)(rows / bands)}))
         return first;
     for (ptrdiff_t top = 0; bands > 0; bands--) {
         const ptrdiff_t height = (rows - top) / bands;
-#define X(h)                                                               \
-    if (height == (h) && lowest_block(depth, width) <= (h) && (h) <= most) \
-        sweep_band(job, (Block){depth, width, h}, channels, top);
-        HEIGHTS(X)
-#undef X
+        sweep_band(job, (Block){depth, width, (int)height}, channels, top);
         top += height;
     }
     return channels.to;
 }
-
-/* Wide blocks load the fewest inputs. Narrower ones take the channels that are left over. */
-#define DEFINE_SWEEP(depth)                                                          \
-    NOINLINE void sweep_##depth(const Job *job)                                      \
-    {                                                                                \
-        sweep(job, depth, 1, sweep(job, depth, 2, sweep(job, depth, MAX_WIDTH, 0))); \
-    }
-
-DEFINE_SWEEP(1)
-DEFINE_SWEEP(3)
-DEFINE_SWEEP(5)
-DEFINE_SWEEP(7)
 
 void KERNEL(packed_layer)(const PackedLayer *layer, void *out)
 {
     Job job;
     job.layer = layer;
     job.out = out;
+    job.stride = layer->shape.stride * LANES;
     job.tap_step = (ptrdiff_t)(layer->adjoint ? -1 : 1) * (layer->per_lane ? LANES : 1);
+    job.row_step = layer->k * job.tap_step;
     job.count = 0;
     for (int input = 0; input < LAYER_INPUTS; input++)
         list_sources(&job, &layer->inputs[input]);
-    (layer->k == 3 ? sweep_3 : layer->k == 5 ? sweep_5 : layer->k == 7 ? sweep_7 : sweep_1)(&job);
+    /* Wide blocks load the fewest inputs. Narrower ones take the channels that are left over. */
+    ptrdiff_t done = 0;
+    for (int width = MAX_WIDTH; width > 0; width /= 2)
+        done = sweep(&job, width, done);
 }

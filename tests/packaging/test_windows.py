@@ -56,7 +56,8 @@ def check_bits(cenn, build, tmp_path_factory):
 def check_dll(dll):
     """It exports the API and no more, and needs nothing that Windows lacks."""
     listing = objdump("-p", dll).stdout
-    exported = re.findall(r"(?m)^\s+\[ *\d+\] (?:\+base.* )?(\w+)$", listing)
+    names = listing.split("[Ordinal/Name Pointer] Table")[1].split("\n\n")[0]
+    exported = re.findall(r"(?m)\] .*?(\w+)$", names)
     assert set(exported) == set((ROOT / "tests/compatibility/symbols.txt").read_text().split())
     assert set(re.findall(r"DLL Name: (\S+)", listing)) == {"KERNEL32.dll", "msvcrt.dll"}
 

@@ -119,6 +119,7 @@ cenn_internal = declare_dependency(
   dependencies: library_dependencies,
 )
 
+subdir('bench/capacity')
 subdir('bench/profile')
 subdir('tools')
 subdir('tools/octave')

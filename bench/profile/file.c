@@ -196,7 +196,7 @@ Records records_of(const json_t *profile, const char *path)
     const size_t count = json_array_size(list);
     if (count == 0 || count > MAX_ROWS)
         fail("%s: damaged: \"kernels\" must be a list of 1 to %d", path, MAX_ROWS);
-    const Document document = {.path = path};
+    const Document document = {path, .messages = or_exit};
     Records records = {.count = count, path};
     read_text(&document, profile, "cpu", records.machine.cpu, sizeof records.machine.cpu);
     for (size_t level = 0; level < 3; level++)
@@ -229,7 +229,7 @@ const Record *records_find(const Records *records, const Subject *problem, const
 
 Records records_read(const char *path)
 {
-    const Document document = document_read(path, FORMAT, VERSION);
+    const Document document = document_read(path, FORMAT, VERSION, or_exit);
     const Records records = records_of(document.root, path);
     json_decref(document.root);
     return records;

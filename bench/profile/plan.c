@@ -130,7 +130,7 @@ static void set_axis(const Plan *plan, Subject *s, Axis axis, const char *item)
         if (!is_variant(item) && !listed(plan->listing, s->kernel, item))
             fail_usage("no kernel '%s' runs here on '%s'", s->kernel, item);
     } else if (axis == BY_DTYPE) {
-        parse_choice("dtype", item, (const char *[]){"f32", "f64", NULL});
+        parse_choice("dtype", item, (const char *[]){"f32", "f64", NULL}, or_exit);
         SET(s->dtype, item);
     } else if (axis == BY_TEMPLATE) {
         if (!is_plain_text(item))
@@ -140,7 +140,8 @@ static void set_axis(const Plan *plan, Subject *s, Axis axis, const char *item)
         if ((s->k = parse_count("k", item, CENN_MAX_K)) % 2 == 0)
             fail_usage("--k takes odd numbers, not '%s'", item);
     } else if (axis == BY_SHAPE) {
-        parse_sizes("shape", item, 2, (size_t[]){MAX_CELLS, MAX_CELLS}, sides);
+        set_text(&(Option){"shape", .sizes = sides, .limits = (size_t[]){MAX_CELLS, MAX_CELLS, 0}},
+                 item, or_exit);
         if (sides[0] * sides[1] > MAX_CELLS)
             fail_usage("--shape %s is past the limit of %d cells", item, MAX_CELLS);
         s->rows = (int)sides[0];

@@ -111,7 +111,8 @@ typedef enum cenn_recipe {
 
 /*
  * Sets the architecture and the way of learning. It leaves alone what describes the data, and the
- * seed, threads, callback, validation and patience.
+ * seed, threads, callback, validation and patience. A recipe's settings are fixed: a better one
+ * gets a new name.
  */
 CENN_API cenn_status cenn_classifier_recipe(cenn_recipe recipe, cenn_classifier_spec *spec,
                                             cenn_classifier_options *options);
@@ -127,6 +128,29 @@ CENN_API cenn_status cenn_classifier_train(const cenn_classifier_spec *spec,
                                            const cenn_classifier_options *options,
                                            const float *images, const int *labels, size_t count,
                                            cenn_classifier **classifier);
+
+/*
+ * A part is what trains on its own: a team, or else one of the paper's networks. Gives the count of
+ * parts, and of the weights of each. They follow each other in cenn_classifier_get_weights.
+ */
+CENN_API cenn_status cenn_classifier_parts(const cenn_classifier_spec *spec, size_t *parts,
+                                           size_t *weights);
+
+/* Called on the calling thread, with the options' `user`. Nonzero cancels. */
+typedef int cenn_part_trained(void *user, size_t part);
+
+/*
+ * As cenn_classifier_train, for a job that is spread over machines or kept in checkpoints.
+ * `weights` has room for every part. Those whose entry in `wanted` is not 0 are trained into it, or
+ * all if that is NULL, and the rest are left alone. A part's weights do not depend on which others
+ * are trained. `trained`, unless NULL, is told of each part once its weights are final and may be
+ * read.
+ */
+CENN_API cenn_status cenn_classifier_train_parts(const cenn_classifier_spec *spec,
+                                                 const cenn_classifier_options *options,
+                                                 const float *images, const int *labels,
+                                                 size_t count, const int *wanted,
+                                                 cenn_part_trained *trained, float *weights);
 
 /*
  * Copies `count` finite weights, in the order of cenn_classifier_get_weights. Another count is

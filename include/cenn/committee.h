@@ -28,7 +28,10 @@
 
 typedef enum cenn_rule {
     CENN_RULE_MADATRON,
-    CENN_RULE_MADALINE /* Madaline I with the Adaline rule; for the majority only */
+    /* Its rivals, for the majority only. */
+    CENN_RULE_MADALINE,             /* Madaline I with the Adaline rule */
+    CENN_RULE_LINEAR_LEAST_ACTION,  /* the nearest wrong unit moves by the pattern */
+    CENN_RULE_ADAPTIVE_LEAST_ACTION /* it moves until its field is 1 */
 } cenn_rule;
 
 typedef struct cenn_committee_options {
@@ -56,13 +59,14 @@ typedef struct cenn_committee_options {
     int warm_start; /* begin with the weights given, not with small random ones */
     cenn_progress *progress;
     void *user;
+    int cyclic; /* Least Action takes the wrong patterns in turn, not at random */
 } cenn_committee_options;
 
 /* For training. */
 // clang-format off
 #define CENN_COMMITTEE_OPTIONS_INIT \
     {sizeof(cenn_committee_options), NULL, 2, 10, 10000, 1e-2, 50, CENN_RULE_MADATRON, 5, \
-     200000, 0, 0, 1, 0, NULL, NULL}
+     200000, 0, 0, 1, 0, NULL, NULL, 0}
 // clang-format on
 
 typedef struct cenn_committee_outcome {
@@ -86,6 +90,35 @@ CENN_API cenn_status cenn_committee_train(const cenn_committee_options *options,
 /* Each output is +1 or −1, or 0 where fields of 0 leave it open. */
 CENN_API cenn_status cenn_committee_predict(const int *table, const cenn_plane *weights,
                                             const cenn_plane *patterns, int *outputs);
+
+typedef enum cenn_backprop_rule {
+    CENN_BACKPROP_SQUARED, /* the squared error, with momentum */
+    CENN_BACKPROP_FOURTH,  /* its fourth power, and output weights that stay 1 */
+    CENN_BACKPROP_QUICK    /* Fahlman's Quickprop */
+} cenn_backprop_rule;
+
+typedef struct cenn_backprop_options {
+    size_t size;
+    cenn_backprop_rule rule;
+    double rate;
+    double target; /* outputs aim for ± this, which is above 0 and at most 1 */
+    uint64_t max_steps, seed;
+    cenn_progress *progress;
+    void *user;
+} cenn_backprop_options;
+
+// clang-format off
+#define CENN_BACKPROP_OPTIONS_INIT \
+    {sizeof(cenn_backprop_options), CENN_BACKPROP_SQUARED, 1, 0.5, 10000, 1, NULL, NULL}
+// clang-format on
+
+/*
+ * As cenn_committee_train, by whole-batch gradient descent on the smooth machine
+ * tanh(Σ vᵢ·tanh(Wᵢ·ξ / ‖ξ‖)). `output_weights` gets the k numbers v. For f32 only; needs SLEEF.
+ */
+CENN_API cenn_status cenn_backprop(const cenn_backprop_options *options, const cenn_plane *patterns,
+                                   const int *labels, const cenn_plane *weights,
+                                   float *output_weights, cenn_committee_outcome *outcome);
 
 typedef struct cenn_step_outcome {
     double cost;    /* Σ ‖ΔWᵢ‖^q */

@@ -28,6 +28,16 @@ cenn_classifier *cenn_classifier_allocate(const cenn_classifier_spec *spec)
     return classifier;
 }
 
+cenn_status cenn_classifier_parts(const cenn_classifier_spec *spec, size_t *parts, size_t *weights)
+{
+    cenn_classifier_spec own;
+    if (!parts || !weights || !cenn_classifier_adopt_spec(&own, spec))
+        return CENN_ERROR_ARGUMENT;
+    *parts = part_count(&own);
+    *weights = weights_per_part(&own);
+    return CENN_OK;
+}
+
 cenn_status cenn_classifier_create(const cenn_classifier_spec *spec, const float *weights,
                                    size_t count, cenn_classifier **classifier)
 {

@@ -1,8 +1,9 @@
-#include "solvers/classifier/train.h"
-
+/* Training a classifier's parts, each on its own. */
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "dispatch/runtime/pool.h"
+#include "solvers/classifier/learner.h"
 #include "solvers/classifier/model.h"
 #include "solvers/options.h"
 
@@ -10,8 +11,15 @@ enum {
     MAX_BUDGET_EPOCHS = 500
 };
 
+typedef enum {
+    PART_WANTED,
+    PART_TRAINED,
+    PART_SKIPPED /* or trained, and the caller has been told */
+} PartState;
+
 typedef struct {
     Setup setup;
+    cenn_part_trained *trained;
     _Atomic PartState *states;
     float *weights;
 } Training;
@@ -23,6 +31,20 @@ static void train_part(void *context, size_t part, int worker)
     if (training->states[part] == PART_WANTED && !training->setup.progress.status &&
         cenn_learn_part(&training->setup, part, worker, weights))
         training->states[part] = PART_TRAINED;
+}
+
+static int report(void *context, double fraction)
+{
+    Training *training = context;
+    const cenn_classifier_options *options = &training->setup.options;
+    for (size_t part = 0; training->trained && part < part_count(&training->setup.spec); part++) {
+        if (training->states[part] != PART_TRAINED)
+            continue;
+        training->states[part] = PART_SKIPPED;
+        if (training->trained(options->user, part))
+            return 1;
+    }
+    return options->progress && options->progress(options->user, fraction);
 }
 
 static void report_while_waiting(void *training)
@@ -80,13 +102,17 @@ static cenn_status plan_training(Setup *setup, const cenn_classifier_spec *spec,
                : CENN_ERROR_NOT_FINITE;
 }
 
-static cenn_status run_training(Training *training)
+static cenn_status run_training(Training *training, const int *is_wanted)
 {
     Setup *setup = &training->setup;
     const size_t parts = part_count(&setup->spec);
+    training->states = calloc(parts, sizeof *training->states);
+    if (!training->states)
+        return CENN_ERROR_MEMORY;
     double steps = 0;
     int wanted = 0;
     for (size_t part = 0; part < parts; part++) {
+        training->states[part] = !is_wanted || is_wanted[part] ? PART_WANTED : PART_SKIPPED;
         if (training->states[part] == PART_WANTED) {
             steps += (double)epoch_length(setup, part) * setup->options.epochs;
             wanted++;
@@ -94,7 +120,7 @@ static cenn_status run_training(Training *training)
     }
     const int threads = cenn_pool_size(setup->options.threads, CENN_MAX_THREADS);
     setup->threads_per_part = 0 < wanted && wanted < threads ? threads / wanted : 1;
-    progress_start(&setup->progress, setup->options.progress, setup->options.user, fmax(steps, 1));
+    progress_start(&setup->progress, report, training, fmax(steps, 1));
 
     const FpMode mode = cenn_fpmode_enter();
     if (!cenn_pool_run_once(setup->options.threads,
@@ -102,18 +128,22 @@ static cenn_status run_training(Training *training)
         progress_fail(&setup->progress, CENN_ERROR_MEMORY);
     report_while_waiting(training); /* so that the last report is of the whole */
     cenn_fpmode_restore(mode);
+    free((void *)training->states);
     return setup->progress.status;
 }
 
-cenn_status cenn_train_parts(const cenn_classifier_spec *spec,
-                             const cenn_classifier_options *options, Examples examples,
-                             _Atomic PartState states[], float *weights)
+cenn_status cenn_classifier_train_parts(const cenn_classifier_spec *spec,
+                                        const cenn_classifier_options *options, const float *images,
+                                        const int *labels, size_t count, const int *wanted,
+                                        cenn_part_trained *trained, float *weights)
 {
-    Training training = {0};
-    training.states = states;
+    if (!weights)
+        return CENN_ERROR_ARGUMENT;
+    Training training = {.trained = trained};
     training.weights = weights;
-    const cenn_status status = plan_training(&training.setup, spec, options, examples);
-    return status ? status : run_training(&training);
+    const cenn_status status =
+        plan_training(&training.setup, spec, options, (Examples){images, labels, count});
+    return status ? status : run_training(&training, wanted);
 }
 
 cenn_status cenn_classifier_train(const cenn_classifier_spec *spec,
@@ -130,9 +160,7 @@ cenn_status cenn_classifier_train(const cenn_classifier_spec *spec,
         return status;
     cenn_classifier *result = cenn_classifier_allocate(&training.setup.spec);
     training.weights = result ? result->weights : NULL;
-    training.states = calloc(part_count(&training.setup.spec), sizeof *training.states);
-    status = result && training.states ? run_training(&training) : CENN_ERROR_MEMORY;
-    free((void *)training.states);
+    status = result ? run_training(&training, NULL) : CENN_ERROR_MEMORY;
     if (status)
         cenn_classifier_destroy(result);
     else

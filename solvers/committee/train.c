@@ -2,6 +2,7 @@
 
 #include "solvers/options.h"
 #include "solvers/progress.h"
+#include "solvers/random.h"
 
 enum {
     REFRESH_STEPS = 1024,
@@ -9,7 +10,16 @@ enum {
     CELLS_PER_REPORT = 1 << 22
 };
 
-void cenn_trainer_draw(Trainer *trainer, size_t count)
+typedef struct {
+    cenn_committee_options options;
+    cenn_committee_outcome outcome;
+    Fit fit;
+    Search *search;
+    Random random;
+} Trainer;
+
+/* Takes up to `count` different wrong patterns, at random. */
+static void draw_wrong(Trainer *trainer, size_t count)
 {
     Fit *fit = &trainer->fit;
     uint32_t patterns[CENN_MAX_BATCH];
@@ -20,7 +30,17 @@ void cenn_trainer_draw(Trainer *trainer, size_t count)
     cenn_fit_take(fit, patterns, drawn);
 }
 
-int cenn_nearest_dissenter(const Fit *fit)
+static void take_next_wrong(Fit *fit)
+{
+    uint32_t next = fit->batch_size ? (uint32_t)fit->batch[0] : UINT32_MAX;
+    do
+        next = next + 1 == fit->count ? 0 : next + 1;
+    while (!(fit->wrong[next / 64] >> next % 64 & 1));
+    cenn_fit_take(fit, &next, 1);
+}
+
+/* Of the units that disagree with the batch's first pattern, the one whose field is nearest 0. */
+static int nearest_dissenter(const Fit *fit)
 {
     int nearest = 0;
     double least = INFINITY;
@@ -33,24 +53,34 @@ int cenn_nearest_dissenter(const Fit *fit)
     return nearest;
 }
 
-static void madaline(Trainer *trainer, const void *unused)
+static void madaline(Trainer *trainer)
 {
-    (void)unused;
     Fit *fit = &trainer->fit;
-    cenn_trainer_draw(trainer, 1);
+    draw_wrong(trainer, 1);
     int missing = fit->logic.quorum;
     for (int unit = 0; unit < fit->logic.hidden; unit++)
         missing -= field_of(fit, unit, fit->batch[0]) > 0;
     for (; missing > 0; missing--) {
-        const int unit = cenn_nearest_dissenter(fit);
+        const int unit = nearest_dissenter(fit);
         cenn_fit_move(fit, unit, &(double){1 - field_of(fit, unit, fit->batch[0])});
     }
 }
 
-static void madatron(Trainer *trainer, const void *unused)
+static void least_action(Trainer *trainer)
 {
-    (void)unused;
-    cenn_trainer_draw(trainer, (size_t)trainer->options.batch);
+    Fit *fit = &trainer->fit;
+    if (trainer->options.cyclic)
+        take_next_wrong(fit);
+    else
+        draw_wrong(trainer, 1);
+    const int unit = nearest_dissenter(fit);
+    const bool linear = trainer->options.rule == CENN_RULE_LINEAR_LEAST_ACTION;
+    cenn_fit_move(fit, unit, &(double){linear ? 1 : 1 - field_of(fit, unit, fit->batch[0])});
+}
+
+static void madatron(Trainer *trainer)
+{
+    draw_wrong(trainer, (size_t)trainer->options.batch);
     /*
      * The last few wrong patterns come up every time, so a conflict among them must not stall the
      * run.
@@ -78,7 +108,10 @@ static void start_afresh(Trainer *trainer)
 
 static void take_step(Trainer *trainer)
 {
-    trainer->rule(trainer, trainer->context);
+    const cenn_rule rule = trainer->options.rule;
+    (rule == CENN_RULE_MADATRON   ? madatron
+     : rule == CENN_RULE_MADALINE ? madaline
+                                  : least_action)(trainer);
     cenn_fit_mark(&trainer->fit);
     if (++trainer->outcome.steps % REFRESH_STEPS)
         return;
@@ -142,16 +175,14 @@ bool cenn_committee_adopt_options(cenn_committee_options *options,
             options->max_sweeps > 0 && is_within(options->batch, 1, CENN_MAX_BATCH) &&
             is_within(options->cooling, 0, 1) &&
             (options->rule == CENN_RULE_MADATRON ||
-             (options->rule == CENN_RULE_MADALINE && !options->table)));
+             (is_within(options->rule, 0, CENN_RULE_ADAPTIVE_LEAST_ACTION) && !options->table)));
 }
 
-cenn_status cenn_committee_train_by(Rule *rule, const void *context,
-                                    const cenn_committee_options *options,
-                                    const cenn_plane *patterns, const int *labels,
-                                    const cenn_plane *weights, cenn_committee_outcome *outcome)
+cenn_status cenn_committee_train(const cenn_committee_options *options, const cenn_plane *patterns,
+                                 const int *labels, const cenn_plane *weights,
+                                 cenn_committee_outcome *outcome)
 {
-    Trainer trainer = {rule, context, .options = CENN_COMMITTEE_OPTIONS_INIT,
-                       .outcome.errors = SIZE_MAX};
+    Trainer trainer = {.options = CENN_COMMITTEE_OPTIONS_INIT, .outcome.errors = SIZE_MAX};
     Checks checks = {0};
     start_checks(&checks, weights, false);
     require(&checks, cenn_committee_adopt_options(&trainer.options, options), CENN_ERROR_ARGUMENT);
@@ -175,8 +206,6 @@ cenn_status cenn_committee_train_by(Rule *rule, const void *context,
             cenn_fit_set_weights(fit, weights);
         else
             start_afresh(&trainer);
-        if (!rule)
-            trainer.rule = options->rule == CENN_RULE_MADALINE ? madaline : madatron;
         checks.status = run(&trainer, weights);
         if (outcome)
             *outcome = trainer.outcome;
@@ -184,11 +213,4 @@ cenn_status cenn_committee_train_by(Rule *rule, const void *context,
     cenn_search_destroy(trainer.search);
     cenn_fit_release(fit);
     return checks.status;
-}
-
-cenn_status cenn_committee_train(const cenn_committee_options *options, const cenn_plane *patterns,
-                                 const int *labels, const cenn_plane *weights,
-                                 cenn_committee_outcome *outcome)
-{
-    return cenn_committee_train_by(NULL, NULL, options, patterns, labels, weights, outcome);
 }

@@ -7,17 +7,17 @@
 #include "bench/profile/file.h"
 #include "solvers/views.h"
 #include "tests/fuzz/refusal.h"
-#include "tools/cenn/committee/model.h"
+#include "tools/cenn/jobs/checkpoint.h"
+#include "tools/cenn/jobs/pieces.h"
 #include "tools/formats/data/dataset.h"
 #include "tools/formats/error.h"
 #include "tools/formats/image/image.h"
 #include "tools/formats/input.h"
-#include "tools/formats/json/checkpoint.h"
-#include "tools/formats/json/model.h"
-#include "tools/formats/json/pieces.h"
 #include "tools/formats/number.h"
 #include "tools/formats/setting.h"
 #include "tools/formats/template.h"
+#include "tools/models/classifier/model.h"
+#include "tools/models/committee/model.h"
 
 #define SUFFIX ".checkpoint"
 
@@ -115,10 +115,11 @@ static void read_settings(const char *path)
         if (parse_boundary(line, &boundary)) {
             assert(isfinite(boundary.value));
         } else if (strpbrk(line, "xX")) {
-            parse_sizes("shape", line, 2, (size_t[]){99, 99}, sizes);
+            set_text(&(Option){"shape", .sizes = sizes, .limits = (size_t[]){99, 99, 0}}, line,
+                     or_exit);
             assert(sizes[0] - 1 < 99 && sizes[1] - 1 < 99);
         } else {
-            parse_choice("dtype", line, (const char *[]){"f32", "f64", NULL});
+            parse_choice("dtype", line, (const char *[]){"f32", "f64", NULL}, or_exit);
         }
     }
     input_close(&input);
@@ -126,18 +127,19 @@ static void read_settings(const char *path)
 
 static void read_classifier(const char *path)
 {
-    Model model = model_read(path);
-    cenn_classifier *classifier;
-    const cenn_status status =
-        cenn_classifier_create(&model.spec, model.weights, weight_count(&model.spec), &classifier);
-    assert(status == CENN_OK);
+    Messages messages = {0};
+    Model model = model_read(path, &messages);
+    cenn_classifier *classifier = NULL;
+    assert(has_failed(&messages) ||
+           cenn_classifier_create(&model.spec, model.weights, model.parts * model.part_weights,
+                                  &classifier) == CENN_OK);
     cenn_classifier_destroy(classifier);
     model_free(&model);
 }
 
 static void read_committee(const char *path)
 {
-    CommitteeModel model = committee_read(path);
+    CommitteeModel model = committee_read(path, &(Messages){0});
     committee_free(&model);
 }
 

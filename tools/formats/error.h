@@ -31,14 +31,4 @@ void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reserve(void *items, size_t *capacity, size_t index, size_t size)
     __attribute__((returns_nonnull));
 
-/* Runs `work`, and returns false if it fails. Prints nothing. Each thread has its own attempts. */
-bool attempt(void (*work)(void *context), void *context, Messages *messages);
-
-/*
- * For what is held across a call that can fail: until unguard(resource), a failed attempt calls
- * release(resource), the latest first. The resource may be on the stack. Returns it.
- */
-void *guard(void *resource, void (*release)(void *resource));
-void unguard(const void *resource);
-
 #endif

@@ -36,7 +36,14 @@ typedef struct {
     char warnings[4 * MAX_MESSAGE_BYTES]; /* as many as fit, each ending in a line feed */
     /* If set, this is told each line in place of all the above. A warning has STATUS_OK. */
     void (*tell)(Status status, const char *line);
+    bool is_command_line;
 } Messages;
+
+/* What stands before an option's name in a message, where the user will read it. */
+static inline const char *dashes(const Messages *messages)
+{
+    return messages->is_command_line ? "--" : "";
+}
 
 static inline bool has_failed(const Messages *messages)
 {

@@ -3,6 +3,7 @@
 #define CENN_TOOLS_FORMATS_PLANES_H
 
 #include <cenn/plane.h>
+#include <string.h>
 
 #include "tools/formats/messages.h"
 
@@ -39,6 +40,14 @@ static inline cenn_plane plane_rows(const cenn_plane *plane, size_t first, size_
     const ptrdiff_t row_bytes = plane->stride * (ptrdiff_t)bytes_per_cell(plane->type);
     return (cenn_plane){(char *)plane->data + (ptrdiff_t)first * row_bytes, plane->type, count,
                         plane->cols, plane->stride};
+}
+
+/* They have the same size and type. */
+static inline void plane_copy(const cenn_plane *to, const cenn_plane *from)
+{
+    for (size_t i = 0; i < to->rows; i++)
+        memcpy(plane_rows(to, i, 1).data, plane_rows(from, i, 1).data,
+               to->cols * bytes_per_cell(to->type));
 }
 
 #endif

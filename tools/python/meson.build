@@ -65,7 +65,6 @@ shared_module(
   'native/files.c',
   'native/fixed.c',
   'native/kernels.c',
-  'native/kinds.c',
   'native/learning.c',
   'native/models.c',
   'native/module.c',

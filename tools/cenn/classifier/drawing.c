@@ -1,7 +1,9 @@
 #include "tools/cenn/classifier/drawing.h"
 
-#include "solvers/classifier/part.h"
-#include "solvers/views.h"
+#include <cenn/kernels.h>
+#include <math.h>
+#include <stdlib.h>
+
 #include "tools/formats/error.h"
 #include "tools/formats/image/pixels.h"
 
@@ -37,7 +39,8 @@ static Canvas create_canvas(const cenn_classifier_spec *spec, size_t networks, b
                         (size_t)spec->layers * (GAP + c.template_width + c.state_width);
     check_image_size("the drawing", rows, cols, or_exit);
     c.picture = plane_create(rows, cols, CENN_F32, or_exit);
-    cenn_kernels(CENN_F32)->rescale(0, -1, &c.picture, &c.picture);
+    for (size_t cell = 0; cell < rows * cols; cell++)
+        ((float *)c.picture.data)[cell] = -1;
     return c;
 }
 
@@ -55,32 +58,36 @@ static void draw_plane(const Canvas *canvas, size_t top, size_t left, const cenn
     }
 }
 
-static void draw_template(const Canvas *canvas, size_t top, size_t left, const float *taps,
-                          size_t k)
+static void draw_template(const Canvas *canvas, size_t top, size_t left, const cenn_plane *taps)
 {
-    const cenn_plane plane = cenn_plane_f32(taps, k, k, (ptrdiff_t)k);
-    const double largest = cenn_kernels(CENN_F32)->largest(&plane);
-    draw_plane(canvas, top, left, &plane, canvas->template_zoom, largest > 0 ? 1 / largest : 0, 0);
+    double largest = 0;
+    for (size_t t = 0; t < taps->rows * taps->cols; t++)
+        largest = fmax(largest, fabsf(((const float *)taps->data)[t]));
+    draw_plane(canvas, top, left, taps, canvas->template_zoom, largest > 0 ? 1 / largest : 0, 0);
 }
 
-static void draw_network(const Canvas *canvas, size_t top, const Part *part, const float *weights)
+/* `planes` holds the network's input, and room for two outputs. */
+static void draw_network(const Canvas *canvas, size_t top, const Model *model, size_t part,
+                         size_t network, const cenn_plane planes[3])
 {
-    const cenn_classifier_spec *spec = part->spec;
+    const cenn_classifier_spec *spec = &model->spec;
     const size_t k = (size_t)spec->k;
-    const Stack stack = cenn_part_stack(part, 0, weights);
-    cenn_stack_forward(&stack);
     if (canvas->state_width)
-        draw_plane(canvas, top, GAP, &part->images, canvas->state_zoom, 2, -1);
+        draw_plane(canvas, top, GAP, &planes[0], canvas->state_zoom, 2, -1);
     size_t left = 2 * (size_t)GAP + canvas->state_width;
     for (int t = 0; t < spec->layers;
          t++, left += GAP + canvas->template_width + canvas->state_width) {
-        const float *b = weights + weight_offset(spec, t, PIECE_B);
-        const cenn_plane output = numbers_of(&part->group, stack_output(&stack, t));
+        const LayerWeights weights = model_layer(model, part, network, t);
+        const cenn_layer layer = {cenn_plane_f32(t > 0 ? weights.a : NULL, k, k, spec->k),
+                                  cenn_plane_f32(weights.b, k, k, spec->k), *weights.bias,
+                                  .activation = {CENN_ACTIVATION_PWL, spec->slope}};
+        const cenn_plane *output = &planes[1 + t % 2];
+        succeeded(or_exit, cenn_layer_forward(&layer, &planes[2 - t % 2], &planes[0], output));
         if (t > 0)
-            draw_template(canvas, top, left, weights + weight_offset(spec, t, PIECE_A), k);
-        draw_template(canvas, top + canvas->template_width, left, b, k);
+            draw_template(canvas, top, left, &layer.a);
+        draw_template(canvas, top + canvas->template_width, left, &layer.b);
         if (canvas->state_width)
-            draw_plane(canvas, top, left + canvas->template_width, &output, canvas->state_zoom, 1,
+            draw_plane(canvas, top, left + canvas->template_width, output, canvas->state_zoom, 1,
                        0);
     }
 }
@@ -89,21 +96,18 @@ cenn_plane draw_member(const Model *model, size_t member, const float *image)
 {
     const cenn_classifier_spec *spec = &model->spec;
     const size_t networks = (size_t)(spec->team ? spec->team : spec->classes);
-    const size_t spacing = weights_per_network(spec) * (spec->team ? 1 : (size_t)spec->ensemble);
     const Canvas canvas = create_canvas(spec, networks, image != NULL);
-    cenn_classifier_spec alone = *spec; /* one network at a time, with all of its outputs */
-    alone.team = 0;
-    Part part;
-    if (!cenn_part_init(&part, &alone, FOR_TRAINING)) {
-        cenn_part_release(&part);
-        allocated(NULL);
+    cenn_plane planes[3];
+    for (size_t p = 0; p < 3; p++)
+        planes[p] = plane_create(spec->rows, spec->cols, CENN_F32, or_exit);
+    for (size_t c = 0; image && c < spec->rows * spec->cols; c++)
+        ((float *)planes[0].data)[c] =
+            (image[c] - spec->background) / (spec->foreground - spec->background);
+    for (size_t n = 0; n < networks; n++) {
+        const size_t part = spec->team ? member : n * (size_t)spec->ensemble + member;
+        draw_network(&canvas, GAP + n * canvas.row_height, model, part, spec->team ? n : 0, planes);
     }
-    if (image)
-        cenn_part_rescale(&part, image, &part.images);
-    cenn_part_load(&part, 1);
-    for (size_t n = 0; n < networks; n++)
-        draw_network(&canvas, GAP + n * canvas.row_height, &part,
-                     model->weights + member * weights_per_part(spec) + n * spacing);
-    cenn_part_release(&part);
+    for (size_t p = 0; p < 3; p++)
+        free(planes[p].data);
     return canvas.picture;
 }

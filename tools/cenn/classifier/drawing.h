@@ -4,7 +4,7 @@
 
 #include <cenn/plane.h>
 
-#include "tools/formats/json/model.h"
+#include "tools/models/classifier/model.h"
 
 /*
  * A row for each network of the ensemble's `member`: the input, and then each layer's A above its

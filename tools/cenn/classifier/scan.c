@@ -1,11 +1,12 @@
 #include "tools/cenn/classifier/scan.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-#include "tools/cenn/classifier/ink.h"
 #include "tools/formats/error.h"
 #include "tools/formats/image/pixels.h"
 #include "tools/formats/image/resample.h"
+#include "tools/models/classifier/ink.h"
 
 /* Of the scale from white to black, which is 2 long. */
 static const double least_contrast = 0.1;
@@ -24,21 +25,21 @@ static Levels find_levels(const cenn_plane *picture, InkShade shade)
         darkest = cells[c] > darkest ? cells[c] : darkest;
         lightest = cells[c] < lightest ? cells[c] : lightest;
     }
-    const double paper = paper_level(picture);
+    const double paper = paper_level(picture, or_exit);
     const bool dark = shade == INK_AUTO ? darkest - paper >= paper - lightest : shade == INK_DARK;
     return (Levels){paper, dark ? darkest : lightest};
 }
 
 /* A window of the model's proportions, in whose middle the ink spans what it did in training. */
-static Box window_around(Box ink, const Model *model)
+static InkBox window_around(InkBox ink, const Model *model)
 {
     const size_t rows = model->spec.rows, cols = model->spec.cols;
     const double scale = box_extent(ink, rows, cols) / model->extent;
-    const ptrdiff_t height = max_index(lrint(scale * (double)rows), 1),
-                    width = max_index(lrint(scale * (double)cols), 1);
-    const ptrdiff_t top = ink.rows.from - (height - length_of(ink.rows)) / 2,
-                    left = ink.cols.from - (width - length_of(ink.cols)) / 2;
-    return (Box){{top, top + height}, {left, left + width}};
+    const ptrdiff_t height = lrint(fmax(scale * (double)rows, 1)),
+                    width = lrint(fmax(scale * (double)cols, 1));
+    const ptrdiff_t top = ink.rows.first - (height - ink.rows.length) / 2,
+                    left = ink.cols.first - (width - ink.cols.length) / 2;
+    return (InkBox){{top, height}, {left, width}};
 }
 
 /* Fills `out` with shares of ink. */
@@ -47,14 +48,15 @@ static void fit(const char *path, const cenn_plane *picture, Levels levels, cons
 {
     if (fabs(levels.ink - levels.paper) < least_contrast)
         fail("%s: no ink stands out from the paper", path);
-    const Box ink = ink_box(picture, levels.paper, levels.ink), window = window_around(ink, model);
-    const size_t shape[] = {(size_t)length_of(window.rows), (size_t)length_of(window.cols)};
+    const InkBox ink = ink_box(picture, levels.paper, levels.ink, or_exit),
+                 window = window_around(ink, model);
+    const size_t shape[] = {(size_t)window.rows.length, (size_t)window.cols.length};
     check_image_size(path, shape[0], shape[1], or_exit);
     const cenn_plane cut = plane_create(shape[0], shape[1], CENN_F32, or_exit);
-    for (ptrdiff_t i = ink.rows.from; i < ink.rows.to; i++) {
-        for (ptrdiff_t j = ink.cols.from; j < ink.cols.to; j++) {
+    for (ptrdiff_t i = ink.rows.first; i < ink.rows.first + ink.rows.length; i++) {
+        for (ptrdiff_t j = ink.cols.first; j < ink.cols.first + ink.cols.length; j++) {
             const double level = get_cell(picture, (size_t)i, (size_t)j);
-            set_cell(&cut, (size_t)(i - window.rows.from), (size_t)(j - window.cols.from),
+            set_cell(&cut, (size_t)(i - window.rows.first), (size_t)(j - window.cols.first),
                      fmax((level - levels.paper) / (levels.ink - levels.paper), 0));
         }
     }
@@ -63,9 +65,11 @@ static void fit(const char *path, const cenn_plane *picture, Levels levels, cons
     free(cut.data);
 
     /* A fine pen turns grey as the picture shrinks. */
-    const Kernels *kernels = cenn_kernels(CENN_F32);
-    const cenn_plane result = cenn_plane_f32(out, 1, grid[0] * grid[1], 0);
-    kernels->rescale(1 / kernels->largest(&result), 0, &result, &result);
+    float darkest = 0;
+    for (size_t c = 0; c < grid[0] * grid[1]; c++)
+        darkest = fmaxf(darkest, out[c]);
+    for (size_t c = 0; c < grid[0] * grid[1]; c++)
+        out[c] *= 1 / darkest;
 }
 
 /* As in a folder of pictures, and in most tables. */
@@ -84,7 +88,7 @@ void scan_picture(const void *scanner, const char *path, const cenn_plane *pictu
     Levels levels = find_levels(picture, shade);
     const bool fits = picture->rows == spec->rows && picture->cols == spec->cols;
     const double contrast = fabs(levels.ink - levels.paper);
-    const bool has_paper = paper_grain(picture, levels.paper) <= most_grain * contrast;
+    const bool has_paper = paper_grain(picture, levels.paper, or_exit) <= most_grain * contrast;
     const double end =
         (shade == INK_AUTO ? levels.ink >= levels.paper : shade == INK_DARK) ? 1 : -1;
     if (!fits)

@@ -4,7 +4,7 @@
 
 #include <cenn/plane.h>
 
-#include "tools/formats/json/model.h"
+#include "tools/models/classifier/model.h"
 
 typedef enum {
     INK_AUTO, /* whichever stands out from the picture's edges */

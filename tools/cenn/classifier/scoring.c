@@ -27,17 +27,12 @@ void adapt_to_model(Dataset *dataset, const Model *model)
 int *predicted_classes(const Model *model, const Dataset *dataset, int threads, float *scores)
 {
     int *result = allocate(dataset->count, sizeof *result);
-    cenn_classifier *classifier;
-    cenn_status status = cenn_classifier_create(&model->spec, model->weights,
-                                                weight_count(&model->spec), &classifier);
-    if (!status)
-        status = cenn_classifier_predict(classifier, dataset->images, dataset->count, threads,
-                                         result, scores);
-    if (status == CENN_ERROR_DIVERGED)
-        fail("%s: the model's weights are so large that its decisions overflow", dataset->path);
-    if (status)
-        fail("%s: %s", dataset->path, cenn_status_message(status));
-    cenn_classifier_destroy(classifier);
+    Messages messages = {0};
+    if (!model_predict(model, dataset->images, dataset->count, threads, result, scores, &messages))
+        fail("%s: %s", dataset->path,
+             messages.cause == CENN_ERROR_DIVERGED
+                 ? "the model's weights are so large that its decisions overflow"
+                 : messages.failure);
     return result;
 }
 

@@ -3,7 +3,7 @@
 #define CENN_TOOLS_CLASSIFIER_SCORING_H
 
 #include "tools/formats/data/dataset.h"
-#include "tools/formats/json/model.h"
+#include "tools/models/classifier/model.h"
 
 /* Checks the range of the pixels, and numbers the classes, if any, as the model does. */
 void adapt_to_model(Dataset *dataset, const Model *model);

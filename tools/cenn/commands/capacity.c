@@ -2,10 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "bench/capacity/estimate.h"
 #include "tools/cenn/commands.h"
-#include "tools/cenn/committee/estimate.h"
-#include "tools/cenn/options/method_options.h"
-#include "tools/cenn/options/task_options.h"
+#include "tools/cenn/options/input_options.h"
 #include "tools/cenn/report.h"
 #include "tools/formats/error.h"
 #include "tools/formats/json/document.h"
@@ -18,6 +17,7 @@ enum {
 typedef struct {
     MethodRequest method;
     TaskRequest task;
+    DataSource data;
     const char *patterns;
     int inputs;
     bool json;
@@ -48,13 +48,14 @@ static void parse_request(int argc, char **argv, Request *r, Experiment *experim
          .number = &experiment->max_seconds, .low = 1e-3, .high = 1e9},
     };
     add_method_options(options, &r->method);
-    add_task_options(options, &r->task, false);
+    add_data_options(options, &r->data, false);
+    add_task_options(options, &r->task);
     add_options(options,
                 (Option[]){threads_option(&experiment->threads), json_option(&r->json), {0}});
     parse_options(argc, argv, &usage, options);
-    if (r->task.data.path && r->inputs)
+    if (r->data.path && r->inputs)
         fail_usage("--inputs is for Gaussian patterns; with --data the features decide it");
-    experiment->method = requested_method(&r->method);
+    experiment->method = requested_method(&r->method, or_exit);
     experiment->inputs = r->inputs ? (size_t)r->inputs : 30;
     if (experiment->method.algorithm == TILING && experiment->max_seconds > 0)
         fail_usage("tiling always runs to its end, and takes no --max-seconds");
@@ -161,8 +162,8 @@ void command_capacity(int argc, char **argv)
     parse_request(argc, argv, &request, &experiment);
     CommitteeModel model = {.table = (int *)experiment.method.options.table};
     Task pool = {0};
-    if (request.task.data.path) {
-        pool = read_training_task(&request.task, &model);
+    if (request.data.path) {
+        pool = read_training_task(&request.task, request.data, &model);
         experiment.pool = &pool;
         experiment.inputs = pool.patterns.cols;
     }

@@ -5,18 +5,17 @@
 #include <string.h>
 
 #include "tools/cenn/commands.h"
-#include "tools/cenn/committee/classes.h"
-#include "tools/cenn/options/method_options.h"
-#include "tools/cenn/options/task_options.h"
+#include "tools/cenn/options/input_options.h"
 #include "tools/cenn/report.h"
 #include "tools/formats/error.h"
 #include "tools/formats/json/document.h"
 #include "tools/formats/output.h"
+#include "tools/models/committee/classes.h"
 
 typedef struct {
     MethodRequest method;
     TaskRequest task;
-    DataSource test;
+    DataSource data, test;
     const char *output;
     double validation;
     bool json;
@@ -28,7 +27,7 @@ static void score(json_t *report, const char *name, const CommitteeModel *model,
     const size_t count = task->patterns.rows;
     if (count == 0)
         return;
-    int *outputs = committee_outputs(model, &task->patterns);
+    int *outputs = committee_outputs(model, &task->patterns, or_exit);
     size_t errors = 0;
     for (size_t row = 0; row < count; row++)
         errors += outputs[row] != task->labels[row];
@@ -54,7 +53,8 @@ static void parse_request(int argc, char **argv, Request *r)
         "quickprop.",
         "cenn committee train --data zip.train.gz --test zip.test.gz --hidden 15 -o odd.json"};
     Option options[MAX_OPTIONS] = {0};
-    add_task_options(options, &r->task, true);
+    add_data_options(options, &r->data, true);
+    add_task_options(options, &r->task);
     add_options(options,
                 (Option[]){
                     {"one-against-rest", NULL, "a committee with thresholds for each label",
@@ -71,44 +71,30 @@ static void parse_request(int argc, char **argv, Request *r)
                                     json_option(&r->json),
                                     {0}});
     parse_options(argc, argv, &usage, options);
-    settle_sources(&r->task.data, &r->test, r->output);
-}
-
-/* The same rows whatever the seed, so that runs can be compared. */
-static Task hold_out(Task *task, double fraction)
-{
-    const size_t count = task->patterns.rows, held = (size_t)(fraction * (double)count);
-    if (held == 0)
-        return (Task){0};
-    uint32_t *rows = shuffled_rows(count, 0);
-    const Task validation = task_select(task, rows, held),
-               rest = task_select(task, rows + held, count - held);
-    task_free(task);
-    *task = rest;
-    free(rows);
-    return validation;
+    settle_sources(&r->data, &r->test, r->output);
 }
 
 static void train(int argc, char **argv)
 {
     Request request = {0};
     parse_request(argc, argv, &request);
-    Method method = requested_committee_method(&request.method);
+    Method method = requested_committee_method(&request.method, or_exit);
     CommitteeModel model = {.table = (int *)method.options.table};
-    Task task = read_training_task(&request.task, &model);
-    Task validation = hold_out(&task, request.validation);
+    Task task = read_training_task(&request.task, request.data, &model);
+    Task validation = task_hold_out(&task, request.validation, or_exit);
     Task test = request.test.path ? read_task(&model, request.test, false) : (Task){0};
 
     ProgressBar bar = progress_bar_start("training");
     method.options.progress = progress_bar_update;
     method.options.user = &bar;
-    const cenn_committee_outcome outcome = committee_learn(&model, method, &task);
+    const cenn_committee_outcome outcome = committee_learn(&model, method, &task, or_exit);
     const double seconds = progress_bar_finish(&bar);
     if (request.output)
-        committee_write(request.output, &model);
+        committee_write(request.output, &model, or_exit);
     if (outcome.errors)
-        warn("stopped after %llu steps with %zu wrong, and kept the best weights seen",
-             (unsigned long long)outcome.steps, outcome.errors);
+        warn("stopped after %llu steps with %zu wrong, and kept the best weights seen%s",
+             (unsigned long long)outcome.steps, outcome.errors,
+             request.task.scale ? "" : "; if the features have different units, give --scale");
 
     json_t *report = NULL;
     if (request.json)
@@ -144,7 +130,8 @@ static void eval(int argc, char **argv)
     Option options[MAX_OPTIONS] = {0};
     add_data_options(options, &data, true);
     add_options(options, (Option[]){json_option(&json), {0}});
-    CommitteeModel model = committee_read(parse_options(argc, argv, &usage, options).items[0]);
+    CommitteeModel model =
+        committee_read(parse_options(argc, argv, &usage, options).items[0], or_exit);
     Task task = read_task(&model, data, false);
     json_t *report = json ? allocated(json_object()) : NULL;
     score(report, "test", &model, &task);
@@ -181,7 +168,7 @@ static void predict(int argc, char **argv)
     };
     add_layout_options(options, &source);
     const Operands operands = parse_options(argc, argv, &usage, options);
-    CommitteeModel model = committee_read(operands.items[0]);
+    CommitteeModel model = committee_read(operands.items[0], or_exit);
     if (as_labels && !model.labels)
         fail("%s holds no labels to print; train it on data with just two, or with "
              "--one-against-rest",
@@ -190,7 +177,7 @@ static void predict(int argc, char **argv)
     for (int f = 1; f < operands.count; f++) {
         source.path = operands.items[f];
         Task task = read_task(&model, source, true);
-        int *outputs = committee_outputs(&model, &task.patterns);
+        int *outputs = committee_outputs(&model, &task.patterns, or_exit);
         for (size_t row = 0; row < task.patterns.rows; row++)
             document_append(labels, answer(&model, outputs[row], as_labels));
         free(outputs);

@@ -2,11 +2,11 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "solvers/random.h"
 #include "tools/cenn/commands.h"
 #include "tools/cenn/options/options.h"
 #include "tools/formats/error.h"
 #include "tools/formats/output.h"
+#include "tools/models/random.h"
 
 enum {
     SIDE = 16,
@@ -25,16 +25,22 @@ typedef struct {
     double x, y;
 } Point;
 
-static int draw_path(int digit, Random *random, Point path[MAX_POINTS])
+/* In [−1, 1). */
+static double draw_signed(uint64_t *random)
 {
-    const double width = 1.3 + 0.25 * random_signed(random);
-    const double height = 1.4 + 0.1 * random_signed(random);
-    const double slant = 0.3 * random_signed(random);
-    const double centre = (SIDE - 1) / 2.0 + 0.7 * random_signed(random);
+    return (double)(draw_bits(random) >> 11) * 0x1p-52 - 1;
+}
+
+static int draw_path(int digit, uint64_t *random, Point path[MAX_POINTS])
+{
+    const double width = 1.3 + 0.25 * draw_signed(random);
+    const double height = 1.4 + 0.1 * draw_signed(random);
+    const double slant = 0.3 * draw_signed(random);
+    const double centre = (SIDE - 1) / 2.0 + 0.7 * draw_signed(random);
     int count = 0;
     for (const char *pair = strokes[digit]; pair; pair = pair[2] ? pair + 3 : NULL) {
-        const double x = pair[0] - '0' - 4.5 + 0.8 * random_signed(random);
-        const double y = pair[1] - '0' - 4.5 + 0.6 * random_signed(random);
+        const double x = pair[0] - '0' - 4.5 + 0.8 * draw_signed(random);
+        const double y = pair[1] - '0' - 4.5 + 0.6 * draw_signed(random);
         path[count++] = (Point){centre + width * x + slant * y, (SIDE - 1) / 2.0 + height * y};
     }
     return count;
@@ -48,11 +54,11 @@ static double distance_to_segment(Point p, Point a, Point b)
     return sqrt(x * x + y * y);
 }
 
-static void print_digit(FILE *file, int digit, Random *random)
+static void print_digit(FILE *file, int digit, uint64_t *random)
 {
     Point path[MAX_POINTS];
     const int points = draw_path(digit, random, path);
-    const double pen = 1.3 + 0.35 * random_signed(random);
+    const double pen = 1.3 + 0.35 * draw_signed(random);
     bool whole = fprintf(file, "%d", digit) > 0;
     for (int y = 0; y < SIDE; y++) {
         for (int x = 0; x < SIDE; x++) {
@@ -91,7 +97,7 @@ void command_digits(int argc, char **argv)
     Buffer buffer;
     buffer_open(&buffer, or_exit);
     for (int i = 0; i < count; i++) {
-        Random random = random_stream(seed, (uint64_t)i, 0);
+        uint64_t random = mixed_seed(seed, (uint64_t)i, 0);
         print_digit(buffer.file, i % 10, &random);
     }
     buffer_write(&buffer, output, or_exit);

@@ -37,7 +37,7 @@ void command_draw(int argc, char **argv)
         output_check_apart(output, operands.items[f], or_exit);
     image_check_output(output, or_exit);
 
-    Model model = model_read(operands.items[0]);
+    Model model = model_read(operands.items[0], or_exit);
     if (member > model.spec.ensemble)
         fail_usage("--member is %d, but the ensemble has %d", member, model.spec.ensemble);
     request.source.path = operands.count > 1 ? operands.items[1] : NULL;

@@ -92,7 +92,7 @@ void command_eval(int argc, char **argv)
     add_options(
         options,
         (Option[]){ink_option(&request), threads_option(&threads), json_option(&json), {0}});
-    Model model = model_read(parse_options(argc, argv, &usage, options).items[0]);
+    Model model = model_read(parse_options(argc, argv, &usage, options).items[0], or_exit);
     Dataset dataset = read_input(request, &model, false);
     const Confusion confusion = confusion_of(&model, &dataset, threads);
     (json ? print_as_json : print_as_text)(&confusion);

@@ -4,6 +4,7 @@
 #include "tools/cenn/commands.h"
 #include "tools/cenn/options/options.h"
 #include "tools/cenn/report.h"
+#include "tools/formats/error.h"
 #include "tools/formats/json/document.h"
 
 static void print_as_json(const cenn_topology *topology)

@@ -1,24 +1,24 @@
 #include <limits.h>
 
 #include "tools/cenn/commands.h"
+#include "tools/cenn/jobs/sweep_table.h"
 #include "tools/cenn/options/options.h"
 #include "tools/cenn/report.h"
-#include "tools/cenn/sweep_table.h"
 #include "tools/formats/error.h"
-#include "tools/formats/json/model.h"
 #include "tools/formats/output.h"
+#include "tools/models/classifier/model.h"
 
 static void deliver_model(const Pieces *parts, const char *first_path, const char *output,
                           bool json)
 {
-    Model model = model_of_outline(&(Document){.path = first_path}, parts->settings);
-    const Document shards = {.path = "the shards"};
-    document_array(&shards, parts->list, part_count(&model.spec), "parts");
+    Model model = model_of_outline(&(Document){first_path, .messages = or_exit}, parts->settings);
+    const Document shards = {"the shards", .messages = or_exit};
+    document_array(&shards, parts->list, model.parts, "parts");
     for (size_t part = 0; part < parts->total; part++)
         model_take_part(&model, part, &shards, json_array_get(parts->list, part));
     model.columns = document_columns(&shards, json_array_get(parts->list, 0),
                                      model.spec.rows * model.spec.cols);
-    model_write(output, &model);
+    model_write(output, &model, or_exit);
     const size_t networks = parts->total * networks_per_part(&model.spec);
     if (json)
         print_json(json_pack("{s:I}", "networks", (json_int_t)networks));

@@ -44,7 +44,7 @@ void command_predict(int argc, char **argv)
         json_option(&json)};
     add_input_options(options, &request);
     const Operands operands = parse_options(argc, argv, &usage, options);
-    Model model = model_read(operands.items[0]);
+    Model model = model_read(operands.items[0], or_exit);
 
     /* Nothing is printed until every file has been read. */
     json_t *labels = json_array(), *scores = scored ? json_array() : NULL;

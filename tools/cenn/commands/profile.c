@@ -205,7 +205,7 @@ void command_profile(int argc, char **argv)
     const Records old = request.old ? records_read(request.old) : (Records){0};
     json_t *root = saved ? allocated(json_object()) : take_profile(&request, &old);
     if (request.output)
-        document_write(request.output, json_incref(root), 6);
+        document_write(request.output, json_incref(root), 6, or_exit);
     json_t *comparison = NULL;
     if (request.old) {
         const Records new = saved ? records_read(saved) : records_of(root, "the profile");

@@ -4,10 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/cenn/classifier/study.h"
 #include "tools/cenn/commands.h"
-#include "tools/cenn/sweep_table.h"
-#include "tools/cenn/training_run.h"
+#include "tools/cenn/jobs/sitting.h"
+#include "tools/cenn/jobs/sweep_table.h"
 #include "tools/formats/error.h"
 
 enum {
@@ -47,7 +46,7 @@ static void parse_axis(Axis *axis, long long fallback)
 }
 
 /* Returns the count of runs. */
-static size_t parse_request(int argc, char **argv, Training *t, Axis axes[AXES])
+static size_t parse_request(int argc, char **argv, Job *job, Axis axes[AXES])
 {
     static const Usage usage = {"sweep",
                                 "",
@@ -59,14 +58,14 @@ static size_t parse_request(int argc, char **argv, Training *t, Axis axes[AXES])
                                 "cenn sweep --data zip.train.gz --validation 0.2 --kernels 3,5,7 "
                                 "--layers 1-6 -o sweep.json"};
     Option options[MAX_OPTIONS] = {
-        {"output", "FILE", "the JSON file to write", .text = &t->output, .letter = 'o'},
+        {"output", "FILE", "the JSON file to write", .text = &job->output, .letter = 'o'},
         {"kernels", "LIST", "template sizes, like 3,5,7", .text = &axes[KERNELS].text},
         {"layers", "LIST", "layers a network, like 1-6,8", .text = &axes[LAYERS].text},
         {"seeds", "LIST", "one run for each (default: 1)", .text = &axes[SEEDS].text},
     };
-    add_training_options(options, t);
+    add_job_options(options, job);
     parse_options(argc, argv, &usage, options);
-    const long long fallbacks[] = {t->model.spec.k, t->model.spec.layers, 1};
+    const long long fallbacks[] = {job->training.model.spec.k, job->training.model.spec.layers, 1};
     size_t runs = 1;
     for (int a = 0; a < AXES; a++) {
         parse_axis(&axes[a], fallbacks[a]);
@@ -78,32 +77,32 @@ static size_t parse_request(int argc, char **argv, Training *t, Axis axes[AXES])
 }
 
 /* Sets the training up for a run, and returns the start of its report. */
-static json_t *choose_run(Training *t, const Axis axes[AXES], size_t index)
+static json_t *choose_run(Job *job, const Axis axes[AXES], size_t index)
 {
     json_int_t values[AXES];
     size_t rest = index;
     for (int a = AXES - 1; a >= 0; rest /= json_array_size(axes[a--].values))
         values[a] = json_integer_value(
             json_array_get(axes[a].values, rest % json_array_size(axes[a].values)));
-    t->model.spec.k = (int)values[KERNELS];
-    t->model.spec.layers = (int)values[LAYERS];
-    t->options.seed = (uint64_t)values[SEEDS];
-    check_architecture(&t->model.spec);
+    job->training.model.spec.k = (int)values[KERNELS];
+    job->training.model.spec.layers = (int)values[LAYERS];
+    job->training.options.seed = (uint64_t)values[SEEDS];
+    check_architecture(&job->training.model, or_exit);
     return allocated(json_pack("{s:I, s:I, s:I, s:I}", "index", (json_int_t)index, "kernel",
                                values[KERNELS], "layers", values[LAYERS], "seed", values[SEEDS]));
 }
 
-static json_t *sweep_settings(const Training *t, const Axis axes[AXES])
+static json_t *sweep_settings(const Job *job, const Axis axes[AXES])
 {
-    json_t *settings = training_settings(t);
+    json_t *settings = training_settings(&job->training, &job->data);
     document_set(settings, "kernel", json_incref(axes[KERNELS].values));
     document_set(settings, "layers", json_incref(axes[LAYERS].values));
     document_set(settings, "seed", json_incref(axes[SEEDS].values));
-    document_set(settings, "test", data_fingerprint(&t->test));
+    document_set(settings, "test", data_fingerprint(&job->test));
     return settings;
 }
 
-static json_t *result_of(Training *t, const Axis axes[AXES], size_t index, size_t total,
+static json_t *result_of(Job *job, const Axis axes[AXES], size_t index, size_t total,
                          Checkpoint *checkpoint)
 {
     for (size_t e = 0; e < json_array_size(checkpoint->found.root); e++) {
@@ -112,14 +111,14 @@ static json_t *result_of(Training *t, const Axis axes[AXES], size_t index, size_
         if (found && json_integer_value(found) == (json_int_t)index)
             return json_incref(entry);
     }
-    json_t *result = choose_run(t, axes, index);
+    json_t *result = choose_run(job, axes, index);
     char name[64];
     (void)snprintf(name, sizeof name, "run %zu of %zu", index + 1, total);
-    const double seconds = run_training(t, (Run){name, index, {1, 1}, checkpoint});
+    const double seconds = run_training(job, (Run){name, index, {1, 1}, checkpoint});
     document_set(result, "diverged", json_boolean(isnan(seconds)));
     if (!isnan(seconds)) {
         document_set(result, "train_seconds", json_real(seconds));
-        add_scores(result, t, true);
+        add_scores(result, job, true);
     }
     checkpoint_add(checkpoint, json_incref(result));
     return result;
@@ -127,23 +126,24 @@ static json_t *result_of(Training *t, const Axis axes[AXES], size_t index, size_
 
 void command_sweep(int argc, char **argv)
 {
-    Training t;
+    Job job;
     Axis axes[AXES] = {{"kernels", .low = 1, .high = CENN_MAX_K},
                        {"layers", .low = 1, .high = CENN_MAX_LAYERS},
                        {"seeds", .low = 0, .high = INT_MAX}};
-    Pieces sweep = {SWEEP_RUNS, .total = parse_request(argc, argv, &t, axes), .list = json_array()};
-    load_training(&t);
+    Pieces sweep = {SWEEP_RUNS, .total = parse_request(argc, argv, &job, axes),
+                    .list = json_array()};
+    job_load(&job);
     for (size_t index = 0; index < sweep.total; index++)
-        json_decref(choose_run(&t, axes, index)); /* so that no run fails hours in */
-    sweep.settings = sweep_settings(&t, axes);
-    Checkpoint checkpoint = checkpoint_open(t.output, sweep.settings, t.resume);
+        json_decref(choose_run(&job, axes, index)); /* so that no run fails hours in */
+    sweep.settings = sweep_settings(&job, axes);
+    Checkpoint checkpoint = job_begin(&job, sweep.settings);
     for (size_t index = 0; index < sweep.total; index++)
-        if (is_in_shard(t.shard, index))
-            document_append(sweep.list, result_of(&t, axes, index, sweep.total, &checkpoint));
-    deliver_sweep(&sweep, t.output, t.json);
+        if (is_in_shard(job.shard, index))
+            document_append(sweep.list, result_of(&job, axes, index, sweep.total, &checkpoint));
+    deliver_sweep(&sweep, job.output, job.json);
     checkpoint_remove(&checkpoint);
     for (int a = 0; a < AXES; a++)
         json_decref(axes[a].values);
     pieces_free(&sweep);
-    training_free(&t);
+    job_free(&job);
 }

@@ -3,12 +3,12 @@
 #include <math.h>
 
 #include "tools/cenn/commands.h"
+#include "tools/cenn/jobs/pieces.h"
+#include "tools/cenn/jobs/sitting.h"
 #include "tools/cenn/report.h"
-#include "tools/cenn/training_run.h"
 #include "tools/formats/error.h"
-#include "tools/formats/json/pieces.h"
 
-static void parse_request(int argc, char **argv, Training *t)
+static void parse_request(int argc, char **argv, Job *job)
 {
     static const Usage usage = {
         "train",
@@ -19,29 +19,29 @@ static void parse_request(int argc, char **argv, Training *t)
         "same\n"
         "command goes on from there. The defaults shown are those of the paper's recipe.",
         "cenn train --data zip.train.gz --test zip.test.gz --recipe fast -o model.json"};
-    Option options[MAX_OPTIONS] = {{"output", "MODEL", "the file to write", .text = &t->output,
+    Option options[MAX_OPTIONS] = {{"output", "MODEL", "the file to write", .text = &job->output,
                                     .letter = 'o', .required = true}};
-    add_training_options(options, t);
-    add_single_run_options(options, t);
+    add_job_options(options, job);
+    add_single_run_options(options, &job->training);
     parse_options(argc, argv, &usage, options);
-    check_architecture(&t->model.spec);
 }
 
 /* Returns how many parts that is. */
-static size_t write_shard(const Training *t, json_t *settings)
+static size_t write_shard(const Job *job, json_t *settings)
 {
-    const Pieces shard = {MODEL_PARTS, settings, part_count(&t->model.spec), json_array()};
+    const Pieces shard = {MODEL_PARTS, settings, job->training.model.parts, json_array()};
     for (size_t part = 0; part < shard.total; part++) {
-        if (!is_in_shard(t->shard, part))
+        if (!is_in_shard(job->shard, part))
             continue;
-        json_t *piece = model_part(&t->model, part);
+        json_t *piece = model_part(&job->training.model, part);
         document_set(piece, "index", json_integer((json_int_t)part));
-        if (part == 0 && t->model.columns) /* not a setting, as no weight depends on them */
-            document_set(piece, "columns", json_incref(t->model.columns));
+        if (part == 0 &&
+            job->training.model.columns) /* not a setting, as no weight depends on them */
+            document_set(piece, "columns", json_incref(job->training.model.columns));
         document_append(shard.list, piece);
     }
     const size_t count = json_array_size(shard.list);
-    document_write(t->output, pieces_document(&shard), FLT_DECIMAL_DIG);
+    document_write(job->output, pieces_document(&shard), FLT_DECIMAL_DIG, or_exit);
     json_decref(shard.list);
     return count;
 }
@@ -56,19 +56,19 @@ static void print_score(const json_t *report, const char *name, const char *accu
                accuracy * (double)count, count);
 }
 
-static void report(const Training *t, size_t parts, double seconds)
+static void report(const Job *job, size_t parts, double seconds)
 {
-    const size_t networks = parts * networks_per_part(&t->model.spec);
+    const size_t networks = parts * networks_per_part(&job->training.model.spec);
     json_t *report = allocated(json_pack("{s:s, s:I, s:f}", "isa", cenn_isa(), "networks",
                                          (json_int_t)networks, "train_seconds", seconds));
-    if (!t->shard_text)
-        add_scores(report, t, false);
-    if (t->json) {
+    if (!job->shard_text)
+        add_scores(report, job, false);
+    if (job->json) {
         print_json(report);
         return;
     }
     printf("trained %zu networks on %zu images in %.1f s (%s)\n", networks,
-           t->data.count - t->options.validation, seconds, cenn_isa());
+           job->data.count - job->training.options.validation, seconds, cenn_isa());
     print_score(report, "validation", "validation_accuracy", "validation_count");
     print_score(report, "test", "test_accuracy", "test_count");
     json_decref(report);
@@ -76,24 +76,24 @@ static void report(const Training *t, size_t parts, double seconds)
 
 void command_train(int argc, char **argv)
 {
-    Training t;
-    parse_request(argc, argv, &t);
-    load_training(&t);
-    check_architecture(&t.model.spec);
-    json_t *settings = training_settings(&t);
-    Checkpoint checkpoint = checkpoint_open(t.output, settings, t.resume);
-    const double seconds = run_training(&t, (Run){"training", 0, t.shard, &checkpoint});
+    Job job;
+    parse_request(argc, argv, &job);
+    job_load(&job);
+    check_architecture(&job.training.model, or_exit);
+    json_t *settings = training_settings(&job.training, &job.data);
+    Checkpoint checkpoint = job_begin(&job, settings);
+    const double seconds = run_training(&job, (Run){"training", 0, job.shard, &checkpoint});
     if (isnan(seconds)) {
         checkpoint_remove(&checkpoint);
         fail("training diverged, and nothing was saved; try a smaller --gain or --weight-range");
     }
-    size_t parts = part_count(&t.model.spec);
-    if (t.shard_text)
-        parts = write_shard(&t, settings);
+    size_t parts = job.training.model.parts;
+    if (job.shard_text)
+        parts = write_shard(&job, settings);
     else
-        model_write(t.output, &t.model);
+        model_write(job.output, &job.training.model, or_exit);
     checkpoint_remove(&checkpoint);
-    report(&t, parts, seconds);
+    report(&job, parts, seconds);
     json_decref(settings);
-    training_free(&t);
+    job_free(&job);
 }

@@ -1,9 +1,10 @@
-/* Images for a classifier that exists: a data file, pictures, or a folder of them. */
+/* Data for a model: a data file, pictures, or a folder of them. */
 #ifndef CENN_TOOLS_OPTIONS_INPUT_OPTIONS_H
 #define CENN_TOOLS_OPTIONS_INPUT_OPTIONS_H
 
 #include "tools/cenn/options/data_options.h"
-#include "tools/formats/json/model.h"
+#include "tools/models/classifier/model.h"
+#include "tools/models/committee/patterns.h"
 
 typedef struct {
     DataSource source;
@@ -17,5 +18,11 @@ void add_input_options(Option table[MAX_OPTIONS], InputRequest *request);
 
 /* In the model's shape and range, and with its classes unless `unlabelled`. */
 Dataset read_input(InputRequest request, const Model *model, bool unlabelled);
+
+/* Sets a committee's classes, features and range from the request and its data. */
+Task read_training_task(const TaskRequest *request, DataSource source, CommitteeModel *model);
+
+/* As a committee sees a file. If `unlabelled`, the task's labels are all 0. */
+Task read_task(const CommitteeModel *model, DataSource source, bool unlabelled);
 
 #endif

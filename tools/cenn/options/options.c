@@ -1,19 +1,12 @@
 #include "tools/cenn/options/options.h"
+#include "tools/formats/error.h"
 
-#include <assert.h>
-#include <cenn/machine.h>
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "tools/formats/error.h"
-#include "tools/formats/number.h"
-#include "tools/formats/setting.h"
 
 enum {
     FIRST_LONG_CODE = 256
@@ -36,31 +29,9 @@ const Command *choose_command(int argc, char **argv, const Usage *usage, const C
     exit(0);
 }
 
-void add_options(Option table[MAX_OPTIONS], const Option more[])
-{
-    size_t count = 0;
-    while (table[count].name)
-        count++;
-    for (; more->name; more++) {
-        assert(count + 1 < MAX_OPTIONS);
-        table[count++] = *more;
-    }
-}
-
 Option json_option(bool *json)
 {
     return (Option){"json", NULL, "print one JSON object", .flag = json};
-}
-
-Option threads_option(int *threads)
-{
-    return (Option){"threads",          "N",      "threads to use (default: all that are allowed)",
-                    .integer = threads, .low = 1, .high = CENN_MAX_THREADS};
-}
-
-Option seed_option(uint64_t *seed)
-{
-    return (Option){"seed", "N", "the same seed gives the same result", .seed = seed};
 }
 
 static void print_default(const Option *option)
@@ -78,6 +49,9 @@ static void print_default(const Option *option)
         printf(" (default: %" PRIu64 ")", *option->seed);
     else if (option->text && *option->text)
         printf(" (default: %s)", *option->text);
+    for (size_t s = 0; option->sizes && *option->sizes && option->limits[s]; s++)
+        printf("%s%zu%s", s ? "x" : " (default: ", option->sizes[s],
+               option->limits[s + 1] ? "" : ")");
 }
 
 static _Noreturn void print_help(const Usage *usage, const Option options[])
@@ -93,36 +67,6 @@ static _Noreturn void print_help(const Usage *usage, const Option options[])
     }
     printf("\nexample: %s\n", usage->example);
     exit(0);
-}
-
-void set_option(const Option *option, const char *text)
-{
-    if (option->flag) {
-        *option->flag = true;
-    } else if (option->text) {
-        *option->text = text;
-    } else if (option->choice) {
-        *option->choice = parse_choice(option->name, text, option->names);
-    } else if (option->seed) {
-        char *end;
-        errno = 0;
-        *option->seed = strtoull(text, &end, 10);
-        if (!isdigit((unsigned char)*text) || *end || errno)
-            fail_usage("--%s takes a whole number from 0 to 2^64 - 1, not '%s'", option->name,
-                       text);
-    } else {
-        double number;
-        if (!parse_number(text, &number) || number < option->low || number > option->high ||
-            (option->integer && number != floor(number)))
-            fail_usage("--%s takes a %snumber from %.10g to %.10g, not '%s'", option->name,
-                       option->integer ? "whole " : "", option->low, option->high, text);
-        if (option->integer)
-            *option->integer = (int)number;
-        else
-            *option->number = number;
-    }
-    if (option->then)
-        option->then(option->context);
 }
 
 static int code_of(const Option options[], int index)
@@ -165,7 +109,7 @@ Operands parse_options(int argc, char **argv, const Usage *usage, const Option o
     read_options(argc, argv, usage, options, given);
     for (int o = 0; options[o].name; o++)
         if (given[o])
-            set_option(&options[o], given[o]);
+            set_text(&options[o], given[o], or_exit);
     const Operands operands = {argv + optind, argc - optind};
     if (operands.count > usage->max_operands)
         fail_usage("unexpected argument '%s'; see 'cenn %s --help'",

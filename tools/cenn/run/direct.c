@@ -3,18 +3,18 @@
 
 #include <stdlib.h>
 
-#include "solvers/views.h"
 #include "tools/formats/image/image.h"
 
 /* A state that is the input, or all one number, opens more ways than any other picture. */
 static cenn_first_state start_of(const cenn_plane *input, const cenn_plane *state)
 {
-    const size_t cell = cell_bytes(state->type), row = state->cols * cell;
+    const size_t cell = bytes_per_cell(state->type), row = state->cols * cell;
     const char *first = state->data;
     bool is_input = true, is_level = memcmp(first, first + cell, row - cell) == 0;
-    for (ptrdiff_t i = 0; i < (ptrdiff_t)state->rows; i++) {
-        is_input = is_input && memcmp(bytes_at(state, i, 0), bytes_at(input, i, 0), row) == 0;
-        is_level = is_level && memcmp(bytes_at(state, i, 0), first, row) == 0;
+    for (size_t i = 0; i < state->rows; i++) {
+        is_input = is_input &&
+                   memcmp(plane_rows(state, i, 1).data, plane_rows(input, i, 1).data, row) == 0;
+        is_level = is_level && memcmp(plane_rows(state, i, 1).data, first, row) == 0;
     }
     return (cenn_first_state){is_input, is_level ? (cenn_picture){0} : cenn_picture_of(*state),
                               get_cell(state, 0, 0)};

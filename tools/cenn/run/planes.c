@@ -1,6 +1,5 @@
 #include "tools/cenn/run/planes.h"
 
-#include "solvers/views.h"
 #include "tools/formats/error.h"
 #include "tools/formats/image/image.h"
 #include "tools/formats/number.h"
@@ -66,7 +65,7 @@ cenn_plane initial_state(const RunRequest *r, const Planes *planes, const Link *
     const bool given = fed ? link->fed_as_state : r->state != NULL;
     const cenn_plane *second = !fed ? &planes->start : given ? fed : image;
     if (!fed && second->rows == state.rows && second->cols == state.cols) {
-        copy_cells(&state, second, 0, 0);
+        plane_copy(&state, second);
         return state;
     }
     check_size(r->state, second, r->image, image);
@@ -79,10 +78,9 @@ cenn_plane initial_state(const RunRequest *r, const Planes *planes, const Link *
 
 cenn_plane chosen_layer(const RunRequest *r, const Link *link, const cenn_plane *state)
 {
-    const ptrdiff_t layers = (ptrdiff_t)link->simulation.layer_count,
-                    layer = r->layer ? min_index(r->layer, layers) : layers;
-    const Range rows = share_of((ptrdiff_t)state->rows, (size_t)layer - 1, (size_t)layers);
-    return view_of(state, (Box){rows, box_of(state).cols});
+    const size_t layers = link->simulation.layer_count, rows = state->rows / layers;
+    const size_t layer = r->layer && (size_t)r->layer < layers ? (size_t)r->layer : layers;
+    return plane_rows(state, (layer - 1) * rows, rows);
 }
 
 void planes_free(const Planes *planes)

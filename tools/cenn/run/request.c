@@ -83,9 +83,9 @@ static cenn_template *overridden(cenn_template *template, const Overrides *given
     if (given->boundary)
         override_boundary(&spec, &sides, given->boundary);
     if (given->method)
-        spec.method = (cenn_method)parse_choice("method", given->method, method_names);
+        spec.method = (cenn_method)parse_choice("method", given->method, method_names, or_exit);
     if (given->cell)
-        spec.output = (cenn_output)parse_choice("cell", given->cell, output_names);
+        spec.output = (cenn_output)parse_choice("cell", given->cell, output_names, or_exit);
     layers[0].bias = given_or(given->bias, layers[0].bias);
     spec.step = given_or(given->step, spec.step);
     return template_replace(template, &spec, or_exit);
@@ -269,7 +269,7 @@ RunRequest parse_run_request(int argc, char **argv)
         {0},
     };
     const Operands operands = parse_options(argc, argv, &usage, options);
-    r->type = (cenn_type)parse_choice("dtype", type, (const char *[]){"f32", "f64", NULL});
+    r->type = (cenn_type)parse_choice("dtype", type, (const char *[]){"f32", "f64", NULL}, or_exit);
     r->depth = deep ? 16 : 8;
     given.time = time ? parse_time(time) : NAN;
     check_outputs(r, operands);

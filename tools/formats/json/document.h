@@ -1,27 +1,33 @@
-/* Versioned JSON files, and the fields in them. A fault names the file, and fails. */
+/*
+ * Versioned JSON files, and the fields in them. A faulty field leaves a failure that names the
+ * file, and reads as the least value that is allowed.
+ */
 #ifndef CENN_TOOLS_FORMATS_JSON_DOCUMENT_H
 #define CENN_TOOLS_FORMATS_JSON_DOCUMENT_H
 
 #include <jansson.h>
-#include <stdbool.h>
+
+#include "tools/formats/messages.h"
 
 typedef struct {
     const char *path;
-    json_t *root;
+    json_t *root; /* the caller releases it */
+    Messages *messages;
 } Document;
 
 /* Accepts the given format, from version 1 up to `version`. */
-Document document_read(const char *path, const char *format, int version);
+Document document_read(const char *path, const char *format, int version, Messages *messages);
 
 /* The two halves of that. `kind` is for the message. */
-Document document_load(const char *path, const char *kind);
-void document_check(const Document *document, const char *format, int version);
+Document document_load(const char *path, const char *kind, Messages *messages);
+bool document_check(const Document *document, const char *format, int version);
 
 /* As document_load, of text in memory. `path` is for messages. */
-Document document_parse(const char *text, size_t size, const char *path, const char *kind);
+Document document_parse(const char *text, size_t size, const char *path, const char *kind,
+                        Messages *messages);
 
-/* Drops a reference to a JSON value, as guard() wants it. */
-void document_release(void *value);
+/* Records the failure "PATH: damaged: " and the rest, and returns false. */
+bool document_refuse(const Document *document, const char *format, ...) PRINTF_LIKE(2);
 
 /* A key whose values differ between two objects, or NULL. */
 const char *document_difference(json_t *a, json_t *b);
@@ -60,16 +66,21 @@ const json_t *document_array(const Document *document, const json_t *value, size
 /* A new reference to the field "columns", which is `count` names. NULL if there is none. */
 json_t *document_columns(const Document *document, const json_t *object, size_t count);
 
-/* Appends `item`, and takes it over. Fails as out of memory if either is NULL. */
-void document_append(json_t *array, json_t *item);
+/*
+ * These add an item and take it over, and return the array or object. If either is NULL or memory
+ * runs out they release both and return NULL, as json_pack does. A builder need check only its end.
+ */
+json_t *with_item(json_t *array, json_t *item);
+json_t *with_field(json_t *object, const char *key, json_t *item);
 
-/* Likewise. */
-void document_set(json_t *object, const char *key, json_t *item);
+/* The same for a program, which includes error.h and exits instead. */
+#define document_append(array, item) ((void)allocated(with_item(array, item)))
+#define document_set(object, key, item) ((void)allocated(with_field(object, key, item)))
 
 /* One line, with numbers of `digits` significant digits. Releases `root`; the caller frees it. */
-char *document_text(json_t *root, int digits, size_t *size);
+char *document_text(json_t *root, int digits, Messages *messages);
 
 /* Writes that text, atomically. */
-void document_write(const char *path, json_t *root, int digits);
+bool document_write(const char *path, json_t *root, int digits, Messages *messages);
 
 #endif

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "tools/formats/error.h"
 #include "tools/formats/number.h"
 
 static bool has_control_characters(const char *text)
@@ -21,15 +20,15 @@ json_t *label_parse(const char *text, const char **fault)
     char *end;
     errno = 0;
     const long long whole = strtoll(text, &end, 10);
+    *fault = "does not fit in memory";
     if (end != text && !*end && !errno)
-        return allocated(json_integer(whole));
+        return json_integer(whole);
 
     double number;
     *fault = "is not a whole number that fits in 64 bits";
     if (!strpbrk(text, "xX") && parse_decimal(text, &number) && isfinite(number))
-        return number == floor(number) && fabs(number) < 0x1p53
-                   ? allocated(json_integer((json_int_t)number))
-                   : NULL;
+        return number == floor(number) && fabs(number) < 0x1p53 ? json_integer((json_int_t)number)
+                                                                : NULL;
     *fault = "stands for a missing value";
     if (!*text || strcasecmp(text, "nan") == 0 || strcmp(text, "NA") == 0 ||
         strcmp(text, "#N/A") == 0)

@@ -4,7 +4,7 @@
 #include <cenn/template.h>
 #include <jansson.h>
 
-/* What `cenn templates NAME --json` prints. */
+/* What `cenn templates NAME --json` prints. NULL if there is no memory. */
 json_t *template_json(const cenn_template *template);
 
 #endif

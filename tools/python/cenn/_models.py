@@ -66,7 +66,7 @@ class Model:
 
 
 def _read(format: str, name: bytes, text: str | None) -> Model:
-    handle, summary, *_ = _native.read_model(format, name, text)
+    handle, summary, _ = _native.read_model(format, name, text)
     return Model(format, handle, **json.loads(summary))
 
 
@@ -78,27 +78,23 @@ def load(format: str, path: PathLike) -> Model:
     return _read(format, file_name(path), None)
 
 
-@dataclass(frozen=True)
-class Trained:
-    model: Model
-    held_out: int
-    errors: int
-
-
 def train(
     format: str,
-    request: dict[str, Any],
+    options: dict[str, Any],
     images: Array,
     classes: NDArray[np.intc],
+    labels: list[int | str],
+    columns: list[str] | None,
     report: Callable[[float], object] | None,
-) -> Trained:
-    """`request` has the command's `options` as text, the `labels`, and perhaps the `columns`.
+) -> tuple[Model, int]:
+    """Also returns the count of a classifier's held-out images, or of a committee's errors.
 
-    Where rows are held out, they are moved to the end of `images` and `classes`.
+    Held-out images are moved to the end of `images` and `classes`.
     """
+    learn = _native.train_classifier if format == CLASSIFIER else _native.train_committee
     lines = np.arange(1, len(images) + 1, dtype=np.uintp)
     extremes = float(images.min()), float(images.max())
-    handle, summary, held, errors = _native.train_model(
-        format, json.dumps(request), images.shape, images, classes, lines, *extremes, report
+    handle, summary, count = learn(
+        options, images.shape, images, classes, lines, labels, columns, *extremes, report
     )
-    return Trained(Model(format, handle, **json.loads(summary)), held, errors)
+    return Model(format, handle, **json.loads(summary)), count

@@ -10,7 +10,7 @@ from ._planes import Array, BoundaryLike, Bytes
 _Ints = NDArray[np.intc]
 _Network = tuple[Array, Array, Array, float, BoundaryLike]  # A, B, b, slope and boundary
 _Out = Array | None
-_Stored = tuple[object, str, int, int]  # the capsule, its summary, rows held out, and errors
+_Stored = tuple[object, str, int]  # the capsule, its summary, and the rows held out or the errors
 
 class DivergedError(ArithmeticError): ...
 
@@ -215,17 +215,21 @@ def parse_label(text: str, /) -> int | str: ...
 def read_image(path: bytes, is_double: bool, /) -> Array: ...
 def write_image(path: bytes, image: Array, /) -> None: ...
 def read_model(format: str, path: bytes, text: str | None, /) -> _Stored: ...
-def train_model(
-    format: str,
-    request: str,
+def train_classifier(
+    options: dict[str, Any],
     shape: tuple[int, ...],
     images: Array,
     classes: _Ints,
     lines: NDArray[Any],
+    labels: list[int | str],
+    columns: list[str] | None,
     lowest: float,
     highest: float,
     report: Callable[[float], object] | None,
     /,
 ) -> _Stored: ...
+
+train_committee = train_classifier  # of the same signature
+
 def format_model(model: object, /) -> str: ...
 def score_model(model: object, count: int, rows: Array, scores: Array, threads: int, /) -> None: ...

@@ -2,10 +2,9 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
-
-#include "tools/formats/error.h"
 
 /* Taking the GIL can mean a wait of 5 ms, so a long call does it seldom. */
 static const double turn_seconds = 0.05;
@@ -156,11 +155,9 @@ bool end_work(Call *call, Work *work, const char *path)
     return !call->failed;
 }
 
-bool run_tool(Call *call, void (*work)(void *context), void *context, const char *path)
+PyObject *end_with_text(Call *call, Work *work, const char *path, char *text)
 {
-    if (call->failed)
-        return false;
-    Work stay;
-    attempt(work, context, begin_work(call, &stay));
-    return end_work(call, &stay, path);
+    PyObject *result = end_work(call, work, path) ? Py_BuildValue("z", text) : NULL;
+    free(text);
+    return end_call(call, result);
 }

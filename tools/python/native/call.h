@@ -79,11 +79,8 @@ Messages *begin_work(Call *call, Work *work);
 /* Turns the warnings and the failure into Python's. `path` is the file that an OSError names. */
 bool end_work(Call *call, Work *work, const char *path);
 
-/*
- * Runs the command's own code without the GIL. Its warnings and its failure become Python's.
- * `path` is the file that an OSError names.
- */
-bool run_tool(Call *call, void (*work)(void *context), void *context, const char *path);
+/* Ends the work and the call, and frees the text. Without one, the result is None. */
+PyObject *end_with_text(Call *call, Work *work, const char *path, char *text);
 
 /* What each file adds to the module. */
 extern PyMethodDef kernel_methods[], network_methods[], dynamics_methods[], committee_methods[],

@@ -11,14 +11,6 @@
 #include "tools/formats/output.h"
 #include "tools/formats/template.h"
 
-/* Ends the work and the call, and frees the text. Without one, the result is None. */
-static PyObject *end_with_text(Call *call, Work *work, const char *path, char *text)
-{
-    PyObject *result = end_work(call, work, path) ? Py_BuildValue("z", text) : NULL;
-    free(text);
-    return end_call(call, result);
-}
-
 static PyObject *read_template(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const char *path;

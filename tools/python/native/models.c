@@ -1,30 +1,34 @@
-/* Stored models, as capsules for _models.py. */
+/* Models of both kinds, as capsules for _models.py. */
 #include "tools/python/native/arrays.h"
 
 #include <float.h>
 #include <stdlib.h>
 
-#include "tools/formats/error.h"
-#include "tools/python/native/kinds.h"
+#include "tools/models/classifier/training.h"
+#include "tools/models/committee/classes.h"
+#include "tools/models/committee/patterns.h"
 
 #define CAPSULE "cenn model"
 
+/* Zeros but for its own kind's fields. Once whole it never changes, so threads may share it. */
 typedef struct {
-    Call call;
-    Stored *stored;
-    const char *format, *path, *text;
-    Py_ssize_t size;
-    Fitting fitting;
-    float *scores;
-    int threads;
-    char *result;
-    size_t result_size;
-    cenn_status status;
-} Job;
+    Model model;
+    cenn_classifier *classifier; /* of that model, kept so that a call for one image is quick */
+    CommitteeModel committee;
+} Stored;
+
+static void stored_free(Stored *stored)
+{
+    model_free(&stored->model);
+    cenn_classifier_destroy(stored->classifier);
+    committee_free(&stored->committee);
+}
 
 static void free_capsule(PyObject *capsule)
 {
-    stored_free(PyCapsule_GetPointer(capsule, CAPSULE));
+    Stored *stored = PyCapsule_GetPointer(capsule, CAPSULE);
+    stored_free(stored);
+    free(stored);
 }
 
 static int stored_in(PyObject *capsule, void *stored)
@@ -32,144 +36,262 @@ static int stored_in(PyObject *capsule, void *stored)
     return (*(Stored **)stored = PyCapsule_GetPointer(capsule, CAPSULE)) != NULL;
 }
 
-static void start_model(Job *job)
+/* These two give the fields of Model in _models.py. */
+static json_t *classifier_summary(const Model *m)
 {
-    const Kind *kind = kind_of(job->format);
-    if (!kind)
-        fail("no model has the format '%s'", job->format);
-    job->stored = allocate(1, sizeof *job->stored);
-    job->stored->kind = kind;
+    const cenn_classifier_spec *s = &m->spec;
+    return json_pack("{s:O, s:O?, s:[ii], s:[ff], s:i, s:f, s:{s:i, s:i, s:i, s:i, s:i, s:b}}",
+                     "labels", m->labels, "columns", m->columns, "shape", (int)s->rows,
+                     (int)s->cols, "range", s->background, s->foreground, "outputs", s->classes,
+                     "temperature", m->temperature, "architecture", "layers", s->layers, "kernel",
+                     s->k, "ensemble", s->ensemble, "team", s->team, "zones", s->zones,
+                     "stationary", s->stationary);
 }
 
-static void summarise(Job *job)
+static json_t *committee_summary(const CommitteeModel *m)
 {
-    if (!job->status)
-        job->result = document_text(job->stored->kind->summary(job->stored), DBL_DECIMAL_DIG,
-                                    &job->result_size);
+    const Features *f = &m->features;
+    return json_pack("{s:o, s:O?, s:[ii], s:[ff], s:i, s:{s:i, s:s, s:s, s:b, s:b}}", "labels",
+                     m->labels ? json_incref(m->labels) : json_pack("[ii]", -1, 1), "columns",
+                     m->columns, "shape", (int)f->shape[0], (int)f->shape[1], "range", m->lowest,
+                     m->highest, "outputs", (int)machine_count(m), "architecture", "hidden",
+                     (int)m->machines->weights.rows, "algorithm", algorithm_names[m->algorithm],
+                     "features", feature_names[f->kind], "thresholds", f->constant != 0, "scale",
+                     f->scale != NULL);
 }
 
-/* The capsule and its summary, and what training found. */
-static PyObject *model_from(Job *job, void (*work)(void *job))
+/* Ends the work and the call, and takes the model over. Returns its capsule, its summary and
+ * `count`. */
+static PyObject *end_with_model(Call *call, Work *work, const char *path, Stored stored,
+                                size_t count)
 {
-    const bool done =
-        run_tool(&job->call, work, job, job->path) && deliver(&job->call, job->status);
-    PyObject *capsule = done ? PyCapsule_New(job->stored, CAPSULE, free_capsule) : NULL;
-    if (!capsule && job->stored)
-        stored_free(job->stored);
-    PyObject *result =
-        capsule ? Py_BuildValue("Ns#nn", capsule, job->result, (Py_ssize_t)job->result_size,
-                                (Py_ssize_t)job->fitting.held_out, (Py_ssize_t)job->fitting.errors)
-                : NULL;
-    free(job->result);
-    return end_call(&job->call, result);
-}
-
-static void read_stored(void *context)
-{
-    Job *job = context;
-    start_model(job);
-    const Document document =
-        job->text ? document_parse(job->text, (size_t)job->size, job->path, job->format)
-                  : document_load(job->path, job->format);
-    job->status = job->stored->kind->read(job->stored, document);
-    summarise(job);
+    Messages *messages = &work->messages;
+    const Model *m = &stored.model;
+    if (m->weights && !has_failed(messages))
+        succeeded(messages, cenn_classifier_create(&m->spec, m->weights, m->parts * m->part_weights,
+                                                   &stored.classifier));
+    char *summary = has_failed(messages)
+                        ? NULL
+                        : document_text(m->weights ? classifier_summary(m)
+                                                   : committee_summary(&stored.committee),
+                                        DBL_DECIMAL_DIG, messages);
+    Stored *kept = obtain(messages, 1, sizeof *kept);
+    PyObject *capsule =
+        end_work(call, work, path) ? PyCapsule_New(kept, CAPSULE, free_capsule) : NULL;
+    if (capsule) {
+        *kept = stored;
+    } else {
+        stored_free(&stored);
+        free(kept);
+    }
+    PyObject *result = capsule ? Py_BuildValue("Nsn", capsule, summary, (Py_ssize_t)count) : NULL;
+    free(summary);
+    return end_call(call, result);
 }
 
 static PyObject *read_model(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    Job job = {0};
-    begin_call(&job.call);
-    if (!PyArg_ParseTuple(arguments, "syz#", &job.format, &job.path, &job.text, &job.size))
+    const char *format, *path, *text;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "syz#", &format, &path, &text, &size))
         return NULL;
-    return model_from(&job, read_stored);
+    Call call;
+    Work work;
+    Stored stored = {0};
+    begin_call(&call);
+    Messages *messages = begin_work(&call, &work);
+    const Document document = text ? document_parse(text, (size_t)size, path, format, messages)
+                                   : document_load(path, format, messages);
+    if (strcmp(format, COMMITTEE_FORMAT) == 0)
+        stored.committee = committee_of_document(document);
+    else
+        stored.model = model_of_document(document);
+    return end_with_model(&call, &work, path, stored, 0);
 }
 
-static void train_stored(void *context)
+/* A word, a tuple of sizes, the seed, or any other number. A wrong type leaves an exception set. */
+static void take_option(const Option *option, PyObject *value, Messages *messages)
 {
-    Job *job = context;
-    start_model(job);
-    json_t *request = document_parse(job->text, (size_t)job->size, "X", "request").root;
-    guard(request, document_release);
-    job->fitting.options = json_object_get(request, "options");
-    job->fitting.data.labels = json_object_get(request, "labels");
-    job->fitting.data.columns = json_object_get(request, "columns");
-    job->status = job->stored->kind->train(job->stored, &job->fitting);
-    unguard(request);
-    json_decref(request);
-    summarise(job);
+    if (PyUnicode_Check(value) || option->text || option->choice) {
+        const char *text = PyUnicode_AsUTF8AndSize(value, NULL);
+        if (text)
+            set_text(option, text, messages);
+    } else if (option->sizes) {
+        size_t sizes[MAX_SIZES] = {0};
+        const Py_ssize_t count = PyTuple_Size(value);
+        for (Py_ssize_t s = 0; s < count && s < MAX_SIZES && !PyErr_Occurred(); s++)
+            sizes[s] = PyLong_AsSize_t(PyTuple_GetItem(value, s));
+        set_sizes(option, sizes, (size_t)count, messages);
+    } else if (option->seed) {
+        *option->seed = PyLong_AsUnsignedLongLong(value);
+    } else {
+        set_number(option, PyFloat_AsDouble(value), messages);
+    }
 }
 
-static PyObject *train_model(PyObject *Py_UNUSED(module), PyObject *arguments)
+/* In the order of the table, in which a recipe comes before what changes it. */
+static void take_options(Call *call, const Option table[], PyObject *keywords)
 {
-    Job job = {.fitting = {.data.path = "X", .progress = watch_call, .user = &job.call}};
-    Call *call = &job.call;
-    Dataset *data = &job.fitting.data;
-    PyObject *rows, *classes, *order;
-    Py_ssize_t count, height, width;
+    for (const Option *entry = table; entry->name && !call->failed; entry++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "%s", entry->name);
+        for (char *dash; (dash = strchr(name, '-'));)
+            *dash = '_';
+        Option option = *entry;
+        option.name = name;
+        Messages messages = {0};
+        PyObject *value = PyDict_GetItemString(keywords, name);
+        if (value)
+            take_option(&option, value, &messages);
+        if (PyErr_Occurred()) {
+            PyErr_Clear();
+            insist(call, false, "%s cannot be %R", name, value);
+        }
+        insist(call, !has_failed(&messages), "%s", messages.failure);
+    }
+}
+
+/* Of a list of whole numbers or words. NULL for None. */
+static json_t *take_names(Call *call, PyObject *list)
+{
+    if (list == Py_None || call->failed)
+        return NULL;
+    json_t *names = json_array();
+    for (Py_ssize_t n = 0; n < PyList_Size(list) && !PyErr_Occurred(); n++) {
+        PyObject *item = PyList_GetItem(list, n);
+        names = with_item(names, PyUnicode_Check(item)
+                                     ? json_string(PyUnicode_AsUTF8AndSize(item, NULL))
+                                     : json_integer(PyLong_AsLongLong(item)));
+    }
+    if (!names && !PyErr_Occurred())
+        PyErr_NoMemory();
+    call->failed = PyErr_Occurred() != NULL;
+    return names;
+}
+
+/* Begins the call, and sets the options. The data's arrays stay Python's. */
+static Dataset take_training(Call *call, PyObject *arguments, const Option table[])
+{
+    Dataset data = {.path = "X"};
+    PyObject *keywords, *images, *classes, *lines, *labels, *columns;
+    Py_ssize_t count, rows, cols;
     begin_call(call);
-    if (!PyArg_ParseTuple(arguments, "ss#(nnn)OOOffO", &job.format, &job.text, &job.size, &count,
-                          &height, &width, &rows, &classes, &order, &data->lowest, &data->highest,
-                          &call->report))
-        return NULL;
-    data->count = (size_t)count;
-    data->shape[0] = (size_t)height;
-    data->shape[1] = (size_t)width;
-    data->cells = data->shape[0] * data->shape[1];
-    data->images = take_bytes(call, rows, data->count * data->cells * sizeof(float));
-    data->classes = take_bytes(call, classes, data->count * sizeof(int));
-    data->lines = take_bytes(call, order, data->count * sizeof(size_t));
-    return model_from(&job, train_stored);
+    call->failed = !PyArg_ParseTuple(arguments, "O!(nnn)OOOOOffO", &PyDict_Type, &keywords, &count,
+                                     &rows, &cols, &images, &classes, &lines, &labels, &columns,
+                                     &data.lowest, &data.highest, &call->report);
+    if (call->failed)
+        return data;
+    data.count = (size_t)count;
+    data.shape[0] = (size_t)rows;
+    data.shape[1] = (size_t)cols;
+    data.cells = data.shape[0] * data.shape[1];
+    data.images = take_bytes(call, images, data.count * data.cells * sizeof(float));
+    data.classes = take_bytes(call, classes, data.count * sizeof(int));
+    data.lines = take_bytes(call, lines, data.count * sizeof(size_t));
+    data.labels = take_names(call, labels);
+    data.columns = take_names(call, columns);
+    take_options(call, table, keywords);
+    return data;
 }
 
-static void print_stored(void *context)
+static PyObject *train_classifier(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    Job *job = context;
-    job->result =
-        document_text(job->stored->kind->document(job->stored), FLT_DECIMAL_DIG, &job->result_size);
+    Training t;
+    Option table[MAX_OPTIONS] = {training_start(&t)};
+    add_training_options(table, &t);
+    add_single_run_options(table, &t);
+    Call call;
+    Work work;
+    Dataset data = take_training(&call, arguments, table);
+    t.options.progress = watch_call;
+    t.options.user = &call;
+    Messages *messages = begin_work(&call, &work);
+    if (training_settle(&t, messages) && training_study(&t, &data, messages) &&
+        training_clear(&t, messages))
+        training_run(&t, &data, NULL, NULL, messages);
+    json_decref(data.labels);
+    json_decref(data.columns);
+    return end_with_model(&call, &work, NULL, (Stored){.model = t.model}, t.options.validation);
+}
+
+static PyObject *train_committee(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    TaskRequest task_request;
+    MethodRequest method_request;
+    Option table[MAX_OPTIONS] = {0};
+    add_task_options(table, &task_request);
+    add_method_options(table, &method_request);
+    task_request.one_against_rest = true;
+    Call call;
+    Work work;
+    const Dataset data = take_training(&call, arguments, table);
+    Messages *messages = begin_work(&call, &work);
+    Method method = requested_committee_method(&method_request, messages);
+    method.options.progress = watch_call;
+    method.options.user = &call;
+    CommitteeModel model = {.table = (int *)method.options.table};
+    Task task = plan_task(&task_request, &model, messages)
+                    ? training_task(&task_request, &model, &data, messages)
+                    : (Task){0};
+    const size_t errors = committee_learn(&model, method, &task, messages).errors;
+    task_free(&task);
+    json_decref(data.labels);
+    json_decref(data.columns);
+    return end_with_model(&call, &work, NULL, (Stored){.committee = model}, errors);
 }
 
 static PyObject *format_model(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
-    Job job = {0};
-    begin_call(&job.call);
-    PyObject *text =
-        stored_in(capsule, &job.stored) && run_tool(&job.call, print_stored, &job, NULL)
-            ? PyUnicode_FromStringAndSize(job.result, (Py_ssize_t)job.result_size)
-            : NULL;
-    free(job.result);
-    return text;
-}
-
-static void score_stored(void *context)
-{
-    Job *job = context;
-    const Dataset *data = &job->fitting.data;
-    job->status =
-        job->stored->kind->score(job->stored, data->images, data->count, job->threads, job->scores);
+    const Stored *stored;
+    if (!stored_in(capsule, &stored))
+        return NULL;
+    Call call;
+    Work work;
+    begin_call(&call);
+    Messages *messages = begin_work(&call, &work);
+    json_t *root = stored->classifier ? model_document(&stored->model)
+                                      : committee_document(&stored->committee);
+    return end_with_text(&call, &work, NULL, document_text(root, FLT_DECIMAL_DIG, messages));
 }
 
 static PyObject *score_model(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    Job job = {0};
-    Call *call = &job.call;
-    Dataset *data = &job.fitting.data;
-    PyObject *rows, *scores;
+    const Stored *stored;
+    PyObject *rows, *out;
     Py_ssize_t count;
-    begin_call(call);
-    if (!PyArg_ParseTuple(arguments, "O&nOOi", stored_in, &job.stored, &count, &rows, &scores,
-                          &job.threads))
+    int threads;
+    if (!PyArg_ParseTuple(arguments, "O&nOOi", stored_in, &stored, &count, &rows, &out, &threads))
         return NULL;
-    const Kind *kind = job.stored->kind;
-    data->count = (size_t)count;
-    data->images = take_bytes(call, rows, data->count * kind->cells(job.stored) * sizeof(float));
-    job.scores = take_bytes(call, scores, data->count * kind->outputs(job.stored) * sizeof(float));
-    const bool done = run_tool(call, score_stored, &job, NULL) && deliver(call, job.status);
-    return end_call(call, done ? Py_NewRef(Py_None) : NULL);
+    const cenn_classifier_spec *spec = &stored->model.spec;
+    const CommitteeModel *committee = &stored->committee;
+    const size_t cells = stored->classifier
+                             ? spec->rows * spec->cols
+                             : committee->features.shape[0] * committee->features.shape[1];
+    const size_t outputs = stored->classifier ? (size_t)spec->classes : machine_count(committee);
+    Call call;
+    begin_call(&call);
+    const Dataset data = {.count = (size_t)count,
+                          .images = take_bytes(&call, rows, (size_t)count * cells * sizeof(float))};
+    float *scores = take_bytes(&call, out, data.count * outputs * sizeof(float));
+    if (call.failed)
+        return end_call(&call, NULL);
+    Work work;
+    Messages *messages = begin_work(&call, &work);
+    if (stored->classifier) {
+        succeeded(messages, cenn_classifier_predict(stored->classifier, data.images, data.count,
+                                                    threads, NULL, scores));
+    } else {
+        Task task = task_of(committee, &data, messages);
+        committee_scores(committee, &task.patterns, scores, messages);
+        task_free(&task);
+    }
+    return end_with_text(&call, &work, NULL, NULL);
 }
 
 PyMethodDef model_methods[] = {
     {"read_model", read_model, METH_VARARGS, NULL},
-    {"train_model", train_model, METH_VARARGS, NULL},
+    {"train_classifier", train_classifier, METH_VARARGS, NULL},
+    {"train_committee", train_committee, METH_VARARGS, NULL},
     {"format_model", format_model, METH_O, NULL},
     {"score_model", score_model, METH_VARARGS, NULL},
     {0},

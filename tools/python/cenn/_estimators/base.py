@@ -2,7 +2,6 @@
 
 import math
 import numbers
-import re
 import sys
 import warnings
 from typing import Any, ClassVar, TypeVar
@@ -21,14 +20,19 @@ from .._planes import Array, contiguous
 Self = TypeVar("Self", bound="Estimator")
 
 _NOT_OPTIONS = "random_state", "n_jobs", "verbose"
-_FLAGS = "stationary", "thresholds"
+_FLAGS = "stationary", "thresholds", "scale"
 
 # A method until scikit-learn 1.6.
 _validate = getattr(validation, "validate_data", None) or BaseEstimator._validate_data
 
 
-def _as_typed(value: Any) -> str:
-    return "x".join(map(str, value)) if isinstance(value, (tuple, list, np.ndarray)) else str(value)
+def _plain(name: str, value: Any) -> Any:
+    """As the extension takes it, which is sizes in a tuple of Python's own integers."""
+    if name in _FLAGS:
+        return bool(value)
+    if name == "logic":  # whose digits may come as a number
+        return str(value)
+    return tuple(np.ravel(value).tolist()) if np.ndim(value) else value
 
 
 def _stored_labels(classes: NDArray[Any]) -> list[int | str]:
@@ -76,16 +80,16 @@ class Estimator(ClassifierMixin, BaseEstimator):
         side = math.isqrt(cells)
         return given or ((side, side) if side * side == cells else None)
 
-    def _options(self) -> dict[str, str]:
+    def _options(self) -> dict[str, Any]:
         options = {
-            name.replace("_", "-"): _as_typed(value)
+            name: _plain(name, value)
             for name, value in self.get_params().items()
-            if name not in _NOT_OPTIONS and (value if name in _FLAGS else value is not None)
+            if name not in _NOT_OPTIONS and value is not None
         }
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(2**31)
-        return options | {"seed": str(whole("random_state", int(seed), 0, 2**64 - 1))}
+        return options | {"seed": whole("random_state", int(seed), 0, 2**64 - 1)}
 
     def _training_data(self, X: Any, y: ArrayLike) -> tuple[Array, NDArray[Any], bool]:
         """The images, the labels, and whether the images' shape is known."""
@@ -96,9 +100,9 @@ class Estimator(ClassifierMixin, BaseEstimator):
         return contiguous(rows).reshape(len(rows), *(shape or (1, -1))), labels, bool(shape)
 
     def _train(
-        self, images: Array, y: NDArray[Any], options: dict[str, str]
-    ) -> tuple[_models.Trained, NDArray[np.intc]]:
-        """Also returns each image's class, by the model's own numbers."""
+        self, images: Array, y: NDArray[Any], options: dict[str, Any]
+    ) -> tuple[int, NDArray[np.intc]]:
+        """Returns the count that `_models.train` gives, and each image's class in the model."""
         classes, inverse = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"y holds 1 class, {classes[0]!r}, so there is nothing to tell apart")
@@ -108,23 +112,20 @@ class Estimator(ClassifierMixin, BaseEstimator):
             stored, unsaveable = list(range(len(classes))), str(error)
         labels = _ascending(stored)
         numbered = np.array([labels.index(label) for label in stored], np.intc)[inverse]
-        request: dict[str, Any] = {"options": options, "labels": labels}
-        if hasattr(self, "feature_names_in_"):
-            request["columns"] = list(self.feature_names_in_)
+        columns = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
         report = _show_progress if self.verbose else None
         try:
-            trained = _models.train(self._FORMAT, request, images, numbered, report)
+            model, count = _models.train(
+                self._FORMAT, options, images, numbered, labels, columns, report
+            )
             if report:
                 report(1)
-        except ValueError as error:
-            message = re.sub(r"--([\w-]+)", lambda name: name[1].replace("-", "_"), str(error))
-            raise ValueError(message) from None
         finally:
             if report:
                 print(file=sys.stderr)
-        self._adopt(trained.model, classes, stored)
+        self._adopt(model, classes, stored)
         self._unsaveable = unsaveable
-        return trained, numbered
+        return count, numbered
 
     def _adopt(self, model: _models.Model, classes: NDArray[Any], stored: list[int | str]) -> None:
         self._model, self.classes_ = model, classes

@@ -106,19 +106,18 @@ class CellularClassifier(Estimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> "CellularClassifier":
         """Trains from scratch. Raises DivergedError if `gain` or `weight_range` is too large."""
         images, labels, is_shaped = self._training_data(X, y)
-        options = self._options() | {"threads": str(effective_n_jobs(self.n_jobs))}
+        options = self._options() | {"threads": effective_n_jobs(self.n_jobs)}
         if not is_shaped:
             warnings.warn(
                 f"{images.shape[2]} pixels make no square, so each image is taken as one row of "
                 "cells; give shape=(rows, columns)",
                 stacklevel=2,
             )
-            options.setdefault("warp", "0")
+            options.setdefault("warp", 0)
         if self.validation and np.may_share_memory(images, np.asarray(X)):
             images = images.copy()
-        trained, classes = self._train(images, labels, options)
+        held, classes = self._train(images, labels, options)
 
-        held = trained.held_out
         drawn = np.random.RandomState(0).permutation(len(images))[:_SAMPLED_IMAGES]
         sample = np.arange(-held, 0) if held else drawn
         rows = images.reshape(len(images), -1)[sample]

@@ -21,6 +21,8 @@ class MadaTronClassifier(Estimator):
         Units a committee; odd for the majority.
     thresholds : bool
         Adds a constant input. Without it, every unit's hyperplane goes through the data's mean.
+    scale : bool
+        Gives each feature a variance of 1, which features of different units need.
     algorithm : str
         "madatron", or one of its rivals in `cenn committee train --help`.
     steps, batch, q, width, nodes, logic, cooling, patience, order, rate, target :
@@ -43,12 +45,14 @@ class MadaTronClassifier(Estimator):
     """
 
     _FORMAT = _models.COMMITTEE
+    scale = False  # for a pickle from before it was a parameter
 
     def __init__(
         self,
         hidden: int = 3,
         *,
         thresholds: bool = False,
+        scale: bool = False,
         algorithm: str = "madatron",
         steps: int | None = None,
         batch: int | None = None,
@@ -71,6 +75,7 @@ class MadaTronClassifier(Estimator):
     ) -> None:
         self.hidden = hidden
         self.thresholds = thresholds
+        self.scale = scale
         self.algorithm = algorithm
         self.steps = steps
         self.batch = batch
@@ -96,9 +101,11 @@ class MadaTronClassifier(Estimator):
         images, labels, is_shaped = self._training_data(X, y)
         if not is_shaped and str(self.features).lower() in ("grey", "hough"):
             raise ValueError(f"{images.shape[2]} pixels make no square; give shape=(rows, columns)")
-        self.errors_ = self._train(images, labels, self._options())[0].errors
+        self.errors_ = self._train(images, labels, self._options())[0]
         if self.errors_:
             message = f"the steps ran out with {self.errors_} wrong; the best weights seen are kept"
+            if not self.scale:
+                message += "; if the features have different units, give scale=True"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 

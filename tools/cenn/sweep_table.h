@@ -1,9 +1,0 @@
-#ifndef CENN_TOOLS_SWEEP_TABLE_H
-#define CENN_TOOLS_SWEEP_TABLE_H
-
-#include "tools/formats/json/pieces.h"
-
-/* Writes a sweep to `output`, unless that is NULL, and prints it. */
-void deliver_sweep(const Pieces *sweep, const char *output, bool json);
-
-#endif

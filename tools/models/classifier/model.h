@@ -1,0 +1,61 @@
+/* A classifier, and its file, which docs/formats.md describes. */
+#ifndef CENN_TOOLS_MODELS_CLASSIFIER_MODEL_H
+#define CENN_TOOLS_MODELS_CLASSIFIER_MODEL_H
+
+#include <cenn/classifier.h>
+
+#include "tools/formats/json/document.h"
+
+enum {
+    MAX_MODEL_WEIGHTS = 10000000 /* keeps every model under the size that can be read back */
+};
+
+typedef struct {
+    cenn_classifier_spec spec;
+    json_t *labels;    /* of the classes, ascending */
+    json_t *columns;   /* the names of the pixels in the training table, or NULL */
+    float extent;      /* the share of an image that the ink usually spans */
+    float temperature; /* of the softmax that makes scores probabilities; 0 if none was fitted */
+    float *weights;    /* in the order of cenn_classifier_get_weights */
+    size_t parts, part_weights; /* as cenn_classifier_parts counts them */
+} Model;
+
+typedef struct {
+    float *a; /* NULL in the first layer, unless the network is stationary */
+    float *b, *bias;
+} LayerWeights;
+
+#define MODEL_FORMAT "cenn-classifier"
+
+static inline size_t networks_per_part(const cenn_classifier_spec *spec)
+{
+    return spec->team ? (size_t)spec->team : 1;
+}
+
+LayerWeights model_layer(const Model *model, size_t part, size_t network, int layer);
+
+/* Counts the parts and their weights, once the spec is whole. */
+cenn_status model_count_weights(Model *model);
+
+/* Gives each image its class, and a row of the classes' decisions. Either may be NULL. */
+bool model_predict(const Model *model, const float *images, size_t count, int threads, int *classes,
+                   float *scores, Messages *messages);
+
+/* Releases the document. Free the model whether or not this fails, here and below. */
+Model model_of_document(Document document);
+json_t *model_document(const Model *model);
+
+Model model_read(const char *path, Messages *messages);
+bool model_write(const char *path, const Model *model, Messages *messages);
+void model_free(Model *model);
+
+/* The two halves of a file, which checkpoints and shards hold as well: the architecture, ... */
+json_t *model_outline(const Model *model);
+Model model_of_outline(const Document *document, const json_t *outline);
+
+/* ... and the weights of one part. */
+json_t *model_part(const Model *model, size_t part);
+void model_take_part(const Model *model, size_t part, const Document *document,
+                     const json_t *object);
+
+#endif

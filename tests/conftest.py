@@ -3,6 +3,8 @@
 CENN_WRAPPER is a command to run `cenn` under, such as valgrind.
 """
 
+import ctypes
+import gc
 import importlib
 import json
 import os
@@ -52,8 +54,9 @@ class Command:
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "package" in item.fixturenames:  # Python cannot import a sanitized extension
-            item.add_marker(pytest.mark.slow)
+        if "package" in item.fixturenames and not item.get_closest_marker("slow"):
+            item.add_marker(pytest.mark.extension)
+            item.add_marker(pytest.mark.slow)  # the usual Python cannot import a sanitized build
     # Workers take tests in runs, and one of them would otherwise get all of the slow ones.
     items.sort(key=lambda item: zlib.crc32(item.nodeid.encode()))
 
@@ -134,6 +137,9 @@ def plot(installed):
 
 @pytest.fixture(scope="session")
 def package(installed):
-    """The installed Python package."""
+    """The installed Python package. Under tests/sanitized-python, it must leak nothing."""
     sys.path.insert(0, str(next(installed.rglob("py.typed")).parent.parent))
-    return importlib.import_module("cenn")
+    yield importlib.import_module("cenn")
+    if count_leaks := getattr(ctypes.CDLL(None), "__lsan_do_recoverable_leak_check", None):
+        gc.collect()
+        assert count_leaks() == 0, "the extension leaked; the report is on standard error"

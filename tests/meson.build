@@ -104,6 +104,10 @@ endforeach
 
 if is_variable('tool_library') and cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
   subdir('fuzz')
+  if is_variable('python_dependency') and python_dependency.found()
+    embedded = python.dependency(embed: true, include_type: 'system')
+    executable('sanitized-python', 'support/sanitized_python.c', dependencies: embedded, export_dynamic: true)
+  endif
 endif
 if cc.has_function('__libc_malloc')
   shared_module('failing_malloc', 'support/failing_malloc.c', override_options: 'b_sanitize=none')

@@ -3,7 +3,7 @@
 import re
 from graphlib import TopologicalSorter
 
-from conftest import ROOT
+from conftest import ROOT, Command
 
 # Each may include itself and those on earlier lines.
 LAYERS = [
@@ -15,10 +15,11 @@ LAYERS = [
     ["tools/formats/json"],
     ["tools/formats/image", "tools/formats/table"],
     ["tools/formats/data", "bench", "bench/profile"],
-    ["tools/cenn/classifier", "tools/cenn/committee"],
+    ["tools/models"],
+    ["tools/cenn/classifier", "bench/capacity"],
     ["tools/cenn/options"],
     ["tools/cenn"],
-    ["tools/cenn/run"],
+    ["tools/cenn/jobs", "tools/cenn/run"],
     ["tools/cenn/commands", "tools/python", "tools/octave"],
 ]
 SOURCES = {
@@ -54,6 +55,25 @@ def test_includes_point_one_way():
     for path, header in INCLUDES:
         own, other = place_of(path), place_of(header)
         assert other == own or other[0] < own[0], f"{path} includes {header}"
+
+
+def test_the_tools_use_public_headers_alone():
+    private = r'#include ["<](\.\./|kernels/|dispatch/|solvers/)'
+    assert files_with(private)
+    assert [path for path in files_with(private) if path.startswith("tools/")] == []
+
+
+def test_python_includes_nothing_of_the_command():
+    for path, header in INCLUDES:
+        if path.startswith("tools/python/"):
+            assert not header.startswith(("tools/cenn/", "bench/")), f"{path} includes {header}"
+
+
+def test_the_extension_neither_exits_nor_jumps(build):
+    extension = next((build / "tools/python").glob("_native*.so"))
+    imported = set(re.findall(r" U (\w+)", Command("nm")("-D", extension).stdout))
+    assert "json_pack" in imported
+    assert not [name for name in imported if re.fullmatch(r"_*([eE]xit|(sig)?longjmp\w*)", name)]
 
 
 def module_of(path):

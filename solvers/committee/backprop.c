@@ -68,7 +68,7 @@ static void backward(Descent *d)
     for (size_t unit = 0; unit < d->hidden; unit++) {
         const cenn_plane row = row_of(&d->units, unit);
         set_value(&d->slopes, unit, d->inputs,
-                 rule == CENN_BACKPROP_FOURTH ? 0 : kernels->dot(&d->output, &row));
+                  rule == CENN_BACKPROP_FOURTH ? 0 : kernels->dot(&d->output, &row));
         kernels->activate_backward(smooth, &d->output, &row, &row);
         kernels->rescale(d->output_weights[unit], 0, &row, &row);
     }

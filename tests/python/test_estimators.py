@@ -173,3 +173,14 @@ def test_mistakes_name_their_cause(package, estimator, capfd):
     assert capfd.readouterr().err.endswith("training 100%\n")
     with pytest.warns(UserWarning, match="from 0 to 16"):
         estimator.predict(X * 16)
+
+
+def test_a_committee_keeps_its_scale(package, tmp_path):
+    units = 2.0 ** np.arange(-32, 32)  # exact, so the scaled features are the same numbers
+    plain = package.MadaTronClassifier(scale=True).fit(X[Y < 2], Y[Y < 2])
+    package.MadaTronClassifier(scale=True).fit(X[Y < 2] * units, Y[Y < 2]).save(tmp_path / "m")
+    loaded = package.MadaTronClassifier.load(tmp_path / "m")
+    assert loaded.scale
+    assert (loaded.predict(X[Y < 2] * units) == plain.predict(X[Y < 2])).all()
+    with pytest.warns(UserWarning, match="give scale=True"):
+        package.MadaTronClassifier(steps=1).fit(X, Y)

@@ -122,6 +122,59 @@ TEST(a_recipe_keeps_what_describes_the_data_and_its_team_learns)
     assert_int_equal(cenn_classifier_recipe(CENN_RECIPE_FAST, &spec, NULL), CENN_ERROR_ARGUMENT);
 }
 
+static int note_part(void *told, size_t part)
+{
+    ((int *)told)[part]++;
+    return 0;
+}
+
+static int cancel_after_part(void *user, size_t part)
+{
+    (void)user, (void)part;
+    return 1;
+}
+
+TEST(parts_trained_apart_are_those_of_the_whole)
+{
+    enum {
+        PARTS = 6,
+        WEIGHTS = 9 + 1 + 2 * (2 * 9 + 1)
+    };
+    cenn_classifier_spec spec = small_spec();
+    cenn_classifier_options options = quick_options(2, 2);
+    size_t parts, count;
+    assert_int_equal(cenn_classifier_parts(&spec, &parts, &count), CENN_OK);
+    assert_true(parts == PARTS && count == WEIGHTS);
+    cenn_classifier *whole;
+    assert_int_equal(cenn_classifier_train(&spec, &options, images[0], labels, IMAGES, &whole),
+                     CENN_OK);
+
+    static const int wanted[PARTS] = {0, 1, 0, 0, 1, 1};
+    static const float untouched[WEIGHTS];
+    int told[PARTS] = {0};
+    float weights[PARTS][WEIGHTS] = {0};
+    options.user = told;
+    assert_int_equal(cenn_classifier_train_parts(&spec, &options, images[0], labels, IMAGES, wanted,
+                                                 note_part, *weights),
+                     CENN_OK);
+    assert_memory_equal(told, wanted, sizeof told);
+    for (size_t part = 0; part < PARTS; part++)
+        assert_memory_equal(weights[part],
+                            wanted[part] ? cenn_classifier_get_weights(whole, NULL) + part * WEIGHTS
+                                         : untouched,
+                            sizeof untouched);
+    cenn_classifier_destroy(whole);
+
+    assert_int_equal(cenn_classifier_train_parts(&spec, &options, images[0], labels, IMAGES, NULL,
+                                                 cancel_after_part, *weights),
+                     CENN_ERROR_CANCELLED);
+    assert_int_equal(
+        cenn_classifier_train_parts(&spec, &options, images[0], labels, IMAGES, NULL, NULL, NULL),
+        CENN_ERROR_ARGUMENT);
+    spec.k = 2;
+    assert_int_equal(cenn_classifier_parts(&spec, &parts, &count), CENN_ERROR_ARGUMENT);
+}
+
 /* A team of 15 has a network in each lane, and so has each image in prediction, unless alone. */
 TEST(lanes_and_replicas_give_the_same_bits_on_every_variant_and_thread_count)
 {
@@ -325,6 +378,7 @@ int main(void)
         cmocka_unit_test(the_squared_loss_finds_the_mean_target_where_the_papers_finds_the_median),
         cmocka_unit_test(early_stopping_goes_back_to_the_best_epoch),
         cmocka_unit_test(it_learns_and_scores_agree_with_labels),
+        cmocka_unit_test(parts_trained_apart_are_those_of_the_whole),
         cmocka_unit_test(classes_are_balanced),
         cmocka_unit_test(the_step_falls_geometrically_and_stops_inside_the_margin),
         cmocka_unit_test(only_the_seed_changes_the_weights),

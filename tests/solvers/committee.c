@@ -234,6 +234,60 @@ TEST(gaussian_patterns_have_the_right_moments)
     assert_near(balance, 0, 0.09);
 }
 
+TEST(least_action_learns_by_either_step_and_in_either_order)
+{
+    const cenn_plane patterns = random_patterns(80);
+    cenn_committee_options options = CENN_COMMITTEE_OPTIONS_INIT;
+    uint64_t last_steps = 0;
+    for (int way = 0; way < 4; way++) {
+        options.rule = way < 2 ? CENN_RULE_LINEAR_LEAST_ACTION : CENN_RULE_ADAPTIVE_LEAST_ACTION;
+        options.cyclic = way % 2;
+        const cenn_committee_outcome outcome = train(&options, &patterns, HIDDEN).outcome;
+        assert_true(outcome.errors == 0 && outcome.steps != last_steps);
+        last_steps = outcome.steps;
+    }
+}
+
+static double smooth_output(const cenn_plane *weights, const float *output_weights,
+                            const float *pattern)
+{
+    double squares = 0, output = 0;
+    for (size_t j = 0; j < INPUTS; j++)
+        squares += (double)pattern[j] * pattern[j];
+    for (size_t unit = 0; unit < weights->rows; unit++) {
+        double field = 0;
+        for (size_t j = 0; j < INPUTS; j++)
+            field += value_at(weights, unit, j) * pattern[j];
+        output += output_weights[unit] * tanh(field / sqrt(squares));
+    }
+    return output;
+}
+
+TEST(backprop_learns_by_each_rule_and_refuses_faults)
+{
+    const cenn_plane patterns = random_patterns(50);
+    float numbers[HIDDEN][INPUTS], v[HIDDEN];
+    cenn_plane weights = cenn_plane_f32(*numbers, HIDDEN, INPUTS, INPUTS);
+    cenn_backprop_options options = CENN_BACKPROP_OPTIONS_INIT;
+    cenn_committee_outcome outcome;
+    assert_int_equal(cenn_backprop(NULL, &patterns, labels, &weights, v, NULL),
+                     CENN_HAVE_SLEEF ? CENN_OK : CENN_ERROR_NEEDS_SLEEF);
+    for (; options.rule <= CENN_BACKPROP_QUICK && CENN_HAVE_SLEEF; options.rule++) {
+        assert_int_equal(cenn_backprop(&options, &patterns, labels, &weights, v, &outcome),
+                         CENN_OK);
+        assert_int_equal(outcome.errors, 0);
+        for (size_t p = 0; p < patterns.rows; p++)
+            assert_true(labels[p] * smooth_output(&weights, v, cells[p]) > 0);
+    }
+    options.rule = (cenn_backprop_rule)3;
+    assert_int_equal(cenn_backprop(&options, &patterns, labels, &weights, v, NULL),
+                     CENN_ERROR_ARGUMENT);
+    assert_int_equal(cenn_backprop(NULL, &patterns, labels, &weights, NULL, NULL),
+                     CENN_ERROR_ARGUMENT);
+    weights.cols--;
+    assert_int_equal(cenn_backprop(NULL, &patterns, labels, &weights, v, NULL), CENN_ERROR_SHAPE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -245,6 +299,8 @@ int main(void)
         cmocka_unit_test(a_narrow_search_says_so_and_costs_no_less),
         cmocka_unit_test(faults_and_cancelling_are_reported),
         cmocka_unit_test(a_long_search_can_be_cancelled),
+        cmocka_unit_test(least_action_learns_by_either_step_and_in_either_order),
+        cmocka_unit_test(backprop_learns_by_each_rule_and_refuses_faults),
         cmocka_unit_test(gaussian_patterns_have_the_right_moments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

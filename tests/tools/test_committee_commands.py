@@ -97,7 +97,7 @@ def test_validation_rows_are_held_out(cenn, digits):
 @pytest.mark.parametrize(
     "old, new, message",
     [
-        ('"version":1', '"version":3', "newer"),
+        ('"version":1', '"version":4', "newer"),
         ("cenn-committee", "cenn-classifier", "not a cenn-committee"),
         ('"hidden":3', '"hidden":5', "weights"),
         ('"grid":[6,6]', '"grid":[6,0]', "grid"),
@@ -128,7 +128,12 @@ def test_word_labels_need_a_list_of_positives(cenn, tmp_path):
     train = ["committee", "train", "--data", "rows", "-o", "m", "--thresholds"]
     assert "neither odd nor even" in cenn.refuses(*train, cwd=tmp_path)
     cenn(*train, "--positive", "dog,7", cwd=tmp_path)
-    assert cenn.json("committee", "eval", "m", "--data", "rows", cwd=tmp_path)["test_error"] == 0
+    assert (
+        cenn.json(
+            "committee", "eval", "m", "--data", "rows", "--label-column", "first", cwd=tmp_path
+        )["test_error"]
+        == 0
+    )
     assert cenn("committee", "predict", "m", "rows", cwd=tmp_path).stdout.split() == [
         "-1",
         "1",
@@ -173,3 +178,36 @@ def test_one_against_rest(cenn, tmp_path, algorithm):
 
 def test_a_split_of_many_labels_has_none_to_print(cenn, committee, digits):
     assert "no labels" in cenn.refuses("committee", "predict", committee, digits, "--print-labels")
+
+
+def test_scaled_features_are_learned_whatever_their_units(cenn, tmp_path):
+    values = np.random.default_rng(1).normal(size=(200, 4))
+    labels = values[:, :3].sum(axis=1) > values[:, :3].sum(axis=1).mean()
+    rows = values * [1e-3, 1, 1e3, 0] + [0, 0, 0, 7]
+    np.savetxt(tmp_path / "rows", np.column_stack([labels, rows]))
+    train = [
+        "committee",
+        "train",
+        "--data",
+        "rows",
+        "--label-column",
+        "first",
+        "--steps",
+        2000,
+        "-o",
+        "m",
+    ]
+    assert "give --scale" in cenn(*train, cwd=tmp_path).stderr
+    assert json.loads((tmp_path / "m").read_text())["version"] == 1
+
+    assert cenn.json(*train, "--scale", cwd=tmp_path)["learned"]
+    model = json.loads((tmp_path / "m").read_text())
+    assert model["version"] == 3  # which a release that would ignore the scale refuses
+    assert np.allclose(model["features"]["scale"], [*1 / rows[:, :3].std(axis=0), 1], rtol=1e-5)
+    assert (
+        cenn.json(
+            "committee", "eval", "m", "--data", "rows", "--label-column", "first", cwd=tmp_path
+        )["test_error"]
+        == 0
+    )
+    assert "--scale" not in cenn(*train, "--scale", "--steps", 1, cwd=tmp_path).stderr

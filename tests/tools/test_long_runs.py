@@ -167,6 +167,10 @@ def test_a_full_disk_keeps_the_old_model_and_the_finished_networks(cenn, digits,
 
     (tmp_path / "m.checkpoint").write_text(kept.replace("\n", "\n{\n", 1))
     assert "m.checkpoint:2: damaged" in cenn.refuses(*train)
-    assert "will be replaced" in cenn(*train, "--seed", 2).stderr
+    unusable = (tmp_path / "m.checkpoint").read_text()
+    (tmp_path / "m.checkpoint.1").write_text("set aside before")
+    assert "m.checkpoint.2\n" in cenn(*train, "--seed", 2).stderr
+    assert (tmp_path / "m.checkpoint.1").read_text() == "set aside before"
+    assert (tmp_path / "m.checkpoint.2").read_text() == unusable
     (tmp_path / "m.checkpoint").write_text("someone's notes")
     assert "not a cenn-checkpoint" in cenn.refuses(*train)

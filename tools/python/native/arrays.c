@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "solvers/batch/images.h"
+/* The type of an 8-bit operand, whose plane only describes its layout. */
+#define BYTE_CELLS ((cenn_type)(CENN_F64 + 1))
 
 enum {
     BRIEF_CELLS = 64 * 64 /* done sooner than another thread could make use of the GIL */
@@ -172,21 +173,32 @@ const Operand *take_optional_grid(Call *call, const char *name, PyObject *values
 }
 
 /* From the lowest address of a batch's cells to past the highest. */
-static Range extent_of(const cenn_batch *batch)
+/* The addresses from the first byte to just past the last. */
+typedef struct {
+    ptrdiff_t from, to;
+} Extent;
+
+static Extent extent_of(const cenn_batch *batch)
 {
     const cenn_plane *p = &batch->first;
-    const ptrdiff_t first = (intptr_t)p->data, size = (ptrdiff_t)cell_bytes(p->type),
+    const ptrdiff_t first = (intptr_t)p->data,
+                    size = p->type == BYTE_CELLS ? 1 : (ptrdiff_t)bytes_per_cell(p->type),
                     down = (ptrdiff_t)(p->rows - 1) * p->stride,
                     along = (ptrdiff_t)(batch->count - 1) * batch->pitch;
-    return (Range){first + size * (min_index(down, 0) + min_index(along, 0)),
-                   first + size * (max_index(down, 0) + max_index(along, 0) + (ptrdiff_t)p->cols)};
+    const ptrdiff_t back = (down < 0 ? down : 0) + (along < 0 ? along : 0);
+    return (Extent){first + size * back, first + size * (down + along - back + (ptrdiff_t)p->cols)};
+}
+
+static bool overlap(Extent a, Extent b)
+{
+    return a.from < b.to && b.from < a.to;
 }
 
 static bool is_output(const Call *call, const Operand *candidate, const Operand *like)
 {
-    const Range extent = extent_of(&candidate->batch);
+    const Extent extent = extent_of(&candidate->batch);
     for (const Operand *other = call->operands; other < candidate; other++)
-        if (other->plane.data && length_of(common(extent, extent_of(&other->batch))) > 0)
+        if (other->plane.data && overlap(extent, extent_of(&other->batch)))
             return false;
     return !candidate->view.readonly && is_grid(call, candidate, like);
 }
@@ -326,7 +338,7 @@ cenn_pool *take_pool(Call *call, PyObject *handle)
 
 bool may_run(Call *call, const Operand *grid)
 {
-    if (!call->failed && cells_of(&grid->batch) >= BRIEF_CELLS)
+    if (!call->failed && grid->batch.count * grid->plane.rows * grid->plane.cols >= BRIEF_CELLS)
         release_gil(call);
     return !call->failed;
 }
@@ -340,7 +352,7 @@ PyObject *array_of(const cenn_plane *plane)
         return NULL;
     }
     const cenn_plane copy = batch_of(&view).first;
-    copy_cells(&copy, plane, 0, 0);
+    plane_copy(&copy, plane);
     PyBuffer_Release(&view);
     return array;
 }

@@ -4,6 +4,8 @@
 
 #include "tools/python/native/call.h"
 
+#include "tools/formats/planes.h"
+
 /* Once, when the module loads. */
 bool prepare_arrays(void);
 

@@ -1,8 +1,6 @@
 /* The calls that can be over in a microsecond, and so check their own arguments. */
 #include "tools/python/native/arrays.h"
 
-#include "solvers/batch/images.h"
-
 static cenn_activation take_activation(Call *call, PyObject *name, PyObject *slope)
 {
     static const char *const names[] = {"pwl", "sign", "tanh", "logistic", NULL};
@@ -72,6 +70,14 @@ static PyObject *derivative(PyObject *Py_UNUSED(module), PyObject *arguments)
         status = cenn_batch_derivative_sides(pool, &a->plane, ends, sides, &x->batch, &f->batch,
                                              &result->batch);
     return end_with(&call, status, result);
+}
+
+static cenn_plane image_of(const cenn_batch *batch, size_t index)
+{
+    cenn_plane image = batch->first;
+    image.data = (char *)image.data +
+                 (ptrdiff_t)index * batch->pitch * (ptrdiff_t)bytes_per_cell(image.type);
+    return image;
 }
 
 static PyObject *activate(PyObject *Py_UNUSED(module), PyObject *arguments)

@@ -1,8 +1,6 @@
 /* The network call, and the pool. */
 #include "tools/python/native/arrays.h"
 
-#include "solvers/views.h"
-
 typedef struct {
     PyObject *weights[3], *slope, *boundary, *pool;
     cenn_network network;
@@ -14,7 +12,7 @@ static void take_weights(Call *call, const cenn_network *network, const Operand 
 {
     const size_t channels = (size_t)network->channels,
                  taps = (size_t)network->k * (size_t)network->k,
-                 biases = (size_t)network->layers * channels * cell_bytes(like->plane.type);
+                 biases = (size_t)network->layers * channels * bytes_per_cell(like->plane.type);
     const size_t per_bias[] = {channels * taps, (size_t)network->in_channels * taps, 1};
     for (int w = 0; w < 3; w++)
         weights[w] = take_bytes(call, arrays[w], biases * per_bias[w]);

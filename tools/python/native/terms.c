@@ -1,13 +1,11 @@
 #include "tools/python/native/terms.h"
 
-#include "dispatch/api/checks.h"
-
 static cenn_plane take_packed_plane(Call *call, PyObject *packed, cenn_type type)
 {
     const char *data = NULL;
     Py_ssize_t bytes = 0, rows = 0, cols = 0;
     call->failed = call->failed || !PyArg_ParseTuple(packed, "y#nn", &data, &bytes, &rows, &cols);
-    insist(call, (size_t)bytes == (size_t)rows * (size_t)cols * cell_bytes(type),
+    insist(call, (size_t)bytes == (size_t)rows * (size_t)cols * bytes_per_cell(type),
            "a plane's numbers do not fit their shape");
     return (cenn_plane){bytes ? (void *)data : NULL, type, (size_t)rows, (size_t)cols, cols};
 }

@@ -1,0 +1,30 @@
+/* Python with the sanitizers' runtime in it, which an instrumented extension needs to be imported.
+ */
+#include <Python.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the runtime looks for these names */
+const char *__asan_default_options(void);
+const char *__lsan_default_suppressions(void);
+
+/*
+ * Python and its packages never free much of their memory. A stack of two frames names only who
+ * called malloc, so theirs can be suppressed without hiding the extension's, which they call.
+ * The fixture `package` asks for the check, since pytest would not see one at a worker's exit.
+ */
+const char *__asan_default_options(void)
+{
+    return "malloc_context_size=2:leak_check_at_exit=0:print_suppressions=0:allocator_may_return_"
+           "null=1";
+}
+
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpython3\nleak:^/usr/lib/python3\n";
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+int main(int argc, char **argv)
+{
+    setenv("PYTHONMALLOC", "malloc", 1); /* pointers in Python's own pools would go unseen */
+    return Py_BytesMain(argc, argv);
+}

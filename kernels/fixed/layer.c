@@ -18,40 +18,67 @@ INLINE void fill(Sums sums, Lanes value)
         sums[s / 4][s % 4] = value;
 }
 
-INLINE void apply_term(Sums sums, MultiplyAdd *multiply_add, Parity parity, const Term *term,
-                       const uint8_t *const *rows)
+/* Where a block's rows start in the staged planes. */
+typedef struct {
+    const uint8_t *rows[BLOCK_ROWS];
+    ptrdiff_t pitch;
+} Window;
+
+/* Hides how an address was formed, or gcc forms it anew, with an addition, for every load. */
+INLINE const uint8_t *in_register(const uint8_t *address)
 {
-    const Lanes even = splat(term->even), odd = splat(term->odd);
+    __asm__("" : "+r"(address));
+    return address;
+}
+
+INLINE Window window_at(const uint8_t *corner, ptrdiff_t pitch)
+{
+    Window window = {.pitch = pitch};
     UNROLL
-    for (int r = 0; r < BLOCK_ROWS; r++) {
+    for (int r = 0; r < BLOCK_ROWS; r++)
+        window.rows[r] = in_register(r ? window.rows[r - 1] + pitch : corner);
+    return window;
+}
+
+/* Applies `depth` terms that lie below each other. Each load serves every row that sees it. */
+INLINE void apply_term(Sums sums, MultiplyAdd *multiply_add, Parity parity, int depth,
+                       const FixedTerm *terms, Window window)
+{
+    UNROLL
+    for (int p = 0; p < 4; p += 2) {
+        const ptrdiff_t offset = p ? terms->second : terms->first;
+        const uint8_t *column = in_register(window.rows[0] + offset);
         UNROLL
-        for (int p = 0; p < 4; p += 2) {
-            const Lanes cells = load(rows[r] + (p ? term->second : term->first));
-            if (parity != ODD_ONLY)
-                sums[r][p] = multiply_add(sums[r][p], cells, even);
-            if (parity != EVEN_ONLY)
-                sums[r][p + 1] = multiply_add(sums[r][p + 1], cells, odd);
+        for (int i = 0; i < BLOCK_ROWS + depth - 1; i++) {
+            const Lanes cells =
+                load(depth == 1 ? window.rows[i] + offset : column + i * window.pitch);
+            UNROLL
+            for (int r = 0; r < BLOCK_ROWS; r++) {
+                const bool sees = i - r >= 0 && i - r < depth;
+                if (sees && parity != ODD_ONLY)
+                    sums[r][p] = multiply_add(sums[r][p], cells, splat(terms[i - r].even));
+                if (sees && parity != EVEN_ONLY)
+                    sums[r][p + 1] = multiply_add(sums[r][p + 1], cells, splat(terms[i - r].odd));
+            }
         }
     }
 }
 
-INLINE void apply_terms(Sums sums, MultiplyAdd *multiply_add, Parity parity, const Plan *plan,
-                        const uint8_t *const *rows)
+INLINE void apply_terms(Sums sums, MultiplyAdd *multiply_add, Parity parity, int depth,
+                        const FixedPlan *plan, Window window)
 {
-    const Term *term = plan->terms[parity], *end = term + plan->counts[parity];
-    for (; term < end; term++)
-        apply_term(sums, multiply_add, parity, term, rows);
+    for (const FixedTerm *term = plan->terms[parity]; term < plan->ends[parity]; term += depth)
+        apply_term(sums, multiply_add, parity, depth, term, window);
 }
 
 #if HAVE_HALF_PAIRS
-INLINE void apply_runs(Sums sums, const Plan *plan, const uint8_t *const *rows)
+INLINE void apply_runs(Sums sums, const FixedPlan *plan, Window window)
 {
-    const Term *term = plan->terms[EVEN_AND_ODD], *end = term + plan->counts[EVEN_AND_ODD];
-    while (term < end) {
+    for (const FixedTerm *term = plan->terms[EVEN_AND_ODD]; term < plan->ends[EVEN_AND_ODD];) {
         Sums halves;
         fill(halves, splat(0));
         do
-            apply_term(halves, add_half_pairs, EVEN_AND_ODD, term, rows);
+            apply_term(halves, add_half_pairs, EVEN_AND_ODD, 1, term, window);
         while (!term++->ends_run);
         UNROLL
         for (int s = 0; s < 4 * BLOCK_ROWS; s++)
@@ -61,21 +88,21 @@ INLINE void apply_runs(Sums sums, const Plan *plan, const uint8_t *const *rows)
 }
 #endif
 
-INLINE void sum_block(Sums sums, const Plan *plan, bool halves, const uint8_t *const *rows)
+INLINE void sum_block(Sums sums, const FixedPlan *plan, bool halves, int depth, Window window)
 {
     fill(sums, splat(plan->bias));
 #if HAVE_DOT
     (void)halves;
-    apply_terms(sums, add_quads, EVEN_AND_ODD, plan, rows);
+    apply_terms(sums, add_quads, EVEN_AND_ODD, depth, plan, window);
 #else
     if (halves) {
-        apply_terms(sums, add_pairs, EVEN_AND_ODD, plan, rows);
-        apply_terms(sums, add_pairs, EVEN_ONLY, plan, rows);
-        apply_terms(sums, add_pairs, ODD_ONLY, plan, rows);
+        apply_terms(sums, add_pairs, EVEN_AND_ODD, depth, plan, window);
+        apply_terms(sums, add_pairs, EVEN_ONLY, depth, plan, window);
+        apply_terms(sums, add_pairs, ODD_ONLY, depth, plan, window);
     }
 #if HAVE_HALF_PAIRS
     if (!halves)
-        apply_runs(sums, plan, rows);
+        apply_runs(sums, plan, window);
 #endif
 #endif
 }
@@ -87,7 +114,7 @@ INLINE void store_block(Sums sums, int shift, bool is_signed, uint8_t *to, ptrdi
     UNROLL
     for (int r = 0; r < BLOCK_ROWS; r++)
         cells[r] = narrow(sums[r], shift, is_signed);
-    if (rows >= BLOCK_ROWS && cols >= VECTOR_BYTES) {
+    if (__builtin_expect(rows >= BLOCK_ROWS && cols >= VECTOR_BYTES, 1)) {
         UNROLL
         for (int r = 0; r < BLOCK_ROWS; r++)
             store(to + r * stride, cells[r]);
@@ -102,30 +129,7 @@ INLINE void store_block(Sums sums, int shift, bool is_signed, uint8_t *to, ptrdi
     }
 }
 
-/* Up to BLOCK_ROWS rows of outputs, from the staged planes. */
-INLINE void sum_strip(const FixedLayer *layer, const Plan *plan, bool halves, Rows strip,
-                      ptrdiff_t cols)
-{
-    for (ptrdiff_t j = 0; j < cols; j += VECTOR_BYTES) {
-        const uint8_t *rows[BLOCK_ROWS];
-        UNROLL
-        for (int r = 0; r < BLOCK_ROWS; r++) {
-            rows[r] = r ? rows[r - 1] + strip.from_stride : strip.from + j;
-            __asm__("" : "+r"(rows[r])); /* or each load's address takes an addition of its own */
-        }
-        Sums sums;
-        sum_block(sums, plan, halves, rows);
-        if (layer->is_signed)
-            store_block(sums, layer->shift, true, strip.to + j, strip.to_stride, strip.count,
-                        cols - j);
-        else
-            store_block(sums, layer->shift, false, strip.to + j, strip.to_stride, strip.count,
-                        cols - j);
-    }
-}
-
-/* Staging a tile does no arithmetic to hide a wait, so the tile below is fetched during the sums.
- */
+/* Staging has no arithmetic to hide a wait, so the tile below is fetched during the sums. */
 NOINLINE void prefetch_below(const FixedLayer *layer, const Tile *tile, ptrdiff_t strip_top)
 {
     const ptrdiff_t top = tile->top + tile->rows + layer->template_rows / 2 + strip_top;
@@ -141,68 +145,78 @@ NOINLINE void prefetch_below(const FixedLayer *layer, const Tile *tile, ptrdiff_
     __asm__ volatile(""); /* or gcc takes the function for one with no effect, and drops the call */
 }
 
-/* `tile` is NULL if the rows are not the caller's. */
-INLINE void sum_rows_as(const FixedLayer *layer, const Plan *plan, bool halves, const Tile *tile,
-                        Rows rows, ptrdiff_t cols)
+/* One loop takes all the blocks, since a loop for each row would be costly on narrow grids. */
+INLINE void sum_blocks(const FixedLayer *layer, const FixedPlan *plan, bool halves, int depth,
+                       const Tile *tile, Rows rows)
 {
-    const bool prefetch = tile && layer->rows * layer->cols > CACHED_CELLS;
-    for (ptrdiff_t i = 0; i < rows.count; i += BLOCK_ROWS) {
-        if (prefetch)
-            prefetch_below(layer, tile, i);
-        const Rows strip = {rows.to + i * rows.to_stride, rows.from + i * rows.from_stride,
-                            rows.to_stride, rows.from_stride, rows.count - i};
-        sum_strip(layer, plan, halves, strip, cols);
+    const ptrdiff_t cols = plan->flat ? VECTOR_BYTES : tile->cols;
+    const bool prefetch = !plan->flat && layer->rows * layer->cols > CACHED_CELLS;
+    for (ptrdiff_t j = 0; rows.count > 0;) {
+        if (__builtin_expect(prefetch, 0) && j == 0)
+            prefetch_below(layer, tile, tile->rows - rows.count);
+        Sums sums;
+        sum_block(sums, plan, halves, depth, window_at(rows.from + j, rows.from_stride));
+        store_block(sums, layer->shift, layer->is_signed, rows.to + j, rows.to_stride, rows.count,
+                    cols - j);
+        j += VECTOR_BYTES;
+        if (j >= cols) {
+            j = 0;
+            rows.count -= BLOCK_ROWS;
+            rows.from += BLOCK_ROWS * rows.from_stride;
+            rows.to += rows.count > 0 ? BLOCK_ROWS * rows.to_stride : 0;
+        }
     }
 }
 
 /* Out of line, so that the blocks have all the registers. */
-NOINLINE void sum_rows(const FixedLayer *layer, const Plan *plan, const Tile *tile,
-                       const Rows *rows, ptrdiff_t cols)
+NOINLINE void sum_rows(const FixedLayer *layer, const FixedPlan *plan, const Tile *tile,
+                       const Rows *rows)
 {
-    if (HAVE_HALF_PAIRS && !plan->halves)
-        sum_rows_as(layer, plan, false, tile, *rows, cols);
+    if (MAX_DEPTH >= 3 && plan->depth == 3)
+        sum_blocks(layer, plan, false, 3, tile, *rows);
+    else if (MAX_DEPTH >= 5 && plan->depth == 5)
+        sum_blocks(layer, plan, false, 5, tile, *rows);
+    else if (MAX_DEPTH >= 7 && plan->depth == 7)
+        sum_blocks(layer, plan, false, 7, tile, *rows);
+    else if (HAVE_HALF_PAIRS && !plan->halves)
+        sum_blocks(layer, plan, false, 1, tile, *rows);
     else
-        sum_rows_as(layer, plan, !HAVE_DOT, tile, *rows, cols);
+        sum_blocks(layer, plan, !HAVE_DOT, 1, tile, *rows);
 }
 
-INLINE void sum_tile(const FixedLayer *layer, const Plan *plan, const Tile *tile, uint8_t *planes)
+INLINE void sum_tile(const FixedLayer *layer, const FixedPlan *plan, const Tile *tile,
+                     uint8_t *planes)
 {
     uint8_t *out = layer->out + tile->grid * layer->out_pitch;
     Rows rows = {out + tile->top * layer->out_stride + tile->left, planes, layer->out_stride,
                  plan->pitch, tile->rows};
-    if (!plan->flat) {
-        sum_rows(layer, plan, tile, &rows, tile->cols);
-        return;
-    }
-    /* Each vector of the long row counts as a row. The outputs go through one more plane. */
+    /* In flat rows each vector counts as a row, and the outputs take one more plane. */
     uint8_t *outputs = planes + plan->planes * plan->plane_bytes;
     const ptrdiff_t vectors = divide_up(tile->rows * plan->pitch, VECTOR_BYTES);
-    sum_rows(layer, plan, NULL, &(Rows){outputs, planes, VECTOR_BYTES, VECTOR_BYTES, vectors},
-             VECTOR_BYTES);
+    const Rows flat = {outputs, planes, VECTOR_BYTES, VECTOR_BYTES, vectors};
+    sum_rows(layer, plan, tile, plan->flat ? &flat : &rows);
     rows.from = outputs;
-    copy_rows(rows, tile->cols, 0);
+    if (plan->flat)
+        copy_rows(&rows, tile->cols, 0);
 }
 
-static void fixed_layer(const FixedLayer *layer, ptrdiff_t first, ptrdiff_t end)
+static void fixed_layer(const FixedLayer *layer, const FixedPlan *plan, ptrdiff_t first,
+                        ptrdiff_t end)
 {
     _Alignas(CACHE_LINE) uint8_t planes[STAGE_BYTES];
-    Plan plan;
-    make_plan(&plan, layer, min_index(layer->rows, end - first));
-    bool has_ghosts = false;
+    bool last_was_whole = false;
     for (ptrdiff_t grid = first ? first / layer->rows : 0; grid * layer->rows < end; grid++) {
         const ptrdiff_t top = max_index(first - grid * layer->rows, 0);
         const ptrdiff_t bottom = min_index(end - grid * layer->rows, layer->rows);
-        for (ptrdiff_t i = top; i < bottom; i += plan.tile_rows)
-            for (ptrdiff_t j = 0; j < layer->cols; j += plan.tile_cols) {
-                const Tile tile = {grid, i, j, min_index(plan.tile_rows, bottom - i),
-                                   min_index(plan.tile_cols, layer->cols - j)};
-                const bool keeps = keeps_ghosts(layer, &plan, &tile);
-                if (has_ghosts && keeps)
-                    stage_cells_alone(layer, &plan, &tile, planes);
-                else
-                    stage_tile(layer, &plan, &tile, planes);
-                has_ghosts = keeps;
-                sum_tile(layer, &plan, &tile, planes);
+        for (ptrdiff_t i = top; i < bottom; i += plan->tile_rows)
+            for (ptrdiff_t j = 0; j < layer->cols; j += plan->tile_cols) {
+                const ptrdiff_t rows = min_index(plan->tile_rows, bottom - i);
+                const ptrdiff_t cols = min_index(plan->tile_cols, layer->cols - j);
+                const bool whole = rows == layer->rows && cols == layer->cols;
+                const Tile tile = {grid, i, j, rows, cols, whole && last_was_whole};
+                last_was_whole = whole;
+                stage_tile(layer, plan, &tile, planes);
+                sum_tile(layer, plan, &tile, planes);
             }
     }
 }
@@ -245,4 +259,7 @@ static double fixed_peak(size_t rounds)
     return 2 * products * VECTOR_BYTES / 4;
 }
 
-const FixedKernels FIXED_KERNELS(VARIANT) = {fixed_layer, fixed_peak};
+const FixedKernels FIXED_KERNELS(VARIANT) = {
+    fixed_layer,
+    fixed_peak,
+    {VECTOR_BYTES, BLOCK_ROWS, MAX_DEPTH, SIGNED_CELLS, HAVE_DOT, HAVE_HALF_PAIRS}};

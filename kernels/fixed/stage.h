@@ -1,16 +1,13 @@
-/*
- * Copies a tile of the inputs, with the boundary around it, into the planes that plan.h describes.
- *
- * Ghost cells are written in whole words, which run on into the cells or the row after them. They
- * therefore come before a row's own cells, and rows are staged from north to south.
- */
+/* Copies a tile of the inputs, with the boundary around it, into the planes of plan.h. */
 #ifndef CENN_KERNELS_FIXED_STAGE_H
 #define CENN_KERNELS_FIXED_STAGE_H
 
 #include "kernels/fixed/plan.h"
+#include "kernels/isa/bytes.h"
 
 typedef struct {
     ptrdiff_t grid, top, left, rows, cols; /* of outputs */
+    bool is_like_last; /* it and the last are whole grids, so their ghost cells lie alike */
 } Tile;
 
 /* Rows on their way from one plane to another. */
@@ -24,117 +21,108 @@ typedef struct {
 INLINE void copy_short_rows(Rows rows, ptrdiff_t cols, uint8_t flip, ptrdiff_t size)
 {
     for (ptrdiff_t j = 0; j < cols; j += size) {
-        const ptrdiff_t col = min_index(j, cols - size);
+        uint8_t *to = rows.to + min_index(j, cols - size);
+        const uint8_t *from = rows.from + min_index(j, cols - size);
+#pragma GCC unroll 4
         for (ptrdiff_t i = 0; i < rows.count; i++)
-            copy_piece(rows.to + i * rows.to_stride + col, rows.from + i * rows.from_stride + col,
-                       size, flip);
+            copy_piece(to + i * rows.to_stride, from + i * rows.from_stride, size, flip);
     }
 }
 
 /* Stores that cross a cache line are slow, so all but a row's first and last are aligned. */
-INLINE void copy_rows(Rows rows, ptrdiff_t cols, uint8_t flip)
+INLINE void copy_long_rows(Rows rows, ptrdiff_t cols, uint8_t flip)
 {
-    const Lanes flips = splat((uint32_t)(flip * EACH_BYTE));
     const ptrdiff_t last = cols - VECTOR_BYTES;
     const ptrdiff_t aligned = VECTOR_BYTES - (ptrdiff_t)((uintptr_t)rows.to % VECTOR_BYTES);
-    if (last < 0) {
-        UNROLL
-        for (ptrdiff_t size = 16; size > 0; size /= 2)
-            if (cols >= size && (size == 16 || cols < 2 * size))
-                copy_short_rows(rows, cols, flip, size);
-        return;
-    }
     for (ptrdiff_t i = 0; i < rows.count; i++) {
         uint8_t *to = rows.to + i * rows.to_stride;
         const uint8_t *from = rows.from + i * rows.from_stride;
-        store(to, load(from) ^ flips);
-        if (last == 0)
-            continue;
-        for (ptrdiff_t j = aligned; j < last; j += VECTOR_BYTES)
-            store(to + j, load(from + j) ^ flips);
-        store(to + last, load(from + last) ^ flips);
+        copy_piece(to, from, VECTOR_BYTES, flip);
+        ptrdiff_t j = aligned;
+        do
+            copy_piece(to + j, from + j, VECTOR_BYTES, flip);
+        while ((j += VECTOR_BYTES) < last);
+        copy_piece(to + last, from + last, VECTOR_BYTES, flip);
     }
 }
 
-/* A word that starts with the ghost cells from column `col` on, west of the row or east of it. */
-INLINE uint64_t ghosts_of(cenn_boundary_kind kind, const uint8_t *row, ptrdiff_t cols,
-                          ptrdiff_t col)
+NOINLINE void copy_rows(const Rows *rows, ptrdiff_t cols, uint8_t flip)
 {
-    if (kind == CENN_BOUNDARY_ZERO_FLUX)
-        return row[col < 0 ? 0 : cols - 1] * EACH_BYTE;
-    uint64_t word = 0;
-    if (cols >= 8) {
-        memcpy(&word, col < 0 ? row + cols - 8 : row, sizeof word);
-        return col < 0 ? word >> 8 * (8 + col) : word;
-    }
-    for (ptrdiff_t j = wrapped(col, cols), byte = 0; byte < 8; byte++, j = j + 1 < cols ? j + 1 : 0)
-        word |= (uint64_t)row[j] << 8 * byte;
-    return word;
+    if (cols > 2 * (ptrdiff_t)VECTOR_BYTES)
+        copy_long_rows(*rows, cols, flip);
+    else if (cols >= VECTOR_BYTES)
+        copy_short_rows(*rows, cols, flip, VECTOR_BYTES);
+    else if (cols >= 16)
+        copy_short_rows(*rows, cols, flip, 16);
+    else if (cols >= 4)
+        copy_short_rows(*rows, cols, flip, 4);
+    else
+        copy_short_rows(*rows, cols, flip, 1);
 }
 
-/* The staged rows show the columns from `west` up to `east`. `value` is a fixed boundary's. */
-INLINE void write_ghosts(Rows rows, cenn_boundary_kind kind, uint8_t value, uint8_t flip,
-                         ptrdiff_t cols, ptrdiff_t west, ptrdiff_t east)
+/*
+ * Puts a fixed boundary's value at the start of each row, and from column `east` on. The words run
+ * on into the cells and the next row, so they must be written before those. They are long enough
+ * that a row's last lane holds no undefined byte, and so go in under any other boundary too.
+ */
+INLINE void write_side_words(uint8_t *to, ptrdiff_t pitch, ptrdiff_t rows, ptrdiff_t east,
+                             uint8_t value)
 {
-    const bool fixed = kind == CENN_BOUNDARY_FIXED;
-    for (ptrdiff_t i = 0; i < rows.count; i++) {
-        uint8_t *to = rows.to + i * rows.to_stride;
-        const uint8_t *row = fixed ? NULL : rows.from + i * rows.from_stride;
-        if (west < 0) {
-            const uint64_t word =
-                (fixed ? value * EACH_BYTE : ghosts_of(kind, row, cols, west)) ^ flip * EACH_BYTE;
-            memcpy(to, &word, sizeof word);
-        }
-        if (east > cols) {
-            const uint64_t word =
-                (fixed ? value * EACH_BYTE : ghosts_of(kind, row, cols, cols)) ^ flip * EACH_BYTE;
-            const uint64_t words[2] = {word,
-                                       word}; /* so that a last lane holds no undefined byte */
-            memcpy(to + cols - west, words, sizeof words);
-        }
+    const Lanes word = splat((uint32_t)(value * EACH_BYTE));
+#pragma GCC unroll 4
+    for (ptrdiff_t i = 0; i < rows; i++) {
+        memcpy(to + i * pitch, &word, 8);
+        memcpy(to + i * pitch + east, &word, 16);
     }
 }
 
-/* Where rows.from is NULL, the rows lie in a fixed boundary. */
-static void stage_rows(const FixedLayer *layer, uint8_t flip, const Tile *tile, const Rows *given)
+/* Copies the columns from `first` up to `end`, which lie in a boundary that is not fixed. */
+INLINE void copy_ghosts(const FixedLayer *layer, Rows rows, ptrdiff_t first, ptrdiff_t end,
+                        uint8_t flip)
 {
-    Rows rows = *given;
-    const cenn_boundary ends = layer->boundaries.ends, sides = layer->boundaries.sides;
-    const ptrdiff_t cols = layer->cols, west = tile->left - layer->template_cols / 2;
-    const ptrdiff_t east = west + tile->cols + margin_of(layer);
-    if (sides.kind == CENN_BOUNDARY_FIXED || !rows.from) {
-        const int value = (int)(sides.kind == CENN_BOUNDARY_FIXED ? sides.value : ends.value);
-        write_ghosts(rows, CENN_BOUNDARY_FIXED, (uint8_t)value, flip, cols, west, east);
-    } else if (sides.kind == CENN_BOUNDARY_ZERO_FLUX) {
-        write_ghosts(rows, CENN_BOUNDARY_ZERO_FLUX, 0, flip, cols, west, east);
-    } else {
-        write_ghosts(rows, CENN_BOUNDARY_PERIODIC, 0, flip, cols, west, east);
-    }
-    const ptrdiff_t first = max_index(west, 0), count = min_index(east, cols) - first;
-    rows.to += first - west;
-    if (rows.from) {
-        rows.from += first;
-        copy_rows(rows, count, flip);
-    } else {
-        memset(rows.to, (int)ends.value ^ flip, (size_t)count);
+    for (ptrdiff_t j = first; j < end; j++) {
+        const ptrdiff_t col = index_showing(layer->boundaries.sides.kind, j, layer->cols);
+        copy_rows(&(Rows){rows.to + (j - first), rows.from + col, rows.to_stride, rows.from_stride,
+                          rows.count},
+                  1, flip);
     }
 }
 
 /* The rows inside the grid go together, and those of the boundary one by one. */
-INLINE void stage_input(const FixedLayer *layer, const Plan *plan, const Tile *tile,
+INLINE void stage_input(const FixedLayer *layer, const FixedPlan *plan, const Tile *tile,
                         const FixedInput *input, uint8_t *plane)
 {
-    const uint8_t *cells = input->cells + tile->grid * input->pitch;
+    const cenn_boundary ends = layer->boundaries.ends, sides = layer->boundaries.sides;
+    const bool fixed_sides = sides.kind == CENN_BOUNDARY_FIXED;
+    /* In a batch, the last grid's fixed cells are still there unless they were rearranged. */
+    const bool has_fixed_cells = tile->is_like_last && plan->lane_cols == 4;
     const ptrdiff_t north = tile->top - layer->template_rows / 2;
     const ptrdiff_t south = north + tile->rows + layer->template_rows - 1;
-    for (ptrdiff_t i = north; i < south;) {
-        const ptrdiff_t row = index_showing(layer->boundaries.ends.kind, i, layer->rows);
-        const bool inside = i >= 0 && i < layer->rows;
-        const Rows rows = {plane + (i - north) * plan->pitch,
-                           row < 0 ? NULL : cells + row * input->stride, plan->pitch, input->stride,
-                           inside ? min_index(south, layer->rows) - i : 1};
-        stage_rows(layer, plan->flip, tile, &rows);
-        i += rows.count;
+    const ptrdiff_t west = tile->left - layer->template_cols / 2;
+    const ptrdiff_t east = west + tile->cols + layer->template_cols - 1;
+    /* Lanes reach two columns further, with weights of 0. */
+    const ptrdiff_t first = max_index(west, 0), end = min_index(east + 2, layer->cols);
+    if (!has_fixed_cells)
+        write_side_words(plane, plan->pitch, south - north, end - west,
+                         (uint8_t)(fixed_sides ? (int)sides.value ^ plan->flip : 0));
+    for (ptrdiff_t i = north, count; i < south; i += count, plane += count * plan->pitch) {
+        const ptrdiff_t row = index_showing(ends.kind, i, layer->rows);
+        count = row == i && i >= 0 ? min_index(south, layer->rows) - i : 1;
+        if (row < 0) { /* the corners belong to fixed sides */
+            const ptrdiff_t from = fixed_sides ? first : west, to = fixed_sides ? end : east;
+            if (!has_fixed_cells)
+                memset(plane + (from - west), (int)ends.value ^ plan->flip, (size_t)(to - from));
+            continue;
+        }
+        const uint8_t *cells = input->cells + tile->grid * input->pitch + row * input->stride;
+        Rows rows = {plane + (first - west), cells + first, plan->pitch, input->stride, count};
+        copy_rows(&rows, end - first, plan->flip);
+        if (fixed_sides)
+            continue;
+        rows.to = plane, rows.from = cells;
+        copy_ghosts(layer, rows, west, first, plan->flip);
+        rows.to = plane + (end - west);
+        copy_ghosts(layer, rows, end, east, plan->flip);
     }
 }
 
@@ -166,14 +154,14 @@ INLINE void store_pair(uint8_t *first, ptrdiff_t distance, Pair pair)
 }
 
 /* Turns the first layout into any of the others, in place. */
-INLINE void rearrange(const Plan *plan, ptrdiff_t bytes, uint8_t *planes)
+INLINE void rearrange(bool halves, int lane_cols, uint8_t *planes, ptrdiff_t bytes, ptrdiff_t next)
 {
-    const ptrdiff_t next = plan->plane_bytes;
-    const bool halves = !HAVE_DOT && plan->halves, one_input = halves && plan->lane_cols == 2;
+    const bool one_input = halves && lane_cols == 2;
+#pragma GCC unroll 2
     for (uint8_t *at = planes; at < planes + bytes; at += VECTOR_BYTES) {
         const Pair pair =
             transpose_halves(one_input ? widen(load(at)) : (Pair){load(at), load(at + next)});
-        if (halves && !one_input) {
+        if (lane_cols == 1) {
             store_pair(at, next, widen(pair.first));
             store_pair(at + 2 * next, next, widen(pair.second));
         } else {
@@ -182,32 +170,18 @@ INLINE void rearrange(const Plan *plan, ptrdiff_t bytes, uint8_t *planes)
     }
 }
 
-INLINE void stage_tile(const FixedLayer *layer, const Plan *plan, const Tile *tile, uint8_t *planes)
+INLINE void stage_tile(const FixedLayer *layer, const FixedPlan *plan, const Tile *tile,
+                       uint8_t *planes)
 {
     for (int n = 0; n < layer->input_count; n++)
         stage_input(layer, plan, tile, &layer->inputs[n], planes + n * plan->plane_bytes);
-    if (plan->lane_cols < 4)
-        rearrange(plan, (tile->rows + layer->template_rows - 1) * plan->pitch, planes);
-}
-
-/* True if one tile holds a whole grid, and leaves behind ghost cells that suit the next grid. */
-INLINE bool keeps_ghosts(const FixedLayer *layer, const Plan *plan, const Tile *tile)
-{
-    return tile->rows == layer->rows && tile->cols == layer->cols && plan->lane_cols == 4 &&
-           layer->boundaries.ends.kind == CENN_BOUNDARY_FIXED &&
-           layer->boundaries.sides.kind == CENN_BOUNDARY_FIXED;
-}
-
-INLINE void stage_cells_alone(const FixedLayer *layer, const Plan *plan, const Tile *tile,
-                              uint8_t *planes)
-{
-    uint8_t *corner = planes + layer->template_rows / 2 * plan->pitch + layer->template_cols / 2;
-    for (int n = 0; n < layer->input_count; n++) {
-        const FixedInput *input = &layer->inputs[n];
-        copy_rows((Rows){corner + n * plan->plane_bytes, input->cells + tile->grid * input->pitch,
-                         plan->pitch, input->stride, tile->rows},
-                  tile->cols, plan->flip);
-    }
+    const ptrdiff_t bytes = (tile->rows + layer->template_rows - 1) * plan->pitch;
+    if (!HAVE_DOT && plan->lane_cols == 1)
+        rearrange(true, 1, planes, bytes, plan->plane_bytes);
+    else if (!HAVE_DOT && plan->halves)
+        rearrange(true, 2, planes, bytes, plan->plane_bytes);
+    else if (plan->lane_cols == 2)
+        rearrange(false, 2, planes, bytes, plan->plane_bytes);
 }
 
 #endif

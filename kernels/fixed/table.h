@@ -34,14 +34,23 @@ typedef struct {
     ptrdiff_t out_stride, out_pitch;
 } FixedLayer;
 
+/* What a build of the layer offers a plan. All zeros for the scalar one, which takes none. */
+typedef struct {
+    int vector_bytes, block_rows, max_depth;
+    bool signed_cells, has_dot, has_half_pairs; /* see isa/bytes.h */
+} FixedTraits;
+
+typedef struct FixedPlan FixedPlan;
+
 typedef struct {
     /*
      * Writes the rows from `first` up to `end`, counted on through the batch's grids. Only the
      * scalar variant takes a bias beyond MAX_VECTOR_BIAS.
      */
-    void (*layer)(const FixedLayer *layer, ptrdiff_t first, ptrdiff_t end);
+    void (*layer)(const FixedLayer *layer, const FixedPlan *plan, ptrdiff_t first, ptrdiff_t end);
     /* As fma_peak, with the fastest multiply-add of bytes that the layer uses. */
     double (*peak)(size_t rounds);
+    FixedTraits traits;
 } FixedKernels;
 
 /* Each build passes -DVARIANT=avx2_vnni or the like, and defines cenn_fixed_kernels_avx2_vnni. */

@@ -3,6 +3,7 @@
  * it may use VNNI or sdot. Each 32-bit lane of a vector holds a sum, four bytes or two halves.
  *
  * BLOCK_ROWS                      the rows of four sums that the registers hold
+ * MAX_DEPTH                       the rows of weights that they hold beside those
  * SIGNED_CELLS                    whether cells are multiplied as signed; weights always are
  * add_quads(sum, cells, weights)  adds a lane's four products of bytes to its sum; needs HAVE_DOT
  * add_pairs(sum, cells, weights)  adds a lane's two products of halves, each a widened byte
@@ -53,11 +54,13 @@ INLINE void store(uint8_t *bytes, Lanes lanes)
 #include "kernels/isa/bytes_x86.h"
 #endif
 
-/* Copies 1, 2, 4, 8 or 16 bytes, each XORed with `flip`. */
+/* Copies up to 8 bytes, or 16, or a vector, each XORed with `flip`. */
 INLINE void copy_piece(uint8_t *to, const uint8_t *from, ptrdiff_t size, uint8_t flip)
 {
     typedef uint8_t Sixteen __attribute__((vector_size(16)));
-    if (size == 16) {
+    if (size == VECTOR_BYTES) {
+        store(to, load(from) ^ (uint32_t)(flip * EACH_BYTE));
+    } else if (size == 16) {
         Sixteen piece;
         memcpy(&piece, from, sizeof piece);
         piece ^= flip;

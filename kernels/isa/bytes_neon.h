@@ -2,6 +2,7 @@
 #include <arm_neon.h>
 
 #define BLOCK_ROWS 4
+#define MAX_DEPTH (HAVE_DOT ? 5 : 1)
 #define SIGNED_CELLS 1
 #define HAVE_HALF_PAIRS 0
 

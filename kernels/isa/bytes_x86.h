@@ -6,11 +6,13 @@ typedef __m512i Register;
 #define MM(name) _mm512_##name
 #define VPDPBUSD "vpdpbusd"
 #define BLOCK_ROWS 4
+#define MAX_DEPTH (HAVE_DOT ? 7 : 1)
 #else
 typedef __m256i Register;
 #define MM(name) _mm256_##name
 #define VPDPBUSD "%{vex%} vpdpbusd" /* the other encoding needs AVX-512 */
 #define BLOCK_ROWS 3
+#define MAX_DEPTH 1
 #endif
 
 #define SIGNED_CELLS 0

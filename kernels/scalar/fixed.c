@@ -26,8 +26,10 @@ static int32_t correlation_at(const FixedLayer *layer, const FixedInput *input, 
     return sum;
 }
 
-static void fixed_layer(const FixedLayer *layer, ptrdiff_t first, ptrdiff_t end)
+static void fixed_layer(const FixedLayer *layer, const FixedPlan *plan, ptrdiff_t first,
+                        ptrdiff_t end)
 {
+    (void)plan;
     const int least = layer->is_signed ? INT8_MIN : 0, most = least + UINT8_MAX;
     for (ptrdiff_t row = first; row < end; row++) {
         const ptrdiff_t grid = row / layer->rows, i = row % layer->rows;
@@ -61,4 +63,4 @@ static double fixed_peak(size_t rounds)
     return 2 * total;
 }
 
-const FixedKernels FIXED_KERNELS(VARIANT) = {fixed_layer, fixed_peak};
+const FixedKernels FIXED_KERNELS(VARIANT) = {fixed_layer, fixed_peak, {0}};

@@ -5,6 +5,7 @@
 #include "dispatch/cpu/variants.h"
 #include "dispatch/runtime/kept_pool.h"
 #include "solvers/batch/images.h"
+#include "solvers/fixed/plan.h"
 
 enum {
     BYTE_SPEEDUP = 3 /* roughly, of an 8-bit multiply-add over a float one */
@@ -13,6 +14,7 @@ enum {
 typedef struct {
     const FixedKernels *kernels;
     FixedLayer layer;
+    const FixedPlan *plan;
     ptrdiff_t rows; /* of all the grids */
     size_t tasks;
 } Job;
@@ -75,27 +77,41 @@ static cenn_batch batch_of(const cenn_fixed_cells *cells)
 }
 
 /* One grid takes the inlined checks of a plane, which cost a small call much less. */
-static cenn_status check_memory(const Inputs *inputs, size_t taps, const cenn_fixed_cells *y_next)
+__attribute__((flatten)) static cenn_status check_grid(const Inputs *inputs, size_t taps,
+                                                       const cenn_fixed_cells *y_next)
+{
+    const cenn_plane out = batch_of(y_next).first;
+    Checks checks = {.type = BYTE_CELLS, .rows = out.rows, .cols = out.cols};
+    check_output(&checks, &out);
+    for (int n = 0; n < inputs->count; n++) {
+        const cenn_plane input = batch_of(inputs->cells[n]).first;
+        const uintptr_t weights = (uintptr_t)inputs->weights[n];
+        check_input(&checks, &input);
+        expect(&checks, weights + taps <= checks.spans[0].begin || checks.spans[0].end <= weights,
+               CENN_ERROR_OVERLAP);
+    }
+    return checks.status;
+}
+
+static cenn_status check_batches(const Inputs *inputs, size_t taps, const cenn_fixed_cells *y_next)
 {
     const cenn_batch out = batch_of(y_next);
     BatchChecks checks = {
         .planes = {.type = BYTE_CELLS, .rows = y_next->rows, .cols = y_next->cols},
         .count = out.count};
-    if (out.count == 1) {
-        check_output(&checks.planes, &out.first);
-        checks.outputs[checks.output_count++] = checks.planes.spans[0];
-    } else {
-        cenn_check_batch(&checks, &out, AS_OUTPUT);
-    }
+    cenn_check_batch(&checks, &out, AS_OUTPUT);
     for (int n = 0; n < inputs->count; n++) {
         const cenn_batch input = batch_of(inputs->cells[n]);
-        if (out.count == 1)
-            check_input(&checks.planes, &input.first);
-        else
-            cenn_check_batch(&checks, &input, AS_INPUT);
+        cenn_check_batch(&checks, &input, AS_INPUT);
         cenn_check_memory(&checks, inputs->weights[n], taps, AS_INPUT);
     }
     return checks.planes.status;
+}
+
+static FixedInput input_of(const Inputs *inputs, int n)
+{
+    const cenn_fixed_cells *cells = inputs->cells[n];
+    return (FixedInput){cells->data, cells->stride, cells->pitch, inputs->weights[n]};
 }
 
 static void run_share(void *context, size_t task, int worker)
@@ -103,7 +119,7 @@ static void run_share(void *context, size_t task, int worker)
     const Job *job = context;
     const Range share = share_of(job->rows, task, job->tasks);
     (void)worker;
-    job->kernels->layer(&job->layer, share.from, share.to);
+    job->kernels->layer(&job->layer, job->plan, share.from, share.to);
 }
 
 cenn_status cenn_fixed_layer(cenn_pool *pool, const cenn_fixed_settings *settings,
@@ -116,13 +132,15 @@ cenn_status cenn_fixed_layer(cenn_pool *pool, const cenn_fixed_settings *setting
     const size_t taps = settings->rows * settings->cols;
     cenn_status status = check_settings(settings, &inputs, y_next);
     if (!status)
-        status = check_memory(&inputs, taps, y_next);
+        status = (y_next->count == 1 ? check_grid : check_batches)(&inputs, taps, y_next);
     if (status)
         return status;
 
     const bool huge_bias = llabs(settings->bias) > MAX_VECTOR_BIAS;
+    FixedPlan plan;
     Job job = {.kernels = (huge_bias ? cenn_variant_available(0) : cenn_variant_in_use())->fixed,
-               .layer = {.input_count = inputs.count,
+               .layer = {.inputs = {input_of(&inputs, 0), input_of(&inputs, inputs.count - 1)},
+                         .input_count = inputs.count,
                          .template_rows = (int)settings->rows,
                          .template_cols = (int)settings->cols,
                          .bias = settings->bias,
@@ -135,14 +153,12 @@ cenn_status cenn_fixed_layer(cenn_pool *pool, const cenn_fixed_settings *setting
                          .out = y_next->data,
                          .out_stride = y_next->stride,
                          .out_pitch = y_next->pitch},
-               .rows = (ptrdiff_t)(y_next->count * y_next->rows)};
-    for (int n = 0; n < inputs.count; n++) {
-        const cenn_fixed_cells *cells = inputs.cells[n];
-        job.layer.inputs[n] =
-            (FixedInput){cells->data, cells->stride, cells->pitch, inputs.weights[n]};
-    }
+               .rows = (ptrdiff_t)(y_next->count * y_next->rows),
+               .plan = &plan,
+               .tasks = 1};
+    cenn_fixed_plan(&plan, &job.layer, &job.kernels->traits);
     if (!pool) {
-        job.kernels->layer(&job.layer, 0, job.rows);
+        job.kernels->layer(&job.layer, &plan, 0, job.rows);
         return CENN_OK;
     }
     const double products = (double)job.rows * (double)y_next->cols * (double)taps * inputs.count;

@@ -5,6 +5,7 @@
 
 #include "dispatch/api/checks.h"
 #include "dispatch/cpu/variants.h"
+#include "solvers/fixed/plan.h"
 #include "solvers/random.h"
 #include "tests/support/guarded.h"
 #include "tests/support/test.h"
@@ -201,12 +202,14 @@ static void check_build(Build *build, FixedLayer layer, ptrdiff_t rows, const in
     layer.out_stride = out.plane.stride;
     layer.out_pitch = layer.rows * out.plane.stride;
     const ptrdiff_t seam = between(random, 0, 2) ? rows : between(random, 1, (int)rows);
-    build->kernels->layer(&layer, 0, seam);
+    FixedPlan plan;
+    cenn_fixed_plan(&plan, &layer, &build->kernels->traits);
+    build->kernels->layer(&layer, &plan, 0, seam);
     EACH_CELL (&out.plane, i, j)
         REQUIRE(i < seam || *byte_at(&out.plane, i, j) == 0, "%s, %s: row %td was written",
                 build->name, description, i);
     if (seam < rows)
-        build->kernels->layer(&layer, seam, rows);
+        build->kernels->layer(&layer, &plan, seam, rows);
     EACH_CELL (&out.plane, i, j) {
         const int got = *byte_at(&out.plane, i, j), wanted = (int)levels[i * layer.cols + j];
         REQUIRE(got == wanted, "%s, %s: byte [%td, %td] is %d, not %d", build->name, description, i,

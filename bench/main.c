@@ -9,6 +9,7 @@
 
 #include "bench/harness/harness.h"
 #include "bench/harness/pinning.h"
+#include "bench/kernels/fixed.h"
 #include "bench/names.h"
 #include "bench/peers/contest.h"
 #include "bench/plugin.h"
@@ -94,6 +95,10 @@ static void add_variant(const Variant *variant)
         for (size_t c = 0; case_at(c); c++)
             add_case(case_at(c), variant, types[t]);
     }
+    add_row("fma_peak/%s/i8", variant->name);
+    for (size_t c = 0; case_at(c); c++)
+        if (has_fixed_form(case_at(c)))
+            add_case(case_at(c), variant, "i8");
     if (variant == cenn_variant_available(0))
         add_row("simulate/%s/f32/K3/256x256/threads:1", variant->name);
     else
@@ -116,8 +121,8 @@ static void add_all(const char *only_variant)
     for (size_t p = 0; peer_at(p); p++)
         for (size_t s = 0; s < COUNT(sides); s++)
             for (int k = 3; k <= 5; k += 2)
-                add_row("%s/%s/f32/K%d/%zux%zu", peer_kernel(peer_at(p)), peer_at(p)->name, k,
-                        sides[s], sides[s]);
+                add_row("%s/%s/%s/K%d/%zux%zu", peer_kernel(peer_at(p)), peer_at(p)->name,
+                        peer_at(p)->cells == PEER_FLOATS ? "f32" : "i8", k, sides[s], sides[s]);
     for (size_t p = 0; plugin_kernel_at(p); p++)
         for (int side = 16; side <= 256; side *= 16)
             for (int k = 3; k <= 5; k += 2)
@@ -135,7 +140,7 @@ static void print_help(void)
          "A peer or 'plugin' may stand for the variant. The boundary is fixed:V, zero-flux or\n"
          "periodic, and the gap is the cells between rows. 'simulate' takes a built-in template\n"
          "or a file in place of Kk. For 'madatron', K is the hidden units, and the size is\n"
-         "patterns by inputs.\n\n"
+         "patterns by inputs. The type is f32, f64, or for layer_forward and correlate i8.\n\n"
          "With no row given, it runs a long list, which CENN_ISA keeps to one variant. Bursts of\n"
          "a kernel alternate with those of the FMA probe (%peak) and of a plain pass over the\n"
          "same grids (%stream). 'cenn profile' sums all this up.\n\n"

@@ -23,6 +23,7 @@ executable(
     'harness/pinning.c',
     'harness/probes.c',
     'kernels/cases.c',
+    'kernels/fixed.c',
     'kernels/operands.c',
     'kernels/packed.c',
     'kernels/rows.c',

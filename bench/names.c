@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "bench/harness/probes.h"
+#include "bench/kernels/fixed.h"
 #include "bench/kernels/rows.h"
 #include "bench/peers/contest.h"
 #include "bench/plugin.h"
@@ -137,6 +138,8 @@ static const char *take_problem(const char *rest, Problem *p)
 {
     if (take_word(&rest, "f64"))
         p->type = CENN_F64;
+    else if (take_word(&rest, "i8"))
+        p->is_fixed = true;
     else
         take_word(&rest, "f32");
     p->k = take_number(&rest, *rest == 'K' ? "K" : "hidden:", INT_MAX);
@@ -184,7 +187,8 @@ const char *register_named(const char *name)
     if (problem.template &&
         ((solvers[s].add != register_simulation && solvers[s].add != register_system &&
           solvers[s].add != register_settling) ||
-         strstr(problem.template, "f32/K") || strstr(problem.template, "f64/K")))
+         strstr(problem.template, "f32/K") || strstr(problem.template, "f64/K") ||
+         strstr(problem.template, "i8/K")))
         return "no such variant, peer or type can run here";
     if (problem.channels && solvers[s].add != register_network_forward &&
         solvers[s].add != register_network_both)
@@ -194,6 +198,8 @@ const char *register_named(const char *name)
         return "no --plugin defines this kernel";
     if (problem.by_plugin && (problem.template || problem.batch || problem.threads > 1))
         return "a plugin takes no template but Kk, no batch and no threads";
+    if (!what && problem.is_fixed && solvers[s].add != register_peak)
+        return "no solver takes i8";
     if (!what)
         return solvers[s].add(name, problem);
     if ((fault = stencil_fault(&problem, what->flops_per_tap)))
@@ -201,5 +207,9 @@ const char *register_named(const char *name)
     problem.k += !problem.k;
     problem.grids = what->grids;
     problem.padded = what->padded;
+    if (peer && peer->cells != PEER_FLOATS)
+        return register_fixed_contest(name, peer, problem);
+    if (!peer && problem.is_fixed)
+        return register_fixed_row(name, what, problem);
     return peer ? register_contest(name, peer, what, problem) : register_row(name, what, problem);
 }

@@ -14,6 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 from typing import Any, Iterable
+from unittest import mock
 
 Row = dict[str, Any]
 Figures = dict[str, str]  # by the names of their places in the page
@@ -245,6 +246,23 @@ def peers(machine: Machine) -> Figures:
     return {"peers": leads(rows) + "\n\n" + pivot("Implementations at 256²", chosen)}
 
 
+def fixed(machine: Machine) -> Figures:
+    isas = ",".join(machine.cenn("info")["isas"][1:])
+    shapes = "--k 3,5,7 --shape 64x64,256x256,2048x2048"
+    layers = f"--kernel layer_forward --isa {isas} --dtype f32,i8 {shapes}"
+    cells = []
+    for dot_product in "1", "0":
+        with mock.patch.dict(os.environ, CENN_DOT_PRODUCT=dot_product):
+            rows = {row["name"]: row for row in machine.profile(20, layers)["kernels"]}
+        for name, row in rows.items():
+            if row["dtype"] == "i8":
+                gain = rows[name.replace("/i8/", "/f32/")]["seconds"] / row["seconds"]
+                said = f"{row['gflops']:.0f} ({row['peak_share']:.0%} of peak), {gain:.2f}× f32"
+                cells.append((f"{row['implementation']}, K={row['k']}", f"{row['rows']}²", said))
+    rivals = machine.profile(30, f"--peers --kernel correlate --dtype i8 {shapes}")["peers"]
+    return {"fixed": pivot("`layer_forward`", cells) + "\n\n" + leads(rivals)}
+
+
 def python(machine: Machine) -> Figures:
     kernels = "correlate", "layer_forward", "layer_backward"
     tasks = [f"{kernel}/{k}/{side}" for kernel in kernels for k in (3, 5) for side in SIDES]
@@ -362,7 +380,7 @@ def settle(machine: Machine) -> Figures:
 
 
 MAKERS = survey, awkward, peers, python, networks, simulator, builtins, terms, gradient, solvers
-SECTIONS = {maker.__name__: maker for maker in (*MAKERS, advances, settle)}
+SECTIONS = {maker.__name__: maker for maker in (*MAKERS, advances, settle, fixed)}
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ typedef struct {
     const Variant *variant;
     bool by_plugin;
     cenn_type type;
+    bool is_fixed;        /* i8, in place of that type */
     const char *template; /* in place of K; lasts only while the row is registered */
     size_t k, rows, cols, batch;
     size_t channels; /* of a network, in y and in u alike */

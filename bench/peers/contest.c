@@ -23,13 +23,16 @@ static const Peer *const peers[] = {
     &peer_onednn_backward,
     &peer_depthwise,
     &peer_depthwise_backward,
+    &peer_depthwise_bytes,
 #endif
 #ifdef PEER_OPENCV
     &peer_opencv,
+    &peer_opencv_bytes,
 #endif
 #ifdef PEER_XNNPACK
     &peer_xnnpack,
     &peer_xnnpack_depthwise,
+    &peer_xnnpack_bytes,
 #endif
 #ifdef PEER_HALIDE
     &peer_halide,
@@ -69,6 +72,8 @@ const Peer *peer_at(size_t index)
 
 const char *peer_kernel(const Peer *peer)
 {
+    if (peer->cells != PEER_FLOATS)
+        return "correlate";
     return peer->backward ? "layer_backward" : "layer_forward";
 }
 
@@ -119,7 +124,7 @@ static bool create_copies(Copies *c, const Operands *o, bool backward)
                                planes[PADDED_SPARE].data,
                                planes[OUT].data,
                                c->gradients[0],
-                               c->gradients[1]};
+                               .grad_b = c->gradients[1]};
     return true;
 }
 
@@ -138,6 +143,16 @@ static bool agrees(HarnessState *state, const Peer *peer, const Operands *o, Cop
     return sound;
 }
 
+void count_contest(HarnessState *state, const Problem *problem, double cells, int flops_per_tap,
+                   const double seconds[2])
+{
+    const double rate = cells / seconds[0], taps = (double)(problem->k * problem->k);
+    harness_counter(state, "s/call", (double)(problem->rows * problem->cols) / rate);
+    harness_counter(state, "GFLOP/s", rate * taps * flops_per_tap / 1e9);
+    harness_counter(state, "cells/s", rate);
+    harness_counter(state, "x_cenn", seconds[1] / seconds[0]);
+}
+
 static void compete(HarnessState *state, const Row *row, void *self, Operands *o, Copies *copies)
 {
     const Peer *peer = row->peer;
@@ -151,19 +166,11 @@ static void compete(HarnessState *state, const Row *row, void *self, Operands *o
         state, 2,
         (Work[]){{peer->run, self}, {o->batch > 1 ? row->what->batched : row->what->run, o}},
         seconds);
-    const double rate = (double)(o->batch * o->y.rows * o->y.cols) / seconds[0];
-    const double taps = (double)(row->problem.k * row->problem.k);
-    harness_counter(state, "s/call", (double)(row->problem.rows * row->problem.cols) / rate);
-    harness_counter(state, "GFLOP/s", rate * taps * row->what->flops_per_tap / 1e9);
-    harness_counter(state, "cells/s", rate);
-    harness_counter(state, "x_cenn", seconds[1] / seconds[0]);
+    count_contest(state, &row->problem, (double)(o->batch * o->y.rows * o->y.cols),
+                  row->what->flops_per_tap, seconds);
 }
 
-/*
- * For a peer that needs many layers a call, the grid is cut into as many strips, and a small one is
- * repeated. cenn gets the same strips, so the two have one working set.
- */
-static Problem in_strips(Problem p, size_t count)
+Problem in_strips(Problem p, size_t count)
 {
     const size_t least = p.rows < LEAST_STRIP_ROWS ? p.rows : LEAST_STRIP_ROWS;
     p.batch = count;
@@ -194,8 +201,8 @@ static void measure(HarnessState *state, const void *context)
 
 const char *register_contest(const char *name, const Peer *peer, const Case *what, Problem problem)
 {
-    if (problem.type != CENN_F32 || (problem.k != 3 && problem.k != 5) || problem.has_boundary ||
-        problem.gap || problem.batch || problem.threads > 1)
+    if (problem.type != CENN_F32 || problem.is_fixed || (problem.k != 3 && problem.k != 5) ||
+        problem.has_boundary || problem.gap || problem.batch || problem.threads > 1)
         return "a peer takes f32, a K of 3 or 5, and nothing after the size";
     harness_register(name, measure, &(Row){peer, what, problem}, sizeof(Row));
     return NULL;

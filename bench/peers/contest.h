@@ -14,5 +14,16 @@ const char *peer_kernel(const Peer *peer);
 void describe_peer(const Peer *peer);
 
 const char *register_contest(const char *name, const Peer *peer, const Case *what, Problem problem);
+const char *register_fixed_contest(const char *name, const Peer *peer, Problem problem);
+
+/*
+ * For a peer that needs many layers a call, the grid is cut into as many strips, and a small one is
+ * repeated. cenn gets the same strips, so the two have one working set.
+ */
+Problem in_strips(Problem problem, size_t count);
+
+/* From the peer's time and cenn's for so many cells, which may be more than the problem names. */
+void count_contest(HarnessState *state, const Problem *problem, double cells, int flops_per_tap,
+                   const double seconds[2]);
 
 #endif

@@ -60,4 +60,4 @@ static void run(void *context, size_t calls)
         layer(&b[Y], &b[U], &b[A], &b[B], p->bias, p->slope, &b[OUT]);
 }
 
-const Peer peer_halide = {"halide", false, false, 1, version, create, run, NULL, free};
+const Peer peer_halide = {"halide", false, false, 1, version, create, run, NULL, free, PEER_FLOATS};

@@ -1,5 +1,5 @@
 # Each rival is optional, and what is found is compiled for this CPU alone.
-peer_sources = files('contest.c')
+peer_sources = files('contest.c', 'fixed_contest.c')
 peer_args = ['-DCENN_HAVE_PEERS=@0@'.format(get_option('peers').to_int())]
 peer_dependencies = []
 if not get_option('peers')

@@ -2,6 +2,8 @@
 //
 // Plain      y and u are two channels of one convolution.
 // Depthwise  Each channel is a layer. One convolution takes y, and a second one u.
+// Bytes      Depthwise with one template, on unsigned cells, which VNNI takes as they are.
+#include <cmath>
 #include <dnnl.hpp>
 #include <string>
 #include <vector>
@@ -238,6 +240,73 @@ template <bool depthwise> class Backward : public Convolutions<depthwise>
     memory out, gradients[2];
 };
 
+class Bytes : public Convolutions<true>
+{
+  public:
+    explicit Bytes(const PeerProblem &problem) : Convolutions(problem)
+    {
+        using Type = memory::data_type;
+        using Tag = memory::format_tag;
+        const memory::dims grid{1, channels, p.rows, p.cols}, taps{channels, 1, 1, p.k, p.k};
+        const memory::desc cells(grid, Type::u8, Tag::any), biases({channels}, Type::f32, Tag::a);
+        const float scale = std::ldexp(1.0F, -p.bytes.shift);
+        auto bias = static_cast<float>(p.bytes.bias);
+        dnnl::primitive_attr attributes;
+        Arguments arguments;
+#if DNNL_VERSION_MAJOR >= 3 // which adds the bias after scaling, not before
+        bias *= scale;
+        attributes.set_scales_mask(DNNL_ARG_WEIGHTS, 0);
+        arguments[DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS] =
+            repeated({{1}, Type::f32, Tag::a}, &scale, 1);
+#else
+        attributes.set_output_scales(0, {scale});
+#endif
+        const auto plan = describe<dnnl::convolution_forward>(
+            attributes, dnnl::prop_kind::forward_inference, direct, cells,
+            memory::desc(taps, Type::s8, Tag::any), biases, cells);
+        planar = memory({grid, Type::u8, Tag::abcd}, engine, p.bytes.out);
+        out = memory(plan.dst_desc(), engine);
+        arguments[DNNL_ARG_SRC] = reordered(
+            repeated(planar.get_desc(), p.bytes.cells, channels * cells_in(grid)), plan.src_desc());
+        arguments[DNNL_ARG_WEIGHTS] =
+            reordered(repeated({taps, Type::s8, Tag::abcde}, p.bytes.weights, cells_in(taps)),
+                      plan.weights_desc());
+        arguments[DNNL_ARG_BIAS] = repeated(biases, &bias, 1);
+        arguments[DNNL_ARG_DST] = out;
+        add_pass(plan, arguments);
+    }
+
+    const char *store()
+    {
+        dnnl::reorder(out, planar).execute(stream, out, planar);
+        stream.wait();
+        return implementations.c_str();
+    }
+
+  private:
+    static constexpr memory::dim channels = PEER_BYTE_CHANNELS;
+
+    // Filled with as many copies of the values as it holds.
+    template <class Value>
+    memory repeated(const memory::desc &layout, const Value *values, size_t count)
+    {
+        memory filled(layout, engine);
+        for (size_t n = 0; n < layout.get_size() / sizeof(Value); n += count)
+            std::copy_n(values, count, static_cast<Value *>(filled.get_data_handle()) + n);
+        return filled;
+    }
+
+    memory reordered(memory plain, const memory::desc &layout)
+    {
+        memory packed(layout, engine);
+        dnnl::reorder(plain, packed).execute(stream, plain, packed);
+        stream.wait();
+        return packed;
+    }
+
+    memory out, planar;
+};
+
 } // namespace
 
 const Peer peer_onednn = peer_of<Forward<false>>("onednn", false, 1);
@@ -245,3 +314,5 @@ const Peer peer_depthwise = peer_of<Forward<true>>("onednn-depthwise", false, PE
 const Peer peer_onednn_backward = peer_of<Backward<false>>("onednn", true, 1);
 const Peer peer_depthwise_backward =
     peer_of<Backward<true>>("onednn-depthwise", true, PEER_CHANNELS);
+const Peer peer_depthwise_bytes =
+    peer_of<Bytes>("onednn-depthwise", false, PEER_BYTE_CHANNELS, PEER_UINT8);

@@ -1,4 +1,5 @@
-// Two calls of filter2D. Their sum and σ are left out of the timing.
+// filter2D. In f32 it takes two calls, whose sum and σ are left out of the timing.
+#include <cmath>
 #include <opencv2/imgproc.hpp>
 
 #include "bench/peers/peer.h"
@@ -44,6 +45,36 @@ class Filters
     float bias;
 };
 
+class ByteFilter
+{
+  public:
+    static constexpr auto version = Filters::version;
+
+    explicit ByteFilter(const PeerProblem &p)
+        : cells(p.rows, p.cols, CV_8U, const_cast<uint8_t *>(p.bytes.cells)),
+          out(p.rows, p.cols, CV_8U, p.bytes.out), delta(std::ldexp(p.bytes.bias, -p.bytes.shift))
+    {
+        cv::setNumThreads(1);
+        const cv::Mat whole(p.k, p.k, CV_8S, const_cast<int8_t *>(p.bytes.weights));
+        whole.convertTo(weights, CV_32F, std::ldexp(1, -p.bytes.shift));
+    }
+
+    void run()
+    {
+        cv::filter2D(cells, out, CV_8U, weights, {-1, -1}, delta, cv::BORDER_CONSTANT);
+    }
+
+    const char *store()
+    {
+        return "";
+    }
+
+  private:
+    cv::Mat cells, out, weights;
+    double delta;
+};
+
 } // namespace
 
 const Peer peer_opencv = peer_of<Filters>("opencv", false, 1);
+const Peer peer_opencv_bytes = peer_of<ByteFilter>("opencv", false, 1, PEER_UINT8);

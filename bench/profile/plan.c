@@ -10,6 +10,7 @@
 #include "tools/formats/setting.h"
 
 #define LAYERS "layer_forward,layer_backward"
+#define FIXED_KERNELS "layer_forward,correlate" /* those that take i8 */
 #define LARGE "2048x2048"
 
 enum {
@@ -40,11 +41,12 @@ static bool is_variant(const char *name)
     return false;
 }
 
-/* Steps to the next row of a listing, and copies its first two words. */
+/* Steps to the next row of a listing, and copies its first three words. */
 static bool next_listed(const char **listing, Subject *s)
 {
     *listing = strchr(*listing, '\n');
-    return *listing && sscanf(++*listing, "%31[^/]/%31[^/]", s->kernel, s->isa) == 2;
+    return *listing &&
+           sscanf(++*listing, "%31[^/]/%31[^/]/%3[^/]", s->kernel, s->isa, s->dtype) == 3;
 }
 
 /* NULL for a kernel. */
@@ -68,6 +70,11 @@ static const char *solver_shapes(const char *kernel)
     return NULL;
 }
 
+static bool has_i8(const char *dtypes)
+{
+    return dtypes && (strstr(dtypes, "i8") || strstr(dtypes, "I8"));
+}
+
 /* For the subject so far. An empty list leaves the axis out. */
 static const char *list_of(const Plan *plan, const char *const lists[], Axis axis, const Subject *s)
 {
@@ -78,11 +85,14 @@ static const char *list_of(const Plan *plan, const char *const lists[], Axis axi
         fail_usage("there is no kernel '%s'; see 'cenn profile --help'", s->kernel);
     switch (axis) {
     case BY_KERNEL:
-        return given ? given : lists[BY_TEMPLATE] ? "simulate" : LAYERS;
+        return given                     ? given
+               : lists[BY_TEMPLATE]      ? "simulate"
+               : has_i8(lists[BY_DTYPE]) ? FIXED_KERNELS
+                                         : LAYERS;
     case BY_ISA:
         return given ? given : cenn_isa();
     case BY_DTYPE:
-        return given ? given : "f32";
+        return given ? given : has_i8(s->dtype) ? "i8" : "f32";
     case BY_TEMPLATE:
         if (strcmp(s->kernel, "system") == 0)
             return given ? given : "median,turing";
@@ -124,13 +134,16 @@ static void set_axis(const Plan *plan, Subject *s, Axis axis, const char *item)
 {
     size_t sides[2];
     if (axis == BY_KERNEL) {
-        SET(s->kernel, item);
+        /* The API's name for layer_forward in i8. */
+        const bool is_fixed = strcmp(item, "fixed_layer") == 0;
+        SET(s->kernel, is_fixed ? "layer_forward" : item);
+        SET(s->dtype, is_fixed ? "i8" : "f32");
     } else if (axis == BY_ISA) {
         SET(s->isa, item);
         if (!is_variant(item) && !listed(plan->listing, s->kernel, item))
             fail_usage("no kernel '%s' runs here on '%s'", s->kernel, item);
     } else if (axis == BY_DTYPE) {
-        parse_choice("dtype", item, (const char *[]){"f32", "f64", NULL}, or_exit);
+        parse_choice("dtype", item, (const char *[]){"i8", "f32", "f64", NULL}, or_exit);
         SET(s->dtype, item);
     } else if (axis == BY_TEMPLATE) {
         if (!is_plain_text(item))
@@ -204,16 +217,21 @@ static bool add_rivals(const Plan *plan, bool plugin, bool everywhere)
     const size_t count = plan->profile->count;
     for (size_t r = 0; r < count; r++) {
         const Subject own = plan->profile->rows[r].subject;
+        const bool is_fixed = has_i8(own.dtype);
         const bool suits_peers =
-            (own.k == 3 || own.k == 5) && !*own.boundary && strcmp(own.dtype, "f32") == 0 &&
+            (own.k == 3 || own.k == 5 || (own.k == 7 && is_fixed)) && !*own.boundary &&
             (everywhere || own.rows == 16 || own.rows == 256 || own.rows == 2048);
         if (own.threads > 1 || own.batch || *own.template || !(plugin || suits_peers))
             continue;
-        Subject rival = own;
-        for (const char *rest = plan->listing; next_listed(&rest, &rival);)
-            if (strcmp(rival.kernel, own.kernel) == 0 && !is_variant(rival.isa) &&
+        Subject found, rival = own;
+        for (const char *rest = plan->listing; next_listed(&rest, &found);) {
+            /* A plugin is listed in f32 alone, but takes f64 too. */
+            const bool has_type = plugin ? !is_fixed : strcmp(found.dtype, own.dtype) == 0;
+            memcpy(rival.isa, found.isa, sizeof rival.isa);
+            if (strcmp(found.kernel, own.kernel) == 0 && has_type && !is_variant(rival.isa) &&
                 is_plugin(&rival) == plugin)
                 profile_add(plan->profile, rival);
+        }
     }
     return plan->profile->count > count;
 }
@@ -255,7 +273,7 @@ void plan_rows(Profile *profile, const Selection *s, const char *listing)
             s->plugin);
     if (s->peers && !add_rivals(&plan, false, is_narrowed(s)))
         fail("no peer matches these rows; they need a cenn-bench built with -Dpeers=true, an f32 "
-             "layer and K of 3 or 5");
+             "layer or an i8 correlate, and K of 3 or 5");
 }
 
 void plan_again(Profile *profile, const Records *old, const char *listing)

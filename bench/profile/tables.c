@@ -47,8 +47,9 @@ static void print_machine(const json_t *profile)
         if (json_number_value(item) > 0)
             printf("L%zu cache   %.0f KiB\n", i + 1, json_number_value(item) / 1024);
     json_array_foreach (json_object_get(profile, "peaks"), i, item)
-        printf("%-10s %-6s %s %7.1f GFLOP/s at %.2f GHz\n", i ? "" : "FMA peak", text(item, "isa"),
-               text(item, "dtype"), number(item, "gflops"), number(item, "ghz"));
+        printf("%-10s %-6s %-3s %7.1f %-7s at %.2f GHz\n", i ? "" : "FMA peak", text(item, "isa"),
+               text(item, "dtype"), number(item, "gflops"),
+               strcmp(text(item, "dtype"), "i8") == 0 ? "GOP/s" : "GFLOP/s", number(item, "ghz"));
     json_array_foreach (json_object_get(profile, "bandwidth"), i, item)
         printf("%-10s %-10s %7.1f GB/s over %.0f KiB\n", i ? "" : "bandwidth", text(item, "level"),
                number(item, "gbytes_per_second"), number(item, "bytes") / 1024);
@@ -73,6 +74,8 @@ static void print_notes(const json_t *row)
 {
     if (text(row, "template"))
         printf("; %s", text(row, "template"));
+    if (text(row, "implementation"))
+        printf("; %s", text(row, "implementation"));
     if (text(row, "boundary"))
         printf("; %s", text(row, "boundary"));
     if (number(row, "batch") > 0)

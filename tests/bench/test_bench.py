@@ -21,6 +21,8 @@ def test_every_table_entry_has_a_row_on_every_variant(bench, cenn):
     for entry in entries + ["fma_peak"]:
         for isa in cenn.json("info")["isas"]:
             assert {(entry, isa, "f32"), (entry, isa, "f64")} <= rows
+    for entry in "layer_forward", "correlate", "fma_peak":
+        assert all((entry, isa, "i8") in rows for isa in cenn.json("info")["isas"])
 
 
 def test_rows_run_and_count_operations_as_documented(bench):
@@ -55,6 +57,14 @@ def test_every_peer_agrees_with_cenn(cenn):
     assert all(row["implementation"] for row in rows if row["peer"].startswith("onednn"))
 
 
+@pytest.mark.ci
+def test_every_8_bit_peer_agrees_with_cenn(cenn):
+    arguments = "--peers", "--dtype", "i8", "--k", "3,5,7", "--shape", "19x37", "--seconds", 0.01
+    rows = cenn.json("profile", *arguments)["peers"]
+    peers = "onednn-depthwise", "opencv", "xnnpack-depthwise"
+    assert {(row["peer"], row["k"]) for row in rows} == {(p, k) for p in peers for k in (3, 5, 7)}
+
+
 def test_the_search_visits_a_part_of_its_tree(bench):
     report = bench("--benchmark_filter=^madatron/scalar/f32/hidden:3", "--benchmark_format=json")
     (row,) = json.loads(report.stdout)["benchmarks"]
@@ -82,6 +92,8 @@ def test_bad_usage(bench):
     for row in "mean/scalar/f32/K3/9x9", "correlate/scalar/f32/9x9", "mean/scalar/f32/9x", "x":
         assert row in bench(row, status=2).stderr
     for row in "mean/9x9/batch:0", "mean/mmx/f32/9x9", "correlate/K3/9x9/fixed:", "simulate/K3":
+        assert row in bench(row, status=2).stderr
+    for row in "mean/i8/9x9", "simulate/i8/K3/9x9", "correlate/i8/K3/9x9/fixed:0.5":
         assert row in bench(row, status=2).stderr
     bench("--frob", status=2)
     bench(env={"CENN_ISA": "mmx"}, status=2)

@@ -46,6 +46,23 @@ def test_the_figures_agree_with_each_other(cenn, saved):
         assert row["rounds"] >= 2 and row["spread"] >= 0
 
 
+def test_the_8_bit_layer_has_rows_and_a_peak_of_its_own(cenn, tmp_path):
+    path = tmp_path / "i8.json"
+    assert "GOP/s" in cenn("profile", *FEW, "--dtype", "i8", "-o", path).stdout
+    profile = json.loads(path.read_text())
+    costs = [
+        (row["kernel"], row["dtype"], row["flops"], row["bytes"]) for row in profile["kernels"]
+    ]
+    assert costs == [("layer_forward", "i8", 600 * 36, 1800), ("correlate", "i8", 600 * 18, 1200)]
+    assert all(row["peak_share"] > 0 for row in profile["kernels"])
+    assert {peak["dtype"] for peak in profile["peaks"]} == {"f32", "i8"}
+    assert profile["kernels"][0]["implementation"] == cenn.json("info")["fixed_isa"]
+    assert len(cenn.json("profile", "--compare", path, path)["comparison"]["rows"]) == 2
+    (row,) = cenn.json("profile", *FEW, "--kernel", "fixed_layer")["kernels"]
+    assert row["name"] == profile["kernels"][0]["name"]
+    assert "i8" in cenn.refuses("profile", *FEW, "--dtype", "i8", "--kernel", "mean", status=2)
+
+
 @pytest.mark.parametrize(
     "factor, spread, regressions",
     [(1, 0.02, 0), (0.5, 0.02, 0), (1.2, 0.02, 1), (1.2, 0.3, 0), (2, None, 0)],

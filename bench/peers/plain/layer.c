@@ -144,6 +144,7 @@ static void *create(const PeerProblem *problem)
     return copy ? memcpy(copy, problem, sizeof *copy) : NULL;
 }
 
-const Peer FORWARD = {"plain-" COMPILER, false, false, 1, version, create, run_forward, NULL, free};
-const Peer BACKWARD = {"plain-" COMPILER, true, false, 1, version, create,
-                       run_backward,      NULL, free};
+const Peer FORWARD = {"plain-" COMPILER, false, false, 1,          version, create,
+                      run_forward,       NULL,  free,  PEER_FLOATS};
+const Peer BACKWARD = {"plain-" COMPILER, true, false, 1,          version, create,
+                       run_backward,      NULL, free,  PEER_FLOATS};

@@ -72,7 +72,7 @@ static Request parse_request(int argc, char **argv)
     const Option options[] = {
         {"kernel", "NAME,...", "the kernels", .text = &s->lists[BY_KERNEL]},
         {"isa", "NAME,...", "the variants", .text = &s->lists[BY_ISA]},
-        {"dtype", "TYPE,...", "f32 or f64", .text = &s->lists[BY_DTYPE]},
+        {"dtype", "TYPE,...", "f32, f64, or i8 for the 8-bit layer", .text = &s->lists[BY_DTYPE]},
         {"k", "K,...", "template sizes", .text = &s->lists[BY_K]},
         {"template", "NAME,...", "built-in templates or files, to simulate",
          .text = &s->lists[BY_TEMPLATE]},

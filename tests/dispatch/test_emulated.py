@@ -24,7 +24,7 @@ def test_x86_cpu_gets_what_it_can_run(build, digits, tmp_path, cpu, isas):
     qemu = ["qemu-x86_64", "-cpu", cpu]
     cenn = Command(*qemu, build / "tools/cenn")
     info = cenn.json("info")
-    assert (info["isas"], info["isa"]) == (isas, isas[-1])
+    assert (info["isas"], info["isa"], info["fixed_isa"]) == (isas, isas[-1], isas[-1])
     cenn("info", env={"CENN_ISA": "avx512"}, status=2)
     cenn("train", "--data", digits, "-o", tmp_path / "m", *QUICK, "--epochs", 1, "--kernel", 3)
     Command(*qemu, build / "tests/entry")(env={"CENN_ISA": "avx512"})
@@ -41,6 +41,21 @@ def test_arm_trains_the_same_model(cenn, arm_build, digits, tmp_path, recipe, is
     assert arm.json(*train, tmp_path / "arm", env={"CENN_ISA": isa})["isa"] == isa
     cenn(*train, tmp_path / "native")
     assert (tmp_path / "arm").read_bytes() == (tmp_path / "native").read_bytes()
+
+
+@pytest.mark.parametrize("cpu, name", [("cortex-a72", "neon"), ("neoverse-n1", "neon-sdot")])
+def test_arm_takes_sdot_only_where_it_has_it(arm_build, cpu, name):
+    qemu = ["qemu-aarch64", "-cpu", cpu]
+    assert Command(*qemu, arm_build / "tools/cenn").json("info")["fixed_isa"] == name
+    Command(*qemu, arm_build / "tests/fixed")()
+
+
+def test_the_dot_product_can_be_done_without(cenn, build):
+    info = cenn.json("info")
+    for isa in info["isas"]:
+        environment = {"CENN_ISA": isa, "CENN_DOT_PRODUCT": "0"}
+        assert cenn.json("info", env=environment)["fixed_isa"] == isa
+        Command(build / "tests/fixed")(env=environment)
 
 
 def test_the_harness_fails_when_a_variant_is_not_exercised(build):

@@ -24,6 +24,8 @@
 #define CENN_MAX_REPLICAS 64
 #define CENN_MAX_ZONES 64
 #define CENN_MAX_IMAGES 1000000000
+#define CENN_MIN_BITS 2 /* of cenn_classifier_round */
+#define CENN_MAX_BITS 16
 
 /* Never changes once made, so threads may share it. */
 typedef struct cenn_classifier cenn_classifier;
@@ -158,6 +160,18 @@ CENN_API cenn_status cenn_classifier_train_parts(const cenn_classifier_spec *spe
  */
 CENN_API cenn_status cenn_classifier_create(const cenn_classifier_spec *spec, const float *weights,
                                             size_t count, cenn_classifier **classifier);
+
+/*
+ * Makes a copy that predicts as if it had fewer bits, by rounding within the float arithmetic. A
+ * count of 0 leaves that part as it is.
+ *
+ * weight_bits  Each layer's A and B together, and each readout, become signed integers of so many
+ *              bits, times the least power of two at which they fit. The biases stay as they are.
+ * state_bits   The input and every layer's output are clamped to ±1, and rounded to multiples of
+ *              1 / (2^(bits − 1) − 1). The copy's spec and weights do not record this.
+ */
+CENN_API cenn_status cenn_classifier_round(const cenn_classifier *classifier, int weight_bits,
+                                           int state_bits, cenn_classifier **rounded);
 
 /* Accepts NULL. */
 CENN_API void cenn_classifier_destroy(cenn_classifier *classifier);

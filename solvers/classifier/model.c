@@ -23,8 +23,10 @@ bool cenn_classifier_adopt_spec(cenn_classifier_spec *spec, const cenn_classifie
 cenn_classifier *cenn_classifier_allocate(const cenn_classifier_spec *spec)
 {
     cenn_classifier *classifier = malloc(sizeof *classifier + weight_count(spec) * sizeof(float));
-    if (classifier)
+    if (classifier) {
         classifier->spec = *spec;
+        classifier->state_bits = 0;
+    }
     return classifier;
 }
 

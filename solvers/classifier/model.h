@@ -7,6 +7,7 @@
 
 struct cenn_classifier {
     cenn_classifier_spec spec;
+    int state_bits; /* see cenn_classifier_round */
     float weights[];
 };
 

@@ -79,11 +79,25 @@ static cenn_batch loaded_images(const Part *part)
     return cenn_batch_of(first, part->count);
 }
 
+/* Adding 1.5 · 2²³ to a float of smaller magnitude rounds it to a whole number, a tie to even. */
+static void round_states(const Part *part, const void *plane)
+{
+    const Kernels *kernels = part->group.kernels;
+    const cenn_plane states = numbers_of(&part->group, plane);
+    const double levels = (1 << (part->state_bits - 1)) - 1, rounder = 0x1.8p23;
+    kernels->activate((cenn_activation){CENN_ACTIVATION_PWL, 0}, &states, &states);
+    kernels->rescale(levels, rounder, &states, &states);
+    kernels->rescale(1, -rounder, &states, &states);
+    kernels->rescale(1 / levels, 0, &states, &states);
+}
+
 void cenn_part_load(Part *part, size_t count)
 {
     part->count = count;
     const cenn_batch images = loaded_images(part);
     cenn_group_load(&part->ghosts, &images, 0, plane_at(part, INPUT));
+    if (part->state_bits)
+        round_states(part, plane_at(part, INPUT));
 }
 
 /* `count` rows of `length` numbers, end to end. */
@@ -142,6 +156,22 @@ Stack cenn_part_stack(const Part *part, size_t group, const float *weights)
     return stack;
 }
 
+/* Takes the layers one at a time, to round each output before the next layer sees it. */
+static const void *forward_rounded(const Part *part, const Stack *stack)
+{
+    Stack one = *stack;
+    one.layers = 1;
+    for (int t = 0; t < stack->layers; t++) {
+        one.outputs = stack_output(stack, t);
+        one.start = cenn_stack_forward(&one);
+        round_states(part, one.start);
+        for (int piece = 0; piece < LAYER_PIECES; piece++)
+            if (t >= first_layer_with(stack_order(stack), piece) && t + 1 < stack->layers)
+                one.weights[piece] = (const char *)one.weights[piece] + one.steps[piece];
+    }
+    return one.start;
+}
+
 /* The paper's decision. Its order of sums is that of a plain plane. */
 static void decide_by_mean(const Part *part, const void *output)
 {
@@ -186,7 +216,8 @@ void cenn_part_decide(const Part *part, const float *weights)
 {
     for (size_t g = 0; g < part->groups; g++) {
         const Stack stack = cenn_part_stack(part, g, weights);
-        const void *output = cenn_stack_forward(&stack);
+        const void *output =
+            part->state_bits ? forward_rounded(part, &stack) : cenn_stack_forward(&stack);
         if (!part->spec->team) {
             decide_by_mean(part, output);
             return;

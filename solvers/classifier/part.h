@@ -23,6 +23,7 @@ typedef struct {
     cenn_plane decisions;                     /* a row for each image */
     Zones zones;
     cenn_plane features, feature_grads; /* likewise */
+    int state_bits; /* for the caller to set, in prediction; see cenn_classifier_round */
 } Part;
 
 /* A gradient of the loss: `slopes[c]` for the decision `which[c]`, and 0 for the others. */

@@ -66,6 +66,7 @@ static void predict_images(void *context, size_t task, int worker)
     (void)worker;
     float *sums = calloc(MAX_LANES * (size_t)spec->classes, sizeof *sums);
     if (cenn_part_init(&part, spec, end - first) && sums) {
+        part.state_bits = job->classifier->state_bits;
         const size_t capacity = part_capacity(&part);
         for (size_t i = first; i < end && !job->progress.status; i += capacity)
             predict_group(job, &part, i, end - i < capacity ? end - i : capacity, sums);

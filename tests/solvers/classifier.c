@@ -371,6 +371,29 @@ TEST(a_classifier_is_made_from_the_right_number_of_finite_weights)
     cenn_classifier_destroy(classifier);
 }
 
+TEST(a_rounded_copy_has_fewer_bits_in_its_templates_and_states)
+{
+    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0.5F, 0, 1, 0, 0, 1};
+    cenn_classifier *classifier, *rounded;
+    assert_int_equal(
+        cenn_classifier_create(&spec, (float[]){0.7F, 0.05F, -0.95F, -0.9F}, 4, &classifier),
+        CENN_OK);
+    assert_int_equal(cenn_classifier_round(classifier, 1, 0, &rounded), CENN_ERROR_ARGUMENT);
+    assert_int_equal(cenn_classifier_round(classifier, 0, 17, &rounded), CENN_ERROR_ARGUMENT);
+    assert_null(rounded);
+    assert_int_equal(cenn_classifier_round(classifier, 3, 3, &rounded), CENN_OK);
+    const float wanted[] = {0.75F, 0.05F, -1, -0.9F};
+    assert_memory_equal(cenn_classifier_get_weights(rounded, NULL), wanted, sizeof wanted);
+    /* The input of 0.55 becomes 2/3, and the sums of 0.55 and −1.57 become 2/3 and −1. */
+    float scores[2];
+    assert_int_equal(cenn_classifier_predict(rounded, (float[]){0.55F}, 1, 0, NULL, scores),
+                     CENN_OK);
+    assert_near(scores[0], 2.0 / 3, 1e-6);
+    assert_near(scores[1], -1, 1e-6);
+    cenn_classifier_destroy(rounded);
+    cenn_classifier_destroy(classifier);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -386,6 +409,7 @@ int main(void)
         cmocka_unit_test(progress_rises_to_one_on_the_callers_thread_and_can_cancel),
         cmocka_unit_test(divergence_and_bad_settings_are_reported),
         cmocka_unit_test(a_classifier_is_made_from_the_right_number_of_finite_weights),
+        cmocka_unit_test(a_rounded_copy_has_fewer_bits_in_its_templates_and_states),
     };
     return cmocka_run_group_tests(tests, draw_bars, NULL);
 }

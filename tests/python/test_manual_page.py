@@ -18,3 +18,9 @@ def test_the_readmes_example(package, tmp_path, monkeypatch):
     package.write_image("in.png", [[1, 1, 1], [1, -1, 1], [1, 1, -1]])
     exec(example, {})
     assert package.read_image("out.png").tolist() == [[1, 1, 1], [1, 1, 1], [1, 1, -1]]
+
+
+def test_the_examples_of_eight_bits_run(package):
+    examples = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/fixed-point.md").read_text())
+    assert len(examples) >= 2
+    exec("".join(examples), {})

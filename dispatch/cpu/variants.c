@@ -12,7 +12,8 @@
 
 /*
  * X(name, the float kernels' build, the 8-bit layer's build and its name, features needed), slowest
- * first. Of the rows with one name, the last that can run is the one that users get.
+ * first. Of the rows with one name, the last that can run is the one that users get. Among the scalar
+ * builds only scalar_avx2 calls SLEEF's fused functions, since those use AVX2.
  */
 // clang-format off
 #if defined(__x86_64__)
@@ -21,6 +22,7 @@
 #define VARIANTS(X) \
     X("scalar", scalar,     scalar,      "scalar",      0) \
     X("scalar", scalar_fma, scalar,      "scalar",      CPU_FMA) \
+    X("scalar", scalar_avx2, scalar,     "scalar",      AVX2) \
     X("avx2",   avx2,       avx2,        "avx2",        AVX2) \
     X("avx2",   avx2,       avx2_vnni,   "avx2-vnni",   AVX2 | CPU_AVX_VNNI) \
     X("avx512", avx512,     avx2,        "avx2",        AVX512) \

@@ -7,8 +7,8 @@
 #define FP_FAST_FMA 1 /* sleef.h goes by this, and clang leaves it out */
 #endif
 #include <sleef.h>
-/* Only the finz functions match the vector ones bit for bit, and they need FMA. */
-#if HAVE_FMA
+/* Only the finz functions match the vector ones bit for bit. They need FMA, and on x86 AVX2 too. */
+#if HAVE_FMA && (defined(__AVX2__) || !defined(__x86_64__))
 #define SLEEF(name) BY_TYPE(Sleef_finz_##name##f1_u10purecfma, Sleef_finz_##name##d1_u10purecfma)
 #else
 #define SLEEF(name) BY_TYPE(Sleef_cinz_##name##f1_u10purec, Sleef_cinz_##name##d1_u10purec)

@@ -1,6 +1,7 @@
 """One binary on other CPUs: qemu stops at any instruction that the emulated CPU lacks."""
 
 import platform
+import re
 
 import pytest
 from conftest import QUICK, QUICK_TEAMS, Command
@@ -31,6 +32,17 @@ def test_x86_cpu_gets_what_it_can_run(build, digits, tmp_path, cpu, isas):
     Command(*qemu, build / "tests/differential")(
         env={"CENN_TEST_ROUNDS": "14", "CENN_TEST_VARIANTS": " ".join(isas)}
     )
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 build")
+@pytest.mark.parametrize("cpu, family", [("Haswell,-avx2", "purec"), ("Haswell", "purecfma")])
+def test_sleefs_fused_functions_wait_for_avx2(build, tmp_path, cpu, family):
+    """qemu lets some AVX2 instructions through, so this reads the names of the functions called."""
+    (tmp_path / "t.tem").write_text("z 0.5 output tanh time 1")
+    (tmp_path / "in.pgm").write_text("P2 2 1 9 1 5")
+    qemu = Command("qemu-x86_64", "-cpu", cpu, "-E", "LD_DEBUG=bindings", "-E", "CENN_ISA=scalar")
+    log = qemu(build / "tools/cenn", "run", "t.tem", "in.pgm", "-o", "o.pgm", cwd=tmp_path).stderr
+    assert re.findall(r"tools/cenn .*Sleef_\w+_tanhf1_u10(\w+)", log) == [family]
 
 
 @pytest.mark.parametrize("recipe", [QUICK, QUICK_TEAMS], ids=["paper", "teams"])

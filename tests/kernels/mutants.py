@@ -92,7 +92,7 @@ def harnesses(source):
         return [([native], own + mutants(["scalar"]))]
     arm = build(source, "arm", "--cross-file=tests/cross/aarch64.ini")
     return [
-        ([native], own + mutants(["scalar_fma"])),
+        ([native], own + mutants(["scalar_avx2"])),
         (["qemu-x86_64", "-cpu", "Nehalem", native], mutants(["scalar"])),
         (["qemu-aarch64", arm], mutants(["neon"], ["neon", "neon_sdot"])),
     ]

@@ -139,6 +139,14 @@ CENN_API cenn_status cenn_system_output(const cenn_simulation *simulation, const
                                         const cenn_plane *output);
 
 /*
+ * How many rows and columns away the input, the first state or the boundary can affect a cell by
+ * the end of the run. A tile with so wide a margin gets the bits of the whole grid. A run until
+ * settled, or with RK45, depends on all cells, and is CENN_ERROR_ARGUMENT.
+ */
+CENN_API cenn_status cenn_simulation_reach(const cenn_simulation *simulation, uint64_t *rows,
+                                           uint64_t *cols);
+
+/*
  * The longest stable step for the simulation's method; the discrete methods' is infinite.
  *
  * A wave in cells that are not saturated changes at the rate λ = Â − 1, for A's Fourier symbol Â.

@@ -75,9 +75,17 @@ CENN_API cenn_status cenn_template_load(const char *name_or_path, cenn_template 
 /*
  * From `size` bytes of text, which need no final NUL. With a `matcnn_name` they are a MatCNN
  * library that has that template. With NULL they are in cenn's, Candy's or CNNSim's format.
+ * With "" they are read in those formats too, but a library is an error that asks for a name.
  */
 CENN_API cenn_status cenn_template_parse(const char *text, size_t size, const char *matcnn_name,
                                          cenn_template **t, cenn_template_report *report);
+
+/* The name lasts only for the call. */
+typedef void cenn_template_found(void *user, const char *name);
+
+/* Calls `found` for each template of a MatCNN library, in the order of the text. */
+CENN_API cenn_status cenn_template_list(const char *text, size_t size, cenn_template_found *found,
+                                        void *user, cenn_template_report *report);
 
 /* Copies all that the spec points to. To vary a template, change its spec and create another. */
 CENN_API cenn_status cenn_template_create(const cenn_template_spec *spec, cenn_template **t,

@@ -60,4 +60,13 @@ static inline Angle multiple_of(Angle angle, ptrdiff_t count)
     return count < 0 ? conj(total) : total;
 }
 
+/* For the calls that look at a simulation without any grid. */
+static inline cenn_status check_template_alone(const cenn_plane *a)
+{
+    Checks checks;
+    start_checks(&checks, a, false);
+    check_square(&checks, a, a->rows);
+    return checks.status || is_finite_plane(a) ? checks.status : CENN_ERROR_NOT_FINITE;
+}
+
 #endif

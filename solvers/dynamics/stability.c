@@ -196,14 +196,6 @@ static void measure_weights(Link *link)
     }
 }
 
-static cenn_status check_template_alone(const cenn_plane *a)
-{
-    Checks checks;
-    start_checks(&checks, a, false);
-    check_square(&checks, a, a->rows);
-    return checks.status || is_finite_plane(a) ? checks.status : CENN_ERROR_NOT_FINITE;
-}
-
 /* Whatever it returns, the links must be freed. */
 static cenn_status couple(Coupling *c, const cenn_simulation *given, const void *result)
 {

@@ -9,29 +9,59 @@ enum {
     FIRST_READ_BYTES = 1 << 12
 };
 
-/* `text` has a NUL after its `size` bytes, and is overwritten. */
-static void read_text(Builder *builder, char *text, size_t size, const char *matcnn_name)
+/* The readers cut their text into lines in place, so each gets a copy. The caller frees it. */
+static Lines copy_lines(Builder *builder, const char *text, size_t size)
 {
-    Lines lines = {builder, .size = size, .byte_limit = PLAIN_BYTE_LIMIT};
-    lines.text = text;
-    if (matcnn_name)
+    if (!text && size)
+        fail_with(builder, CENN_ERROR_ARGUMENT);
+    /* One byte too many is enough for the reader to refuse it. */
+    size = size > CENN_MAX_TEMPLATE_BYTES ? CENN_MAX_TEMPLATE_BYTES + 1 : size;
+    Lines lines = {builder, cenn_builder_scratch(builder, size + 1), size,
+                   .byte_limit = PLAIN_BYTE_LIMIT};
+    if (lines.text && text)
+        memcpy(lines.text, text, size);
+    return lines;
+}
+
+cenn_status cenn_template_list(const char *text, size_t size, cenn_template_found *found,
+                               void *user, cenn_template_report *report)
+{
+    Builder builder = {.status = CENN_OK};
+    if (!found)
+        fail_with(&builder, CENN_ERROR_ARGUMENT);
+    Lines lines = copy_lines(&builder, text, size);
+    if (lines.text)
+        cenn_list_matcnn(&lines, found, user);
+    free(lines.text);
+    return cenn_builder_finish(&builder, NULL, report);
+}
+
+static void note_template(void *is_library, const char *name)
+{
+    (void)name;
+    *(bool *)is_library = true;
+}
+
+static void read_text(Builder *builder, const char *text, size_t size, const char *matcnn_name)
+{
+    bool is_library = matcnn_name && *matcnn_name;
+    if (matcnn_name && !is_library &&
+        cenn_template_list(text, size, note_template, &is_library, NULL) == CENN_ERROR_MEMORY)
+        fail_with(builder, CENN_ERROR_MEMORY);
+    Lines lines = copy_lines(builder, text, size);
+    if (lines.text && is_library)
         cenn_read_matcnn(&lines, matcnn_name);
-    else
+    else if (lines.text)
         cenn_read_keywords(&lines);
+    free(lines.text);
 }
 
 cenn_status cenn_template_parse(const char *text, size_t size, const char *matcnn_name,
                                 cenn_template **t, cenn_template_report *report)
 {
     Builder builder;
-    if (cenn_builder_begin(&builder, t) && !text && size)
-        fail_with(&builder, CENN_ERROR_ARGUMENT);
-    /* One byte too many is enough for the reader to refuse it. */
-    size = size > CENN_MAX_TEMPLATE_BYTES ? CENN_MAX_TEMPLATE_BYTES + 1 : size;
-    char *copy = cenn_builder_scratch(&builder, size + 1);
-    if (copy)
-        read_text(&builder, text ? memcpy(copy, text, size) : copy, size, matcnn_name);
-    free(copy);
+    if (cenn_builder_begin(&builder, t))
+        read_text(&builder, text, size, matcnn_name);
     return cenn_builder_finish(&builder, t, report);
 }
 

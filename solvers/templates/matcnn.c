@@ -1,9 +1,13 @@
-/* MatCNN's libraries: MATLAB files that do no more than assign numbers and matrices. */
+/*
+ * MatCNN's libraries: MATLAB files that assign numbers and matrices. Other MATLAB is skipped, and
+ * is an error only for a template that depends on it.
+ */
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "solvers/templates/sources.h"
+#include "solvers/templates/words.h"
 
 #define MATCNN_STEP 0.2
 #define MATCNN_TIME 5
@@ -23,6 +27,7 @@ typedef struct Variable {
     char name[NAME_BYTES];
     size_t line;
     Matrix value;
+    cenn_template_report fault; /* why the value is unknown, if the message is not empty */
 } Variable;
 
 typedef struct {
@@ -31,18 +36,55 @@ typedef struct {
     const char *next; /* in the line */
     Variable *last;
     size_t count;
+    int brackets, blocks; /* how many [ ] are open, and how many statements such as `if` */
 } Library;
 
 #define REFUSE_HERE(l, ...) REFUSE((l)->builder, (l)->lines->number, __VA_ARGS__)
 
+static bool is_name_character(char c)
+{
+    return is_letter_or_digit(c) || c == '_';
+}
+
+/* Cuts off the comment, and hides the punctuation in strings, so that it cannot end a statement. */
+static void clean_line(char *line)
+{
+    char quote = 0, *c = line;
+    for (; *c && *c != DOS_END_OF_FILE && (quote || *c != '%'); c++) {
+        const bool transposes = c > line && (is_name_character(c[-1]) || strchr(")]}.", c[-1]));
+        if (quote && *c == quote)
+            quote = 0;
+        else if (quote && strchr("[](){};,.", *c))
+            *c = '_';
+        else if (!quote && (*c == '"' || (*c == '\'' && !transposes)))
+            quote = *c;
+    }
+    *c = '\0';
+}
+
+static bool holds_only(const char *line, const char *mark)
+{
+    line += strspn(line, " \t");
+    return starts_with(line, mark) && !line[strlen(mark) + strspn(line + strlen(mark), " \t")];
+}
+
+/* Passes over block comments, which may nest. */
 static bool next_line(Library *l)
 {
-    char *line = cenn_next_line(l->lines);
-    if (!line)
-        return false;
-    line[strcspn(line, "%\x1a")] = '\0';
-    l->next = line;
-    return true;
+    char *line;
+    for (size_t comments = 0; (line = cenn_next_line(l->lines));) {
+        if (holds_only(line, "%{"))
+            comments++;
+        else if (comments)
+            comments -= holds_only(line, "%}");
+        else
+            break;
+    }
+    if (line) {
+        clean_line(line);
+        l->next = line;
+    }
+    return line;
 }
 
 /* The next character other than a space, or 0 at the line's end and after a failure. */
@@ -70,7 +112,7 @@ static bool take_identifier(Library *l, char name[NAME_BYTES])
     size_t length = 0;
     if (!is_letter(peek(l)))
         return false;
-    while (is_letter_or_digit(l->next[length]) || l->next[length] == '_')
+    while (is_name_character(l->next[length]))
         length++;
     if (length >= NAME_BYTES) {
         REFUSE_HERE(l, "a name is longer than the limit of %d letters", NAME_BYTES - 1);
@@ -109,6 +151,7 @@ static Matrix take_matrix(Library *l)
 {
     const size_t start = l->lines->number;
     Matrix m = {0};
+    l->brackets++;
     for (size_t count = 0; !l->builder->status;) {
         const char c = peek(l);
         if (c && c != ';' && c != ']') {
@@ -123,12 +166,22 @@ static Matrix take_matrix(Library *l)
             REFUSE_HERE(l, "a row of %zu numbers follows one of %zu", length, m.cols);
         m.cols = length ? length : m.cols;
         m.rows += length > 0;
-        if (take(l, ']'))
+        if (take(l, ']')) {
+            l->brackets--;
             return m;
+        }
         if (!take(l, ';') && !next_line(l))
             REFUSE(l->builder, start, "the matrix has no closing ]");
     }
     return (Matrix){0};
+}
+
+/* The variable, or NULL after refusing the line that should have given it a value. */
+static const Variable *known(const Library *l, const Variable *v)
+{
+    if (*v->fault.message)
+        REFUSE(l->builder, v->fault.line, "%s", v->fault.message);
+    return *v->fault.message ? NULL : v;
 }
 
 static Matrix take_factor(Library *l)
@@ -140,7 +193,7 @@ static Matrix take_factor(Library *l)
         return (Matrix){1, 1, {take_literal(l)}};
     for (const Variable *v = l->last; v; v = v->earlier)
         if (strcmp(v->name, name) == 0)
-            return v->value;
+            return known(l, v) ? v->value : (Matrix){0};
     REFUSE_HERE(l, "'%s' is not an earlier variable, and cenn runs no MATLAB", name);
     return (Matrix){0};
 }
@@ -168,23 +221,95 @@ static Matrix take_product(Library *l)
     return m;
 }
 
-static void read_assignment(Library *l)
+/* Turns a refusal into the variable's fault, so that reading can go on. */
+static void define(Library *l, Variable variable, const cenn_template_report *warning)
 {
+    Builder *builder = l->builder;
+    if (builder->status == CENN_ERROR_TEMPLATE) {
+        variable.fault = builder->report;
+        builder->report = *warning;
+        builder->status = CENN_OK;
+    }
     if (l->count++ == MAX_VARIABLES)
         REFUSE_HERE(l, "more than the limit of %d assignments", MAX_VARIABLES);
-    Variable *v = cenn_builder_scratch(l->builder, sizeof *v);
-    if (!v)
-        return;
-    v->line = l->lines->number;
-    if (!take_identifier(l, v->name))
-        refuse(l);
+    Variable *v = cenn_builder_scratch(builder, sizeof *v);
+    if (v) {
+        *v = variable;
+        v->earlier = l->last;
+        l->last = v;
+    }
+}
+
+/* To the end of the statement, which only brackets and "..." carry over to the next line. */
+static void skip_statement(Library *l)
+{
+    const size_t start = l->lines->number;
+    for (int parentheses = 0; !l->builder->status;) {
+        const char c = peek(l);
+        if (l->brackets <= 0 && (!c || (parentheses <= 0 && (take(l, ';') || take(l, ',')))))
+            break;
+        l->brackets += (c == '[' || c == '{') - (c == ']' || c == '}');
+        parentheses += (c == '(') - (c == ')');
+        if (c)
+            l->next++;
+        else if (!next_line(l))
+            REFUSE(l->builder, start, "the matrix has no closing ]");
+    }
+    l->brackets = 0;
+}
+
+/* As in X = 1, and not X == 1. A statement such as X(2) = 1 leaves X unknown. */
+static void read_assignment(Library *l, Variable v)
+{
+    const cenn_template_report warning = l->builder->report;
+    if (l->blocks)
+        REFUSE_HERE(l, "'%s' is set in a loop or a branch, and cenn runs no MATLAB", v.name);
     if (!take(l, '='))
-        REFUSE_HERE(l, "'%s' starts no assignment, and cenn runs no MATLAB", v->name);
-    v->value = take_product(l);
-    if (!take(l, ';') && !take(l, ',') && peek(l))
+        REFUSE_HERE(l, "'%s' is set in part, and cenn runs no MATLAB", v.name);
+    v.value = take_product(l);
+    if (peek(l) && !strchr(";,", peek(l)))
         refuse(l);
-    v->earlier = l->last;
-    l->last = v;
+    define(l, v, &warning);
+}
+
+static void read_statement(Library *l)
+{
+    Variable v = {.line = l->lines->number};
+    const char *statement = l->next;
+    const bool named = take_identifier(l, v.name);
+    const char *word = named ? v.name : NULL, *equals = strchr(l->next, '=');
+    const bool assigns = equals && equals < l->next + strcspn(l->next, ";");
+    if (named && peek(l) == '=')
+        read_assignment(l, v);
+    else if (IS_ONE_OF(word, "if", "for", "parfor", "while", "switch", "try"))
+        l->blocks++;
+    else if (IS_ONE_OF(word, "end"))
+        l->blocks -= l->blocks > 0;
+    else if (named && assigns && peek(l) && strchr("({.+-*/", peek(l)))
+        read_assignment(l, v);
+    else if (!strchr(";,", *statement) &&
+             !IS_ONE_OF(word, "global", "function", "clear", "clc", "close", "disp", "fprintf",
+                        "else", "elseif", "case", "otherwise", "catch"))
+        cenn_builder_report(l->builder, CENN_OK, v.line, "skipped '%.40s', as cenn runs no MATLAB",
+                            statement);
+    skip_statement(l);
+}
+
+static Library read_library(Lines *lines)
+{
+    Library l = {.builder = lines->builder, .lines = lines};
+    while (next_line(&l))
+        while (peek(&l))
+            read_statement(&l);
+    return l;
+}
+
+static void free_library(const Library *l)
+{
+    for (Variable *v = l->last, *earlier; v; v = earlier) {
+        earlier = v->earlier;
+        free(v);
+    }
 }
 
 /* The template's name may be in any letter case. An empty matrix counts as none. */
@@ -193,7 +318,7 @@ static const Variable *find_part(const Library *l, const char *name, const char 
     const size_t length = strlen(name);
     for (const Variable *v = l->last; v; v = v->earlier)
         if (starts_with(v->name, name) && strcmp(v->name + length, suffix) == 0)
-            return v->value.rows ? v : NULL;
+            return known(l, v) && v->value.rows ? v : NULL;
     return NULL;
 }
 
@@ -279,17 +404,41 @@ static void choose_run_settings(Builder *builder)
 
 void cenn_read_matcnn(Lines *lines, const char *name)
 {
-    Library l = {.builder = lines->builder, .lines = lines};
-    while (next_line(&l))
-        while (peek(&l))
-            read_assignment(&l);
+    const Library l = read_library(lines);
     if (!l.builder->status)
         assemble(&l, name);
-    for (Variable *v = l.last, *earlier; v; v = earlier) {
-        earlier = v->earlier;
-        free(v);
-    }
+    free_library(&l);
     cenn_builder_seal(l.builder);
     if (!l.builder->status)
         choose_run_settings(l.builder);
+}
+
+/* Cuts EDGE_A down to EDGE. A name that is no part of a template becomes empty. */
+static void cut_suffix(char *name)
+{
+    static const char *const parts[] = {"_A", "_B", "_I", "_Aa", "_Bb", "_Dd", NULL};
+    char *suffix = strrchr(name, '_');
+    const char *const *part = parts;
+    while (suffix && *part && strcmp(suffix, *part) != 0)
+        part++;
+    *(suffix && *part ? suffix : name) = '\0';
+}
+
+void cenn_list_matcnn(Lines *lines, cenn_template_found *found, void *user)
+{
+    const Library l = read_library(lines);
+    const char *names[MAX_VARIABLES];
+    size_t first = MAX_VARIABLES; /* the variables are linked from last to first */
+    for (Variable *v = l.last; v && !l.builder->status; v = v->earlier) {
+        cut_suffix(v->name);
+        names[--first] = v->name;
+    }
+    for (size_t n = first; n < MAX_VARIABLES; n++) {
+        size_t same = first;
+        while (!is_word(names[same], names[n]))
+            same++;
+        if (same == n && *names[n])
+            found(user, names[n]);
+    }
+    free_library(&l);
 }

@@ -11,4 +11,6 @@ cenn_status cenn_create_builtin(size_t index, cenn_template **t, cenn_template_r
 void cenn_read_keywords(Lines *lines);
 void cenn_read_matcnn(Lines *lines, const char *name);
 
+void cenn_list_matcnn(Lines *lines, cenn_template_found *found, void *user);
+
 #endif

@@ -52,6 +52,7 @@ Digits cenn_digits(double number, int least, int most)
 {
     Digits digits;
     int count = least;
+    number += 0.0; /* −0 becomes 0, as it does when a reader adds a tap to those it has */
     do
         (void)snprintf(digits.text, sizeof digits.text, "%.*g", count, number);
     while (count++ < most && strtod(digits.text, NULL) != number);

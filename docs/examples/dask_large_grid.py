@@ -3,7 +3,6 @@
 usage: dask_large_grid.py [SCHEDULER], where the default is a cluster on this machine
 """
 
-import math
 import sys
 from typing import Any
 
@@ -13,23 +12,22 @@ from distributed import Client
 
 import cenn
 
-STEP = 0.25
 
+def run_in_chunks(template: cenn.Template, u: Any, time: float, **options: Any) -> Any:
+    """The bits of cenn.run(template, u, time=time, **options).state, as a lazy array.
 
-def run_in_chunks(template: cenn.Template, u: Any, time: float) -> Any:
-    """The bits of cenn.run(template, u, step=STEP, time=time).state, as a lazy array.
-
-    An Euler step carries news one radius, so a chunk needs steps × radius cells of its neighbours.
+    The options are `method` and `step`. Of several layers, this gives the last.
     """
-    if template.boundary == "periodic":
-        raise ValueError("the chunks at the edges do not wrap around")
-    depth = math.ceil(time / STEP) * (len(template.A) // 2)
+    depth = cenn.reach(template, time=time, dtype=u.dtype, **options)
+    # Dask wraps around the periodic edges. At the others it adds nothing, so that a chunk there
+    # gets the template's own boundary.
+    pair = template.boundary if isinstance(template.boundary, tuple) else [template.boundary] * 2
+    edges = tuple("periodic" if edge == "periodic" else "none" for edge in pair)
 
     def run(chunk: Any) -> Any:
-        return cenn.run(template, chunk, step=STEP, time=time).state
+        return cenn.run(template, chunk, time=time, **options).state.reshape(-1, *chunk.shape)[-1]
 
-    # With no padding, a chunk at the grid's edge gets the template's own boundary there.
-    return u.map_overlap(run, depth=depth, boundary="none", meta=np.empty((0, 0), u.dtype))
+    return u.map_overlap(run, depth=depth, boundary=edges, meta=np.empty((0, 0), u.dtype))
 
 
 def main(scheduler: str | None = None) -> None:

@@ -184,3 +184,19 @@ def test_a_committee_keeps_its_scale(package, tmp_path):
     assert (loaded.predict(X[Y < 2] * units) == plain.predict(X[Y < 2])).all()
     with pytest.warns(UserWarning, match="give scale=True"):
         package.MadaTronClassifier(steps=1).fit(X, Y)
+def test_a_feature_with_a_large_offset_is_centred_before_it_is_rounded(package, tmp_path):
+    for dtype in float, np.int64:
+        clock, late = np.arange(1.8e9, 1.8e9 + 4000, 10, dtype)[:, None], np.arange(400) >= 203
+        fitted = package.MadaTronClassifier(1, thresholds=True).fit(clock[180:220], late[180:220])
+        assert fitted.score(clock[180:220], late[180:220]) == 1
+    with pytest.warns(UserWarning, match="subtract their offsets"):
+        fitted.save(tmp_path / "m")
+    assert package.MadaTronClassifier.load(tmp_path / "m").score(clock, late) > 0.95
+
+
+@pytest.mark.parametrize("axis", [1, 3])
+def test_images_may_have_an_axis_of_one_channel(package, axis):
+    images, labels = np.random.default_rng(1).random((12, 4, 5)), np.arange(12) % 2
+    deep, estimator = np.expand_dims(images, axis), package.CellularClassifier(epochs=1)
+    wanted = estimator.fit(images, labels).decision_function(images)
+    assert np.array_equal(estimator.fit(deep, labels).decision_function(deep), wanted)

@@ -35,8 +35,10 @@ install_data(
   'cenn/_estimators/madatron.py',
   'cenn/_fixed.py',
   'cenn/_images.py',
+  'cenn/_interpreter.py',
   'cenn/_kernels.py',
   'cenn/_learning.py',
+  'cenn/_library.py',
   'cenn/_models.py',
   'cenn/_native.pyi',
   'cenn/_network.py',
@@ -53,8 +55,10 @@ install_data(
   preserve_path: true,
 )
 
-# One binary serves every Python from 3.11, whose limited API is the first with buffers.
-is_limited = python.language_version().version_compare('>=3.11')
+# One binary serves every Python from 3.11, whose limited API is the first with buffers. A
+# free-threaded Python has no limited API, and gets a binary of its own.
+is_free_threaded = python.get_variable('ABIFLAGS', '').contains('t')
+is_limited = python.language_version().version_compare('>=3.11') and not is_free_threaded
 # It holds its own copy of the library, which therefore is always found, and always matches.
 shared_module(
   '_native',

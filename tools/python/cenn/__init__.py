@@ -15,6 +15,7 @@ needs NumPy alone.
 import importlib
 from typing import TYPE_CHECKING
 
+from . import _interpreter  # noqa: F401
 from ._batches import Pool
 from ._classifier import Classifier
 from ._committee import (
@@ -34,7 +35,7 @@ from ._kernels import Gradients, activate, correlate, layer_backward, layer_forw
 from ._learning import Learned, RunGradients, learn, simulate_backward
 from ._native import DivergedError, fixed_isa, isa, isas, select_isa, version
 from ._network import NetworkGradients, NetworkRun, network_backward, network_forward
-from ._run import run
+from ._run import reach, run
 from ._settle import settle
 from ._simulator import Simulator
 from ._templates import Template, template, templates
@@ -97,6 +98,7 @@ __all__ = [
     "network_forward",
     "prime_vectors",
     "quantise",
+    "reach",
     "read_image",
     "run",
     "select_isa",

@@ -1,7 +1,9 @@
-"""Checks of the arguments that are not arrays."""
+"""Checks of the arguments that are not arrays, and warnings about any."""
 
 import operator
 import os
+import sys
+import warnings
 
 PathLike = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
@@ -22,3 +24,11 @@ def file_name(path: PathLike) -> bytes:
     """For the command's readers and writers, to which "-" would be a standard stream."""
     name = os.fsencode(path)
     return b"./-" if name == b"-" else name
+
+
+def warn(message: str) -> None:
+    """Points at the line that called the package, however deep the call has gone."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("cenn."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, stacklevel=level)

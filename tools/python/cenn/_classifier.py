@@ -7,8 +7,26 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _models
-from ._arguments import PathLike
+from ._arguments import PathLike, warn
 from ._planes import Array, real_array
+
+
+def _in_order(table: Any, wanted: list[str] | None) -> Any:
+    """The model's columns of a DataFrame, by the rules that the command has for a table."""
+    if not wanted or not hasattr(table, "columns"):
+        return table
+    names = list(table.columns)
+    places = {str(name).lower(): place for place, name in enumerate(names)}
+    exact = {name: place for place, name in enumerate(names)}
+    found = [exact.get(name, places.get(name.lower())) for name in wanted]
+    if None not in found:
+        return table[[names[place] for place in found if place is not None]]
+    missing = wanted[found.index(None)]
+    if any(place not in (None, own) for own, place in enumerate(found)):
+        raise ValueError(f"the table has no column {missing!r}, and others have moved")
+    if any(isinstance(name, str) for name in names):
+        warn(f"the table has no column {missing!r}, so its columns are taken in their order")
+    return table
 
 
 class Classifier:
@@ -36,8 +54,10 @@ class Classifier:
         """The average decision of each class, along a new last axis, in the order of `labels`.
 
         The last two axes of `images` are an image, or the last one is a flattened image. Pixels are
-        on the scale of the training data: see `pixel_range`.
+        on the scale of the training data: see `pixel_range`. A DataFrame's columns are matched by
+        name, if the model has names.
         """
+        images = _in_order(images, self._model.columns)
         pixels, cells = real_array("images", images, np.float32), self.shape[0] * self.shape[1]
         if pixels.shape[-2:] != self.shape and pixels.shape[-1:] != (cells,):
             raise ValueError(f"the shape {pixels.shape} does not end in {self.shape} or {cells}")

@@ -12,7 +12,7 @@ from ._arguments import choice, whole
 from ._batches import Threads, handle_of, thread_count
 from ._images import holds_levels
 from ._kernels import activate, correlate
-from ._planes import Array, BoundaryLike, batch, check_out, deliver, grid, real_array
+from ._planes import Array, BoundaryLike, batch, check_out, deliver, grid, plain_array, real_array
 from ._terms import (
     Term,
     apply_term,
@@ -88,7 +88,7 @@ def first_state(state: Any, layers: int, like: Array) -> Array:
     if len(starts) != layers:
         raise ValueError(f"state has {len(starts)} entries, for {layers} layers")
     x = np.empty((layers, *like.shape), like.dtype)
-    for layer, start in zip(x, map(np.asarray, starts)):
+    for layer, start in zip(x, map(plain_array, starts)):
         _warn_of_levels("state", start, 4)
         level, cells = _number_or_map("state", start, like)
         layer[...] = level if cells is None else cells
@@ -165,6 +165,17 @@ def _for_each_image(u: Array, **values: Any) -> dict[str, Any]:
     return own
 
 
+def _starts_of(u: Array, state: Any, terms: Sequence[Term], **values: Any) -> Any:
+    """Each image's state, or one for all. A batch's list is by layers only if there are layers."""
+    if u.ndim != 3 or getattr(state, "ndim", 0) >= 3 or not has_entries(state) or len(state) == 1:
+        return _for_each_image(u, state=state).get("state", [state])
+    if len(by_layer(terms, **values)[0]) > 1:
+        return [state]
+    if len(state) != len(u):
+        raise ValueError(f"state has {len(state)} entries, for {len(u)} images of one layer")
+    return state
+
+
 def simulate(
     u: ArrayLike,
     A: ArrayLike,
@@ -203,7 +214,8 @@ def simulate(
     rows. `output` is "clamp", "full-range", "sign" or "tanh".
 
     With a batch (N, H, W) for u, a map or state that is an array of three axes or more has an entry
-    for each image. Each runs for as long as it needs, so `time`, `settled` and `steps` are arrays.
+    for each image, and so has a list of states if the network has one layer. Each image runs for as
+    long as it needs, so `time`, `settled` and `steps` are arrays.
 
     Without a `step` it takes 0.25, or less where A needs that, and the result's `step` says which.
     It warns if it cannot vouch for that step, or if yours may be unstable, and raises DivergedError
@@ -213,7 +225,7 @@ def simulate(
     Black is +1 and white is −1. Bool and unsigned images are taken as they are, with a warning;
     `run` converts them.
     """
-    u = np.asarray(u)
+    u = plain_array(u)
     _warn_of_levels("u", u, 3)
     inputs = batch("u", u) if u.ndim == 3 else grid("u", u)
     images = inputs if u.ndim == 3 else inputs[None]
@@ -221,7 +233,7 @@ def simulate(
         raise ValueError("on_frame is for one grid, not for a batch")
     options: dict[str, Any] = dict(z=z, frozen=frozen, bias_map=bias_map)
     own_maps = _for_each_image(u, **options)
-    starts = _for_each_image(u, state=state).get("state", [state])
+    starts = _starts_of(u, state, terms, z=own_maps["z"][0] if "z" in own_maps else z, tau=tau)
     options |= dict(state=starts[0], boundary=boundary, method=method, step=step, threads=threads)
     options |= dict(terms=terms, tau=tau, output=output, max_time=max_time)
     options |= dict(tolerance=tolerance, rtol=rtol, atol=atol)

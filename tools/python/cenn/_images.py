@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native
-from ._arguments import PathLike, file_name
-from ._planes import Array, float_type, grid
+from ._arguments import PathLike, file_name, warn
+from ._planes import Array, float_type, grid, plain_array
 
 
 def holds_levels(array: NDArray[Any]) -> bool:
@@ -15,11 +15,21 @@ def holds_levels(array: NDArray[Any]) -> bool:
     return array.ndim >= 2 and array.dtype.kind in "bu" and array.itemsize <= 2
 
 
+def warn_of_zeros_and_ones(levels: NDArray[Any]) -> None:
+    """Most pictures show a brighter level in their first pixel, and need no search."""
+    if levels.dtype.kind == "u" and levels.size and levels.item(0) <= 1 and levels.max() == 1:
+        warn(
+            f"a {levels.dtype} picture of 0s and 1s is all black; for a mask that is 1 on its "
+            "objects, pass `mask == 0`"
+        )
+
+
 def cells_of(image: ArrayLike) -> NDArray[Any]:
     """Levels as `read_image` maps them, and any other array as it is."""
-    array = np.asarray(image)
+    array = plain_array(image)
     if not holds_levels(array):
         return array
+    warn_of_zeros_and_ones(array)
     white = 1 if array.dtype == bool else np.iinfo(array.dtype).max
     cells = (2 * np.arange(white, -1, -1) / white - 1).astype(np.float32)
     return np.asarray(cells[array.astype(np.uint16, copy=False)])

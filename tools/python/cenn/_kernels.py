@@ -31,7 +31,8 @@ def correlate(
 ) -> Array:
     """template ⋆ image. `boundary` is a number, "zero-flux" or "periodic", or a pair of these.
 
-    The template may be rectangular, or (H, W, rows, columns) with a matrix for each cell.
+    The template may be rectangular, or (H, W, rows, columns) with a matrix for each cell. A NaN
+    spreads to every cell whose template covers it, even with a tap of 0.
     An integer image is converted to float64. From bytes to bytes, `fixed_layer` is much faster.
     """
     try:

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-Array = NDArray[np.floating[Any]]
+from ._arguments import warn
+
+Array = NDArray["np.floating[Any]"]  # in quotes for NumPy 1.21, which cannot subscript it
 Bytes = NDArray[np.int8] | NDArray[np.uint8]
 BoundaryLike = float | str | tuple[float | str, float | str]
 
@@ -16,14 +18,29 @@ def _is_plane(array: Array) -> bool:
     return array.flags.aligned and rows_fit and not any(s % array.itemsize for s in array.strides)
 
 
-def float_type(dtype: DTypeLike) -> np.dtype[Any]:
+def float_type(dtype: DTypeLike) -> "np.dtype[Any]":
     if np.dtype(dtype) not in (np.float32, np.float64):
         raise TypeError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
     return np.dtype(dtype)
 
 
+def plain_array(values: ArrayLike) -> NDArray[Any]:
+    """np.asarray, with a warning if that drops a mask."""
+    if type(values) is not np.ndarray and hasattr(values, "filled") and np.ma.is_masked(values):
+        warn("the values under an array's mask are used as they are; choose them with .filled()")
+    return np.asarray(values)
+
+
+def warn_of_colour(images: NDArray[Any]) -> None:
+    if images.ndim == 3 and images.shape[2] in (3, 4) and min(images.shape[:2]) >= 32:
+        warn(
+            f"an array of shape {images.shape} is taken as a batch (N, H, W); if it is a colour "
+            "picture, make it grey, or put its channels first with np.moveaxis(a, -1, 0)"
+        )
+
+
 def real_array(name: str, values: ArrayLike, dtype: Any = None) -> Array:
-    array = np.asarray(values)
+    array = plain_array(values)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
     if dtype is None:

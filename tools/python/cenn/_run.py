@@ -3,12 +3,14 @@
 import warnings
 from typing import Any, Sequence
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
+from . import _native
 from ._arguments import PathLike
-from ._dynamics import Simulation, simulate
+from ._dynamics import Simulation, describe, duration, simulate
 from ._images import cells_of
-from ._planes import Array, BoundaryLike, grid
+from ._planes import Array, BoundaryLike, float_type, grid
 from ._templates import Template, _as_template
 from ._terms import has_entries
 
@@ -75,3 +77,29 @@ def run(
     settings = settings_of(network, options | dict(boundary=boundary, method=method, step=step))
     start = start_of(network, state, inputs)
     return simulate(inputs, state=start, time=network.time if time is None else time, **settings)
+
+
+def reach(
+    template: Template | PathLike,
+    *,
+    method: str | None = None,
+    step: float | None = None,
+    time: float | None = None,
+    dtype: DTypeLike = np.float32,
+) -> tuple[int, int]:
+    """How many rows and columns away a pixel can affect the result of `run` with these arguments.
+
+    A tile with so wide a margin gets the bits of the whole image. `dtype` is the image's, since the
+    default step is chosen from weights of that type.
+    """
+    network = _as_template(template)
+    own = dict(method=method, step=step, bias_map=0, frozen=0)  # these maps reach no neighbour
+    settings = settings_of(network, own) | dict(bias_map=None, frozen=None)
+    time = network.time if time is None else time
+    if time is None or settings["method"].lower() == "rk45":
+        raise ValueError("a run without a time, or with rk45, depends on all cells")
+    # A template with maps fits only a grid of their size.
+    shapes = [np.shape(term.weights)[:-2] for term in network.terms]
+    shapes += map(np.shape, network._each("tau"))
+    like = np.zeros(max((1, 1), *shapes), float_type(dtype))
+    return _native.reach(describe(like, state=0.0, threads=1, **settings)[0], duration(time))

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arguments import PathLike
 from ._batches import Threads, thread_count
-from ._images import cells_of, holds_levels
-from ._planes import BoundaryLike, batch, check_out, deliver, grid
+from ._images import cells_of, holds_levels, warn_of_zeros_and_ones
+from ._planes import BoundaryLike, batch, check_out, deliver, grid, plain_array, warn_of_colour
 from ._run import run
 from ._templates import Template, _as_template, templates
 from ._terms import split
@@ -76,8 +76,10 @@ def _entry(stage: _Stage) -> tuple[object, Any]:
 
 def _picture(name: str, values: ArrayLike, floats: type | None = None) -> Picture:
     """A grid or a batch as C takes it. Bytes stay bytes."""
-    array = np.asarray(values)
+    array = plain_array(values)
+    warn_of_colour(array)
     if holds_levels(array) and array.itemsize == 1 and array.ndim <= 3 and array.size:
+        warn_of_zeros_and_ones(array)
         return array if array.strides[-1] == 1 else array.copy()
     cells = batch(name, cells_of(array))
     return cells if floats is None else cells.astype(floats, copy=False)
@@ -170,6 +172,7 @@ def _settle_plainly(template: Any, u: Any, out: Picture | None) -> Picture | Non
     result = _target(out, u)
     if not (u.size and u.flags.c_contiguous and u.flags.aligned and (out is None or result is out)):
         return None
+    warn_of_zeros_and_ones(u)
     if _native.settle([_entry(stage)], u, result, (None, None, None, None, 1))[0][1]:
         warnings.warn(_UNSETTLED, RuntimeWarning, stacklevel=3)
     return result

@@ -8,7 +8,8 @@
 #define BYTE_CELLS ((cenn_type)(CENN_F64 + 1))
 
 enum {
-    BRIEF_CELLS = 64 * 64 /* done sooner than another thread could make use of the GIL */
+    BRIEF_CELLS = 64 * 64, /* done sooner than another thread could make use of the GIL */
+    COLOUR_CHANNELS = 4 /* at most */
 };
 
 static PyObject *planes, *ndarray, *empty, *dtypes[2], *int8, *uint8;
@@ -97,7 +98,9 @@ static const Operand *take_input(Call *call, const char *converter, const char *
 {
     if (call->failed)
         return &absent;
-    const Operand *operand = take_if(call, values, fits, like);
+    /* A subclass may have a mask, which the converter looks for. */
+    const bool is_plain = Py_IS_TYPE(values, (PyTypeObject *)ndarray);
+    const Operand *operand = is_plain ? take_if(call, values, fits, like) : NULL;
     if (!operand)
         operand = take_made(call,
                             PyObject_CallMethod(planes, converter, "sOO", name, values,
@@ -148,7 +151,13 @@ const Operand *take_grid(Call *call, const char *name, PyObject *values, const O
 
 const Operand *take_batch(Call *call, const char *name, PyObject *values)
 {
-    return take_input(call, "batch", name, values, is_batch, NULL);
+    const Operand *batch = take_input(call, "batch", name, values, is_batch, NULL);
+    if (!call->failed && batch->view.ndim == 3 && batch->plane.cols <= COLOUR_CHANNELS) {
+        PyObject *none = PyObject_CallMethod(planes, "warn_of_colour", "O", batch->view.obj);
+        call->failed = !none;
+        Py_XDECREF(none);
+    }
+    return batch;
 }
 
 const Operand *take_taps(Call *call, const char *name, PyObject *values, const Operand *like)

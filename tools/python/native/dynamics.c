@@ -182,6 +182,22 @@ static PyObject *simulate(PyObject *Py_UNUSED(module), PyObject *arguments)
     return end_call(call, list ? Py_BuildValue("Nd", list, s.step) : NULL);
 }
 
+static PyObject *reach(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *description;
+    SystemStorage storage;
+    double time;
+    Run run;
+    if (!PyArg_ParseTuple(arguments, "O!d", &PyTuple_Type, &description, &time))
+        return NULL;
+    begin_run(&run);
+    cenn_simulation s = take_simulation(&run, description, &storage);
+    s.time = time;
+    uint64_t rows = 0, cols = 0;
+    const bool done = RUN_WITHOUT_GIL(&run.call, cenn_simulation_reach(&s, &rows, &cols));
+    return end_call(&run.call, done ? Py_BuildValue("LL", (long long)rows, (long long)cols) : NULL);
+}
+
 static void close_simulator(PyObject *capsule)
 {
     Run *run = PyCapsule_GetPointer(capsule, SIMULATOR_CAPSULE);
@@ -316,6 +332,7 @@ static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *arguments)
 PyMethodDef dynamics_methods[] = {
     {"evaluate", evaluate, METH_VARARGS, NULL},
     {"simulate", simulate, METH_VARARGS, NULL},
+    {"reach", reach, METH_VARARGS, NULL},
     {"open_simulator", open_simulator, METH_VARARGS, NULL},
     {"advance", advance, METH_VARARGS, NULL},
     {"read_state", read_state, METH_VARARGS, NULL},

@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from .. import _models, _native
 from .._arguments import PathLike, file_name, whole
-from .._planes import Array, contiguous
+from .._planes import Array, contiguous, plain_array
 
 Self = TypeVar("Self", bound="Estimator")
 
@@ -55,6 +55,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
     """Nearly every parameter is the command's option of that name."""
 
     _FORMAT: ClassVar[str]
+    _DTYPES: ClassVar[tuple[type, ...]] = (np.float32,)  # that `_rounded` takes
 
     classes_: NDArray[Any]
     shape: tuple[int, int] | None
@@ -65,10 +66,16 @@ class Estimator(ClassifierMixin, BaseEstimator):
         """Rows, and the shape of an image if X held images."""
         if hasattr(X, "columns") or issparse(X):
             return X, None
-        array = np.asarray(X)
+        array = plain_array(X)
+        if array.ndim == 4 and 1 in (array.shape[1], array.shape[3]):  # one channel
+            array = array.squeeze(3 if array.shape[3] == 1 else 1)
         if array.ndim != 3:
             return array, None
         return array.reshape(len(array), math.prod(array.shape[1:])), array.shape[1:]
+
+    def _rounded(self, rows: Array, *, fitting: bool) -> Array:
+        """The float32 rows that the model sees."""
+        return rows
 
     def _image_shape(self, given: tuple[int, ...] | None, cells: int) -> tuple[int, ...] | None:
         """None if nothing says what it is."""
@@ -94,7 +101,8 @@ class Estimator(ClassifierMixin, BaseEstimator):
     def _training_data(self, X: Any, y: ArrayLike) -> tuple[Array, NDArray[Any], bool]:
         """The images, the labels, and whether the images' shape is known."""
         rows, given = self._flattened(X)
-        rows, labels = _validate(self, rows, y, dtype=np.float32, order="C")
+        rows, labels = _validate(self, rows, y, dtype=self._DTYPES, order="C")
+        rows = self._rounded(rows, fitting=True)
         check_classification_targets(labels)
         shape = self._image_shape(given, rows.shape[1])
         return contiguous(rows).reshape(len(rows), *(shape or (1, -1))), labels, bool(shape)
@@ -137,7 +145,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
         rows, given = self._flattened(X)
         if given and self._model.shape[0] > 1 and list(given) != self._model.shape:
             raise ValueError(f"X has images of {given}, not {tuple(self._model.shape)}")
-        rows = _validate(self, rows, dtype=np.float32, reset=False)
+        rows = self._rounded(_validate(self, rows, dtype=self._DTYPES, reset=False), fitting=False)
         if fault := self._model.range_fault(rows):
             warnings.warn(fault, stacklevel=3)
         return self._model.scores(rows, threads)
@@ -156,7 +164,10 @@ class Estimator(ClassifierMixin, BaseEstimator):
         validation.check_is_fitted(self, "classes_")
         if self._unsaveable:
             raise ValueError(f"a model file cannot hold these labels, as {self._unsaveable}")
-        _native.write_file(file_name(path), self._model.text())
+        _native.write_file(file_name(path), self._text())
+
+    def _text(self) -> str:
+        return self._model.text()
 
     @classmethod
     def load(cls: type[Self], path: PathLike) -> Self:

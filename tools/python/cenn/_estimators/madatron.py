@@ -1,10 +1,14 @@
+import json
 import warnings
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array
 
 from .. import _models
+from .._arguments import warn
 from .._planes import Array
 from .base import Estimator
 
@@ -46,6 +50,8 @@ class MadaTronClassifier(Estimator):
 
     _FORMAT = _models.COMMITTEE
     scale = False  # for a pickle from before it was a parameter
+    _DTYPES = np.float64, np.float32
+    _origin: Array | None = None  # subtracted from the rows before they are rounded
 
     def __init__(
         self,
@@ -95,6 +101,30 @@ class MadaTronClassifier(Estimator):
         self.circles = circles
         self.random_state = random_state
         self.verbose = verbose
+
+    def _rounded(self, rows: Array, *, fitting: bool) -> Array:
+        """Centres the features, such as times, that float32 would leave under 1000 levels."""
+        if fitting:
+            low, high = rows.min(axis=0), rows.max(axis=0)
+            coarse = (low < high) & (high - low < abs(high) * 1000 * np.finfo(np.float32).eps)
+            helps = coarse.any() and rows.itemsize == 8 and str(self.features).lower() == "raw"
+            self._origin = np.where(coarse, rows.mean(axis=0), 0) if helps else None
+        centred = rows if self._origin is None else rows - self._origin
+        return np.asarray(check_array(centred, dtype=np.float32))
+
+    def _text(self) -> str:
+        if self._origin is None:
+            return super()._text()
+        warn(
+            "a model from this file will round the features to float32 before it centres them, "
+            "which loses much of their detail; subtract their offsets before fitting, or use pickle"
+        )
+        document = json.loads(super()._text())
+        features = document["features"]
+        features["centre"] = (self._origin + features["centre"]).tolist()
+        features["lowest"] += min(self._origin.min(), 0)
+        features["highest"] += max(self._origin.max(), 0)
+        return _models.parse(self._FORMAT, json.dumps(document)).text()
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "MadaTronClassifier":
         """Steps until every row is right, or else warns and keeps the best weights seen."""

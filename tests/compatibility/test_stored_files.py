@@ -1,6 +1,7 @@
 """Files as each format version wrote them. They never change: a new version adds a folder."""
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -86,9 +87,49 @@ def test_a_checkpoint_resumes_under_the_recipe_that_it_began_with(cenn, tmp_path
     assert json.loads((tmp_path / "m").read_text())["parts"][0]["readout"] == finished["readout"]
 
 
-def test_a_sweep_opens_whole(cenn, tmp_path):
-    merged = cenn.json("merge", "sweep.json", "-o", tmp_path / "s", cwd=V1)
-    assert merged["runs"] == stored("sweep.json")["runs"]
+def test_a_second_releases_checkpoints_resume(cenn, tmp_path):
+    def resumed(name, line):
+        shutil.copy(V2 / f"{name}.checkpoint", tmp_path / "m.checkpoint")
+        cenn(*line.split(), "--data", "named.csv", "--resume", "-o", tmp_path / "m", cwd=V2)
+        return json.loads((tmp_path / "m").read_text())
+
+    def untimed(sweep):
+        return [run | {"train_seconds": 0} for run in sweep["runs"]]
+
+    finished = json.loads((V2 / "fast.json.checkpoint").read_text().splitlines()[1])
+    train = "train --recipe fast --kernel 3 --layers 1 --zones 1 --team 2 --ensemble 3"
+    assert resumed("fast.json", train)["parts"][0]["readout"] == finished["readout"]
+    sweep = resumed("sweep.json", "sweep --kernels 1,3 --layers 1 --ensemble 1 --epochs 2")
+    assert untimed(sweep) == untimed(stored("../v2/sweep.json"))
+
+
+@pytest.mark.parametrize("folder", [V1, V2], ids=["v1", "v2"])
+def test_pickled_results_load(package, folder):
+    kept = pickle.loads((folder / "results.pickle").read_bytes())
+    assert type(kept["error"]) is package.DivergedError and kept["error"].args == ("it grew",)
+    run = kept["run"]
+    assert (run.state.tolist(), run.steps, run.step) == ([[0.4375, -0.4375]], 2, 0.25)
+    assert isinstance(kept["gradients"], package.Gradients) and kept["gradients"].b == 2
+    assert kept["committee"].learned and kept["perceptron"].converged
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+def test_pickled_models_and_templates_work_as_they_did(package):
+    kept = pickle.loads((V2 / "objects.pickle").read_bytes())
+    images = np.loadtxt(V1 / "data.csv", delimiter=",", usecols=range(1, 10))
+    for name in "classifier", "cellular", "madatron":
+        assert kept[name].predict(images).tolist() == kept["labels"][name]
+    assert kept["template"] == package.template(V2 / "template.tem")
+    assert package.Template([kept["term"]]).terms[0].f == package.steps([(0, -1), (1, 1)])
+    assert package.correlate(images, [[2]], threads=kept["pool"]).tolist() == (2 * images).tolist()
+    assert kept["network"].output.shape == (1, 2)
+    assert package.run(kept["learned"].template, np.eye(4)).output.shape == (4, 4)
+
+
+@pytest.mark.parametrize("name", ["sweep.json", "../v2/sweep.json"])
+def test_a_sweep_opens_whole(cenn, tmp_path, name):
+    merged = cenn.json("merge", name, "-o", tmp_path / "s", cwd=V1)
+    assert merged["runs"] == stored(name)["runs"]
 
 
 def test_a_profile_can_be_compared_with(cenn):
@@ -108,7 +149,8 @@ def test_profiles_of_both_versions_stand_side_by_side(cenn):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "name", ["profile.json", "../v2/profile.json", "capacity.json", "sweep.json"]
+    "name",
+    ["profile.json", "../v2/profile.json", "capacity.json", "../v2/capacity.json", "sweep.json"],
 )
 def test_measurements_are_drawn(plot, tmp_path, name):
     plot(V1 / name, "-o", tmp_path / "p.svg")

@@ -3,6 +3,7 @@ asker = (features['tools'].disabled() or features['python'].enabled()) ? 'python
 tool_dependencies = [
   dependency('jansson', version: '>=2.13', required: features[asker]),
   dependency('libarchive', required: features[asker]),
+  dependency('libzstd', required: features[asker]),
   dependency('zlib', required: features[asker]),
   cc.find_library('csv', has_headers: 'csv.h', required: features[asker]),
 ]
@@ -57,6 +58,7 @@ tool_sources = profile_sources + files(
   'formats/data/pictures.c',
   'formats/data/table.c',
   'formats/error.c',
+  'formats/image/bmp.c',
   'formats/image/image.c',
   'formats/image/pixels.c',
   'formats/image/pnm.c',
@@ -86,15 +88,20 @@ tool_sources = profile_sources + files(
   'models/committee/task.c',
 )
 
-# Optional, because Debian cannot install its headers for two architectures, as a cross build needs.
-magick = dependency('GraphicsMagick', version: '>=1.3.35', required: features['images'], include_type: 'system')
-tool_sources += files(magick.found() ? 'formats/image/magick.c' : 'formats/image/no_magick.c')
-
-tool_dependencies += [
-  cenn_internal,
-  magick.partial_dependency(compile_args: true, includes: true), # it is loaded when first needed
-  cc.find_library('dl', required: false),
+# Version 4.5 of libtiff is the first in which a file can have its own error handlers.
+codecs = [
+  dependency('spng', version: '>=0.7', required: features['images'], include_type: 'system'),
+  dependency('libturbojpeg', version: '>=2.0', required: features['images']),
+  dependency('libtiff-4', version: '>=4.5', required: features['images'], include_type: 'system'),
 ]
+if codecs[0].found() and codecs[1].found() and codecs[2].found()
+  tool_sources += files('formats/image/jpeg.c', 'formats/image/png.c', 'formats/image/tiff.c')
+  tool_dependencies += codecs
+else
+  tool_sources += files('formats/image/no_codecs.c')
+endif
+
+tool_dependencies += [cenn_internal, cc.find_library('dl', required: false)]
 tool_library = static_library(
   'tools',
   tool_sources,

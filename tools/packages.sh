@@ -4,8 +4,8 @@
 # Without dpkg-dev, meson installs into lib64, where Debian looks for nothing.
 # shellcheck disable=SC2034 # used by the scripts that source this
 build_packages=(gcc g++ meson ninja-build pkg-config libsleef-dev libhwloc-dev dpkg-dev
-    libarchive-dev libjansson-dev zlib1g-dev libcsv-dev libgraphicsmagick1-dev libbenchmark-dev
-    python3-dev python3-numpy)
+    libarchive-dev libjansson-dev zlib1g-dev libzstd-dev libcsv-dev libspng-dev libturbojpeg0-dev
+    libtiff-dev libbenchmark-dev python3-dev python3-numpy)
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi

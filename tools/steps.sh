@@ -20,13 +20,13 @@ record() { echo "$*" >>"$scratch/results"; } # PASSED FAILED SKIPPED NAME
 # shellcheck disable=SC2034 # used by the scripts that source this
 {
     test_packages=("${build_packages[@]}" git libcmocka-dev cmake make libgsl-dev patchelf parallel time zstd locales
-        python3-{pytest,pytest-xdist,scipy,pil,png,pip,mesonpy,matplotlib}
+        python3-{pytest,pytest-xdist,scipy,pil,png,tifffile,pip,mesonpy,matplotlib}
         python3-{venv,sklearn,pandas,dask,distributed})
     clang_packages=(clang libclang-rt-dev llvm)
     peer_packages=(clang libdnnl-dev libxnnpack-dev libpthreadpool-dev libopencv-imgproc-dev 'libhalide*-dev')
     windows_packages=(gcc-mingw-w64-x86-64-win32 wine wine64 clang lld)
     arm_packages=(qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-        lib{cmocka,sleef,hwloc,archive,jansson,csv}-dev:arm64 zlib1g-dev:arm64)
+        lib{cmocka,sleef,hwloc,archive,jansson,csv,zstd}-dev:arm64 zlib1g-dev:arm64)
 }
 
 # step NAME COMMAND...: counts as one test.

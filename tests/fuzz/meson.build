@@ -11,7 +11,7 @@ fuzz = executable(
   dependencies: tool_dependencies,
 )
 seeds = {'document': '../compatibility/v1'}
-foreach parser : ['table', 'libsvm', 'idx', 'npy', 'pnm', 'template', 'matcnn', 'setting', 'document']
+foreach parser : ['table', 'libsvm', 'idx', 'npy', 'pnm', 'picture', 'template', 'matcnn', 'setting', 'document']
   test(
     'fuzz ' + parser,
     fuzz,

@@ -170,7 +170,7 @@ static const struct {
     {"table libsvm idx npy", read_labelled},
     {"table", read_by_name},
     {"table libsvm", read_with_flags},
-    {"pnm npy", read_image},
+    {"pnm picture npy", read_image},
     {"table libsvm", read_named_label},
     {"table libsvm idx npy pnm", read_unlabelled},
     {"table idx npy", read_labels},

@@ -36,7 +36,6 @@ def test_a_closed_pipe_is_an_error_where_its_signal_is_ignored(cenn, line):
     assert result.stderr.count(b"\n") == 1 and b"cannot write" in result.stderr
 
 
-# No PNG, since GraphicsMagick ends the process when a small allocation fails.
 ALLOCATING = {
     "train": "train --data data.csv --kernel 1 --layers 1 --ensemble 1 --threads 1 -o {}",
     "names": "committee train --data ../../fuzz/seeds/table/named --steps 2 -o {}",

@@ -21,8 +21,8 @@ def pgm(image):
 FILM, NEGATIVE = b"".join(map(pgm, FRAMES)), b"".join(pgm(~frame) for frame in FRAMES)
 
 
-def zstd(data):
-    return subprocess.run(["zstd"], input=data, stdout=subprocess.PIPE, check=True).stdout
+def zstd(data, *flags):
+    return subprocess.run(["zstd", *flags], input=data, stdout=subprocess.PIPE, check=True).stdout
 
 
 @pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, zstd])
@@ -40,6 +40,24 @@ def test_a_damaged_byte_is_noticed_or_harmless(cenn, compress):
     places = [len(first), *range(0, len(packed), len(packed) // 24)]
     noticed = [run(packed[:n] + bytes([packed[n] ^ 4]) + packed[n + 1 :]) for n in places]
     assert sum(noticed) > len(places) / 2
+
+
+@pytest.mark.parametrize("outer", [gzip.compress, bz2.compress, lzma.compress, zstd])
+def test_an_inner_checksum_is_checked_too(cenn, tmp_path, outer):
+    inner, run = bytearray(gzip.compress(FILM)), ["run", "not", "in", "-o", "out.pgm"]
+    (tmp_path / "in").write_bytes(outer(inner))
+    cenn(*run, cwd=tmp_path)
+    assert (tmp_path / "out.pgm").read_bytes() == NEGATIVE
+    inner[-8] ^= 1
+    (tmp_path / "in").write_bytes(outer(inner))
+    assert "incorrect data check" in cenn.refuses(*run, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("start", [b"", b"P*M\x18\2\0\0\0ab"], ids=["plain", "skipped frame"])
+def test_a_zstd_stream_may_have_a_long_window(cenn, tmp_path, start):
+    (tmp_path / "in").write_bytes(start + zstd(FILM, "--long=30"))
+    cenn("run", "not", "in", "-o", "out.pgm", cwd=tmp_path)
+    assert (tmp_path / "out.pgm").read_bytes() == NEGATIVE
 
 
 def test_a_table_with_a_wrong_checksum_is_refused(cenn, model, digits, tmp_path):

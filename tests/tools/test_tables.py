@@ -118,8 +118,6 @@ def test_saved_forms_agree(cenn, digits, model, tmp_path, name):
         (b"a,b,c,d,label\n1,2,3,4,\n4,3,2,1,0\n", "d:2: the label '' stands for a missing"),
         (b'a,1,2,3,4\n"b,1,2,3,4\nb",4,3,2,1\n', "d:2: a quote is not closed"),
         (b'a,1,2,3,4\n"b\n', "d:2: a quote is not closed"),
-        (b'0,700,1,1,1\n1,"1,101",1,1,1\n', "d:2: '1,101' may have decimals or thousands"),
-        (b"0;0,5;1;1;1\n1;1.101;1;1;1\n", "d:2: '1.101' may have decimals or thousands"),
         (b"0.5 0 0 1 1 0\n0 1 0.5 1 0 1\n", "give --one-hot 2"),
         (b"% made by hand\n@RELATION r\n@data\n1,2,3,4,0\n", "d:2: ARFF"),
         (b"PK\3\4\0\0", "zip file"),

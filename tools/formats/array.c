@@ -25,14 +25,6 @@ bool is_array(Input *input)
     return input_peek(input) == 0 || is_npy(input);
 }
 
-static uint64_t bits_at(const unsigned char *bytes, size_t width, bool big_endian)
-{
-    uint64_t bits = 0;
-    for (size_t b = 0; b < width; b++)
-        bits = bits << 8 | bytes[big_endian ? b : width - 1 - b];
-    return bits;
-}
-
 /* 0 if the file is cut short. */
 static uint64_t read_bits(Input *input, size_t width, bool big_endian)
 {
@@ -67,13 +59,15 @@ static const char *value_for(const char *key, const char *header, const Input *i
     return place + strspn(place, " :");
 }
 
-/* As in '<f4'. */
+/* As in '<f4'. With '=', or no sign at all, the byte order is the host's. */
 static void parse_npy_type(Array *array, const char *type, const Input *input)
 {
-    if (strspn(type, "'") == 1 && strspn(type + 1, "<>|") == 1 && type[2]) {
-        array->big_endian = type[1] == '>';
-        array->kind = type[2];
-        array->width = (size_t)(uint32_t)strtoul(type + 3, NULL, 10) * (array->kind == 'U' ? 4 : 1);
+    if (*type++ == '\'') {
+        array->big_endian = *type == '>' || (*type != '<' && is_host_big_endian());
+        type += strspn(type, "<>|=");
+        array->kind = *type;
+        array->width =
+            *type ? (size_t)(uint32_t)strtoul(type + 1, NULL, 10) * (*type == 'U' ? 4 : 1) : 0;
     }
     const size_t width = array->width;
     const bool is_word_size = width == 1 || width == 2 || width == 4 || width == 8;
@@ -96,7 +90,8 @@ static bool read_npy_header(Array *array, Input *input)
     const unsigned char *bytes = input_take(input, length);
     if (!bytes)
         return false;
-    memcpy(header, bytes, length);
+    for (size_t n = 0; n < length; n++) /* Python has two kinds of quote, and several of space */
+        header[n] = (char)(bytes[n] == '"' ? '\'' : bytes[n] < ' ' ? ' ' : bytes[n]);
     *array = (Array){.column_major = *value_for("'fortran_order'", header, input) == 'T'};
     parse_npy_type(array, value_for("'descr'", header, input), input);
     const char *next = value_for("'shape'", header, input);
@@ -215,14 +210,14 @@ bool npy_write(const char *path, const cenn_plane *plane, Messages *messages)
 {
     const size_t width = plane->type == CENN_F32 ? sizeof(float) : sizeof(double);
     const size_t row_bytes = plane->cols * width, size = NPY_DATA_OFFSET + plane->rows * row_bytes;
-    const bool big_endian = !*(const unsigned char *)&(uint16_t){1};
     char *bytes = obtain(messages, size, 1);
     if (!bytes)
         return false;
     const int length = snprintf(
         bytes, NPY_DATA_OFFSET,
         NPY_SIGNATURE "\1%c%c%c{'descr': '%cf%zu', 'fortran_order': False, 'shape': (%zu, %zu), }",
-        0, NPY_DATA_OFFSET - 10, 0, big_endian ? '>' : '<', width, plane->rows, plane->cols);
+        0, NPY_DATA_OFFSET - 10, 0, is_host_big_endian() ? '>' : '<', width, plane->rows,
+        plane->cols);
     memset(bytes + length, ' ', (size_t)(NPY_DATA_OFFSET - length));
     bytes[NPY_DATA_OFFSET - 1] = '\n';
     for (size_t i = 0; i < plane->rows; i++)

@@ -3,6 +3,7 @@
 #define CENN_TOOLS_FORMATS_ARRAY_H
 
 #include <cenn/plane.h>
+#include <stdint.h>
 
 #include "tools/formats/input.h"
 
@@ -19,6 +20,19 @@ typedef struct {
     size_t strides[MAX_ARRAY_AXES];     /* in items */
     const unsigned char *bytes;         /* they belong to the input */
 } Array;
+
+static inline bool is_host_big_endian(void)
+{
+    return !*(const unsigned char *)&(uint16_t){1};
+}
+
+static inline uint64_t bits_at(const unsigned char *bytes, size_t width, bool big_endian)
+{
+    uint64_t bits = 0;
+    for (size_t b = 0; b < width; b++)
+        bits = bits << 8 | bytes[big_endian ? b : width - 1 - b];
+    return bits;
+}
 
 /* These take nothing from the input. */
 bool is_npy(Input *input);

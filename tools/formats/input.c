@@ -67,6 +67,11 @@ bool input_shows(Input *input, size_t offset, const char *bytes, size_t size)
            memcmp(input->next + offset, bytes, size) == 0;
 }
 
+bool input_shows_text(Input *input)
+{
+    return has_bytes(input) && !memchr(input->next, 0, (size_t)(input->end - input->next));
+}
+
 int input_byte(Input *input)
 {
     return has_bytes(input) ? (unsigned char)*input->next++ : EOF;

@@ -34,6 +34,9 @@ int input_peek(Input *input);
 /* Whether these bytes lie so far ahead. It sees one block, which is enough for a signature. */
 bool input_shows(Input *input, size_t offset, const char *bytes, size_t size);
 
+/* Whether the next block could be text, by having no NUL. */
+bool input_shows_text(Input *input);
+
 int input_byte(Input *input);
 
 /* Up to `size` bytes; 0 at the end. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/formats/input.h"
@@ -20,18 +21,42 @@ static void pass_on(cenn_status status, const char *path, const cenn_template_re
         caution(messages, "%s:%zu: %s", path, report->line, report->message);
 }
 
+/* The text lasts until the input is closed. */
+static const char *open_text(Input *input, const char *path, size_t *size, Messages *messages)
+{
+    const unsigned char *text;
+    input_open(input, path, messages);
+    input->byte_limit = CENN_MAX_TEMPLATE_BYTES;
+    *size = input_hold(input, CENN_MAX_TEMPLATE_BYTES + 1, &text);
+    return (const char *)text;
+}
+
+static bool has_library_name(const char *path, size_t length)
+{
+    return length > 2 && strncasecmp(path + length - 2, ".m", 2) == 0;
+}
+
+void template_list(const char *path, cenn_template_found *found, void *user, Messages *messages)
+{
+    if (!has_library_name(path, strlen(path)))
+        return;
+    Input input;
+    size_t size;
+    const char *text = open_text(&input, path, &size, messages);
+    cenn_template_list(text, size, found, user, NULL);
+    input_close(&input);
+}
+
 cenn_template *template_read(const char *path, const char *matcnn_name, Messages *messages)
 {
     Input input;
-    input_open(&input, path, messages);
-    input.byte_limit = CENN_MAX_TEMPLATE_BYTES;
-    const unsigned char *text;
-    const size_t size = input_hold(&input, CENN_MAX_TEMPLATE_BYTES + 1, &text);
+    size_t size;
+    const char *text = open_text(&input, path, &size, messages);
     cenn_template *template = NULL;
     cenn_template_report report;
     if (!has_failed(messages))
-        pass_on(cenn_template_parse((const char *)text, size, matcnn_name, &template, &report),
-                input.path, &report, messages);
+        pass_on(cenn_template_parse(text, size, matcnn_name, &template, &report), input.path,
+                &report, messages);
     input_close(&input);
     return template;
 }
@@ -40,7 +65,7 @@ static cenn_template *read_operand(const char *operand, Messages *messages)
 {
     const char *colon = access(operand, F_OK) != 0 ? strrchr(operand, ':') : NULL;
     const size_t length = colon ? (size_t)(colon - operand) : strlen(operand);
-    if (length <= 2 || strncasecmp(operand + length - 2, ".m", 2) != 0)
+    if (!has_library_name(operand, length))
         return template_read(operand, NULL, messages);
     char *path = obtained(messages, strndup(operand, length));
     cenn_template *template = path ? template_read(path, colon ? colon + 1 : "", messages) : NULL;
@@ -54,6 +79,12 @@ cenn_template *template_find(const char *name_or_path, Messages *messages)
     cenn_template_report report;
     for (size_t n = 0; cenn_template_builtin(n); n++) {
         if (strcasecmp(cenn_template_builtin(n), name_or_path) == 0) {
+            struct stat file;
+            if (stat(name_or_path, &file) == 0 && S_ISREG(file.st_mode))
+                caution(
+                    messages,
+                    "'%s' is taken as the built-in template; for the file of that name, write ./%s",
+                    name_or_path, name_or_path);
             pass_on(cenn_template_load(name_or_path, &template, &report), name_or_path, &report,
                     messages);
             return template;

@@ -15,6 +15,9 @@ cenn_template *template_find(const char *name_or_path, Messages *messages);
 /* The file alone. `matcnn_name` is as for cenn_template_parse. */
 cenn_template *template_read(const char *path, const char *matcnn_name, Messages *messages);
 
+/* Calls `found` for each template, if the file is a MatCNN library. */
+void template_list(const char *path, cenn_template_found *found, void *user, Messages *messages);
+
 cenn_template *template_create(const cenn_template_spec *spec, Messages *messages);
 
 /* Destroys the template, into which the spec may point, and returns the spec's. */

@@ -23,19 +23,47 @@ static void explain(const cenn_template *template, const char *output, bool json
     free(text);
 }
 
-static void list_builtins(bool json)
+typedef struct {
+    const char *library; /* NULL for the built-ins */
+    json_t *list;        /* NULL without --json */
+    size_t count;
+} Listing;
+
+/* A template that cannot be read is no reason to hide the others of its library. */
+static void list_one(void *context, const char *name)
 {
-    json_t *list = json ? json_array() : NULL;
-    for (size_t n = 0; cenn_template_builtin(n); n++) {
-        cenn_template *template = template_find(cenn_template_builtin(n), or_exit);
-        if (json)
-            document_append(list, template_json(template));
-        else
-            printf("%-17s%s\n", cenn_template_builtin(n), template_spec(template).description);
-        cenn_template_destroy(template);
+    Listing *listing = context;
+    Messages messages = {0};
+    cenn_template *template = NULL;
+    listing->count++;
+    if (!listing->library) {
+        succeeded(or_exit, cenn_template_load(name, &template, NULL));
+    } else if (!(template = template_read(listing->library, name, &messages))) {
+        warn("%s is left out: %s", name, messages.failure);
+        return;
     }
-    if (json)
-        print_json(json_pack("{s:o}", "templates", list));
+    cenn_template_spec spec = template_spec(template);
+    spec.name = name;
+    template = template_replace(template, &spec, or_exit);
+    if (listing->list)
+        document_append(listing->list, template_json(template));
+    else
+        printf("%-16s %s\n", name, template_spec(template).description);
+    cenn_template_destroy(template);
+}
+
+/* False if the file is no library. */
+static bool list(const char *library, bool json)
+{
+    Listing listing = {library, json ? allocated(json_array()) : NULL, 0};
+    if (library)
+        template_list(library, list_one, &listing, or_exit);
+    for (size_t n = 0; !library && cenn_template_builtin(n); n++)
+        list_one(&listing, cenn_template_builtin(n));
+    if (json && listing.count)
+        print_json(json_pack("{s:O}", "templates", listing.list));
+    json_decref(listing.list);
+    return listing.count > 0;
 }
 
 void command_templates(int argc, char **argv)
@@ -45,8 +73,8 @@ void command_templates(int argc, char **argv)
         "[TEMPLATE]",
         0,
         1,
-        "Lists the built-in templates, or explains one of them or a template file. Black is +1.\n"
-        "What it prints for one is a template file, to edit and give to 'cenn run'.",
+        "Lists the built-in templates or those of a MatCNN FILE.m, or explains one template.\n"
+        "What it prints for one is a template file, to edit and give to 'cenn run'. Black is +1.",
         "cenn templates hole-fill -o mine.tem"};
     bool json = false;
     const char *output = NULL;
@@ -60,11 +88,9 @@ void command_templates(int argc, char **argv)
         fail_usage("--output needs a TEMPLATE");
     if (output && json) /* which takes standard output */
         output_check_model(output, NULL, 0, or_exit);
-    if (operands.count) {
+    if (output || !list(operands.count ? operands.items[0] : NULL, json)) {
         cenn_template *template = template_find(operands.items[0], or_exit);
         explain(template, output, json);
         cenn_template_destroy(template);
-    } else {
-        list_builtins(json);
     }
 }

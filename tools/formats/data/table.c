@@ -15,6 +15,7 @@ typedef struct {
     const char *path;
     Columns columns;
     Marks marks;
+    bool has_lost_digits;
     /* How far the two outer columns lie from their neighbours, summed over the rows. */
     double first_jump, last_jump;
 } Table;
@@ -28,6 +29,13 @@ static float pixel_in(Table *table, const Record *row, size_t column, size_t lin
     if (!marks_parse(&table->marks, field, line, &value) || !(fabs(value) <= FLT_MAX))
         fail("%s:%zu: column %zu holds '%.40s', not a finite number", table->path, line, column + 1,
              field);
+    /* Such a column, as of times or serial numbers, may vary only in the digits that are lost. */
+    if (fabs(value - (float)value) >= 1 && fabs(value) < 0x1p53 && !table->has_lost_digits) {
+        table->has_lost_digits = true;
+        warn("%s:%zu: column %zu holds %.40s, which is rounded to %.0f; if that matters, subtract "
+             "an offset from the column",
+             table->path, line, column + 1, field, (float)value);
+    }
     return (float)value;
 }
 

@@ -7,7 +7,7 @@
 #include <strings.h>
 
 #include "tools/formats/array.h"
-#include "tools/formats/image/magick.h"
+#include "tools/formats/image/codecs.h"
 #include "tools/formats/image/pnm.h"
 
 enum {
@@ -16,14 +16,15 @@ enum {
 
 typedef struct {
     const char *ending;
-    const char *format; /* the library's name, or NULL for PNM */
-    int most_bits;      /* 0 if it is not written */
+    Writer *write; /* NULL for PNM */
+    int most_bits; /* 0 if it is not written */
 } Ending;
 
-static const Ending endings[] = {{".pgm", NULL, 16},   {".pnm", NULL, 16},    {".pbm", NULL, 1},
-                                 {".ppm", NULL, 0},    {".pam", NULL, 0},     {".png", "PNG", 16},
-                                 {".tif", "TIFF", 16}, {".tiff", "TIFF", 16}, {".bmp", "BMP", 0},
-                                 {".jpg", "JPEG", 0},  {".jpeg", "JPEG", 0}};
+static const Ending endings[] = {
+    {".pgm", NULL, 16},       {".pnm", NULL, 16},        {".pbm", NULL, 1},
+    {".ppm", NULL, 0},        {".pam", NULL, 0},         {".png", png_write, 16},
+    {".tif", tiff_write, 16}, {".tiff", tiff_write, 16}, {".bmp", NULL, 0},
+    {".jpg", NULL, 0},        {".jpeg", NULL, 0}};
 
 static bool ends_in(const char *path, const char *ending)
 {
@@ -39,22 +40,26 @@ static const Ending *ending_of(const char *path)
     return NULL;
 }
 
-static const char *format_shown(Input *input)
+static Decoder *decoder_for(Input *input)
 {
     if (input_shows(input, 0, "\x89PNG", 4))
-        return "PNG";
+        return png_decode;
     if (input_shows(input, 0, "\xff\xd8\xff", 3))
-        return "JPEG";
+        return jpeg_decode;
     if (input_shows(input, 0, "II*\0", 4) || input_shows(input, 0, "MM\0*", 4) ||
         input_shows(input, 0, "II+\0", 4) || input_shows(input, 0, "MM\0+", 4))
-        return "TIFF";
-    return input_shows(input, 0, "BM", 2) && input_shows(input, 15, "\0\0\0", 3) ? "BMP" : NULL;
+        return tiff_decode;
+    return input_shows(input, 0, "BM", 2) && input_shows(input, 15, "\0\0\0", 3) ? bmp_decode
+                                                                                 : NULL;
 }
 
+/* The name counts only for what would otherwise be called a damaged table. */
 bool is_picture(Input *input)
 {
-    return ending_of(input->path) || format_shown(input) ||
-           (is_pnm(input) && (input_shows(input, 2, "\n", 1) || input_shows(input, 2, "\r", 1)));
+    const bool is_named = ending_of(input->path);
+    if (is_pnm(input))
+        return is_named || input_shows(input, 2, "\n", 1) || input_shows(input, 2, "\r", 1);
+    return decoder_for(input) || (is_named && !is_array(input) && !input_shows_text(input));
 }
 
 /* Floats are cells, and unsigned numbers are levels. */
@@ -69,28 +74,35 @@ static bool decode_npy(Input *input, Raster *raster)
     if (!raster_start(raster, array.sizes[0], array.sizes[1]) || !array_load(&array, input))
         return false;
     const double white = array.width == 1 ? UINT8_MAX : UINT16_MAX;
+    double highest = 0;
     for (size_t i = 0; i < array.sizes[0]; i++) {
         for (size_t j = 0; j < array.sizes[1]; j++) {
             const double value = array_number(&array, i, j, 0);
+            highest = value > highest ? value : highest;
             set_cell(&raster->image, i, j, has_levels ? 2 * (white - value) / white - 1 : value);
             if (!isfinite(get_cell(&raster->image, i, j)))
                 return input_refuse(input, "cell [%zu, %zu] is %g, not a finite float", i, j,
                                     value);
         }
     }
+    if (has_levels && highest == 1)
+        caution(input->messages,
+                "%s: levels of 0 and 1 are all black; save a mask as floats, with +1 for black and "
+                "-1 for white",
+                input->path);
     return true;
 }
 
 cenn_plane image_next(Input *input, cenn_type type, bool any_backdrop)
 {
     Raster raster = {input->path, input->messages, .type = type, .any_backdrop = any_backdrop};
-    const char *format = format_shown(input);
-    if (format) {
+    Decoder *decode = decoder_for(input);
+    if (decode) {
         const unsigned char *bytes;
         input->byte_limit = (size_t)MAX_PICTURE_MIB << 20;
         const size_t size = input_hold(input, SIZE_MAX, &bytes);
         if (!has_failed(input->messages))
-            magick_decode(format, bytes, size, &raster);
+            decode(bytes, size, &raster);
     } else if (is_npy(input)) {
         decode_npy(input, &raster);
     } else if (input_peek(input) == 'P') {
@@ -162,7 +174,7 @@ bool image_check_output(const char *path, Messages *messages)
 bool image_can_append(const char *path)
 {
     const Ending *ending = ending_to_write(path);
-    return !image_is_raw(path) && ending && !ending->format;
+    return !image_is_raw(path) && ending && !ending->write;
 }
 
 static bool put(const char *path, const Output *output, const cenn_plane *image, int depth,
@@ -175,10 +187,12 @@ static bool put(const char *path, const Output *output, const cenn_plane *image,
     unsigned char *bytes = pnm_encode(image, ending->most_bits == 1 ? 1 : depth, &size);
     if (!bytes)
         return succeeded(messages, CENN_ERROR_MEMORY);
+    const size_t body = image->rows * image->cols * (size_t)depth / 8;
     if (output)
         output_append(output, bytes, size);
-    else if (ending->format)
-        magick_write(ending->format, bytes, size, depth, path, messages);
+    else if (ending->write)
+        ending->write(&(Levels){bytes + size - body, body, image->rows, image->cols, depth}, path,
+                      messages);
     else
         output_write(path, bytes, size, messages);
     free(bytes);

@@ -6,7 +6,7 @@
 #include "tools/formats/input.h"
 #include "tools/formats/output.h"
 
-/* By its name, or by a signature that no table starts with. Takes nothing from the input. */
+/* By a signature that no table starts with. Takes nothing from the input. */
 bool is_picture(Input *input);
 
 /*

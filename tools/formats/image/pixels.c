@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tools/formats/array.h"
+
 bool check_image_size(const char *path, size_t rows, size_t cols, Messages *messages)
 {
     if (rows == 0 || cols == 0)
@@ -13,17 +15,52 @@ bool check_image_size(const char *path, size_t rows, size_t cols, Messages *mess
     return true;
 }
 
+/* EXIF is a small TIFF file: a byte order, the offset of a directory, and entries of 12 bytes. */
+int exif_orientation(const unsigned char *exif, size_t size)
+{
+    enum {
+        ORIENTATION_TAG = 0x112,
+        ENTRY_BYTES = 12
+    };
+    const bool big_endian = size && *exif == 'M';
+    size_t at = size < 8 ? size : bits_at(exif + 4, 4, big_endian);
+    size_t count = at + 2 > size ? 0 : bits_at(exif + at, 2, big_endian);
+    for (at += 2; count-- && at + ENTRY_BYTES <= size; at += ENTRY_BYTES) {
+        const uint64_t value = bits_at(exif + at + 8, 2, big_endian);
+        if (bits_at(exif + at, 2, big_endian) == ORIENTATION_TAG && value <= 8)
+            return (int)value;
+    }
+    return 0;
+}
+
+bool raster_damaged(const Raster *raster, const char *reason)
+{
+    return refuse(raster->messages, "%s: damaged or cut short: %s", raster->path, reason);
+}
+
+/* How each orientation is put upright. Rows and columns are swapped first. */
+static const struct {
+    bool swapped, upward, leftward;
+} turns[] = {{0, 0, 0}, {0, 0, 0}, {0, 0, 1}, {0, 1, 1}, {0, 1, 0},
+             {1, 0, 0}, {1, 0, 1}, {1, 1, 1}, {1, 1, 0}};
+
 bool raster_start(Raster *raster, size_t rows, size_t cols)
 {
+    const bool swapped = turns[raster->orientation].swapped;
     if (check_image_size(raster->path, rows, cols, raster->messages))
-        raster->image = plane_create(rows, cols, raster->type, raster->messages);
+        raster->image = plane_create(swapped ? cols : rows, swapped ? rows : cols, raster->type,
+                                     raster->messages);
     return raster->image.data != NULL;
 }
 
 /* Rec. 601 weights, in whole numbers so that a grey stays exactly its level. */
-void raster_paint(Raster *raster, size_t i, size_t j, const unsigned rgba[4], double white)
+void raster_paint(Raster *raster, size_t row, size_t col, const double rgba[4], double white)
 {
     const cenn_plane *image = &raster->image;
+    const int way = raster->orientation;
+    size_t i = turns[way].swapped ? col : row, j = turns[way].swapped ? row : col;
+    i = turns[way].upward ? image->rows - 1 - i : i;
+    j = turns[way].leftward ? image->cols - 1 - j : j;
     const double ink = white - (299.0 * rgba[0] + 587.0 * rgba[1] + 114.0 * rgba[2]) / 1000;
     set_cell(image, i, j, 2 * ink * rgba[3] / (white * white) - 1);
     if (rgba[3] == white || !raster->any_backdrop)

@@ -6,7 +6,8 @@
 
 enum {
     MAX_IMAGE_SIDE = 1 << 20,
-    MAX_IMAGE_PIXELS = 1 << 28
+    MAX_IMAGE_PIXELS = 1 << 28,
+    UPSIDE_DOWN = 4 /* the orientation in which the last row comes first */
 };
 
 /* Fails if it is empty or past the limits. */
@@ -18,14 +19,21 @@ typedef struct {
     Messages *messages;
     cenn_type type;
     bool any_backdrop; /* black too, where the picture shows better on that than on white */
+    int orientation;   /* from 1 to 8, as TIFF and EXIF count the ways to store rows; or 0 */
     cenn_plane image, on_black; /* the second exists once something was transparent */
 } Raster;
 
-/* Checks the size first. */
+/* The orientation in a block of EXIF data, or 0. */
+int exif_orientation(const unsigned char *exif, size_t size);
+
+/* Records that the file is damaged or cut short, and returns false. */
+bool raster_damaged(const Raster *raster, const char *reason);
+
+/* Checks the size first. Here and below, rows and columns are those that the file stores. */
 bool raster_start(Raster *raster, size_t rows, size_t cols);
 
 /* Samples run from 0 to `white`. */
-void raster_paint(Raster *raster, size_t i, size_t j, const unsigned rgba[4], double white);
+void raster_paint(Raster *raster, size_t row, size_t col, const double rgba[4], double white);
 
 /* Hands the image over, and leaves the raster empty. After a failure the image has no data. */
 cenn_plane raster_finish(Raster *raster);

@@ -124,7 +124,7 @@ void pnm_decode(Input *input, Raster *raster)
             for (size_t c = 0; c < h.channels; c++)
                 s[c] = read_sample(input, &h, row, j * h.channels + c);
             const unsigned alpha = h.channels % 2 ? (unsigned)h.white : s[h.channels - 1];
-            raster_paint(raster, i, j, (unsigned[]){s[0], s[colour], s[2 * colour], alpha},
+            raster_paint(raster, i, j, (double[]){s[0], s[colour], s[2 * colour], alpha},
                          (double)h.white);
         }
     }

@@ -1,7 +1,4 @@
-/*
- * PBM, PGM, PPM and PAM. The picture library reads neither a pipe frame by frame, nor the levels
- * of every maximum exactly.
- */
+/* PBM, PGM, PPM and PAM, which are read from a stream frame by frame. */
 #ifndef CENN_TOOLS_FORMATS_IMAGE_PNM_H
 #define CENN_TOOLS_FORMATS_IMAGE_PNM_H
 

@@ -81,12 +81,10 @@ void marks_check(const Marks *marks, const char *path, char separator)
 {
     for (DecimalMark mark = MARK_COMMA; mark >= MARK_POINT; mark--) {
         const bool has_other = marks->seen[other(mark)].is_decimal || marks->seen[other(mark)].line;
-        const bool is_usual = !has_other && (mark == MARK_POINT || separator == ';');
-        if (marks->seen[mark].line && !marks->seen[mark].is_decimal &&
-            (!is_usual || separator == ';'))
-            (is_usual ? warn : fail)("%s:%zu: '%s' %s; give --decimal-mark point or comma", path,
-                                     marks->seen[mark].line, marks->seen[mark].example,
-                                     is_usual ? "was read as having decimals, not thousands"
-                                              : "may have decimals or thousands");
+        const bool is_usual = !has_other && mark == MARK_POINT && separator != ';';
+        if (marks->seen[mark].line && !marks->seen[mark].is_decimal && !is_usual)
+            warn("%s:%zu: '%s' was read as having decimals, not thousands; give --decimal-mark "
+                 "point or comma",
+                 path, marks->seen[mark].line, marks->seen[mark].example);
     }
 }

@@ -24,7 +24,7 @@ typedef struct {
 /* The whole of `text`. Unless a mark was given, a doubtful one is a decimal mark for now. */
 bool marks_parse(Marks *marks, const char *text, size_t line, double *number);
 
-/* After the last number: fails or warns if the file never settled a doubt. */
+/* After the last number: warns if the file never settled a doubt. */
 void marks_check(const Marks *marks, const char *path, char separator);
 
 #endif

@@ -79,6 +79,13 @@ void record_free(Record *record)
     free(record->text);
 }
 
+/* Beyond ASCII, in UTF-8. The bytes c2 and e2 start signs that numbers may have, such as − and €.
+ */
+static bool starts_letter(unsigned char byte)
+{
+    return byte >= 0xc3 && byte != 0xe2;
+}
+
 bool is_value(const char *field)
 {
     static const char *const missing[] = {"NA",   "N/A",  "#N/A", "NaN",     "-nan",
@@ -86,7 +93,7 @@ bool is_value(const char *field)
                                           "-inf", "?",    "-",    ".",       NULL};
     bool digits = false, letters = false;
     for (const unsigned char *c = (const unsigned char *)field; *c; c++) {
-        letters |= isalpha(*c) && !(digits && tolower(*c) == 'e');
+        letters |= (isalpha(*c) || starts_letter(*c)) && !(digits && tolower(*c) == 'e');
         digits |= isdigit(*c) != 0;
     }
     return digits ? !letters || strcmp(field, "#DIV/0!") == 0 : is_among(field, missing);

@@ -12,8 +12,8 @@
 
 /*
  * X(name, the float kernels' build, the 8-bit layer's build and its name, features needed), slowest
- * first. Of the rows with one name, the last that can run is the one that users get. Among the scalar
- * builds only scalar_avx2 calls SLEEF's fused functions, since those use AVX2.
+ * first. Of the rows with one name, the last that can run is the one that users get. Among the
+ * scalar builds only scalar_avx2 calls SLEEF's fused functions, since those use AVX2.
  */
 // clang-format off
 #if defined(__x86_64__)

@@ -186,7 +186,7 @@ def test_a_committee_keeps_its_scale(package, tmp_path):
         package.MadaTronClassifier(steps=1).fit(X, Y)
 def test_a_feature_with_a_large_offset_is_centred_before_it_is_rounded(package, tmp_path):
     for dtype in float, np.int64:
-        clock, late = np.arange(1.8e9, 1.8e9 + 4000, 10, dtype)[:, None], np.arange(400) >= 203
+        clock, late = np.arange(1.8e9, 1.8e9 + 4000, 10, dtype)[:, None], np.arange(400) // 203
         fitted = package.MadaTronClassifier(1, thresholds=True).fit(clock[180:220], late[180:220])
         assert fitted.score(clock[180:220], late[180:220]) == 1
     with pytest.warns(UserWarning, match="subtract their offsets"):

@@ -50,6 +50,20 @@ def test_a_header_may_be_in_any_script(train, word):
     assert (model["columns"], warnings) == (names, "")
 
 
+def test_a_column_of_notes_is_skipped_with_a_warning(train):
+    model, warnings = train("label,a,b,note,c,d\n0,7,2,checked,3,4\n1,4,3,,2,1\n")
+    assert model == train("label,a,b,c,d\n" + ROWS)[0] and "'note' was skipped" in warnings
+
+
+def test_a_label_may_hold_other_separators(train):
+    model, _ = train("5 kg, 2 m, 3 s\t7\t2\t3\t4\nother\t4\t3\t2\t1\n")
+    assert model["labels"] == ["5 kg, 2 m, 3 s", "other"]
+
+
+def test_a_row_of_totals_is_reported(train):
+    assert "d:3: 'Total' is read as a label" in train(ROWS + "Total,11,5,5,5\n")[1]
+
+
 def test_lost_digits_are_reported_once(train):
     warnings = train("0,1800000001,1,1,1\n1,1800000002,1,1,1\n")[1]
     assert warnings.count("rounded to 1800000000") == 1

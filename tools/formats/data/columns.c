@@ -23,7 +23,7 @@ typedef struct {
     const char *path;
     size_t line;     /* of the first row */
     size_t nameless; /* 1 if the header leaves the first column out */
-    bool *taken;     /* for each column: it holds a pixel that the model named */
+    bool *taken;     /* for each column: it holds a pixel that the model named, or else notes */
 } Search;
 
 size_t hot_field(char *const fields[], size_t count)
@@ -178,6 +178,31 @@ static bool is_label_column(const Columns *c, size_t column)
     return column >= c->label && column - c->label < c->label_width;
 }
 
+/* Marks the columns of text, such as notes, where the header leaves no doubt about the label's. */
+static size_t skip_notes(const Search *s)
+{
+    const Columns *c = &s->columns;
+    if (label_named(&s->heading->names, s->collector->layout.label_column) == NO_COLUMN)
+        return 0;
+    size_t count = 0;
+    const Record *row = sampled_row(s, 0);
+    for (size_t column = c->first; column < row->filled && column < c->width; column++) {
+        if (is_label_column(c, column) || !*row->fields[column] || is_value(row->fields[column]))
+            continue;
+        size_t rows = 1;
+        while ((row = sampled_row(s, rows)) &&
+               (column >= row->filled || !is_value(row->fields[column])))
+            rows++;
+        count += s->taken[column] =
+            !row && rows > 1 && c->first + c->label_width + count + 1 < c->width;
+        if (s->taken[column])
+            warn("%s:%zu: the column '%s' was skipped, as it holds text", s->path,
+                 s->heading->header.number, name_of(s, column));
+        row = sampled_row(s, 0);
+    }
+    return count;
+}
+
 /* `found` of the model's names are in the header, which will do only if none of them has moved. */
 static void take_in_order(const Search *s, size_t found)
 {
@@ -185,7 +210,7 @@ static void take_in_order(const Search *s, size_t found)
     const json_t *wanted = s->heading->header.text ? s->collector->layout.columns : NULL;
     size_t differing = NO_COLUMN;
     for (size_t column = c->first, p = 0; column < c->width; column++) {
-        if (is_label_column(c, column))
+        if (is_label_column(c, column) || s->taken[column])
             continue;
         if (wanted && c->pixels[p] == column)
             found--;
@@ -279,7 +304,7 @@ Columns columns_find(Collector *collector, Lines *lines, const Heading *heading)
         label != floor(label))
         suspect_one_hot(&s);
 
-    collector->dataset.cells = by_name ? wanted : values - c->label_width;
+    collector->dataset.cells = wanted ? wanted : values - c->label_width - skip_notes(&s);
     if (by_name)
         warn_of_unused_column(&s);
     else

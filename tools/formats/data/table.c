@@ -43,11 +43,16 @@ static void add_label(Table *table, const Record *row, const float *image, size_
 {
     Columns *c = &table->columns;
     const size_t cells = table->collector->dataset.cells;
+    const size_t known = json_array_size(table->collector->dataset.labels);
     if (c->label_width > 1)
         collect_hot_label(table->collector, hot_field(row->fields + c->label, c->label_width),
                           table->path, line);
     else
         collect_label(table->collector, row->fields[c->label], table->path, line);
+    if (is_among(row->fields[c->label], (const char *[]){"total", "grand total", "sum", NULL}) &&
+        json_array_size(table->collector->dataset.labels) > known)
+        warn("%s:%zu: '%s' is read as a label; remove the row if it sums up the others",
+             table->path, line, row->fields[c->label]);
     double label;
     c->assumed &= cells > 2 && image[cells - 1] == floorf(image[cells - 1]) &&
                   parse_decimal(row->fields[c->label], &label);

@@ -55,6 +55,7 @@ bool record_split_best(Record *record, const char *line)
 {
     char best = ' ';
     size_t most_values = 0, most_fields = 0;
+    bool has_one_label = false;
     for (const char *separator = ";\t, "; *separator; separator++) {
         if (*separator != ' ' && !strchr(line, *separator))
             continue;
@@ -63,11 +64,16 @@ bool record_split_best(Record *record, const char *line)
         size_t values = 0;
         for (size_t f = 0; f < record->count; f++) /* "1 2 3" is no value, though "1,2" is */
             values += is_value(record->fields[f]) && !strpbrk(record->fields[f], " \t;");
+        /* A row has one label, which may hold numbers and other separators, as "5 kg, 2 m" does. */
+        const size_t words = record->filled - count_values(record);
+        if (has_one_label && words > 1)
+            continue;
         if (values > most_values ||
             (most_values == 0 && fields > most_fields && (*separator != ' ' || most_fields < 2))) {
             best = *separator;
             most_values = values;
             most_fields = fields;
+            has_one_label = words == 1 && values > 1;
         }
     }
     return record_split(record, line, best);

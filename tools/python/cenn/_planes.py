@@ -92,7 +92,7 @@ def square_taps(name: str, values: ArrayLike, like: Array) -> Array:
 
 
 def byte_cells(name: str, values: ArrayLike, like: Array | None = None) -> Array:
-    """A grid or a batch for the 8-bit layer. No other type is converted, as that could lose data."""
+    """A grid or batch for the 8-bit layer. No other type is converted, as that could lose data."""
     array = np.asarray(values)
     wanted = ["int8", "uint8"] if like is None else [like.dtype.name]
     if array.dtype.name not in wanted:

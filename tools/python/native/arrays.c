@@ -9,7 +9,7 @@
 
 enum {
     BRIEF_CELLS = 64 * 64, /* done sooner than another thread could make use of the GIL */
-    COLOUR_CHANNELS = 4 /* at most */
+    COLOUR_CHANNELS = 4    /* at most */
 };
 
 static PyObject *planes, *ndarray, *empty, *dtypes[2], *int8, *uint8;

@@ -184,6 +184,8 @@ def test_a_committee_keeps_its_scale(package, tmp_path):
     assert (loaded.predict(X[Y < 2] * units) == plain.predict(X[Y < 2])).all()
     with pytest.warns(UserWarning, match="give scale=True"):
         package.MadaTronClassifier(steps=1).fit(X, Y)
+
+
 def test_a_feature_with_a_large_offset_is_centred_before_it_is_rounded(package, tmp_path):
     for dtype in float, np.int64:
         clock, late = np.arange(1.8e9, 1.8e9 + 4000, 10, dtype)[:, None], np.arange(400) // 203

@@ -38,6 +38,7 @@ command_sources = capacity_sources + files(
   'cenn/main.c',
   'cenn/options/data_options.c',
   'cenn/options/input_options.c',
+  'cenn/options/list.c',
   'cenn/options/options.c',
   'cenn/report.c',
   'cenn/run/direct.c',

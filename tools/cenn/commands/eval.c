@@ -3,6 +3,7 @@
 #include "tools/cenn/classifier/scoring.h"
 #include "tools/cenn/commands.h"
 #include "tools/cenn/options/input_options.h"
+#include "tools/cenn/options/list.h"
 #include "tools/cenn/report.h"
 #include "tools/formats/error.h"
 
@@ -26,7 +27,59 @@ static Confusion confusion_of(const Model *model, const Dataset *dataset, int th
     return c;
 }
 
-static void print_as_json(const Confusion *c)
+/* The counts of bits that an option lists. Without one, a null stands for floats. */
+static json_t *bits_of(const char *option, const char *text)
+{
+    return text ? parse_list(option, text, CENN_MIN_BITS, CENN_MAX_BITS)
+                : allocated(json_pack("[n]"));
+}
+
+/* For each pair of counts, by the weights' and then by the states'. */
+static json_t *rounded_accuracies(Model model, const Dataset *dataset, const json_t *weight_bits,
+                                  const json_t *state_bits, int threads)
+{
+    json_t *results = allocated(json_array()), *of_weights, *of_states;
+    size_t w, s;
+    json_array_foreach (weight_bits, w, of_weights)
+        json_array_foreach (state_bits, s, of_states) {
+            model.weight_bits = (int)json_integer_value(of_weights);
+            model.state_bits = (int)json_integer_value(of_states);
+            const double right = (double)count_right(&model, dataset, threads);
+            document_append(results,
+                            json_pack("{s:O, s:O, s:f}", "weight_bits", of_weights, "state_bits",
+                                      of_states, "accuracy", right / (double)dataset->count));
+        }
+    return results;
+}
+
+static void print_bits(const json_t *result, const char *key)
+{
+    const json_t *bits = json_object_get(result, key);
+    if (json_is_null(bits))
+        printf("%8s", "float");
+    else
+        printf("%8d", (int)json_integer_value(bits));
+}
+
+static void print_rounded(const json_t *results, size_t columns)
+{
+    printf("\naccuracy with fewer bits: a row is the weights' count, a column the states'\n%8s",
+           "");
+    for (size_t s = 0; s < columns; s++)
+        print_bits(json_array_get(results, s), "state_bits");
+    for (size_t r = 0; r < json_array_size(results); r++) {
+        const json_t *result = json_array_get(results, r);
+        if (r % columns == 0) {
+            putchar('\n');
+            print_bits(result, "weight_bits");
+        }
+        printf("%7.2f%%", 100 * json_real_value(json_object_get(result, "accuracy")));
+    }
+    putchar('\n');
+}
+
+/* `rounded` may be NULL. */
+static void print_as_json(const Confusion *c, json_t *rounded)
 {
     json_t *rows = json_array();
     for (size_t truth = 0; truth < c->classes; truth++) {
@@ -35,9 +88,9 @@ static void print_as_json(const Confusion *c)
             document_append(row, json_integer((json_int_t)c->cells[truth * c->classes + guess]));
         document_append(rows, row);
     }
-    print_json(json_pack("{s:I, s:f, s:O, s:o}", "count", (json_int_t)c->count, "accuracy",
+    print_json(json_pack("{s:I, s:f, s:O, s:o, s:O*}", "count", (json_int_t)c->count, "accuracy",
                          (double)c->right / (double)c->count, "labels", c->labels, "confusion",
-                         rows));
+                         rows, "rounded", rounded));
 }
 
 /* In characters, not bytes. */
@@ -78,24 +131,46 @@ static void print_as_text(const Confusion *c)
 
 void command_eval(int argc, char **argv)
 {
-    static const Usage usage = {"eval",
-                                "MODEL",
-                                1,
-                                1,
-                                "Prints a classifier's accuracy and confusion matrix.",
-                                "cenn eval model.json --data zip.test.gz"};
+    static const Usage usage = {
+        "eval",
+        "MODEL",
+        1,
+        1,
+        "Prints a classifier's accuracy and confusion matrix. Given counts of bits, it\n"
+        "also prints the accuracy for each pair, with the weights and the states so rounded.",
+        "cenn eval model.json --data zip.test.gz"};
     InputRequest request = {0};
     int threads = 0;
     bool json = false;
-    Option options[MAX_OPTIONS] = {0};
+    const char *weight_list = NULL, *state_list = NULL;
+    Option options[MAX_OPTIONS] = {
+        {"weight-bits", "LIST", "bits of the templates and readouts, like 3-6,8",
+         .text = &weight_list},
+        {"state-bits", "LIST", "bits of the input and of each layer's output", .text = &state_list},
+    };
     add_data_options(options, &request.source, true);
     add_options(
         options,
         (Option[]){ink_option(&request), threads_option(&threads), json_option(&json), {0}});
-    Model model = model_read(parse_options(argc, argv, &usage, options).items[0], or_exit);
+    const char *path = parse_options(argc, argv, &usage, options).items[0];
+    json_t *weight_bits = bits_of("weight-bits", weight_list);
+    json_t *state_bits = bits_of("state-bits", state_list);
+    Model model = model_read(path, or_exit);
     Dataset dataset = read_input(request, &model, false);
     const Confusion confusion = confusion_of(&model, &dataset, threads);
-    (json ? print_as_json : print_as_text)(&confusion);
+    json_t *rounded = weight_list || state_list
+                          ? rounded_accuracies(model, &dataset, weight_bits, state_bits, threads)
+                          : NULL;
+    if (json) {
+        print_as_json(&confusion, rounded);
+    } else {
+        print_as_text(&confusion);
+        if (rounded)
+            print_rounded(rounded, json_array_size(state_bits));
+    }
+    json_decref(rounded);
+    json_decref(weight_bits);
+    json_decref(state_bits);
     free(confusion.cells);
     dataset_free(&dataset);
     model_free(&model);

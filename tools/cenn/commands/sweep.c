@@ -1,5 +1,4 @@
 #include <cenn/kernels.h>
-#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -7,10 +6,10 @@
 #include "tools/cenn/commands.h"
 #include "tools/cenn/jobs/sitting.h"
 #include "tools/cenn/jobs/sweep_table.h"
+#include "tools/cenn/options/list.h"
 #include "tools/formats/error.h"
 
 enum {
-    MAX_LIST = 1000,
     MAX_RUNS = 100000
 };
 
@@ -26,24 +25,6 @@ enum {
     SEEDS,
     AXES
 };
-
-/* Numbers and ranges, as in "1-4,8". */
-static void parse_axis(Axis *axis, long long fallback)
-{
-    axis->values = allocated(axis->text ? json_array() : json_pack("[I]", fallback));
-    for (char *next = (char *)axis->text; next; next = *next ? next + 1 : NULL) {
-        const bool numeric = isdigit((unsigned char)*next);
-        const long long first = strtoll(next, &next, 10);
-        const long long last = *next == '-' ? strtoll(next + 1, &next, 10) : first;
-        if (!numeric || (*next && *next != ',') || first < axis->low || last < first ||
-            last > axis->high ||
-            last - first >= MAX_LIST - (long long)json_array_size(axis->values))
-            fail_usage("--%s takes up to %d numbers from %lld to %lld, as in 1-4,8, not '%s'",
-                       axis->name, MAX_LIST, axis->low, axis->high, axis->text);
-        for (long long value = first; value <= last; value++)
-            document_append(axis->values, json_integer(value));
-    }
-}
 
 /* Returns the count of runs. */
 static size_t parse_request(int argc, char **argv, Job *job, Axis axes[AXES])
@@ -68,7 +49,9 @@ static size_t parse_request(int argc, char **argv, Job *job, Axis axes[AXES])
     const long long fallbacks[] = {job->training.model.spec.k, job->training.model.spec.layers, 1};
     size_t runs = 1;
     for (int a = 0; a < AXES; a++) {
-        parse_axis(&axes[a], fallbacks[a]);
+        axes[a].values = axes[a].text
+                             ? parse_list(axes[a].name, axes[a].text, axes[a].low, axes[a].high)
+                             : allocated(json_pack("[I]", fallbacks[a]));
         runs *= json_array_size(axes[a].values);
     }
     if (runs > MAX_RUNS)

@@ -49,6 +49,11 @@ bool model_predict(const Model *model, const float *images, size_t count, int th
     cenn_classifier *classifier;
     cenn_status status = cenn_classifier_create(&model->spec, model->weights,
                                                 model->parts * model->part_weights, &classifier);
+    if (!status && (model->weight_bits || model->state_bits)) {
+        cenn_classifier *exact = classifier;
+        status = cenn_classifier_round(exact, model->weight_bits, model->state_bits, &classifier);
+        cenn_classifier_destroy(exact);
+    }
     if (!status)
         status = cenn_classifier_predict(classifier, images, count, threads, classes, scores);
     cenn_classifier_destroy(classifier);

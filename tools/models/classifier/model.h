@@ -17,7 +17,8 @@ typedef struct {
     float extent;      /* the share of an image that the ink usually spans */
     float temperature; /* of the softmax that makes scores probabilities; 0 if none was fitted */
     float *weights;    /* in the order of cenn_classifier_get_weights */
-    size_t parts, part_weights; /* as cenn_classifier_parts counts them */
+    size_t parts, part_weights;  /* as cenn_classifier_parts counts them */
+    int weight_bits, state_bits; /* to predict with, as for cenn_classifier_round; never stored */
 } Model;
 
 typedef struct {

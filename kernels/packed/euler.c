@@ -23,9 +23,9 @@ typedef enum {
 
 /* A step in the kernel's own types. A store cannot alias a local copy of it. */
 typedef struct {
+    vec h, slope;
     ptrdiff_t k, stride;
     Ending ending;
-    real h, slope;
     const real *a, *y;
     const real *drive, *grad;
     real *x, *y_next, *earlier, *grad_sum, *tap_sums;
@@ -37,19 +37,25 @@ typedef struct {
     vec sums[MAX_WIDTH], y[MAX_WIDTH];
 } Block;
 
-/* `tap` counts numbers. Backward, the template is turned by 180°, so the run's taps descend. */
-INLINE void add_run(Block *b, const Pass *p, int length, ptrdiff_t tap, const real *input)
+/* Where the next run begins. */
+typedef struct {
+    const real *input, *weight;
+    real *tap_sum;
+} Walk;
+
+/* Backward, the template is turned by 180°, so the walk goes through its taps from the last. */
+INLINE void add_run(Block *b, Walk *walk, int length)
 {
     const ptrdiff_t next = b->backward ? -LANES : LANES;
     vec weights[RUN], tap_sums[RUN];
     UNROLL
     for (int m = 0; m < length; m++) {
-        weights[m] = vec_load(p->a + tap + m * next);
-        tap_sums[m] = b->backward ? vec_load(p->tap_sums + tap + m * next) : vec_splat(0);
+        weights[m] = vec_load(walk->weight + m * next);
+        tap_sums[m] = b->backward ? vec_load(walk->tap_sum + m * next) : vec_splat(0);
     }
     UNROLL
     for (int j = 0; j < b->width + length - 1; j++) {
-        const vec in = vec_load(input + (ptrdiff_t)j * LANES);
+        const vec in = vec_load(walk->input + (ptrdiff_t)j * LANES);
         UNROLL
         for (int m = 0; m < length; m++) {
             const int own = j - m;
@@ -63,36 +69,54 @@ INLINE void add_run(Block *b, const Pass *p, int length, ptrdiff_t tap, const re
     UNROLL
     for (int m = 0; m < length; m++)
         if (b->backward)
-            vec_store(p->tap_sums + tap + m * next, tap_sums[m]);
+            vec_store(walk->tap_sum + m * next, tap_sums[m]);
+    walk->input += (ptrdiff_t)length * LANES;
+    walk->weight += length * next;
+    if (b->backward)
+        walk->tap_sum += length * next;
 }
 
 /* `centre` is the input at the block's first cell. */
 INLINE void add_template(Block *b, const Pass *p, const real *centre)
 {
-    const ptrdiff_t k = p->k, next = b->backward ? -LANES : LANES;
-    const real *row = centre - k / 2 * (p->stride + LANES);
-    ptrdiff_t tap = b->backward ? (k * k - 1) * LANES : 0;
+    const ptrdiff_t k = p->k, first = b->backward ? (k * k - 1) * LANES : 0;
+    Walk walk = {centre - k / 2 * (p->stride + LANES), p->a + first,
+                 b->backward ? p->tap_sums + first : NULL};
+    ptrdiff_t rows = k;
     KEEP_ROLLED
-    for (ptrdiff_t l = 0; l < k; l++, row += p->stride, tap += k * next) {
-        ptrdiff_t m = 0;
+    do {
         KEEP_ROLLED
-        for (; m + RUN <= k; m += RUN)
-            add_run(b, p, RUN, tap + m * next, row + m * LANES);
-        if (k - m == 2)
-            add_run(b, p, 2, tap + m * next, row + m * LANES);
-        if (k - m == 1)
-            add_run(b, p, 1, tap + m * next, row + m * LANES);
-    }
+        for (ptrdiff_t runs = k / RUN; runs > 0; runs--)
+            add_run(b, &walk, RUN);
+        HIDE_VALUE(walk.input);
+        if (k % RUN == 2)
+            add_run(b, &walk, 2);
+        if (k % RUN == 1)
+            add_run(b, &walk, 1);
+        walk.input += p->stride - k * LANES;
+    } while (--rows);
 }
 
-INLINE void end_forward(const Pass *p, Ending ending, ptrdiff_t at, vec sum)
+/* Compilers otherwise work out every cell's address apart, and ahead of the branches. */
+INLINE real *block_in(const real *plane, ptrdiff_t at)
 {
-    const vec own = vec_load(p->x + at), moved = vec_fma(vec_splat(p->h), vec_sub(sum, own), own);
-    const vec x = ending == ENDS_FULL_RANGE ? vec_clamp(moved) : moved;
-    vec_store(p->x + at, x);
-    vec_store(p->y_next + at, ending == ENDS_CLAMPED  ? vec_saturate(x)
-                              : ending == ENDS_SLOPED ? vec_pwl(x, vec_splat(p->slope))
-                                                      : x);
+    real *first = (real *)plane + at;
+    HIDE_VALUE(first);
+    return first;
+}
+
+INLINE void end_forward(const Block *b, const Pass *p, Ending ending, ptrdiff_t at)
+{
+    real *x = block_in(p->x, at), *y_next = block_in(p->y_next, at);
+    UNROLL
+    for (int c = 0; c < b->width; c++, x += LANES, y_next += LANES) {
+        const vec own = vec_load(x), moved = vec_fma(p->h, vec_sub(b->sums[c], own), own);
+        const vec next = ending == ENDS_FULL_RANGE ? vec_clamp(moved) : moved;
+        vec_store(x, next);
+        vec_store(y_next, ending == ENDS_CLAMPED  ? vec_saturate(next)
+                          : ending == ENDS_SLOPED ? vec_pwl(next, p->slope)
+                                                  : next);
+    }
 }
 
 INLINE vec zero_if_saturated(vec value, vec y)
@@ -100,27 +124,30 @@ INLINE vec zero_if_saturated(vec value, vec y)
     return vec_if_less(vec_abs(y), vec_splat(1), value, vec_splat(0));
 }
 
-INLINE void end_backward(const Pass *p, Ending ending, ptrdiff_t at, vec sum, vec y)
+INLINE void end_backward(const Block *b, const Pass *p, Ending ending, ptrdiff_t at)
 {
-    const vec own = vec_load(p->grad + at);
-    const vec delta = ending == ENDS_CLAMPED ? zero_if_saturated(sum, y)
-                      : ending == ENDS_SLOPED
-                          ? vec_delta(CENN_ACTIVATION_PWL, vec_splat(p->slope), sum, y)
-                          : sum;
-    const vec earlier = vec_fma(vec_splat(p->h), vec_sub(delta, own), own);
-    vec_store(p->grad_sum + at, vec_add(vec_load(p->grad_sum + at), own));
-    vec_store(p->earlier + at, ending == ENDS_FULL_RANGE ? zero_if_saturated(earlier, y) : earlier);
+    const real *outputs = block_in(p->y, at), *grad = block_in(p->grad, at);
+    real *earlier = block_in(p->earlier, at), *grad_sum = block_in(p->grad_sum, at);
+    UNROLL
+    for (int c = 0; c < b->width; c++) {
+        const ptrdiff_t n = (ptrdiff_t)c * LANES;
+        const vec own = loaded_once(vec_load(grad + n)), y = vec_load(outputs + n),
+                  sum = b->sums[c];
+        const vec delta = ending == ENDS_CLAMPED  ? zero_if_saturated(sum, y)
+                          : ending == ENDS_SLOPED ? vec_delta(CENN_ACTIVATION_PWL, p->slope, sum, y)
+                                                  : sum;
+        const vec moved = vec_fma(p->h, vec_sub(delta, own), own);
+        vec_store(earlier + n, ending == ENDS_FULL_RANGE ? zero_if_saturated(moved, y) : moved);
+        vec_store(grad_sum + n, vec_add(vec_load(grad_sum + n), own));
+    }
 }
 
 INLINE void end_block(const Block *b, const Pass *p, Ending ending, ptrdiff_t at)
 {
-    UNROLL
-    for (int c = 0; c < b->width; c++, at += LANES) {
-        if (b->backward)
-            end_backward(p, ending, at, b->sums[c], b->y[c]);
-        else
-            end_forward(p, ending, at, b->sums[c]);
-    }
+    if (b->backward)
+        end_backward(b, p, ending, at);
+    else
+        end_forward(b, p, ending, at);
 }
 
 INLINE void step_block(const Pass *p, bool backward, int width, ptrdiff_t at)
@@ -128,15 +155,14 @@ INLINE void step_block(const Pass *p, bool backward, int width, ptrdiff_t at)
     Block b;
     b.width = width;
     b.backward = backward;
-    HIDE_VALUE(at);
+    const real *own = block_in(backward ? p->y : p->drive, at);
     UNROLL
-    for (int c = 0; c < width; c++) {
-        const ptrdiff_t own = at + (ptrdiff_t)c * LANES;
-        b.sums[c] = backward ? vec_splat(0) : vec_load(p->drive + own);
-        b.y[c] = backward ? vec_load(p->y + own) : vec_splat(0);
+    for (int c = 0; c < width; c++, own += LANES) {
+        b.sums[c] = backward ? vec_splat(0) : vec_load(own);
+        b.y[c] = backward ? vec_load(own) : vec_splat(0);
     }
-    add_template(&b, p, (backward ? p->grad : p->y) + at);
-    if (p->ending == ENDS_CLAMPED)
+    add_template(&b, p, block_in(backward ? p->grad : p->y, at));
+    if (__builtin_expect(p->ending == ENDS_CLAMPED, 1))
         end_block(&b, p, ENDS_CLAMPED, at);
     else if (p->ending == ENDS_SLOPED)
         end_block(&b, p, ENDS_SLOPED, at);
@@ -170,8 +196,8 @@ INLINE void step_rows(const EulerStep *step, Pass p, bool backward, ptrdiff_t k,
     p.k = k;
     p.stride = step->shape.stride * LANES;
     p.ending = step->full_range ? ENDS_FULL_RANGE : step->slope != 0 ? ENDS_SLOPED : ENDS_CLAMPED;
-    p.h = (real)step->length;
-    p.slope = (real)step->slope;
+    p.h = vec_splat((real)step->length);
+    p.slope = vec_splat((real)step->slope);
     p.a = step->a;
     p.y = step->y;
     for (ptrdiff_t n = 0; n < step->shape.rows; n++) {
@@ -182,11 +208,13 @@ INLINE void step_rows(const EulerStep *step, Pass p, bool backward, ptrdiff_t k,
     }
 }
 
-/* A row of a 3×3 template is a single run, which is worth a copy of the loop with no branches. */
+/* The two commonest sizes get a copy of the loop with no branches between its runs. */
 INLINE void take_step(const EulerStep *step, Pass pass, bool backward, ptrdiff_t sums_spacing)
 {
-    if (step->k == RUN)
-        step_rows(step, pass, backward, RUN, sums_spacing);
+    if (step->k == 3)
+        step_rows(step, pass, backward, 3, sums_spacing);
+    else if (step->k == 5)
+        step_rows(step, pass, backward, 5, sums_spacing);
     else
         step_rows(step, pass, backward, step->k, sums_spacing);
 }

@@ -143,3 +143,22 @@ def package(installed):
     if count_leaks := getattr(ctypes.CDLL(None), "__lsan_do_recoverable_leak_check", None):
         gc.collect()
         assert count_leaks() == 0, "the extension leaked; the report is on standard error"
+
+
+@pytest.fixture
+def torch():
+    """PyTorch, freshly seeded. Only tools/audit installs it."""
+    module = importlib.import_module("torch")
+    module.manual_seed(1)
+    return module
+
+
+@pytest.fixture(params=["one channel", "channels", "ode"])
+def layer(request, package, torch):
+    """Each kind of cenn.torch's modules, and a batch for it, in float64."""
+    module = {
+        "one channel": lambda: package.torch.CellularNetwork(2, 3),
+        "channels": lambda: package.torch.CellularNetwork(2, 3, channels=3, in_channels=2),
+        "ode": lambda: package.torch.CellularODE(3, 1.1, state="input", boundary="zero-flux"),
+    }[request.param]()
+    return module.double(), 2 * torch.randn(3, 2, 5, 6, dtype=torch.float64)

@@ -67,3 +67,33 @@ def network_both(t: Task) -> Forms:
             lambda: torch.autograd.grad(network(u, weights, *form), weights, grad),
             lambda of: [of[0][1:], *of[1:]],
         )
+
+
+def channel_network(u: Any, weights: list[Any], joins: bool) -> Any:
+    """A layer is one convolution over y and u joined, or the sum of two."""
+    y: Any = None
+    for A, B, b in zip(*weights):
+        reach = A.shape[-1] // 2
+        if y is not None and joins:
+            x = torch.conv2d(torch.cat([y, u], 1), torch.cat([A, B], 1), b, padding=reach)
+        else:
+            x = torch.conv2d(u, B, b, padding=reach)
+            x = x if y is None else x + torch.conv2d(y, A, padding=reach)
+        y = torch.lerp(torch.nn.functional.hardtanh(x), x, SLOPE)
+    return y
+
+
+def channels_both(t: Task) -> Forms:
+    """Plain and compiled, in either layout. Changing the layout is not timed."""
+    u, grad, *weights = map(torch.from_numpy, t.channel_network())
+    for weight in weights:
+        weight.requires_grad_()
+    for compiles, layout, joins in itertools.product((False, True), LAYOUTS, (False, True)):
+        torch.compiler.reset()  # after a few compilations of one function, it would stop compiling
+        options = dict(fullgraph=True, dynamic=False, disable=not compiles)
+        forward = torch.compile(channel_network, **options)
+        images, delta = (tensor.contiguous(memory_format=layout) for tensor in (u, grad))
+        yield (
+            lambda: torch.autograd.grad(forward(images, weights, joins), weights, delta),
+            lambda of: [of[0][1:], *of[1:]],
+        )

@@ -1,9 +1,10 @@
 """Times cenn from Python beside another library, on one core, and prints JSON.
 
 The two take turns on the same arrays, once the peer's results have matched cenn's. Of a peer's
-forms the fastest counts.
+forms the fastest counts. A network with channels has as many for u as for y.
 
 usage: race.py scipy|torch|numba|jax SECONDS TASK/K/SIDE[/STEPS]...
+       race.py torch SECONDS channels_both/K/SIDE/CHANNELS/IMAGES...
 """
 
 import importlib
@@ -26,10 +27,9 @@ def race(seconds: float, *calls: Callable[[], Any]) -> list[float]:
     return list(np.min([once, *times], axis=0))
 
 
-def measure(
-    peer: Any, seconds: float, name: str, k: int, side: int, steps: int = 0
-) -> dict[str, Any]:
-    task = tasks.Task(k, side)
+def measure(peer: Any, seconds: float, name: str, k: int, side: int, *more: int) -> dict[str, Any]:
+    sizes = dict(zip(("channels", "images"), more)) if name == "channels_both" else {}
+    task, steps = tasks.Task(k, side, **sizes), more[0] if more and not sizes else 0
     own, results = next(getattr(tasks, name)(task))
     wanted = results(own())
     times = []
@@ -44,7 +44,7 @@ def measure(
         own, _ = next(getattr(tasks, name)(task))
         times = [race(seconds, call, own) for call, _ in getattr(peer, name)(task)]
     theirs, ours = np.min(times, axis=0)
-    return dict(kernel=name, k=k, rows=side, cols=side, seconds=theirs, cenn_seconds=ours)
+    return dict(kernel=name, k=k, rows=side, cols=side, **sizes, seconds=theirs, cenn_seconds=ours)
 
 
 def main(library: str, seconds: str, *rows: str) -> None:

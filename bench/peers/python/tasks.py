@@ -21,9 +21,9 @@ CHECKED_STEPS = 8  # later on, rounding leads two runs apart
 class Task:
     """Random arrays in f32. The templates are K×K."""
 
-    def __init__(self, k: int, side: int) -> None:
+    def __init__(self, k: int, side: int, channels: int = 1, images: int = IMAGES) -> None:
         rng = np.random.default_rng(1)
-        self.k, self.side = k, side
+        self.k, self.side, self.channels, self.images = k, side, channels, images
         self.y, self.u, self.grad = 2 * rng.random((3, side, side), np.float32) - 1
         self.A, self.B = (2 * rng.random((2, k, k), np.float32) - 1) / k
         self.steps = CHECKED_STEPS
@@ -37,6 +37,13 @@ class Task:
         u, grad = rng.random((2, IMAGES, self.side, self.side), np.float32)
         A, B = (2 * rng.random((2, LAYERS, self.k, self.k), np.float32) - 1) / self.k
         return u, grad, A, B, rng.random(LAYERS, np.float32) / 10
+
+    def channel_network(self) -> tuple[Any, ...]:
+        """The same with axes for channels, of which u has as many as y."""
+        rng, c, k = np.random.default_rng(1), self.channels, self.k
+        u, grad = rng.random((2, self.images, c, self.side, self.side), np.float32)
+        A, B = (2 * rng.random((2, LAYERS, c, c, k, k), np.float32) - 1) / (k * c**0.5)
+        return u, grad, A, B, rng.random((LAYERS, c), np.float32) / 10
 
     def levels(self) -> Any:
         """Two images in steps of 1/128, on which the median's arithmetic is exact."""
@@ -82,12 +89,19 @@ def network_forward(t: Task) -> Forms:
     yield lambda: cenn.network_forward(u, *weights, slope=SLOPE, keep=False).output, alone
 
 
-def network_both(t: Task) -> Forms:
-    u, grad, *weights = t.network()
+def both_ways(u: Any, grad: Any, *weights: Any) -> Forms:
     yield (
         lambda: cenn.network_backward(cenn.network_forward(u, *weights, slope=SLOPE), grad),
         lambda of: [of.A[1:], of.B, of.b],
     )
+
+
+def network_both(t: Task) -> Forms:
+    return both_ways(*t.network())
+
+
+def channels_both(t: Task) -> Forms:
+    return both_ways(*t.channel_network())
 
 
 def system(name: str, image: Any, state: Any, step: float, steps: int) -> Forms:

@@ -16,7 +16,7 @@ from ._templates import Template
 
 # In C's order.
 _SYMMETRIES = ("any", "isotropic", "left-right", "up-down", "point", "none")
-_OUTPUTS = ("clamp", "full-range")
+DIFFERENTIABLE_OUTPUTS = ("clamp", "full-range")
 _ANY_START, _NUMBER, _INPUT = range(3)
 
 
@@ -90,7 +90,7 @@ def simulate_backward(
     )
     bias, maps = (0.0, _spread("z", biases, last)) if biases.ndim else (float(biases), None)
     both = tuple(boundary) if isinstance(boundary, (tuple, list)) else (boundary, boundary)
-    settings = bias, a, b, both, choice("output", output, _OUTPUTS), step, time
+    settings = bias, a, b, both, choice("output", output, DIFFERENTIABLE_OUTPUTS), step, time
     if last.ndim == 2:
         return RunGradients(*_native.simulate_backward(last, inputs, starts, maps, *settings))
 

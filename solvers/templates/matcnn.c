@@ -54,7 +54,7 @@ static void clean_line(char *line)
         const bool transposes = c > line && (is_name_character(c[-1]) || strchr(")]}.", c[-1]));
         if (quote && *c == quote)
             quote = 0;
-        else if (quote && strchr("[](){};,.", *c))
+        else if (quote && strchr("[](){};,.=", *c))
             *c = '_';
         else if (!quote && (*c == '"' || (*c == '\'' && !transposes)))
             quote = *c;
@@ -258,7 +258,7 @@ static void skip_statement(Library *l)
     l->brackets = 0;
 }
 
-/* As in X = 1, and not X == 1. A statement such as X(2) = 1 leaves X unknown. */
+/* A statement such as X(2) = 1 leaves X unknown. */
 static void read_assignment(Library *l, Variable v)
 {
     const cenn_template_report warning = l->builder->report;
@@ -279,13 +279,11 @@ static void read_statement(Library *l)
     const bool named = take_identifier(l, v.name);
     const char *word = named ? v.name : NULL, *equals = strchr(l->next, '=');
     const bool assigns = equals && equals < l->next + strcspn(l->next, ";");
-    if (named && peek(l) == '=')
-        read_assignment(l, v);
-    else if (IS_ONE_OF(word, "if", "for", "parfor", "while", "switch", "try"))
+    if (IS_ONE_OF(word, "if", "for", "parfor", "while", "switch", "try"))
         l->blocks++;
-    else if (IS_ONE_OF(word, "end"))
+    else if (IS_ONE_OF(word, "end", "endif", "endfor", "endwhile"))
         l->blocks -= l->blocks > 0;
-    else if (named && assigns && peek(l) && strchr("({.+-*/", peek(l)))
+    else if (named && peek(l) && strchr(assigns ? "=({.+-*/" : "=", peek(l)))
         read_assignment(l, v);
     else if (!strchr(";,", *statement) &&
              !IS_ONE_OF(word, "global", "function", "clear", "clc", "close", "disp", "fprintf",
@@ -435,7 +433,7 @@ void cenn_list_matcnn(Lines *lines, cenn_template_found *found, void *user)
     }
     for (size_t n = first; n < MAX_VARIABLES; n++) {
         size_t same = first;
-        while (!is_word(names[same], names[n]))
+        while (same < n && !is_word(names[same], names[n]))
             same++;
         if (same == n && *names[n])
             found(user, names[n]);

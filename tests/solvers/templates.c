@@ -253,9 +253,45 @@ TEST(a_builtin_runs_from_its_own_start)
     cenn_template_destroy(t);
 }
 
+static void append_name(void *names, const char *name)
+{
+    const size_t used = strlen(names);
+    (void)snprintf((char *)names + used, 64 - used, "%s ", name);
+}
+
+TEST(a_library_lists_each_template_once)
+{
+    static const char text[] = "B_I = 1; w = 2; A_1_Bb = rand(3); b_A = w;";
+    char names[64] = "";
+    assert_int_equal(cenn_template_list(text, strlen(text), append_name, names, NULL), CENN_OK);
+    assert_string_equal(names, "B A_1 ");
+    assert_int_equal(cenn_template_list(text, 1, NULL, NULL, NULL), CENN_ERROR_ARGUMENT);
+}
+
+TEST(the_reach_counts_terms_steps_and_stages)
+{
+    cenn_template *t =
+        parsed("term u weights 5x1 1 0 0 0 0  term x weights 3x3 0 0 0 0 0 1 0 0 0", NULL);
+    cenn_simulation s = CENN_SIMULATION_INIT;
+    uint64_t rows, cols;
+    assert_int_equal(cenn_template_simulation(t, CENN_F32, &s), CENN_OK);
+    assert_int_equal(cenn_simulation_reach(&s, &rows, &cols), CENN_ERROR_ARGUMENT);
+    s.method = CENN_METHOD_RK4;
+    s.step = 0.1;
+    s.time = 0.3;
+    assert_int_equal(cenn_simulation_reach(&s, &rows, &cols), CENN_OK);
+    assert_int_equal(rows, 2);
+    assert_int_equal(cols, 3 * 4);
+    s.method = CENN_METHOD_RK45;
+    assert_int_equal(cenn_simulation_reach(&s, &rows, &cols), CENN_ERROR_ARGUMENT);
+    cenn_template_destroy(t);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_library_lists_each_template_once),
+        cmocka_unit_test(the_reach_counts_terms_steps_and_stages),
         cmocka_unit_test(every_builtin_reads_back_as_it_is_printed),
         cmocka_unit_test(every_part_survives_printing_and_copying),
         cmocka_unit_test(printing_is_cut_to_fit),

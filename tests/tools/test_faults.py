@@ -46,6 +46,8 @@ ALLOCATING = {
     "committee predict": "committee predict committee.json data.csv",
     "run": "run ../../fuzz/seeds/template/candy ../../fuzz/seeds/pnm/alpha --time 0.25 -o {}",
     "run a film": "run edge ../../fuzz/seeds/pnm/film --time 0.25 -o {}",
+    "run a PNG": "run edge ../../fuzz/seeds/picture/png --time 0.25 -o {}",
+    "run a TIFF": "run edge ../../fuzz/seeds/picture/tiff --time 0.25 -o {}",
     "digits": "digits --count 100 -o {}",
 }
 

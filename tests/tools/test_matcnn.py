@@ -37,10 +37,12 @@ def test_what_it_does_use_is_refused_with_its_line(cenn, library, rest):
     assert "l.m:2: " in cenn.refuses("templates", "l.m:T")
 
 
-@pytest.mark.parametrize("rest", ["load more.mat", "[T_A, T_I] = deal(1, 2);", "return"])
+@pytest.mark.parametrize(
+    "rest", ["load more.mat", "eval('T_A = 5')", "[T_A, T_I] = deal(1, 2);", "return"]
+)
 def test_a_command_that_could_matter_is_reported(cenn, library, rest):
     library(f"T_A = 2;\n{rest}")
-    assert f"l.m:2: skipped '{rest}" in cenn("templates", "l.m:T").stderr
+    assert f"l.m:2: skipped '{rest[:4]}" in cenn("templates", "l.m:T").stderr
 
 
 def test_a_template_file_may_be_named_like_a_library(cenn, library):

@@ -36,8 +36,10 @@ FILES = {
     "candy.m": CANDY,
     "median": CANDY,
     "library.m": "T_A = 2; T_B = 1;",
-    "in.pgm": "P2 4 2 9 0 9 3 7 9 0 5 1",
+    "in.pgm": "P2 4 2 9 0 9 3 7 9 0 5 1\n",
 }
+# The files that a release did not read.
+UNREAD = {"0.1.0": {"library.m:T"}, "0.2.0": {"candy.m", "commas.tsv", "table.png"}}
 QUICK = "--epochs 1 --layers 2 --ensemble 1"
 # In order, since a line may use what an earlier one wrote. Pictures must come out the same.
 LINES = [
@@ -110,17 +112,13 @@ def test_its_python_tests_pass_on_this_package(release, build):
     )
 
 
-def test_its_command_lines_keep_their_keys_and_pictures(old, cenn, job):
+def test_its_command_lines_keep_their_keys_and_pictures(release, old, cenn, job):
     for name, text in FILES.items():
         (job / name).write_text(text)
     twin = shutil.copytree(job, job / "twin")
-    accepted = 0
-    for line in LINES:
-        before = subprocess.run([*old.words, *line.split(), "--json"], capture_output=True)
-        if before.returncode == 0:
-            accepted += 1
-            assert json.loads(before.stdout).keys() <= cenn.json(*line.split(), cwd=twin).keys()
-    assert accepted > len(LINES) * 2 / 3
+    for words in map(str.split, LINES):
+        if UNREAD[release.name].isdisjoint(words):
+            assert old.json(*words).keys() <= cenn.json(*words, cwd=twin).keys(), words
     for picture in job.glob("*.pgm"):
         assert picture.read_bytes() == (twin / picture.name).read_bytes(), picture.name
     for line in "predict model.json digits.txt", "committee predict committee.json digits.txt":

@@ -83,10 +83,10 @@ static void find_levels(Page *p)
 }
 
 /* Leaves `colours` at 0 for the kinds that libtiff has to convert. */
-static Page describe(TIFF *tiff, const Source *source)
+static Page describe(TIFF *tiff, const Source *source, Messages *messages)
 {
     Page p = {.photometric = PHOTOMETRIC_MINISBLACK};
-    uint16_t extra_count = 0, *extras, inks = INKSET_CMYK;
+    uint16_t extra_count = 0, *extras = NULL, inks = INKSET_CMYK;
     TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &p.rows);
     TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &p.cols);
     TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &p.photometric);
@@ -102,7 +102,7 @@ static Page describe(TIFF *tiff, const Source *source)
                 : p.photometric == PHOTOMETRIC_RGB                              ? 3
                 : p.photometric == PHOTOMETRIC_SEPARATED && inks == INKSET_CMYK ? 4
                                                                                 : 0;
-    if (extra_count && p.samples > p.colours)
+    if (extra_count && p.samples > p.colours && obtained(messages, extras))
         p.alpha = source->has_extra_sample && p.samples == 4 && p.colours == 3
                       ? EXTRASAMPLE_UNASSALPHA
                       : extras[0];
@@ -245,7 +245,7 @@ static void review_levels(const Page *p, const Raster *raster)
 
 static void decode(TIFF *tiff, Source *source, Raster *raster)
 {
-    Page p = describe(tiff, source);
+    Page p = describe(tiff, source, raster->messages);
     uint16_t orientation = ORIENTATION_TOPLEFT;
     TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation);
     raster->orientation = orientation;

@@ -9,9 +9,9 @@
  *           refused with CENN_ERROR_OVERLAP, unless the function says that it works in place.
  *           Planes whose rows interleave count as overlapping unless their strides are equal.
  * Errors    Arguments are checked first: after an error nothing has been written.
- * Bits      Every variant gives the same bits for finite values, the sign of zero aside, on every
- *           CPU that has fused multiply-add. NaN and infinity are not errors; they spread to the
- *           results that depend on them. With a slope of 0, the output of ±∞ is ±1.
+ * Bits      Finite values give the same bits, the sign of zero aside, in every variant on any CPU
+ *           with fused multiply-add (on x86, SLEEF's functions also need AVX2). NaN and ∞ are no
+ *           errors, and spread through every tap, even one of 0. With a slope of 0, σ(±∞) is ±1.
  * Threads   A call runs on the calling thread, allocates nothing, uses under 96 KiB of stack and
  *           leaves the floating-point mode alone. Any number may run at once.
  */

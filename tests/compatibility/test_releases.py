@@ -60,7 +60,7 @@ LINES = [
     "committee train --data digits.txt --positive odd --steps 20 -o committee.json",
     "committee eval committee.json --data digits.txt",
     "committee predict committee.json digits.txt",
-    "capacity --inputs 5 --hidden 1 --sets 2",
+    "capacity --inputs 5 --hidden 1 --sets 2 --steps 100",
 ]
 
 

@@ -26,7 +26,7 @@ def float_type(dtype: DTypeLike) -> "np.dtype[Any]":
 
 def plain_array(values: ArrayLike) -> NDArray[Any]:
     """np.asarray, with a warning if that drops a mask."""
-    if type(values) is not np.ndarray and hasattr(values, "filled") and np.ma.is_masked(values):
+    if hasattr(values, "filled") and np.any(getattr(values, "mask", False)):
         warn("the values under an array's mask are used as they are; choose them with .filled()")
     return np.asarray(values)
 

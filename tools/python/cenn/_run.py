@@ -94,7 +94,8 @@ def reach(
     """
     network = _as_template(template)
     own = dict(method=method, step=step, bias_map=0, frozen=0)  # these maps reach no neighbour
-    settings = settings_of(network, own) | dict(bias_map=None, frozen=None)
+    settings = settings_of(network, own)
+    del settings["bias_map"], settings["frozen"]
     time = network.time if time is None else time
     if time is None or settings["method"].lower() == "rk45":
         raise ValueError("a run without a time, or with rk45, depends on all cells")

@@ -33,11 +33,12 @@ typedef struct {
     vec link, bias;
 } Weights;
 
+/* The sums lie outside the struct, or clang would not see that its other fields are constants. */
 typedef struct {
     unsigned pattern;
     int rows;
     ptrdiff_t stride;
-    vec sums[3][SLIDE_ROWS]; /* by the template's column that they take next */
+    vec (*sums)[SLIDE_ROWS]; /* by the template's column that they take next */
 } Slide;
 
 INLINE vec drive_of(const Weights *w, vec loaded)
@@ -76,7 +77,8 @@ INLINE void slide_over(Slide *s, const Operands *o, const Weights *w, ptrdiff_t 
 INLINE void slide_along(const Operands *o, const Weights *w, unsigned pattern, int rows,
                         Shape shape, ptrdiff_t i)
 {
-    Slide s = {pattern, rows, shape.stride * LANES, {{vec_splat(0)}}};
+    vec sums[3][SLIDE_ROWS] = {{vec_splat(0)}};
+    Slide s = {pattern, rows, shape.stride * LANES, sums};
     const ptrdiff_t first = i * s.stride, last = first + (shape.cols - 1) * LANES;
     slide_over(&s, o, w, first - LANES, STARTS);
     if (first == last) {

@@ -45,8 +45,8 @@ jobs:
       - run: meson test -C build --print-errorlogs
         env:
           CENN_TEST_VARIANTS: scalar neon
-      - run: cmake -B build-cmake -G Ninja && cmake --build build-cmake
-      - run: cc -Iinclude docs/examples/correlate.c build-cmake/libcenn.a $(pkg-config --libs hwloc) && ./a.out
+      - run: cmake -B build-cmake -G Ninja -DCENN_SLEEF=OFF -DCENN_HWLOC=OFF && cmake --build build-cmake
+      - run: cc -Iinclude docs/examples/correlate.c build-cmake/libcenn.a && ./a.out
 
   windows:
     strategy:

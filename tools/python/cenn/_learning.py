@@ -103,7 +103,7 @@ def simulate_backward(
     else:
         with ThreadPoolExecutor(workers) as pool:
             results = list(pool.map(run, range(len(last))))
-    of_a, of_b, of_z, of_u, of_state = map(np.array, zip(*results))
+    of_a, of_b, of_z, of_u, of_state = (np.array(part) for part in zip(*results))
     if biases.ndim < 3:
         of_z = of_z.sum(0) if biases.ndim else sum(of_z.tolist())
     return RunGradients(of_a.sum(0), of_b.sum(0), of_z, of_u, of_state)

@@ -165,8 +165,8 @@ class CellularODE(torch.nn.Module):
         """x at `time`. A loss on it also reaches the cells whose outputs are saturated."""
         images = _batch(u, self.A)
         first = self._first_state(u, state).reshape(images.shape)
-        is_pair = isinstance(self.boundary, (tuple, list))
-        ends, sides = self.boundary if is_pair else (self.boundary, self.boundary)
+        edges = self.boundary
+        ends, sides = edges if isinstance(edges, (tuple, list)) else (edges, edges)
         run = float(self.time), float(self.step), self.output
         options = *run, *boundary_options(ends), *boundary_options(sides)
         x, _ = ode(

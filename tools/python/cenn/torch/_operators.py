@@ -79,7 +79,7 @@ def _refuse_forward_mode(operator: Any) -> None:
     usual = torch.library.get_kernel(operator, "AutogradCPU")
 
     def checked(keys: Any, *arguments: Any) -> Any:
-        tensors = filter(torch.is_tensor, arguments)
+        tensors = (value for value in arguments if torch.is_tensor(value))
         if any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors):
             raise RuntimeError("the layers of cenn.torch have no derivative in forward mode")
         return usual.call_boxed(keys, *arguments)

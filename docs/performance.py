@@ -14,7 +14,6 @@ import tempfile
 import time
 from pathlib import Path
 from typing import Any, Iterable
-from unittest import mock
 
 Row = dict[str, Any]
 Figures = dict[str, str]  # by the names of their places in the page
@@ -56,12 +55,12 @@ class Machine:
         subprocess.run(install, check=True)  # which builds first
         self.package, self.plot = next(scratch.rglob("py.typed")), next(scratch.rglob("cenn-plot"))
 
-    def cenn(self, *arguments: Any) -> Any:
-        return run(self.build / "tools/cenn", *arguments, "--json")
+    def cenn(self, *arguments: Any, **variables: str) -> Any:
+        return run(self.build / "tools/cenn", *arguments, "--json", env=os.environ | variables)
 
-    def profile(self, seconds: float, options: str = "", *more: Any) -> Any:
+    def profile(self, seconds: float, options: str = "", *more: Any, **variables: str) -> Any:
         seconds = max(0.01, seconds * self.pace)
-        return self.cenn("profile", "--seconds", seconds, *options.split(), *more)
+        return self.cenn("profile", "--seconds", seconds, *options.split(), *more, **variables)
 
     def bench(self, names: Iterable[str], rounds: int = 3) -> list[Row]:
         """Each row from the process in which it was fastest."""
@@ -252,8 +251,8 @@ def fixed(machine: Machine) -> Figures:
     layers = f"--kernel layer_forward --isa {isas} --dtype f32,i8 {shapes}"
     cells = []
     for dot_product in "1", "0":
-        with mock.patch.dict(os.environ, CENN_DOT_PRODUCT=dot_product):
-            rows = {row["name"]: row for row in machine.profile(20, layers)["kernels"]}
+        profile = machine.profile(20, layers, CENN_DOT_PRODUCT=dot_product)
+        rows = {row["name"]: row for row in profile["kernels"]}
         for name, row in rows.items():
             if row["dtype"] == "i8":
                 gain = rows[name.replace("/i8/", "/f32/")]["seconds"] / row["seconds"]

@@ -6,11 +6,13 @@
 #define SIGNED_CELLS 1
 #define HAVE_HALF_PAIRS 0
 
+/* Given intrinsics, gcc copies each sum to another register at every step. */
 #if HAVE_DOT
 
 INLINE Lanes add_quads(Lanes sum, Lanes cells, Lanes weights)
 {
-    return (Lanes)vdotq_s32((int32x4_t)sum, (int8x16_t)cells, (int8x16_t)weights);
+    __asm__("sdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(cells), "w"(weights));
+    return sum;
 }
 
 #else
@@ -18,7 +20,9 @@ INLINE Lanes add_quads(Lanes sum, Lanes cells, Lanes weights)
 /* The product of two signed bytes fits in a half. */
 INLINE Lanes add_pairs(Lanes sum, Lanes cells, Lanes weights)
 {
-    return (Lanes)vpadalq_s16((int32x4_t)sum, vmulq_s16((int16x8_t)cells, (int16x8_t)weights));
+    const int16x8_t products = vmulq_s16((int16x8_t)cells, (int16x8_t)weights);
+    __asm__("sadalp %0.4s, %1.8h" : "+w"(sum) : "w"(products));
+    return sum;
 }
 
 #endif

@@ -83,17 +83,19 @@ static inline int pad_templates(const FixedLayer *layer, Padded *padded)
     return total;
 }
 
+/* One weight as 16 bits, or two as bytes. */
+static inline uint32_t half_of(const int8_t *weights, bool halves)
+{
+    /* NOLINTNEXTLINE(clang-analyzer-core.*): it loses track of which rows were padded */
+    return halves ? (uint16_t)weights[0] : (uint8_t)weights[0] | (uint32_t)(uint8_t)weights[1] << 8;
+}
+
 /* The weights for a lane whose first cell lies under `first`, in a row of the padded templates. */
 static inline uint32_t weights_of(const int8_t *first, bool halves, int lane_cols)
 {
     const int half_cols = halves ? 1 : 2;
     const int8_t *second = first + (lane_cols == half_cols ? PADDED_COLS : half_cols);
-    uint16_t pair[2] = {(uint16_t)*first, (uint16_t)*second};
-    if (!halves) {
-        memcpy(&pair[0], first, 2);
-        memcpy(&pair[1], second, 2);
-    }
-    return pair[0] | (uint32_t)pair[1] << 16;
+    return half_of(first, halves) | half_of(second, halves) << 16;
 }
 
 /* The last two arguments repeat the plan's, as constants. */

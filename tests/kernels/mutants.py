@@ -43,7 +43,7 @@ EDITS += [
     ("scalar/fixed.c", "(col < 0 ? sides", "(col < 0 && !MUTANT(byte_ghost) ? sides"),
     ("isa/bytes.h", "#include <string.h>", SWITCH),
     ("fixed/layer.c", "cells[r], cols);", "cells[r], cols - (cols > 1 && MUTANT(byte_tail)));"),
-    ("fixed/layer.c", "p ? terms->second", "!p == MUTANT(byte_flip) ? terms->second"),
+    ("fixed/layer.c", "p ? terms->second", "p != 2 * MUTANT(byte_flip) ? terms->second"),
     ("fixed/layer.c", "shift, is_signed);", "shift, is_signed && !MUTANT(byte_clip));"),
     ("fixed/stage.h", "j < end; j++", "j < end - MUTANT(byte_ghost); j++"),
     ("../solvers/fixed/plan.c", "#include <string.h>", "#define VARIANT plan" + SWITCH),

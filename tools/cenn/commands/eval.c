@@ -67,13 +67,13 @@ static void print_rounded(const json_t *results, size_t columns)
            "");
     for (size_t s = 0; s < columns; s++)
         print_bits(json_array_get(results, s), "state_bits");
-    for (size_t r = 0; r < json_array_size(results); r++) {
-        const json_t *result = json_array_get(results, r);
-        if (r % columns == 0) {
-            putchar('\n');
-            print_bits(result, "weight_bits");
+    for (size_t first = 0; first < json_array_size(results); first += columns) {
+        putchar('\n');
+        print_bits(json_array_get(results, first), "weight_bits");
+        for (size_t s = 0; s < columns; s++) {
+            const json_t *result = json_array_get(results, first + s);
+            printf("%7.2f%%", 100 * json_real_value(json_object_get(result, "accuracy")));
         }
-        printf("%7.2f%%", 100 * json_real_value(json_object_get(result, "accuracy")));
     }
     putchar('\n');
 }

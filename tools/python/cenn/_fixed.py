@@ -72,5 +72,5 @@ def quantise(
         np.dtype(dtype) == np.uint8,
         (rounded.get("A"), rounded.get("B")),
     )
-    outside = boundary if isinstance(boundary, str) else level
+    outside: int | str = boundary if isinstance(boundary, str) else level
     return Quantised(rounded.get("A"), rounded.get("B"), bias, shift, outside, error)

@@ -3,7 +3,7 @@
 
 enum {
     CACHE_LINE = 64,
-    CACHED_CELLS = 1 << 18 /* a larger grid is unlikely to be in the L2 */
+    CACHED_CELLS = 1 << 18 /* more than these are unlikely to be in the L2 */
 };
 
 /* A block is a vector of outputs in each of BLOCK_ROWS rows. */
@@ -129,10 +129,10 @@ INLINE void store_block(Sums sums, int shift, bool is_signed, uint8_t *to, ptrdi
     }
 }
 
-/* Staging has no arithmetic to hide a wait, so the tile below is fetched during the sums. */
-NOINLINE void prefetch_below(const FixedLayer *layer, const Tile *tile, ptrdiff_t strip_top)
+/* Staging has no arithmetic to hide a wait, so the next tile is fetched during the sums. */
+NOINLINE void prefetch_strip(const FixedLayer *layer, const Tile *tile, ptrdiff_t strip_top)
 {
-    const ptrdiff_t top = tile->top + tile->rows + layer->template_rows / 2 + strip_top;
+    const ptrdiff_t top = tile->top + layer->template_rows / 2 + strip_top;
     const FixedInput out = {layer->out, layer->out_stride, layer->out_pitch, NULL};
     for (int n = 0; n <= layer->input_count; n++) {
         const FixedInput *plane = n < layer->input_count ? &layer->inputs[n] : &out;
@@ -147,13 +147,12 @@ NOINLINE void prefetch_below(const FixedLayer *layer, const Tile *tile, ptrdiff_
 
 /* One loop takes all the blocks, since a loop for each row would be costly on narrow grids. */
 INLINE void sum_blocks(const FixedLayer *layer, const FixedPlan *plan, bool halves, int depth,
-                       const Tile *tile, Rows rows)
+                       const Tile *tile, const Tile *next, Rows rows)
 {
     const ptrdiff_t cols = plan->flat ? VECTOR_BYTES : tile->cols;
-    const bool prefetch = !plan->flat && layer->rows * layer->cols > CACHED_CELLS;
     for (ptrdiff_t j = 0; rows.count > 0;) {
-        if (__builtin_expect(prefetch, 0) && j == 0)
-            prefetch_below(layer, tile, tile->rows - rows.count);
+        if (__builtin_expect(next != NULL, 0) && j == 0)
+            prefetch_strip(layer, next, tile->rows - rows.count);
         Sums sums;
         sum_block(sums, plan, halves, depth, window_at(rows.from + j, rows.from_stride));
         store_block(sums, layer->shift, layer->is_signed, rows.to + j, rows.to_stride, rows.count,
@@ -170,22 +169,23 @@ INLINE void sum_blocks(const FixedLayer *layer, const FixedPlan *plan, bool halv
 
 /* Out of line, so that the blocks have all the registers. */
 NOINLINE void sum_rows(const FixedLayer *layer, const FixedPlan *plan, const Tile *tile,
-                       const Rows *rows)
+                       const Tile *next, const Rows *rows)
 {
     if (MAX_DEPTH >= 3 && plan->depth == 3)
-        sum_blocks(layer, plan, false, 3, tile, *rows);
+        sum_blocks(layer, plan, false, 3, tile, next, *rows);
     else if (MAX_DEPTH >= 5 && plan->depth == 5)
-        sum_blocks(layer, plan, false, 5, tile, *rows);
+        sum_blocks(layer, plan, false, 5, tile, next, *rows);
     else if (MAX_DEPTH >= 7 && plan->depth == 7)
-        sum_blocks(layer, plan, false, 7, tile, *rows);
+        sum_blocks(layer, plan, false, 7, tile, next, *rows);
     else if (HAVE_HALF_PAIRS && !plan->halves)
-        sum_blocks(layer, plan, false, 1, tile, *rows);
+        sum_blocks(layer, plan, false, 1, tile, next, *rows);
     else
-        sum_blocks(layer, plan, !HAVE_DOT, 1, tile, *rows);
+        sum_blocks(layer, plan, !HAVE_DOT, 1, tile, next, *rows);
 }
 
+/* `next` is the tile to prefetch, or NULL. */
 INLINE void sum_tile(const FixedLayer *layer, const FixedPlan *plan, const Tile *tile,
-                     uint8_t *planes)
+                     const Tile *next, uint8_t *planes)
 {
     uint8_t *out = layer->out + tile->grid * layer->out_pitch;
     Rows rows = {out + tile->top * layer->out_stride + tile->left, planes, layer->out_stride,
@@ -194,30 +194,39 @@ INLINE void sum_tile(const FixedLayer *layer, const FixedPlan *plan, const Tile 
     uint8_t *outputs = planes + plan->planes * plan->plane_bytes;
     const ptrdiff_t vectors = divide_up(tile->rows * plan->pitch, VECTOR_BYTES);
     const Rows flat = {outputs, planes, VECTOR_BYTES, VECTOR_BYTES, vectors};
-    sum_rows(layer, plan, tile, plan->flat ? &flat : &rows);
+    sum_rows(layer, plan, tile, next, plan->flat ? &flat : &rows);
     rows.from = outputs;
     if (plan->flat)
         copy_rows(&rows, tile->cols, 0);
 }
 
-static void fixed_layer(const FixedLayer *layer, const FixedPlan *plan, ptrdiff_t first,
+/* `row` and `end` count on through the grids. At the end, the tile has no rows. */
+INLINE Tile tile_at(const FixedLayer *layer, const FixedPlan *plan, ptrdiff_t row, ptrdiff_t left,
+                    ptrdiff_t end)
+{
+    const ptrdiff_t grid = row < layer->rows ? 0 : row / layer->rows,
+                    top = row - grid * layer->rows;
+    return (Tile){grid,
+                  top,
+                  left,
+                  min_index(plan->tile_rows, min_index(layer->rows - top, end - row)),
+                  min_index(plan->tile_cols, layer->cols - left),
+                  false};
+}
+
+static void fixed_layer(const FixedLayer *layer, const FixedPlan *plan, ptrdiff_t row,
                         ptrdiff_t end)
 {
     _Alignas(CACHE_LINE) uint8_t planes[STAGE_BYTES];
-    bool last_was_whole = false;
-    for (ptrdiff_t grid = first ? first / layer->rows : 0; grid * layer->rows < end; grid++) {
-        const ptrdiff_t top = max_index(first - grid * layer->rows, 0);
-        const ptrdiff_t bottom = min_index(end - grid * layer->rows, layer->rows);
-        for (ptrdiff_t i = top; i < bottom; i += plan->tile_rows)
-            for (ptrdiff_t j = 0; j < layer->cols; j += plan->tile_cols) {
-                const ptrdiff_t rows = min_index(plan->tile_rows, bottom - i);
-                const ptrdiff_t cols = min_index(plan->tile_cols, layer->cols - j);
-                const bool whole = rows == layer->rows && cols == layer->cols;
-                const Tile tile = {grid, i, j, rows, cols, whole && last_was_whole};
-                last_was_whole = whole;
-                stage_tile(layer, plan, &tile, planes);
-                sum_tile(layer, plan, &tile, planes);
-            }
+    const bool prefetch = !plan->flat && (end - row) * layer->cols > CACHED_CELLS;
+    for (Tile tile = tile_at(layer, plan, row, 0, end), next; tile.rows > 0; tile = next) {
+        const ptrdiff_t left = tile.left + tile.cols < layer->cols ? tile.left + tile.cols : 0;
+        row += left ? 0 : tile.rows;
+        next = tile_at(layer, plan, row, left, end);
+        next.is_like_last =
+            tile.rows == layer->rows && tile.cols == layer->cols && next.rows == tile.rows;
+        stage_tile(layer, plan, &tile, planes);
+        sum_tile(layer, plan, &tile, prefetch && next.rows ? &next : NULL, planes);
     }
 }
 

@@ -109,7 +109,8 @@ INLINE void stage_input(const FixedLayer *layer, const FixedPlan *plan, const Ti
         const ptrdiff_t row = index_showing(ends.kind, i, layer->rows);
         count = row == i && i >= 0 ? min_index(south, layer->rows) - i : 1;
         if (row < 0) { /* the corners belong to fixed sides */
-            const ptrdiff_t from = fixed_sides ? first : west, to = fixed_sides ? end : east;
+            const ptrdiff_t from = fixed_sides ? first : west;
+            const ptrdiff_t to = fixed_sides ? end : max_index(end, east);
             if (!has_fixed_cells)
                 memset(plane + (from - west), (int)ends.value ^ plan->flip, (size_t)(to - from));
             continue;
@@ -175,7 +176,8 @@ INLINE void stage_tile(const FixedLayer *layer, const FixedPlan *plan, const Til
 {
     for (int n = 0; n < layer->input_count; n++)
         stage_input(layer, plan, tile, &layer->inputs[n], planes + n * plan->plane_bytes);
-    const ptrdiff_t bytes = (tile->rows + layer->template_rows - 1) * plan->pitch;
+    /* With two spare lanes, or memcheck would take the last outputs for undefined. */
+    const ptrdiff_t bytes = (tile->rows + layer->template_rows - 1) * plan->pitch + 8;
     if (!HAVE_DOT && plan->lane_cols == 1)
         rearrange(true, 1, planes, bytes, plan->plane_bytes);
     else if (!HAVE_DOT && plan->halves)

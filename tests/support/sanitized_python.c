@@ -23,8 +23,21 @@ const char *__lsan_default_suppressions(void)
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
+static void *allocate_arena(void *context, size_t size)
+{
+    (void)context;
+    return malloc(size);
+}
+
+static void free_arena(void *context, void *arena, size_t size)
+{
+    (void)context, (void)size;
+    free(arena);
+}
+
 int main(int argc, char **argv)
 {
-    setenv("PYTHONMALLOC", "malloc", 1); /* pointers in Python's own pools would go unseen */
+    /* Python would map the pools of its small objects, and the check would miss their pointers. */
+    PyObject_SetArenaAllocator(&(PyObjectArenaAllocator){NULL, allocate_arena, free_arena});
     return Py_BytesMain(argc, argv);
 }

@@ -15,6 +15,11 @@ static int stored_layers(const cenn_classifier_spec *spec)
     return spec->stationary ? 1 : spec->layers;
 }
 
+static bool has_a(const cenn_classifier_spec *spec, int layer)
+{
+    return layer > 0 || spec->stationary;
+}
+
 LayerWeights model_layer(const Model *model, size_t part, size_t network, int layer)
 {
     const cenn_classifier_spec *spec = &model->spec;
@@ -22,7 +27,7 @@ LayerWeights model_layer(const Model *model, size_t part, size_t network, int la
     const size_t per_network = spec->stationary ? length : (size_t)spec->layers * length - taps;
     float *b = model->weights + part * model->part_weights + network * per_network +
                (spec->stationary ? taps : (size_t)layer * length);
-    return (LayerWeights){layer > 0 || spec->stationary ? b - taps : NULL, b, b + taps};
+    return (LayerWeights){has_a(spec, layer) ? b - taps : NULL, b, b + taps};
 }
 
 /* What a team's readout weighs for each class. */
@@ -67,7 +72,7 @@ static json_t *network_of(const Model *model, size_t part, size_t network)
     for (int t = 0; t < stored_layers(&model->spec); t++) {
         const LayerWeights weights = model_layer(model, part, network, t);
         json_t *layer = json_object();
-        if (weights.a)
+        if (has_a(&model->spec, t))
             layer = with_field(layer, "A", document_of_floats(weights.a, k, k));
         layer = with_field(layer, "B", document_of_floats(weights.b, k, k));
         layers = with_item(layers, with_field(layer, "b", json_real(*weights.bias)));
@@ -101,7 +106,7 @@ void model_take_part(const Model *model, size_t part, const Document *document,
         for (int t = 0; t < stored_layers(spec) && !has_failed(document->messages); t++) {
             const json_t *layer = json_array_get(layers, (size_t)t);
             const LayerWeights weights = model_layer(model, part, n, t);
-            if (weights.a)
+            if (has_a(spec, t))
                 document_floats(document, layer, "A", k, k, weights.a);
             document_floats(document, layer, "B", k, k, weights.b);
             *weights.bias = document_float(document, layer, "b");

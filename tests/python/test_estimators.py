@@ -11,8 +11,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-pytestmark = pytest.mark.slow
-
 X, Y = load_digits(return_X_y=True)
 QUICK = {"CellularClassifier": {"epochs": 20}, "MadaTronClassifier": {"steps": 500}}
 
@@ -30,11 +28,13 @@ def flags_of(options):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_scikit_learns_checks_pass_with_no_exemption(estimator):
     check_estimator(estimator)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.slow
 def test_a_pipeline_is_cross_validated_in_other_processes(estimator):
     pipeline = make_pipeline(MinMaxScaler(clip=True), estimator)
     scores = cross_val_score(pipeline, X[:400], Y[:400], cv=2, n_jobs=2)
@@ -121,6 +121,7 @@ def test_a_committee_separates_the_irises_or_says_that_it_did_not(package):
 
 
 @pytest.mark.parametrize("noise", [0, 0.3])
+@pytest.mark.slow
 def test_probabilities_are_calibrated_on_easy_and_on_noisy_labels(package, tmp_path, noise):
     rng = np.random.default_rng(1)
     labels = np.where(rng.random(len(Y)) < noise, rng.integers(0, 10, len(Y)), Y)
@@ -134,6 +135,7 @@ def test_probabilities_are_calibrated_on_easy_and_on_noisy_labels(package, tmp_p
 
 
 @pytest.mark.parametrize("validation, copies", [(0, 0), (0.2, 1)])
+@pytest.mark.slow
 def test_float32_images_are_copied_only_to_hold_some_out(package, validation, copies):
     images = np.random.default_rng(1).random((4000, 20, 20), np.float32)
     classifier = package.CellularClassifier(epochs=1, team=1, validation=validation)

@@ -186,6 +186,7 @@ class HeapStatistics(ctypes.Structure):
     _fields_ = [("values", ctypes.c_size_t * 10)]
 
 
+@pytest.mark.slow
 def test_failures_leak_no_memory(package, tmp_path):
     mallinfo2 = ctypes.CDLL(None).mallinfo2
     mallinfo2.restype = HeapStatistics

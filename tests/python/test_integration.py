@@ -38,6 +38,7 @@ def turning_network(package, random, kind):
 
 @pytest.mark.parametrize("method", ["euler", "rk4", "rk45"])
 @pytest.mark.parametrize("kind", ["template", "maps", "layers", "functions"])
+@pytest.mark.slow
 def test_the_default_step_follows_a_network_that_turns(package, kind, method):
     random = np.random.default_rng(3)
     for _ in range(3):
@@ -47,6 +48,7 @@ def test_the_default_step_follows_a_network_that_turns(package, kind, method):
         assert_allclose(run.state, solved(template, start, 25), atol=2e-3)
 
 
+@pytest.mark.slow
 def test_rk45_follows_random_templates_to_its_tolerance(package):
     random = np.random.default_rng(4)
     for boundary in 0.5, "periodic", "zero-flux":
@@ -65,6 +67,7 @@ def chaotic_cells(package):
     return package.Template(terms, state=[0.1, 0.1, 0.1])
 
 
+@pytest.mark.slow
 def test_a_chaotic_network_draws_a_warning_and_rk45_follows_it(package):
     template, u = chaotic_cells(package), np.zeros((1, 1))
     with pytest.warns(RuntimeWarning, match="oscillate.*rk45"):

@@ -8,8 +8,6 @@ import pytest
 from conftest import QUICK_TEAMS, ROOT, Command
 from scipy import ndimage
 
-pytestmark = pytest.mark.slow
-
 HOLE_FILL = [[0, 1, 0], [1, 3, 1], [0, 1, 0]], [[4]], -1
 RESTLESS = np.array([[0.3, 0.9, -0.4], [1.1, 1.2, -1.1], [0.4, -0.9, -0.3]])
 NOISE = np.random.default_rng(1).uniform(-1, 1, (70, 90))

@@ -48,7 +48,6 @@ ALLOCATING = {
     "run a film": "run edge ../../fuzz/seeds/pnm/film --time 0.25 -o {}",
     "run a PNG": "run edge ../../fuzz/seeds/picture/png --time 0.25 -o {}",
     "run a TIFF": "run edge ../../fuzz/seeds/picture/tiff --time 0.25 -o {}",
-    "digits": "digits --count 100 -o {}",
 }
 
 
@@ -56,7 +55,7 @@ ALLOCATING = {
 @pytest.mark.parametrize(
     "line",
     [
-        pytest.param(line, id=name, marks=[] if name in ("train", "digits") else pytest.mark.audit)
+        pytest.param(line, id=name, marks=[] if name in ("train", "merge") else pytest.mark.audit)
         for name, line in ALLOCATING.items()
     ],
 )

@@ -226,19 +226,3 @@ bool output_write(const char *path, const void *bytes, size_t size, Messages *me
     output_append(&output, bytes, size);
     return output_close(&output);
 }
-
-bool buffer_open(Buffer *buffer, Messages *messages)
-{
-    return (buffer->file = obtained(messages, open_memstream(&buffer->bytes, &buffer->size)));
-}
-
-bool buffer_write(Buffer *buffer, const char *path, Messages *messages)
-{
-    const bool is_whole = !ferror(buffer->file);
-    const bool done =
-        fclose(buffer->file) == 0 && is_whole && buffer->bytes /* fclose may lose them quietly */
-            ? output_write(path, buffer->bytes, buffer->size, messages)
-            : succeeded(messages, CENN_ERROR_MEMORY);
-    free(buffer->bytes);
-    return done;
-}

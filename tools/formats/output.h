@@ -38,19 +38,4 @@ bool output_append(const Output *output, const void *bytes, size_t size);
 /* For one that was opened. After any failure, a file stays as it was. */
 bool output_close(const Output *output);
 
-/*
- * For writers that want a FILE. It must stay where it is while open. Check every write: glibc sets
- * no error flag on one that runs out of memory.
- */
-typedef struct {
-    FILE *file;
-    char *bytes;
-    size_t size;
-} Buffer;
-
-bool buffer_open(Buffer *buffer, Messages *messages);
-
-/* Closes the buffer and writes it to `path`. */
-bool buffer_write(Buffer *buffer, const char *path, Messages *messages);
-
 #endif

@@ -54,22 +54,24 @@ static double distance_to_segment(Point p, Point a, Point b)
     return sqrt(x * x + y * y);
 }
 
-static void print_digit(FILE *file, int digit, uint64_t *random)
+static void print_digit(const Output *output, int digit, uint64_t *random)
 {
     Point path[MAX_POINTS];
     const int points = draw_path(digit, random, path);
     const double pen = 1.3 + 0.35 * draw_signed(random);
-    bool whole = fprintf(file, "%d", digit) > 0;
+    char line[2 + SIDE * SIDE * sizeof " -1.23e-16"];
+    size_t length = (size_t)snprintf(line, sizeof line, "%d", digit);
     for (int y = 0; y < SIDE; y++) {
         for (int x = 0; x < SIDE; x++) {
             double distance = SIDE;
             for (int p = 1; p < points; p++)
                 distance = fmin(distance, distance_to_segment((Point){x, y}, path[p - 1], path[p]));
-            whole &= fprintf(file, " %.3g", 2 * fmin(fmax(pen - distance, 0), 1) - 1) > 0;
+            length += (size_t)snprintf(line + length, sizeof line - length, " %.3g",
+                                       2 * fmin(fmax(pen - distance, 0), 1) - 1);
         }
     }
-    if (!whole || fputc('\n', file) == EOF)
-        allocated(NULL);
+    line[length] = '\n';
+    output_append(output, line, length + 1);
 }
 
 void command_digits(int argc, char **argv)
@@ -92,13 +94,12 @@ void command_digits(int argc, char **argv)
         {0},
     };
     parse_options(argc, argv, &usage, options);
-    output_check(output, or_exit);
 
-    Buffer buffer;
-    buffer_open(&buffer, or_exit);
+    Output file;
+    output_open(&file, output, or_exit);
     for (int i = 0; i < count; i++) {
         uint64_t random = mixed_seed(seed, (uint64_t)i, 0);
-        print_digit(buffer.file, i % 10, &random);
+        print_digit(&file, i % 10, &random);
     }
-    buffer_write(&buffer, output, or_exit);
+    output_close(&file);
 }

@@ -1,14 +1,15 @@
 #include "tools/cenn/jobs/checkpoint.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <float.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "tools/formats/error.h"
 #include "tools/formats/input.h"
-#include "tools/formats/output.h"
 
 #define FORMAT "cenn-checkpoint"
 #define SUFFIX ".checkpoint"
@@ -95,46 +96,45 @@ Checkpoint checkpoint_open(const char *output, const json_t *settings, bool resu
     return checkpoint;
 }
 
-static bool put_line(FILE *file, const json_t *value, int digits)
+static void put_line(const Output *file, json_t *value, int digits)
 {
-    return json_dumpf(value, file, JSON_COMPACT | JSON_REAL_PRECISION(digits)) == 0 &&
-           fputc('\n', file) != EOF;
+    char *line = document_text(json_incref(value), digits, or_exit);
+    output_append(file, line, strlen(line));
+    free(line);
 }
 
-/* Afresh, so that no torn line stays in the middle. */
-static void start_file(Checkpoint *checkpoint, const json_t *entry)
+/* Afresh, so that no torn line stays in the middle. Later entries are appended in place. */
+static void start_file(Checkpoint *checkpoint, json_t *entry)
 {
-    Buffer buffer;
-    buffer_open(&buffer, or_exit);
-    bool whole = put_line(buffer.file, checkpoint->heading, DBL_DECIMAL_DIG);
+    Output *file = &checkpoint->file;
+    output_open(file, checkpoint->path, or_exit);
+    put_line(file, checkpoint->heading, DBL_DECIMAL_DIG);
     for (size_t e = 0; e < json_array_size(checkpoint->found.root); e++)
-        whole &= put_line(buffer.file, json_array_get(checkpoint->found.root, e), FLT_DECIMAL_DIG);
-    if (!whole || !put_line(buffer.file, entry, FLT_DECIMAL_DIG))
-        allocated(NULL);
+        put_line(file, json_array_get(checkpoint->found.root, e), FLT_DECIMAL_DIG);
+    put_line(file, entry, FLT_DECIMAL_DIG);
     if (checkpoint->aside && rename(checkpoint->path, checkpoint->aside) != 0)
         fail_to("set aside", checkpoint->path, errno);
-    buffer_write(&buffer, checkpoint->path, or_exit);
-    checkpoint->file = fopen(checkpoint->path, "a");
+    output_close(file);
+    file->is_stream = true;
+    file->descriptor = open(checkpoint->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (file->descriptor < 0)
+        fail_to("write", checkpoint->path, errno);
 }
 
 void checkpoint_add(Checkpoint *checkpoint, json_t *entry)
 {
-    allocated(entry);
-    const bool first = checkpoint->path && !checkpoint->file;
-    if (first)
+    if (checkpoint->file.path)
+        put_line(&checkpoint->file, entry, FLT_DECIMAL_DIG);
+    else if (checkpoint->path)
         start_file(checkpoint, entry);
-    if (checkpoint->path &&
-        (!checkpoint->file || (!first && !put_line(checkpoint->file, entry, FLT_DECIMAL_DIG)) ||
-         fflush(checkpoint->file) != 0))
-        fail("%s: cannot write: %s", checkpoint->path, strerror(errno));
     json_decref(entry);
 }
 
 void checkpoint_remove(Checkpoint *checkpoint)
 {
-    if (checkpoint->file)
-        (void)fclose(checkpoint->file);
-    if (checkpoint->file || json_array_size(checkpoint->found.root))
+    if (checkpoint->file.path)
+        output_close(&checkpoint->file);
+    if (checkpoint->file.path || json_array_size(checkpoint->found.root))
         unlink(checkpoint->path);
     free(checkpoint->path);
     free(checkpoint->aside);

@@ -5,16 +5,15 @@
 #ifndef CENN_TOOLS_JOBS_CHECKPOINT_H
 #define CENN_TOOLS_JOBS_CHECKPOINT_H
 
-#include <stdio.h>
-
 #include "tools/formats/json/document.h"
+#include "tools/formats/output.h"
 
 typedef struct {
     Document found; /* its root lists the entries of earlier runs with the same settings */
     char *path;     /* NULL if the output is no file */
     char *aside;    /* where another run's checkpoint goes once this one is written, or NULL */
     json_t *heading;
-    FILE *file;
+    Output file; /* it has a path once this run has added an entry */
 } Checkpoint;
 
 /* A checkpoint of other settings is an error if `resume`, and is otherwise set aside. */

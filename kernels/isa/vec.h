@@ -36,25 +36,7 @@
 #include <stdint.h>
 
 #include "kernels/cells.h"
-
-/*
- * Blocks live in registers only once their sizes are constants and their loops are unrolled.
- * Sanitized and debug builds want the small code instead.
- */
-#if defined(__OPTIMIZE__) && !defined(CENN_COMPACT_KERNELS)
-#define INLINE static inline __attribute__((always_inline))
-#ifdef __clang__
-#define UNROLL _Pragma("clang loop unroll(full)")
-#else
-#define UNROLL _Pragma("GCC unroll 32")
-#endif
-#else
-#define INLINE static inline
-#define UNROLL
-#endif
-
-#define KEEP_ROLLED _Pragma("GCC unroll 1")
-#define NOINLINE static __attribute__((noinline))
+#include "kernels/isa/inline.h"
 
 /* Compilers otherwise precompute an address for every row of a block, and run out of registers. */
 #define HIDE_VALUE(variable) __asm__ volatile("" : "+r"(variable))

@@ -35,17 +35,12 @@ static inline ptrdiff_t layer_length(ptrdiff_t taps)
 typedef struct {
     ptrdiff_t taps;
     bool has_first_a;
-    ptrdiff_t channels, in_channels; /* of y, and of u */
+    ptrdiff_t channels, input_channels[LAYER_INPUTS];
 } StackOrder;
-
-static inline ptrdiff_t input_channels(StackOrder order, int piece)
-{
-    return piece == PIECE_A ? order.channels : order.in_channels;
-}
 
 static inline ptrdiff_t piece_length(StackOrder order, int piece)
 {
-    return order.channels * (piece == PIECE_BIAS ? 1 : input_channels(order, piece) * order.taps);
+    return order.channels * (piece == PIECE_BIAS ? 1 : order.input_channels[piece] * order.taps);
 }
 
 /* The first layer that has this piece. */

@@ -4,7 +4,8 @@
  * A network is a stack of layers that all see the image. In the paper each class has an ensemble of
  * networks that tell it from the rest, by the mean of their last output. Alternatively the ensemble
  * is of teams: networks that learn together, and share one learned readout that decides on every
- * class. Either way the class with the largest average decision wins.
+ * class. In a mixed team, the networks are the channels of one: each layer sees the outputs of all.
+ * Either way the class with the largest average decision wins.
  *
  * Results depend on the seed alone, not on the variant or the number of threads.
  */
@@ -42,12 +43,13 @@ typedef struct cenn_classifier_spec {
     int stationary;               /* 1: all layers of a network share one A, B and bias */
     int team;                     /* networks a team; 0 for the paper's networks */
     int zones; /* a readout weighs zones × zones local averages of each network's output */
+    int mixed; /* 1: the team is mixed. It then has 1 to 64 networks, which are not stationary */
 } cenn_classifier_spec;
 
 /* The paper's architecture. Fill in rows, cols and classes. */
 // clang-format off
 #define CENN_CLASSIFIER_SPEC_INIT \
-    {sizeof(cenn_classifier_spec), 0, 0, 0, 8, 10, 5, 0.01F, 0, 1, 0, 0, 4}
+    {sizeof(cenn_classifier_spec), 0, 0, 0, 8, 10, 5, 0.01F, 0, 1, 0, 0, 4, 0}
 // clang-format on
 
 /* The cost of a decision f whose target t is +1 or −1. */
@@ -63,6 +65,11 @@ typedef enum cenn_schedule {
     CENN_SCHEDULE_LINEAR     /* with every image */
 } cenn_schedule;
 
+/*
+ * A mixed team takes one step of Adam for every 16 images, and ignores `clip`. Its readout's steps
+ * are the others' times `readout_gain` alone, and each of its layers starts within ± weight_range
+ * over the root of the layer's count of taps.
+ */
 typedef struct cenn_classifier_options {
     size_t size;
     int epochs; /* 0: enough to go through `budget` images, but at most 500 */
@@ -108,13 +115,14 @@ typedef struct cenn_classifier_options {
 typedef enum cenn_recipe {
     CENN_RECIPE_PAPER,
     CENN_RECIPE_FAST, /* one small team */
-    CENN_RECIPE_BEST  /* an ensemble of large ones */
+    CENN_RECIPE_BEST, /* an ensemble of large ones */
+    CENN_RECIPE_MIXED /* an ensemble of deeper, mixed ones */
 } cenn_recipe;
 
 /*
  * Sets the architecture and the way of learning. It leaves alone what describes the data, and the
  * seed, threads, callback, validation and patience. A recipe's settings are fixed: a better one
- * gets a new name.
+ * gets a new name. CENN_RECIPE_MIXED needs a spec that has the field `mixed`.
  */
 CENN_API cenn_status cenn_classifier_recipe(cenn_recipe recipe, cenn_classifier_spec *spec,
                                             cenn_classifier_options *options);
@@ -182,7 +190,8 @@ CENN_API const cenn_classifier_spec *cenn_classifier_get_spec(const cenn_classif
 /*
  * Owned by the classifier. The paper's networks go by class. A team is its networks and then its
  * readout, by class, network, and zone row by row. A network goes by layer: A, B and the bias. Its
- * first layer has no A; a stationary network is one layer with all three.
+ * first layer has no A; a stationary network is one layer with all three. In a mixed team, A is a
+ * template for each of the team's networks.
  */
 CENN_API const float *cenn_classifier_get_weights(const cenn_classifier *classifier, size_t *count);
 

@@ -43,6 +43,15 @@ static inline size_t groups_for(const Strips *group, size_t count)
     return (count - 1) / (size_t)images_per_group(group) + 1;
 }
 
+/* Adds the others to the first, in order. */
+static inline void add_images(const Kernels *kernels, const cenn_batch *batch)
+{
+    for (size_t n = 1; n < batch->count; n++) {
+        const cenn_plane image = image_of(batch, n);
+        add_plane(kernels, &image, &batch->first);
+    }
+}
+
 /* Packs images into a grid whose ghost cells hold any fixed boundary already. */
 void cenn_group_load(const Ghosts *ghosts, const cenn_batch *batch, size_t first, void *grid);
 void cenn_group_store(const Strips *group, const void *grid, const cenn_batch *batch, size_t first);

@@ -59,8 +59,10 @@ static cenn_status adopt_network(cenn_network *n, const cenn_network *given)
 /* The first layer has y = 0, so its A has nothing to see unless the boundary has a value. */
 static StackOrder order_of(const cenn_network *n)
 {
-    return (StackOrder){(ptrdiff_t)n->k * n->k, has_fixed_value(n->boundary), n->channels,
-                        n->in_channels};
+    return (StackOrder){(ptrdiff_t)n->k * n->k,
+                        has_fixed_value(n->boundary),
+                        n->channels,
+                        {n->channels, n->in_channels}};
 }
 
 /* Of one layer's piece, in the caller's array for that piece. */
@@ -91,12 +93,12 @@ static size_t start_grids(const Plan *p)
 
 static size_t scratch_grids(const Plan *p)
 {
-    return (size_t)(2 * p->order.channels + p->order.in_channels + 1);
+    return (size_t)(2 * p->order.channels + p->order.input_channels[PIECE_B] + 1);
 }
 
 static size_t kept_grids(const Plan *p)
 {
-    return (size_t)p->order.in_channels + (size_t)p->layers * (size_t)p->order.channels;
+    return (size_t)p->order.input_channels[PIECE_B] + (size_t)p->layers * (size_t)p->order.channels;
 }
 
 static cenn_status make_plan(Plan *p, const cenn_network *n, const cenn_batch *u)
@@ -301,10 +303,7 @@ static void run_shares(Job job, void (*task)(void *context, size_t share, int wo
 static void sum_gradients(const Job *job, const cenn_network_gradients *out)
 {
     const cenn_batch rows = lane_gradients(job);
-    for (size_t n = 1; n < rows.count; n++) {
-        const cenn_plane row = image_of(&rows, n);
-        add_plane(job->plan.group.kernels, &row, &rows.first);
-    }
+    add_images(job->plan.group.kernels, &rows);
     const StackOrder order = job->plan.order;
     char *const arrays[LAYER_PIECES] = {out->a, out->b, out->bias};
     for (int piece = 0; piece < LAYER_PIECES; piece++) {
@@ -396,7 +395,7 @@ static bool resume(Job *job, void *workspace, size_t bytes)
     job->plan = *p;
     job->memory = (char *)p + plan_bytes();
     return n->keep && p->layers == n->layers && p->k == n->k && p->slope == n->slope &&
-           p->order.channels == n->channels && p->order.in_channels == n->in_channels &&
+           p->order.channels == n->channels && p->order.input_channels[PIECE_B] == n->in_channels &&
            p->boundary.kind == n->boundary.kind &&
            has_fixed_value(p->boundary) == has_fixed_value(n->boundary);
 }

@@ -47,7 +47,7 @@ static void forward_plain(const Stack *stack, const Operands *layer, void *outpu
 static LayerInput input_of(const Stack *stack, const Operands *layer, int input)
 {
     return (LayerInput){layer->weights[input], layer->inputs[input],
-                        input_channels(stack_order(stack), input)};
+                        stack_order(stack).input_channels[input]};
 }
 
 /* What every packed layer of this stack has in common. */
@@ -135,7 +135,7 @@ static void send_back(const Stack *stack, int t, int input, const void *delta, v
     adjoint.shape.cols += 2 * beyond;
     adjoint.inputs[0] =
         (LayerInput){layer.weights[input], packed_at(g, delta, -beyond, -beyond), stack->channels};
-    adjoint.channels = input_channels(stack_order(stack), input);
+    adjoint.channels = stack_order(stack).input_channels[input];
     adjoint.adjoint = true;
     /* Every layer sees the same u, so its gradient adds up. */
     adjoint.result = input == PIECE_B ? (t < stack->layers - 1 ? LAYER_ADD : LAYER_SUM)
@@ -167,7 +167,7 @@ static void backward_packed(const Stack *stack, int t, void *delta, const Operan
                              delta,
                              layer.inputs[input],
                              stack->channels,
-                             input_channels(stack_order(stack), input),
+                             stack_order(stack).input_channels[input],
                              g->sheets * g->pitch,
                              to->weights[input],
                              input == PIECE_B ? to->weights[PIECE_BIAS] : NULL};

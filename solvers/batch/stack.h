@@ -40,8 +40,10 @@ void cenn_stack_backward(const Stack *stack, void *grad, void *weights, void *of
 
 static inline StackOrder stack_order(const Stack *stack)
 {
-    return (StackOrder){stack->k * stack->k, stack->start != NULL, stack->channels,
-                        stack->in_channels};
+    return (StackOrder){stack->k * stack->k,
+                        stack->start != NULL,
+                        stack->channels,
+                        {stack->channels, stack->in_channels}};
 }
 
 static inline void *stack_output(const Stack *stack, int layer)

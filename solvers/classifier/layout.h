@@ -27,10 +27,16 @@ static inline size_t first_class_of(const cenn_classifier_spec *spec, size_t par
     return part / (size_t)spec->ensemble;
 }
 
+/* Of the stack that runs a network: those of a mixed team run as one. */
+static inline ptrdiff_t channels_of(const cenn_classifier_spec *spec)
+{
+    return spec->mixed ? spec->team : 1;
+}
+
 /* A stationary network stores one layer, whose A serves all the layers after the first. */
 static inline StackOrder stored_order(const cenn_classifier_spec *spec)
 {
-    return (StackOrder){(ptrdiff_t)spec->k * spec->k, spec->stationary, 1, 1};
+    return (StackOrder){(ptrdiff_t)spec->k * spec->k, spec->stationary, 1, {channels_of(spec), 1}};
 }
 
 /* Where a piece of a layer lies in its network. */

@@ -23,7 +23,8 @@ typedef struct {
     Random random;
     Part part;
     Warp warp;
-    LossGradient loss_gradient;
+    size_t waiting, images[MIXED_BATCH];      /* those in the part, for its next step */
+    LossGradient loss_gradients[MIXED_BATCH]; /* the first owns the arrays of all */
     cenn_plane weights; /* private until done, as neighbours in the model share cache lines */
 } Replica;
 
@@ -46,17 +47,22 @@ static const float *image_at(const Setup *setup, size_t index)
     return setup->examples.images + index * setup->spec.rows * setup->spec.cols;
 }
 
-/* Decides on the part's image, sets the gradient of the loss, and returns the loss. */
-static double judge(Replica *replica, size_t image)
+/* Decides on the first `count` of the part's images. */
+static void decide(Replica *replica, size_t count)
+{
+    cenn_part_load(&replica->part, count);
+    cenn_part_decide(&replica->part, replica->weights.data);
+}
+
+/* Sets the gradient of the loss of the image in this place of the part, and returns the loss. */
+static double judge(Replica *replica, size_t place, size_t image)
 {
     Setup *setup = replica->learner->setup;
-    LossGradient *loss_gradient = &replica->loss_gradient;
+    LossGradient *loss_gradient = &replica->loss_gradients[place];
     double cost = 0;
-    cenn_part_load(&replica->part, 1);
-    cenn_part_decide(&replica->part, replica->weights.data);
     loss_gradient->count = 0;
     for (size_t d = 0; d < decisions_per_part(&setup->spec); d++) {
-        const float decision = (float)value_at(&replica->part.decisions, 0, d);
+        const float decision = (float)value_at(&replica->part.decisions, place, d);
         const bool positive =
             (size_t)setup->examples.labels[image] == replica->learner->first_class + d;
         const Loss loss = loss_of(&setup->options, decision, positive ? 1 : -1);
@@ -70,26 +76,55 @@ static double judge(Replica *replica, size_t image)
     return cost;
 }
 
-static void learn_image(Replica *replica, size_t image, double rate, double done)
+static cenn_plane image_in(const Part *part, size_t place)
+{
+    const size_t rows = part->spec->rows, cols = part->spec->cols;
+    return cenn_plane_f32(row_of(&part->images, place * rows).data, rows, cols, (ptrdiff_t)cols);
+}
+
+/* Puts an image in the part's next place, unless it is passed over. */
+static void offer_image(Replica *replica, size_t image, double done)
 {
     const Setup *setup = replica->learner->setup;
     const cenn_classifier_options *options = &setup->options;
-    const Part *part = &replica->part;
-    uint8_t *streak = &replica->learner->streaks[image];
-    if (options->skip && *streak &&
-        fabs(random_signed(&replica->random)) * (*streak + 1) < options->skip * *streak)
+    const uint8_t streak = replica->learner->streaks[image];
+    if (options->skip && streak &&
+        fabs(random_signed(&replica->random)) * (streak + 1) < options->skip * streak)
         return;
-    cenn_part_rescale(part, image_at(setup, image),
-                      options->warp ? &replica->warp.source : &part->images);
+    const cenn_plane place = image_in(&replica->part, replica->waiting);
+    replica->images[replica->waiting++] = image;
+    cenn_part_rescale(&replica->part, image_at(setup, image),
+                      options->warp ? &replica->warp.source : &place);
     if (options->warp) /* fading, so that the end is spent on images like the real ones */
         cenn_warp_apply(&replica->warp, options->warp * (1 - done * done / 2), &replica->random,
-                        &part->images);
-    judge(replica, image);
-    *streak = replica->loss_gradient.count ? 0 : (uint8_t)(*streak + (*streak < UINT8_MAX));
-    if (replica->loss_gradient.count)
-        cenn_part_descend(part, &replica->loss_gradient,
+                        &place);
+}
+
+static void learn_waiting(Replica *replica, double rate)
+{
+    const cenn_classifier_options *options = &replica->learner->setup->options;
+    bool costs = false;
+    decide(replica, replica->waiting);
+    for (size_t place = 0; place < replica->waiting; place++) {
+        uint8_t *streak = &replica->learner->streaks[replica->images[place]];
+        judge(replica, place, replica->images[place]);
+        *streak =
+            replica->loss_gradients[place].count ? 0 : (uint8_t)(*streak + (*streak < UINT8_MAX));
+        costs |= !*streak;
+    }
+    replica->waiting = 0;
+    if (costs)
+        cenn_part_descend(&replica->part, replica->loss_gradients,
                           (Step){rate, rate * options->readout_gain, options->clip},
                           replica->weights.data);
+}
+
+static double rate_at(const Learner *learner, double done)
+{
+    const cenn_classifier_options *options = &learner->setup->options;
+    return options->schedule == CENN_SCHEDULE_LINEAR
+               ? options->gain * (options->first_rate * (1 - done) + options->last_rate * done)
+               : learner->geometric_rate;
 }
 
 static void learn_share(void *context, size_t index, int worker)
@@ -108,13 +143,14 @@ static void learn_share(void *context, size_t index, int worker)
         for (size_t c = 0; c < cells && c < PREFETCH_CELLS; c += 16)
             __builtin_prefetch(next + c);
         const double done = (learner->epoch + (double)s / (double)length) / options->epochs;
-        const double linear_rate =
-            options->gain * (options->first_rate * (1 - done) + options->last_rate * done);
-        learn_image(replica, learner->order[s],
-                    options->schedule == CENN_SCHEDULE_LINEAR ? linear_rate
-                                                              : learner->geometric_rate,
-                    done);
+        offer_image(replica, learner->order[s], done);
+        if (replica->waiting == part_capacity(&replica->part))
+            learn_waiting(replica, rate_at(learner, done));
     }
+    if (replica->waiting &&
+        (size_t)learner->steps.to == length) /* no image waits into the next epoch */
+        learn_waiting(
+            replica, rate_at(learner, (learner->epoch + 1 - 1 / (double)length) / options->epochs));
     cenn_part_return_networks(&replica->part, replica->weights.data);
 }
 
@@ -144,9 +180,9 @@ static void run_epoch(Learner *learner)
     Setup *setup = learner->setup;
     const size_t cells = setup->spec.rows * setup->spec.cols,
                  replicas = (size_t)setup->options.replicas,
-                 chunk = replicas > 1
-                             ? replicas * IMAGES_PER_MERGE
-                             : CELLS_PER_REPORT / cells / networks_per_part(&setup->spec) + 1;
+                 chunk = replicas > 1 ? replicas * IMAGES_PER_MERGE
+                                      : CELLS_PER_REPORT / cells / networks_per_part(&setup->spec) +
+                                            part_capacity(&learner->replicas->part);
     const ptrdiff_t length = (ptrdiff_t)learner->epoch_length;
     random_shuffle(&learner->replicas->random, learner->order, learner->epoch_length);
     for (ptrdiff_t s = 0; s < length && !setup->progress.status; s = learner->steps.to) {
@@ -170,10 +206,16 @@ static double validation_loss(const Learner *learner)
                                    (double)setup->positives[learner->first_class];
     double total = 0;
     cenn_part_take_networks(&replica->part, replica->weights.data);
-    for (size_t i = first; i < first + setup->options.validation; i++) {
-        cenn_part_rescale(&replica->part, image_at(setup, i), &replica->part.images);
-        total += judge(replica, i) *
-                 ((size_t)setup->examples.labels[i] == learner->first_class ? repeats : 1);
+    const size_t end = first + setup->options.validation, capacity = part_capacity(&replica->part);
+    for (size_t start = first; start < end; start += capacity) {
+        const size_t count = end - start < capacity ? end - start : capacity;
+        cenn_plane images = replica->part.images;
+        images.rows = count * setup->spec.rows;
+        cenn_part_rescale(&replica->part, image_at(setup, start), &images);
+        decide(replica, count);
+        for (size_t i = start; i < start + count; i++)
+            total += judge(replica, i - start, i) *
+                     ((size_t)setup->examples.labels[i] == learner->first_class ? repeats : 1);
     }
     return total;
 }
@@ -208,14 +250,22 @@ static void run_epochs(Learner *learner, float *result)
                      learner->worker);
 }
 
+static double starting_range(const Setup *setup, size_t weight)
+{
+    const cenn_classifier_spec *spec = &setup->spec;
+    if (weight >= readout_offset(spec))
+        return 1 / sqrt((double)feature_count(spec));
+    if (!spec->mixed)
+        return setup->options.weight_range;
+    const bool has_a = weight % weights_per_network(spec) >= weight_offset(spec, 1, PIECE_A);
+    return setup->options.weight_range / spec->k / sqrt(has_a ? spec->team + 1 : 1);
+}
+
 static void draw_weights(Learner *learner)
 {
-    const cenn_classifier_spec *spec = &learner->setup->spec;
-    for (size_t w = 0; w < weights_per_part(spec); w++) {
-        const double range = w < readout_offset(spec) ? learner->setup->options.weight_range
-                                                      : 1 / sqrt((double)feature_count(spec));
-        set_value(&learner->merged, 0, w, range * random_signed(&learner->replicas->random));
-    }
+    for (size_t w = 0; w < learner->merged.cols; w++)
+        set_value(&learner->merged, 0, w,
+                  starting_range(learner->setup, w) * random_signed(&learner->replicas->random));
 }
 
 static void list_images(Learner *learner)
@@ -242,11 +292,17 @@ static bool init_replica(Replica *replica, const Learner *learner, size_t stream
     *replica = (Replica){
         learner,
         random_stream(setup->options.seed, learner->first_class, stream),
-        .loss_gradient = {0, calloc(decisions, sizeof(size_t)), calloc(decisions, sizeof(double))},
+        .loss_gradients = {{0, calloc(MIXED_BATCH * decisions, sizeof(size_t)),
+                            calloc(MIXED_BATCH * decisions, sizeof(double))}},
         .weights = allocate_matrix(1, weights_per_part(spec)),
     };
-    return replica->loss_gradient.which && replica->loss_gradient.slopes && replica->weights.data &&
-           cenn_part_init(&replica->part, spec, FOR_TRAINING) &&
+    const LossGradient first = replica->loss_gradients[0];
+    if (!first.which || !first.slopes)
+        return false;
+    for (size_t place = 1; place < MIXED_BATCH; place++)
+        replica->loss_gradients[place] =
+            (LossGradient){0, first.which + place * decisions, first.slopes + place * decisions};
+    return replica->weights.data && cenn_part_init(&replica->part, spec, FOR_TRAINING) &&
            (!setup->options.warp || cenn_warp_init(&replica->warp, spec->rows, spec->cols));
 }
 
@@ -254,8 +310,8 @@ static void release_replica(Replica *replica)
 {
     cenn_part_release(&replica->part);
     cenn_warp_release(&replica->warp);
-    free(replica->loss_gradient.which);
-    free(replica->loss_gradient.slopes);
+    free(replica->loss_gradients->which);
+    free(replica->loss_gradients->slopes);
     release_matrix(&replica->weights);
 }
 

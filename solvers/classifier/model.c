@@ -17,6 +17,8 @@ bool cenn_classifier_adopt_spec(cenn_classifier_spec *spec, const cenn_classifie
            spec->k % 2 == 1 && is_within(spec->stationary, 0, 1) &&
            is_within(spec->team, 0, CENN_MAX_TEAM) && is_within(spec->zones, 1, CENN_MAX_ZONES) &&
            is_within(spec->slope, 0, FLT_MAX) &&
+           (spec->mixed == 0 || (spec->mixed == 1 && is_within(spec->team, 1, CENN_MAX_CHANNELS) &&
+                                 !spec->stationary)) &&
            is_within(fabs((double)spec->foreground - spec->background), FLT_MIN, 1 / FLT_MIN);
 }
 

@@ -1,52 +1,82 @@
 #include "solvers/classifier/part.h"
 
+/* The input comes first. Then come two grids for outputs or gradients, and the outputs kept. */
 enum {
-    INPUT,
-    PASSING, /* and the next one */
+    PASSING,
     KEPT = PASSING + 2
 };
 
-static void *plane_at(const Part *part, size_t index)
+static void *input_of(const Part *part)
 {
-    return first_plane(&part->group, row_of(&part->planes, index).data);
+    return first_plane(&part->group, part->planes.data);
+}
+
+static void *grid_at(const Part *part, size_t index)
+{
+    return grids_after(&part->group, input_of(part),
+                       1 + (ptrdiff_t)index * channels_of(part->spec));
 }
 
 static bool has_network_lanes(const Part *part)
 {
-    return part->training && part->group.lanes > 1;
+    return part->training && part->group.lanes > 1 && !part->spec->mixed;
 }
 
 /* A gradient has every layer apart, also where they share their weights. */
 static StackOrder gradient_order(const cenn_classifier_spec *spec)
 {
-    return (StackOrder){stored_order(spec).taps, false, 1, 1};
+    return (StackOrder){stored_order(spec).taps, false, channels_of(spec), {channels_of(spec), 1}};
+}
+
+static Strips choose_layout(const cenn_classifier_spec *spec, size_t images)
+{
+    const bool training = images == FOR_TRAINING;
+    const cenn_plane grid = cenn_plane_f32(NULL, spec->rows, spec->cols, 0);
+    const size_t count = training ? networks_per_part(spec) : images;
+    Strips group = group_layout(
+        &grid, spec->k, spec->mixed || cenn_prefers_lanes(&grid, (size_t)spec->k, count, 1));
+    if (spec->mixed && training)
+        group.sheets = MIXED_BATCH / group.lanes;
+    return group;
+}
+
+static bool init_mixed_training(Part *part)
+{
+    const size_t weights = readout_offset(part->spec),
+                 readout = weights_per_part(part->spec) - weights;
+    part->image_gradients = allocate_matrix(MIXED_BATCH, weights);
+    part->readout_gradient = allocate_matrix(1, readout);
+    part->of_networks = adam_for(weights);
+    part->of_readout = adam_for(readout);
+    return part->image_gradients.data && part->readout_gradient.data &&
+           part->of_networks.means.data && part->of_readout.means.data;
 }
 
 bool cenn_part_init(Part *part, const cenn_classifier_spec *spec, size_t images)
 {
     const bool training = images == FOR_TRAINING;
-    const size_t k = (size_t)spec->k, networks = networks_per_part(spec);
-    const cenn_plane grid = cenn_plane_f32(NULL, spec->rows, spec->cols, 0);
-    const Strips group =
-        group_layout(&grid, spec->k, cenn_prefers_lanes(&grid, k, training ? networks : images, 1));
-    *part =
-        (Part){spec, training, group, .groups = training ? groups_for(&group, networks) : networks};
+    const size_t networks = networks_per_part(spec), channels = (size_t)channels_of(spec);
+    const Strips group = choose_layout(spec, images);
+    *part = (Part){spec, training, group,
+                   .groups = training && !spec->mixed ? groups_for(&group, networks)
+                                                      : networks / channels};
     cenn_ghosts_plan(&part->ghosts, &part->group, group.margin, (cenn_boundary){0});
-    const size_t lanes = (size_t)group.lanes, capacity = part_capacity(part),
-                 layers = (size_t)spec->layers, weights = weights_per_network(spec) * lanes;
+    const size_t lanes = (size_t)(group.lanes * group.sheets), capacity = part_capacity(part),
+                 grids = KEPT + (training ? part->groups * (size_t)spec->layers : 0),
+                 weights = weights_per_network(spec) * (spec->mixed ? channels : lanes);
     part->images = allocate_matrix(capacity * spec->rows, spec->cols);
-    part->planes =
-        allocate_matrix(KEPT + (training ? part->groups * layers : 0), (size_t)group.pitch * lanes);
-    part->networks = allocate_matrix(has_network_lanes(part) ? part->groups : 0, weights);
+    part->planes = allocate_matrix(1 + grids * channels, (size_t)group.pitch * lanes);
+    part->networks =
+        allocate_matrix(has_network_lanes(part) || spec->mixed ? part->groups : 0, weights);
     part->gradient =
         allocate_matrix(training, (size_t)stack_length(gradient_order(spec), spec->layers) * lanes);
     part->stationary_gradient = allocate_matrix(training && spec->stationary, weights);
     part->decisions = allocate_matrix(capacity, decisions_per_part(spec));
     part->features = allocate_matrix(capacity, feature_count(spec));
-    part->feature_grads = allocate_matrix(training, feature_count(spec));
+    part->feature_grads = allocate_matrix(training ? capacity : 0, feature_count(spec));
     return part->images.data && part->planes.data && part->networks.data && part->gradient.data &&
            part->stationary_gradient.data && part->decisions.data && part->features.data &&
-           part->feature_grads.data &&
+           part->feature_grads.data && (!spec->mixed || !training || init_mixed_training(part)) &&
            (!spec->team || cenn_zones_init(&part->zones, &part->group, (size_t)spec->zones));
 }
 
@@ -61,6 +91,10 @@ void cenn_part_release(Part *part)
     release_matrix(&part->decisions);
     release_matrix(&part->features);
     release_matrix(&part->feature_grads);
+    release_matrix(&part->image_gradients);
+    release_matrix(&part->readout_gradient);
+    release_matrix(&part->of_networks.means);
+    release_matrix(&part->of_readout.means);
 }
 
 void cenn_part_rescale(const Part *part, const float *pixels, const cenn_plane *target)
@@ -95,9 +129,12 @@ void cenn_part_load(Part *part, size_t count)
 {
     part->count = count;
     const cenn_batch images = loaded_images(part);
-    cenn_group_load(&part->ghosts, &images, 0, plane_at(part, INPUT));
+    for (size_t first = 0; first < count; first += (size_t)part->group.lanes)
+        cenn_group_load(
+            &part->ghosts, &images, first,
+            planes_after(&part->group, input_of(part), (ptrdiff_t)first / part->group.lanes));
     if (part->state_bits)
-        round_states(part, plane_at(part, INPUT));
+        round_states(part, input_of(part));
 }
 
 /* `count` rows of `length` numbers, end to end. */
@@ -110,7 +147,9 @@ void cenn_part_take_networks(const Part *part, const float *weights)
 {
     const cenn_batch rows =
         rows_at(weights, networks_per_part(part->spec), weights_per_network(part->spec));
-    for (size_t g = 0; g < part->networks.rows; g++)
+    if (part->spec->mixed)
+        cenn_mixed_gather(part->spec, weights, part->networks.data);
+    for (size_t g = 0; has_network_lanes(part) && g < part->groups; g++)
         cenn_group_pack(&part->group, &rows, g * (size_t)part->group.lanes,
                         row_of(&part->networks, g).data, rows.pitch);
 }
@@ -119,32 +158,35 @@ void cenn_part_return_networks(const Part *part, float *weights)
 {
     const cenn_batch rows =
         rows_at(weights, networks_per_part(part->spec), weights_per_network(part->spec));
-    for (size_t g = 0; g < part->networks.rows; g++)
+    if (part->spec->mixed)
+        cenn_mixed_scatter(part->spec, part->networks.data, weights);
+    for (size_t g = 0; has_network_lanes(part) && g < part->groups; g++)
         cenn_group_unpack(&part->group, row_of(&part->networks, g).data, rows.pitch, &rows,
                           g * (size_t)part->group.lanes);
 }
 
 static float *weights_of(const Part *part, size_t group, const float *weights)
 {
-    return has_network_lanes(part) ? row_of(&part->networks, group).data
-                                   : (float *)weights + group * weights_per_network(part->spec);
+    return part->networks.rows ? row_of(&part->networks, group).data
+                               : (float *)weights + group * weights_per_network(part->spec);
 }
 
 Stack cenn_part_stack(const Part *part, size_t group, const float *weights)
 {
     const cenn_classifier_spec *spec = part->spec;
-    const size_t width = has_network_lanes(part) ? (size_t)part->group.lanes : 1;
+    /* Each weight of one network stands for so many here. */
+    const size_t width = (size_t)(has_network_lanes(part) ? part->group.lanes : channels_of(spec));
     const float *own = weights_of(part, group, weights);
     Stack stack = {
         &part->ghosts,
         spec->layers,
         spec->k,
         spec->slope,
-        .channels = 1,
+        .channels = channels_of(spec),
         .in_channels = 1,
         .per_lane = has_network_lanes(part),
-        .u = plane_at(part, INPUT),
-        .outputs = plane_at(part, part->training ? KEPT + group * (size_t)spec->layers : PASSING),
+        .u = input_of(part),
+        .outputs = grid_at(part, part->training ? KEPT + group * (size_t)spec->layers : PASSING),
         .keep = part->training};
     for (int piece = 0; piece < LAYER_PIECES; piece++) {
         const int t = first_layer_with(gradient_order(spec), piece);
@@ -164,7 +206,8 @@ static const void *forward_rounded(const Part *part, const Stack *stack)
     for (int t = 0; t < stack->layers; t++) {
         one.outputs = stack_output(stack, t);
         one.start = cenn_stack_forward(&one);
-        round_states(part, one.start);
+        for (ptrdiff_t c = 0; c < stack->channels; c++)
+            round_states(part, grids_after(&part->group, one.start, c));
         for (int piece = 0; piece < LAYER_PIECES; piece++)
             if (t >= first_layer_with(stack_order(stack), piece) && t + 1 < stack->layers)
                 one.weights[piece] = (const char *)one.weights[piece] + one.steps[piece];
@@ -187,14 +230,27 @@ static void decide_by_mean(const Part *part, const void *output)
     }
 }
 
-/* What the lanes of one group have of `features`: a row of Z² for each network, or each image. */
-static cenn_batch features_of(const Part *part, const cenn_plane *features, size_t group)
+/*
+ * What the lanes of one plane of a group's output have of `features`: a row of Z² for each network,
+ * or for each image. Only a mixed team has several such planes, by channel and then by sheet.
+ */
+static cenn_batch features_of(const Part *part, const cenn_plane *features, size_t group,
+                              ptrdiff_t plane)
 {
-    const size_t length = (size_t)part->spec->zones * (size_t)part->spec->zones,
-                 first = part->training ? group * (size_t)part->group.lanes : group;
-    cenn_batch rows =
-        rows_at((float *)features->data + first * length, (size_t)part->spec->team - first, length);
-    return part->training ? rows : (cenn_batch){rows.first, part->count, features->stride};
+    const ptrdiff_t length = (ptrdiff_t)part->spec->zones * part->spec->zones,
+                    lanes = part->group.lanes,
+                    network = (ptrdiff_t)group * (has_network_lanes(part) ? lanes : 1) +
+                              plane / part->group.sheets;
+    const cenn_batch rows =
+        rows_at(bytes_at(features, plane % part->group.sheets * lanes, network * length),
+                (size_t)(part->spec->team - network), (size_t)length);
+    return has_network_lanes(part) ? rows
+                                   : (cenn_batch){rows.first, (size_t)lanes, features->stride};
+}
+
+static ptrdiff_t output_planes(const Part *part)
+{
+    return channels_of(part->spec) * part->group.sheets;
 }
 
 static cenn_plane readout_of(const cenn_classifier_spec *spec, const float *weights)
@@ -214,6 +270,8 @@ static cenn_plane for_dot(const Part *part, cenn_plane row)
 
 void cenn_part_decide(const Part *part, const float *weights)
 {
+    if (!part->training)
+        cenn_part_take_networks(part, weights);
     for (size_t g = 0; g < part->groups; g++) {
         const Stack stack = cenn_part_stack(part, g, weights);
         const void *output =
@@ -222,8 +280,10 @@ void cenn_part_decide(const Part *part, const float *weights)
             decide_by_mean(part, output);
             return;
         }
-        const cenn_batch features = features_of(part, &part->features, g);
-        cenn_zones_gather(&part->zones, output, &features);
+        for (ptrdiff_t p = 0; p < output_planes(part); p++) {
+            const cenn_batch features = features_of(part, &part->features, g, p);
+            cenn_zones_gather(&part->zones, planes_after(&part->group, output, p), &features);
+        }
     }
     const cenn_plane readout = readout_of(part->spec, weights);
     for (size_t i = 0; i < part->count; i++) {
@@ -282,7 +342,7 @@ static void descend_networks(const Part *part, size_t group, double slope, Step 
 {
     const Kernels *kernels = part->group.kernels;
     const Stack stack = cenn_part_stack(part, group, weights);
-    cenn_stack_backward(&stack, plane_at(part, PASSING), part->gradient.data, NULL);
+    cenn_stack_backward(&stack, grid_at(part, PASSING), part->gradient.data, NULL);
     const cenn_plane *gradient = part->spec->stationary ? sum_layers(part) : &part->gradient;
     const cenn_plane own = cenn_plane_f32(weights_of(part, group, weights), 1, gradient->cols, 0);
     if (has_network_lanes(part))
@@ -292,36 +352,72 @@ static void descend_networks(const Part *part, size_t group, double slope, Step 
                         gradient, &own, &own);
 }
 
-/* Sets the features' gradients first. */
-static void descend_readout(const Part *part, const LossGradient *loss_gradient, double rate,
-                            const float *weights)
+/* Sets the features' gradients, and takes `rate` times the readout's from `target`. */
+static void descend_readout(const Part *part, const LossGradient loss_gradients[], double rate,
+                            const float *weights, float *target)
 {
     const Kernels *kernels = part->group.kernels;
     const cenn_plane readout = readout_of(part->spec, weights), *grads = &part->feature_grads;
-    memset(grads->data, 0, grads->cols * sizeof(float));
-    kernels->add_rows(&readout, loss_gradient->count, loss_gradient->which, loss_gradient->slopes,
-                      grads);
-    for (size_t c = 0; c < loss_gradient->count; c++) {
-        const cenn_plane row = row_of(&readout, loss_gradient->which[c]);
-        kernels->update(rate * loss_gradient->slopes[c], &part->features, &row, &row);
+    memset(grads->data, 0, grads->rows * grads->cols * sizeof(float));
+    for (size_t i = 0; i < part->count; i++) {
+        const LossGradient *own = &loss_gradients[i];
+        const cenn_plane of_features = row_of(grads, i), features = row_of(&part->features, i);
+        kernels->add_rows(&readout, own->count, own->which, own->slopes, &of_features);
+        for (size_t c = 0; c < own->count; c++) {
+            const cenn_plane row =
+                cenn_plane_f32(target + own->which[c] * readout.cols, 1, readout.cols, 0);
+            kernels->update(rate * own->slopes[c], &features, &row, &row);
+        }
     }
 }
 
-void cenn_part_descend(const Part *part, const LossGradient *loss_gradient, Step step,
-                       float *weights)
+/* Leaves the gradient of a group's output in the first passing grid. */
+static void spread_features(const Part *part, size_t group)
+{
+    for (ptrdiff_t p = 0; p < output_planes(part); p++) {
+        const cenn_batch grads = features_of(part, &part->feature_grads, group, p);
+        cenn_zones_spread(&part->zones, &grads,
+                          planes_after(&part->group, grid_at(part, PASSING), p));
+    }
+}
+
+/* The images' gradients are added in order, whichever sheets they were in. */
+static void descend_mixed(Part *part, const LossGradient loss_gradients[], Step step,
+                          float *weights)
+{
+    const Strips *group = &part->group;
+    const Stack stack = cenn_part_stack(part, 0, weights);
+    const cenn_batch rows = cenn_batch_of(row_of(&part->image_gradients, 0), MIXED_BATCH);
+    float *of_readout = part->readout_gradient.data;
+    memset(of_readout, 0, part->readout_gradient.cols * sizeof(float));
+    descend_readout(part, loss_gradients, -1, weights, of_readout);
+    spread_features(part, 0);
+    cenn_stack_backward(&stack, grid_at(part, PASSING), part->gradient.data, NULL);
+    for (ptrdiff_t sheet = 0; sheet < group->sheets; sheet++)
+        cenn_group_unpack(group, cells_after(group, part->gradient.data, sheet * rows.pitch),
+                          rows.pitch, &rows, (size_t)(sheet * group->lanes));
+    add_images(group->kernels, &(cenn_batch){rows.first, part->count, rows.pitch});
+    cenn_adam_step(&part->of_networks, step.rate, rows.first.data, part->networks.data);
+    cenn_adam_step(&part->of_readout, step.readout_rate, of_readout,
+                   weights + readout_offset(part->spec));
+}
+
+void cenn_part_descend(Part *part, const LossGradient loss_gradients[], Step step, float *weights)
 {
     const cenn_classifier_spec *spec = part->spec;
-    if (!spec->team) {
-        const cenn_plane grad = numbers_of(&part->group, plane_at(part, PASSING));
+    if (spec->mixed) {
+        descend_mixed(part, loss_gradients, step, weights);
+    } else if (spec->team) {
+        descend_readout(part, loss_gradients, step.readout_rate / (double)feature_count(spec),
+                        weights, weights + readout_offset(spec));
+        for (size_t g = 0; g < part->groups; g++) {
+            spread_features(part, g);
+            descend_networks(part, g, 1, step, weights);
+        }
+    } else {
+        const cenn_plane grad = numbers_of(&part->group, grid_at(part, PASSING));
         part->group.kernels->rescale(0, 1 / (double)(spec->rows * spec->cols), &part->images,
                                      &grad);
-        descend_networks(part, 0, loss_gradient->slopes[0], step, weights);
-        return;
-    }
-    descend_readout(part, loss_gradient, step.readout_rate / (double)feature_count(spec), weights);
-    for (size_t g = 0; g < part->groups; g++) {
-        const cenn_batch grads = features_of(part, &part->feature_grads, g);
-        cenn_zones_spread(&part->zones, &grads, plane_at(part, PASSING));
-        descend_networks(part, g, 1, step, weights);
+        descend_networks(part, 0, loss_gradients->slopes[0], step, weights);
     }
 }

@@ -1,12 +1,13 @@
 /*
  * A part's decisions, and its step of gradient descent. Where lanes pay, prediction has an image in
- * each, and a team in training a network in each.
+ * each, and a team in training a network in each, unless it is mixed.
  */
 #ifndef CENN_SOLVERS_CLASSIFIER_PART_H
 #define CENN_SOLVERS_CLASSIFIER_PART_H
 
 #include "solvers/batch/stack.h"
 #include "solvers/classifier/layout.h"
+#include "solvers/classifier/mixed.h"
 #include "solvers/classifier/zones.h"
 
 typedef struct {
@@ -14,15 +15,19 @@ typedef struct {
     bool training;
     Strips group;
     Ghosts ghosts;
-    size_t groups;       /* of networks: in prediction, each is one on its own */
-    size_t count;        /* of the images that were loaded */
-    cenn_plane images;   /* for the caller to fill: one above the other */
-    cenn_plane planes;   /* the input, two for outputs or gradients, and the outputs kept */
-    cenn_plane networks; /* in training with lanes: a row of cells for each group's weights */
+    size_t groups;     /* of networks: in prediction, each is one on its own. A mixed team is one */
+    size_t count;      /* of the images that were loaded */
+    cenn_plane images; /* for the caller to fill: one above the other */
+    cenn_plane planes; /* the input, two for outputs or gradients, and the outputs kept */
+    cenn_plane
+        networks; /* each group's weights as the kernels take them, where that is not as stored */
     cenn_plane gradient, stationary_gradient; /* of one group, as a row of cells */
     cenn_plane decisions;                     /* a row for each image */
     Zones zones;
     cenn_plane features, feature_grads; /* likewise */
+    /* Only for a mixed team in training. */
+    cenn_plane image_gradients, readout_gradient;
+    Adam of_networks, of_readout;
     int state_bits; /* for the caller to set, in prediction; see cenn_classifier_round */
 } Part;
 
@@ -55,16 +60,16 @@ void cenn_part_return_networks(const Part *part, float *weights);
 
 void cenn_part_decide(const Part *part, const float *weights);
 
-/* Follows cenn_part_decide. */
-void cenn_part_descend(const Part *part, const LossGradient *loss_gradient, Step step,
-                       float *weights);
+/* Follows cenn_part_decide, with a gradient for each image that was loaded. */
+void cenn_part_descend(Part *part, const LossGradient loss_gradients[], Step step, float *weights);
 
 /* The layers of one group of networks. */
 Stack cenn_part_stack(const Part *part, size_t group, const float *weights);
 
 static inline size_t part_capacity(const Part *part)
 {
-    return part->training ? 1 : (size_t)part->group.lanes;
+    return part->training && !part->spec->mixed ? 1
+                                                : (size_t)(part->group.lanes * part->group.sheets);
 }
 
 #endif

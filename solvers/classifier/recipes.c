@@ -45,6 +45,21 @@ static Recipe recipe_of(cenn_recipe name)
         r.options.gain = 80;
         r.options.warp = 1.3;
         r.options.skip = 0.99;
+    } else if (name == CENN_RECIPE_MIXED) {
+        use_teams(&r);
+        r.spec.mixed = 1;
+        r.spec.k = 3;
+        r.spec.layers = 4;
+        r.spec.ensemble = 2;
+        r.spec.team = 24;
+        r.spec.zones = 8;
+        r.options.budget = 1000000;
+        r.options.gain = 6;
+        r.options.readout_gain = 1;
+        r.options.weight_range = 2;
+        r.options.clip = 0;
+        r.options.warp = 1;
+        r.options.skip = 0.99;
     }
     return r;
 }
@@ -53,10 +68,12 @@ cenn_status cenn_classifier_recipe(cenn_recipe recipe, cenn_classifier_spec *spe
                                    cenn_classifier_options *options)
 {
     Recipe given = recipe_of(CENN_RECIPE_PAPER);
-    if (!is_within(recipe, 0, CENN_RECIPE_BEST) || !adopt_options(&given.spec, spec) ||
+    if (!is_within(recipe, 0, CENN_RECIPE_MIXED) || !adopt_options(&given.spec, spec) ||
         !adopt_options(&given.options, options))
         return CENN_ERROR_ARGUMENT;
     Recipe r = recipe_of(recipe);
+    if (r.spec.mixed && spec->size <= offsetof(cenn_classifier_spec, mixed))
+        return CENN_ERROR_ARGUMENT;
     r.spec.size = spec->size;
     r.spec.rows = given.spec.rows;
     r.spec.cols = given.spec.cols;

@@ -206,7 +206,7 @@ TEST(lanes_and_replicas_give_the_same_bits_on_every_variant_and_thread_count)
 static float learned_bias(const cenn_classifier_options *options, const int classes[], size_t count,
                           size_t label)
 {
-    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 0, 1, 0, 0, 1};
+    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 0, 1, 0, 0, 1, 0};
     cenn_classifier *classifier;
     assert_int_equal(
         cenn_classifier_train(&spec, options, (float[8]){0}, classes, count, &classifier), CENN_OK);
@@ -355,7 +355,7 @@ TEST(divergence_and_bad_settings_are_reported)
 
 TEST(a_classifier_is_made_from_the_right_number_of_finite_weights)
 {
-    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 10, 20, 0, 0, 1};
+    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 10, 20, 0, 0, 1, 0};
     cenn_classifier *classifier;
     assert_int_equal(cenn_classifier_create(&spec, (float[3]){0}, 3, &classifier),
                      CENN_ERROR_SHAPE);
@@ -373,7 +373,7 @@ TEST(a_classifier_is_made_from_the_right_number_of_finite_weights)
 
 TEST(a_rounded_copy_has_fewer_bits_in_its_templates_and_states)
 {
-    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0.5F, 0, 1, 0, 0, 1};
+    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0.5F, 0, 1, 0, 0, 1, 0};
     cenn_classifier *classifier, *rounded;
     assert_int_equal(
         cenn_classifier_create(&spec, (float[]){0.7F, 0.05F, -0.95F, -0.9F}, 4, &classifier),

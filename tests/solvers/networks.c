@@ -112,7 +112,7 @@ TEST(a_step_follows_finite_differences_through_networks_and_teams)
         const int team = (const int[]){0, 2, 15}[kind / 2]; /* the last is in lanes */
         check_gradients(&(cenn_classifier_spec){sizeof(cenn_classifier_spec), ROWS, COLS, CLASSES,
                                                 1, team ? 3 : 4, team ? 3 : 5, 0.01F, 0, 1,
-                                                kind % 2, team, 2});
+                                                kind % 2, team, 2, 0});
     }
 }
 
@@ -122,7 +122,7 @@ TEST(each_network_in_lanes_is_clipped_on_its_own)
         TEAM = 15,
         READOUT = 2 * TEAM
     };
-    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 0, 1, 0, TEAM, 1};
+    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 0, 1, 0, TEAM, 1, 0};
     float weights[READOUT + 2 * TEAM] = {0};
     for (int n = 0; n < TEAM; n++)
         weights[READOUT + n] = (float)n / 10;
@@ -142,7 +142,7 @@ TEST(each_network_in_lanes_is_clipped_on_its_own)
 
 TEST(a_long_gradient_is_clipped)
 {
-    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 0, 1, 0, 0, 1};
+    const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 0, 1, 0, 0, 1, 0};
     float weights[2] = {0};
     Part part;
     assert_true(cenn_part_init(&part, &spec, FOR_TRAINING));

@@ -36,15 +36,20 @@ def round_state(x, bits):
     return np.rint(np.clip(x, -1, 1) * levels) / levels
 
 
-def last_output(model, network, u, weight_bits, state_bits):
-    y = None
+def last_outputs(model, networks, u, weight_bits, state_bits):
+    k, outputs = model["kernel"], []
     for t in range(model["layers"]):
-        layer = network[0 if model["stationary"] else t]
-        *A, B = round_weights([layer[name] for name in "AB" if name in layer], weight_bits)
-        x = correlate(B, u) + layer["b"] + (correlate(A[0], y) if t else 0)
-        clamped = np.clip(x, -1, 1)
-        y = round_state(x, state_bits) if state_bits else clamped + model["slope"] * (x - clamped)
-    return y
+        before, outputs = outputs, []
+        for n, network in enumerate(networks):
+            layer = network[0 if model["stationary"] else t]
+            stacked = np.vstack([layer[name] for name in "AB" if name in layer])
+            *A, B = round_weights(stacked, weight_bits).reshape(-1, k, k)
+            seen = before if model.get("mixed") else before[n : n + 1]
+            x = correlate(B, u) + layer["b"] + sum(map(correlate, A, seen))
+            clamped = np.clip(x, -1, 1)
+            y = clamped + model["slope"] * (x - clamped)
+            outputs.append(round_state(x, state_bits) if state_bits else y)
+    return outputs
 
 
 def scores_of(model, pixels, weight_bits=None, state_bits=None):
@@ -54,7 +59,7 @@ def scores_of(model, pixels, weight_bits=None, state_bits=None):
     down, across = (windows(model["zones"], model[side]) for side in ("rows", "cols"))
     scores = np.zeros((len(u), len(model["labels"])))
     for p, part in enumerate(model["parts"]):
-        outputs = [last_output(model, n, u, weight_bits, state_bits) for n in part["networks"]]
+        outputs = last_outputs(model, part["networks"], u, weight_bits, state_bits)
         if model["team"]:
             features = np.hstack([(down @ y @ across.T).reshape(len(u), -1) for y in outputs])
             scores += features @ round_weights(part["readout"], weight_bits).T
@@ -78,8 +83,9 @@ def samples(cenn, tmp_path_factory):
         [*QUICK, "--layers", 3, "--stationary"],
         [*QUICK_TEAMS, "--zones", 5],
         [*QUICK_TEAMS, "--zones", 20, "--ensemble", 1],
+        ["--recipe", "mixed", "--team", 5, "--layers", 3, "--zones", 3, "--epochs", 5],
     ],
-    ids=["paper", "stationary", "teams", "more-zones-than-cells"],
+    ids=["paper", "stationary", "teams", "more-zones-than-cells", "mixed"],
 )
 def trained(request, cenn, digits, tmp_path_factory):
     path = tmp_path_factory.mktemp("trained") / "model.json"

@@ -1,6 +1,6 @@
 #include "tools/cenn/classifier/drawing.h"
 
-#include <cenn/kernels.h>
+#include <cenn/cenn.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -66,48 +66,88 @@ static void draw_template(const Canvas *canvas, size_t top, size_t left, const c
     draw_plane(canvas, top, left, taps, canvas->template_zoom, largest > 0 ? 1 / largest : 0, 0);
 }
 
-/* `planes` holds the network's input, and room for two outputs. */
-static void draw_network(const Canvas *canvas, size_t top, const Model *model, size_t part,
-                         size_t network, const cenn_plane planes[3])
+/* The networks that are drawn, with their input and their outputs. */
+typedef struct {
+    const Model *model;
+    size_t member, networks;
+    cenn_plane input, term;
+    cenn_plane outputs[2]; /* of even layers and of odd ones: one network's above the next's */
+} Member;
+
+static LayerWeights layer_of(const Member *m, size_t network, int layer)
 {
-    const cenn_classifier_spec *spec = &model->spec;
-    const size_t k = (size_t)spec->k;
-    if (canvas->state_width)
-        draw_plane(canvas, top, GAP, &planes[0], canvas->state_zoom, 2, -1);
-    size_t left = 2 * (size_t)GAP + canvas->state_width;
-    for (int t = 0; t < spec->layers;
-         t++, left += GAP + canvas->template_width + canvas->state_width) {
-        const LayerWeights weights = model_layer(model, part, network, t);
-        const cenn_layer layer = {cenn_plane_f32(t > 0 ? weights.a : NULL, k, k, spec->k),
-                                  cenn_plane_f32(weights.b, k, k, spec->k), *weights.bias,
-                                  .activation = {CENN_ACTIVATION_PWL, spec->slope}};
-        const cenn_plane *output = &planes[1 + t % 2];
-        succeeded(or_exit, cenn_layer_forward(&layer, &planes[2 - t % 2], &planes[0], output));
-        if (t > 0)
-            draw_template(canvas, top, left, &layer.a);
-        draw_template(canvas, top + canvas->template_width, left, &layer.b);
-        if (canvas->state_width)
-            draw_plane(canvas, top, left + canvas->template_width, output, canvas->state_zoom, 1,
-                       0);
+    const cenn_classifier_spec *spec = &m->model->spec;
+    return spec->team
+               ? model_layer(m->model, m->member, network, layer)
+               : model_layer(m->model, network * (size_t)spec->ensemble + m->member, 0, layer);
+}
+
+static cenn_plane output_of(const Member *m, size_t network, int layer)
+{
+    const cenn_plane *u = &m->input;
+    return cenn_plane_f32((float *)m->outputs[layer % 2].data + network * u->rows * u->cols,
+                          u->rows, u->cols, u->stride);
+}
+
+static cenn_plane template_at(const Member *m, const float *templates, size_t index)
+{
+    const size_t k = (size_t)m->model->spec.k;
+    return cenn_plane_f32(templates + index * k * k, k, k, (ptrdiff_t)k);
+}
+
+static cenn_plane run_layer(const Member *m, size_t network, int layer)
+{
+    const cenn_classifier_spec *spec = &m->model->spec;
+    const LayerWeights weights = layer_of(m, network, layer);
+    const cenn_plane b = template_at(m, weights.b, 0), x = output_of(m, network, layer);
+    succeeded(or_exit, cenn_drive(&b, *weights.bias, (cenn_boundary){0}, &m->input, &x));
+    for (size_t t = 0; layer > 0 && t < templates_in_a(spec); t++) {
+        const cenn_plane a = template_at(m, weights.a, t),
+                         y = output_of(m, spec->mixed ? t : network, layer - 1);
+        succeeded(or_exit, cenn_correlate(&a, (cenn_boundary){0}, &y, &m->term));
+        succeeded(or_exit, cenn_update(-1, &m->term, &x));
     }
+    succeeded(or_exit, cenn_activate((cenn_activation){CENN_ACTIVATION_PWL, spec->slope}, &x, &x));
+    return x;
+}
+
+/* Of a mixed network's A, this shows the template on its own output. */
+static void draw_layer(const Canvas *canvas, const Member *m, size_t network, int layer)
+{
+    const LayerWeights weights = layer_of(m, network, layer);
+    const size_t top = GAP + network * canvas->row_height,
+                 left = 2 * (size_t)GAP + canvas->state_width +
+                        (size_t)layer * (GAP + canvas->template_width + canvas->state_width);
+    const cenn_plane b = template_at(m, weights.b, 0);
+    if (layer > 0) {
+        const cenn_plane a = template_at(m, weights.a, m->model->spec.mixed ? network : 0);
+        draw_template(canvas, top, left, &a);
+    }
+    draw_template(canvas, top + canvas->template_width, left, &b);
+    if (!canvas->state_width)
+        return;
+    const cenn_plane output = run_layer(m, network, layer);
+    draw_plane(canvas, top, left + canvas->template_width, &output, canvas->state_zoom, 1, 0);
+    if (layer == 0)
+        draw_plane(canvas, top, GAP, &m->input, canvas->state_zoom, 2, -1);
 }
 
 cenn_plane draw_member(const Model *model, size_t member, const float *image)
 {
     const cenn_classifier_spec *spec = &model->spec;
-    const size_t networks = (size_t)(spec->team ? spec->team : spec->classes);
-    const Canvas canvas = create_canvas(spec, networks, image != NULL);
-    cenn_plane planes[3];
-    for (size_t p = 0; p < 3; p++)
-        planes[p] = plane_create(spec->rows, spec->cols, CENN_F32, or_exit);
+    Member m = {model, member, .networks = (size_t)(spec->team ? spec->team : spec->classes)};
+    const Canvas canvas = create_canvas(spec, m.networks, image != NULL);
+    cenn_plane *const planes[] = {&m.input, &m.term, &m.outputs[0], &m.outputs[1]};
+    for (size_t p = 0; image && p < 4; p++)
+        *planes[p] =
+            plane_create((p < 2 ? 1 : m.networks) * spec->rows, spec->cols, CENN_F32, or_exit);
     for (size_t c = 0; image && c < spec->rows * spec->cols; c++)
-        ((float *)planes[0].data)[c] =
+        ((float *)m.input.data)[c] =
             (image[c] - spec->background) / (spec->foreground - spec->background);
-    for (size_t n = 0; n < networks; n++) {
-        const size_t part = spec->team ? member : n * (size_t)spec->ensemble + member;
-        draw_network(&canvas, GAP + n * canvas.row_height, model, part, spec->team ? n : 0, planes);
-    }
-    for (size_t p = 0; p < 3; p++)
-        free(planes[p].data);
+    for (int t = 0; t < spec->layers; t++)
+        for (size_t n = 0; n < m.networks; n++)
+            draw_layer(&canvas, &m, n, t);
+    for (size_t p = 0; p < 4; p++)
+        free(planes[p]->data);
     return canvas.picture;
 }

@@ -7,7 +7,7 @@
 #include "tools/formats/json/label.h"
 
 enum {
-    VERSION = 1
+    VERSION = 2 /* only a mixed team needs it, and other models are written as 1 */
 };
 
 static int stored_layers(const cenn_classifier_spec *spec)
@@ -23,11 +23,12 @@ static bool has_a(const cenn_classifier_spec *spec, int layer)
 LayerWeights model_layer(const Model *model, size_t part, size_t network, int layer)
 {
     const cenn_classifier_spec *spec = &model->spec;
-    const size_t taps = (size_t)spec->k * (size_t)spec->k, length = 2 * taps + 1;
-    const size_t per_network = spec->stationary ? length : (size_t)spec->layers * length - taps;
+    const size_t taps = (size_t)spec->k * (size_t)spec->k, of_a = templates_in_a(spec) * taps,
+                 length = of_a + taps + 1;
+    const size_t per_network = spec->stationary ? length : (size_t)spec->layers * length - of_a;
     float *b = model->weights + part * model->part_weights + network * per_network +
-               (spec->stationary ? taps : (size_t)layer * length);
-    return (LayerWeights){has_a(spec, layer) ? b - taps : NULL, b, b + taps};
+               (spec->stationary ? of_a : (size_t)layer * length);
+    return (LayerWeights){has_a(spec, layer) ? b - of_a : NULL, b, b + taps};
 }
 
 /* What a team's readout weighs for each class. */
@@ -73,7 +74,8 @@ static json_t *network_of(const Model *model, size_t part, size_t network)
         const LayerWeights weights = model_layer(model, part, network, t);
         json_t *layer = json_object();
         if (has_a(&model->spec, t))
-            layer = with_field(layer, "A", document_of_floats(weights.a, k, k));
+            layer = with_field(layer, "A",
+                               document_of_floats(weights.a, templates_in_a(&model->spec) * k, k));
         layer = with_field(layer, "B", document_of_floats(weights.b, k, k));
         layers = with_item(layers, with_field(layer, "b", json_real(*weights.bias)));
     }
@@ -107,7 +109,7 @@ void model_take_part(const Model *model, size_t part, const Document *document,
             const json_t *layer = json_array_get(layers, (size_t)t);
             const LayerWeights weights = model_layer(model, part, n, t);
             if (has_a(spec, t))
-                document_floats(document, layer, "A", k, k, weights.a);
+                document_floats(document, layer, "A", templates_in_a(spec) * k, k, weights.a);
             document_floats(document, layer, "B", k, k, weights.b);
             *weights.bias = document_float(document, layer, "b");
         }
@@ -120,12 +122,13 @@ void model_take_part(const Model *model, size_t part, const Document *document,
 json_t *model_outline(const Model *model)
 {
     const cenn_classifier_spec *s = &model->spec;
-    return json_pack("{s:s, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:b, s:f, s:f, s:f, s:f, s:O}",
-                     "format", MODEL_FORMAT, "version", VERSION, "rows", (int)s->rows, "cols",
-                     (int)s->cols, "kernel", s->k, "layers", s->layers, "ensemble", s->ensemble,
-                     "team", s->team, "zones", s->zones, "stationary", s->stationary, "slope",
-                     s->slope, "background", s->background, "foreground", s->foreground, "extent",
-                     model->extent, "labels", model->labels);
+    json_t *outline = json_pack(
+        "{s:s, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:b, s:f, s:f, s:f, s:f, s:O}", "format",
+        MODEL_FORMAT, "version", s->mixed ? VERSION : 1, "rows", (int)s->rows, "cols", (int)s->cols,
+        "kernel", s->k, "layers", s->layers, "ensemble", s->ensemble, "team", s->team, "zones",
+        s->zones, "stationary", s->stationary, "slope", s->slope, "background", s->background,
+        "foreground", s->foreground, "extent", model->extent, "labels", model->labels);
+    return s->mixed ? with_field(outline, "mixed", json_true()) : outline;
 }
 
 static json_t *read_labels(const Document *document, const json_t *outline)
@@ -157,14 +160,16 @@ Model model_of_outline(const Document *document, const json_t *outline)
     spec.team = (int)document_integer(document, outline, "team", 0, CENN_MAX_TEAM);
     spec.zones = (int)document_integer(document, outline, "zones", 1, CENN_MAX_ZONES);
     spec.stationary = document_flag(document, outline, "stationary");
+    spec.mixed = json_is_true(json_object_get(outline, "mixed"));
     spec.slope = document_float(document, outline, "slope");
     spec.background = document_float(document, outline, "background");
     spec.foreground = document_float(document, outline, "foreground");
     model.spec = spec;
     if (model_count_weights(&model) || model.extent <= 0 || model.extent > 1)
         document_refuse(document,
-                        "\"kernel\" must be odd, \"slope\" 0 or more, \"extent\" a share, and "
-                        "\"background\" other than \"foreground\"");
+                        "\"kernel\" must be odd, \"slope\" 0 or more, \"extent\" a share, "
+                        "\"background\" other than \"foreground\", and a mixed team of 1 to 64 and "
+                        "not stationary");
     if (model.parts * model.part_weights > MAX_MODEL_WEIGHTS)
         refuse(document->messages, "%s: more than the limit of %d weights", document->path,
                MAX_MODEL_WEIGHTS);

@@ -33,6 +33,12 @@ static inline size_t networks_per_part(const cenn_classifier_spec *spec)
     return spec->team ? (size_t)spec->team : 1;
 }
 
+/* In a mixed team, a network's A has a template for each network's output. */
+static inline size_t templates_in_a(const cenn_classifier_spec *spec)
+{
+    return spec->mixed ? (size_t)spec->team : 1;
+}
+
 LayerWeights model_layer(const Model *model, size_t part, size_t network, int layer);
 
 /* Counts the parts and their weights, once the spec is whole. */

@@ -1,11 +1,11 @@
 #include "tools/models/classifier/training.h"
 
-#include <cenn/kernels.h>
+#include <cenn/network.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 
-static const char *const recipes[] = {"paper", "fast", "best", NULL};
+static const char *const recipes[] = {"paper", "fast", "best", "mixed", NULL};
 static const char *const losses[] = {"insensitive", "hinge", "squared", NULL};
 static const char *const schedules[] = {"geometric", "linear", NULL};
 
@@ -23,7 +23,7 @@ Option training_start(Training *t)
                     .options = CENN_CLASSIFIER_OPTIONS_INIT};
     return (Option){"recipe",
                     "NAME",
-                    "paper, fast or best: sets the defaults below",
+                    "paper, fast, best or mixed: sets the defaults below",
                     .choice = &t->recipe,
                     .names = recipes,
                     .then = follow_recipe,
@@ -98,6 +98,9 @@ bool training_settle(Training *t, Messages *messages)
     if (t->stationary && t->options.clip == 0)
         t->options.clip = 0.5; /* a recurrent network's gradient explodes with its depth */
     t->options.loss = (cenn_loss)t->loss;
+    if (spec->mixed && (spec->team < 1 || spec->team > CENN_MAX_CHANNELS || spec->stationary))
+        refuse_usage(messages, "a mixed team has 1 to %d networks, and is not stationary",
+                     CENN_MAX_CHANNELS);
     if (t->options.patience && t->validation == 0)
         refuse_usage(messages, "%spatience needs %svalidation", dashes(messages), dashes(messages));
     return check_kernel(spec->k, messages) && !has_failed(messages);
@@ -183,6 +186,7 @@ void training_adopt(Training *t, const Document *document, const json_t *setting
     s->team = (int)document_integer(document, settings, "team", 0, CENN_MAX_TEAM);
     s->zones = (int)document_integer(document, settings, "zones", 1, CENN_MAX_ZONES);
     t->stationary = document_flag(document, settings, "stationary");
+    s->mixed = json_is_true(json_object_get(settings, "mixed"));
     t->loss = document_choice(document, settings, "loss", losses);
     o->schedule = (cenn_schedule)document_choice(document, settings, "schedule", schedules);
     o->epochs = (int)document_integer(document, settings, "epochs", 0, INT_MAX);

@@ -25,7 +25,7 @@ class CellularClassifier(Estimator):
 
     Parameters
     ----------
-    recipe : "fast", "best" or "paper"
+    recipe : "fast", "best", "mixed" or "paper"
         Sets every option below that is None.
     layers, kernel, ensemble, team, zones, stationary :
         The architecture: layers a network, the template's size, networks a class or teams, networks

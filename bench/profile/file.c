@@ -1,6 +1,6 @@
 #include "bench/profile/file.h"
 
-#include <cenn/kernels.h>
+#include <cenn/network.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -34,14 +34,16 @@ static json_t *subject_as_json(const Row *row, const char *isa_key)
     const Subject *s = &row->subject;
     const double seconds = row->rounds[0];
     char name[NAME_BYTES];
-    return json_pack(
-        "{s:s, s:s, s:s, s:s, s:s*, s:i, s:i, s:i, s:s*, s:o*, s:i, s:f, s:o, s:o, s:i, s:o*}",
-        "name", subject_name(s, name), "kernel", s->kernel, isa_key, s->isa, "dtype", s->dtype,
-        "template", unless_empty(s->template), "k", s->k, "rows", s->rows, "cols", s->cols,
-        "boundary", unless_empty(s->boundary), "batch", s->batch ? json_integer(s->batch) : NULL,
-        "threads", s->threads, "seconds", seconds, "gflops",
-        document_of_real(row->flops / seconds / 1e9), "spread", document_of_real(row_spread(row)),
-        "rounds", row->round_count, "cenn_seconds", json_real(row->of_cenn));
+    return json_pack("{s:s, s:s, s:s, s:s, s:s*, s:i, s:i, s:i, s:s*, s:o*, s:o*, s:i, s:f, s:o, "
+                     "s:o, s:i, s:o*}",
+                     "name", subject_name(s, name), "kernel", s->kernel, isa_key, s->isa, "dtype",
+                     s->dtype, "template", unless_empty(s->template), "k", s->k, "rows", s->rows,
+                     "cols", s->cols, "boundary", unless_empty(s->boundary), "batch",
+                     s->batch ? json_integer(s->batch) : NULL, "channels",
+                     s->channels ? json_integer(s->channels) : NULL, "threads", s->threads,
+                     "seconds", seconds, "gflops", document_of_real(row->flops / seconds / 1e9),
+                     "spread", document_of_real(row_spread(row)), "rounds", row->round_count,
+                     "cenn_seconds", json_real(row->of_cenn));
 }
 
 static json_t *kernel_as_json(const Profile *profile, const Row *row)
@@ -183,6 +185,8 @@ static Record record_of(const Document *document, const json_t *object)
     read_text(document, object, "boundary", s->boundary, sizeof s->boundary);
     if (json_object_get(object, "batch"))
         s->batch = (int)document_integer(document, object, "batch", 1, MAX_CELLS);
+    if (json_object_get(object, "channels"))
+        s->channels = (int)document_integer(document, object, "channels", 1, CENN_MAX_CHANNELS);
     s->k = (int)document_integer(document, object, "k", 0, CENN_MAX_K);
     s->rows = (int)document_integer(document, object, "rows", 1, MAX_CELLS);
     s->cols = (int)document_integer(document, object, "cols", 1, MAX_CELLS / s->rows);

@@ -1,6 +1,6 @@
 #include "bench/profile/plan.h"
 
-#include <cenn/kernels.h>
+#include <cenn/network.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -87,6 +87,7 @@ static const char *list_of(const Plan *plan, const char *const lists[], Axis axi
     case BY_KERNEL:
         return given                     ? given
                : lists[BY_TEMPLATE]      ? "simulate"
+               : lists[BY_CHANNELS]      ? "network_both"
                : has_i8(lists[BY_DTYPE]) ? FIXED_KERNELS
                                          : LAYERS;
     case BY_ISA:
@@ -161,8 +162,10 @@ static void set_axis(const Plan *plan, Subject *s, Axis axis, const char *item)
         s->cols = (int)sides[1];
     } else if (axis == BY_BOUNDARY) {
         set_boundary(s, item);
-    } else {
+    } else if (axis == BY_BATCH) {
         s->batch = parse_count("batch", item, MAX_CELLS);
+    } else {
+        s->channels = parse_count("channels", item, CENN_MAX_CHANNELS);
     }
 }
 
@@ -200,6 +203,8 @@ static void add_survey(Plan plan, int threads)
     ADD(&plan, "simulate", [BY_TEMPLATE] = "edge", [BY_SHAPE] = "256x256");
     ADD(&plan, "simulate", [BY_TEMPLATE] = "median", [BY_SHAPE] = "100x100");
     ADD(&plan, "network_forward,network_both", [BY_SHAPE] = "17x17", [BY_BATCH] = "64");
+    ADD(&plan, "network_both", [BY_SHAPE] = "28x28", [BY_BATCH] = "64", [BY_CHANNELS] = "4,8,16");
+    ADD(&plan, "network_both", [BY_SHAPE] = "256x256", [BY_BATCH] = "1", [BY_CHANNELS] = "4,8,16");
     for (size_t v = 0; cenn_isa_available(v); v++)
         if (listed(plan.listing, "mean", cenn_isa_available(v)))
             ADD(&plan, LAYERS ",correlate,evolve,activate,activate_backward,mean,update,product",

@@ -13,6 +13,7 @@ typedef enum {
     BY_SHAPE,
     BY_BOUNDARY,
     BY_BATCH,
+    BY_CHANNELS,
     AXES
 } Axis;
 

@@ -22,6 +22,8 @@ char *subject_name(const Subject *s, char name[NAME_BYTES])
         used += sprintf(name + used, "/%s", s->boundary);
     if (s->batch)
         used += sprintf(name + used, "/batch:%d", s->batch);
+    if (s->channels)
+        used += sprintf(name + used, "/channels:%d", s->channels);
     if (s->threads > 1)
         (void)sprintf(name + used, "/threads:%d", s->threads);
     return name;
@@ -30,9 +32,9 @@ char *subject_name(const Subject *s, char name[NAME_BYTES])
 bool same_problem(const Subject *a, const Subject *b)
 {
     return a->k == b->k && a->rows == b->rows && a->cols == b->cols && a->batch == b->batch &&
-           a->threads == b->threads && !strcmp(a->kernel, b->kernel) &&
-           !strcmp(a->dtype, b->dtype) && !strcmp(a->template, b->template) &&
-           !strcmp(a->boundary, b->boundary);
+           a->channels == b->channels && a->threads == b->threads &&
+           !strcmp(a->kernel, b->kernel) && !strcmp(a->dtype, b->dtype) &&
+           !strcmp(a->template, b->template) && !strcmp(a->boundary, b->boundary);
 }
 
 bool same_subject(const Subject *a, const Subject *b)

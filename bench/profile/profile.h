@@ -21,7 +21,7 @@ enum {
 typedef struct {
     char kernel[32], isa[32], dtype[4]; /* "plugin" or a peer may stand for the variant */
     int k, rows, cols, threads;         /* k is 0 for a kernel without a template */
-    int batch;                          /* 0 for none */
+    int batch, channels;                /* 0 for none */
     char template[320], boundary[32];   /* empty for none */
 } Subject;
 

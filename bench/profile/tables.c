@@ -80,6 +80,8 @@ static void print_notes(const json_t *row)
         printf("; %s", text(row, "boundary"));
     if (number(row, "batch") > 0)
         printf("; a batch of %.0f", number(row, "batch"));
+    if (number(row, "channels") > 0)
+        printf("; %.0f channels", number(row, "channels"));
     if (strcmp(text(row, "kernel"), "simulate") == 0)
         printf("; %.2f G cell steps/s", number(row, "cells") / number(row, "seconds") / 1e9);
     if (number(row, "speedup") > 0)

@@ -10,6 +10,7 @@
 
 enum {
     LAYERS = 10,
+    LAYERS_WITH_CHANNELS = 4, /* as each takes so much longer */
     IMAGES = 64
 };
 
@@ -21,6 +22,7 @@ typedef enum {
 typedef struct {
     Problem problem;
     Passes passes;
+    int layers;
     cenn_plane numbers; /* u, y, the output, the weights and their gradients */
     cenn_batch u, y, output;
     cenn_network network;
@@ -46,7 +48,7 @@ static cenn_status prepare(Row *r)
     const Problem *p = &r->problem;
     const size_t planes = p->batch * p->channels;
     const ptrdiff_t cells = round_up((ptrdiff_t)(planes * p->rows * p->cols), MAX_LANES),
-                    taps = (ptrdiff_t)(LAYERS * p->channels * p->channels * p->k * p->k);
+                    taps = (ptrdiff_t)((size_t)r->layers * p->channels * p->channels * p->k * p->k);
     const size_t count = (size_t)round_up(3 * cells + 6 * taps, MAX_LANES);
     r->numbers = (cenn_plane){aligned_alloc(MAX_CELL_BYTES, count * cell_bytes(p->type)), p->type,
                               1, count, 0};
@@ -66,7 +68,7 @@ static cenn_status prepare(Row *r)
     for (ptrdiff_t s = 0; s < 6; s++)
         sets[s] = bytes_at(&r->numbers, 0, 3 * cells + s * taps);
     r->network = (cenn_network){sizeof r->network,
-                                LAYERS,
+                                r->layers,
                                 (int)p->k,
                                 sets[0],
                                 sets[1],
@@ -87,9 +89,9 @@ static cenn_status prepare(Row *r)
 
 static void measure(HarnessState *state, const void *context)
 {
-    /* The first layer has no A, and sends nothing back. */
-    static const double flops_per_tap[] = {4 * LAYERS - 2, 10 * LAYERS - 6};
     Row r = *(const Row *)context;
+    /* The first layer has no A, and sends nothing back. */
+    const double flops_per_tap[] = {4 * r.layers - 2, 10 * r.layers - 6};
     const Problem *p = &r.problem;
     const Kernels *kernels = p->variant->kernels[p->type];
     cenn_isa_select(p->variant->name);
@@ -119,9 +121,10 @@ static const char *register_passes(const char *name, Problem problem, Passes pas
         return fault ? fault : "a batch call's rows take no gap";
     if (!problem.batch)
         problem.batch = IMAGES;
+    const int layers = problem.channels > 1 ? LAYERS_WITH_CHANNELS : LAYERS;
     if (!problem.channels)
         problem.channels = 1;
-    harness_register(name, measure, &(Row){problem, .passes = passes}, sizeof(Row));
+    harness_register(name, measure, &(Row){problem, passes, .layers = layers}, sizeof(Row));
     return NULL;
 }
 

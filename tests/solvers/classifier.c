@@ -118,8 +118,44 @@ TEST(a_recipe_keeps_what_describes_the_data_and_its_team_learns)
 
     assert_int_equal(cenn_classifier_recipe(CENN_RECIPE_PAPER, &spec, &options), CENN_OK);
     assert_true(spec.team == 0 && spec.layers == 10 && options.epochs == 30 && options.warp == 0);
-    assert_int_equal(cenn_classifier_recipe((cenn_recipe)3, &spec, &options), CENN_ERROR_ARGUMENT);
+    assert_int_equal(cenn_classifier_recipe((cenn_recipe)4, &spec, &options), CENN_ERROR_ARGUMENT);
     assert_int_equal(cenn_classifier_recipe(CENN_RECIPE_FAST, &spec, NULL), CENN_ERROR_ARGUMENT);
+}
+
+/* The last step of an epoch has fewer than 16 images, and so has the last group held out. */
+TEST(a_mixed_team_learns_the_same_weights_with_every_variant)
+{
+    cenn_classifier_spec spec = small_spec();
+    cenn_classifier_options options = quick_options(1, 1);
+    assert_int_equal(cenn_classifier_recipe(CENN_RECIPE_MIXED, &spec, &options), CENN_OK);
+    spec.team = 5;
+    spec.layers = spec.zones = 2;
+    spec.ensemble = 1;
+    options.epochs = options.patience = 40;
+    options.validation = 3;
+    options.warp = 0.1;
+    options.gain = 30;
+    cenn_classifier *first = NULL, *other;
+    for (size_t v = 0; cenn_isa_available(v); v++) {
+        cenn_isa_select(cenn_isa_available(v));
+        assert_int_equal(
+            cenn_classifier_train(&spec, &options, images[0], labels, IMAGES, v ? &other : &first),
+            CENN_OK);
+        assert_learns(first);
+        if (v == 0)
+            continue;
+        size_t count;
+        const float *weights = cenn_classifier_get_weights(first, &count);
+        assert_memory_equal(weights, cenn_classifier_get_weights(other, NULL),
+                            count * sizeof(float));
+        cenn_classifier_destroy(other);
+    }
+    cenn_classifier_destroy(first);
+    spec.team = CENN_MAX_CHANNELS + 1;
+    assert_int_equal(try_training(spec, options), CENN_ERROR_ARGUMENT);
+    spec.size = offsetof(cenn_classifier_spec, mixed); /* as an older program has it */
+    assert_int_equal(cenn_classifier_recipe(CENN_RECIPE_MIXED, &spec, &options),
+                     CENN_ERROR_ARGUMENT);
 }
 
 static int note_part(void *told, size_t part)
@@ -397,6 +433,7 @@ TEST(a_rounded_copy_has_fewer_bits_in_its_templates_and_states)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_mixed_team_learns_the_same_weights_with_every_variant),
         cmocka_unit_test(a_recipe_keeps_what_describes_the_data_and_its_team_learns),
         cmocka_unit_test(the_squared_loss_finds_the_mean_target_where_the_papers_finds_the_median),
         cmocka_unit_test(early_stopping_goes_back_to_the_best_epoch),

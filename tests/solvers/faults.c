@@ -266,6 +266,7 @@ static const Task tasks[] = {
     {"RK4", simulate, CENN_METHOD_RK4, true},
     {"networks", classify, CENN_RECIPE_PAPER, true},
     {"teams", classify, CENN_RECIPE_FAST, true},
+    {"mixed teams", classify, CENN_RECIPE_MIXED, true},
     {"batch forward", run_batch, false, true},
     {"batch backward", run_batch, true, true},
     {"majority", train_committee, false, false},

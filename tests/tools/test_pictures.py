@@ -104,6 +104,24 @@ def test_the_drawing_shows_the_input_the_templates_and_the_states(cenn, model, d
         )
 
 
+def test_a_mixed_network_is_drawn_from_the_outputs_of_all(cenn, digits, tmp_path):
+    small = "--recipe mixed --team 3 --layers 2 --ensemble 1 --epochs 1".split()
+    cenn("train", "--data", digits, *small, "-o", tmp_path / "m")
+    cenn("draw", tmp_path / "m", digits, "-o", tmp_path / "p.png")
+    shades = 1 - np.asarray(Image.open(tmp_path / "p.png"), float) / 127.5
+    networks = json.loads((tmp_path / "m").read_text())["parts"][0]["networks"]
+    last = networks[1][1]
+
+    def drive(layer):
+        return correlate(ink_of(digits)[0], np.array(layer["B"]), mode="constant") + layer["b"]
+
+    x = drive(last)
+    for (first, _), a in zip(networks, np.reshape(last["A"], (3, 3, 3))):
+        y = 0.99 * drive(first).clip(-1, 1) + 0.01 * drive(first)
+        x += correlate(y, a, mode="constant")
+    assert np.allclose(shades[77:141:4, 217:281:4], x.clip(-1, 1), atol=0.01)
+
+
 def test_templates_alone_and_numbers_out_of_range(cenn, reader, digits, tmp_path):
     draw = ["draw", reader, "-o", tmp_path / "p.png"]
     cenn(*draw)

@@ -154,6 +154,17 @@ def test_a_template_file_runs_with_its_boundary_and_survives_saving(cenn, tmp_pa
 
 
 @pytest.mark.slow
+def test_a_network_counts_each_pair_of_channels(cenn):
+    rows = cenn.json("profile", *FEW, "--batch", 2, "--channels", "2,3")["kernels"]
+    per_pair = 2 * 21600 // 4 * (10 * 4 - 6)  # four layers, forward and backward
+    assert [(row["channels"], row["flops"]) for row in rows] == [
+        (c, c * c * per_pair) for c in (2, 3)
+    ]
+    assert "only a network" in cenn.refuses(
+        "profile", *FEW, "--kernel", "correlate", "--channels", 2, status=2
+    )
+
+
 def test_a_batch_counts_each_of_its_grids(cenn):
     rows = cenn.json("profile", *FEW, "--kernel", "layer_forward", "--batch", "1,17")["kernels"]
     assert [(row["batch"], row["flops"]) for row in rows] == [(1, 21600), (17, 17 * 21600)]

@@ -57,6 +57,7 @@ def cells_in(row: Report) -> int:
 def series_of(row: Report) -> str:
     parts = [row["kernel"].replace("layer_", ""), row["k"] and f"K={row['k']}", row.get("template")]
     parts += [row.get("boundary"), row.get("batch") and f"batch of {row['batch']}"]
+    parts += [row.get("channels") and f"{row['channels']} channels"]
     return ", ".join(filter(None, parts))
 
 

@@ -79,6 +79,7 @@ static Request parse_request(int argc, char **argv)
         {"shape", "ROWSxCOLS,...", "grid sizes", .text = &s->lists[BY_SHAPE]},
         {"boundary", "B,...", "a number, zero-flux or periodic", .text = &s->lists[BY_BOUNDARY]},
         {"batch", "N,...", "grids a call", .text = &s->lists[BY_BATCH]},
+        {"channels", "C,...", "of a network, in y and in u", .text = &s->lists[BY_CHANNELS]},
         {"plugin", "LIBRARY", "also check and time your kernels; see <cenn/plugin.h>",
          .text = &s->plugin},
         {"threads", "N", "also time N cores at once (the survey: all)", .integer = &s->threads,

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     int width;
     bool backward;
-    vec sums[MAX_WIDTH], y[MAX_WIDTH];
+    vec *sums, *y; /* outside the struct, or clang would not see that `width` is a constant */
 } Block;
 
 /* Where the next run begins. */
@@ -152,9 +152,8 @@ INLINE void end_block(const Block *b, const Pass *p, Ending ending, ptrdiff_t at
 
 INLINE void step_block(const Pass *p, bool backward, int width, ptrdiff_t at)
 {
-    Block b;
-    b.width = width;
-    b.backward = backward;
+    vec sums[MAX_WIDTH], y[MAX_WIDTH];
+    Block b = {width, backward, sums, y};
     const real *own = block_in(backward ? p->y : p->drive, at);
     UNROLL
     for (int c = 0; c < width; c++, own += LANES) {

@@ -104,49 +104,13 @@ static void *unfolded(const Strips *strips, const void *plane, Reach fold)
     return packed_at(strips, plane, -fold.rows, -fold.cols);
 }
 
-/* Adds the `depth` columns beyond each side to the column at that side. */
-static void fold_sides(const Strips *strips, void *sums, Range rows, ptrdiff_t depth)
-{
-    const ptrdiff_t cols = strips->shape.cols;
-    for (ptrdiff_t ghost = 0; ghost < 2 * depth; ghost++) {
-        const ptrdiff_t j = ghost < depth ? -1 - ghost : cols + ghost - depth,
-                        to = clamp_index(j, 0, cols - 1);
-        const cenn_plane beyond = packed_numbers(strips, sums, (Box){rows, {j, j + 1}}),
-                         edge = packed_numbers(strips, sums, (Box){rows, {to, to + 1}});
-        add_plane(strips->kernels, &beyond, &edge);
-    }
-}
-
-/* Likewise above and below, in the lanes whose strips end where the grid does. */
-static void fold_ends(const Strips *strips, void *sums, ptrdiff_t depth)
-{
-    const ptrdiff_t rows = strips->shape.rows, lanes = strips->lanes;
-    for (ptrdiff_t ghost = 0; ghost < 2 * depth; ghost++) {
-        const bool north = ghost < depth;
-        const ptrdiff_t i = ghost - depth + (north ? 0 : rows);
-        const cenn_plane beyond = numbers_of(strips, packed_at(strips, sums, i, 0)),
-                         edge =
-                             numbers_of(strips, packed_at(strips, sums, north ? 0 : rows - 1, 0));
-        /* Strips may overlap, so several lanes may hold the edge. */
-        for (ptrdiff_t inwards = 0; inwards < lanes; inwards++) {
-            const ptrdiff_t lane = north ? inwards : lanes - 1 - inwards;
-            const Range own = strip_range(&strips->down, lane);
-            if (north ? own.from > 0 : own.to < strips->down.grid_size)
-                break;
-            for (size_t n = (size_t)lane; n < edge.cols; n += (size_t)lanes)
-                set_value(&edge, 0, n, value_at(&edge, 0, n) + value_at(&beyond, 0, n));
-        }
-    }
-}
-
 /* Moves what the folded cells hold into the edges. Every ghost cell is 0 afterwards. */
 static void fold_edges(const Transient *t, void *sums, Reach fold)
 {
     const Strips *strips = &t->strips;
     if (!fold.rows && !fold.cols)
         return;
-    fold_sides(strips, sums, widened((Range){0, strips->shape.rows}, fold.rows), fold.cols);
-    fold_ends(strips, sums, fold.rows);
+    cenn_ghosts_fold(strips, fold, sums);
     cenn_ghosts_take_all(strips, plane_for(t, ZEROS), sums);
 }
 

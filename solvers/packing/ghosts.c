@@ -184,25 +184,40 @@ void cenn_ghosts_take_all(const Strips *strips, const void *source, void *packed
     }
 }
 
+static void add_lane(const Strips *strips, ptrdiff_t lane, Box from, Box to, void *packed)
+{
+    const void *sheet = cells_after(strips, packed, sheet_offset(strips, lane));
+    const cenn_plane terms = packed_numbers(strips, sheet, from),
+                     sums = packed_numbers(strips, sheet, to);
+    for (size_t i = 0; i < sums.rows; i++)
+        for (size_t n = (size_t)(lane % strips->lanes); n < sums.cols; n += (size_t)strips->lanes)
+            set_value(&sums, i, n, value_at(&sums, i, n) + value_at(&terms, i, n));
+}
+
 /* Adds a line of cells to the edge's, in the lanes whose strips reach that end of the axis. */
 static void fold_line(const Strips *strips, bool down, bool at_start, Box line, Box edge,
                       void *packed)
 {
     const Axis *axis = down ? &strips->down : &strips->across;
-    const size_t lanes = (size_t)strips->lanes;
-    for (ptrdiff_t lane = 0; lane < strips->lanes * strips->sheets; lane++) {
-        const void *sheet = cells_after(strips, packed, sheet_offset(strips, lane));
-        const cenn_plane beyond = packed_numbers(strips, sheet, line),
-                         sums = packed_numbers(strips, sheet, edge);
-        const Range own = down ? lane_box(strips, lane).rows : lane_box(strips, lane).cols;
-        if (axis->count == 1) { /* then every lane does */
-            add_plane(strips->kernels, &beyond, &sums);
-            lane += strips->lanes - 1;
-        } else if (at_start ? own.from == 0 : own.to == axis->grid_size) {
-            for (size_t i = 0; i < sums.rows; i++)
-                for (size_t n = (size_t)lane % lanes; n < sums.cols; n += lanes)
-                    set_value(&sums, i, n, value_at(&sums, i, n) + value_at(&beyond, i, n));
+    const ptrdiff_t across = strips->across.count, others = strip_count(strips) / axis->count;
+    if (axis->count == 1) { /* every lane does */
+        for (ptrdiff_t s = 0; s < strips->sheets; s++) {
+            const void *sheet = planes_after(strips, packed, s);
+            const cenn_plane terms = packed_numbers(strips, sheet, line),
+                             sums = packed_numbers(strips, sheet, edge);
+            add_plane(strips->kernels, &terms, &sums);
         }
+        return;
+    }
+    /* Strips may overlap, so more than the outermost may hold the edge. */
+    for (ptrdiff_t inwards = 0; inwards < axis->count; inwards++) {
+        const ptrdiff_t strip = at_start ? inwards : axis->count - 1 - inwards;
+        const Range own = strip_range(axis, strip);
+        if (at_start ? own.from > 0 : own.to < axis->grid_size)
+            return;
+        for (ptrdiff_t other = 0; other < others; other++)
+            add_lane(strips, down ? strip * across + other : other * across + strip, line, edge,
+                     packed);
     }
 }
 

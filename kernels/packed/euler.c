@@ -54,7 +54,9 @@ INLINE void add_run(Block *b, Walk *walk, int length)
         tap_sums[m] = b->backward ? vec_load(walk->tap_sum + m * next) : vec_splat(0);
     }
     UNROLL
-    for (int j = 0; j < b->width + length - 1; j++) {
+    for (int j = 0; j < MAX_WIDTH + RUN - 1; j++) {
+        if (j >= b->width + length - 1) /* clang unrolls only a loop whose bound is plain to see */
+            continue;
         const vec in = vec_load(walk->input + (ptrdiff_t)j * LANES);
         UNROLL
         for (int m = 0; m < length; m++) {

@@ -242,7 +242,7 @@ static cenn_batch features_of(const Part *part, const cenn_plane *features, size
                     network = (ptrdiff_t)group * (has_network_lanes(part) ? lanes : 1) +
                               plane / part->group.sheets;
     const cenn_batch rows =
-        rows_at(bytes_at(features, plane % part->group.sheets * lanes, network * length),
+        rows_at((float *)bytes_at(features, plane % part->group.sheets * lanes, network * length),
                 (size_t)(part->spec->team - network), (size_t)length);
     return has_network_lanes(part) ? rows
                                    : (cenn_batch){rows.first, (size_t)lanes, features->stride};

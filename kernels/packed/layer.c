@@ -16,24 +16,42 @@ enum {
     MAX_SUMS = 24,
     LEAST_WIDE_SUMS = 12,
     MAX_TAPS = 14, /* in registers at once */
-    MAX_WIDTH = 4
+    MAX_WIDTH = 4,
+    FETCH_BYTES = 128,
+    TURN_BYTES = 384, /* at least, of one channel's results */
+    CACHED_BYTES = 2 << 20
 };
 
-/* One channel of one input. */
-typedef struct {
-    const real *corner;     /* what cell (0, 0) sees through its north-west tap */
-    const real *weights;    /* that tap, in the template of the result's first channel */
-    ptrdiff_t channel_step; /* from there to the next channel's */
-} Source;
+/*
+ * gcc loads the stores' constants once for all blocks, and then spills sums to keep them. With only
+ * 16 registers, this makes it load them for each block instead.
+ */
+INLINE void forget_constants(void)
+{
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    __asm__ volatile("" ::
+                         : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
+                           "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+#endif
+}
 
-/* Steps and offsets count numbers, not cells. */
+/* One column of the templates on one channel of an input. Steps count numbers, not cells. */
+typedef struct {
+    const real *input;    /* what cell (0, 0) sees through the column's first tap */
+    const real *weights;  /* that tap, in the template of the result's first channel */
+    int32_t channel_step; /* from there to the next channel's */
+    int32_t offset;       /* of the input's column, from the cell's own */
+} Column;
+
 typedef struct {
     const PackedLayer *layer;
     real *out;
-    ptrdiff_t stride;
-    ptrdiff_t tap_step, row_step; /* from a tap to the one east of it, and to the one south */
+    real slope;
+    ptrdiff_t stride, row_step; /* from a cell to the one below it, and likewise from a tap */
+    bool fetches;               /* the planes are too large for the cache */
     ptrdiff_t count;
-    Source sources[LAYER_INPUTS * CENN_MAX_CHANNELS];
+    const Column *columns; /* in the order of table.h */
+    const vec *taps;       /* only for a single block: each column's, one after another */
 } Job;
 
 /* These are constants in each loop. */
@@ -41,6 +59,11 @@ typedef struct {
     int depth;  /* how many taps of a column go at a time: all K, or else 1 */
     int width;  /* in channels */
     int height; /* in cells */
+    /*
+     * Every input and the result have one channel. Such a block has so few taps that all else
+     * counts, so it finds them laid out as cells, and has its own code for the stores.
+     */
+    bool single;
 } Block;
 
 /* A band that has ghost rows of zeros above it, or below it. */
@@ -48,37 +71,35 @@ typedef struct {
     bool above, below;
 } Zeros;
 
-/* Where a block lies. It takes only those columns of the templates that see more than zeros. */
-typedef struct {
-    ptrdiff_t channel;
-    ptrdiff_t first_tap, first_input; /* of the first such column, from a Source's own */
-    ptrdiff_t length;                 /* of the row of inputs that those columns see */
-    Zeros zeros;
-} Place;
-
-static void list_sources(Job *job, const LayerInput *input)
-{
-    const PackedLayer *layer = job->layer;
-    const ptrdiff_t r = layer->k / 2, taps = layer->k * layer->k,
-                    numbers = layer->per_lane ? LANES : 1;
-    for (ptrdiff_t c = 0; input->weights && c < input->channels; c++) {
-        const ptrdiff_t first = template_index(layer, input, 0, c),
-                        next = template_index(layer, input, 1, c);
-        job->sources[job->count++] = (Source){
-            (const real *)input->planes + (c * layer->pitch - r * layer->shape.stride - r) * LANES,
-            (const real *)input->weights +
-                (first * taps + (layer->adjoint ? taps - 1 : 0)) * numbers,
-            (next - first) * taps * numbers};
-    }
-}
-
 INLINE vec load_weight(const real *weight, bool per_lane)
 {
     return per_lane ? vec_load(weight) : vec_splat(*weight);
 }
 
+/* Returns how many there are. */
+INLINE ptrdiff_t list_columns(const Job *job, Column *list)
+{
+    const PackedLayer *layer = job->layer;
+    const ptrdiff_t k = layer->k, r = k / 2, numbers = layer->per_lane ? LANES : 1;
+    Column *column = list;
+    for (const LayerInput *input = layer->inputs; input < layer->inputs + LAYER_INPUTS; input++) {
+        for (ptrdiff_t c = 0; input->weights && c < input->channels; c++) {
+            const ptrdiff_t first = template_index(layer, input, 0, c) * k * k,
+                            next = template_index(layer, input, 1, c) * k * k;
+            const real *north =
+                (const real *)input->planes + c * layer->pitch * LANES - r * job->stride;
+            for (ptrdiff_t m = 0; m < k; m++)
+                *column++ = (Column){north + (m - r) * LANES,
+                                     (const real *)input->weights +
+                                         (first + (layer->adjoint ? k * k - 1 - m : m)) * numbers,
+                                     (int32_t)(next - first), (int32_t)(m - r)};
+        }
+    }
+    return column - list;
+}
+
 INLINE void load_taps(vec taps[], Block block, const real *weights, ptrdiff_t row_step,
-                      ptrdiff_t channel_step, bool per_lane)
+                      ptrdiff_t channel_step)
 {
     UNROLL
     for (int w = 0; w < block.width; w++, weights += channel_step) {
@@ -86,7 +107,7 @@ INLINE void load_taps(vec taps[], Block block, const real *weights, ptrdiff_t ro
         RowWalk walk = {(uintptr_t)weights, row_step * (ptrdiff_t)sizeof(real), false};
         UNROLL
         for (int l = 0; l < block.depth; l++)
-            taps[w * block.depth + l] = load_weight((const real *)walk_to(&walk, l), per_lane);
+            taps[w * block.depth + l] = vec_splat(*(const real *)walk_to(&walk, l));
     }
 }
 
@@ -109,197 +130,290 @@ INLINE void add_rows(vec sums[], Block block, const vec taps[], RowWalk *walk, i
     walk->base += (uintptr_t)((to - from) * walk->step);
 }
 
-INLINE void add_column(vec sums[], Block block, const vec taps[], const real *input,
-                       ptrdiff_t stride, Zeros zeros)
+/* What the blocks of a band share. A store cannot alias a local copy of it. */
+typedef struct {
+    ptrdiff_t channel, stride, row_step;
+    ptrdiff_t pieces; /* that a column is taken in */
+    Zeros zeros;
+} Band;
+
+INLINE void add_column(vec sums[], Block block, Band band, const Column *column, const vec *cells,
+                       ptrdiff_t at)
 {
     const int reach = block.depth / 2, end = reach + block.height;
-    RowWalk walk = {(uintptr_t)input, stride * (ptrdiff_t)sizeof(real), false};
-    add_rows(sums, block, taps, &walk, 0, reach, zeros.above);
-    add_rows(sums, block, taps, &walk, reach, end, false);
-    add_rows(sums, block, taps, &walk, end, end + reach, zeros.below);
-}
-
-INLINE void add_source(vec sums[], Block block, const Job *job, const Source *source,
-                       const Place *place)
-{
-    const ptrdiff_t stride = job->stride, row_step = job->row_step,
-                    pieces = block.depth == 1 ? job->layer->k : 1;
-    const real *weights =
-                   source->weights + place->channel * source->channel_step + place->first_tap,
-               *input = source->corner + place->first_input, *const end = input + place->length;
     KEEP_ROLLED
-    do {
-        KEEP_ROLLED
-        for (ptrdiff_t l = 0; l < pieces; l++) {
-            vec taps[MAX_TAPS];
-            if (block.width == 1 && job->layer->per_lane)
-                load_taps(taps, block, weights + l * row_step, row_step, 0, true);
-            else
-                load_taps(taps, block, weights + l * row_step, row_step, source->channel_step,
-                          false);
-            add_column(sums, block, taps, input + l * stride, stride, place->zeros);
-        }
-        weights += job->tap_step;
-        input += LANES;
-    } while (input < end);
-}
-
-/* `finished` holds each channel's bias on entry, and then its sums, channel after channel. */
-INLINE void sum_block(Block block, const Job *job, const Place *place, vec finished[])
-{
-    vec sums[MAX_SUMS];
-    UNROLL
-    for (int s = 0; s < block.width * block.height; s++)
-        sums[s] = finished[s / block.height];
-    KEEP_ROLLED
-    for (const Source *source = job->sources; source < job->sources + job->count; source++)
-        add_source(sums, block, job, source, place);
-    UNROLL
-    for (int s = 0; s < block.width * block.height; s++)
-        finished[s] = sums[s];
-}
-
-/* The taps and one input need registers too. */
-#define SUMS_FOR(depth, width) \
-    (REGISTERS - (depth) * (width) > MAX_SUMS ? MAX_SUMS : REGISTERS - (depth) * (width)-1)
-
-/*
- * A narrow block comes in every height, so that no size of grid computes a cell twice. A wide one
- * needs enough sums to keep the multipliers busy.
- */
-#define IS_BUILT(depth, width, height)               \
-    ((width) * (height) <= SUMS_FOR(depth, width) && \
-     ((width) == 1 || ((width) * (depth) <= MAX_TAPS && (width) * (height) >= LEAST_WIDE_SUMS)))
-
-// clang-format off
-#define HEIGHTS(X, d, w) X(d, w, 1) X(d, w, 2) X(d, w, 3) X(d, w, 4) X(d, w, 5) X(d, w, 6) \
-    X(d, w, 7) X(d, w, 8) X(d, w, 9) X(d, w, 10) X(d, w, 11) X(d, w, 12) X(d, w, 16)
-#define WIDTHS(X, d) HEIGHTS(X, d, 1) HEIGHTS(X, d, 2) HEIGHTS(X, d, 4)
-#define BLOCKS(X) WIDTHS(X, 1) WIDTHS(X, 3) WIDTHS(X, 5) WIDTHS(X, 7)
-// clang-format on
-
-#define DEFINE_LOOP(depth, width, height)                                                        \
-    static void sum_##depth##_##width##_##height(const Job *job, const Place *place, vec sums[]) \
-    {                                                                                            \
-        if (IS_BUILT(depth, width, height))                                                      \
-            sum_block((Block){depth, width, height}, job, place, sums);                          \
+    for (ptrdiff_t piece = 0; piece < band.pieces; piece++) {
+        vec taps[MAX_TAPS];
+        UNROLL
+        for (int l = 0; l < block.depth * block.single; l++)
+            taps[l] = cells[piece + l];
+        if (!block.single)
+            load_taps(taps, block,
+                      column->weights + band.channel * column->channel_step + piece * band.row_step,
+                      band.row_step, column->channel_step);
+        RowWalk walk = {(uintptr_t)(column->input + at + piece * band.stride),
+                        band.stride * (ptrdiff_t)sizeof(real), false};
+        add_rows(sums, block, taps, &walk, 0, reach, band.zeros.above);
+        add_rows(sums, block, taps, &walk, reach, end, false);
+        add_rows(sums, block, taps, &walk, end, end + reach, band.zeros.below);
     }
-BLOCKS(DEFINE_LOOP)
-
-typedef void BlockLoop(const Job *job, const Place *place, vec sums[]);
-
-/* NULL for a size that is not built. */
-static BlockLoop *loop_for(Block block)
-{
-#define LIST_LOOP(depth, width, height)  \
-    [(depth) / 2][(width) / 2][height] = \
-        IS_BUILT(depth, width, height) ? sum_##depth##_##width##_##height : NULL,
-    static BlockLoop *const loops[4][3][MAX_HEIGHT + 1] = {BLOCKS(LIST_LOOP)};
-    return loops[block.depth / 2][block.width / 2][block.height];
 }
 
-INLINE void store_as(LayerResult result, bool clamps, const Job *job, const vec sums[], Block block,
+INLINE void store_as(LayerResult result, bool clamps, const Job *job, const vec sums[], int height,
                      ptrdiff_t at)
 {
-    const ptrdiff_t stride = job->stride, pitch = job->layer->pitch * LANES;
-    const vec slope = vec_splat((real)job->layer->slope);
+    const ptrdiff_t stride = job->stride;
+    const vec slope = vec_splat(job->slope);
     const real *outputs = job->layer->outputs;
     real *out = job->out;
-    for (int w = 0; w < block.width; w++, at += pitch) {
-        KEEP_ROLLED
-        for (ptrdiff_t i = 0, cell = at; i < block.height; i++, cell += stride) {
-            vec x = *sums++;
-            if (result == LAYER_ADD)
-                x = vec_add(vec_load(out + cell), x);
-            if (result == LAYER_OUTPUT)
-                x = clamps ? vec_clamp(x) : vec_pwl(x, slope);
-            if (result == LAYER_DELTA)
-                x = vec_delta(CENN_ACTIVATION_PWL, slope, x, vec_load(outputs + cell));
-            vec_store(out + cell, x);
-        }
+    UNROLL
+    for (int i = 0; i < height; i++, at += stride) {
+        HIDE_VALUE(at);
+        vec x = sums[i];
+        if (result == LAYER_ADD)
+            x = vec_add(vec_load(out + at), x);
+        if (result == LAYER_OUTPUT)
+            x = clamps ? vec_clamp(x) : vec_pwl(x, slope);
+        if (result == LAYER_DELTA)
+            x = vec_delta(CENN_ACTIVATION_PWL, slope, x, vec_load(outputs + at));
+        vec_store(out + at, x);
+    }
+}
+
+/* One channel's sums. */
+INLINE void store_column(const Job *job, const vec sums[], int height, ptrdiff_t at)
+{
+    const LayerResult result = job->layer->result;
+    if (result == LAYER_OUTPUT && job->slope != 0)
+        store_as(LAYER_OUTPUT, false, job, sums, height, at);
+    else if (result == LAYER_OUTPUT)
+        store_as(LAYER_OUTPUT, true, job, sums, height, at);
+    else if (result == LAYER_DELTA)
+        store_as(LAYER_DELTA, false, job, sums, height, at);
+    else if (result == LAYER_ADD)
+        store_as(LAYER_ADD, false, job, sums, height, at);
+    else
+        store_as(LAYER_SUM, false, job, sums, height, at);
+}
+
+/* One copy of this code serves all blocks but the single ones. */
+NOINLINE void store_channels(const Job *job, const vec sums[], Block block, ptrdiff_t at)
+{
+    for (int w = 0; w < block.width; w++, at += job->layer->pitch * LANES) {
+        ptrdiff_t i = 0;
+        for (; i + 4 <= block.height; i += 4, sums += 4)
+            store_column(job, sums, 4, at + i * job->stride);
+        for (; i < block.height; i++, sums++)
+            store_column(job, sums, 1, at + i * job->stride);
     }
 }
 
 INLINE void store_block(const Job *job, const vec sums[], Block block, ptrdiff_t at)
 {
-    const LayerResult result = job->layer->result;
-    if (result == LAYER_OUTPUT && (real)job->layer->slope != 0)
-        store_as(LAYER_OUTPUT, false, job, sums, block, at);
-    else if (result == LAYER_OUTPUT)
-        store_as(LAYER_OUTPUT, true, job, sums, block, at);
-    else if (result == LAYER_DELTA)
-        store_as(LAYER_DELTA, false, job, sums, block, at);
-    else if (result == LAYER_ADD)
-        store_as(LAYER_ADD, false, job, sums, block, at);
-    else
-        store_as(LAYER_SUM, false, job, sums, block, at);
+    if (block.single) {
+        store_column(job, sums, block.height, at);
+        return;
+    }
+    vec finished[MAX_SUMS];
+    UNROLL
+    for (int s = 0; s < block.width * block.height; s++)
+        finished[s] = sums[s];
+    store_channels(job, finished, block, at);
 }
 
-/* The rows from `top` on. All channels take a column in turn, while its inputs are in the cache. */
-static void sweep_band(const Job *job, Block block, Range channels, ptrdiff_t top)
+INLINE void start_block(vec sums[], Block block, const PackedLayer *layer, ptrdiff_t channel)
+{
+    const bool per_lane = block.single && layer->per_lane;
+    const real *bias = layer->bias;
+    UNROLL
+    for (int w = 0; w < block.width; w++) {
+        const vec start = bias
+                              ? load_weight(bias + (channel + w) * (per_lane ? LANES : 1), per_lane)
+                              : vec_splat(0);
+        UNROLL
+        for (int i = 0; i < block.height; i++)
+            sums[w * block.height + i] = start;
+    }
+}
+
+/* Blocks side by side, in the rows from `top` on and the channels from `channel` on. */
+INLINE void run_blocks(Block block, const Job *job, ptrdiff_t channel, ptrdiff_t top, Range cols)
 {
     const PackedLayer *layer = job->layer;
-    const ptrdiff_t k = layer->k, r = k / 2, cols = layer->shape.cols;
     const bool skips = layer->zero_ghosts;
-    const real *bias = layer->bias;
+    const Band band = {channel,
+                       job->stride,
+                       job->row_step,
+                       block.depth == 1 ? layer->k : 1,
+                       {skips && top == 0, skips && top + block.height == layer->shape.rows}};
+    /* Only the input's columns inside this range are seen, and with no zeros it holds them all. */
+    const ptrdiff_t margin = skips ? 0 : MAX_RADIUS;
+    const size_t seen = (size_t)(layer->shape.cols + 2 * margin);
+    const Column *const end = job->columns + job->count;
+    for (ptrdiff_t j = cols.from; j < cols.to; j++) {
+        const ptrdiff_t at = top * band.stride + j * LANES;
+        const vec *cells = block.single ? job->taps : NULL;
+        vec sums[MAX_SUMS];
+        forget_constants();
+        start_block(sums, block, layer, channel);
+        KEEP_ROLLED
+        for (const Column *column = job->columns; column < end; column++) {
+            if (__builtin_expect((size_t)(j + margin + column->offset) < seen, 1))
+                add_column(sums, block, band, column, cells, at);
+            if (block.single)
+                cells += block.depth * band.pieces;
+        }
+        store_block(job, sums, block, at + channel * layer->pitch * LANES);
+    }
+}
+
+/* The taps and one input need registers too, and gcc wants one more where it broadcasts the taps.
+ */
+#define SPARE(single, depth, width) (REGISTERS - (depth) * (width)-2 + (single))
+#define SUMS_FOR(...) (SPARE(__VA_ARGS__) < MAX_SUMS ? SPARE(__VA_ARGS__) : MAX_SUMS)
+
+/*
+ * A narrow block comes in every height, so that no size of grid computes a cell twice. A wide one
+ * needs enough sums to keep the multipliers busy.
+ */
+#define IS_BUILT(single, depth, width, height)               \
+    ((width) * (height) <= SUMS_FOR(single, depth, width) && \
+     ((width) == 1 || ((width) * (depth) <= MAX_TAPS && (width) * (height) >= LEAST_WIDE_SUMS)))
+
+// clang-format off
+#define HEIGHTS(X, ...) \
+    X(__VA_ARGS__, 1) X(__VA_ARGS__, 2) X(__VA_ARGS__, 3) X(__VA_ARGS__, 4) X(__VA_ARGS__, 5) \
+    X(__VA_ARGS__, 6) X(__VA_ARGS__, 7) X(__VA_ARGS__, 8) X(__VA_ARGS__, 9) X(__VA_ARGS__, 10) \
+    X(__VA_ARGS__, 11) X(__VA_ARGS__, 12) X(__VA_ARGS__, 16)
+#define WIDTHS(X, d) HEIGHTS(X, 1, d, 1) HEIGHTS(X, 0, d, 1) HEIGHTS(X, 0, d, 2) HEIGHTS(X, 0, d, 4)
+#define BLOCKS(X) WIDTHS(X, 1) WIDTHS(X, 3) WIDTHS(X, 5) WIDTHS(X, 7)
+// clang-format on
+
+#define LOOP_NAME(single, depth, width, height) blocks_##single##_##depth##_##width##_##height
+#define DEFINE_LOOP(single, depth, width, height)                                          \
+    static void LOOP_NAME(single, depth, width, height)(const Job *job, ptrdiff_t channel, \
+                                                        ptrdiff_t top, Range cols)         \
+    {                                                                                      \
+        if (IS_BUILT(single, depth, width, height))                                        \
+            run_blocks((Block){depth, width, height, single}, job, channel, top, cols);    \
+    }
+BLOCKS(DEFINE_LOOP)
+
+typedef void BlockLoop(const Job *job, ptrdiff_t channel, ptrdiff_t top, Range cols);
+
+/* NULL for a size that is not built. */
+static BlockLoop *loop_for(Block block)
+{
+#define LIST_LOOP(single, depth, width, height) \
+    [(depth) / 2][(width) - (single)][height] = \
+        IS_BUILT(single, depth, width, height) ? LOOP_NAME(single, depth, width, height) : NULL,
+    static BlockLoop *const loops[4][MAX_WIDTH + 1][MAX_HEIGHT + 1] = {BLOCKS(LIST_LOOP)};
+    return loops[block.depth / 2][block.width - block.single][block.height];
+}
+
+INLINE void fetch(const void *plane, Range cells)
+{
+    KEEP_ROLLED
+    for (ptrdiff_t at = cells.from * CELL_BYTES; at < cells.to * CELL_BYTES; at += FETCH_BYTES)
+        prefetch_bytes((uintptr_t)plane + (uintptr_t)at, FETCH_BYTES);
+}
+
+/* The cells of these channels' results, and of as large a share of the sources. */
+static void fetch_cells(const Job *job, Range channels, Range cells)
+{
+    const PackedLayer *layer = job->layer;
+    const ptrdiff_t reach = (layer->k - 1) * layer->shape.stride;
+    for (ptrdiff_t c = channels.from; c < channels.to; c++) {
+        const Range own = {c * layer->pitch + cells.from, c * layer->pitch + cells.to};
+        for (ptrdiff_t s = c * layer->k; s < job->count; s += layer->channels * layer->k)
+            fetch(job->columns[s].input, (Range){cells.from + reach, cells.to + reach});
+        fetch(job->out, own);
+        if (layer->result == LAYER_DELTA)
+            fetch(layer->outputs, own);
+    }
+}
+
+/*
+ * Where the planes overflow the cache, all channels take a few columns in turn, while those inputs
+ * are at hand. A band reads so many rows at once that the hardware cannot guess them, so the band
+ * below is fetched meanwhile, a piece at a time and in the order of addresses.
+ */
+static void sweep_band(const Job *job, Block block, Range channels, ptrdiff_t top)
+{
+    const Shape shape = job->layer->shape;
     BlockLoop *const loop = loop_for(block);
-    Place place = {.zeros = {skips && top == 0, skips && top + block.height == layer->shape.rows}};
-    for (ptrdiff_t j = 0; j < cols; j++) {
-        const ptrdiff_t at = top * job->stride + j * LANES, from = skips ? max_index(r - j, 0) : 0,
-                        to = skips ? min_index(cols + r - j, k) : k;
-        place.first_tap = from * job->tap_step;
-        place.first_input = at + from * LANES;
-        place.length = (to - from) * LANES;
+    if (!job->fetches) {
+        for (ptrdiff_t c = channels.from; c < channels.to; c += block.width)
+            loop(job, c, top, (Range){0, shape.cols});
+        return;
+    }
+    const ptrdiff_t columns = divide_up(TURN_BYTES / CELL_BYTES, block.height),
+                    piece = divide_up(block.height * shape.stride, divide_up(shape.cols, columns));
+    Range below = {0, (top + block.height) * shape.stride};
+    for (ptrdiff_t j = 0; j < shape.cols; j += columns) {
+        below = (Range){below.to, below.to + piece};
         for (ptrdiff_t c = channels.from; c < channels.to; c += block.width) {
-            vec sums[MAX_SUMS];
-            KEEP_ROLLED
-            for (int w = 0; w < block.width; w++)
-                sums[w] = bias ? load_weight(bias + (c + w) * (layer->per_lane ? LANES : 1),
-                                             layer->per_lane)
-                               : vec_splat(0);
-            place.channel = c;
-            loop(job, &place, sums);
-            store_block(job, sums, block, c * layer->pitch * LANES + at);
+            fetch_cells(job, (Range){c, c + block.width}, below);
+            loop(job, c, top, (Range){j, min_index(j + columns, shape.cols)});
         }
     }
 }
 
 /* Does as many channels from `first` on as fill blocks of this width, and returns the next. */
-static ptrdiff_t sweep(const Job *job, int width, ptrdiff_t first)
+INLINE ptrdiff_t sweep(const Job *job, int width, ptrdiff_t first)
 {
     const PackedLayer *layer = job->layer;
     const Range channels = {first, first + (layer->channels - first) / width * width};
     const ptrdiff_t rows = layer->shape.rows;
     const int depth = layer->k <= MAX_DEPTH ? (int)layer->k : 1;
-    if (channels.to == first || (width > 1 && layer->per_lane))
-        return first;
-    const int most = SUMS_FOR(depth, width) / width;
+    const bool single = job->taps != NULL;
+    const int most = SUMS_FOR(single, depth, width) / width;
     const ptrdiff_t tallest =
         most >= MAX_HEIGHT && rows % MAX_HEIGHT == 0 ? MAX_HEIGHT : clamp_index(most, 1, 12);
     ptrdiff_t bands = divide_up(rows, tallest); /* as equal as they can be */
-    if (!loop_for((Block){depth, width, (int)(rows / bands)}))
+    if (!loop_for((Block){depth, width, (int)(rows / bands), single}))
         return first;
     for (ptrdiff_t top = 0; bands > 0; bands--) {
         const ptrdiff_t height = (rows - top) / bands;
-        sweep_band(job, (Block){depth, width, (int)height}, channels, top);
+        sweep_band(job, (Block){depth, width, (int)height, single}, channels, top);
         top += height;
     }
     return channels.to;
 }
 
+NOINLINE void sweep_single(Job *job)
+{
+    Column columns[LAYER_INPUTS * CENN_MAX_K];
+    vec taps[LAYER_INPUTS * CENN_MAX_K * CENN_MAX_K], *tap = taps;
+    job->count = list_columns(job, columns);
+    for (const Column *column = columns; column < columns + job->count; column++)
+        for (ptrdiff_t l = 0; l < job->layer->k; l++)
+            *tap++ = load_weight(column->weights + l * job->row_step, job->layer->per_lane);
+    job->columns = columns;
+    job->taps = taps;
+    sweep(job, 1, 0);
+}
+
+/* Wide blocks load the fewest inputs. Narrower ones take the channels that are left over. */
+NOINLINE void sweep_channels(Job *job)
+{
+    const PackedLayer *layer = job->layer;
+    const ptrdiff_t planes =
+        layer->channels + layer->inputs[0].channels + layer->inputs[1].channels;
+    Column columns[LAYER_INPUTS * CENN_MAX_CHANNELS * CENN_MAX_K];
+    job->count = list_columns(job, columns);
+    job->columns = columns;
+    job->fetches = planes * layer->pitch * CELL_BYTES > CACHED_BYTES;
+    for (ptrdiff_t width = MAX_WIDTH, done = 0; width > 0; width /= 2)
+        if (done + width <= layer->channels)
+            done = sweep(job, (int)width, done);
+}
+
 void KERNEL(packed_layer)(const PackedLayer *layer, void *out)
 {
-    Job job;
-    job.layer = layer;
-    job.out = out;
-    job.stride = layer->shape.stride * LANES;
-    job.tap_step = (ptrdiff_t)(layer->adjoint ? -1 : 1) * (layer->per_lane ? LANES : 1);
-    job.row_step = layer->k * job.tap_step;
-    job.count = 0;
-    for (int input = 0; input < LAYER_INPUTS; input++)
-        list_sources(&job, &layer->inputs[input]);
-    /* Wide blocks load the fewest inputs. Narrower ones take the channels that are left over. */
-    ptrdiff_t done = 0;
-    for (int width = MAX_WIDTH; width > 0; width /= 2)
-        done = sweep(&job, width, done);
+    Job job = {layer, out, (real)layer->slope, layer->shape.stride * LANES,
+               .row_step = (layer->adjoint ? -layer->k : layer->k) * (layer->per_lane ? LANES : 1)};
+    const bool single =
+        layer->channels == 1 && layer->inputs[0].channels <= 1 && layer->inputs[1].channels <= 1;
+    (single ? sweep_single : sweep_channels)(&job);
 }

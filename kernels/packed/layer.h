@@ -35,7 +35,7 @@ typedef struct {
     LayerInput inputs[LAYER_INPUTS]; /* summed in this order, and each channel by channel */
     const void *bias;                /* for each channel of the result, or NULL */
     ptrdiff_t channels, pitch;
-    bool per_lane; /* each weight is a cell, not one number for all lanes */
+    bool per_lane; /* each weight is a cell, not one number for all lanes; needs one channel */
     bool adjoint;  /* the templates are turned by 180°, and go by the input's channel first */
     LayerResult result;
     double slope;
@@ -52,13 +52,6 @@ typedef struct {
     void *sums;   /* a cell for each, with no gaps */
     void *totals; /* Σ delta[o, i, j], a cell for each channel; or NULL */
 } TapSums;
-
-/* The simplest layer: one template over one plane. */
-static inline PackedLayer packed_correlation(Shape shape, ptrdiff_t k, const void *weights,
-                                             const void *plane)
-{
-    return (PackedLayer){shape, k, {{weights, plane, 1}}, .channels = 1};
-}
 
 /* Where the template that leads from an input's channel to the result's lies among its weights. */
 static inline ptrdiff_t template_index(const PackedLayer *layer, const LayerInput *input,

@@ -18,6 +18,7 @@ typedef struct {
     Range rows;
     const real *delta, *input;
     real *sums, *total;
+    uintptr_t ahead; /* a plane whose next band is fetched meanwhile, or 0 */
 } Pair;
 
 /* These are constants in each loop. */
@@ -79,8 +80,11 @@ INLINE void sum_block(const Pair *pair, Block block, ptrdiff_t k, ptrdiff_t top,
         const ptrdiff_t last = i * stride + (job->shape.cols - 1) * LANES;
         ptrdiff_t at = i * stride;
         KEEP_ROLLED
-        for (; at < last; at += (ptrdiff_t)STEP * LANES)
+        for (; at < last; at += (ptrdiff_t)STEP * LANES) {
+            if (pair->ahead)
+                prefetch_bytes(pair->ahead + (size_t)at * sizeof(real), STEP * sizeof(vec));
             add_cells(sums, &total, block, STEP, delta + at, input + at, stride, pitch);
+        }
         if (at == last)
             add_cells(sums, &total, block, 1, delta + at, input + at, stride, pitch);
     }
@@ -108,6 +112,8 @@ NOINLINE void sum_one_template(const Pair *pair)
     const ptrdiff_t k = pair->job->k;
     if (k == 1)
         sum_rows(pair, 1);
+    else if (k == 3)
+        sum_rows(pair, 3);
     else if (k == 5)
         sum_rows(pair, 5);
     else if (k == 7)
@@ -134,6 +140,19 @@ NOINLINE void sum_templates(Pair pair, ptrdiff_t count)
     }
 }
 
+/* The passes over one band share out the planes, and each fetches the next band of its own. */
+INLINE uintptr_t plane_ahead(const TapSums *job, ptrdiff_t pass, ptrdiff_t band)
+{
+    const ptrdiff_t planes = job->input_channels + job->channels,
+                    passes = job->input_channels * divide_up(job->channels, MAX_WIDTH),
+                    plane = passes > planes ? pass * planes / passes : pass;
+    const bool is_input = plane < job->input_channels;
+    const ptrdiff_t cells =
+        is_input ? plane * job->pitch + (band + job->k / 2) * job->shape.stride
+                 : (plane - job->input_channels) * job->pitch + band * job->shape.stride;
+    return (uintptr_t)(is_input ? job->input : job->delta) + (size_t)cells * CELL_BYTES;
+}
+
 void KERNEL(packed_tap_sums)(const TapSums *job)
 {
     const Shape shape = job->shape;
@@ -142,14 +161,16 @@ void KERNEL(packed_tap_sums)(const TapSums *job)
                                ? shape.rows
                                : divide_up(BAND_BYTES / CELL_BYTES, shape.cols);
     for (ptrdiff_t top = 0; top < shape.rows; top += band) {
-        for (ptrdiff_t o = 0; o < job->channels; o += MAX_WIDTH) {
-            for (ptrdiff_t c = 0; c < job->input_channels; c++) {
-                const Pair pair = {job,
-                                   {top, min_index(top + band, shape.rows)},
-                                   (const real *)job->delta + o * pitch,
-                                   (const real *)job->input + c * pitch,
-                                   (real *)job->sums + (o * job->input_channels + c) * taps,
-                                   job->totals && c == 0 ? (real *)job->totals + o * LANES : NULL};
+        for (ptrdiff_t o = 0, pass = 0; o < job->channels; o += MAX_WIDTH) {
+            for (ptrdiff_t c = 0; c < job->input_channels; c++, pass++) {
+                Pair pair = {job,
+                             {top, min_index(top + band, shape.rows)},
+                             (const real *)job->delta + o * pitch,
+                             (const real *)job->input + c * pitch,
+                             (real *)job->sums + (o * job->input_channels + c) * taps,
+                             job->totals && c == 0 ? (real *)job->totals + o * LANES : NULL,
+                             0};
+                pair.ahead = band < shape.rows ? plane_ahead(job, pass, band) : 0;
                 sum_templates(pair, min_index(job->channels - o, MAX_WIDTH));
             }
         }

@@ -70,8 +70,18 @@ static void share_out(cenn_pool *pool, void (*task)(void *context, size_t share,
         task(&work, 0, 0);
 }
 
+/* A small layer takes so little time that even sharing it out with no one would show. */
+static bool is_one_call(const Strips *strips, const cenn_pool *pool)
+{
+    return strips->sheets == 1 && !pool;
+}
+
 void cenn_sheets_layer(const Strips *strips, cenn_pool *pool, const PackedLayer *layer, void *out)
 {
+    if (is_one_call(strips, pool)) {
+        strips->kernels->packed_layer(layer, out);
+        return;
+    }
     const ptrdiff_t inputs = layer->inputs[0].channels + layer->inputs[1].channels;
     share_out(pool, layer_share, (Work){strips, .layer = layer, .out = out},
               layer->channels * inputs * layer->k * layer->k, layer->shape.rows);
@@ -80,6 +90,10 @@ void cenn_sheets_layer(const Strips *strips, cenn_pool *pool, const PackedLayer 
 void cenn_sheets_tap_sums(const Strips *strips, cenn_pool *pool, const TapSums *job,
                           ptrdiff_t sums_pitch)
 {
+    if (is_one_call(strips, pool)) {
+        strips->kernels->packed_tap_sums(job);
+        return;
+    }
     share_out(pool, tap_sums_share, (Work){strips, .job = job, .sums_pitch = sums_pitch},
               job->channels * job->input_channels * job->k * job->k, job->channels);
 }

@@ -330,9 +330,8 @@ static void update_lanes(const Strips *group, const cenn_plane *gradient, Step s
         &(TapSums){row, 1, gradient->data, gradient->data, 1, 1, .sums = cell});
     for (ptrdiff_t t = 0; t < group->lanes; t++)
         cell[t] = (float)-clipped_rate(step, 1, cell[t]);
-    PackedLayer descent = packed_correlation(row, 1, cell, gradient->data);
-    descent.per_lane = true;
-    descent.result = LAYER_ADD;
+    const PackedLayer descent = {
+        row, 1, {{cell, gradient->data, 1}}, .channels = 1, .per_lane = true, .result = LAYER_ADD};
     group->kernels->packed_layer(&descent, weights);
 }
 
@@ -387,7 +386,8 @@ static void descend_mixed(Part *part, const LossGradient loss_gradients[], Step 
 {
     const Strips *group = &part->group;
     const Stack stack = cenn_part_stack(part, 0, weights);
-    const cenn_batch rows = cenn_batch_of(row_of(&part->image_gradients, 0), MIXED_BATCH);
+    const cenn_batch rows = {row_of(&part->image_gradients, 0), MIXED_BATCH,
+                             part->image_gradients.stride};
     float *of_readout = part->readout_gradient.data;
     memset(of_readout, 0, part->readout_gradient.cols * sizeof(float));
     descend_readout(part, loss_gradients, -1, weights, of_readout);

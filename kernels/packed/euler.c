@@ -25,6 +25,7 @@ typedef enum {
 typedef struct {
     vec h, slope;
     ptrdiff_t k, stride;
+    ptrdiff_t ahead; /* in bytes, from a cell of the kept outputs to that of the next row to come */
     Ending ending;
     const real *a, *y;
     const real *drive, *grad;
@@ -162,6 +163,8 @@ INLINE void step_block(const Pass *p, bool backward, int width, ptrdiff_t at)
         b.sums[c] = backward ? vec_splat(0) : vec_load(own);
         b.y[c] = backward ? vec_load(own) : vec_splat(0);
     }
+    prefetch_bytes((uintptr_t)((backward ? p->y : p->y_next) + at) + (uintptr_t)p->ahead,
+                   width * sizeof(vec));
     add_template(&b, p, block_in(backward ? p->grad : p->y, at));
     if (__builtin_expect(p->ending == ENDS_CLAMPED, 1))
         end_block(&b, p, ENDS_CLAMPED, at);
@@ -196,6 +199,7 @@ INLINE void step_rows(const EulerStep *step, Pass p, bool backward, ptrdiff_t k,
     real *first_sums = p.tap_sums;
     p.k = k;
     p.stride = step->shape.stride * LANES;
+    p.ahead = (step->upwards ? -p.stride : p.stride) * (ptrdiff_t)sizeof(real);
     p.ending = step->full_range ? ENDS_FULL_RANGE : step->slope != 0 ? ENDS_SLOPED : ENDS_CLAMPED;
     p.h = vec_splat((real)step->length);
     p.slope = vec_splat((real)step->slope);

@@ -336,6 +336,23 @@ def networks(machine: Machine) -> Figures:
     }
 
 
+def channels(machine: Machine) -> Figures:
+    work = {"64 of 28²": (28, 64), "1 of 256²": (256, 1)}
+    cases = [(name, k, c) for name in work for k in (3, 5) for c in (4, 8, 16)]
+    if machine.pace < 1:
+        cases = cases[:1]  # each takes PyTorch four compilations
+    sizes = [(k, *work[name], c) for name, k, c in cases]
+    rows = machine.bench(
+        f"network_both/K{k}/{n}x{n}/batch:{N}/channels:{c}" for k, n, N, c in sizes
+    )
+    raced = machine.race("torch", [f"channels_both/{k}/{n}/{c}/{N}" for k, n, N, c in sizes])
+    cells = [
+        (f"{name}, K={k}", f"C={c}", f"{row['%peak']:.0f}% of peak, {lead(race):.2f}×")
+        for (name, k, c), row, race in zip(cases, rows, raced)
+    ]
+    return {"channels": pivot(f"Beside {peer(raced[0])}", cells)}
+
+
 def terms(machine: Machine) -> Figures:
     rows = machine.bench(
         (f"system/{name}/512x512" for name in ("median", "turing", "two-layers")), 2
@@ -379,7 +396,7 @@ def settle(machine: Machine) -> Figures:
 
 
 MAKERS = survey, awkward, peers, python, networks, simulator, builtins, terms, gradient, solvers
-SECTIONS = {maker.__name__: maker for maker in (*MAKERS, advances, settle, fixed)}
+SECTIONS = {maker.__name__: maker for maker in (*MAKERS, advances, settle, fixed, channels)}
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ Form = tuple[Callable[[], Any], Callable[[Any], list[Any]]]
 Forms = Iterator[Form]
 
 STEP, MEDIAN_STEP, TURING_STEP = 0.25, 1 / 512, 0.05
-LAYERS, IMAGES, SLOPE = 10, 64, 0.01
+LAYERS, LAYERS_WITH_CHANNELS, IMAGES, SLOPE = 10, 4, 64, 0.01  # as in cenn-bench
 CHECKED_STEPS = 8  # later on, rounding leads two runs apart
 
 
@@ -42,8 +42,10 @@ class Task:
         """The same with axes for channels, of which u has as many as y."""
         rng, c, k = np.random.default_rng(1), self.channels, self.k
         u, grad = rng.random((2, self.images, c, self.side, self.side), np.float32)
-        A, B = (2 * rng.random((2, LAYERS, c, c, k, k), np.float32) - 1) / (k * c**0.5)
-        return u, grad, A, B, rng.random((LAYERS, c), np.float32) / 10
+        A, B = (2 * rng.random((2, LAYERS_WITH_CHANNELS, c, c, k, k), np.float32) - 1) / (
+            k * c**0.5
+        )
+        return u, grad, A, B, rng.random((LAYERS_WITH_CHANNELS, c), np.float32) / 10
 
     def levels(self) -> Any:
         """Two images in steps of 1/128, on which the median's arithmetic is exact."""

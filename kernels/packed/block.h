@@ -1,0 +1,243 @@
+/*
+ * The inner loop of the packed layer. A block of sums stays in registers: a few cells, one above
+ * the other, in each of a few channels of the result. The block takes the templates one column at a
+ * time, and each input that it loads serves all K of that column's taps, in every channel:
+ *
+ *     input    i−1    i     i+1    i+2
+ *     sum i    north middle south
+ *     sum i+1        north  middle south
+ */
+#ifndef CENN_KERNELS_PACKED_BLOCK_H
+#define CENN_KERNELS_PACKED_BLOCK_H
+
+#include "kernels/isa/activation.h"
+
+enum {
+    MAX_SUMS = 24,
+    MAX_TAPS = 14 /* in registers at once */
+};
+
+/*
+ * gcc loads the stores' constants once for all blocks, and then spills sums to keep them. With only
+ * 16 registers, this makes it load them for each block instead.
+ */
+INLINE void forget_constants(void)
+{
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    __asm__ volatile("" ::
+                         : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
+                           "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+#endif
+}
+
+/* One column of the templates on one channel of an input. Steps count numbers, not cells. */
+typedef struct {
+    const real *input;    /* what cell (0, 0) sees through the column's first tap */
+    const real *weights;  /* that tap, in the template of the result's first channel */
+    int32_t channel_step; /* from there to the next channel's */
+    int32_t offset;       /* of the input's column, from the cell's own */
+} Column;
+
+typedef struct {
+    const PackedLayer *layer;
+    real *out;
+    real slope;
+    ptrdiff_t stride, row_step; /* from a cell to the one below it, and likewise from a tap */
+    bool fetches;               /* the planes are too large for the cache */
+    ptrdiff_t count;
+    const Column *columns; /* in the order of table.h */
+    const vec *taps;       /* only for a single block: each column's, one after another */
+} Job;
+
+/* These are constants in each loop. */
+typedef struct {
+    int depth;  /* how many taps of a column go at a time: all K, or else 1 */
+    int width;  /* in channels */
+    int height; /* in cells */
+    /*
+     * Every input and the result have one channel. Such a block has so few taps that all else
+     * counts, so it finds them laid out as cells, and has its own code for the stores.
+     */
+    bool single;
+} Block;
+
+/* A band that has ghost rows of zeros above it, or below it. */
+typedef struct {
+    bool above, below;
+} Zeros;
+
+INLINE vec load_weight(const real *weight, bool per_lane)
+{
+    return per_lane ? vec_load(weight) : vec_splat(*weight);
+}
+
+INLINE void load_taps(vec taps[], Block block, const real *weights, ptrdiff_t row_step,
+                      ptrdiff_t channel_step)
+{
+    UNROLL
+    for (int w = 0; w < block.width; w++, weights += channel_step) {
+        HIDE_VALUE(weights);
+        RowWalk walk = {(uintptr_t)weights, row_step * (ptrdiff_t)sizeof(real), false};
+        UNROLL
+        for (int l = 0; l < block.depth; l++)
+            taps[w * block.depth + l] = vec_splat(*(const real *)walk_to(&walk, l));
+    }
+}
+
+INLINE void add_rows(vec sums[], Block block, const vec taps[], RowWalk *walk, int from, int to,
+                     bool zeros)
+{
+    RowWalk own = *walk;
+    if (__builtin_expect(!zeros, 1)) {
+        UNROLL
+        for (int i = from; i < to; i++) {
+            const vec in = vec_load((const real *)walk_to(&own, i - from));
+            UNROLL
+            for (int tap = 0; tap < block.width * block.depth; tap++) {
+                const int row = i - tap % block.depth, sum = tap / block.depth * block.height + row;
+                if (0 <= row && row < block.height)
+                    sums[sum] = vec_accumulate(sums[sum], taps[tap], in);
+            }
+        }
+    }
+    walk->base += (uintptr_t)((to - from) * walk->step);
+}
+
+/* What the blocks of a band share. A store cannot alias a local copy of it. */
+typedef struct {
+    ptrdiff_t channel, stride, row_step;
+    ptrdiff_t pieces; /* that a column is taken in */
+    Zeros zeros;
+} Band;
+
+INLINE void add_column(vec sums[], Block block, Band band, const Column *column, const vec *cells,
+                       ptrdiff_t at)
+{
+    const int reach = block.depth / 2, end = reach + block.height;
+    KEEP_ROLLED
+    for (ptrdiff_t piece = 0; piece < band.pieces; piece++) {
+        vec taps[MAX_TAPS];
+        UNROLL
+        for (int l = 0; l < block.depth * block.single; l++)
+            taps[l] = cells[piece + l];
+        if (!block.single)
+            load_taps(taps, block,
+                      column->weights + band.channel * column->channel_step + piece * band.row_step,
+                      band.row_step, column->channel_step);
+        RowWalk walk = {(uintptr_t)(column->input + at + piece * band.stride),
+                        band.stride * (ptrdiff_t)sizeof(real), false};
+        add_rows(sums, block, taps, &walk, 0, reach, band.zeros.above);
+        add_rows(sums, block, taps, &walk, reach, end, false);
+        add_rows(sums, block, taps, &walk, end, end + reach, band.zeros.below);
+    }
+}
+
+INLINE void store_as(LayerResult result, bool clamps, const Job *job, const vec sums[], int height,
+                     ptrdiff_t at)
+{
+    const ptrdiff_t stride = job->stride;
+    const vec slope = vec_splat(job->slope);
+    const real *outputs = job->layer->outputs;
+    real *out = job->out;
+    UNROLL
+    for (int i = 0; i < height; i++, at += stride) {
+        HIDE_VALUE(at);
+        vec x = sums[i];
+        if (result == LAYER_ADD)
+            x = vec_add(vec_load(out + at), x);
+        if (result == LAYER_OUTPUT)
+            x = clamps ? vec_clamp(x) : vec_pwl(x, slope);
+        if (result == LAYER_DELTA)
+            x = vec_delta(CENN_ACTIVATION_PWL, slope, x, vec_load(outputs + at));
+        vec_store(out + at, x);
+    }
+}
+
+/* One channel's sums. */
+INLINE void store_column(const Job *job, const vec sums[], int height, ptrdiff_t at)
+{
+    const LayerResult result = job->layer->result;
+    if (result == LAYER_OUTPUT && job->slope != 0)
+        store_as(LAYER_OUTPUT, false, job, sums, height, at);
+    else if (result == LAYER_OUTPUT)
+        store_as(LAYER_OUTPUT, true, job, sums, height, at);
+    else if (result == LAYER_DELTA)
+        store_as(LAYER_DELTA, false, job, sums, height, at);
+    else if (result == LAYER_ADD)
+        store_as(LAYER_ADD, false, job, sums, height, at);
+    else
+        store_as(LAYER_SUM, false, job, sums, height, at);
+}
+
+/* One copy of this code serves all blocks but the single ones. */
+NOINLINE void store_channels(const Job *job, const vec sums[], Block block, ptrdiff_t at)
+{
+    for (int w = 0; w < block.width; w++, at += job->layer->pitch * LANES) {
+        ptrdiff_t i = 0;
+        for (; i + 4 <= block.height; i += 4, sums += 4)
+            store_column(job, sums, 4, at + i * job->stride);
+        for (; i < block.height; i++, sums++)
+            store_column(job, sums, 1, at + i * job->stride);
+    }
+}
+
+INLINE void store_block(const Job *job, const vec sums[], Block block, ptrdiff_t at)
+{
+    if (block.single) {
+        store_column(job, sums, block.height, at);
+        return;
+    }
+    vec finished[MAX_SUMS];
+    UNROLL
+    for (int s = 0; s < block.width * block.height; s++)
+        finished[s] = sums[s];
+    store_channels(job, finished, block, at);
+}
+
+INLINE void start_block(vec sums[], Block block, const PackedLayer *layer, ptrdiff_t channel)
+{
+    const bool per_lane = block.single && layer->per_lane;
+    const real *bias = layer->bias;
+    UNROLL
+    for (int w = 0; w < block.width; w++) {
+        const vec start = bias
+                              ? load_weight(bias + (channel + w) * (per_lane ? LANES : 1), per_lane)
+                              : vec_splat(0);
+        UNROLL
+        for (int i = 0; i < block.height; i++)
+            sums[w * block.height + i] = start;
+    }
+}
+
+/* Blocks side by side, in the rows from `top` on and the channels from `channel` on. */
+INLINE void run_blocks(Block block, const Job *job, ptrdiff_t channel, ptrdiff_t top, Range cols)
+{
+    const PackedLayer *layer = job->layer;
+    const bool skips = layer->zero_ghosts;
+    const Band band = {channel,
+                       job->stride,
+                       job->row_step,
+                       block.depth == 1 ? layer->k : 1,
+                       {skips && top == 0, skips && top + block.height == layer->shape.rows}};
+    /* Only the input's columns inside this range are seen, and with no zeros it holds them all. */
+    const ptrdiff_t margin = skips ? 0 : MAX_RADIUS;
+    const size_t seen = (size_t)(layer->shape.cols + 2 * margin);
+    const Column *const end = job->columns + job->count;
+    for (ptrdiff_t j = cols.from; j < cols.to; j++) {
+        const ptrdiff_t at = top * band.stride + j * LANES;
+        const vec *cells = block.single ? job->taps : NULL;
+        vec sums[MAX_SUMS];
+        forget_constants();
+        start_block(sums, block, layer, channel);
+        KEEP_ROLLED
+        for (const Column *column = job->columns; column < end; column++) {
+            if (__builtin_expect((size_t)(j + margin + column->offset) < seen, 1))
+                add_column(sums, block, band, column, cells, at);
+            if (block.single)
+                cells += block.depth * band.pieces;
+        }
+        store_block(job, sums, block, at + channel * layer->pitch * LANES);
+    }
+}
+
+#endif

@@ -149,39 +149,43 @@ INLINE ptrdiff_t list_columns(const Job *job, Column *list)
     return column - list;
 }
 
-NOINLINE void sweep_single(Job *job)
+NOINLINE void sweep_single(Job job)
 {
     Column columns[LAYER_INPUTS * CENN_MAX_K];
     vec taps[LAYER_INPUTS * CENN_MAX_K * CENN_MAX_K], *tap = taps;
-    job->count = list_columns(job, columns);
-    for (const Column *column = columns; column < columns + job->count; column++)
-        for (ptrdiff_t l = 0; l < job->layer->k; l++)
-            *tap++ = load_weight(column->weights + l * job->row_step, job->layer->per_lane);
-    job->columns = columns;
-    job->taps = taps;
-    sweep(job, 1, 0);
+    job.count = list_columns(&job, columns);
+    for (const Column *column = columns; column < columns + job.count; column++)
+        for (ptrdiff_t l = 0; l < job.layer->k; l++)
+            *tap++ = load_weight(column->weights + l * job.row_step, job.layer->per_lane);
+    job.columns = columns;
+    job.taps = taps;
+    sweep(&job, 1, 0);
 }
 
 /* Wide blocks load the fewest inputs. Narrower ones take the channels that are left over. */
-NOINLINE void sweep_channels(Job *job)
+NOINLINE void sweep_channels(Job job)
 {
-    const PackedLayer *layer = job->layer;
+    const PackedLayer *layer = job.layer;
     const ptrdiff_t planes =
         layer->channels + layer->inputs[0].channels + layer->inputs[1].channels;
     Column columns[LAYER_INPUTS * CENN_MAX_CHANNELS * CENN_MAX_K];
-    job->count = list_columns(job, columns);
-    job->columns = columns;
-    job->fetches = planes * layer->pitch * CELL_BYTES > CACHED_BYTES;
+    job.count = list_columns(&job, columns);
+    job.columns = columns;
+    job.fetches = planes * layer->pitch * CELL_BYTES > CACHED_BYTES;
     for (ptrdiff_t width = MAX_WIDTH, done = 0; width > 0; width /= 2)
         if (done + width <= layer->channels)
-            done = sweep(job, (int)width, done);
+            done = sweep(&job, (int)width, done);
 }
 
 void KERNEL(packed_layer)(const PackedLayer *layer, void *out)
 {
-    Job job = {layer, out, (real)layer->slope, layer->shape.stride * LANES,
-               .row_step = (layer->adjoint ? -layer->k : layer->k) * (layer->per_lane ? LANES : 1)};
+    const Job job = {layer, out, (real)layer->slope, layer->shape.stride * LANES,
+                     .row_step =
+                         (layer->adjoint ? -layer->k : layer->k) * (layer->per_lane ? LANES : 1)};
     const bool single =
         layer->channels == 1 && layer->inputs[0].channels <= 1 && layer->inputs[1].channels <= 1;
-    (single ? sweep_single : sweep_channels)(&job);
+    if (single)
+        sweep_single(job);
+    else
+        sweep_channels(job);
 }

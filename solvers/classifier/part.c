@@ -58,8 +58,9 @@ bool cenn_part_init(Part *part, const cenn_classifier_spec *spec, size_t images)
     const size_t networks = networks_per_part(spec), channels = (size_t)channels_of(spec);
     const Strips group = choose_layout(spec, images);
     *part = (Part){spec, training, group,
-                   .groups = training && !spec->mixed ? groups_for(&group, networks)
-                                                      : networks / channels};
+                   .groups = spec->mixed ? 1
+                             : training  ? groups_for(&group, networks)
+                                         : networks};
     cenn_ghosts_plan(&part->ghosts, &part->group, group.margin, (cenn_boundary){0});
     const size_t lanes = (size_t)(group.lanes * group.sheets), capacity = part_capacity(part),
                  grids = KEPT + (training ? part->groups * (size_t)spec->layers : 0),

@@ -4,14 +4,13 @@
 
 #include "solvers/classifier/model.h"
 
-/* To multiples of the least power of two at which all fit in `bits` bits, as cenn_fixed_quantise.
- */
+/* To multiples of the least power of two at which all fit in `bits`, as cenn_fixed_quantise. */
 static void round_weights(float *weights, size_t count, int bits)
 {
     double least = 0, most = 0;
     for (size_t w = 0; w < count; w++) {
-        least = fmin(least, weights[w]);
-        most = fmax(most, weights[w]);
+        least = weights[w] < least ? weights[w] : least;
+        most = weights[w] > most ? weights[w] : most;
     }
     int exponent;
     frexp(fmax(-least, most), &exponent);

@@ -45,7 +45,10 @@ def test_sleefs_fused_functions_wait_for_avx2(build, tmp_path, cpu, family):
     assert re.findall(r"tools/cenn .*Sleef_\w+_tanhf1_u10(\w+)", log) == [family]
 
 
-@pytest.mark.parametrize("recipe", [QUICK, QUICK_TEAMS], ids=["paper", "teams"])
+MIXED = ["--recipe", "mixed", "--team", 3, "--layers", 2, "--ensemble", 1]
+
+
+@pytest.mark.parametrize("recipe", [QUICK, QUICK_TEAMS, MIXED], ids=["paper", "teams", "mixed"])
 @pytest.mark.parametrize("isa, threads", [("neon", 1), ("scalar", 2)])
 def test_arm_trains_the_same_model(cenn, arm_build, digits, tmp_path, recipe, isa, threads):
     train = ["train", "--data", digits, *recipe, "--epochs", 1, "--threads", threads, "-o"]

@@ -143,7 +143,9 @@ static void list_variants(void)
     static const Variant standin = {
         .name = "avx512-standin",
         .kernels = {&cenn_kernels_f32_standin, &cenn_kernels_f64_standin}};
-    if (cenn_cpu_features() & (CPU_FMA | CPU_NEON)) /* it fuses, so the scalar variant must too */
+    /* It fuses, in SLEEF's functions too, so the scalar variant must. On x86 those need AVX2. */
+    const unsigned features = cenn_cpu_features(), fuses = CPU_FMA | CPU_AVX2;
+    if ((features & fuses) == fuses || features & CPU_NEON)
         variants[variant_count++] = &standin;
 #endif
 }

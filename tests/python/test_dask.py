@@ -11,6 +11,7 @@ def example(name):
     return runpy.run_path(ROOT / "docs/examples" / name)
 
 
+@pytest.mark.slow
 def test_the_examples_give_one_machines_results_on_a_cluster(package):
     import dask.array as da
     from distributed import Client, LocalCluster

@@ -177,6 +177,7 @@ def test_a_few_slips_in_the_target_do_not_hide_the_rule(package):
     assert not learned.exact and 0 < learned.error <= slips.mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(40, 40), (16, 200)])
 def test_a_recursive_filter_is_recovered_to_the_rounding_of_its_picture(package, shape):
     made = package.Template.linear(

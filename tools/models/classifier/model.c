@@ -6,9 +6,16 @@
 
 #include "tools/formats/json/label.h"
 
-enum {
-    VERSION = 2 /* only a mixed team needs it, and other models are written as 1 */
-};
+/* Only a mixed team needs version 2, so every other model still opens in earlier releases. */
+static int version_for(bool mixed)
+{
+    return mixed ? 2 : 1;
+}
+
+static bool is_mixed(const json_t *outline)
+{
+    return json_is_true(json_object_get(outline, "mixed"));
+}
 
 static int stored_layers(const cenn_classifier_spec *spec)
 {
@@ -124,7 +131,7 @@ json_t *model_outline(const Model *model)
     const cenn_classifier_spec *s = &model->spec;
     json_t *outline = json_pack(
         "{s:s, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:b, s:f, s:f, s:f, s:f, s:O}", "format",
-        MODEL_FORMAT, "version", s->mixed ? VERSION : 1, "rows", (int)s->rows, "cols", (int)s->cols,
+        MODEL_FORMAT, "version", version_for(s->mixed), "rows", (int)s->rows, "cols", (int)s->cols,
         "kernel", s->k, "layers", s->layers, "ensemble", s->ensemble, "team", s->team, "zones",
         s->zones, "stationary", s->stationary, "slope", s->slope, "background", s->background,
         "foreground", s->foreground, "extent", model->extent, "labels", model->labels);
@@ -160,7 +167,7 @@ Model model_of_outline(const Document *document, const json_t *outline)
     spec.team = (int)document_integer(document, outline, "team", 0, CENN_MAX_TEAM);
     spec.zones = (int)document_integer(document, outline, "zones", 1, CENN_MAX_ZONES);
     spec.stationary = document_flag(document, outline, "stationary");
-    spec.mixed = json_is_true(json_object_get(outline, "mixed"));
+    spec.mixed = is_mixed(outline);
     spec.slope = document_float(document, outline, "slope");
     spec.background = document_float(document, outline, "background");
     spec.foreground = document_float(document, outline, "foreground");
@@ -199,7 +206,7 @@ bool model_write(const char *path, const Model *model, Messages *messages)
 Model model_of_document(Document document)
 {
     const json_t *root = document.root;
-    document_check(&document, MODEL_FORMAT, VERSION);
+    document_check(&document, MODEL_FORMAT, version_for(is_mixed(root)));
     Model model = model_of_outline(&document, root);
     model.columns = document_columns(&document, root, model.spec.rows * model.spec.cols);
     const json_t *parts =

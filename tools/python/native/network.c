@@ -57,9 +57,9 @@ static PyObject *network_forward(PyObject *Py_UNUSED(module), PyObject *argument
         release_gil(&call);
         status = cenn_network_forward(network, &u->batch, &output->batch, memory, bytes);
     }
-    PyObject *result = deliver(&call, status) ? Py_NewRef(workspace) : NULL;
-    Py_XDECREF(workspace);
-    return end_call(&call, result);
+    if (!deliver(&call, status))
+        Py_CLEAR(workspace);
+    return end_call(&call, workspace);
 }
 
 static PyObject *network_backward(PyObject *Py_UNUSED(module), PyObject *arguments)

@@ -49,16 +49,16 @@ static Recipe recipe_of(cenn_recipe name)
         use_teams(&r);
         r.spec.mixed = 1;
         r.spec.k = 3;
-        r.spec.layers = 4;
+        r.spec.layers = 3;
         r.spec.ensemble = 2;
         r.spec.team = 24;
         r.spec.zones = 8;
-        r.options.budget = 1000000;
-        r.options.gain = 6;
+        r.options.budget = 1500000;
+        r.options.gain = 4.5;
         r.options.readout_gain = 1;
         r.options.weight_range = 2;
         r.options.clip = 0;
-        r.options.warp = 1;
+        r.options.warp = 0.5;
         r.options.skip = 0.99;
     }
     return r;

@@ -31,6 +31,11 @@ RECIPES = {
         **dict(kernel=7, ensemble=2, team=64, zones=8, budget=2000000),
         **dict(gain=80, clip=2, warp=1.3, skip=0.99),
     },
+    "mixed": {
+        **TEAMS,
+        **dict(mixed=True, kernel=3, layers=3, ensemble=2, team=24, zones=8, budget=1500000),
+        **dict(gain=4.5, readout_gain=1, weight_range=2, warp=0.5, skip=0.99),
+    },
 }
 OF_THE_DATA = "rows", "cols", "background", "foreground", "extent", "labels", "data"
 

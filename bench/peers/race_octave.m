@@ -3,7 +3,7 @@ function race_octave(sides, seconds)
 %   RACE_OCTAVE(SIDES, SECONDS) prints a row for each job, type and side of the grid. The two
 %   contestants take turns for SECONDS, and each keeps its best time. Their results must agree.
 %
-%     octave-cli --path bench/peers --eval race_octave
+%     octave-cli --eval 'addpath bench/peers; race_octave'
 
 if nargin < 1, sides = [64 256 1024]; end
 if nargin < 2, seconds = 2; end

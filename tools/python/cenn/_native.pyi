@@ -62,12 +62,12 @@ def layer_backward(
 ) -> tuple[Array, Array, Array, Array, float]: ...
 def network_forward(
     network: _Network, sizes: tuple[int, ...], u: Array, keep: bool, out: Array, pool: object, /
-) -> bytearray: ...
+) -> Array: ...
 def network_backward(
     network: _Network,
     sizes: tuple[int, ...],
     grad: Array,
-    workspace: bytearray,
+    workspace: Array,
     out: tuple[_Out, ...],
     pool: object,
     /,

@@ -25,7 +25,7 @@ class NetworkGradients(NamedTuple):
 class _Kept(NamedTuple):
     settings: tuple[Array, Array, Array, float, BoundaryLike]
     u_shape: tuple[int, ...]
-    workspace: bytearray
+    workspace: Array
     lock: Any  # a backward pass writes to the workspace
 
 

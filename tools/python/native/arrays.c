@@ -217,6 +217,11 @@ static bool is_taps_output(const Call *call, const Operand *candidate, const Ope
     return is_output(call, candidate, like) && is_taps(call, candidate, like);
 }
 
+PyObject *empty_bytes(size_t count)
+{
+    return PyObject_CallFunction(empty, "nO", (Py_ssize_t)count, uint8);
+}
+
 static PyObject *empty_like(const cenn_plane *plane)
 {
     return PyObject_CallFunction(empty, "(nn)O", (Py_ssize_t)plane->rows, (Py_ssize_t)plane->cols,

@@ -32,6 +32,9 @@ const Operand *take_optional_grid(Call *call, const char *name, PyObject *values
 const Operand *take_output(Call *call, PyObject *out, const Operand *like);
 const Operand *take_taps_output(Call *call, PyObject *out, const Operand *like);
 
+/* Scratch memory. NumPy asks for huge pages, which a large workspace fills much sooner. */
+PyObject *empty_bytes(size_t count);
+
 /* A contiguous array of so many bytes, which the package itself has made. NULL for None. */
 void *take_bytes(Call *call, PyObject *array, size_t size);
 

@@ -49,11 +49,11 @@ static PyObject *network_forward(PyObject *Py_UNUSED(module), PyObject *argument
     size_t bytes = 0;
     cenn_status status = call.failed ? CENN_OK : cenn_network_workspace(network, &u->batch, &bytes);
     if (!call.failed && !status) {
-        workspace = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)bytes);
+        workspace = empty_bytes(bytes);
         call.failed = !workspace;
     }
-    if (workspace) {
-        char *memory = PyByteArray_AsString(workspace);
+    void *memory = take_bytes(&call, workspace ? workspace : Py_None, bytes);
+    if (memory) {
         release_gil(&call);
         status = cenn_network_forward(network, &u->batch, &output->batch, memory, bytes);
     }
@@ -67,7 +67,7 @@ static PyObject *network_backward(PyObject *Py_UNUSED(module), PyObject *argumen
     Arguments given = {.network = CENN_NETWORK_INIT};
     cenn_network *network = &given.network;
     PyObject *outputs, *workspace, *out[4];
-    if (!PyArg_ParseTuple(arguments, "(OOOOO)(iiii)OY(OOOO)O", &given.weights[0], &given.weights[1],
+    if (!PyArg_ParseTuple(arguments, "(OOOOO)(iiii)OO(OOOO)O", &given.weights[0], &given.weights[1],
                           &given.weights[2], &given.slope, &given.boundary, &network->layers,
                           &network->k, &network->channels, &network->in_channels, &outputs,
                           &workspace, &out[0], &out[1], &out[2], &out[3], &given.pool))
@@ -77,8 +77,8 @@ static PyObject *network_backward(PyObject *Py_UNUSED(module), PyObject *argumen
     const Operand *grad = take_batch(&call, "grad", outputs);
     const cenn_batch of_u =
         out[3] == Py_None ? (cenn_batch){0} : take_batch(&call, "u", out[3])->batch;
-    void *weights[3], *memory = PyByteArray_AsString(workspace);
-    const size_t bytes = (size_t)PyByteArray_Size(workspace);
+    const size_t bytes = call.failed ? 0 : (size_t)PyObject_Length(workspace);
+    void *weights[3], *memory = take_bytes(&call, workspace, bytes);
     take_network(&call, &given, grad);
     take_weights(&call, network, grad, out, weights);
     const cenn_network_gradients gradients = {sizeof gradients, weights[0], weights[1], weights[2],

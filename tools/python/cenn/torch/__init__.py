@@ -47,7 +47,8 @@ def _batch(u: torch.Tensor, weights: torch.Tensor, channels: int | None = None) 
     if u.ndim < axes or u.numel() == 0 or (channels is not None and u.shape[-3] != channels):
         wanted = "H, W" if channels is None else f"{channels}, H, W"
         raise ValueError(f"images must be (..., {wanted}) and not empty, not {tuple(u.shape)}")
-    return u.reshape(-1, *u.shape[-axes:])
+    # Joining only the leading axes leaves torch.export a condition on strides that it cannot prove.
+    return u.flatten().reshape(-1, *u.shape[-axes:])
 
 
 class CellularNetwork(torch.nn.Module):
@@ -164,7 +165,7 @@ class CellularODE(torch.nn.Module):
     def final_state(self, u: torch.Tensor, state: torch.Tensor | None = None) -> torch.Tensor:
         """x at `time`. A loss on it also reaches the cells whose outputs are saturated."""
         images = _batch(u, self.A)
-        first = self._first_state(u, state).reshape(images.shape)
+        first = _batch(self._first_state(u, state), self.A)
         edges = self.boundary
         ends, sides = edges if isinstance(edges, (tuple, list)) else (edges, edges)
         run = float(self.time), float(self.step), self.output

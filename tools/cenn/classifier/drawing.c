@@ -60,10 +60,10 @@ static void draw_plane(const Canvas *canvas, size_t top, size_t left, const cenn
 
 static void draw_template(const Canvas *canvas, size_t top, size_t left, const cenn_plane *taps)
 {
-    double largest = 0;
+    float largest = 0;
     for (size_t t = 0; t < taps->rows * taps->cols; t++)
-        largest = fmax(largest, fabsf(((const float *)taps->data)[t]));
-    draw_plane(canvas, top, left, taps, canvas->template_zoom, largest > 0 ? 1 / largest : 0, 0);
+        largest = fmaxf(largest, fabsf(((const float *)taps->data)[t]));
+    draw_plane(canvas, top, left, taps, canvas->template_zoom, largest > 0 ? 1.0 / largest : 0, 0);
 }
 
 /* The networks that are drawn, with their input and their outputs. */

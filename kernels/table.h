@@ -45,7 +45,6 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
  *
  * correlate  adds a bias
  * layer_*    have the layer's own boundary above and below, and `sides` to the west and east
- * evolve     is cenn_derivative
  * update     out = base − rate · gradient
  * rescale    out = scale · in + offset
  * largest    the largest magnitude; infinity if any cell is not finite
@@ -72,7 +71,7 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
  * copy_ghosts      makes each copy at `length` cells, `spacing` cells apart
  * packed_layer     is the layer, or its adjoint; see packed/layer.h
  * packed_tap_sums  is the gradient of its templates. Each lane's sums go through its cells row by
- * row packed_terms     is packed_evolve for any terms; `out` may be none of its other planes
+ * row packed_terms     is packed_linear for any terms; `out` may be none of its other planes
  * uncoupled_steps  takes `steps` steps under a 1×1 template; y is ignored
  * euler_forward    takes an Euler step and keeps its outputs; see packed/euler.h
  * euler_backward   takes a step of the recursion through time
@@ -95,7 +94,7 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
                              const cenn_plane *y, const cenn_plane *u, cenn_gradients *gradients)) \
     X(double, mean, (const cenn_plane *plane)) \
     X(double, largest, (const cenn_plane *plane)) \
-    X(void, evolve, (const cenn_plane *a, const Boundaries *boundaries, const cenn_plane *x, \
+    X(void, derivative, (const cenn_plane *a, const Boundaries *boundaries, const cenn_plane *x, \
                      const cenn_plane *drive, const cenn_plane *out)) \
     X(void, update, (double rate, const cenn_plane *gradient, const cenn_plane *base, \
                      const cenn_plane *out)) \
@@ -120,8 +119,8 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
                           ptrdiff_t spacing)) \
     X(void, packed_layer, (const PackedLayer *layer, void *out)) \
     X(void, packed_tap_sums, (const TapSums *job)) \
-    X(void, packed_evolve, (const Motion *motion, EvolveResult result)) \
-    X(void, packed_terms, (const Motion *motion, const TermSum *layer, EvolveResult result)) \
+    X(void, packed_linear, (const Motion *motion, MotionResult result)) \
+    X(void, packed_terms, (const Motion *motion, const TermSum *layer, MotionResult result)) \
     X(void, uncoupled_steps, (const Motion *motion, cenn_method method, int steps)) \
     X(void, euler_forward, (const EulerStep *step, const void *drive, void *x, void *y_next)) \
     X(void, euler_backward, (const EulerStep *step, const EulerGradients *gradients)) \

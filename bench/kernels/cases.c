@@ -147,7 +147,7 @@ static void step_with_mask(const Operands *o)
 {
     Motion motion = o->packing->motion;
     motion.frozen = motion.drive;
-    o->kernels->packed_evolve(&motion, EVOLVE_EULER);
+    o->kernels->packed_linear(&motion, MOTION_EULER);
 }
 
 static void packed_layer(const Operands *o)
@@ -177,7 +177,7 @@ static void step_by_terms(const Operands *o)
     const Number weight = o->y.type == CENN_F32 ? (Number){.f32 = 0.25F} : (Number){.f64 = 0.25};
     const TermTap taps[] = {{weight, 0, 0}, {weight, 0, 0}, {weight, 0, 0}};
     const PackedTerm term = {FORM_LINEAR, taps, .tap_count = 3, .neighbour = {motion->x, true}};
-    o->kernels->packed_terms(motion, &(TermSum){&term, 1, 0, 1, false, 0, NULL}, EVOLVE_EULER);
+    o->kernels->packed_terms(motion, &(TermSum){&term, 1, 0, 1, false, 0, NULL}, MOTION_EULER);
 }
 
 /* With no length, a step leaves the state as it is, however often it is taken. */
@@ -278,7 +278,7 @@ CASE(unpack, 2,
 CASE(copy_ghosts, 1, copy_all_ghosts(o->packing), .flops_per_tap = 2, .packed = true)
 CASE(packed_layer, 3, packed_layer(o), .flops_per_tap = 4, .packed = true)
 CASE(packed_tap_sums, 2, packed_tap_sums(o), .flops_per_tap = 2, .packed = true)
-CASE(packed_evolve, 3, o->kernels->packed_evolve(&o->packing->motion, EVOLVE_EULER),
+CASE(packed_evolve, 3, o->kernels->packed_linear(&o->packing->motion, MOTION_EULER),
      .flops_per_tap = 2, .packed = true)
 CASE(packed_terms, 3, step_by_terms(o), .flops_per_cell = 9, .packed = true)
 CASE(uncoupled_steps, 3,
@@ -300,6 +300,10 @@ CASE(template_gradients, 5,
 CASE(triad, 3, operands_stream(o, 1), .flops_per_cell = 2)
 CASE(denormals_kept, 2, forward_decayed(o, false), .flops_per_tap = 2)
 CASE(denormals_flushed, 2, forward_decayed(o, true), .flops_per_tap = 2)
+
+/* Stored profiles know two of the kernels by other names than the table's. */
+#define case_derivative case_evolve
+#define case_packed_linear case_packed_evolve
 
 /* A table entry without a case does not compile. */
 #define X(result, name, parameters) &case_##name,

@@ -40,7 +40,7 @@ ENTRY cenn_status cenn_derivative(const cenn_plane *a, cenn_boundary boundary, c
     check_stencil(&checks, a, boundary, x, dxdt);
     check_input(&checks, drive);
     if (!checks.status)
-        cenn_kernels(dxdt->type)->evolve(a, &(Boundaries){boundary, boundary}, x, drive, dxdt);
+        cenn_kernels(dxdt->type)->derivative(a, &(Boundaries){boundary, boundary}, x, drive, dxdt);
     return checks.status;
 }
 

@@ -28,7 +28,7 @@ INLINE void add_stack(const vec taps[], int height, const real *y, ptrdiff_t str
 }
 
 /* Takes the rows that fill whole stacks. `height` is the template's. */
-INLINE void evolve_stacks(const Motion *motion, EvolveResult result, int height)
+INLINE void linear_stacks(const Motion *motion, MotionResult result, int height)
 {
     const Operands o = operands_of(motion, result);
     const Shape shape = motion->shape;
@@ -63,7 +63,7 @@ INLINE void evolve_stacks(const Motion *motion, EvolveResult result, int height)
 }
 
 /* Returns how many rows it has done. */
-NOINLINE ptrdiff_t evolve_by_columns(const Motion *motion, EvolveResult result)
+NOINLINE ptrdiff_t linear_by_columns(const Motion *motion, MotionResult result)
 {
     const cenn_plane *a = motion->a;
     bool dense = 3 <= a->rows && a->rows <= MAX_COLUMN_TAPS && motion->shape.rows >= STACK_ROWS;
@@ -73,11 +73,11 @@ NOINLINE ptrdiff_t evolve_by_columns(const Motion *motion, EvolveResult result)
     if (!dense)
         return 0;
     if (a->rows == 3)
-        evolve_stacks(motion, result, 3);
+        linear_stacks(motion, result, 3);
     else if (a->rows == 5)
-        evolve_stacks(motion, result, 5);
+        linear_stacks(motion, result, 5);
     else
-        evolve_stacks(motion, result, 7);
+        linear_stacks(motion, result, 7);
     return motion->shape.rows / STACK_ROWS * STACK_ROWS;
 }
 

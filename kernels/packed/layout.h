@@ -43,10 +43,10 @@ typedef struct {
 } GhostCopy;
 
 typedef enum {
-    EVOLVE_SUM,        /* s = drive + a ⋆ y */
-    EVOLVE_DERIVATIVE, /* s − x */
-    EVOLVE_EULER       /* x + step · (s − x) */
-} EvolveResult;
+    MOTION_SUM,        /* s = drive + a ⋆ y */
+    MOTION_DERIVATIVE, /* s − x */
+    MOTION_EULER       /* x + step · (s − x) */
+} MotionResult;
 
 /* The operands of a step. `out` may be any of the others whose neighbours are not read. */
 typedef struct {

@@ -9,10 +9,10 @@ typedef struct {
     const real *x, *drive, *frozen;
     real *out;
     vec step;
-    EvolveResult result;
+    MotionResult result;
 } Operands;
 
-INLINE Operands operands_of(const Motion *motion, EvolveResult result)
+INLINE Operands operands_of(const Motion *motion, MotionResult result)
 {
     return (Operands){
         motion->x, motion->drive, motion->frozen, motion->out, vec_splat((real)motion->step),
@@ -28,10 +28,10 @@ INLINE vec unless_frozen(const Operands *o, ptrdiff_t at, vec moved, vec held)
 INLINE vec result_at(const Operands *o, ptrdiff_t at, vec sum)
 {
     const vec x = vec_load(o->x + at);
-    if (o->result == EVOLVE_DERIVATIVE)
+    if (o->result == MOTION_DERIVATIVE)
         return unless_frozen(o, at, vec_sub(sum, x), vec_splat(0));
     return unless_frozen(o, at,
-                         o->result == EVOLVE_EULER ? vec_fma(o->step, vec_sub(sum, x), x) : sum, x);
+                         o->result == MOTION_EULER ? vec_fma(o->step, vec_sub(sum, x), x) : sum, x);
 }
 
 #endif

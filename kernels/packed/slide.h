@@ -94,12 +94,12 @@ INLINE void slide_along(const Operands *o, const Weights *w, unsigned pattern, i
 }
 
 /* Euler's step without a mask gets copies of the loop with no branch in them. */
-INLINE void slide(const Motion *motion, EvolveResult result, const real weights[9],
+INLINE void slide(const Motion *motion, MotionResult result, const real weights[9],
                   unsigned pattern)
 {
     const Shape shape = motion->shape;
     const Operands any = operands_of(motion, result);
-    const Operands euler = {any.x, any.drive, NULL, any.out, any.step, EVOLVE_EULER};
+    const Operands euler = {any.x, any.drive, NULL, any.out, any.step, MOTION_EULER};
     Weights w = {.linked = motion->link != 0,
                  .link = vec_splat((real)motion->link),
                  .bias = vec_splat((real)motion->bias)};
@@ -109,7 +109,7 @@ INLINE void slide(const Motion *motion, EvolveResult result, const real weights[
     Weights alone = w, linked = w;
     alone.linked = false;
     linked.linked = true;
-    const bool is_euler = result == EVOLVE_EULER && !any.frozen;
+    const bool is_euler = result == MOTION_EULER && !any.frozen;
     const bool is_wide = pattern == TAPS_CROSS || pattern == TAPS_ALL;
     ptrdiff_t i = 0;
     for (; is_euler && !w.linked && i + SLIDE_ROWS <= shape.rows; i += SLIDE_ROWS)
@@ -123,7 +123,7 @@ INLINE void slide(const Motion *motion, EvolveResult result, const real weights[
 }
 
 #define DEFINE_SLIDE(name, pattern)                                                      \
-    NOINLINE void name(const Motion *motion, EvolveResult result, const real weights[9]) \
+    NOINLINE void name(const Motion *motion, MotionResult result, const real weights[9]) \
     {                                                                                    \
         slide(motion, result, weights, pattern);                                         \
     }
@@ -135,7 +135,7 @@ DEFINE_SLIDE(slide_cross, TAPS_CROSS)
 DEFINE_SLIDE(slide_all, TAPS_ALL)
 
 /* A pattern reaches no further than the template does, as the ghost cells may end there. */
-INLINE void evolve_sliding(const Motion *motion, EvolveResult result)
+INLINE void linear_sliding(const Motion *motion, MotionResult result)
 {
     const cenn_plane *a = motion->a;
     real w[9] = {0};

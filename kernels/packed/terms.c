@@ -151,7 +151,7 @@ INLINE vec unusual_result(Operands o, const TermSum *layer, ptrdiff_t at, vec su
 {
     o.step = over_tau(layer, at, o.step);
     const vec zero = vec_splat(0), result = result_at(&o, at, sum), x = vec_load(o.x + at);
-    if (o.result != EVOLVE_DERIVATIVE)
+    if (o.result != MOTION_DERIVATIVE)
         return layer->full_range ? unless_frozen(&o, at, vec_clamp(result), x) : result;
     const vec dxdt = vec_mul(over_tau(layer, at, vec_splat((real)layer->rate)), result);
     if (!layer->full_range)
@@ -178,13 +178,13 @@ INLINE void run_block(const Operands *o, const TermSum *layer, vec bias, Block b
     }
     real *out = hidden(o->out + b.at);
     const bool usual = !o->frozen && !layer->full_range && !layer->taus;
-    if (o->result == EVOLVE_EULER && usual) {
-        const Operands euler = {hidden(b.x + b.at), NULL, NULL, NULL, o->step, EVOLVE_EULER};
+    if (o->result == MOTION_EULER && usual) {
+        const Operands euler = {hidden(b.x + b.at), NULL, NULL, NULL, o->step, MOTION_EULER};
         EACH_CELL (&b, c)
             vec_store(out + c * b.spacing, result_at(&euler, c * b.spacing, b.sums[c]));
         return;
     }
-    if (o->result == EVOLVE_SUM && usual) {
+    if (o->result == MOTION_SUM && usual) {
         EACH_CELL (&b, c)
             vec_store(out + c * b.spacing, b.sums[c]);
         return;
@@ -203,7 +203,7 @@ INLINE void run_block(const Operands *o, const TermSum *layer, vec bias, Block b
 INLINE bool is_rank_order(const Operands *o, const TermSum *layer)
 {
     const PackedTerm *own = layer->terms, *count = own + 1;
-    return layer->repeats && layer->count == 2 && o->result == EVOLVE_EULER && !o->drive &&
+    return layer->repeats && layer->count == 2 && o->result == MOTION_EULER && !o->drive &&
            !o->frozen && !layer->full_range && !layer->taus && own->form == FORM_LINEAR &&
            own->neighbour.plane == o->x && own->neighbour.clamped && own->tap_count == 1 &&
            count->form == FORM_ABOVE && count->centre.plane == o->x && !count->centre.clamped &&
@@ -230,7 +230,7 @@ INLINE void repeat_rank_order(const Operands *o, const TermSum *layer, vec bias,
 }
 
 /* A block is `rows` × `cols` cells, of which one is 1. The last may go over some cells again. */
-INLINE void run_blocks(const Motion *motion, TermSum layer, EvolveResult result, int rows, int cols)
+INLINE void run_blocks(const Motion *motion, TermSum layer, MotionResult result, int rows, int cols)
 {
     const Shape shape = motion->shape;
     const ptrdiff_t stride = shape.stride * LANES;
@@ -254,7 +254,7 @@ INLINE void run_blocks(const Motion *motion, TermSum layer, EvolveResult result,
     }
 }
 
-void KERNEL(packed_terms)(const Motion *motion, const TermSum *layer, EvolveResult result)
+void KERNEL(packed_terms)(const Motion *motion, const TermSum *layer, MotionResult result)
 {
     if (motion->shape.cols >= BLOCK_CELLS)
         run_blocks(motion, *layer, result, 1, BLOCK_CELLS);

@@ -30,7 +30,7 @@ INLINE vec step_alone(cenn_method method, const Constants *k, vec drive, vec x)
 
 INLINE void run_blocks(const Motion *motion, cenn_method method, int steps)
 {
-    const Operands o = operands_of(motion, EVOLVE_EULER);
+    const Operands o = operands_of(motion, MOTION_EULER);
     Constants k = {.a = vec_splat(*cell(motion->a, 0, 0)), .step = o.step};
     for (int stage = 0; method == CENN_METHOD_RK4 && stage < RK4_STAGES; stage++) {
         k.weights[stage] = vec_splat((real)rk4_weight(motion->step, stage));

@@ -26,8 +26,8 @@ void KERNEL(layer_forward)(const cenn_layer *layer, const cenn_boundary *sides, 
     KERNEL(activate)(layer->activation, y_next, y_next);
 }
 
-void KERNEL(evolve)(const cenn_plane *a, const Boundaries *boundaries, const cenn_plane *x,
-                    const cenn_plane *drive, const cenn_plane *out)
+void KERNEL(derivative)(const cenn_plane *a, const Boundaries *boundaries, const cenn_plane *x,
+                        const cenn_plane *drive, const cenn_plane *out)
 {
     for (ptrdiff_t i = 0; i < rows_of(out); i++)
         for (ptrdiff_t j = 0; j < cols_of(out); j++)

@@ -138,17 +138,17 @@ static real sum_at(const Motion *motion, ptrdiff_t i, ptrdiff_t j, ptrdiff_t t)
     return sum;
 }
 
-void KERNEL(packed_evolve)(const Motion *motion, EvolveResult result)
+void KERNEL(packed_linear)(const Motion *motion, MotionResult result)
 {
     EACH_NUMBER (motion->shape, i, j, t) {
         const real x = *lane(motion->x, motion->shape, i, j, t), sum = sum_at(motion, i, j, t);
         real *out = lane(motion->out, motion->shape, i, j, t);
         if (is_frozen(motion, i, j, t))
-            *out = result == EVOLVE_DERIVATIVE ? 0 : x;
-        else if (result == EVOLVE_EULER)
+            *out = result == MOTION_DERIVATIVE ? 0 : x;
+        else if (result == MOTION_EULER)
             *out = multiply_add((real)motion->step, sum - x, x);
         else
-            *out = result == EVOLVE_DERIVATIVE ? sum - x : sum;
+            *out = result == MOTION_DERIVATIVE ? sum - x : sum;
     }
 }
 
@@ -190,7 +190,7 @@ static real add_term(const PackedTerm *term, const Motion *motion, const real *x
     return sum;
 }
 
-static void apply_terms(const Motion *motion, const TermSum *layer, EvolveResult result,
+static void apply_terms(const Motion *motion, const TermSum *layer, MotionResult result,
                         const real *state)
 {
     EACH_NUMBER (motion->shape, i, j, t) {
@@ -200,19 +200,19 @@ static void apply_terms(const Motion *motion, const TermSum *layer, EvolveResult
         for (size_t n = 0; n < layer->count; n++)
             sum = add_term(&layer->terms[n], motion, state, at, sum);
         real *out = (real *)motion->out + at;
-        if (result == EVOLVE_DERIVATIVE) {
+        if (result == MOTION_DERIVATIVE) {
             const real dxdt = (real)layer->rate / tau * (sum - x);
             const bool at_rail = layer->full_range && fabs(x) >= 1 && x * dxdt > 0;
             *out = at_rail || is_frozen(motion, i, j, t) ? 0 : dxdt;
             continue;
         }
-        if (result == EVOLVE_EULER)
+        if (result == MOTION_EULER)
             sum = multiply_add((real)(motion->step * layer->rate) / tau, sum - x, x);
         *out = is_frozen(motion, i, j, t) ? x : layer->full_range ? saturate(sum) : sum;
     }
 }
 
-void KERNEL(packed_terms)(const Motion *motion, const TermSum *layer, EvolveResult result)
+void KERNEL(packed_terms)(const Motion *motion, const TermSum *layer, MotionResult result)
 {
     for (int step = 0; step <= layer->repeats; step++)
         apply_terms(motion, layer, result, step ? motion->out : motion->x);

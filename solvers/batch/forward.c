@@ -44,7 +44,7 @@ static void apply(const Job *job, const cenn_plane planes[PLANES])
     if (job->operation == DRIVE)
         job->kernels->correlate(&layer->a, layer->bias, &boundaries, &planes[0], &planes[2]);
     else if (job->operation == DERIVATIVE)
-        job->kernels->evolve(&layer->a, &boundaries, &planes[0], &planes[1], &planes[2]);
+        job->kernels->derivative(&layer->a, &boundaries, &planes[0], &planes[1], &planes[2]);
     else
         job->kernels->layer_forward(layer, &job->sides, &planes[0], &planes[1], &planes[2]);
 }

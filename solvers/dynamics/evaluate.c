@@ -4,7 +4,7 @@
 #include "solvers/dynamics/region/load.h"
 
 typedef struct {
-    EvolveResult result;
+    MotionResult result;
     const cenn_plane *out;
 } Request;
 
@@ -43,13 +43,13 @@ static cenn_status evaluate(const cenn_simulation *simulation, const cenn_plane 
 cenn_status cenn_system_derivative(const cenn_simulation *simulation, const cenn_plane *u,
                                    const cenn_plane *state, const cenn_plane *dxdt)
 {
-    return evaluate(simulation, u, state, (Request){EVOLVE_DERIVATIVE, dxdt});
+    return evaluate(simulation, u, state, (Request){MOTION_DERIVATIVE, dxdt});
 }
 
 cenn_status cenn_system_sum(const cenn_simulation *simulation, const cenn_plane *u,
                             const cenn_plane *state, const cenn_plane *sum)
 {
-    return evaluate(simulation, u, state, (Request){EVOLVE_SUM, sum});
+    return evaluate(simulation, u, state, (Request){MOTION_SUM, sum});
 }
 
 cenn_status cenn_system_output(const cenn_simulation *simulation, const cenn_plane *state,

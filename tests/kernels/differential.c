@@ -69,9 +69,10 @@ static void run_largest(const Kernels *k, Scenario *s)
     s->result = k->largest(PLANE(Y));
 }
 
-static void run_evolve(const Kernels *k, Scenario *s)
+static void run_derivative(const Kernels *k, Scenario *s)
 {
-    k->evolve(PLANE(A), &(Boundaries){s->layer.boundary, s->sides}, PLANE(Y), PLANE(U), PLANE(OUT));
+    k->derivative(PLANE(A), &(Boundaries){s->layer.boundary, s->sides}, PLANE(Y), PLANE(U),
+                  PLANE(OUT));
 }
 
 static void run_rescale(const Kernels *k, Scenario *s)
@@ -171,7 +172,7 @@ static void compare(const char *name, const Scenario *got, const Scenario *wante
 
 static void check_scenario(const Entry *entry, uint64_t seed)
 {
-    const bool oblong = entry->run == run_correlate || entry->run == run_evolve ||
+    const bool oblong = entry->run == run_correlate || entry->run == run_derivative ||
                         entry->run == run_layer_forward || entry->run == run_layer_backward;
     Scenario reference, other;
     scenario_create(&reference, oblong, seed, 0);

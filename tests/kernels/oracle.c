@@ -61,7 +61,7 @@ void oracle_correlate(Scenario *s)
                  s->layer.bias + correlation(&s->planes[A], s, &s->planes[Y], INFINITY, i, j));
 }
 
-void oracle_evolve(Scenario *s)
+void oracle_derivative(Scenario *s)
 {
     EACH_CELL (&s->planes[OUT], i, j)
         set_cell(&s->planes[OUT], i, j,
@@ -277,7 +277,7 @@ static bool is_frozen(const Scenario *s, ptrdiff_t i, ptrdiff_t j)
     return !s->choices[2] && get_cell(&s->planes[GRAD], i, j) != 0;
 }
 
-void oracle_packed_evolve(Scenario *s)
+void oracle_packed_linear(Scenario *s)
 {
     const cenn_plane a = trimmed_template(s);
     const bool clamps = clamps_on_loading(s);

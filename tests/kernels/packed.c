@@ -113,7 +113,7 @@ static Motion motion_of(Packing *p, const cenn_plane *a)
                     0};
 }
 
-void run_packed_evolve(const Kernels *k, Scenario *s)
+void run_packed_linear(const Kernels *k, Scenario *s)
 {
     Packing p;
     const cenn_plane a = trimmed_template(s);
@@ -128,7 +128,7 @@ void run_packed_evolve(const Kernels *k, Scenario *s)
         ghosts_surround(&p.ghosts, &s->planes[Y_NEXT], y);
         motion.y = y;
     }
-    k->packed_evolve(&motion, (EvolveResult)(s->choices[0] + s->choices[1]));
+    k->packed_linear(&motion, (MotionResult)(s->choices[0] + s->choices[1]));
     cenn_strips_unpack(&p.strips, p.rows, motion.out, &s->planes[OUT]);
     end_packing(&p);
 }
@@ -157,7 +157,7 @@ void run_packed_terms(const Kernels *k, Scenario *s)
     term.centre = (TermSignal){form ? motion.x : NULL, false};
     term.share = 1;
     k->packed_terms(&motion, &(TermSum){&term, system.term_count, 0, 0.5, false, 0, NULL},
-                    (EvolveResult)(s->choices[0] + s->choices[1]));
+                    (MotionResult)(s->choices[0] + s->choices[1]));
     cenn_strips_unpack(&p.strips, p.rows, motion.out, &s->planes[OUT]);
     free(system.terms);
     end_packing(&p);

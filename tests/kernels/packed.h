@@ -12,7 +12,7 @@ void run_unpack(const Kernels *k, Scenario *s);
 void run_copy_ghosts(const Kernels *k, Scenario *s);
 void run_packed_layer(const Kernels *k, Scenario *s);
 void run_packed_tap_sums(const Kernels *k, Scenario *s);
-void run_packed_evolve(const Kernels *k, Scenario *s);
+void run_packed_linear(const Kernels *k, Scenario *s);
 void run_packed_terms(const Kernels *k, Scenario *s);
 void run_uncoupled_steps(const Kernels *k, Scenario *s);
 void run_euler_forward(const Kernels *k, Scenario *s);

@@ -47,10 +47,10 @@ void scenario_destroy(Scenario *scenario);
 /* A, or its middle row or column. Its corners may have been set to 0. */
 cenn_plane trimmed_template(const Scenario *scenario);
 
-/* Whether packed_evolve is to do without the outputs. */
+/* Whether packed_linear is to do without the outputs. */
 bool clamps_on_loading(const Scenario *scenario);
 
-/* For packed_evolve's Motion. */
+/* For packed_linear's Motion. */
 double link_of(const Scenario *scenario);
 
 /* Makes U a copy of Y, but for a few cells. */

@@ -109,8 +109,8 @@ void KERNEL(correlate)(const cenn_plane *weights, double bias, const Boundaries 
     run_stencil(&stencil);
 }
 
-void KERNEL(evolve)(const cenn_plane *a, const Boundaries *boundaries, const cenn_plane *x,
-                    const cenn_plane *drive, const cenn_plane *out)
+void KERNEL(derivative)(const cenn_plane *a, const Boundaries *boundaries, const cenn_plane *x,
+                        const cenn_plane *drive, const cenn_plane *out)
 {
     Stencil stencil;
     start_stencil(&stencil, a, x, &boundaries->ends, &boundaries->sides, out);

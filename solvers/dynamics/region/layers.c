@@ -106,12 +106,12 @@ static void step_sliding(const Region *region, Motion motion, TermSum others,
     } else {
         Motion drive = motion;
         drive.frozen = NULL;
-        kernels->packed_terms(&drive, &others, EVOLVE_SUM);
+        kernels->packed_terms(&drive, &others, MOTION_SUM);
         motion.drive = motion.out;
     }
     motion.a = &a;
     motion.step *= others.rate;
-    kernels->packed_evolve(&motion, EVOLVE_EULER);
+    kernels->packed_linear(&motion, MOTION_EULER);
 }
 
 /* The kernel of a linear layer, where only A moves. */
@@ -120,11 +120,11 @@ static void apply_template(const Region *region, const Evaluation *e, ptrdiff_t 
     const Settings *settings = region->settings;
     motion->a = &settings->simulation.a;
     motion->y = region_row(region, OUTPUT, row);
-    if (settings->repeats && e->result != EVOLVE_DERIVATIVE)
+    if (settings->repeats && e->result != MOTION_DERIVATIVE)
         region->strips.kernels->uncoupled_steps(motion, settings->simulation.method,
                                                 1 + e->repeats);
     else
-        region->strips.kernels->packed_evolve(motion, e->result);
+        region->strips.kernels->packed_linear(motion, e->result);
 }
 
 /* Not inlined, so that a linear layer does not pay for its frame. */
@@ -136,7 +136,7 @@ __attribute__((noinline)) static void apply_terms(const Region *region, const Ev
     TermSum sum = bind_terms(region, e, true, row, &bound);
     const bool shared = settings->simulation.tau_map.rows == settings->state.rows;
     sum.taus = region_plane(region, TAUS, shared ? 0 : (ptrdiff_t)e->layer, row);
-    const bool usual = e->result == EVOLVE_EULER && !e->full_range && !sum.taus;
+    const bool usual = e->result == MOTION_EULER && !e->full_range && !sum.taus;
     for (PackedTerm *t = bound.terms; usual && t < bound.terms + sum.count; t++) {
         if (can_slide(t, motion)) {
             const PackedTerm term = *t;
@@ -165,11 +165,11 @@ void cenn_evaluate_layer(const Region *region, const Evaluation *e, Range rows, 
         apply_terms(region, e, rows.from, &motion);
 }
 
-void cenn_evaluate_now(const Region *region, size_t layer, EvolveResult result, Range rows,
+void cenn_evaluate_now(const Region *region, size_t layer, MotionResult result, Range rows,
                        void *out)
 {
     const bool stops = region->settings->simulation.output == CENN_OUTPUT_FULL_RANGE &&
-                       result == EVOLVE_DERIVATIVE;
+                       result == MOTION_DERIVATIVE;
     cenn_evaluate_layer(region, &(Evaluation){layer, region->clock, 0, 0, result, stops, 0}, rows,
                         out);
 }
@@ -182,7 +182,7 @@ void cenn_drive_layer(const Region *region, size_t layer, Range rows)
                            .x = region_row(region, STATE, rows.from),
                            .out = region_plane(region, DRIVE, (ptrdiff_t)layer, rows.from)};
     if (sum.count || !region->settings->linear) {
-        region->strips.kernels->packed_terms(&motion, &sum, EVOLVE_SUM);
+        region->strips.kernels->packed_terms(&motion, &sum, MOTION_SUM);
         return;
     }
     const cenn_plane finite = band_numbers(region, motion.x, length_of(rows)),

@@ -10,7 +10,7 @@ typedef struct {
     ptrdiff_t clock;
     int stage; /* of a Runge-Kutta method */
     double step;
-    EvolveResult result;
+    MotionResult result;
     bool full_range;
     int repeats; /* see TermSum */
 } Evaluation;
@@ -31,7 +31,7 @@ static inline ptrdiff_t slot_of_stage(const Region *region, size_t layer, ptrdif
 void cenn_evaluate_layer(const Region *region, const Evaluation *evaluation, Range rows, void *out);
 
 /* The sum or the derivative of a layer as it stands. */
-void cenn_evaluate_now(const Region *region, size_t layer, EvolveResult result, Range rows,
+void cenn_evaluate_now(const Region *region, size_t layer, MotionResult result, Range rows,
                        void *out);
 
 /* Makes its drive, from its bias and the terms that do not move. */

@@ -52,9 +52,9 @@ static void make_drives(const Region *region, void *context, Range rows, const W
             cenn_drive_layer(region, m, rows);
     void *u = region_input(region, rows.from), *first = region_row(region, DRIVE, rows.from);
     if (region->settings->control > 0)
-        kernels->packed_evolve(
+        kernels->packed_linear(
             &(Motion){shape_of_rows(strips, rows), &s->b, 0, u, first, u, NULL, first, 0, 0},
-            EVOLVE_SUM);
+            MOTION_SUM);
     if (s->bias_map.data) {
         const cenn_plane drive = band_numbers(region, first, length_of(rows)),
                          map = band_numbers(region, worker->dxdt, length_of(rows));

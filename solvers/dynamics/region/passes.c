@@ -90,7 +90,7 @@ static void take_stage(const Region *region, const Evaluation *e, Range rows, co
         const Motion motion = {shape, .x = x, .drive = worker->before,
                                .frozen = region_row(region, FROZEN, rows.from), .out = next};
         kernels->packed_terms(&motion, &(TermSum){&(PackedTerm){0}, .full_range = true},
-                              EVOLVE_SUM);
+                              MOTION_SUM);
     }
 }
 
@@ -109,11 +109,11 @@ static void move_layer(const Region *region, Round round, Pass pass, size_t laye
         const ptrdiff_t cells = (shape.rows - 1) * shape.stride + shape.cols;
         before = memcpy(worker->before, x, (size_t)(cells * packed_cell_bytes(&region->strips)));
     }
-    Evaluation e = {layer, pass.clock, pass.stage, round.step, EVOLVE_DERIVATIVE, false, 0};
+    Evaluation e = {layer, pass.clock, pass.stage, round.step, MOTION_DERIVATIVE, false, 0};
     if (settings->stages > 1) {
         take_stage(region, &e, rows, x, next, worker);
     } else {
-        e.result = is_discrete(s->method) ? EVOLVE_SUM : EVOLVE_EULER;
+        e.result = is_discrete(s->method) ? MOTION_SUM : MOTION_EULER;
         e.full_range = s->output == CENN_OUTPUT_FULL_RANGE;
         e.repeats = pass.clock == region->clock ? round.steps - steps : 0;
         cenn_evaluate_layer(region, &e, rows, next);

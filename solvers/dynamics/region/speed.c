@@ -9,7 +9,7 @@
 static double band_speed(const Region *region, size_t layer, Range rows, const Worker *worker)
 {
     const cenn_simulation *s = &region->settings->simulation;
-    cenn_evaluate_now(region, layer, EVOLVE_DERIVATIVE, rows, worker->dxdt);
+    cenn_evaluate_now(region, layer, MOTION_DERIVATIVE, rows, worker->dxdt);
     const double step = s->method == CENN_METHOD_RK4 ? rk4_weight(s->step, 0) : s->step;
     return region->strips.kernels->top_speed(shape_of_rows(&region->strips, rows), step,
                                              region_state(region, layer, rows.from), worker->dxdt);

@@ -28,7 +28,7 @@ INLINE Tap *list_taps(const Motion *motion, Tap *tap)
     return tap;
 }
 
-NOINLINE void evolve_by_taps(const Motion *motion, EvolveResult result, ptrdiff_t first_row)
+NOINLINE void linear_by_taps(const Motion *motion, MotionResult result, ptrdiff_t first_row)
 {
     Tap taps[CENN_MAX_K * CENN_MAX_K];
     const Tap *end = list_taps(motion, taps);
@@ -55,13 +55,13 @@ NOINLINE void evolve_by_taps(const Motion *motion, EvolveResult result, ptrdiff_
     }
 }
 
-void KERNEL(packed_evolve)(const Motion *motion, EvolveResult result)
+void KERNEL(packed_linear)(const Motion *motion, MotionResult result)
 {
     if (!motion->y) {
-        evolve_sliding(motion, result);
+        linear_sliding(motion, result);
         return;
     }
-    const ptrdiff_t done = evolve_by_columns(motion, result);
+    const ptrdiff_t done = linear_by_columns(motion, result);
     if (done < motion->shape.rows)
-        evolve_by_taps(motion, result, done);
+        linear_by_taps(motion, result, done);
 }

@@ -1,12 +1,14 @@
 /*
- * The kernels over many images, and on many threads. The rules of <cenn/kernels.h> hold, but:
+ * The kernels for a batch of images, on several threads. The rules of <cenn/kernels.h> hold, with
+ * these changes:
  *
- * Bits      Each image gets the bits of a single call. A sum over the batch adds the images' own
- *           results in order. Neither depends on the variant or the threads.
- * Threads   A call shares its work among the pool's threads, or stays on the calling one if the
- *           pool is NULL or the work is brief. All take the caller's floating-point mode.
+ * Results   Each image's result is bit-identical to that of a single call. A sum over the batch
+ *           adds the images' results in order. Neither depends on the variant or the threads.
+ * Threads   A call shares its work among the pool's threads, which all take the caller's
+ *           floating-point mode. It stays on the calling thread if the pool is NULL or the work is
+ *           brief.
  * Overlap   An output may not lie between the first and the last cell of another argument.
- * Memory    A call may allocate, but no more for a large batch than for one of 1024 images.
+ * Memory    A call may allocate, but the amount stops growing at 1024 images.
  */
 #ifndef CENN_BATCH_H
 #define CENN_BATCH_H
@@ -15,8 +17,8 @@
 #include "kernels.h"
 
 /*
- * `count` planes, 1 or more, each `pitch` cells after the one before. An input's pitch may be 0,
- * which repeats one plane. A batch whose first.data is NULL is absent.
+ * A batch of `count` planes, 1 or more, each starting `pitch` cells after the previous plane. An
+ * input's pitch may be 0, which repeats one plane. To leave a batch out, set first.data to NULL.
  */
 typedef struct cenn_batch {
     cenn_plane first;
@@ -24,7 +26,7 @@ typedef struct cenn_batch {
     ptrdiff_t pitch;
 } cenn_batch;
 
-/* `first`, and the planes that follow it with no gap. */
+/* Makes a batch of `count` planes that follow each other with no gap, starting with `first`. */
 static inline cenn_batch cenn_batch_of(cenn_plane first, size_t count)
 {
     cenn_batch batch = {first, count, (ptrdiff_t)first.rows * first.stride};
@@ -32,17 +34,18 @@ static inline cenn_batch cenn_batch_of(cenn_plane first, size_t count)
 }
 
 /*
- * Threads that sleep between calls. A call that finds its pool in use, or that is made in the child
- * of a fork(), runs on the calling thread alone.
+ * A pool of threads that sleep between calls. A call that finds its pool in use, or that is made in
+ * the child of a fork(), runs on the calling thread alone.
  */
 typedef struct cenn_pool cenn_pool;
 
-/* `threads` counts the caller's own; 0 is cenn_default_threads(). */
+/* Creates a pool. `threads` includes the calling thread, and 0 means cenn_default_threads(). */
 CENN_API cenn_status cenn_pool_open(int threads, cenn_pool **pool);
 
-/* Ends the threads. No call may be using the pool. Accepts NULL. */
+/* Ends the threads and frees the pool, which no call may be using. NULL is ignored. */
 CENN_API void cenn_pool_close(cenn_pool *pool);
 
+/* Each cenn_batch_NAME applies cenn_NAME to every image of a batch. */
 CENN_API cenn_status cenn_batch_correlate(cenn_pool *pool, const cenn_plane *weights,
                                           cenn_boundary boundary, const cenn_batch *images,
                                           const cenn_batch *out);
@@ -59,23 +62,23 @@ CENN_API cenn_status cenn_batch_layer_forward(cenn_pool *pool, const cenn_layer 
                                               const cenn_batch *y, const cenn_batch *u,
                                               const cenn_batch *y_next);
 
-/* As cenn_gradients. The templates' and the bias's are summed over the batch. */
+/* Like cenn_gradients. The gradients of the templates and the bias are summed over the batch. */
 typedef struct cenn_batch_gradients {
     cenn_batch y, u;
     cenn_plane a, b;
     double bias;
 } cenn_batch_gradients;
 
-/* One image can use two threads: one for A's term, and one for B's. */
+/* Even a single image can use two threads, one for A's gradients and one for B's. */
 CENN_API cenn_status cenn_batch_layer_backward(cenn_pool *pool, const cenn_layer *layer,
                                                const cenn_batch *grad, const cenn_batch *y_next,
                                                const cenn_batch *y, const cenn_batch *u,
                                                cenn_batch_gradients *gradients);
 
 /*
- * The same calls with a pair of boundaries, as for a cylinder. `sides` lies to the west and the
- * east, corners included. Above and below lies `ends`, or the layer's own boundary. For one plane,
- * pass cenn_batch_of(plane, 1) and no pool.
+ * The same calls with two boundaries, as a cylinder needs. `sides` applies to the west and the
+ * east, including the corners. `ends`, or the layer's own boundary, applies above and below. For a
+ * single plane, pass cenn_batch_of(plane, 1) and a NULL pool.
  */
 CENN_API cenn_status cenn_batch_drive_sides(cenn_pool *pool, const cenn_plane *b, double bias,
                                             cenn_boundary ends, cenn_boundary sides,
@@ -97,9 +100,9 @@ CENN_API cenn_status cenn_batch_layer_backward_sides(cenn_pool *pool, const cenn
                                                      cenn_batch_gradients *gradients);
 
 /*
- * cenn_simulate for each image, which ends in its own time; `outcomes` has an entry for each, or is
- * NULL. The maps are shared. The pool takes the place of `threads`, `frame` must be NULL, and
- * `progress` counts the images that are done. The first error stops the other runs.
+ * Runs cenn_simulate on each image, and each run settles independently. `outcomes` is NULL or has
+ * an entry for each image. All images share the simulation's maps. The pool replaces `threads`,
+ * `frame` must be NULL, and `progress` counts finished images. The first error stops all runs.
  */
 CENN_API cenn_status cenn_batch_simulate(cenn_pool *pool, const cenn_simulation *simulation,
                                          const cenn_batch *u, const cenn_batch *state,

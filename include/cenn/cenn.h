@@ -1,17 +1,20 @@
 /*
- * cenn: vectorised kernels for cellular neural networks. This header brings in the whole API, for
- * which these rules hold:
+ * cenn: vectorised kernels for cellular neural networks. This header includes the whole API.
  *
- * Order     Settings come first, then inputs, then outputs.
+ * A kernel is one pass of arithmetic over a grid of cells, such as a correlation. A solver is a
+ * longer job built from kernels, such as a simulation or training. A variant is the set of kernels
+ * built for one instruction set. docs/architecture.md has a glossary. These rules hold everywhere:
+ *
+ * Order     A function takes its settings first, then its inputs, then its outputs.
  * Errors    A call that can fail returns a cenn_status. The library never prints and never exits.
- * Memory    Arguments stay the caller's, and no pointer is kept after a call returns. The only
+ * Memory    The caller owns all arguments, and no pointer is kept after a call returns. The only
  *           objects that the library allocates for the caller are cenn_classifier, cenn_pool,
  *           cenn_simulator and cenn_template.
- * Threads   Any calls may run at once, unless one writes what another reads or writes. Callbacks
- *           run on the calling thread, in its floating-point mode. They may call the library.
- * Numbers   Kernels let NaN and infinity spread. Solvers refuse them: CENN_ERROR_NOT_FINITE.
- * Growth    A struct that starts with `size` may gain fields at its end, so always start from its
- *           _INIT macro. Other structs never change. Enums may gain values.
+ * Threads   Calls may run concurrently, unless one writes memory that another uses. Callbacks run
+ *           on the calling thread, in its floating-point mode, and may call the library.
+ * Numbers   Kernels propagate NaN and infinity. Solvers refuse them with CENN_ERROR_NOT_FINITE.
+ * Growth    A struct that starts with `size` may gain fields at its end, so always initialise it
+ *           with its _INIT macro. Other structs never change. Enums may gain values.
  */
 #ifndef CENN_H
 #define CENN_H

@@ -1,15 +1,17 @@
 /*
  * Committee machines, and the MadaTron algorithm of Nossek, Nachbar and Schuler.
  *
- * k hidden units, each the sign of a field W·ξ with no threshold, feed a Boolean function.
+ * A committee has k hidden units. For a pattern ξ, unit i outputs the sign of its field Wᵢ·ξ, with
+ * no threshold, and a Boolean function of the k signs is the committee's output. A prime vector
+ * (prime implicant) is a minimal set of the units' signs that forces a given output.
  *
- * Weights   A k×n plane: one row a unit.
- * Patterns  A p×n plane of the weights' type: one row a pattern. Labels are p ints, each +1 or −1.
- * Table     NULL is the majority, for an odd k. Otherwise 2^k outputs, each +1 or −1, and bit i of
- *           the index is set where unit i is +1.
- * Zero      A field of exactly 0 is neither sign, so it counts as wrong wherever it matters.
+ * Weights   The weights are a k×n plane, with a row for each unit.
+ * Patterns  The patterns are the rows of a p×n plane of the same type. Labels are p ints, ±1 each.
+ * Table     The Boolean function is a table of 2^k outputs, ±1 each, where bit i of the index is
+ *           set if unit i is +1. A NULL table means the majority, which needs an odd k.
+ * Zero      A field of exactly 0 has neither sign, so it counts as wrong wherever it matters.
  *
- * The rules of <cenn/kernels.h> on types, overlap and bits hold. Every call runs on the calling
+ * The rules of <cenn/kernels.h> on types, overlap and results hold. Every call runs on the calling
  * thread, and refuses weights or patterns that are not finite.
  */
 #ifndef CENN_COMMITTEE_H
@@ -28,31 +30,31 @@
 
 typedef enum cenn_rule {
     CENN_RULE_MADATRON,
-    /* Its rivals, for the majority only. */
+    /* The other rules need the majority function. */
     CENN_RULE_MADALINE,             /* Madaline I with the Adaline rule */
-    CENN_RULE_LINEAR_LEAST_ACTION,  /* the nearest wrong unit moves by the pattern */
-    CENN_RULE_ADAPTIVE_LEAST_ACTION /* it moves until its field is 1 */
+    CENN_RULE_LINEAR_LEAST_ACTION,  /* adds ±ξ to the wrong unit whose field is nearest to 0 */
+    CENN_RULE_ADAPTIVE_LEAST_ACTION /* moves that unit until its field is 1 */
 } cenn_rule;
 
 typedef struct cenn_committee_options {
     size_t size;
     const int *table;
     double q; /* a step minimises Σ ‖ΔWᵢ‖^q; above 0 and at most CENN_MAX_Q */
-    /* The search tries this many prime vectors of each pattern, cheapest first. 0: all. */
+    /* The search tries this many prime vectors for each pattern, cheapest first. 0 means all. */
     int width;
-    uint64_t max_nodes; /* the search then makes do with the best that it has found */
-    /* AdaTron ends when no constraint is off by more, or else makes do after so many sweeps. */
+    uint64_t max_nodes; /* after this many nodes, the search takes the best change found so far */
+    /* AdaTron stops when no constraint is off by more than `tolerance`, or after `max_sweeps`. */
     double tolerance;
     int max_sweeps;
 
-    /* cenn_madatron_step ignores the rest, but for the callback. */
+    /* cenn_madatron_step ignores the fields below, except for the callback. */
     cenn_rule rule;
-    int batch; /* r: the wrong patterns that a step draws, or all if there are fewer */
+    int batch; /* r, the number of wrong patterns that a step draws, or all if there are fewer */
     uint64_t max_steps;
-    uint64_t patience; /* start afresh after this many steps with no new best. 0: never. */
+    uint64_t patience; /* restarts after this many steps with no new best; 0 means never */
     /*
-     * The margin schedule: every 1024 steps the weights grow by this fraction, 0 to 1, so that the
-     * margin of 1 that steps aim for shrinks beside them, and the steps with it.
+     * Every 1024 steps the weights grow by this fraction, from 0 to 1. The margin of 1 that a step
+     * aims for then shrinks relative to the weights, and so do the steps.
      */
     double cooling;
     uint64_t seed;
@@ -62,7 +64,7 @@ typedef struct cenn_committee_options {
     int cyclic; /* Least Action takes the wrong patterns in turn, not at random */
 } cenn_committee_options;
 
-/* For training. */
+/* These defaults suit training. For an exact step, pass NULL options to cenn_madatron_step. */
 // clang-format off
 #define CENN_COMMITTEE_OPTIONS_INIT \
     {sizeof(cenn_committee_options), NULL, 2, 10, 10000, 1e-2, 50, CENN_RULE_MADATRON, 5, \
@@ -73,27 +75,27 @@ typedef struct cenn_committee_outcome {
     uint64_t steps;
     uint64_t nodes; /* prime vectors that the searches tried */
     uint64_t restarts;
-    size_t errors; /* of the weights returned; 0 if the patterns were learned */
+    size_t errors; /* patterns that the returned weights get wrong; 0 if all were learned */
 } cenn_committee_outcome;
 
 /*
- * Steps until every pattern is right or the budget is spent, and leaves the weights that had the
- * fewest errors, also after CENN_ERROR_CANCELLED. Failing to learn is no error: see `errors`.
- * `options` and `outcome` may be NULL. It allocates 2·p·n + (k + r)·p cells, and up to 16 MiB for
- * the p×p Gram matrix where that fits.
+ * Trains until every pattern is right or `max_steps` is reached. `weights` gets the weights that
+ * had the fewest errors, even after CENN_ERROR_CANCELLED. Failing to learn is not an error, so
+ * check outcome->errors. `options` and `outcome` may be NULL. It allocates 2·p·n + (k + r)·p
+ * numbers, and the p×p Gram matrix if that fits in 16 MiB.
  */
 CENN_API cenn_status cenn_committee_train(const cenn_committee_options *options,
                                           const cenn_plane *patterns, const int *labels,
                                           const cenn_plane *weights,
                                           cenn_committee_outcome *outcome);
 
-/* Each output is +1 or −1, or 0 where fields of 0 leave it open. */
+/* Computes the committee's output for each pattern: +1, −1, or 0 if fields of 0 leave it open. */
 CENN_API cenn_status cenn_committee_predict(const int *table, const cenn_plane *weights,
                                             const cenn_plane *patterns, int *outputs);
 
 typedef enum cenn_backprop_rule {
     CENN_BACKPROP_SQUARED, /* the squared error, with momentum */
-    CENN_BACKPROP_FOURTH,  /* its fourth power, and output weights that stay 1 */
+    CENN_BACKPROP_FOURTH,  /* the error's fourth power, with the output weights fixed at 1 */
     CENN_BACKPROP_QUICK    /* Fahlman's Quickprop */
 } cenn_backprop_rule;
 
@@ -113,8 +115,8 @@ typedef struct cenn_backprop_options {
 // clang-format on
 
 /*
- * As cenn_committee_train, by whole-batch gradient descent on the smooth machine
- * tanh(Σ vᵢ·tanh(Wᵢ·ξ / ‖ξ‖)). `output_weights` gets the k numbers v. For f32 only; needs SLEEF.
+ * Like cenn_committee_train, but by full-batch gradient descent on the smooth network tanh(Σ
+ * vᵢ·tanh(Wᵢ·ξ / ‖ξ‖)). `output_weights` gets the k numbers v. It needs f32 and SLEEF.
  */
 CENN_API cenn_status cenn_backprop(const cenn_backprop_options *options, const cenn_plane *patterns,
                                    const int *labels, const cenn_plane *weights,
@@ -127,36 +129,39 @@ typedef struct cenn_step_outcome {
 } cenn_step_outcome;
 
 /*
- * The least change that gives every pattern, scaled to length 1, a prime vector φ of its label with
+ * Computes one MadaTron step: the smallest change ΔW that gives every pattern ξ, scaled to length
+ * 1, a prime vector φ of its label with
  *
  *     φᵢ·(Wᵢ + ΔWᵢ)·ξ ≥ d(φᵢ·Wᵢ·ξ),    d(x) = x if 0 < x ≤ 1, else 1
  *
- * for each unit that φ cares about. Among equal costs the first found wins, and the search takes
- * lower units first. There are at most CENN_MAX_BATCH patterns. NULL options search exactly, up to
- * 10⁸ nodes, with a tolerance of 10⁻¹⁰ and 10⁶ sweeps. `outcome` may be NULL. Progress is
- * counted in nodes. CENN_ERROR_INFEASIBLE means that no change was found, as with conflicting
- * labels. After any error `change` is as it was.
+ * for each unit i that φ constrains. Among equal costs the first found wins, and the search takes
+ * lower units first. There may be up to CENN_MAX_BATCH patterns. With NULL options the search is
+ * exact, up to 10⁸ nodes, with a tolerance of 10⁻¹⁰ and 10⁶ sweeps. `outcome` may be NULL. Progress
+ * is counted in nodes. CENN_ERROR_INFEASIBLE means that no change was found, as with conflicting
+ * labels. After any error, nothing has been written to `change`.
  */
 CENN_API cenn_status cenn_madatron_step(const cenn_committee_options *options,
                                         const cenn_plane *patterns, const int *labels,
                                         const cenn_plane *weights, const cenn_plane *change,
                                         cenn_step_outcome *outcome);
 
-/* Bit i of `positive`: unit i must be +1. Bit i of `negative`: −1. Neither: don't care. */
+/*
+ * Unit i must be +1 if bit i of `positive` is set, −1 if that of `negative` is, and else is free.
+ */
 typedef struct cenn_prime {
     uint64_t positive, negative;
 } cenn_prime;
 
 /*
- * The prime vectors that give `output` under a table, which may not be NULL here. Sets *count to
- * their number, and stores as many as `capacity` allows.
+ * Lists the prime vectors that give `output` under a table, which must not be NULL here. It sets
+ * *count to their number, and stores as many as `capacity` allows.
  */
 CENN_API cenn_status cenn_prime_vectors(const int *table, int hidden, int output,
                                         cenn_prime *primes, size_t capacity, size_t *count);
 
 typedef struct cenn_adatron_options {
     size_t size;
-    double tolerance; /* on each field, of which the least is 1 */
+    double tolerance; /* the error allowed in each field; the smallest field should be 1 */
     uint64_t max_sweeps;
     cenn_progress *progress;
     void *user;
@@ -173,17 +178,17 @@ typedef struct cenn_adatron_outcome {
 } cenn_adatron_outcome;
 
 /*
- * The maximum-margin perceptron: the shortest 1×n `weights` with label·w·ξ ≥ 1 for every pattern.
- * Patterns that cannot be separated use up the sweeps, and leave the weights whose margin was
- * largest. `options` and `outcome` may be NULL.
+ * Trains the maximum-margin perceptron: the shortest 1×n `weights` with label·w·ξ ≥ 1 for every
+ * pattern. If the patterns cannot be separated, it uses all its sweeps and returns the weights
+ * whose margin was largest. `options` and `outcome` may be NULL.
  */
 CENN_API cenn_status cenn_adatron(const cenn_adatron_options *options, const cenn_plane *patterns,
                                   const int *labels, const cenn_plane *weights,
                                   cenn_adatron_outcome *outcome);
 
 /*
- * Standard normal patterns, and labels that are +1 or −1 with equal odds; `labels` may be NULL. A
- * seed's first rows do not depend on how many follow. Needs SLEEF.
+ * Draws standard normal patterns, and labels that are +1 or −1 with equal probability. `labels` may
+ * be NULL. For a given seed, the first rows do not depend on how many follow. It needs SLEEF.
  */
 CENN_API cenn_status cenn_gaussian_patterns(uint64_t seed, const cenn_plane *patterns, int *labels);
 

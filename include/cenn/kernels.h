@@ -1,19 +1,22 @@
 /*
- * The kernels. These rules hold for every function here:
+ * The kernels for one layer on one grid. These rules hold for every function here:
  *
- * Types     All planes of a call, templates included, are f32 or all are f64. Numbers passed as
- *           double are rounded to that type first.
- * Templates A template is a plane with odd sides and no gaps, such as K×K, applied by correlation:
- *           (A ⋆ y)[i,j] = Σ A[l,m] · y[i+l, j+m]. Its top-left entry weighs the north-west cell.
+ * Types     The planes of a call, including its templates, are either all f32 or all f64. Numbers
+ *           passed as double are rounded to that type first.
+ * Templates A template is a plane of weights (taps) with odd sides of at most CENN_MAX_K, and with
+ *           no gaps between its rows. It is applied by correlation, with l and m counted from its
+ *           centre, so its top-left tap weighs the north-west neighbour:
+ *               (A ⋆ y)[i,j] = Σ A[l,m] · y[i+l, j+m]
  * Overlap   Inputs may overlap each other. An output that shares a cell with any other argument is
  *           refused with CENN_ERROR_OVERLAP, unless the function says that it works in place.
  *           Planes whose rows interleave count as overlapping unless their strides are equal.
- * Errors    Arguments are checked first: after an error nothing has been written.
- * Bits      Finite values give the same bits, the sign of zero aside, in every variant on any CPU
- *           with fused multiply-add (on x86, SLEEF's functions also need AVX2). NaN and ∞ are no
- *           errors, and spread through every tap, even one of 0. With a slope of 0, σ(±∞) is ±1.
+ * Errors    Arguments are checked first, so a call that fails has written nothing.
+ * Results   For finite values, all variants give bit-identical results, except for the sign of
+ *           zero, on any CPU with fused multiply-add (on x86, SLEEF's functions also need AVX2).
+ *           NaN and ∞ are not errors, and propagate through every tap, even a tap of 0. With a
+ *           slope of 0, σ(±∞) is ±1.
  * Threads   A call runs on the calling thread, allocates nothing, uses under 96 KiB of stack and
- *           leaves the floating-point mode alone. Any number may run at once.
+ *           does not change the floating-point mode. Any number of calls may run at once.
  */
 #ifndef CENN_KERNELS_H
 #define CENN_KERNELS_H
@@ -24,25 +27,28 @@
 #define CENN_MAX_K 15
 
 typedef enum cenn_activation_kind {
-    CENN_ACTIVATION_PWL,     /* c + slope·(x − c), with c = clamp(x, −1, 1) */
+    CENN_ACTIVATION_PWL,     /* piecewise linear: c + slope·(x − c), c = clamp(x, −1, 1) */
     CENN_ACTIVATION_SIGN,    /* +1 where x ≥ 0, else −1; its derivative is 0 */
     CENN_ACTIVATION_TANH,    /* needs SLEEF */
     CENN_ACTIVATION_LOGISTIC /* 1 / (1 + exp(−x)); needs SLEEF */
 } cenn_activation_kind;
 
-/* The output function σ. All zeros is the classic cell, clamp(x, −1, 1). */
+/* The output function σ. A zeroed struct is the classic output, clamp(x, −1, 1). */
 typedef struct cenn_activation {
     cenn_activation_kind kind;
     double slope; /* finite, 0 or more; only the piecewise-linear kind uses it */
 } cenn_activation;
 
-/* y_next = σ(a ⋆ y + b ⋆ u + bias). One template may be left out; two must have the same shape. */
+/*
+ * A layer computes y_next = σ(a ⋆ y + b ⋆ u + bias) from the previous output y and the input u.
+ * Either template may be left out. If both are given, they must have the same shape.
+ */
 typedef struct cenn_layer {
-    cenn_plane a; /* feedback; data NULL for none, and y is then ignored */
-    cenn_plane b; /* control; data NULL for none, and u is then ignored */
+    cenn_plane a; /* the feedback template; if its data is NULL, y is ignored */
+    cenn_plane b; /* the control template; if its data is NULL, u is ignored */
     double bias;
     cenn_activation activation;
-    cenn_boundary boundary; /* of both y and u */
+    cenn_boundary boundary; /* applies to both y and u */
 } cenn_layer;
 
 /* Where the backward pass puts its results. It skips each plane whose data is NULL. */
@@ -52,37 +58,38 @@ typedef struct cenn_gradients {
     double bias;
 } cenn_gradients;
 
-/* out = weights ⋆ image. */
+/* Computes out = weights ⋆ image. */
 CENN_API cenn_status cenn_correlate(const cenn_plane *weights, cenn_boundary boundary,
                                     const cenn_plane *image, const cenn_plane *out);
 
-/* y = σ(x). Works in place. */
+/* Computes y = σ(x) for each cell. It works in place. */
 CENN_API cenn_status cenn_activate(cenn_activation activation, const cenn_plane *x,
                                    const cenn_plane *y);
 
 /*
- * out = grad · σ'(x), from the output y = σ(x); with `grad` NULL, out = σ'(x). The piecewise-linear
- * σ' is 1 where |y| < 1 and the slope elsewhere. Works in place, on either input.
+ * Computes out = grad · σ'(x) from the output y = σ(x), or out = σ'(x) if `grad` is NULL. The
+ * piecewise-linear σ' is 1 where |y| < 1 and the slope elsewhere. `out` may be either input.
  */
 CENN_API cenn_status cenn_activate_backward(cenn_activation activation, const cenn_plane *grad,
                                             const cenn_plane *y, const cenn_plane *out);
 
-/* One layer in one pass. */
+/* Computes the layer's output y_next, in one pass over the grid. */
 CENN_API cenn_status cenn_layer_forward(const cenn_layer *layer, const cenn_plane *y,
                                         const cenn_plane *u, const cenn_plane *y_next);
 
 /*
- * Given grad = ∂loss/∂y_next and the planes of the forward call, overwrites the gradients asked
- * for. Asking for those of a template that the layer lacks is CENN_ERROR_ARGUMENT.
+ * Backpropagates through a layer. It takes grad = ∂loss/∂y_next and the planes of the forward call,
+ * and overwrites the requested gradients. Requesting the gradient of a template that the layer
+ * lacks, or of that template's input, is CENN_ERROR_ARGUMENT.
  */
 CENN_API cenn_status cenn_layer_backward(const cenn_layer *layer, const cenn_plane *grad,
                                          const cenn_plane *y_next, const cenn_plane *y,
                                          const cenn_plane *u, cenn_gradients *gradients);
 
-/* The mean of all cells. */
+/* Computes the mean of all cells. */
 CENN_API cenn_status cenn_mean(const cenn_plane *plane, double *mean);
 
-/* weights −= rate · gradient. The two may be the same plane. */
+/* Takes a step of gradient descent, weights −= rate · gradient. The two may be the same plane. */
 CENN_API cenn_status cenn_update(double rate, const cenn_plane *gradient,
                                  const cenn_plane *weights);
 

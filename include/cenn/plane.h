@@ -1,4 +1,4 @@
-/* Planes: views of the caller's two-dimensional arrays, and what lies beyond their edges. */
+/* Planes, which are views of the caller's two-dimensional arrays, and boundary conditions. */
 #ifndef CENN_PLANE_H
 #define CENN_PLANE_H
 
@@ -10,10 +10,10 @@ typedef enum cenn_type {
 } cenn_type;
 
 /*
- * Cell (i, j) is data[i * stride + j]. The memory stays the caller's and needs no padding and no
- * alignment beyond its type's. Nothing but the cells is read or written, not even the gap between
- * rows. The stride counts cells and may be negative; an input's may also be less than `cols`, or 0.
- * A plane has at least one cell, and may span up to 2⁵³ of them.
+ * A grid in the caller's memory, in which cell (i, j) is data[i * stride + j]. The memory needs no
+ * padding and only its type's natural alignment. The gaps between rows are never read or written.
+ * The stride counts cells and may be negative. An input's stride may also be 0 or less than `cols`.
+ * A plane has at least one cell, and may span up to 2⁵³ cells.
  */
 typedef struct cenn_plane {
     void *data;
@@ -22,19 +22,19 @@ typedef struct cenn_plane {
     ptrdiff_t stride;
 } cenn_plane;
 
-/* For a plane that is optional. */
+/* Initialises an optional plane that is left out. */
 // clang-format off
 #define CENN_NO_PLANE {NULL, CENN_F32, 0, 0, 0}
 // clang-format on
 
-/* Or gcc would warn that an output is used uninitialised. */
+/* Tells gcc that a pointer is only stored, or it would warn that an output is uninitialised. */
 #if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
 #define CENN_ONLY_POINTS __attribute__((access(none, 1)))
 #else
 #define CENN_ONLY_POINTS
 #endif
 
-/* These take const so that one view type serves inputs and outputs. Inputs are never written. */
+/* These make a plane. They take const so that they serve inputs, which are never written, too. */
 CENN_ONLY_POINTS static inline cenn_plane cenn_plane_f32(const float *data, size_t rows,
                                                          size_t cols, ptrdiff_t stride)
 {
@@ -51,11 +51,11 @@ CENN_ONLY_POINTS static inline cenn_plane cenn_plane_f64(const double *data, siz
 
 typedef enum cenn_boundary_kind {
     CENN_BOUNDARY_FIXED,     /* every outside cell is `value` */
-    CENN_BOUNDARY_ZERO_FLUX, /* a copy of the nearest cell */
+    CENN_BOUNDARY_ZERO_FLUX, /* an outside cell copies the nearest cell of the grid */
     CENN_BOUNDARY_PERIODIC   /* the grid wraps around, as often as the template needs */
 } cenn_boundary_kind;
 
-/* All zeros is a fixed boundary of 0. */
+/* What a template sees beyond the edges of the grid. A zeroed struct is a fixed boundary of 0. */
 typedef struct cenn_boundary {
     cenn_boundary_kind kind;
     double value;

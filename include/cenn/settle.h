@@ -1,6 +1,6 @@
 /*
- * The picture that a network settles to, found without integration where that is provably right.
- * docs/templates.md says when each way applies.
+ * Computing the picture that a network settles to. Where a direct method provably gives the same
+ * picture, the integration is skipped. docs/templates.md says when each method applies.
  */
 #ifndef CENN_SETTLE_H
 #define CENN_SETTLE_H
@@ -14,7 +14,7 @@ typedef enum cenn_pixel {
     CENN_PIXEL_BOOL /* bytes: black is 0 and white is 1 */
 } cenn_pixel;
 
-/* As a cenn_plane, but its cells may also be bytes. */
+/* A picture is like a cenn_plane, but its pixels may also be bytes. */
 typedef struct cenn_picture {
     void *data;
     cenn_pixel type;
@@ -22,6 +22,7 @@ typedef struct cenn_picture {
     ptrdiff_t stride;
 } cenn_picture;
 
+/* Returns a picture that views the same memory as a plane. */
 static inline cenn_picture cenn_picture_of(cenn_plane plane)
 {
     cenn_picture picture = {plane.data, (cenn_pixel)plane.type, plane.rows, plane.cols,
@@ -29,52 +30,54 @@ static inline cenn_picture cenn_picture_of(cenn_plane plane)
     return picture;
 }
 
-/* A layer's first state: the stage's input, or else the picture if it has data, or the value. */
+/* A layer starts from the stage's input if `from_input`, else from `picture`, else from `value`. */
 typedef struct cenn_first_state {
     int from_input;
     cenn_picture picture;
     double value;
 } cenn_first_state;
 
+/* One network in a chain. */
 typedef struct cenn_stage {
     const cenn_simulation *simulation;
-    const cenn_first_state *starts; /* one for each layer; NULL starts all at 0 */
-    int direct_only; /* rather than integrate, end the call with CENN_ERROR_CANCELLED */
+    const cenn_first_state *starts; /* one for each layer; if NULL, all layers start at 0 */
+    int direct_only; /* if set, a stage that needs integration returns CENN_ERROR_CANCELLED */
 } cenn_stage;
 
+/* How a stage's output was computed. */
 typedef enum cenn_way {
     CENN_WAY_INTEGRATION,
-    CENN_WAY_CLOSED_FORM, /* no cell sees a neighbour's state */
-    CENN_WAY_WAVE,        /* cells only ever leave one colour */
-    CENN_WAY_RANK,        /* an order statistic of the input */
-    CENN_WAY_BIT_STEPS    /* the classic DT-CNN, at one bit a cell */
+    CENN_WAY_CLOSED_FORM, /* a formula, as no cell depends on a neighbour's state */
+    CENN_WAY_WAVE,        /* propagation, as cells change colour in one direction only */
+    CENN_WAY_RANK,        /* an order statistic of the input, such as the median */
+    CENN_WAY_BIT_STEPS    /* the steps of a discrete-time CNN, at one bit a cell */
 } cenn_way;
 
 typedef struct cenn_stage_outcome {
     cenn_way way;
-    int cut_short; /* it was to run until settled, and the integration ended first */
+    int cut_short; /* set if a run until settled ended before it had settled */
 } cenn_stage_outcome;
 
 /*
- * Runs a chain of `count` stages. The first one's input is `image`, and each later one's is the
- * output of the last layer of the stage before. `out` gets the last such output, rounded if it
- * holds bytes. `outcomes` has an entry for each stage, or is NULL.
+ * Runs a chain of `count` stages. The first stage's input is `image`, and each later stage's input
+ * is the output of the previous stage's last layer. `out` gets the final output, rounded if it
+ * holds bytes. `outcomes` is NULL or has an entry for each stage.
  *
- * A stage's output is that of cenn_simulate, to within one 8-bit level. An order statistic is
- * exact, where the integration overshoots it by up to two levels. Only an integration uses
- * `threads`. It and long runs of bit steps call `progress`. A stage with a `frame` is always
- * integrated.
+ * A stage's output equals that of cenn_simulate to within one 8-bit level. An order statistic is
+ * exact, whereas integration overshoots it by up to two levels. Only integration uses `threads`,
+ * and only integration and long runs of bit steps call `progress`. A stage with a `frame` callback
+ * is always integrated.
  *
- * The pictures have one size, and any types. The simulations' planes are f64 if `image` is, and
- * f32 otherwise. `out` may be `image` itself, and may overlap nothing else.
+ * All pictures must have the same size, but may differ in type. The simulations' planes must be f64
+ * if `image` is, and f32 otherwise. `out` may be `image` itself, but may overlap nothing else.
  *
- * Black-and-white pictures take five bits a cell and a queue, and stay in bits between stages. A
- * grey result takes a plane, unless it is the last and `out` is of its type.
+ * Black-and-white pictures need five bits a cell and a queue, and stay as bits between stages. A
+ * grey result needs one plane, unless it is the last and `out` has its type.
  */
 CENN_API cenn_status cenn_settle(const cenn_stage *stages, size_t count, const cenn_picture *image,
                                  const cenn_picture *out, cenn_stage_outcome *outcomes);
 
-/* "integration", "closed-form", "wave", "rank" or "bit-steps"; NULL for any other value. */
+/* Returns "integration", "closed-form", "wave", "rank" or "bit-steps", or NULL for other values. */
 CENN_API const char *cenn_way_name(cenn_way way);
 
 #endif

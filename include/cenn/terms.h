@@ -1,12 +1,14 @@
 /*
- * Networks beyond one linear layer. The state of layer m follows
+ * Networks with several layers, nonlinear templates or delays. The state of layer m follows
  *
  *     τₘ · dxₘ/dt = −xₘ + zₘ + Σ (the terms whose `to` is m)
  *     term[i,j]   = Σ w[l,k] · f(v),  or  Σ w[l,k] · f(v) · v  with `times_v`
  *     v           = neighbour[i+l, j+k] − centre[i,j]
  *
- * so A is the term (A, y), and B is (B, u). A fixed boundary value stands for u, x and y alike.
- * Several grids, such as the layers' states, stand one above the other in one plane.
+ * where `neighbour` and `centre` are each one of the signals u, x and y. The usual A is a term
+ * whose neighbour is y, with no centre and no f, and B is the same on u. A fixed boundary value
+ * applies to all three signals. Several grids, such as the layers' states, are stacked one above
+ * the other in one plane.
  */
 #ifndef CENN_TERMS_H
 #define CENN_TERMS_H
@@ -20,7 +22,7 @@
 #define CENN_MAX_DELAY_STEPS 4096
 
 typedef enum cenn_signal {
-    CENN_SIGNAL_NONE,  /* a centre of 0 */
+    CENN_SIGNAL_NONE,  /* for a term that subtracts no centre */
     CENN_SIGNAL_INPUT, /* u, which all layers share */
     CENN_SIGNAL_STATE, /* x */
     CENN_SIGNAL_OUTPUT /* y = σ(x) */
@@ -30,9 +32,10 @@ typedef enum cenn_function_kind {
     CENN_FUNCTION_NONE,       /* f(v) = v */
     CENN_FUNCTION_STEPS,      /* the q of the first point with v ≤ p, or else the last q */
     CENN_FUNCTION_OPEN_STEPS, /* the same with v < p */
-    CENN_FUNCTION_LINES       /* through two points or more; the end segments go on for ever */
+    CENN_FUNCTION_LINES       /* straight lines through 2 or more points, extended at both ends */
 } cenn_function_kind;
 
+/* A step function or a piecewise-linear function, given by `count` points (p, q). */
 typedef struct cenn_function {
     cenn_function_kind kind;
     size_t count;
@@ -40,33 +43,33 @@ typedef struct cenn_function {
 } cenn_function;
 
 typedef struct cenn_term {
-    cenn_plane weights; /* of either type; each side is odd and at most CENN_MAX_K */
+    cenn_plane weights; /* f32 or f64; each side is odd and at most CENN_MAX_K */
     cenn_signal neighbour, centre;
     cenn_function f;
     int times_v;
-    size_t source, to; /* the neighbour's layer and the centre's, counted from 0 */
+    size_t source, to; /* the layers of the neighbour and of the centre, counted from 0 */
     /*
-     * The neighbour is as it was so long ago, and before t = 0 as it was at first. Between two
-     * steps, the term is interpolated.
+     * The term reads the neighbour as it was this long ago. Before t = 0, a signal has its initial
+     * value. Between two steps, the term is interpolated.
      */
     double delay;
-    /* Optional: a grid for each weight, row by row, which multiplies it cell by cell. */
+    /* Optional. For each weight in row order, a grid that multiplies it cell by cell. */
     cenn_plane maps;
 } cenn_term;
 
-/* A signal of one layer, at the centre and at the present time. */
+/* A factor is the present value of one layer's signal at the centre cell. */
 typedef struct cenn_factor {
     cenn_signal signal;
     size_t layer; /* counted from 0; ignored for the input */
 } cenn_factor;
 
-/* What a term is multiplied by, as reactions and memristors need. A count of 0 is 1. */
+/* The factors that multiply a term, as reactions and memristors need. The count may be 0. */
 typedef struct cenn_product {
     size_t count; /* at most CENN_MAX_FACTORS */
     const cenn_factor *factors;
 } cenn_product;
 
-/* The cells of one layer. */
+/* The cell model of one layer: its bias z and its time constant τ. */
 typedef struct cenn_cell {
     double bias, tau; /* the discrete methods ignore τ */
 } cenn_cell;

@@ -107,7 +107,7 @@ set_target_properties(cenn PROPERTIES VERSION ${version} SOVERSION ${PROJECT_VER
 cenn_read_rows(kernels/builds.txt "^(any|${cpu}) ")
 foreach(row IN LISTS rows)
   string(REPLACE " " ";" flags "${row}")
-  list(POP_FRONT flags row_cpu group variant types cell_bytes)
+  list(POP_FRONT flags row_cpu group variant types vector_bytes)
   string(REPLACE "," ";" types ${types})
   foreach(type IN LISTS types)
     set(build cenn_${variant}_${type})
@@ -117,7 +117,7 @@ foreach(row IN LISTS rows)
     # Debug information for the unrolled loops would take longer to make than their code.
     target_compile_options(${build} PRIVATE ${flags} -g0)
     target_compile_definitions(${build} PRIVATE VARIANT=${variant} REAL_BITS=${bits}
-                               CELL_BYTES=${cell_bytes} ISA_HEADER="kernels/isa/${variant}.h")
+                               VECTOR_BYTES=${vector_bytes} ISA_HEADER="kernels/isa/${variant}.h")
     target_sources(cenn PRIVATE $<TARGET_OBJECTS:${build}>)
   endforeach()
 endforeach()

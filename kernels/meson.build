@@ -19,7 +19,7 @@ foreach row : tables['kernels/builds.txt']
       c_args: library_args + kernel_args + flags + [
         '-DVARIANT=' + variant,
         '-DREAL_BITS=' + type.substring(1),
-        '-DCELL_BYTES=' + row[4],
+        '-DVECTOR_BYTES=' + row[4],
         '-DISA_HEADER="kernels/isa/@0@.h"'.format(variant),
       ],
       include_directories: internal_includes,

@@ -5,5 +5,5 @@ const Kernels KERNEL(kernels) = {
     CENN_KERNELS(X)
 #undef X
         .fma_peak = KERNEL(fma_peak),
-    .lanes = CELL_BYTES / sizeof(real),
+    .lanes = VECTOR_BYTES / sizeof(real),
 };

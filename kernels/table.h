@@ -113,8 +113,8 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
     X(void, to_levels, (const cenn_plane *cells, const cenn_picture *levels)) \
     X(void, order_statistic, (const void *const *rows, int count, int rank, \
                               const cenn_plane *out)) \
-    X(void, pack, (Shape shape, const Lanes *lanes, void *packed)) \
-    X(void, unpack, (Shape shape, const void *packed, const Lanes *lanes)) \
+    X(void, pack, (Shape shape, const LaneGrids *lanes, void *packed)) \
+    X(void, unpack, (Shape shape, const void *packed, const LaneGrids *lanes)) \
     X(void, copy_ghosts, (const GhostCopy *copies, size_t count, void *packed, ptrdiff_t length, \
                           ptrdiff_t spacing)) \
     X(void, packed_layer, (const PackedLayer *layer, void *out)) \

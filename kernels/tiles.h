@@ -23,7 +23,7 @@ enum {
 
 typedef struct {
     ptrdiff_t top, left, rows, cols;
-} Tile;
+} GridTile;
 
 /*
  * Whether the rows are so short that a panel would leave about a third of the lanes idle. A tiny
@@ -58,7 +58,7 @@ static inline ptrdiff_t panel_at(ptrdiff_t left, ptrdiff_t most, ptrdiff_t cols)
 }
 
 typedef struct {
-    Tile tile;
+    GridTile tile;
     ptrdiff_t number; /* of the tile */
     ptrdiff_t rows, cols, most_rows, most_cols;
     bool flat;
@@ -85,7 +85,7 @@ static inline Tiling before_first_tile(const cenn_plane *grid, Boundaries bounda
 
 static inline bool next_tile(Tiling *t)
 {
-    Tile *tile = &t->tile;
+    GridTile *tile = &t->tile;
     tile->left += tile->cols;
     if (tile->left == t->cols) {
         tile->left = 0;

@@ -22,7 +22,7 @@ foreach bits : is_windows ? [] : ['32', '64']
       '-Wno-psabi', # only static functions pass the wide vectors of isa/words.h
       '-DVARIANT=standin',
       '-DREAL_BITS=' + bits,
-      '-DCELL_BYTES=64',
+      '-DVECTOR_BYTES=64',
       '-DISA_HEADER="kernels/isa/avx512.h"',
     ],
     include_directories: [include_directories('kernels/standin'), internal_includes],
@@ -38,7 +38,7 @@ foreach name, build : {'avx2_vnni': [32, 1], 'avx512': [64, 0], 'avx512_vnni': [
       '-DCENN_COMPACT_KERNELS',
       '-Wno-psabi',
       '-DVARIANT=standin_' + name,
-      '-DCELL_BYTES=@0@'.format(build[0]),
+      '-DVECTOR_BYTES=@0@'.format(build[0]),
       '-DHAVE_DOT=@0@'.format(build[1]),
     ],
     include_directories: [include_directories('kernels/standin/bytes'), internal_includes],

@@ -120,7 +120,7 @@ static Point measure(const Experiment *experiment, size_t patterns, size_t first
 {
     experiment->announce(experiment->user, patterns);
     Runs job = {experiment, patterns, first_set, allocate(sets, sizeof(Run))};
-    if (!cenn_pool_run_once(experiment->threads, (Batch){run_set, NULL, &job, sets}))
+    if (!cenn_pool_run_once(experiment->threads, (TaskList){run_set, NULL, &job, sets}))
         allocated(NULL);
     const Point point = summarise(patterns, job.runs, sets);
     free(job.runs);

@@ -164,7 +164,8 @@ static void packed_layer(const Operands *o)
 
 static void packed_tap_sums(const Operands *o)
 {
-    _Alignas(MAX_CELL_BYTES) double sums[CENN_MAX_K * CENN_MAX_K][MAX_CELL_BYTES / sizeof(double)];
+    _Alignas(
+        MAX_VECTOR_BYTES) double sums[CENN_MAX_K * CENN_MAX_K][MAX_VECTOR_BYTES / sizeof(double)];
     const Motion *m = &o->packing->motion;
     o->kernels->packed_tap_sums(
         &(TapSums){m->shape, (ptrdiff_t)m->a->rows, m->drive, m->x, 1, 1, .sums = sums});

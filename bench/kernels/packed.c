@@ -16,11 +16,11 @@ bool packing_create(Operands *o)
     const Strips *strips = &p->strips;
     p->strips = cenn_strips_plan(&o->y, o->kernels, box_of(&o->y), reach, NULL);
     p->rows = (Range){0, strips->shape.rows};
-    const ptrdiff_t spacing = packed_plane_cells(strips) + STAGGER_CELLS;
+    const ptrdiff_t spacing = packed_plane_vectors(strips) + STAGGER_CELLS;
     const ptrdiff_t taps = area_of(box_of(&o->layer.a));
-    p->memory = aligned_alloc(
-        MAX_CELL_BYTES, (size_t)round_up((PLANES * spacing + 2 * taps) * packed_cell_bytes(strips),
-                                         MAX_CELL_BYTES));
+    p->memory = aligned_alloc(MAX_VECTOR_BYTES, (size_t)round_up((PLANES * spacing + 2 * taps) *
+                                                                     packed_vector_bytes(strips),
+                                                                 MAX_VECTOR_BYTES));
     p->changes = calloc((size_t)(strips->shape.rows + strips->shape.cols), sizeof(LaneSet));
     if (!p->memory || !p->changes)
         return false;

@@ -50,7 +50,7 @@ static cenn_status prepare(Row *r)
     const ptrdiff_t cells = round_up((ptrdiff_t)(planes * p->rows * p->cols), MAX_LANES),
                     taps = (ptrdiff_t)((size_t)r->layers * p->channels * p->channels * p->k * p->k);
     const size_t count = (size_t)round_up(3 * cells + 6 * taps, MAX_LANES);
-    r->numbers = (cenn_plane){aligned_alloc(MAX_CELL_BYTES, count * cell_bytes(p->type)), p->type,
+    r->numbers = (cenn_plane){aligned_alloc(MAX_VECTOR_BYTES, count * cell_bytes(p->type)), p->type,
                               1, count, 0};
     if (!r->numbers.data)
         return CENN_ERROR_MEMORY;

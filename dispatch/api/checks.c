@@ -1,6 +1,6 @@
 #include "dispatch/api/checks.h"
 
-Span cenn_span_of(const cenn_plane *plane)
+AddressSpan cenn_span_of(const cenn_plane *plane)
 {
     const size_t limit = PTRDIFF_MAX / 1024; /* leaves the kernels room to form nearby offsets */
     size_t reach, cells;
@@ -10,7 +10,7 @@ Span cenn_span_of(const cenn_plane *plane)
         return NO_SPAN;
     const size_t bytes = cell_bytes(plane->type);
     const uintptr_t lowest = (uintptr_t)plane->data - (plane->stride < 0 ? reach * bytes : 0);
-    return (Span){lowest, lowest + (reach + plane->cols) * bytes};
+    return (AddressSpan){lowest, lowest + (reach + plane->cols) * bytes};
 }
 
 /* Side-by-side views of one array, such as its left and right halves, meet without sharing. */

@@ -22,9 +22,9 @@ enum {
 /* The addresses from a plane's lowest cell to just past its highest. */
 typedef struct {
     uintptr_t begin, end;
-} Span;
+} AddressSpan;
 
-#define NO_SPAN ((Span){0, 0})
+#define NO_SPAN ((AddressSpan){0, 0})
 
 /* The planes of one call, outputs before inputs. The first fault is the one that counts. */
 typedef struct {
@@ -34,11 +34,11 @@ typedef struct {
     bool in_place;     /* an input may be exactly an output */
     int output_count;
     const cenn_plane *outputs[MAX_OUTPUTS];
-    Span spans[MAX_OUTPUTS]; /* empty for one that is absent or at fault */
+    AddressSpan spans[MAX_OUTPUTS]; /* empty for one that is absent or at fault */
 } Checks;
 
 /* For a huge side, or a stride that is huge or negative. Empty if the plane cannot be addressed. */
-__attribute__((cold)) Span cenn_span_of(const cenn_plane *plane);
+__attribute__((cold)) AddressSpan cenn_span_of(const cenn_plane *plane);
 
 /* For planes whose spans meet. */
 __attribute__((cold)) bool cenn_may_meet(const cenn_plane *a, const cenn_plane *b, bool in_place);
@@ -84,11 +84,11 @@ static inline void start_checks(Checks *checks, const cenn_plane *grid, bool in_
 }
 
 /* From the outputs so far. */
-static inline Span check_apart(Checks *checks, const cenn_plane *plane, Span span)
+static inline AddressSpan check_apart(Checks *checks, const cenn_plane *plane, AddressSpan span)
 {
 #pragma GCC unroll 4
     for (int o = 0; o < checks->output_count; o++) {
-        const Span out = checks->spans[o];
+        const AddressSpan out = checks->spans[o];
         if (!LIKELY(span.begin >= out.end || out.begin >= span.end))
             expect(checks, cenn_may_meet(plane, checks->outputs[o], checks->in_place),
                    CENN_ERROR_OVERLAP);
@@ -96,7 +96,7 @@ static inline Span check_apart(Checks *checks, const cenn_plane *plane, Span spa
     return span;
 }
 
-static inline void add_output(Checks *checks, const cenn_plane *plane, Span span)
+static inline void add_output(Checks *checks, const cenn_plane *plane, AddressSpan span)
 {
     checks->outputs[checks->output_count] = plane;
     checks->spans[checks->output_count++] = span;
@@ -108,7 +108,7 @@ static inline bool check_present(Checks *checks, const cenn_plane *plane)
            expect(checks, plane->type == checks->type, CENN_ERROR_TYPE);
 }
 
-static inline Span check_input(Checks *checks, const cenn_plane *plane)
+static inline AddressSpan check_input(Checks *checks, const cenn_plane *plane)
 {
     const size_t rows = checks->rows, cols = checks->cols;
     if (!check_present(checks, plane) ||
@@ -116,7 +116,7 @@ static inline Span check_input(Checks *checks, const cenn_plane *plane)
         return NO_SPAN;
     const size_t stride = (size_t)plane->stride;
     const uintptr_t first = (uintptr_t)plane->data;
-    Span span = {first, first + ((rows - 1) * stride + cols) * cell_bytes(checks->type)};
+    AddressSpan span = {first, first + ((rows - 1) * stride + cols) * cell_bytes(checks->type)};
     if (!LIKELY(((rows - 1) | (cols - 1) | stride) < MODEST_SIDE)) {
         span = cenn_span_of(plane);
         if (!expect(checks, span.end, CENN_ERROR_SHAPE))
@@ -126,9 +126,9 @@ static inline Span check_input(Checks *checks, const cenn_plane *plane)
 }
 
 /* An output's rows may not overlap each other either. */
-static inline Span check_writable(Checks *checks, const cenn_plane *plane)
+static inline AddressSpan check_writable(Checks *checks, const cenn_plane *plane)
 {
-    const Span span = check_input(checks, plane);
+    const AddressSpan span = check_input(checks, plane);
     if (span.end)
         expect(checks, stride_length(plane) >= plane->cols || plane->rows == 1, CENN_ERROR_OVERLAP);
     return span;
@@ -140,7 +140,8 @@ static inline void check_output(Checks *checks, const cenn_plane *plane)
 }
 
 /* It must have the shape of `like`, which may be the template itself. */
-static inline Span check_template(Checks *checks, const cenn_plane *plane, const cenn_plane *like)
+static inline AddressSpan check_template(Checks *checks, const cenn_plane *plane,
+                                         const cenn_plane *like)
 {
     _Static_assert((CENN_MAX_K & (CENN_MAX_K + 1)) == 0, "both sides are checked at once");
     if (!check_present(checks, plane))
@@ -153,11 +154,11 @@ static inline Span check_template(Checks *checks, const cenn_plane *plane, const
         return NO_SPAN;
     const uintptr_t first = (uintptr_t)plane->data;
     return check_apart(checks, plane,
-                       (Span){first, first + rows * cols * cell_bytes(checks->type)});
+                       (AddressSpan){first, first + rows * cols * cell_bytes(checks->type)});
 }
 
 /* For the solvers, whose templates are K×K. */
-static inline Span check_square(Checks *checks, const cenn_plane *plane, size_t k)
+static inline AddressSpan check_square(Checks *checks, const cenn_plane *plane, size_t k)
 {
     return check_template(checks, plane, &(cenn_plane){.rows = k, .cols = k});
 }

@@ -73,7 +73,11 @@ unsigned cenn_cpu_features(void)
 
 unsigned cenn_cpu_features(void)
 {
-    return (cenn_os_has_neon() ? CPU_NEON : 0) | (cenn_os_has_sdot() ? CPU_SDOT : 0);
+#ifdef __aarch64__ /* whose ABI requires NEON */
+    return CPU_NEON | (cenn_os_has_sdot() ? CPU_SDOT : 0);
+#else
+    return 0;
+#endif
 }
 
 #endif

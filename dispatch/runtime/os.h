@@ -21,8 +21,6 @@ void cenn_os_prefer_huge_pages(void *memory, size_t bytes);
 /* Seconds since an arbitrary moment, on a clock that never goes back. */
 double cenn_os_seconds(void);
 
-bool cenn_os_has_neon(void);
-
 /* NEON's dot product of bytes, which is optional before Armv8.4. */
 bool cenn_os_has_sdot(void);
 

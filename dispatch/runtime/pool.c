@@ -13,7 +13,8 @@
 
 enum {
     POLLS = 500, /* about 0.1 ms, after which a thread that waits goes to sleep */
-    WAIT_MILLISECONDS = 50
+    WAIT_MILLISECONDS = 50,
+    LEAST_SHARE = 1 << 20 /* multiply-adds, which take about as long as a thread does to wake */
 };
 
 typedef struct {
@@ -27,7 +28,7 @@ struct cenn_pool {
     Bell started, finished;
     long owner; /* the process: a forked child has none of the threads */
     atomic_bool in_use;
-    Batch batch;
+    TaskList batch;
     FpMode mode; /* in which the batch runs */
     atomic_size_t next_task;
     atomic_uint batch_number; /* closing counts as a batch */
@@ -118,9 +119,20 @@ cenn_pool *cenn_pool_create(int workers)
     return pool;
 }
 
-int cenn_pool_workers(const cenn_pool *pool)
+cenn_status cenn_pool_open(int threads, cenn_pool **pool)
 {
-    return pool ? pool->workers : 1;
+    if (pool)
+        *pool = NULL;
+    if (!pool || threads < 0 || threads > CENN_MAX_THREADS)
+        return CENN_ERROR_ARGUMENT;
+    *pool = cenn_pool_create(cenn_pool_size(threads, CENN_MAX_THREADS));
+    return *pool ? CENN_OK : CENN_ERROR_MEMORY;
+}
+
+size_t cenn_pool_threads_for(const cenn_pool *pool, double multiply_adds)
+{
+    const double shares = multiply_adds / LEAST_SHARE, workers = pool ? pool->workers : 1;
+    return shares < 2 ? 1 : (size_t)(shares < workers ? shares : workers);
 }
 
 /* Whether there are helpers to be had. If so, the pool is now in use. */
@@ -130,7 +142,7 @@ static bool claim(cenn_pool *pool)
            !atomic_exchange(&pool->in_use, true);
 }
 
-void cenn_pool_share(cenn_pool *pool, Batch batch)
+void cenn_pool_share(cenn_pool *pool, TaskList batch)
 {
     if (batch.count < 2 || !claim(pool)) {
         for (size_t index = 0; index < batch.count; index++)
@@ -152,7 +164,7 @@ void cenn_pool_share(cenn_pool *pool, Batch batch)
     pool->in_use = false;
 }
 
-void cenn_pool_run(cenn_pool *pool, Batch batch)
+void cenn_pool_run(cenn_pool *pool, TaskList batch)
 {
     const FpMode mode = cenn_fpmode_enter();
     cenn_pool_share(pool, batch);
@@ -170,7 +182,7 @@ static void end_helpers(cenn_pool *pool)
     cenn_bell_destroy(&pool->finished);
 }
 
-void cenn_pool_destroy(cenn_pool *pool)
+void cenn_pool_close(cenn_pool *pool)
 {
     /* In the child of a fork, the threads are gone and the lock may be held. */
     if (pool && pool->owner == cenn_os_process_id())
@@ -178,12 +190,12 @@ void cenn_pool_destroy(cenn_pool *pool)
     free(pool);
 }
 
-bool cenn_pool_run_once(int threads, Batch batch)
+bool cenn_pool_run_once(int threads, TaskList batch)
 {
     cenn_pool *pool = cenn_pool_create(cenn_pool_size(threads, batch.count));
     if (!pool)
         return false;
     cenn_pool_run(pool, batch);
-    cenn_pool_destroy(pool);
+    cenn_pool_close(pool);
     return true;
 }

@@ -17,7 +17,7 @@ typedef struct {
     void (*waiting)(void *context);
     void *context;
     size_t count;
-} Batch;
+} TaskList;
 
 /* What a request for `threads` (0: the default) comes to when there are `tasks` to share. */
 int cenn_pool_size(int threads, size_t tasks);
@@ -25,21 +25,19 @@ int cenn_pool_size(int threads, size_t tasks);
 /* NULL if out of memory. Threads that cannot be started are done without. */
 cenn_pool *cenn_pool_create(int workers);
 
-/* As many as were asked for, the calling thread included. */
-int cenn_pool_workers(const cenn_pool *pool);
+/* Returns how many threads, the calling one included, are worth waking for so much work. */
+size_t cenn_pool_threads_for(const cenn_pool *pool, double multiply_adds);
 
 /*
  * Runs the tasks in the caller's floating-point mode, and returns when all have. Worker w starts
  * with task w, and the rest go out in order.
  */
-void cenn_pool_share(cenn_pool *pool, Batch batch);
+void cenn_pool_share(cenn_pool *pool, TaskList batch);
 
 /* The same in the solvers' mode, which flushes denormals. */
-void cenn_pool_run(cenn_pool *pool, Batch batch);
-
-void cenn_pool_destroy(cenn_pool *pool);
+void cenn_pool_run(cenn_pool *pool, TaskList batch);
 
 /* For a call that takes a count of threads and has one batch. False if out of memory. */
-bool cenn_pool_run_once(int threads, Batch batch);
+bool cenn_pool_run_once(int threads, TaskList batch);
 
 #endif

@@ -45,17 +45,6 @@ double cenn_os_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / NANOSECONDS;
 }
 
-bool cenn_os_has_neon(void)
-{
-#if defined(__aarch64__) && defined(__linux__)
-    return getauxval(AT_HWCAP) & HWCAP_ASIMD;
-#elif defined(__aarch64__)
-    return true;
-#else
-    return false;
-#endif
-}
-
 bool cenn_os_has_sdot(void)
 {
 #if defined(__aarch64__) && defined(__linux__)

@@ -39,11 +39,6 @@ double cenn_os_seconds(void)
     return (double)ticks.QuadPart / (double)per_second.QuadPart;
 }
 
-bool cenn_os_has_neon(void)
-{
-    return IsProcessorFeaturePresent(PF_ARM_NEON_INSTRUCTIONS_AVAILABLE);
-}
-
 bool cenn_os_has_sdot(void)
 {
     const DWORD dot_product = 43; /* PF_ARM_V82_DP_INSTRUCTIONS_AVAILABLE, in newer headers */

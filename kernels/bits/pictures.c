@@ -175,7 +175,7 @@ INLINE void reals_to_levels(const real *cells, real half, size_t count, uint8_t 
     Reals cell = {0};
     memcpy(&cell, cells, count * sizeof(real));
     const Integers nearest = __builtin_convertvector((1 - cell) * half + (real)0.5, Integers);
-    const Levels level = narrow_to_bytes(nearest);
+    const LevelVec level = narrow_to_bytes(nearest);
     memcpy(levels, &level, count);
 }
 

@@ -2,18 +2,18 @@
 #include "kernels/isa/words.h"
 
 enum {
-    VECTOR_WORDS = CELL_BYTES / 8,
+    VECTOR_WORDS = VECTOR_BYTES / 8,
     BLOCK_VECTORS = RULE_BLOCK / VECTOR_WORDS
 };
 
-INLINE Words load_words_at(const uint64_t *words)
+INLINE WordVec load_words_at(const uint64_t *words)
 {
-    Words vector;
+    WordVec vector;
     memcpy(&vector, words, sizeof vector);
     return vector;
 }
 
-INLINE void load_tap(const RuleTap *tap, ptrdiff_t first, Words *bits)
+INLINE void load_tap(const RuleTap *tap, ptrdiff_t first, WordVec *bits)
 {
     const uint64_t *words = tap->words + first;
     const int shift = tap->shift;
@@ -29,17 +29,17 @@ INLINE void load_tap(const RuleTap *tap, ptrdiff_t first, Words *bits)
 
 void KERNEL(bit_rule)(const BitRule *rule, ptrdiff_t words, uint64_t *out)
 {
-    Words values[MAX_RULE_NODES][BLOCK_VECTORS];
+    WordVec values[MAX_RULE_NODES][BLOCK_VECTORS];
     memset(values[NODE_FALSE], 0, sizeof *values);
     memset(values[NODE_TRUE], 0xff, sizeof *values);
     for (ptrdiff_t first = 0; first < words; first += RULE_BLOCK) {
         int n = NODE_TRUE + 1;
         for (const RuleTap *tap = rule->taps; tap < rule->taps + rule->tap_count; tap++) {
-            Words bits[BLOCK_VECTORS];
+            WordVec bits[BLOCK_VECTORS];
             load_tap(tap, first, bits);
             for (const int end = tap->end; n < end; n++) {
-                const Words *clear = values[rule->nodes[n].if_clear],
-                            *set = values[rule->nodes[n].if_set];
+                const WordVec *clear = values[rule->nodes[n].if_clear],
+                              *set = values[rule->nodes[n].if_set];
                 UNROLL
                 for (int v = 0; v < BLOCK_VECTORS; v++)
                     values[n][v] = (set[v] & bits[v]) | (clear[v] & ~bits[v]);
@@ -47,6 +47,6 @@ void KERNEL(bit_rule)(const BitRule *rule, ptrdiff_t words, uint64_t *out)
         }
         UNROLL
         for (ptrdiff_t v = 0; v < BLOCK_VECTORS; v++)
-            memcpy(out + first + v * VECTOR_WORDS, &values[rule->root][v], sizeof(Words));
+            memcpy(out + first + v * VECTOR_WORDS, &values[rule->root][v], sizeof(WordVec));
     }
 }

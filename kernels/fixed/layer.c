@@ -7,11 +7,11 @@ enum {
 };
 
 /* A block is a vector of outputs in each of BLOCK_ROWS rows. */
-typedef Lanes Sums[BLOCK_ROWS][4];
+typedef ByteVec Sums[BLOCK_ROWS][4];
 
-typedef Lanes MultiplyAdd(Lanes sum, Lanes cells, Lanes weights);
+typedef ByteVec MultiplyAdd(ByteVec sum, ByteVec cells, ByteVec weights);
 
-INLINE void fill(Sums sums, Lanes value)
+INLINE void fill(Sums sums, ByteVec value)
 {
     UNROLL
     for (int s = 0; s < 4 * BLOCK_ROWS; s++)
@@ -50,7 +50,7 @@ INLINE void apply_term(Sums sums, MultiplyAdd *multiply_add, Parity parity, int 
         const uint8_t *column = in_register(window.rows[0] + offset);
         UNROLL
         for (int i = 0; i < BLOCK_ROWS + depth - 1; i++) {
-            const Lanes cells =
+            const ByteVec cells =
                 load(depth == 1 ? window.rows[i] + offset : column + i * window.pitch);
             UNROLL
             for (int r = 0; r < BLOCK_ROWS; r++) {
@@ -110,7 +110,7 @@ INLINE void sum_block(Sums sums, const FixedPlan *plan, bool halves, int depth, 
 INLINE void store_block(Sums sums, int shift, bool is_signed, uint8_t *to, ptrdiff_t stride,
                         ptrdiff_t rows, ptrdiff_t cols)
 {
-    Lanes cells[BLOCK_ROWS];
+    ByteVec cells[BLOCK_ROWS];
     UNROLL
     for (int r = 0; r < BLOCK_ROWS; r++)
         cells[r] = narrow(sums[r], shift, is_signed);
@@ -130,7 +130,7 @@ INLINE void store_block(Sums sums, int shift, bool is_signed, uint8_t *to, ptrdi
 }
 
 /* Staging has no arithmetic to hide a wait, so the next tile is fetched during the sums. */
-NOINLINE void prefetch_strip(const FixedLayer *layer, const Tile *tile, ptrdiff_t strip_top)
+NOINLINE void prefetch_strip(const FixedLayer *layer, const FixedTile *tile, ptrdiff_t strip_top)
 {
     const ptrdiff_t top = tile->top + layer->template_rows / 2 + strip_top;
     const FixedInput out = {layer->out, layer->out_stride, layer->out_pitch, NULL};
@@ -147,7 +147,7 @@ NOINLINE void prefetch_strip(const FixedLayer *layer, const Tile *tile, ptrdiff_
 
 /* One loop takes all the blocks, since a loop for each row would be costly on narrow grids. */
 INLINE void sum_blocks(const FixedLayer *layer, const FixedPlan *plan, bool halves, int depth,
-                       const Tile *tile, const Tile *next, Rows rows)
+                       const FixedTile *tile, const FixedTile *next, ByteRows rows)
 {
     const ptrdiff_t cols = plan->flat ? VECTOR_BYTES : tile->cols;
     for (ptrdiff_t j = 0; rows.count > 0;) {
@@ -168,8 +168,8 @@ INLINE void sum_blocks(const FixedLayer *layer, const FixedPlan *plan, bool halv
 }
 
 /* Out of line, so that the blocks have all the registers. */
-NOINLINE void sum_rows(const FixedLayer *layer, const FixedPlan *plan, const Tile *tile,
-                       const Tile *next, const Rows *rows)
+NOINLINE void sum_rows(const FixedLayer *layer, const FixedPlan *plan, const FixedTile *tile,
+                       const FixedTile *next, const ByteRows *rows)
 {
     if (MAX_DEPTH >= 3 && plan->depth == 3)
         sum_blocks(layer, plan, false, 3, tile, next, *rows);
@@ -184,16 +184,16 @@ NOINLINE void sum_rows(const FixedLayer *layer, const FixedPlan *plan, const Til
 }
 
 /* `next` is the tile to prefetch, or NULL. */
-INLINE void sum_tile(const FixedLayer *layer, const FixedPlan *plan, const Tile *tile,
-                     const Tile *next, uint8_t *planes)
+INLINE void sum_tile(const FixedLayer *layer, const FixedPlan *plan, const FixedTile *tile,
+                     const FixedTile *next, uint8_t *planes)
 {
     uint8_t *out = layer->out + tile->grid * layer->out_pitch;
-    Rows rows = {out + tile->top * layer->out_stride + tile->left, planes, layer->out_stride,
-                 plan->pitch, tile->rows};
+    ByteRows rows = {out + tile->top * layer->out_stride + tile->left, planes, layer->out_stride,
+                     plan->pitch, tile->rows};
     /* In flat rows each vector counts as a row, and the outputs take one more plane. */
     uint8_t *outputs = planes + plan->planes * plan->plane_bytes;
     const ptrdiff_t vectors = divide_up(tile->rows * plan->pitch, VECTOR_BYTES);
-    const Rows flat = {outputs, planes, VECTOR_BYTES, VECTOR_BYTES, vectors};
+    const ByteRows flat = {outputs, planes, VECTOR_BYTES, VECTOR_BYTES, vectors};
     sum_rows(layer, plan, tile, next, plan->flat ? &flat : &rows);
     rows.from = outputs;
     if (plan->flat)
@@ -201,17 +201,17 @@ INLINE void sum_tile(const FixedLayer *layer, const FixedPlan *plan, const Tile 
 }
 
 /* `row` and `end` count on through the grids. At the end, the tile has no rows. */
-INLINE Tile tile_at(const FixedLayer *layer, const FixedPlan *plan, ptrdiff_t row, ptrdiff_t left,
-                    ptrdiff_t end)
+INLINE FixedTile tile_at(const FixedLayer *layer, const FixedPlan *plan, ptrdiff_t row,
+                         ptrdiff_t left, ptrdiff_t end)
 {
     const ptrdiff_t grid = row < layer->rows ? 0 : row / layer->rows,
                     top = row - grid * layer->rows;
-    return (Tile){grid,
-                  top,
-                  left,
-                  min_index(plan->tile_rows, min_index(layer->rows - top, end - row)),
-                  min_index(plan->tile_cols, layer->cols - left),
-                  false};
+    return (FixedTile){grid,
+                       top,
+                       left,
+                       min_index(plan->tile_rows, min_index(layer->rows - top, end - row)),
+                       min_index(plan->tile_cols, layer->cols - left),
+                       false};
 }
 
 static void fixed_layer(const FixedLayer *layer, const FixedPlan *plan, ptrdiff_t row,
@@ -219,7 +219,7 @@ static void fixed_layer(const FixedLayer *layer, const FixedPlan *plan, ptrdiff_
 {
     _Alignas(CACHE_LINE) uint8_t planes[STAGE_BYTES];
     const bool prefetch = !plan->flat && (end - row) * layer->cols > CACHED_CELLS;
-    for (Tile tile = tile_at(layer, plan, row, 0, end), next; tile.rows > 0; tile = next) {
+    for (FixedTile tile = tile_at(layer, plan, row, 0, end), next; tile.rows > 0; tile = next) {
         const ptrdiff_t left = tile.left + tile.cols < layer->cols ? tile.left + tile.cols : 0;
         row += left ? 0 : tile.rows;
         next = tile_at(layer, plan, row, left, end);
@@ -230,7 +230,7 @@ static void fixed_layer(const FixedLayer *layer, const FixedPlan *plan, ptrdiff_
     }
 }
 
-INLINE Lanes add_fastest(Lanes sum, Lanes ones)
+INLINE ByteVec add_fastest(ByteVec sum, ByteVec ones)
 {
 #if HAVE_DOT
     return add_quads(sum, ones, ones);
@@ -252,7 +252,7 @@ static double fixed_peak(size_t rounds)
     volatile uint32_t zero = 0, unit = HAVE_DOT || HAVE_HALF_PAIRS ? 0x01010101 : 0x00010001;
     double products = 0;
     for (size_t done = 0; done < rounds; done += RUN) {
-        Lanes chains[CHAINS], ones = splat(unit);
+        ByteVec chains[CHAINS], ones = splat(unit);
         UNROLL
         for (int c = 0; c < CHAINS; c++)
             chains[c] = splat(zero);

@@ -8,17 +8,17 @@
 typedef struct {
     ptrdiff_t grid, top, left, rows, cols; /* of outputs */
     bool is_like_last; /* it and the last are whole grids, so their ghost cells lie alike */
-} Tile;
+} FixedTile;
 
 /* Rows on their way from one plane to another. */
 typedef struct {
     uint8_t *to;
     const uint8_t *from;
     ptrdiff_t to_stride, from_stride, count;
-} Rows;
+} ByteRows;
 
 /* In pieces of `size` bytes, of which the last may overlap the one before. */
-INLINE void copy_short_rows(Rows rows, ptrdiff_t cols, uint8_t flip, ptrdiff_t size)
+INLINE void copy_short_rows(ByteRows rows, ptrdiff_t cols, uint8_t flip, ptrdiff_t size)
 {
     for (ptrdiff_t j = 0; j < cols; j += size) {
         uint8_t *to = rows.to + min_index(j, cols - size);
@@ -30,7 +30,7 @@ INLINE void copy_short_rows(Rows rows, ptrdiff_t cols, uint8_t flip, ptrdiff_t s
 }
 
 /* Stores that cross a cache line are slow, so all but a row's first and last are aligned. */
-INLINE void copy_long_rows(Rows rows, ptrdiff_t cols, uint8_t flip)
+INLINE void copy_long_rows(ByteRows rows, ptrdiff_t cols, uint8_t flip)
 {
     const ptrdiff_t last = cols - VECTOR_BYTES;
     const ptrdiff_t aligned = VECTOR_BYTES - (ptrdiff_t)((uintptr_t)rows.to % VECTOR_BYTES);
@@ -46,7 +46,7 @@ INLINE void copy_long_rows(Rows rows, ptrdiff_t cols, uint8_t flip)
     }
 }
 
-NOINLINE void copy_rows(const Rows *rows, ptrdiff_t cols, uint8_t flip)
+NOINLINE void copy_rows(const ByteRows *rows, ptrdiff_t cols, uint8_t flip)
 {
     if (cols > 2 * (ptrdiff_t)VECTOR_BYTES)
         copy_long_rows(*rows, cols, flip);
@@ -68,7 +68,7 @@ NOINLINE void copy_rows(const Rows *rows, ptrdiff_t cols, uint8_t flip)
 INLINE void write_side_words(uint8_t *to, ptrdiff_t pitch, ptrdiff_t rows, ptrdiff_t east,
                              uint8_t value)
 {
-    const Lanes word = splat((uint32_t)(value * EACH_BYTE));
+    const ByteVec word = splat((uint32_t)(value * EACH_BYTE));
 #pragma GCC unroll 4
     for (ptrdiff_t i = 0; i < rows; i++) {
         memcpy(to + i * pitch, &word, 8);
@@ -77,19 +77,19 @@ INLINE void write_side_words(uint8_t *to, ptrdiff_t pitch, ptrdiff_t rows, ptrdi
 }
 
 /* Copies the columns from `first` up to `end`, which lie in a boundary that is not fixed. */
-INLINE void copy_ghosts(const FixedLayer *layer, Rows rows, ptrdiff_t first, ptrdiff_t end,
+INLINE void copy_ghosts(const FixedLayer *layer, ByteRows rows, ptrdiff_t first, ptrdiff_t end,
                         uint8_t flip)
 {
     for (ptrdiff_t j = first; j < end; j++) {
         const ptrdiff_t col = index_showing(layer->boundaries.sides.kind, j, layer->cols);
-        copy_rows(&(Rows){rows.to + (j - first), rows.from + col, rows.to_stride, rows.from_stride,
-                          rows.count},
+        copy_rows(&(ByteRows){rows.to + (j - first), rows.from + col, rows.to_stride,
+                              rows.from_stride, rows.count},
                   1, flip);
     }
 }
 
 /* The rows inside the grid go together, and those of the boundary one by one. */
-INLINE void stage_input(const FixedLayer *layer, const FixedPlan *plan, const Tile *tile,
+INLINE void stage_input(const FixedLayer *layer, const FixedPlan *plan, const FixedTile *tile,
                         const FixedInput *input, uint8_t *plane)
 {
     const cenn_boundary ends = layer->boundaries.ends, sides = layer->boundaries.sides;
@@ -116,7 +116,7 @@ INLINE void stage_input(const FixedLayer *layer, const FixedPlan *plan, const Ti
             continue;
         }
         const uint8_t *cells = input->cells + tile->grid * input->pitch + row * input->stride;
-        Rows rows = {plane + (first - west), cells + first, plan->pitch, input->stride, count};
+        ByteRows rows = {plane + (first - west), cells + first, plan->pitch, input->stride, count};
         copy_rows(&rows, end - first, plan->flip);
         if (fixed_sides)
             continue;
@@ -128,27 +128,28 @@ INLINE void stage_input(const FixedLayer *layer, const FixedPlan *plan, const Ti
 }
 
 typedef struct {
-    Lanes first, second;
-} Pair;
+    ByteVec first, second;
+} VecPair;
 
 /* (a b), (c d) → (a c), (b d), in each lane. */
-INLINE Pair transpose_halves(Pair pair)
+INLINE VecPair transpose_halves(VecPair pair)
 {
-    return (Pair){(pair.first & 0xffff) | pair.second << 16,
-                  pair.first >> 16 | (pair.second & 0xffff0000)};
+    return (VecPair){(pair.first & 0xffff) | pair.second << 16,
+                     pair.first >> 16 | (pair.second & 0xffff0000)};
 }
 
 /* (a b c d) → (a c), (b d), in each lane. */
-INLINE Pair widen(Lanes bytes)
+INLINE VecPair widen(ByteVec bytes)
 {
     typedef uint16_t Unsigned __attribute__((vector_size(VECTOR_BYTES)));
     typedef int16_t Signed __attribute__((vector_size(VECTOR_BYTES)));
     if (SIGNED_CELLS)
-        return (Pair){(Lanes)((Signed)((Unsigned)bytes << 8) >> 8), (Lanes)((Signed)bytes >> 8)};
-    return (Pair){bytes & 0x00ff00ff, (Lanes)((Unsigned)bytes >> 8)};
+        return (VecPair){(ByteVec)((Signed)((Unsigned)bytes << 8) >> 8),
+                         (ByteVec)((Signed)bytes >> 8)};
+    return (VecPair){bytes & 0x00ff00ff, (ByteVec)((Unsigned)bytes >> 8)};
 }
 
-INLINE void store_pair(uint8_t *first, ptrdiff_t distance, Pair pair)
+INLINE void store_pair(uint8_t *first, ptrdiff_t distance, VecPair pair)
 {
     store(first, pair.first);
     store(first + distance, pair.second);
@@ -160,8 +161,8 @@ INLINE void rearrange(bool halves, int lane_cols, uint8_t *planes, ptrdiff_t byt
     const bool one_input = halves && lane_cols == 2;
 #pragma GCC unroll 2
     for (uint8_t *at = planes; at < planes + bytes; at += VECTOR_BYTES) {
-        const Pair pair =
-            transpose_halves(one_input ? widen(load(at)) : (Pair){load(at), load(at + next)});
+        const VecPair pair =
+            transpose_halves(one_input ? widen(load(at)) : (VecPair){load(at), load(at + next)});
         if (lane_cols == 1) {
             store_pair(at, next, widen(pair.first));
             store_pair(at + 2 * next, next, widen(pair.second));
@@ -171,7 +172,7 @@ INLINE void rearrange(bool halves, int lane_cols, uint8_t *planes, ptrdiff_t byt
     }
 }
 
-INLINE void stage_tile(const FixedLayer *layer, const FixedPlan *plan, const Tile *tile,
+INLINE void stage_tile(const FixedLayer *layer, const FixedPlan *plan, const FixedTile *tile,
                        uint8_t *planes)
 {
     for (int n = 0; n < layer->input_count; n++)

@@ -11,11 +11,6 @@ INLINE vec vec_pwl(vec x, vec slope)
     return vec_fma(slope, vec_sub(x, saturated), saturated);
 }
 
-INLINE vec vec_output(vec x, real slope)
-{
-    return slope == 0 ? vec_clamp(x) : vec_pwl(x, vec_splat(slope));
-}
-
 /* grad · σ'(x), from y = σ(x). */
 INLINE vec vec_delta(cenn_activation_kind kind, vec slope, vec grad, vec y)
 {

@@ -6,20 +6,9 @@ typedef BY_TYPE(__m256, __m256d) vec;
 #define SLEEF(name) BY_TYPE(Sleef_finz_##name##f8_u10avx2, Sleef_finz_##name##d4_u10avx2)
 
 enum {
-    LANES = 32 / sizeof(real),
     REGISTERS = 16,
     SLIDE_ROWS = 2
 };
-
-#define vec_splat OP(set1)
-#define vec_load OP(loadu)
-#define vec_store OP(storeu)
-#define vec_add OP(add)
-#define vec_sub OP(sub)
-#define vec_mul OP(mul)
-#define vec_div OP(div)
-#define vec_sqrt OP(sqrt)
-#define vec_fma OP(fmadd)
 
 #include "kernels/isa/x86.h"
 
@@ -120,18 +109,14 @@ INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
     return vec_accumulate(sum, a, OP(and)(b, lanes));
 }
 
-INLINE Shift shift_by(int lanes, int valid)
+INLINE LaneMask lanes_kept(int lanes)
 {
     const __m256i source = _mm256_add_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),
                                             _mm256_set1_epi32(lanes * WORDS));
-    return _mm256_or_si256(source,
-                           _mm256_cmpgt_epi32(source, _mm256_set1_epi32(valid * WORDS - 1)));
-}
-
-INLINE LaneMask lanes_kept(int lanes)
-{
+    const __m256i negative_outside =
+        _mm256_or_si256(source, _mm256_cmpgt_epi32(source, _mm256_set1_epi32(7)));
     return FROM_WORDS(
-        _mm256_castsi256_ps(_mm256_cmpgt_epi32(shift_by(lanes, LANES), _mm256_set1_epi32(-1))));
+        _mm256_castsi256_ps(_mm256_cmpgt_epi32(negative_outside, _mm256_set1_epi32(-1))));
 }
 
 INLINE Shift shift_of_words(const int32_t *words)

@@ -7,20 +7,10 @@ typedef BY_TYPE(__mmask16, __mmask8) LaneMask;
 #define SLEEF(name) BY_TYPE(Sleef_finz_##name##f16_u10avx512f, Sleef_finz_##name##d8_u10avx512f)
 
 enum {
-    LANES = 64 / sizeof(real),
     REGISTERS = 32,
     SLIDE_ROWS = 4
 };
 
-#define vec_splat OP(set1)
-#define vec_load OP(loadu)
-#define vec_store OP(storeu)
-#define vec_add OP(add)
-#define vec_sub OP(sub)
-#define vec_mul OP(mul)
-#define vec_div OP(div)
-#define vec_sqrt OP(sqrt)
-#define vec_fma OP(fmadd)
 #define vec_abs OP(abs)
 
 #include "kernels/isa/x86.h"
@@ -101,28 +91,18 @@ INLINE vec vec_add_if_less(vec sum, vec w, vec a, vec b)
     return OP(mask_add)(sum, COMPARE(a, b, _CMP_LT_OQ), sum, w);
 }
 
-/* Words outside [0, valid) are taken from the permute's second operand, each from its own place. */
-INLINE Shift shift_from(__m512i source, int valid)
-{
-    const __mmask16 inside = _mm512_cmplt_epu32_mask(source, _mm512_set1_epi32(valid));
-    const __m512i own_word = _mm512_add_epi32(word_numbers(), _mm512_set1_epi32(16));
-    return _mm512_mask_blend_epi32(inside, own_word, source);
-}
-
-INLINE Shift shift_by(int lanes, int valid)
-{
-    return shift_from(_mm512_add_epi32(word_numbers(), _mm512_set1_epi32(lanes * WORDS)),
-                      valid * WORDS);
-}
-
 INLINE Shift shift_at(const int32_t *words)
 {
     return _mm512_loadu_si512(words);
 }
 
+/* A negative word becomes an index into the permute's second operand, at the word's own place. */
 INLINE Shift shift_of_words(const int32_t *words)
 {
-    return shift_from(_mm512_loadu_si512(words), 16);
+    const __m512i source = _mm512_loadu_si512(words);
+    const __mmask16 inside = _mm512_cmplt_epu32_mask(source, _mm512_set1_epi32(16));
+    const __m512i own_word = _mm512_add_epi32(word_numbers(), _mm512_set1_epi32(16));
+    return _mm512_mask_blend_epi32(inside, own_word, source);
 }
 
 INLINE vec vec_shift_into(vec old, vec v, Shift shift)

@@ -1,5 +1,5 @@
 /*
- * Primitives for kernels/fixed/. A build sets CELL_BYTES to the size of a vector, and HAVE_DOT if
+ * Primitives for kernels/fixed/. A build sets VECTOR_BYTES to the size of a vector, and HAVE_DOT if
  * it may use VNNI or sdot. Each 32-bit lane of a vector holds a sum, four bytes or two halves.
  *
  * BLOCK_ROWS                      the rows of four sums that the registers hold
@@ -22,28 +22,27 @@
 
 #include "kernels/isa/inline.h"
 
-#define VECTOR_BYTES CELL_BYTES
 #ifndef HAVE_DOT
 #define HAVE_DOT 0
 #endif
 
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 
-typedef uint32_t Lanes __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t ByteVec __attribute__((vector_size(VECTOR_BYTES)));
 
-INLINE Lanes splat(uint32_t lane)
+INLINE ByteVec splat(uint32_t lane)
 {
-    return (Lanes){0} + lane;
+    return (ByteVec){0} + lane;
 }
 
-INLINE Lanes load(const uint8_t *bytes)
+INLINE ByteVec load(const uint8_t *bytes)
 {
-    Lanes lanes;
+    ByteVec lanes;
     memcpy(&lanes, bytes, sizeof lanes);
     return lanes;
 }
 
-INLINE void store(uint8_t *bytes, Lanes lanes)
+INLINE void store(uint8_t *bytes, ByteVec lanes)
 {
     memcpy(bytes, &lanes, sizeof lanes);
 }
@@ -75,7 +74,7 @@ INLINE void copy_piece(uint8_t *to, const uint8_t *from, ptrdiff_t size, uint8_t
 
 #if VECTOR_BYTES < 64 /* AVX-512 has masks for this */
 
-INLINE void store_few(uint8_t *to, Lanes lanes, ptrdiff_t count)
+INLINE void store_few(uint8_t *to, ByteVec lanes, ptrdiff_t count)
 {
     uint8_t bytes[VECTOR_BYTES];
     store(bytes, lanes);

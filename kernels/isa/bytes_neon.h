@@ -9,7 +9,7 @@
 /* Given intrinsics, gcc copies each sum to another register at every step. */
 #if HAVE_DOT
 
-INLINE Lanes add_quads(Lanes sum, Lanes cells, Lanes weights)
+INLINE ByteVec add_quads(ByteVec sum, ByteVec cells, ByteVec weights)
 {
     __asm__("sdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(cells), "w"(weights));
     return sum;
@@ -18,7 +18,7 @@ INLINE Lanes add_quads(Lanes sum, Lanes cells, Lanes weights)
 #else
 
 /* The product of two signed bytes fits in a half. */
-INLINE Lanes add_pairs(Lanes sum, Lanes cells, Lanes weights)
+INLINE ByteVec add_pairs(ByteVec sum, ByteVec cells, ByteVec weights)
 {
     const int16x8_t products = vmulq_s16((int16x8_t)cells, (int16x8_t)weights);
     __asm__("sadalp %0.4s, %1.8h" : "+w"(sum) : "w"(products));
@@ -27,7 +27,7 @@ INLINE Lanes add_pairs(Lanes sum, Lanes cells, Lanes weights)
 
 #endif
 
-INLINE Lanes narrow(const Lanes sums[4], int shift, bool is_signed)
+INLINE ByteVec narrow(const ByteVec sums[4], int shift, bool is_signed)
 {
     const uint8x16_t transposed = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
     int32x4_t levels[4];
@@ -38,5 +38,5 @@ INLINE Lanes narrow(const Lanes sums[4], int shift, bool is_signed)
     const int16x8_t high = vqmovn_high_s32(vqmovn_s32(levels[2]), levels[3]);
     const uint8x16_t bytes = is_signed ? (uint8x16_t)vqmovn_high_s16(vqmovn_s16(low), high)
                                        : vqmovun_high_s16(vqmovun_s16(low), high);
-    return (Lanes)vqtbl1q_u8(bytes, transposed);
+    return (ByteVec)vqtbl1q_u8(bytes, transposed);
 }

@@ -24,48 +24,48 @@ typedef __m256i Register;
  */
 #if HAVE_DOT
 
-INLINE Lanes add_quads(Lanes sum, Lanes cells, Lanes weights)
+INLINE ByteVec add_quads(ByteVec sum, ByteVec cells, ByteVec weights)
 {
 #ifdef __AVX2__
     __asm__(VPDPBUSD " %2, %1, %0" : "+v"(sum) : "v"(cells), "v"(weights));
     return sum;
 #else
-    return (Lanes)MM(dpbusd_epi32)((Register)sum, (Register)cells, (Register)weights);
+    return (ByteVec)MM(dpbusd_epi32)((Register)sum, (Register)cells, (Register)weights);
 #endif
 }
 
 #else
 
-INLINE Lanes add_pairs(Lanes sum, Lanes cells, Lanes weights)
+INLINE ByteVec add_pairs(ByteVec sum, ByteVec cells, ByteVec weights)
 {
 #ifdef __AVX2__
-    Lanes products;
+    ByteVec products;
     __asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
             : "+v"(sum), "=&v"(products)
             : "v"(cells), "v"(weights));
     return sum;
 #else
-    return sum + (Lanes)MM(madd_epi16)((Register)cells, (Register)weights);
+    return sum + (ByteVec)MM(madd_epi16)((Register)cells, (Register)weights);
 #endif
 }
 
-INLINE Lanes add_half_pairs(Lanes halves, Lanes cells, Lanes weights)
+INLINE ByteVec add_half_pairs(ByteVec halves, ByteVec cells, ByteVec weights)
 {
 #ifdef __AVX2__
-    Lanes products;
+    ByteVec products;
     __asm__("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0"
             : "+v"(halves), "=&v"(products)
             : "v"(cells), "v"(weights));
     return halves;
 #else
-    return (Lanes)MM(add_epi16)((Register)halves,
-                                MM(maddubs_epi16)((Register)cells, (Register)weights));
+    return (ByteVec)MM(add_epi16)((Register)halves,
+                                  MM(maddubs_epi16)((Register)cells, (Register)weights));
 #endif
 }
 
 #endif
 
-INLINE Lanes narrow(const Lanes sums[4], int shift, bool is_signed)
+INLINE ByteVec narrow(const ByteVec sums[4], int shift, bool is_signed)
 {
     /* Packing leaves each 16 bytes as a 4×4 matrix, which this transposes. */
     static const uint32_t transposed[16] = {
@@ -78,12 +78,12 @@ INLINE Lanes narrow(const Lanes sums[4], int shift, bool is_signed)
     const Register low = MM(packs_epi32)(levels[0], levels[1]);
     const Register high = MM(packs_epi32)(levels[2], levels[3]);
     const Register bytes = is_signed ? MM(packs_epi16)(low, high) : MM(packus_epi16)(low, high);
-    return (Lanes)MM(shuffle_epi8)(bytes, (Register)load((const uint8_t *)transposed));
+    return (ByteVec)MM(shuffle_epi8)(bytes, (Register)load((const uint8_t *)transposed));
 }
 
 #if VECTOR_BYTES == 64
 
-INLINE void store_few(uint8_t *to, Lanes lanes, ptrdiff_t count)
+INLINE void store_few(uint8_t *to, ByteVec lanes, ptrdiff_t count)
 {
     _mm512_mask_storeu_epi8(to, (UINT64_C(1) << count) - 1, (Register)lanes);
 }

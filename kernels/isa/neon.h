@@ -6,7 +6,6 @@ typedef BY_TYPE(float32x4_t, float64x2_t) vec;
 #define SLEEF(name) BY_TYPE(Sleef_finz_##name##f4_u10advsimd, Sleef_finz_##name##d2_u10advsimd)
 
 enum {
-    LANES = 16 / sizeof(real),
     REGISTERS = 32,
     SLIDE_ROWS = 4
 };
@@ -133,15 +132,14 @@ INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
     return vec_accumulate_splat(sum, a, FROM_BYTES(vandq_u8(TO_BYTES(b), lanes)));
 }
 
-INLINE Shift shift_by(int lanes, int valid)
+INLINE Shift splice_at(int lanes)
 {
-    const Shift source = vaddq_u8(byte_numbers(), bytes_in(lanes));
-    return valid == LANES ? source : vorrq_u8(source, vcgeq_u8(source, bytes_in(valid)));
+    return vaddq_u8(byte_numbers(), bytes_in(lanes));
 }
 
 INLINE LaneMask lanes_kept(int lanes)
 {
-    return vcltq_u8(shift_by(lanes, LANES), bytes_in(LANES));
+    return vcltq_u8(splice_at(lanes), bytes_in(LANES));
 }
 
 INLINE Shift shift_of_words(const int32_t *words)
@@ -161,11 +159,6 @@ INLINE vec vec_shift(vec v, Shift shift, real fill)
     if (__builtin_constant_p(fill) && fill == 0) /* tbl needs no copy of the fill */
         return FROM_BYTES(vqtbl1q_u8(TO_BYTES(v), shift));
     return vec_shift_into(vec_splat(fill), v, shift);
-}
-
-INLINE Shift splice_at(int lanes)
-{
-    return shift_by(lanes, LANES);
 }
 
 INLINE vec vec_splice(vec a, vec b, Shift splice)

@@ -56,8 +56,12 @@ INLINE int opaque(int count)
     return count;
 }
 
+enum {
+    LANES = VECTOR_BYTES / sizeof(real)
+};
+
 #include ISA_HEADER
-_Static_assert(sizeof(vec) == CELL_BYTES, "a packed cell is one vector");
+_Static_assert(sizeof(vec) == VECTOR_BYTES, "builds.txt must give the size of this ISA's vectors");
 
 INLINE vec vec_clamp(vec x)
 {

@@ -18,15 +18,15 @@
 
 #define VECTOR_OF(bytes) __attribute__((vector_size(bytes)))
 
-typedef uint64_t Words VECTOR_OF(CELL_BYTES);
-typedef real Reals VECTOR_OF(CELL_BYTES);
+typedef uint64_t WordVec VECTOR_OF(VECTOR_BYTES);
+typedef real Reals VECTOR_OF(VECTOR_BYTES);
 typedef BY_TYPE(uint32_t, uint64_t) RealBits;
-typedef RealBits LaneBits VECTOR_OF(CELL_BYTES);
+typedef RealBits LaneBits VECTOR_OF(VECTOR_BYTES);
 typedef int32_t Integers VECTOR_OF(4 * LANES);
-typedef uint8_t Levels VECTOR_OF(LANES);
+typedef uint8_t LevelVec VECTOR_OF(LANES);
 
 /* On Arm, the tests' stand-in for AVX-512 has the wider cells. */
-#if defined(__ARM_NEON) && CELL_BYTES == 16
+#if defined(__ARM_NEON) && VECTOR_BYTES == 16
 #define BYTE_LANES 16
 #define vec_min OP(vminq)
 #define vec_max OP(vmaxq)
@@ -97,25 +97,25 @@ INLINE Bytes bytes_where_clear(uint32_t bits)
 /* gcc 12 would convert these lane by lane. */
 INLINE Integers widen_bytes(const uint8_t *bytes)
 {
-#if defined(__AVX512F__) && CELL_BYTES == 64 && REAL_BITS == 32
+#if defined(__AVX512F__) && VECTOR_BYTES == 64 && REAL_BITS == 32
     return (Integers)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)bytes));
-#elif defined(__AVX2__) && CELL_BYTES == 32 && REAL_BITS == 32
+#elif defined(__AVX2__) && VECTOR_BYTES == 32 && REAL_BITS == 32
     return (Integers)_mm256_cvtepu8_epi32(_mm_loadu_si64(bytes));
 #else
-    Levels levels;
+    LevelVec levels;
     memcpy(&levels, bytes, sizeof levels);
     return __builtin_convertvector(levels, Integers);
 #endif
 }
 
-INLINE Levels narrow_to_bytes(Integers lanes)
+INLINE LevelVec narrow_to_bytes(Integers lanes)
 {
-#if defined(__AVX2__) && CELL_BYTES == 32 && REAL_BITS == 32
+#if defined(__AVX2__) && VECTOR_BYTES == 32 && REAL_BITS == 32
     const __m128i halves = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)lanes),
                                            _mm256_extracti128_si256((__m256i)lanes, 1));
-    return (Levels)_mm_cvtsi128_si64(_mm_packus_epi16(halves, halves));
+    return (LevelVec)_mm_cvtsi128_si64(_mm_packus_epi16(halves, halves));
 #else
-    return __builtin_convertvector(lanes, Levels);
+    return __builtin_convertvector(lanes, LevelVec);
 #endif
 }
 

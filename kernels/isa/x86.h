@@ -1,4 +1,14 @@
 /* Shared by AVX2 and AVX-512. */
+#define vec_splat OP(set1)
+#define vec_load OP(loadu)
+#define vec_store OP(storeu)
+#define vec_add OP(add)
+#define vec_sub OP(sub)
+#define vec_mul OP(mul)
+#define vec_div OP(div)
+#define vec_sqrt OP(sqrt)
+#define vec_fma OP(fmadd)
+
 #define FMA_231 BY_TYPE("vfmadd231ps", "vfmadd231pd")
 
 /*

@@ -36,7 +36,7 @@ typedef struct {
     const real *weights;  /* that tap, in the template of the result's first channel */
     int32_t channel_step; /* from there to the next channel's */
     int32_t offset;       /* of the input's column, from the cell's own */
-} Column;
+} TemplateColumn;
 
 typedef struct {
     const PackedLayer *layer;
@@ -45,9 +45,9 @@ typedef struct {
     ptrdiff_t stride, row_step; /* from a cell to the one below it, and likewise from a tap */
     bool fetches;               /* the planes are too large for the cache */
     ptrdiff_t count;
-    const Column *columns; /* in the order of table.h */
-    const vec *taps;       /* only for a single block: each column's, one after another */
-} Job;
+    const TemplateColumn *columns; /* in the order of table.h */
+    const vec *taps;               /* only for a single block: each column's, one after another */
+} LayerSweep;
 
 /* These are constants in each loop. */
 typedef struct {
@@ -59,19 +59,19 @@ typedef struct {
      * counts, so it finds them laid out as cells, and has its own code for the stores.
      */
     bool single;
-} Block;
+} LayerBlock;
 
 /* A band that has ghost rows of zeros above it, or below it. */
 typedef struct {
     bool above, below;
-} Zeros;
+} ZeroGhosts;
 
 INLINE vec load_weight(const real *weight, bool per_lane)
 {
     return per_lane ? vec_load(weight) : vec_splat(*weight);
 }
 
-INLINE void load_taps(vec taps[], Block block, const real *weights, ptrdiff_t row_step,
+INLINE void load_taps(vec taps[], LayerBlock block, const real *weights, ptrdiff_t row_step,
                       ptrdiff_t channel_step)
 {
     UNROLL
@@ -84,8 +84,8 @@ INLINE void load_taps(vec taps[], Block block, const real *weights, ptrdiff_t ro
     }
 }
 
-INLINE void add_rows(vec sums[], Block block, const vec taps[], RowWalk *walk, int from, int to,
-                     bool zeros)
+INLINE void add_rows(vec sums[], LayerBlock block, const vec taps[], RowWalk *walk, int from,
+                     int to, bool zeros)
 {
     RowWalk own = *walk;
     if (__builtin_expect(!zeros, 1)) {
@@ -107,11 +107,11 @@ INLINE void add_rows(vec sums[], Block block, const vec taps[], RowWalk *walk, i
 typedef struct {
     ptrdiff_t channel, stride, row_step;
     ptrdiff_t pieces; /* that a column is taken in */
-    Zeros zeros;
-} Band;
+    ZeroGhosts zeros;
+} LayerBand;
 
-INLINE void add_column(vec sums[], Block block, Band band, const Column *column, const vec *cells,
-                       ptrdiff_t at)
+INLINE void add_column(vec sums[], LayerBlock block, LayerBand band, const TemplateColumn *column,
+                       const vec *column_taps, ptrdiff_t at)
 {
     const int reach = block.depth / 2, end = reach + block.height;
     KEEP_ROLLED
@@ -119,7 +119,7 @@ INLINE void add_column(vec sums[], Block block, Band band, const Column *column,
         vec taps[MAX_TAPS];
         UNROLL
         for (int l = 0; l < block.depth * block.single; l++)
-            taps[l] = cells[piece + l];
+            taps[l] = column_taps[piece + l];
         if (!block.single)
             load_taps(taps, block,
                       column->weights + band.channel * column->channel_step + piece * band.row_step,
@@ -132,8 +132,8 @@ INLINE void add_column(vec sums[], Block block, Band band, const Column *column,
     }
 }
 
-INLINE void store_as(LayerResult result, bool clamps, const Job *job, const vec sums[], int height,
-                     ptrdiff_t at)
+INLINE void store_as(LayerResult result, bool clamps, const LayerSweep *job, const vec sums[],
+                     int height, ptrdiff_t at)
 {
     const ptrdiff_t stride = job->stride;
     const vec slope = vec_splat(job->slope);
@@ -154,7 +154,7 @@ INLINE void store_as(LayerResult result, bool clamps, const Job *job, const vec 
 }
 
 /* One channel's sums. */
-INLINE void store_column(const Job *job, const vec sums[], int height, ptrdiff_t at)
+INLINE void store_column(const LayerSweep *job, const vec sums[], int height, ptrdiff_t at)
 {
     const LayerResult result = job->layer->result;
     if (result == LAYER_OUTPUT && job->slope != 0)
@@ -170,7 +170,8 @@ INLINE void store_column(const Job *job, const vec sums[], int height, ptrdiff_t
 }
 
 /* One copy of this code serves all blocks but the single ones. */
-NOINLINE void store_channels(const Job *job, const vec sums[], Block block, ptrdiff_t at)
+NOINLINE void store_channels(const LayerSweep *job, const vec sums[], LayerBlock block,
+                             ptrdiff_t at)
 {
     for (int w = 0; w < block.width; w++, at += job->layer->pitch * LANES) {
         ptrdiff_t i = 0;
@@ -181,7 +182,7 @@ NOINLINE void store_channels(const Job *job, const vec sums[], Block block, ptrd
     }
 }
 
-INLINE void store_block(const Job *job, const vec sums[], Block block, ptrdiff_t at)
+INLINE void store_block(const LayerSweep *job, const vec sums[], LayerBlock block, ptrdiff_t at)
 {
     if (block.single) {
         store_column(job, sums, block.height, at);
@@ -194,7 +195,7 @@ INLINE void store_block(const Job *job, const vec sums[], Block block, ptrdiff_t
     store_channels(job, finished, block, at);
 }
 
-INLINE void start_block(vec sums[], Block block, const PackedLayer *layer, ptrdiff_t channel)
+INLINE void start_block(vec sums[], LayerBlock block, const PackedLayer *layer, ptrdiff_t channel)
 {
     const bool per_lane = block.single && layer->per_lane;
     const real *bias = layer->bias;
@@ -210,31 +211,32 @@ INLINE void start_block(vec sums[], Block block, const PackedLayer *layer, ptrdi
 }
 
 /* Blocks side by side, in the rows from `top` on and the channels from `channel` on. */
-INLINE void run_blocks(Block block, const Job *job, ptrdiff_t channel, ptrdiff_t top, Range cols)
+INLINE void run_blocks(LayerBlock block, const LayerSweep *job, ptrdiff_t channel, ptrdiff_t top,
+                       Range cols)
 {
     const PackedLayer *layer = job->layer;
     const bool skips = layer->zero_ghosts;
-    const Band band = {channel,
-                       job->stride,
-                       job->row_step,
-                       block.depth == 1 ? layer->k : 1,
-                       {skips && top == 0, skips && top + block.height == layer->shape.rows}};
+    const LayerBand band = {channel,
+                            job->stride,
+                            job->row_step,
+                            block.depth == 1 ? layer->k : 1,
+                            {skips && top == 0, skips && top + block.height == layer->shape.rows}};
     /* Only the input's columns inside this range are seen, and with no zeros it holds them all. */
     const ptrdiff_t margin = skips ? 0 : MAX_RADIUS;
     const size_t seen = (size_t)(layer->shape.cols + 2 * margin);
-    const Column *const end = job->columns + job->count;
+    const TemplateColumn *const end = job->columns + job->count;
     for (ptrdiff_t j = cols.from; j < cols.to; j++) {
         const ptrdiff_t at = top * band.stride + j * LANES;
-        const vec *cells = block.single ? job->taps : NULL;
+        const vec *column_taps = block.single ? job->taps : NULL;
         vec sums[MAX_SUMS];
         forget_constants();
         start_block(sums, block, layer, channel);
         KEEP_ROLLED
-        for (const Column *column = job->columns; column < end; column++) {
+        for (const TemplateColumn *column = job->columns; column < end; column++) {
             if (__builtin_expect((size_t)(j + margin + column->offset) < seen, 1))
-                add_column(sums, block, band, column, cells, at);
+                add_column(sums, block, band, column, column_taps, at);
             if (block.single)
-                cells += block.depth * band.pieces;
+                column_taps += block.depth * band.pieces;
         }
         store_block(job, sums, block, at + channel * layer->pitch * LANES);
     }

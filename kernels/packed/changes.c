@@ -22,8 +22,8 @@ double KERNEL(top_speed)(Shape shape, double step, const void *x, void *dxdt)
 {
     const vec h = vec_splat((real)step), zero = vec_splat(0);
     vec top = zero;
-    for (Cursor cursor = first_cell(shape); has_cells(&cursor);) {
-        const ptrdiff_t at = next_cell(&cursor);
+    for (Cursor cursor = first_vector(shape); has_vectors(&cursor);) {
+        const ptrdiff_t at = next_vector(&cursor);
         const vec own = vec_load((const real *)x + at), rate = vec_load((real *)dxdt + at);
         const vec next = vec_fma(h, rate, own), speed = vec_abs(rate);
         /* Where neither is less, 0 · speed keeps a NaN. */
@@ -39,8 +39,8 @@ double KERNEL(top_error)(Shape shape, double rtol, double atol, const void *x, c
 {
     const vec relative = vec_splat((real)rtol), absolute = vec_splat((real)atol);
     vec top = vec_splat(0);
-    for (Cursor cursor = first_cell(shape); has_cells(&cursor);) {
-        const ptrdiff_t at = next_cell(&cursor);
+    for (Cursor cursor = first_vector(shape); has_vectors(&cursor);) {
+        const ptrdiff_t at = next_vector(&cursor);
         const vec own = vec_load((const real *)x + at);
         const vec error = vec_sub(own, vec_load((const real *)rough + at));
         top = vec_max_bits(top, vec_abs(vec_div(error, vec_fma(relative, vec_abs(own), absolute))));

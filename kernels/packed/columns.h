@@ -30,14 +30,14 @@ INLINE void add_stack(const vec taps[], int height, const real *y, ptrdiff_t str
 /* Takes the rows that fill whole stacks. `height` is the template's. */
 INLINE void linear_stacks(const Motion *motion, MotionResult result, int height)
 {
-    const Operands o = operands_of(motion, result);
+    const MotionOperands o = operands_of(motion, result);
     const Shape shape = motion->shape;
     const cenn_plane a = *motion->a;
     const ptrdiff_t stride = shape.stride * LANES;
     const real *corner = (const real *)motion->y - height / 2 * stride - cols_of(&a) / 2 * LANES;
     for (Cursor cursor =
-             first_cell((Shape){shape.rows / STACK_ROWS, shape.cols, STACK_ROWS * shape.stride});
-         has_cells(&cursor);) {
+             first_vector((Shape){shape.rows / STACK_ROWS, shape.cols, STACK_ROWS * shape.stride});
+         has_vectors(&cursor);) {
         ptrdiff_t at[STACKS];
         vec sums[STACKS * STACK_ROWS], taps[MAX_COLUMN_TAPS];
         next_block(&cursor, STACKS, at);

@@ -9,26 +9,26 @@ typedef struct {
     ptrdiff_t offset, row_end, stride, gap, last;
 } Cursor;
 
-INLINE Cursor first_cell(Shape shape)
+INLINE Cursor first_vector(Shape shape)
 {
     const ptrdiff_t stride = shape.stride * LANES, width = shape.cols * LANES;
     return (Cursor){0, width, stride, stride - width, (shape.rows - 1) * stride + width - LANES};
 }
 
-INLINE Cursor first_cell_from(Shape shape, ptrdiff_t row)
+INLINE Cursor first_vector_from(Shape shape, ptrdiff_t row)
 {
-    Cursor cursor = first_cell(shape);
+    Cursor cursor = first_vector(shape);
     cursor.offset += row * cursor.stride;
     cursor.row_end += row * cursor.stride;
     return cursor;
 }
 
-INLINE bool has_cells(const Cursor *cursor)
+INLINE bool has_vectors(const Cursor *cursor)
 {
     return cursor->offset <= cursor->last;
 }
 
-INLINE ptrdiff_t next_cell(Cursor *cursor)
+INLINE ptrdiff_t next_vector(Cursor *cursor)
 {
     const ptrdiff_t offset = cursor->offset;
     cursor->offset += LANES;
@@ -54,7 +54,7 @@ INLINE void next_block(Cursor *cursor, int count, ptrdiff_t offsets[])
     }
     UNROLL
     for (int c = 0; c < count; c++)
-        offsets[c] = min_index(next_cell(cursor), cursor->last);
+        offsets[c] = min_index(next_vector(cursor), cursor->last);
 }
 
 #endif

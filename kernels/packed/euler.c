@@ -19,33 +19,33 @@ typedef enum {
     ENDS_CLAMPED,
     ENDS_SLOPED,
     ENDS_FULL_RANGE
-} Ending;
+} StepEnding;
 
 /* A step in the kernel's own types. A store cannot alias a local copy of it. */
 typedef struct {
     vec h, slope;
     ptrdiff_t k, stride;
     ptrdiff_t ahead; /* in bytes, from a cell of the kept outputs to that of the next row to come */
-    Ending ending;
+    StepEnding ending;
     const real *a, *y;
     const real *drive, *grad;
     real *x, *y_next, *earlier, *grad_sum, *tap_sums;
-} Pass;
+} EulerPass;
 
 typedef struct {
     int width;
     bool backward;
     vec *sums, *y; /* outside the struct, or clang would not see that `width` is a constant */
-} Block;
+} EulerBlock;
 
 /* Where the next run begins. */
 typedef struct {
     const real *input, *weight;
     real *tap_sum;
-} Walk;
+} TapWalk;
 
 /* Backward, the template is turned by 180°, so the walk goes through its taps from the last. */
-INLINE void add_run(Block *b, Walk *walk, int length)
+INLINE void add_run(EulerBlock *b, TapWalk *walk, int length)
 {
     const ptrdiff_t next = b->backward ? -LANES : LANES;
     vec weights[RUN], tap_sums[RUN];
@@ -80,11 +80,11 @@ INLINE void add_run(Block *b, Walk *walk, int length)
 }
 
 /* `centre` is the input at the block's first cell. */
-INLINE void add_template(Block *b, const Pass *p, const real *centre)
+INLINE void add_template(EulerBlock *b, const EulerPass *p, const real *centre)
 {
     const ptrdiff_t k = p->k, first = b->backward ? (k * k - 1) * LANES : 0;
-    Walk walk = {centre - k / 2 * (p->stride + LANES), p->a + first,
-                 b->backward ? p->tap_sums + first : NULL};
+    TapWalk walk = {centre - k / 2 * (p->stride + LANES), p->a + first,
+                    b->backward ? p->tap_sums + first : NULL};
     ptrdiff_t rows = k;
     KEEP_ROLLED
     do {
@@ -108,7 +108,7 @@ INLINE real *block_in(const real *plane, ptrdiff_t at)
     return first;
 }
 
-INLINE void end_forward(const Block *b, const Pass *p, Ending ending, ptrdiff_t at)
+INLINE void end_forward(const EulerBlock *b, const EulerPass *p, StepEnding ending, ptrdiff_t at)
 {
     real *x = block_in(p->x, at), *y_next = block_in(p->y_next, at);
     UNROLL
@@ -127,7 +127,7 @@ INLINE vec zero_if_saturated(vec value, vec y)
     return vec_if_less(vec_abs(y), vec_splat(1), value, vec_splat(0));
 }
 
-INLINE void end_backward(const Block *b, const Pass *p, Ending ending, ptrdiff_t at)
+INLINE void end_backward(const EulerBlock *b, const EulerPass *p, StepEnding ending, ptrdiff_t at)
 {
     const real *outputs = block_in(p->y, at), *grad = block_in(p->grad, at);
     real *earlier = block_in(p->earlier, at), *grad_sum = block_in(p->grad_sum, at);
@@ -145,7 +145,7 @@ INLINE void end_backward(const Block *b, const Pass *p, Ending ending, ptrdiff_t
     }
 }
 
-INLINE void end_block(const Block *b, const Pass *p, Ending ending, ptrdiff_t at)
+INLINE void end_block(const EulerBlock *b, const EulerPass *p, StepEnding ending, ptrdiff_t at)
 {
     if (b->backward)
         end_backward(b, p, ending, at);
@@ -153,10 +153,10 @@ INLINE void end_block(const Block *b, const Pass *p, Ending ending, ptrdiff_t at
         end_forward(b, p, ending, at);
 }
 
-INLINE void step_block(const Pass *p, bool backward, int width, ptrdiff_t at)
+INLINE void step_block(const EulerPass *p, bool backward, int width, ptrdiff_t at)
 {
     vec sums[MAX_WIDTH], y[MAX_WIDTH];
-    Block b = {width, backward, sums, y};
+    EulerBlock b = {width, backward, sums, y};
     const real *own = block_in(backward ? p->y : p->drive, at);
     UNROLL
     for (int c = 0; c < width; c++, own += LANES) {
@@ -175,7 +175,7 @@ INLINE void step_block(const Pass *p, bool backward, int width, ptrdiff_t at)
 }
 
 /* Every width has its own code, as a cell that was stepped twice would also be summed twice. */
-INLINE void step_row(const Pass *p, bool backward, ptrdiff_t at, ptrdiff_t cols)
+INLINE void step_row(const EulerPass *p, bool backward, ptrdiff_t at, ptrdiff_t cols)
 {
     const int widest = backward ? BACKWARD_WIDTH : MAX_WIDTH;
     KEEP_ROLLED
@@ -193,7 +193,7 @@ INLINE void step_row(const Pass *p, bool backward, ptrdiff_t at, ptrdiff_t cols)
     STEP_REST(7);
 }
 
-INLINE void step_rows(const EulerStep *step, Pass p, bool backward, ptrdiff_t k,
+INLINE void step_rows(const EulerStep *step, EulerPass p, bool backward, ptrdiff_t k,
                       ptrdiff_t sums_spacing)
 {
     real *first_sums = p.tap_sums;
@@ -214,7 +214,7 @@ INLINE void step_rows(const EulerStep *step, Pass p, bool backward, ptrdiff_t k,
 }
 
 /* The two commonest sizes get a copy of the loop with no branches between its runs. */
-INLINE void take_step(const EulerStep *step, Pass pass, bool backward, ptrdiff_t sums_spacing)
+INLINE void take_step(const EulerStep *step, EulerPass pass, bool backward, ptrdiff_t sums_spacing)
 {
     if (step->k == 3)
         step_rows(step, pass, backward, 3, sums_spacing);
@@ -226,14 +226,14 @@ INLINE void take_step(const EulerStep *step, Pass pass, bool backward, ptrdiff_t
 
 void KERNEL(euler_forward)(const EulerStep *step, const void *drive, void *x, void *y_next)
 {
-    take_step(step, (Pass){.drive = drive, .x = x, .y_next = y_next}, false, 0);
+    take_step(step, (EulerPass){.drive = drive, .x = x, .y_next = y_next}, false, 0);
 }
 
 void KERNEL(euler_backward)(const EulerStep *step, const EulerGradients *gradients)
 {
-    const Pass pass = {.grad = gradients->grad,
-                       .earlier = gradients->earlier,
-                       .grad_sum = gradients->grad_sum,
-                       .tap_sums = gradients->tap_sums};
+    const EulerPass pass = {.grad = gradients->grad,
+                            .earlier = gradients->earlier,
+                            .grad_sum = gradients->grad_sum,
+                            .tap_sums = gradients->tap_sums};
     take_step(step, pass, true, gradients->sums_spacing);
 }

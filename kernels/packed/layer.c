@@ -36,19 +36,19 @@ enum {
 // clang-format on
 
 #define LOOP_NAME(single, depth, width, height) blocks_##single##_##depth##_##width##_##height
-#define DEFINE_LOOP(single, depth, width, height)                                          \
-    static void LOOP_NAME(single, depth, width, height)(const Job *job, ptrdiff_t channel, \
-                                                        ptrdiff_t top, Range cols)         \
-    {                                                                                      \
-        if (IS_BUILT(single, depth, width, height))                                        \
-            run_blocks((Block){depth, width, height, single}, job, channel, top, cols);    \
+#define DEFINE_LOOP(single, depth, width, height)                                                 \
+    static void LOOP_NAME(single, depth, width, height)(const LayerSweep *job, ptrdiff_t channel, \
+                                                        ptrdiff_t top, Range cols)                \
+    {                                                                                             \
+        if (IS_BUILT(single, depth, width, height))                                               \
+            run_blocks((LayerBlock){depth, width, height, single}, job, channel, top, cols);      \
     }
 BLOCKS(DEFINE_LOOP)
 
-typedef void BlockLoop(const Job *job, ptrdiff_t channel, ptrdiff_t top, Range cols);
+typedef void BlockLoop(const LayerSweep *job, ptrdiff_t channel, ptrdiff_t top, Range cols);
 
 /* NULL for a size that is not built. */
-static BlockLoop *loop_for(Block block)
+static BlockLoop *loop_for(LayerBlock block)
 {
 #define LIST_LOOP(single, depth, width, height) \
     [(depth) / 2][(width) - (single)][height] = \
@@ -57,22 +57,23 @@ static BlockLoop *loop_for(Block block)
     return loops[block.depth / 2][block.width - block.single][block.height];
 }
 
-INLINE void fetch(const void *plane, Range cells)
+INLINE void fetch(const void *plane, Range vectors)
 {
     KEEP_ROLLED
-    for (ptrdiff_t at = cells.from * CELL_BYTES; at < cells.to * CELL_BYTES; at += FETCH_BYTES)
+    for (ptrdiff_t at = vectors.from * VECTOR_BYTES; at < vectors.to * VECTOR_BYTES;
+         at += FETCH_BYTES)
         prefetch_bytes((uintptr_t)plane + (uintptr_t)at, FETCH_BYTES);
 }
 
 /* The cells of these channels' results, and of as large a share of the inputs. */
-static void fetch_cells(const Job *job, Range channels, Range cells)
+static void fetch_vectors(const LayerSweep *job, Range channels, Range vectors)
 {
     const PackedLayer *layer = job->layer;
     const ptrdiff_t reach = (layer->k - 1) * layer->shape.stride;
     for (ptrdiff_t c = channels.from; c < channels.to; c++) {
-        const Range own = {c * layer->pitch + cells.from, c * layer->pitch + cells.to};
+        const Range own = {c * layer->pitch + vectors.from, c * layer->pitch + vectors.to};
         for (ptrdiff_t s = c * layer->k; s < job->count; s += layer->channels * layer->k)
-            fetch(job->columns[s].input, (Range){cells.from + reach, cells.to + reach});
+            fetch(job->columns[s].input, (Range){vectors.from + reach, vectors.to + reach});
         fetch(job->out, own);
         if (layer->result == LAYER_DELTA)
             fetch(layer->outputs, own);
@@ -84,7 +85,7 @@ static void fetch_cells(const Job *job, Range channels, Range cells)
  * are at hand. A band reads so many rows at once that the hardware cannot guess them, so the band
  * below is fetched meanwhile, a piece at a time and in the order of addresses.
  */
-static void sweep_band(const Job *job, Block block, Range channels, ptrdiff_t top)
+static void sweep_band(const LayerSweep *job, LayerBlock block, Range channels, ptrdiff_t top)
 {
     const Shape shape = job->layer->shape;
     BlockLoop *const loop = loop_for(block);
@@ -93,20 +94,20 @@ static void sweep_band(const Job *job, Block block, Range channels, ptrdiff_t to
             loop(job, c, top, (Range){0, shape.cols});
         return;
     }
-    const ptrdiff_t columns = divide_up(TURN_BYTES / CELL_BYTES, block.height),
+    const ptrdiff_t columns = divide_up(TURN_BYTES / VECTOR_BYTES, block.height),
                     piece = divide_up(block.height * shape.stride, divide_up(shape.cols, columns));
     Range below = {0, (top + block.height) * shape.stride};
     for (ptrdiff_t j = 0; j < shape.cols; j += columns) {
         below = (Range){below.to, below.to + piece};
         for (ptrdiff_t c = channels.from; c < channels.to; c += block.width) {
-            fetch_cells(job, (Range){c, c + block.width}, below);
+            fetch_vectors(job, (Range){c, c + block.width}, below);
             loop(job, c, top, (Range){j, min_index(j + columns, shape.cols)});
         }
     }
 }
 
 /* Does as many channels from `first` on as fill blocks of this width, and returns the next. */
-INLINE ptrdiff_t sweep(const Job *job, int width, ptrdiff_t first)
+INLINE ptrdiff_t sweep(const LayerSweep *job, int width, ptrdiff_t first)
 {
     const PackedLayer *layer = job->layer;
     const Range channels = {first, first + (layer->channels - first) / width * width};
@@ -117,22 +118,22 @@ INLINE ptrdiff_t sweep(const Job *job, int width, ptrdiff_t first)
     const ptrdiff_t tallest =
         most >= MAX_HEIGHT && rows % MAX_HEIGHT == 0 ? MAX_HEIGHT : clamp_index(most, 1, 12);
     ptrdiff_t bands = divide_up(rows, tallest); /* as equal as they can be */
-    if (!loop_for((Block){depth, width, (int)(rows / bands), single}))
+    if (!loop_for((LayerBlock){depth, width, (int)(rows / bands), single}))
         return first;
     for (ptrdiff_t top = 0; bands > 0; bands--) {
         const ptrdiff_t height = (rows - top) / bands;
-        sweep_band(job, (Block){depth, width, (int)height, single}, channels, top);
+        sweep_band(job, (LayerBlock){depth, width, (int)height, single}, channels, top);
         top += height;
     }
     return channels.to;
 }
 
 /* Lists the templates' columns in the order of table.h, and returns how many there are. */
-INLINE ptrdiff_t list_columns(const Job *job, Column *list)
+INLINE ptrdiff_t list_columns(const LayerSweep *job, TemplateColumn *list)
 {
     const PackedLayer *layer = job->layer;
     const ptrdiff_t k = layer->k, r = k / 2, numbers = layer->per_lane ? LANES : 1;
-    Column *column = list;
+    TemplateColumn *column = list;
     for (const LayerInput *input = layer->inputs; input < layer->inputs + LAYER_INPUTS; input++) {
         for (ptrdiff_t c = 0; input->weights && c < input->channels; c++) {
             const ptrdiff_t first = template_index(layer, input, 0, c) * k * k,
@@ -140,7 +141,8 @@ INLINE ptrdiff_t list_columns(const Job *job, Column *list)
             const real *north =
                 (const real *)input->planes + c * layer->pitch * LANES - r * job->stride;
             for (ptrdiff_t m = 0; m < k; m++)
-                *column++ = (Column){north + (m - r) * LANES,
+                *column++ =
+                    (TemplateColumn){north + (m - r) * LANES,
                                      (const real *)input->weights +
                                          (first + (layer->adjoint ? k * k - 1 - m : m)) * numbers,
                                      (int32_t)(next - first), (int32_t)(m - r)};
@@ -149,12 +151,12 @@ INLINE ptrdiff_t list_columns(const Job *job, Column *list)
     return column - list;
 }
 
-NOINLINE void sweep_single(Job job)
+NOINLINE void sweep_single(LayerSweep job)
 {
-    Column columns[LAYER_INPUTS * CENN_MAX_K];
+    TemplateColumn columns[LAYER_INPUTS * CENN_MAX_K];
     vec taps[LAYER_INPUTS * CENN_MAX_K * CENN_MAX_K], *tap = taps;
     job.count = list_columns(&job, columns);
-    for (const Column *column = columns; column < columns + job.count; column++)
+    for (const TemplateColumn *column = columns; column < columns + job.count; column++)
         for (ptrdiff_t l = 0; l < job.layer->k; l++)
             *tap++ = load_weight(column->weights + l * job.row_step, job.layer->per_lane);
     job.columns = columns;
@@ -163,15 +165,15 @@ NOINLINE void sweep_single(Job job)
 }
 
 /* Wide blocks load the fewest inputs. Narrower ones take the channels that are left over. */
-NOINLINE void sweep_channels(Job job)
+NOINLINE void sweep_channels(LayerSweep job)
 {
     const PackedLayer *layer = job.layer;
     const ptrdiff_t planes =
         layer->channels + layer->inputs[0].channels + layer->inputs[1].channels;
-    Column columns[LAYER_INPUTS * CENN_MAX_CHANNELS * CENN_MAX_K];
+    TemplateColumn columns[LAYER_INPUTS * CENN_MAX_CHANNELS * CENN_MAX_K];
     job.count = list_columns(&job, columns);
     job.columns = columns;
-    job.fetches = planes * layer->pitch * CELL_BYTES > CACHED_BYTES;
+    job.fetches = planes * layer->pitch * VECTOR_BYTES > CACHED_BYTES;
     for (ptrdiff_t width = MAX_WIDTH, done = 0; width > 0; width /= 2)
         if (done + width <= layer->channels)
             done = sweep(&job, (int)width, done);
@@ -179,9 +181,9 @@ NOINLINE void sweep_channels(Job job)
 
 void KERNEL(packed_layer)(const PackedLayer *layer, void *out)
 {
-    const Job job = {layer, out, (real)layer->slope, layer->shape.stride * LANES,
-                     .row_step =
-                         (layer->adjoint ? -layer->k : layer->k) * (layer->per_lane ? LANES : 1)};
+    const LayerSweep job = {layer, out, (real)layer->slope, layer->shape.stride * LANES,
+                            .row_step = (layer->adjoint ? -layer->k : layer->k) *
+                                        (layer->per_lane ? LANES : 1)};
     const bool single =
         layer->channels == 1 && layer->inputs[0].channels <= 1 && layer->inputs[1].channels <= 1;
     if (single)

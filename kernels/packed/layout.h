@@ -19,7 +19,7 @@
 
 enum {
     MAX_LANES = 16,
-    MAX_CELL_BYTES = 64
+    MAX_VECTOR_BYTES = 64
 };
 
 /* Of all packed planes in a call. It counts cells, and a plane is a pointer to its cell (0, 0). */
@@ -31,14 +31,14 @@ typedef struct {
 typedef struct {
     void *grids[MAX_LANES];
     ptrdiff_t stride;
-} Lanes;
+} LaneGrids;
 
 typedef uint16_t LaneSet;
 
 /* Gives some lanes of a ghost cell their values, from lanes of another cell. */
 typedef struct {
     /* For each 32-bit word of the ghost: the word of the source that it takes, or −1 to stay. */
-    int32_t words[MAX_CELL_BYTES / 4];
+    int32_t words[MAX_VECTOR_BYTES / 4];
     ptrdiff_t ghost, source; /* offsets, in cells */
 } GhostCopy;
 

@@ -13,7 +13,7 @@ INLINE void transpose(vec v[LANES])
 }
 
 /* `count` numbers of each lane, from `offset` on. */
-INLINE void pack_square(const Lanes *lanes, ptrdiff_t offset, ptrdiff_t count, real *packed,
+INLINE void pack_square(const LaneGrids *lanes, ptrdiff_t offset, ptrdiff_t count, real *packed,
                         Cursor *cursor)
 {
     vec v[LANES];
@@ -24,32 +24,32 @@ INLINE void pack_square(const Lanes *lanes, ptrdiff_t offset, ptrdiff_t count, r
     UNROLL
     for (int c = 0; c < LANES; c++)
         if (c < count)
-            vec_store(packed + next_cell(cursor), v[c]);
+            vec_store(packed + next_vector(cursor), v[c]);
 }
 
-INLINE void unpack_square(const Lanes *lanes, ptrdiff_t offset, ptrdiff_t count, real *packed,
+INLINE void unpack_square(const LaneGrids *lanes, ptrdiff_t offset, ptrdiff_t count, real *packed,
                           Cursor *cursor)
 {
     vec v[LANES];
     UNROLL
     for (int c = 0; c < LANES; c++)
-        v[c] = c < count ? vec_load(packed + next_cell(cursor)) : vec_splat(0);
+        v[c] = c < count ? vec_load(packed + next_vector(cursor)) : vec_splat(0);
     transpose(v);
     UNROLL
     for (int t = 0; t < LANES; t++)
         vec_store_some((real *)lanes->grids[t] + offset, count, v[t]);
 }
 
-typedef void Square(const Lanes *lanes, ptrdiff_t offset, ptrdiff_t count, real *packed,
-                    Cursor *cursor);
+typedef void MoveSquare(const LaneGrids *lanes, ptrdiff_t offset, ptrdiff_t count, real *packed,
+                        Cursor *cursor);
 
 /* Rows with no gap between them go as one, so that short ones too fill the squares. */
-INLINE void each_square(Square *square, Shape shape, const Lanes *lanes, real *packed)
+INLINE void each_square(MoveSquare *square, Shape shape, const LaneGrids *lanes, real *packed)
 {
     const bool gapless = lanes->stride == shape.cols;
     const ptrdiff_t runs = gapless ? 1 : shape.rows,
                     length = gapless ? shape.rows * shape.cols : shape.cols;
-    Cursor cursor = first_cell(shape);
+    Cursor cursor = first_vector(shape);
     for (ptrdiff_t run = 0; run < runs; run++) {
         ptrdiff_t j = 0;
         for (; j + LANES <= length; j += LANES)
@@ -60,7 +60,7 @@ INLINE void each_square(Square *square, Shape shape, const Lanes *lanes, real *p
 }
 
 /* Every lane has the same grid, as when a team of networks sees one image. */
-INLINE void broadcast(Shape shape, const Lanes *lanes, real *packed)
+INLINE void broadcast(Shape shape, const LaneGrids *lanes, real *packed)
 {
     const real *row = lanes->grids[0];
     for (ptrdiff_t i = 0; i < shape.rows;
@@ -71,7 +71,7 @@ INLINE void broadcast(Shape shape, const Lanes *lanes, real *packed)
     }
 }
 
-void KERNEL(pack)(Shape shape, const Lanes *lanes, void *packed)
+void KERNEL(pack)(Shape shape, const LaneGrids *lanes, void *packed)
 {
     bool shared = true;
     for (int t = 1; t < LANES; t++)
@@ -82,7 +82,7 @@ void KERNEL(pack)(Shape shape, const Lanes *lanes, void *packed)
         each_square(pack_square, shape, lanes, packed);
 }
 
-void KERNEL(unpack)(Shape shape, const void *packed, const Lanes *lanes)
+void KERNEL(unpack)(Shape shape, const void *packed, const LaneGrids *lanes)
 {
     each_square(unpack_square, shape, lanes, (real *)packed);
 }

@@ -10,22 +10,22 @@ typedef struct {
     real *out;
     vec step;
     MotionResult result;
-} Operands;
+} MotionOperands;
 
-INLINE Operands operands_of(const Motion *motion, MotionResult result)
+INLINE MotionOperands operands_of(const Motion *motion, MotionResult result)
 {
-    return (Operands){
+    return (MotionOperands){
         motion->x, motion->drive, motion->frozen, motion->out, vec_splat((real)motion->step),
         result};
 }
 
-INLINE vec unless_frozen(const Operands *o, ptrdiff_t at, vec moved, vec held)
+INLINE vec unless_frozen(const MotionOperands *o, ptrdiff_t at, vec moved, vec held)
 {
     return o->frozen ? vec_if_less(vec_splat(0), vec_abs(vec_load(o->frozen + at)), held, moved)
                      : moved;
 }
 
-INLINE vec result_at(const Operands *o, ptrdiff_t at, vec sum)
+INLINE vec result_at(const MotionOperands *o, ptrdiff_t at, vec sum)
 {
     const vec x = vec_load(o->x + at);
     if (o->result == MOTION_DERIVATIVE)

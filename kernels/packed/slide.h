@@ -31,7 +31,7 @@ typedef struct {
     vec taps[9];
     bool linked; /* see Motion */
     vec link, bias;
-} Weights;
+} SlideWeights;
 
 /* The sums lie outside the struct, or clang would not see that its other fields are constants. */
 typedef struct {
@@ -41,13 +41,14 @@ typedef struct {
     vec (*sums)[SLIDE_ROWS]; /* by the template's column that they take next */
 } Slide;
 
-INLINE vec drive_of(const Weights *w, vec loaded)
+INLINE vec drive_of(const SlideWeights *w, vec loaded)
 {
     return w->linked ? vec_fma(w->link, vec_saturate(loaded), w->bias) : loaded;
 }
 
 /* `at` is the top of the state's column, and `live` says which of the three sums exist. */
-INLINE void slide_over(Slide *s, const Operands *o, const Weights *w, ptrdiff_t at, unsigned live)
+INLINE void slide_over(Slide *s, const MotionOperands *o, const SlideWeights *w, ptrdiff_t at,
+                       unsigned live)
 {
     UNROLL
     for (int row = 0; row < s->rows; row++)
@@ -74,7 +75,7 @@ INLINE void slide_over(Slide *s, const Operands *o, const Weights *w, ptrdiff_t 
     }
 }
 
-INLINE void slide_along(const Operands *o, const Weights *w, unsigned pattern, int rows,
+INLINE void slide_along(const MotionOperands *o, const SlideWeights *w, unsigned pattern, int rows,
                         Shape shape, ptrdiff_t i)
 {
     vec sums[3][SLIDE_ROWS] = {{vec_splat(0)}};
@@ -98,15 +99,15 @@ INLINE void slide(const Motion *motion, MotionResult result, const real weights[
                   unsigned pattern)
 {
     const Shape shape = motion->shape;
-    const Operands any = operands_of(motion, result);
-    const Operands euler = {any.x, any.drive, NULL, any.out, any.step, MOTION_EULER};
-    Weights w = {.linked = motion->link != 0,
-                 .link = vec_splat((real)motion->link),
-                 .bias = vec_splat((real)motion->bias)};
+    const MotionOperands any = operands_of(motion, result);
+    const MotionOperands euler = {any.x, any.drive, NULL, any.out, any.step, MOTION_EULER};
+    SlideWeights w = {.linked = motion->link != 0,
+                      .link = vec_splat((real)motion->link),
+                      .bias = vec_splat((real)motion->bias)};
     UNROLL
     for (int tap = 0; tap < 9; tap++)
         w.taps[tap] = vec_splat(weights[tap]);
-    Weights alone = w, linked = w;
+    SlideWeights alone = w, linked = w;
     alone.linked = false;
     linked.linked = true;
     const bool is_euler = result == MOTION_EULER && !any.frozen;

@@ -19,16 +19,16 @@ typedef struct {
     const real *delta, *input;
     real *sums, *total;
     uintptr_t ahead; /* a plane whose next band is fetched meanwhile, or 0 */
-} Pair;
+} ChannelPair;
 
 /* These are constants in each loop. */
 typedef struct {
     int width;      /* in channels of δ; only a block of one also sums δ itself */
     int rows, cols; /* of taps */
-} Block;
+} TapBlock;
 
-INLINE void add_cells(vec sums[], vec *total, Block block, int count, const real *delta,
-                      const real *input, ptrdiff_t stride, ptrdiff_t pitch)
+INLINE void add_vectors(vec sums[], vec *total, TapBlock block, int count, const real *delta,
+                        const real *input, ptrdiff_t stride, ptrdiff_t pitch)
 {
     vec deltas[MAX_WIDTH * STEP];
     UNROLL
@@ -57,7 +57,8 @@ INLINE void add_cells(vec sums[], vec *total, Block block, int count, const real
  * The taps from row `top` and column `left` of the template onwards. A block that would pass the
  * template's edge is moved back, and then leaves the taps that it repeats as they are.
  */
-INLINE void sum_block(const Pair *pair, Block block, ptrdiff_t k, ptrdiff_t top, ptrdiff_t left)
+INLINE void sum_block(const ChannelPair *pair, TapBlock block, ptrdiff_t k, ptrdiff_t top,
+                      ptrdiff_t left)
 {
     const TapSums *job = pair->job;
     const ptrdiff_t stride = job->shape.stride * LANES, pitch = job->pitch * LANES,
@@ -83,10 +84,10 @@ INLINE void sum_block(const Pair *pair, Block block, ptrdiff_t k, ptrdiff_t top,
         for (; at < last; at += (ptrdiff_t)STEP * LANES) {
             if (pair->ahead)
                 prefetch_bytes(pair->ahead + (size_t)at * sizeof(real), STEP * sizeof(vec));
-            add_cells(sums, &total, block, STEP, delta + at, input + at, stride, pitch);
+            add_vectors(sums, &total, block, STEP, delta + at, input + at, stride, pitch);
         }
         if (at == last)
-            add_cells(sums, &total, block, 1, delta + at, input + at, stride, pitch);
+            add_vectors(sums, &total, block, 1, delta + at, input + at, stride, pitch);
     }
     UNROLL
     for (int s = 0; s < block.width * taps; s++)
@@ -97,17 +98,17 @@ INLINE void sum_block(const Pair *pair, Block block, ptrdiff_t k, ptrdiff_t top,
 }
 
 /* As many whole rows of the template at a time as fit. */
-INLINE void sum_rows(const Pair *pair, int k)
+INLINE void sum_rows(const ChannelPair *pair, int k)
 {
     const int rows = (int)min_index(k, MAX_SUMS / k);
     KEEP_ROLLED
     for (int top = 0; top + rows <= k; top += rows)
-        sum_block(pair, (Block){1, rows, k}, k, top, 0);
+        sum_block(pair, (TapBlock){1, rows, k}, k, top, 0);
     if (k % rows)
-        sum_block(pair, (Block){1, k % rows, k}, k, k - k % rows, 0);
+        sum_block(pair, (TapBlock){1, k % rows, k}, k, k - k % rows, 0);
 }
 
-NOINLINE void sum_one_template(const Pair *pair)
+NOINLINE void sum_one_template(const ChannelPair *pair)
 {
     const ptrdiff_t k = pair->job->k;
     if (k == 1)
@@ -121,15 +122,15 @@ NOINLINE void sum_one_template(const Pair *pair)
     else
         for (ptrdiff_t top = 0; top < k; top += 3)
             for (ptrdiff_t left = 0; left < k; left += 3)
-                sum_block(pair, (Block){1, 3, 3}, k, top, left);
+                sum_block(pair, (TapBlock){1, 3, 3}, k, top, left);
 }
 
 /* Nine sums are barely enough to keep the multipliers busy, so 3×3 templates go two at a time. */
-NOINLINE void sum_templates(Pair pair, ptrdiff_t count)
+NOINLINE void sum_templates(ChannelPair pair, ptrdiff_t count)
 {
     const TapSums *job = pair.job;
     if (MAX_SUMS >= MAX_WIDTH * 9 && count == MAX_WIDTH && job->k == 3 && !pair.total) {
-        sum_block(&pair, (Block){MAX_WIDTH, 3, 3}, 3, 0, 0);
+        sum_block(&pair, (TapBlock){MAX_WIDTH, 3, 3}, 3, 0, 0);
         return;
     }
     for (; count > 0; count--) {
@@ -147,10 +148,10 @@ INLINE uintptr_t plane_ahead(const TapSums *job, ptrdiff_t pass, ptrdiff_t band)
                     passes = job->input_channels * divide_up(job->channels, MAX_WIDTH),
                     plane = passes > planes ? pass * planes / passes : pass;
     const bool is_input = plane < job->input_channels;
-    const ptrdiff_t cells =
+    const ptrdiff_t vectors =
         is_input ? plane * job->pitch + (band + job->k / 2) * job->shape.stride
                  : (plane - job->input_channels) * job->pitch + band * job->shape.stride;
-    return (uintptr_t)(is_input ? job->input : job->delta) + (size_t)cells * CELL_BYTES;
+    return (uintptr_t)(is_input ? job->input : job->delta) + (size_t)vectors * VECTOR_BYTES;
 }
 
 void KERNEL(packed_tap_sums)(const TapSums *job)
@@ -159,17 +160,17 @@ void KERNEL(packed_tap_sums)(const TapSums *job)
     const ptrdiff_t pitch = job->pitch * LANES, taps = job->k * job->k * LANES;
     const ptrdiff_t band = job->channels * job->input_channels == 1
                                ? shape.rows
-                               : divide_up(BAND_BYTES / CELL_BYTES, shape.cols);
+                               : divide_up(BAND_BYTES / VECTOR_BYTES, shape.cols);
     for (ptrdiff_t top = 0; top < shape.rows; top += band) {
         for (ptrdiff_t o = 0, pass = 0; o < job->channels; o += MAX_WIDTH) {
             for (ptrdiff_t c = 0; c < job->input_channels; c++, pass++) {
-                Pair pair = {job,
-                             {top, min_index(top + band, shape.rows)},
-                             (const real *)job->delta + o * pitch,
-                             (const real *)job->input + c * pitch,
-                             (real *)job->sums + (o * job->input_channels + c) * taps,
-                             job->totals && c == 0 ? (real *)job->totals + o * LANES : NULL,
-                             0};
+                ChannelPair pair = {job,
+                                    {top, min_index(top + band, shape.rows)},
+                                    (const real *)job->delta + o * pitch,
+                                    (const real *)job->input + c * pitch,
+                                    (real *)job->sums + (o * job->input_channels + c) * taps,
+                                    job->totals && c == 0 ? (real *)job->totals + o * LANES : NULL,
+                                    0};
                 pair.ahead = band < shape.rows ? plane_ahead(job, pass, band) : 0;
                 sum_templates(pair, min_index(job->channels - o, MAX_WIDTH));
             }

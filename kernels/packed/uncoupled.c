@@ -3,14 +3,14 @@
 #include "kernels/packed/result.h"
 
 enum {
-    BLOCK_CELLS = 10 /* a step is one chain of four operations, so many must run side by side */
+    BLOCK_VECTORS = 10 /* a step is one chain of four operations, so many must run side by side */
 };
 
 typedef struct {
     vec a, step, weights[RK4_STAGES], advances[RK4_STAGES];
-} Constants;
+} StepConstants;
 
-INLINE vec step_alone(cenn_method method, const Constants *k, vec drive, vec x)
+INLINE vec step_alone(cenn_method method, const StepConstants *k, vec drive, vec x)
 {
     if (method == CENN_METHOD_DISCRETE_SIGN)
         return vec_fma(k->a, vec_if_less(x, vec_splat(0), vec_splat(-1), vec_splat(1)), drive);
@@ -30,28 +30,28 @@ INLINE vec step_alone(cenn_method method, const Constants *k, vec drive, vec x)
 
 INLINE void run_blocks(const Motion *motion, cenn_method method, int steps)
 {
-    const Operands o = operands_of(motion, MOTION_EULER);
-    Constants k = {.a = vec_splat(*cell(motion->a, 0, 0)), .step = o.step};
+    const MotionOperands o = operands_of(motion, MOTION_EULER);
+    StepConstants k = {.a = vec_splat(*cell(motion->a, 0, 0)), .step = o.step};
     for (int stage = 0; method == CENN_METHOD_RK4 && stage < RK4_STAGES; stage++) {
         k.weights[stage] = vec_splat((real)rk4_weight(motion->step, stage));
         k.advances[stage] = vec_splat((real)rk4_advance(motion->step, stage));
     }
-    for (Cursor cursor = first_cell(motion->shape); has_cells(&cursor);) {
-        ptrdiff_t at[BLOCK_CELLS];
-        vec x[BLOCK_CELLS], drive[BLOCK_CELLS];
-        next_block(&cursor, BLOCK_CELLS, at);
+    for (Cursor cursor = first_vector(motion->shape); has_vectors(&cursor);) {
+        ptrdiff_t at[BLOCK_VECTORS];
+        vec x[BLOCK_VECTORS], drive[BLOCK_VECTORS];
+        next_block(&cursor, BLOCK_VECTORS, at);
         UNROLL
-        for (int c = 0; c < BLOCK_CELLS; c++) {
+        for (int c = 0; c < BLOCK_VECTORS; c++) {
             x[c] = vec_load(o.x + at[c]);
             drive[c] = vec_load(o.drive + at[c]);
         }
         for (int s = 0; s < steps; s++) {
             UNROLL
-            for (int c = 0; c < BLOCK_CELLS; c++)
+            for (int c = 0; c < BLOCK_VECTORS; c++)
                 x[c] = step_alone(method, &k, drive[c], x[c]);
         }
         UNROLL
-        for (int c = 0; c < BLOCK_CELLS; c++)
+        for (int c = 0; c < BLOCK_VECTORS; c++)
             vec_store(o.out + at[c], unless_frozen(&o, at[c], x[c], vec_load(o.x + at[c])));
     }
 }

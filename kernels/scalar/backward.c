@@ -12,10 +12,10 @@ typedef struct {
     const cenn_plane *grad, *y_next;
     Tiling tiling;
     bool may_fold; /* some boundary is zero-flux */
-} Delta;
+} DeltaGrid;
 
 /* Beyond a boundary that is not periodic, there is no cell and so no δ. */
-static inline real delta_at(const Delta *delta, ptrdiff_t i, ptrdiff_t j)
+static inline real delta_at(const DeltaGrid *delta, ptrdiff_t i, ptrdiff_t j)
 {
     const ptrdiff_t rows = rows_of(delta->grad), cols = cols_of(delta->grad);
     i = index_showing(adjoint_boundary(delta->boundaries.ends).kind, i, rows);
@@ -38,7 +38,8 @@ static inline ptrdiff_t nearest_offset(cenn_boundary boundary, ptrdiff_t index, 
 }
 
 /* Sums go from the edge inwards, down the columns first. */
-static real gather_at_edge(const Delta *delta, ptrdiff_t i, ptrdiff_t j, ptrdiff_t l, ptrdiff_t m)
+static real gather_at_edge(const DeltaGrid *delta, ptrdiff_t i, ptrdiff_t j, ptrdiff_t l,
+                           ptrdiff_t m)
 {
     const ptrdiff_t top = nearest_offset(delta->boundaries.ends, i, l, rows_of(delta->grad)),
                     left = nearest_offset(delta->boundaries.sides, j, m, cols_of(delta->grad)),
@@ -55,7 +56,8 @@ static real gather_at_edge(const Delta *delta, ptrdiff_t i, ptrdiff_t j, ptrdiff
 
 /* The δ that reaches cell (i, j) from the offset (l, m), through the tap that looks the other way.
  */
-static inline real gather(const Delta *delta, ptrdiff_t i, ptrdiff_t j, ptrdiff_t l, ptrdiff_t m)
+static inline real gather(const DeltaGrid *delta, ptrdiff_t i, ptrdiff_t j, ptrdiff_t l,
+                          ptrdiff_t m)
 {
     const size_t rows = delta->grad->rows, cols = delta->grad->cols;
     if (__builtin_expect(delta->may_fold &&
@@ -69,7 +71,7 @@ static inline real gather(const Delta *delta, ptrdiff_t i, ptrdiff_t j, ptrdiff_
 }
 
 /* The adjoint: a correlation of δ with the template turned by 180°. */
-static void input_gradient(const Delta *delta, const cenn_plane *weights, const cenn_plane *out)
+static void input_gradient(const DeltaGrid *delta, const cenn_plane *weights, const cenn_plane *out)
 {
     const ptrdiff_t down = rows_of(weights) / 2, across = cols_of(weights) / 2;
     for (ptrdiff_t i = 0; i < rows_of(out); i++) {
@@ -85,7 +87,7 @@ static void input_gradient(const Delta *delta, const cenn_plane *weights, const 
 }
 
 /* Σ input · δ for one tap, in the order of tiles.h. */
-static real tap_gradient(const Delta *delta, const cenn_plane *input, ptrdiff_t l, ptrdiff_t m)
+static real tap_gradient(const DeltaGrid *delta, const cenn_plane *input, ptrdiff_t l, ptrdiff_t m)
 {
     real total = 0, lanes[SUM_LANES] = {0};
     for (Tiling t = delta->tiling; next_tile(&t);) {
@@ -104,7 +106,8 @@ static real tap_gradient(const Delta *delta, const cenn_plane *input, ptrdiff_t 
     return total;
 }
 
-static void template_gradient(const Delta *delta, const cenn_plane *input, const cenn_plane *out)
+static void template_gradient(const DeltaGrid *delta, const cenn_plane *input,
+                              const cenn_plane *out)
 {
     const ptrdiff_t down = rows_of(out) / 2, across = cols_of(out) / 2;
     for (ptrdiff_t l = -down; l <= down; l++)
@@ -113,7 +116,7 @@ static void template_gradient(const Delta *delta, const cenn_plane *input, const
 }
 
 /* Σ δ. Each column of a panel, or a whole flat tile, is summed apart before it joins the lanes. */
-static real bias_gradient(const Delta *delta)
+static real bias_gradient(const DeltaGrid *delta)
 {
     real total = 0, lanes[SUM_LANES] = {0};
     for (Tiling t = delta->tiling; next_tile(&t);) {
@@ -138,14 +141,14 @@ void KERNEL(layer_backward)(const cenn_layer *layer, const cenn_boundary *sides,
                             const cenn_plane *grad, const cenn_plane *y_next, const cenn_plane *y,
                             const cenn_plane *u, cenn_gradients *gradients)
 {
-    const Delta delta = {layer->activation,
-                         {layer->boundary, *sides},
-                         grad,
-                         y_next,
-                         before_first_tile(grad, (Boundaries){layer->boundary, *sides},
-                                           rows_of(layer_template(layer)) / 2),
-                         layer->boundary.kind == CENN_BOUNDARY_ZERO_FLUX ||
-                             sides->kind == CENN_BOUNDARY_ZERO_FLUX};
+    const DeltaGrid delta = {layer->activation,
+                             {layer->boundary, *sides},
+                             grad,
+                             y_next,
+                             before_first_tile(grad, (Boundaries){layer->boundary, *sides},
+                                               rows_of(layer_template(layer)) / 2),
+                             layer->boundary.kind == CENN_BOUNDARY_ZERO_FLUX ||
+                                 sides->kind == CENN_BOUNDARY_ZERO_FLUX};
     if (gradients->y.data)
         input_gradient(&delta, &layer->a, &gradients->y);
     if (gradients->u.data)

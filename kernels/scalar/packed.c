@@ -3,7 +3,7 @@
 #include "kernels/scalar/activation.h"
 
 enum {
-    LANES = CELL_BYTES / sizeof(real)
+    LANES = VECTOR_BYTES / sizeof(real)
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): declarators */
@@ -18,13 +18,13 @@ static real *lane(const void *plane, Shape shape, ptrdiff_t i, ptrdiff_t j, ptrd
     return (real *)plane + (i * shape.stride + j) * LANES + t;
 }
 
-void KERNEL(pack)(Shape shape, const Lanes *lanes, void *packed)
+void KERNEL(pack)(Shape shape, const LaneGrids *lanes, void *packed)
 {
     EACH_NUMBER (shape, i, j, t)
         *lane(packed, shape, i, j, t) = ((real *)lanes->grids[t])[i * lanes->stride + j];
 }
 
-void KERNEL(unpack)(Shape shape, const void *packed, const Lanes *lanes)
+void KERNEL(unpack)(Shape shape, const void *packed, const LaneGrids *lanes)
 {
     EACH_NUMBER (shape, i, j, t)
         ((real *)lanes->grids[t])[i * lanes->stride + j] = *lane(packed, shape, i, j, t);
@@ -35,11 +35,11 @@ void KERNEL(copy_ghosts)(const GhostCopy *copies, size_t count, void *packed, pt
 {
     for (const GhostCopy *copy = copies; copy < copies + count; copy++) {
         for (ptrdiff_t c = 0; c < length; c++) {
-            real *cell = (real *)packed + c * spacing * LANES;
+            real *vector = (real *)packed + c * spacing * LANES;
             for (ptrdiff_t t = 0; t < LANES; t++)
                 if (copy->words[t * WORDS] >= 0)
-                    cell[copy->ghost * LANES + t] =
-                        cell[copy->source * LANES + copy->words[t * WORDS] / WORDS];
+                    vector[copy->ghost * LANES + t] =
+                        vector[copy->source * LANES + copy->words[t * WORDS] / WORDS];
         }
     }
 }
@@ -50,7 +50,7 @@ static real weight_at(const PackedLayer *layer, const real *weights, ptrdiff_t i
 }
 
 static real add_input(real sum, const PackedLayer *layer, const LayerInput *input, ptrdiff_t to,
-                      ptrdiff_t cell, ptrdiff_t t)
+                      ptrdiff_t vector, ptrdiff_t t)
 {
     const ptrdiff_t k = layer->k, r = k / 2, turn = layer->adjoint ? -1 : 1;
     for (ptrdiff_t from = 0; input->weights && from < input->channels; from++) {
@@ -59,7 +59,8 @@ static real add_input(real sum, const PackedLayer *layer, const LayerInput *inpu
             for (ptrdiff_t l = -r; l <= r; l++)
                 sum = multiply_add(
                     weight_at(layer, input->weights, centre + turn * (l * k + m), t),
-                    *lane(input->planes, layer->shape, l, from * layer->pitch + cell + m, t), sum);
+                    *lane(input->planes, layer->shape, l, from * layer->pitch + vector + m, t),
+                    sum);
     }
     return sum;
 }

@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "dispatch/runtime/kept_pool.h"
+#include "dispatch/runtime/pool.h"
 #include "solvers/batch/images.h"
 #include "solvers/packing/planes.h"
 #include "solvers/weights.h"
@@ -73,7 +73,7 @@ static cenn_status run_job(cenn_pool *pool, Job *job, cenn_batch_gradients *out)
     const cenn_plane total = row_of(&job->rows, 0);
     for (ptrdiff_t first = 0; first < count; first += ROUND_IMAGES) {
         job->round = (Range){first, min_index(first + ROUND_IMAGES, count)};
-        cenn_pool_share(pool, (Batch){run_share, NULL, job, job->shares * job->halves});
+        cenn_pool_share(pool, (TaskList){run_share, NULL, job, job->shares * job->halves});
         for (ptrdiff_t i = 1; i <= length_of(job->round); i++) {
             const cenn_plane row = row_of(&job->rows, (size_t)i);
             add_plane(job->kernels, &row, &total);

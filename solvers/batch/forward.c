@@ -8,8 +8,8 @@
  */
 #include <stdlib.h>
 
-#include "dispatch/runtime/kept_pool.h"
 #include "dispatch/runtime/os.h"
+#include "dispatch/runtime/pool.h"
 #include "solvers/batch/group.h"
 
 enum {
@@ -144,7 +144,7 @@ static cenn_status run_job(cenn_pool *pool, Job job)
                  width = layer_template(layer)->cols;
     const double terms = !!layer->a.data + !!layer->b.data, taps = terms * (double)(k * width);
     const size_t threads = cenn_pool_threads_for(pool, cells_of(&job.out) * taps);
-    Batch batch = {run_images, NULL, &job, 0};
+    TaskList batch = {run_images, NULL, &job, 0};
     Strips group;
     Ghosts ghosts;
     job.kernels = cenn_kernels(grid->type);
@@ -165,9 +165,9 @@ static cenn_status run_job(cenn_pool *pool, Job job)
         job.ghosts = &ghosts;
         job.scratch_bytes = PLANES * plane_bytes(&group);
     }
-    job.scratch_bytes = (size_t)round_up((ptrdiff_t)job.scratch_bytes, MAX_CELL_BYTES);
+    job.scratch_bytes = (size_t)round_up((ptrdiff_t)job.scratch_bytes, MAX_VECTOR_BYTES);
     if (job.scratch_bytes) {
-        job.scratch = cenn_os_aligned_alloc(MAX_CELL_BYTES, job.tasks * job.scratch_bytes);
+        job.scratch = cenn_os_aligned_alloc(MAX_VECTOR_BYTES, job.tasks * job.scratch_bytes);
         if (!job.scratch)
             return CENN_ERROR_MEMORY;
     }

@@ -6,7 +6,7 @@ enum {
 
 static double share_of_lanes(size_t count, cenn_type type)
 {
-    const ptrdiff_t lanes = MAX_CELL_BYTES / (ptrdiff_t)cell_bytes(type);
+    const ptrdiff_t lanes = MAX_VECTOR_BYTES / (ptrdiff_t)cell_bytes(type);
     return (double)count / (double)round_up((ptrdiff_t)count, lanes);
 }
 
@@ -43,7 +43,7 @@ static void transfer(const Strips *group, const cenn_batch *batch, size_t first,
         copy_cells(packing ? &own : &image, packing ? &image : &own, 0, 0);
         return;
     }
-    Lanes lanes = {.stride = image.stride};
+    LaneGrids lanes = {.stride = image.stride};
     for (ptrdiff_t t = 0; t < group->lanes; t++)
         lanes.grids[t] =
             bytes_at(&image, 0, min_index(t, (ptrdiff_t)(batch->count - first) - 1) * batch->pitch);

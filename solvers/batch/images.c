@@ -8,9 +8,10 @@ void cenn_start_batch_checks(BatchChecks *checks, const cenn_batch *like)
     expect(&checks->planes, checks->count > 0, CENN_ERROR_SHAPE);
 }
 
-static void check_span(BatchChecks *checks, Span span, Access access)
+static void check_span(BatchChecks *checks, AddressSpan span, Access access)
 {
-    for (const Span *out = checks->outputs; out < checks->outputs + checks->output_count; out++)
+    for (const AddressSpan *out = checks->outputs; out < checks->outputs + checks->output_count;
+         out++)
         expect(&checks->planes, span.end <= out->begin || out->end <= span.begin,
                CENN_ERROR_OVERLAP);
     if (access == AS_OUTPUT)
@@ -20,7 +21,7 @@ static void check_span(BatchChecks *checks, Span span, Access access)
 void cenn_check_memory(BatchChecks *checks, const void *memory, size_t bytes, Access access)
 {
     if (memory)
-        check_span(checks, (Span){(uintptr_t)memory, (uintptr_t)memory + bytes}, access);
+        check_span(checks, (AddressSpan){(uintptr_t)memory, (uintptr_t)memory + bytes}, access);
 }
 
 void cenn_check_plane(BatchChecks *checks, const cenn_plane *plane, Access access)
@@ -35,10 +36,10 @@ void cenn_check_batch(BatchChecks *checks, const cenn_batch *batch, Access acces
     if (!require(planes, batch, CENN_ERROR_ARGUMENT))
         return;
     const cenn_plane *first = &batch->first;
-    const Span image = (access == AS_OUTPUT ? check_writable : check_input)(planes, first);
+    const AddressSpan image = (access == AS_OUTPUT ? check_writable : check_input)(planes, first);
     /* Each image's first cell, as a column. */
     const cenn_plane corners = {first->data, first->type, batch->count, 1, batch->pitch};
-    const Span all = cenn_span_of(&corners);
+    const AddressSpan all = cenn_span_of(&corners);
     if (!require(planes, batch->count == checks->count && all.end, CENN_ERROR_SHAPE))
         return;
     const size_t pitch = stride_length(&corners), bytes = cell_bytes(first->type);
@@ -46,9 +47,10 @@ void cenn_check_batch(BatchChecks *checks, const cenn_batch *batch, Access acces
                side_by_side = pitch >= first->cols && stride_length(first) >= batch->count * pitch;
     expect(planes, access == AS_INPUT || one_after_another || side_by_side, CENN_ERROR_OVERLAP);
     const uintptr_t corner = (uintptr_t)first->data;
-    check_span(checks,
-               (Span){all.begin + image.begin - corner, all.end - bytes + image.end - corner},
-               access);
+    check_span(
+        checks,
+        (AddressSpan){all.begin + image.begin - corner, all.end - bytes + image.end - corner},
+        access);
 }
 
 void cenn_check_batch_layer(BatchChecks *checks, const cenn_layer *layer, const cenn_batch *y,

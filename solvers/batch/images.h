@@ -24,7 +24,7 @@ static inline double cells_of(const cenn_batch *batch)
 typedef struct {
     Checks planes;
     size_t count, output_count;
-    Span outputs[MAX_OUTPUTS + 1];
+    AddressSpan outputs[MAX_OUTPUTS + 1];
 } BatchChecks;
 
 typedef enum {

@@ -8,7 +8,7 @@
  */
 #include <cenn/network.h>
 
-#include "dispatch/runtime/kept_pool.h"
+#include "dispatch/runtime/pool.h"
 #include "solvers/batch/stack.h"
 #include "solvers/options.h"
 
@@ -40,7 +40,7 @@ typedef struct {
 
 static size_t plan_bytes(void)
 {
-    return (size_t)round_up(sizeof(Plan), MAX_CELL_BYTES);
+    return (size_t)round_up(sizeof(Plan), MAX_VECTOR_BYTES);
 }
 
 static cenn_status adopt_network(cenn_network *n, const cenn_network *given)
@@ -129,16 +129,16 @@ static cenn_status make_plan(Plan *p, const cenn_network *n, const cenn_batch *u
     if (n->keep)
         cells += (double)p->groups * (double)kept_grids(p) * (double)p->group.pitch +
                  (double)(p->shares + p->groups) * (double)p->weights;
-    const double bytes = cells * (double)(p->group.sheets * packed_cell_bytes(&p->group));
+    const double bytes = cells * (double)(p->group.sheets * packed_vector_bytes(&p->group));
     if (bytes >= limit)
         return CENN_ERROR_SHAPE;
-    p->bytes = MAX_CELL_BYTES + plan_bytes() + (size_t)bytes;
+    p->bytes = MAX_VECTOR_BYTES + plan_bytes() + (size_t)bytes;
     return CENN_OK;
 }
 
 static Plan *plan_in(void *workspace)
 {
-    return (Plan *)((char *)workspace + -(uintptr_t)workspace % MAX_CELL_BYTES);
+    return (Plan *)((char *)workspace + -(uintptr_t)workspace % MAX_VECTOR_BYTES);
 }
 
 static void *grid_at(const Job *job, size_t index)
@@ -296,7 +296,7 @@ static void run_shares(Job job, void (*task)(void *context, size_t share, int wo
     if (task == forward_share)
         clear_start(&job);
     cenn_pool_share(job.plan.shares_layers ? NULL : job.network.pool,
-                    (Batch){task, NULL, &job, job.plan.shares});
+                    (TaskList){task, NULL, &job, job.plan.shares});
 }
 
 /* Adds the lanes' gradients in order, and deals the total out. */
@@ -386,7 +386,7 @@ cenn_status cenn_network_forward(const cenn_network *network, const cenn_batch *
 /* Takes over the plan of the forward pass, variant and all. */
 static bool resume(Job *job, void *workspace, size_t bytes)
 {
-    if (!workspace || bytes < MAX_CELL_BYTES + plan_bytes())
+    if (!workspace || bytes < MAX_VECTOR_BYTES + plan_bytes())
         return false;
     const cenn_network *n = &job->network;
     const Plan *p = plan_in(workspace);

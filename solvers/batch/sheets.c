@@ -1,6 +1,6 @@
 #include "solvers/batch/sheets.h"
 
-#include "dispatch/runtime/kept_pool.h"
+#include "dispatch/runtime/pool.h"
 #include "solvers/packing/planes.h"
 
 typedef struct {
@@ -65,7 +65,7 @@ static void share_out(cenn_pool *pool, void (*task)(void *context, size_t share,
     const size_t threads = pool ? cenn_pool_threads_for(pool, cells * (double)multiply_adds) : 1;
     work.shares = (size_t)min_index((ptrdiff_t)threads, parts);
     if (work.shares > 1)
-        cenn_pool_share(pool, (Batch){task, NULL, &work, work.shares});
+        cenn_pool_share(pool, (TaskList){task, NULL, &work, work.shares});
     else
         task(&work, 0, 0);
 }

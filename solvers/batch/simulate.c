@@ -1,5 +1,5 @@
 /* A run of the simulator for each image. Runs differ in length, so each is a task of its own. */
-#include "dispatch/runtime/kept_pool.h"
+#include "dispatch/runtime/pool.h"
 #include "solvers/batch/images.h"
 #include "solvers/options.h"
 #include "solvers/progress.h"
@@ -81,7 +81,7 @@ cenn_status cenn_batch_simulate(cenn_pool *pool, const cenn_simulation *simulati
     if (checks.planes.status)
         return checks.planes.status;
     progress_start(&job.progress, s->progress, s->user, (double)state->count);
-    cenn_pool_share(pool, (Batch){run_image, report_while_waiting, &job, state->count});
+    cenn_pool_share(pool, (TaskList){run_image, report_while_waiting, &job, state->count});
     report_while_waiting(&job); /* so that the last report is of the whole */
     return job.progress.status;
 }

@@ -18,8 +18,8 @@ typedef struct {
 /* Zeros, aligned for packed cells. It may be empty, and its data is NULL only if out of memory. */
 static inline cenn_plane allocate_matrix(size_t rows, size_t cols)
 {
-    const size_t bytes = (rows * cols * sizeof(float) / MAX_CELL_BYTES + 1) * MAX_CELL_BYTES;
-    float *data = cenn_os_aligned_alloc(MAX_CELL_BYTES, bytes);
+    const size_t bytes = (rows * cols * sizeof(float) / MAX_VECTOR_BYTES + 1) * MAX_VECTOR_BYTES;
+    float *data = cenn_os_aligned_alloc(MAX_VECTOR_BYTES, bytes);
     if (data)
         memset(data, 0, bytes);
     return cenn_plane_f32(data, rows, cols, (ptrdiff_t)cols);

@@ -19,7 +19,7 @@ typedef struct Learner Learner;
 
 /* A copy of the part, which learns from its own share of the images. */
 typedef struct {
-    _Alignas(MAX_CELL_BYTES) const Learner *learner; /* threads share no cache line */
+    _Alignas(MAX_VECTOR_BYTES) const Learner *learner; /* threads share no cache line */
     Random random;
     Part part;
     Warp warp;
@@ -187,7 +187,7 @@ static void run_epoch(Learner *learner)
     random_shuffle(&learner->replicas->random, learner->order, learner->epoch_length);
     for (ptrdiff_t s = 0; s < length && !setup->progress.status; s = learner->steps.to) {
         learner->steps = (Range){s, min_index(s + (ptrdiff_t)chunk, length)};
-        cenn_pool_run(learner->pool, (Batch){learn_share, NULL, learner, replicas});
+        cenn_pool_run(learner->pool, (TaskList){learn_share, NULL, learner, replicas});
         if (replicas > 1) {
             merge_replicas(learner);
             hand_out_weights(learner);
@@ -327,7 +327,7 @@ bool cenn_learn_part(Setup *setup, size_t part, int worker, float *weights)
         .order = calloc(epoch_length(setup, part), sizeof(uint32_t)),
         .streaks = calloc(setup->examples.count, sizeof(uint8_t)),
         .pool = cenn_pool_create(cenn_pool_size(setup->threads_per_part, replicas)),
-        .replicas = cenn_os_aligned_alloc(MAX_CELL_BYTES, replicas * sizeof(Replica)),
+        .replicas = cenn_os_aligned_alloc(MAX_VECTOR_BYTES, replicas * sizeof(Replica)),
         .merged = allocate_matrix(1, weights_per_part(&setup->spec)),
     };
     bool ready =
@@ -345,7 +345,7 @@ bool cenn_learn_part(Setup *setup, size_t part, int worker, float *weights)
     }
     while (made)
         release_replica(&learner.replicas[--made]);
-    cenn_pool_destroy(learner.pool);
+    cenn_pool_close(learner.pool);
     cenn_os_aligned_free(learner.replicas);
     release_matrix(&learner.merged);
     free(learner.order);

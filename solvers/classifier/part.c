@@ -326,7 +326,7 @@ static void update_lanes(const Strips *group, const cenn_plane *gradient, Step s
 {
     const ptrdiff_t count = (ptrdiff_t)gradient->cols / group->lanes;
     const Shape row = {1, count, count};
-    _Alignas(MAX_CELL_BYTES) float cell[MAX_LANES];
+    _Alignas(MAX_VECTOR_BYTES) float cell[MAX_LANES];
     group->kernels->packed_tap_sums(
         &(TapSums){row, 1, gradient->data, gradient->data, 1, 1, .sums = cell});
     for (ptrdiff_t t = 0; t < group->lanes; t++)

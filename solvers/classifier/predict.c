@@ -87,8 +87,8 @@ cenn_status cenn_classifier_predict(const cenn_classifier *classifier, const flo
     Prediction job = {.classifier = classifier, .images = images, .count = count};
     job.labels = labels;
     job.scores = scores;
-    const Batch batch = {.task = predict_images,
-                         .context = &job,
-                         .count = (count + IMAGES_PER_TASK - 1) / IMAGES_PER_TASK};
+    const TaskList batch = {.task = predict_images,
+                            .context = &job,
+                            .count = (count + IMAGES_PER_TASK - 1) / IMAGES_PER_TASK};
     return cenn_pool_run_once(threads, batch) ? job.progress.status : CENN_ERROR_MEMORY;
 }

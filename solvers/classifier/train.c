@@ -124,7 +124,7 @@ static cenn_status run_training(Training *training, const int *is_wanted)
 
     const FpMode mode = cenn_fpmode_enter();
     if (!cenn_pool_run_once(setup->options.threads,
-                            (Batch){train_part, report_while_waiting, training, parts}))
+                            (TaskList){train_part, report_while_waiting, training, parts}))
         progress_fail(&setup->progress, CENN_ERROR_MEMORY);
     report_while_waiting(training); /* so that the last report is of the whole */
     cenn_fpmode_restore(mode);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "dispatch/cpu/variants.h"
-#include "dispatch/runtime/kept_pool.h"
+#include "dispatch/runtime/pool.h"
 #include "solvers/batch/images.h"
 #include "solvers/fixed/plan.h"
 
@@ -164,6 +164,6 @@ cenn_status cenn_fixed_layer(cenn_pool *pool, const cenn_fixed_settings *setting
     const double products = (double)job.rows * (double)y_next->cols * (double)taps * inputs.count;
     const size_t threads = cenn_pool_threads_for(pool, products / BYTE_SPEEDUP);
     job.tasks = (size_t)min_index((ptrdiff_t)threads, job.rows);
-    cenn_pool_share(pool, (Batch){.task = run_share, .context = &job, .count = job.tasks});
+    cenn_pool_share(pool, (TaskList){.task = run_share, .context = &job, .count = job.tasks});
     return CENN_OK;
 }

@@ -281,7 +281,7 @@ static bool open_transient(Team *team)
 
 void cenn_descend(Search *search, Descent *descent, int worker)
 {
-    _Alignas(MAX_CELL_BYTES) float taps[MAX_PARAMETERS * MAX_LANES];
+    _Alignas(MAX_VECTOR_BYTES) float taps[MAX_PARAMETERS * MAX_LANES];
     Team team = {search, descent, &descent->form.ties, .taps = taps};
     /* On large crops the loss has cliffs, where a whole wave turns on one cell. */
     team.side = 4 + descent->round % 3;

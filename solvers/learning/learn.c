@@ -165,15 +165,15 @@ static bool try_descents(Plan *plan, int round)
     bool gained = false;
     for (size_t d = 0; d < count && !is_settled(search); d++) {
         plan->running = &plan->descents[d];
-        const Batch batch = {run_descent, keep_watching, plan,
-                             count - d < workers ? count - d : workers};
+        const TaskList batch = {run_descent, keep_watching, plan,
+                                count - d < workers ? count - d : workers};
         if (d % workers == 0)
             cenn_pool_run(pool, batch);
         for (int f = 0; f < FINALISTS && !is_settled(search); f++)
             gained |= take_finalist(search, &plan->descents[d].finalists[f]);
         progress_advance(&search->progress, MAX_DESCENTS / count, 0);
     }
-    cenn_pool_destroy(pool);
+    cenn_pool_close(pool);
     return gained;
 }
 

@@ -8,7 +8,7 @@
 static void *spread_taps(const Transient *t, void *cells)
 {
     const Square a = t->templates[PIECE_A];
-    Lanes lanes = {.stride = a.k};
+    LaneGrids lanes = {.stride = a.k};
     for (ptrdiff_t lane = 0; lane < t->strips.lanes; lane++)
         lanes.grids[lane] = (void *)a.taps;
     t->strips.kernels->pack((Shape){a.k, a.k, a.k}, &lanes, cells);
@@ -31,9 +31,9 @@ bool cenn_transient_open(Transient *t, Boundaries boundaries, ptrdiff_t planes)
         return false;
     const ptrdiff_t rows = t->per_lane ? 1 : strips->shape.rows + 2 * t->fold.rows,
                     taps = t->k * t->k, width = layer_length(taps) + taps,
-                    bytes = packed_cell_bytes(strips);
+                    bytes = packed_vector_bytes(strips);
     const ptrdiff_t cells = planes * strips->pitch + rows * width + taps;
-    t->memory = cenn_os_aligned_alloc(MAX_CELL_BYTES, (size_t)(cells * bytes));
+    t->memory = cenn_os_aligned_alloc(MAX_VECTOR_BYTES, (size_t)(cells * bytes));
     if (!t->memory)
         return false;
     t->tap_sums = (cenn_plane){memory_for(t, planes), strips->type, (size_t)rows,

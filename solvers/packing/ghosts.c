@@ -151,7 +151,7 @@ void cenn_ghosts_hold(const Ghosts *ghosts, const cenn_plane *grid, void *packed
 static void set_runs(const Strips *strips, void *first, ptrdiff_t count, ptrdiff_t length,
                      ptrdiff_t stride, double value)
 {
-    static const double zeros[(size_t)2 * CENN_MAX_K * MAX_CELL_BYTES / sizeof(double)];
+    static const double zeros[(size_t)2 * CENN_MAX_K * MAX_VECTOR_BYTES / sizeof(double)];
     const cenn_plane out = {first, strips->type, (size_t)count, (size_t)(length * strips->lanes),
                             stride * strips->lanes};
     strips->kernels->rescale(0, value,
@@ -174,7 +174,7 @@ void cenn_ghosts_set_all(const Strips *strips, double value, void *packed)
 void cenn_ghosts_take_all(const Strips *strips, const void *source, void *packed)
 {
     const Shape s = strips->shape;
-    const ptrdiff_t lead = leading_cells(strips), bytes = packed_cell_bytes(strips);
+    const ptrdiff_t lead = leading_cells(strips), bytes = packed_vector_bytes(strips);
     /* The gaps before the first row, between the rows, and after the last. */
     for (ptrdiff_t i = 0; i <= s.rows; i++) {
         const ptrdiff_t from = i ? (i - 1) * s.stride + s.cols : -lead,

@@ -26,7 +26,7 @@ static inline ptrdiff_t leading_cells(const Strips *strips)
     return strips->margin.rows * strips->shape.stride + strips->margin.cols;
 }
 
-/* Of memory that is aligned to MAX_CELL_BYTES. */
+/* Of memory that is aligned to MAX_VECTOR_BYTES. */
 static inline void *first_plane(const Strips *strips, const void *memory)
 {
     return cells_after(strips, memory, leading_cells(strips));
@@ -40,7 +40,7 @@ static inline void *plane_memory(const Strips *strips, const void *plane)
 
 static inline size_t plane_bytes(const Strips *strips)
 {
-    return (size_t)(strips->pitch * packed_cell_bytes(strips));
+    return (size_t)(strips->pitch * packed_vector_bytes(strips));
 }
 
 /* For the kernels that work number by number. With one lane, this is the plane itself. */

@@ -31,7 +31,7 @@ static Strips lay_out(const cenn_plane *grid, const Kernels *kernels, Box box, R
                 .sheets = divide_up(down * across, kernels->lanes)};
     /* Odd steps spread the rows, and the planes, over all of the cache's sets. */
     s.shape = (Shape){s.down.length, s.across.length, (s.across.length + 2 * margin.cols) | 1};
-    s.pitch = packed_plane_cells(&s) | 1;
+    s.pitch = packed_plane_vectors(&s) | 1;
     return s;
 }
 
@@ -51,7 +51,7 @@ Strips cenn_strips_plain(const cenn_plane *grid)
     Strips s = cenn_strips_whole(grid, (Reach){0, 0});
     s.lanes = 1;
     s.shape.stride = s.shape.cols;
-    s.pitch = round_up(packed_plane_cells(&s), MAX_LANES);
+    s.pitch = round_up(packed_plane_vectors(&s), MAX_LANES);
     return s;
 }
 
@@ -61,7 +61,7 @@ static Strips plan_fastest(const cenn_plane *grid, const Kernels *kernels, Box b
     Strips best = {0};
     for (ptrdiff_t down = 1; down <= count; down *= 2) {
         const Strips s = lay_out(grid, kernels, box, margin, down, count / down);
-        const bool fits = !whole || (packed_plane_cells(&s) <= packed_plane_cells(whole) &&
+        const bool fits = !whole || (packed_plane_vectors(&s) <= packed_plane_vectors(whole) &&
                                      s.shape.stride <= whole->shape.stride);
         if (fits && (!best.kernels || step_cost(&s) < step_cost(&best)))
             best = s;
@@ -78,13 +78,14 @@ Strips cenn_strips_plan(const cenn_plane *grid, const Kernels *kernels, Box box,
 Strips cenn_strips_portable(const cenn_plane *grid, Reach margin)
 {
     return plan_fastest(grid, cenn_kernels(grid->type), box_of(grid), margin,
-                        MAX_CELL_BYTES / (ptrdiff_t)cell_bytes(grid->type), NULL);
+                        MAX_VECTOR_BYTES / (ptrdiff_t)cell_bytes(grid->type), NULL);
 }
 
 /* Where a row of each strip of one sheet begins. */
-static Lanes lanes_at(const Strips *strips, ptrdiff_t sheet, ptrdiff_t row, const cenn_plane *grid)
+static LaneGrids lanes_at(const Strips *strips, ptrdiff_t sheet, ptrdiff_t row,
+                          const cenn_plane *grid)
 {
-    Lanes lanes = {.stride = grid->stride};
+    LaneGrids lanes = {.stride = grid->stride};
     const ptrdiff_t first = sheet * strips->lanes, across = strips->across.count;
     for (ptrdiff_t lane = 0, s = first / across, t = first % across; lane < strips->lanes; lane++) {
         lanes.grids[lane] = bytes_at(grid, strip_range(&strips->down, s).from + row,
@@ -98,7 +99,7 @@ static Lanes lanes_at(const Strips *strips, ptrdiff_t sheet, ptrdiff_t row, cons
 void cenn_strips_pack(const Strips *strips, Range rows, const cenn_plane *grid, void *packed)
 {
     for (ptrdiff_t sheet = 0; sheet < strips->sheets; sheet++) {
-        const Lanes lanes = lanes_at(strips, sheet, rows.from, grid);
+        const LaneGrids lanes = lanes_at(strips, sheet, rows.from, grid);
         strips->kernels->pack(shape_of_rows(strips, rows), &lanes,
                               planes_after(strips, packed, sheet));
     }
@@ -108,7 +109,7 @@ void cenn_strips_unpack(const Strips *strips, Range rows, const void *packed,
                         const cenn_plane *grid)
 {
     for (ptrdiff_t sheet = 0; sheet < strips->sheets; sheet++) {
-        const Lanes lanes = lanes_at(strips, sheet, rows.from, grid);
+        const LaneGrids lanes = lanes_at(strips, sheet, rows.from, grid);
         strips->kernels->unpack(shape_of_rows(strips, rows), planes_after(strips, packed, sheet),
                                 &lanes);
     }

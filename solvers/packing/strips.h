@@ -102,20 +102,20 @@ static inline bool strips_overlap(const Axis *axis)
     return axis->count * axis->length != length_of(axis->box);
 }
 
-static inline ptrdiff_t packed_cell_bytes(const Strips *strips)
+static inline ptrdiff_t packed_vector_bytes(const Strips *strips)
 {
     return strips->lanes * (ptrdiff_t)cell_bytes(strips->type);
 }
 
 /* Ghost cells included. */
-static inline ptrdiff_t packed_plane_cells(const Strips *strips)
+static inline ptrdiff_t packed_plane_vectors(const Strips *strips)
 {
     return (strips->shape.rows + 2 * strips->margin.rows) * strips->shape.stride;
 }
 
 static inline void *packed_at(const Strips *strips, const void *packed, ptrdiff_t i, ptrdiff_t j)
 {
-    return (char *)packed + (i * strips->shape.stride + j) * packed_cell_bytes(strips);
+    return (char *)packed + (i * strips->shape.stride + j) * packed_vector_bytes(strips);
 }
 
 static inline Shape shape_of_rows(const Strips *strips, Range rows)

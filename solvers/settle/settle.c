@@ -9,7 +9,7 @@ static bool is_same_picture(const cenn_picture *a, const cenn_picture *b)
 }
 
 /* Empty for a picture that cannot be addressed. */
-static Span span_of(const cenn_picture *picture)
+static AddressSpan span_of(const cenn_picture *picture)
 {
     const cenn_plane plane = plane_of(*picture);
     const double reach = (double)(picture->rows - 1) * (double)stride_length(&plane);
@@ -18,8 +18,8 @@ static Span span_of(const cenn_picture *picture)
         return NO_SPAN;
     const uintptr_t first = (uintptr_t)picture->data, size = pixel_bytes(picture->type);
     const uintptr_t last = first + (picture->rows - 1) * (uintptr_t)picture->stride * size;
-    return picture->stride < 0 ? (Span){last, first + picture->cols * size}
-                               : (Span){first, last + picture->cols * size};
+    return picture->stride < 0 ? (AddressSpan){last, first + picture->cols * size}
+                               : (AddressSpan){first, last + picture->cols * size};
 }
 
 static cenn_status check_picture(const cenn_plane *grid, const cenn_picture *picture)
@@ -35,7 +35,7 @@ static cenn_status check_picture(const cenn_plane *grid, const cenn_picture *pic
 
 static bool overlap(const cenn_picture *a, const cenn_picture *b)
 {
-    const Span one = span_of(a), other = span_of(b);
+    const AddressSpan one = span_of(a), other = span_of(b);
     return one.begin < other.end && other.begin < one.end;
 }
 

@@ -86,8 +86,8 @@ TEST(tasks_run_once_each_in_the_solvers_mode_and_leave_the_callers)
     fesetround(FE_UPWARD);
     cenn_pool *pool = cenn_pool_create(4);
     for (int batch = 0; batch < 50; batch++)
-        cenn_pool_run(pool, (Batch){count_run, NULL, &tally, COUNT(tally.runs)});
-    cenn_pool_destroy(pool);
+        cenn_pool_run(pool, (TaskList){count_run, NULL, &tally, COUNT(tally.runs)});
+    cenn_pool_close(pool);
     const volatile bool restored = rounds_upward();
     fesetround(FE_TONEAREST);
     assert_true(restored);
@@ -107,15 +107,15 @@ static void run_nested(void *context, size_t index, int worker)
     Nest *nest = context;
     Tally *tally = &nest->tallies[index];
     (void)worker;
-    cenn_pool_run(nest->pool, (Batch){count_run, NULL, tally, COUNT(tally->runs)});
+    cenn_pool_run(nest->pool, (TaskList){count_run, NULL, tally, COUNT(tally->runs)});
 }
 
 TEST(a_pool_that_is_in_use_or_absent_leaves_the_tasks_to_the_caller)
 {
     for (int present = 0; present < 2; present++) {
         Nest nest = {.pool = present ? cenn_pool_create(2) : NULL};
-        cenn_pool_share(nest.pool, (Batch){run_nested, NULL, &nest, COUNT(nest.tallies)});
-        cenn_pool_destroy(nest.pool);
+        cenn_pool_share(nest.pool, (TaskList){run_nested, NULL, &nest, COUNT(nest.tallies)});
+        cenn_pool_close(nest.pool);
         for (const Tally *tally = nest.tallies; tally < nest.tallies + 2; tally++) {
             assert_int_equal(tally->in_wrong_mode, 0);
             for (size_t t = 0; t < COUNT(tally->runs); t++)
@@ -128,9 +128,9 @@ TEST(shared_tasks_keep_the_callers_mode_on_every_thread)
 {
     Tally tally = {0};
     cenn_pool *pool = cenn_pool_create(4);
-    cenn_pool_run(pool, (Batch){count_run, NULL, &tally, COUNT(tally.runs)});
-    cenn_pool_share(pool, (Batch){count_run, NULL, &tally, COUNT(tally.runs)});
-    cenn_pool_destroy(pool);
+    cenn_pool_run(pool, (TaskList){count_run, NULL, &tally, COUNT(tally.runs)});
+    cenn_pool_share(pool, (TaskList){count_run, NULL, &tally, COUNT(tally.runs)});
+    cenn_pool_close(pool);
     assert_int_equal(tally.in_wrong_mode, COUNT(tally.runs));
 }
 
@@ -153,7 +153,7 @@ static void count_wait(void *tally)
 TEST(the_caller_hears_while_it_waits)
 {
     Tally tally = {0};
-    assert_true(cenn_pool_run_once(2, (Batch){outlast_the_caller, count_wait, &tally, 2}));
+    assert_true(cenn_pool_run_once(2, (TaskList){outlast_the_caller, count_wait, &tally, 2}));
     assert_true(tally.waits > 0);
 }
 

@@ -9,14 +9,14 @@
 #include "tests/support/guarded.h"
 #include "tests/support/test.h"
 
-/* Cells of `lanes` numbers, one to a row. */
-static Guarded random_cells(cenn_type type, ptrdiff_t count, ptrdiff_t lanes, Random *random)
+/* Makes `count` packed vectors, as the rows of a plane. */
+static Guarded random_vectors(cenn_type type, ptrdiff_t count, ptrdiff_t lanes, Random *random)
 {
     const Guarded memory =
         guarded_create((cenn_plane){NULL, type, (size_t)count, (size_t)lanes, lanes},
                        (Placement){.at_end = random_below(random, 2)});
-    EACH_CELL (&memory.plane, cell, lane)
-        set_cell(&memory.plane, cell, lane, lane == lanes - 1 ? random_signed(random) : NAN);
+    EACH_CELL (&memory.plane, vector, lane)
+        set_cell(&memory.plane, vector, lane, lane == lanes - 1 ? random_signed(random) : NAN);
     return memory;
 }
 
@@ -38,12 +38,12 @@ static void run_with_channels(const Kernels *kernels, cenn_type type, uint64_t s
                     cols = 1 + (ptrdiff_t)random_below(&random, 12), lanes = kernels->lanes,
                     stride = cols + 2 * r, pitch = (rows + 2 * r) * stride,
                     taps = channels * inputs * k * k;
-    Guarded given[] = {random_cells(type, inputs * pitch, lanes, &random),
-                       random_cells(type, channels * pitch, lanes, &random),
-                       random_cells(type, taps + channels, 1, &random)};
+    Guarded given[] = {random_vectors(type, inputs * pitch, lanes, &random),
+                       random_vectors(type, channels * pitch, lanes, &random),
+                       random_vectors(type, taps + channels, 1, &random)};
     const ptrdiff_t sizes[RESULTS] = {channels * pitch, taps, channels};
     for (size_t n = 0; n < RESULTS; n++)
-        results[n] = random_cells(type, sizes[n], lanes, &random);
+        results[n] = random_vectors(type, sizes[n], lanes, &random);
     const void *input = bytes_at(&given[0].plane, r * stride + r, 0), *other = given[1].plane.data;
     const PackedLayer layer = {{rows, cols, stride},
                                k,
@@ -70,11 +70,11 @@ void compare_with_channels(const Kernels *kernels, const Kernels *reference, cen
     run_with_channels(kernels, type, seed, got);
     run_with_channels(reference, type, seed, wanted);
     for (size_t n = 0; n < RESULTS; n++) {
-        for (ptrdiff_t cell = 0; cell < (ptrdiff_t)got[n].plane.rows; cell++)
-            REQUIRE(get_cell(&got[n].plane, cell, kernels->lanes - 1) ==
-                        get_cell(&wanted[n].plane, cell, reference->lanes - 1),
-                    "CENN_TEST_SEED=%llu, %td lanes: result %zu differs at cell %td",
-                    (unsigned long long)seed, kernels->lanes, n, cell);
+        for (ptrdiff_t vector = 0; vector < (ptrdiff_t)got[n].plane.rows; vector++)
+            REQUIRE(get_cell(&got[n].plane, vector, kernels->lanes - 1) ==
+                        get_cell(&wanted[n].plane, vector, reference->lanes - 1),
+                    "CENN_TEST_SEED=%llu, %td lanes: result %zu differs at vector %td",
+                    (unsigned long long)seed, kernels->lanes, n, vector);
         assert_true(guarded_destroy(&got[n]) && guarded_destroy(&wanted[n]));
     }
 }

@@ -31,7 +31,7 @@ static void end_packing(Packing *p)
 
 static void *empty_plane(Packing *p)
 {
-    const size_t numbers = (size_t)(packed_plane_cells(&p->strips) * p->strips.kernels->lanes);
+    const size_t numbers = (size_t)(packed_plane_vectors(&p->strips) * p->strips.kernels->lanes);
     Guarded *memory = &p->memory[p->count++];
     *memory = guarded_create((cenn_plane){NULL, p->strips.type, 1, numbers, (ptrdiff_t)numbers},
                              (Placement){.at_end = p->scenario->memory[Y].placement.at_end});
@@ -45,7 +45,7 @@ static void *packed_copy(Packing *p, const cenn_plane *grid)
     return packed;
 }
 
-/* Without the kernels: between each cell of `grid` and the packed cell `shift` from its own. */
+/* Without the kernels: between each cell of `grid` and the packed one that lies `shift` away. */
 static void copy_by_hand(const Packing *p, void *packed, Reach shift, const cenn_plane *grid,
                          bool packing)
 {

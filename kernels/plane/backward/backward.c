@@ -21,10 +21,10 @@ typedef struct {
     real *cells;
     ptrdiff_t rows, stride;
     const Shifter *shifter; /* NULL in a panel */
-} Delta;
+} StagedDelta;
 
 /* For the first or the last row, under a zero-flux boundary. `way` leads into the grid. */
-static void add_rows_inwards(const Job *job, Delta delta, ptrdiff_t way)
+static void add_rows_inwards(const GradientJob *job, StagedDelta delta, ptrdiff_t way)
 {
     const ptrdiff_t margin = delta.shifter ? 0 : MARGIN, reach = job->height / 2;
     for (ptrdiff_t d = 1; d <= reach; d++) {
@@ -37,7 +37,8 @@ static void add_rows_inwards(const Job *job, Delta delta, ptrdiff_t way)
 }
 
 /* The same along a panel's rows, for the taps that look `by` cells east. Saves what it replaces. */
-static void add_columns_inwards(const Job *job, Delta delta, ptrdiff_t by, real saved[], bool undo)
+static void add_columns_inwards(const GradientJob *job, StagedDelta delta, ptrdiff_t by,
+                                real saved[], bool undo)
 {
     const Tiling *t = &job->tiling;
     const ptrdiff_t way = by > 0 ? 1 : -1, edge = (by > 0 ? 0 : t->cols - 1) - t->tile.left;
@@ -53,13 +54,13 @@ static void add_columns_inwards(const Job *job, Delta delta, ptrdiff_t by, real 
     }
 }
 
-INLINE const real *delta_shifted(Delta delta, ptrdiff_t by)
+INLINE const real *delta_shifted(StagedDelta delta, ptrdiff_t by)
 {
     return delta.shifter ? shifted_rows(delta.shifter, by) : delta.cells + by;
 }
 
 /* To the next pass, while there are planes left for it. */
-INLINE void hand_on_fetching(Job *job, int planes)
+INLINE void hand_on_fetching(GradientJob *job, int planes)
 {
     uintptr_t *next = job->pass.ahead ? job->pass.ahead + planes : NULL;
     job->pass.ahead = next && next < job->ahead + FETCHED_PLANES ? next : NULL;
@@ -68,14 +69,14 @@ INLINE void hand_on_fetching(Job *job, int planes)
 static _Alignas(vec) const real zeros[FLAT_TILE_CELLS + LANES];
 
 /* δ sees the template turned by 180°, so the passes go through it backwards. */
-static void run_passes(Job *job, Delta delta, int inputs, bool correlates)
+static void run_passes(GradientJob *job, StagedDelta delta, int inputs, bool correlates)
 {
     PassFunction *const *passes = KERNEL(passes)[inputs][correlates];
     const ptrdiff_t height = job->height, width = job->width;
     const bool folds = !delta.shifter && job->sides == CENN_BOUNDARY_ZERO_FLUX;
-    Pass *pass = &job->pass;
-    const Rows out = pass->out;
-    pass->start = (Rows){zeros, 0};
+    TapPass *pass = &job->pass;
+    const StridedRows out = pass->out;
+    pass->start = (StridedRows){zeros, 0};
     if (height == 3 && width == 3 && !folds && (inputs < 2 || fits_both_inputs(9))) {
         for (ptrdiff_t m = 0; m < 3; m++)
             pass->seen[m] = delta_shifted(delta, m - 1);
@@ -96,7 +97,7 @@ static void run_passes(Job *job, Delta delta, int inputs, bool correlates)
             /* Until the last pass, the adjoint waits in aligned rows of whole vectors. */
             pass->out = pass->tap == (depth - 1) * width
                             ? out
-                            : (Rows){job->adjoint, round_up(pass->cols, LANES)};
+                            : (StridedRows){job->adjoint, round_up(pass->cols, LANES)};
             passes[depth == 4 ? MAX_PASS_DEPTH : depth](pass);
             pass->start = pass->out;
             hand_on_fetching(job, planes_fetched(depth, 1, inputs));
@@ -106,9 +107,9 @@ static void run_passes(Job *job, Delta delta, int inputs, bool correlates)
     }
 }
 
-static void sum_taps(Job *job, Delta delta)
+static void sum_taps(GradientJob *job, StagedDelta delta)
 {
-    Pass *pass = &job->pass;
+    TapPass *pass = &job->pass;
     const ptrdiff_t taps = job->height * job->width;
     if (job->template_count == 1 || fits_both_inputs(taps == 9 ? 9 : job->height == 7 ? 7 : 5)) {
         run_passes(job, delta, job->template_count, false);
@@ -122,7 +123,7 @@ static void sum_taps(Job *job, Delta delta)
 }
 
 /* With no sums to share its loads, an adjoint is faster as a forward correlation. */
-static void sweep_adjoint(const Job *job, Delta delta, Wanted adjoint)
+static void sweep_adjoint(const GradientJob *job, StagedDelta delta, Wanted adjoint)
 {
     const ptrdiff_t count = job->height * job->width;
     const real *weights = adjoint.factor->data;
@@ -136,16 +137,16 @@ static void sweep_adjoint(const Job *job, Delta delta, Wanted adjoint)
     KERNEL(sweep)(&stencil);
 }
 
-INLINE Rows rows_at(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)
+INLINE StridedRows rows_at(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)
 {
-    return (Rows){(const real *)address_of(plane, i, j), plane->stride};
+    return (StridedRows){(const real *)address_of(plane, i, j), plane->stride};
 }
 
 /* The first adjoint shares its passes with the templates' gradients. */
-INLINE void run_tile(Job *job, Delta delta, real rooms[3][FLAT_TILE_CELLS + LANES])
+INLINE void run_tile(GradientJob *job, StagedDelta delta, real rooms[3][FLAT_TILE_CELLS + LANES])
 {
-    const Tile tile = job->tiling.tile;
-    Pass *pass = &job->pass;
+    const GridTile tile = job->tiling.tile;
+    TapPass *pass = &job->pass;
     pass->rows = rooms ? 1 : tile.rows;
     pass->cols = rooms ? tile.rows * tile.cols : tile.cols;
     pass->stride = delta.stride;
@@ -153,7 +154,7 @@ INLINE void run_tile(Job *job, Delta delta, real rooms[3][FLAT_TILE_CELLS + LANE
     pass->fresh = job->tiling.number % TILES_PER_FOLD == 0;
     for (int t = 0; t < job->template_count; t++) {
         const cenn_plane *input = job->templates[t].factor;
-        pass->inputs[t] = rooms ? (Rows){flat_rows(input, tile.top, tile.rows, rooms[t]), 0}
+        pass->inputs[t] = rooms ? (StridedRows){flat_rows(input, tile.top, tile.rows, rooms[t]), 0}
                                 : rows_at(input, tile.top, tile.left);
     }
     const bool may_sweep = !rooms && tile.cols >= LANES && job->sides != CENN_BOUNDARY_ZERO_FLUX;
@@ -164,7 +165,7 @@ INLINE void run_tile(Job *job, Delta delta, real rooms[3][FLAT_TILE_CELLS + LANE
         const Wanted adjoint = job->adjoints[a];
         const int inputs = a == 0 && fuses ? job->template_count : 0;
         pass->weights = adjoint.factor->data;
-        pass->out = rooms ? (Rows){flat_target(adjoint.gradient, tile.top, rooms[2]), 0}
+        pass->out = rooms ? (StridedRows){flat_target(adjoint.gradient, tile.top, rooms[2]), 0}
                           : rows_at(adjoint.gradient, tile.top, tile.left);
         if (inputs || !may_sweep)
             run_passes(job, delta, inputs, true);
@@ -176,9 +177,9 @@ INLINE void run_tile(Job *job, Delta delta, real rooms[3][FLAT_TILE_CELLS + LANE
 }
 
 /* A flat tile, or each column of a panel, is summed apart and then joins the lanes. */
-INLINE void sum_delta(Job *job, Delta delta, bool flat)
+INLINE void sum_delta(GradientJob *job, StagedDelta delta, bool flat)
 {
-    const Tile tile = job->tiling.tile;
+    const GridTile tile = job->tiling.tile;
     const real *first = delta.cells + job->height / 2 * delta.stride;
     Sum total = job->tiling.number % TILES_PER_FOLD ? job->sums[0] : (Sum){0};
     const Sum run = flat ? sum_run(first, NULL, tile.rows * tile.cols) : (Sum){0};
@@ -204,7 +205,7 @@ INLINE void sum_delta(Job *job, Delta delta, bool flat)
 }
 
 /* Folding many sums at once keeps every lane of the additions busy. */
-NOINLINE void fold_sums(Job *job, bool first)
+NOINLINE void fold_sums(GradientJob *job, bool first)
 {
     for (ptrdiff_t s = 0, count; s < job->sum_count; s += count) {
         count = job->sum_count - s > FEW_SUMS ? LANES : FEW_SUMS;
@@ -216,7 +217,7 @@ NOINLINE void fold_sums(Job *job, bool first)
     }
 }
 
-INLINE void finish_tile(Job *job, Delta delta, real rooms[3][FLAT_TILE_CELLS + LANES])
+INLINE void finish_tile(GradientJob *job, StagedDelta delta, real rooms[3][FLAT_TILE_CELLS + LANES])
 {
     const Tiling *t = &job->tiling;
     sum_delta(job, delta, rooms != NULL);
@@ -242,16 +243,16 @@ INLINE void finish_tile(Job *job, Delta delta, real rooms[3][FLAT_TILE_CELLS + L
         }                                                    \
     } while (0)
 
-NOINLINE void run_flat(Job *job)
+NOINLINE void run_flat(GradientJob *job)
 {
-    const Tile *tile = &job->tiling.tile;
+    const GridTile *tile = &job->tiling.tile;
     const ptrdiff_t cols = job->tiling.cols, reach = job->height / 2;
     FlatRows flat;
     _Alignas(vec) real rooms[3][FLAT_TILE_CELLS + LANES];
     Shifter shifter = {&flat, 0, cols, {job->sides, 0}, true};
     number_columns(&flat, (job->tiling.most_rows + 2 * reach) * cols, cols);
     while (next_tile(&job->tiling)) {
-        const Delta delta = {flat_cells(&flat), tile->rows + 2 * reach, cols, &shifter};
+        const StagedDelta delta = {flat_cells(&flat), tile->rows + 2 * reach, cols, &shifter};
         shifter.count = delta.rows * cols;
         STAGE_DELTA(stage_flat, job, tile->top - reach, tile->top + tile->rows + reach,
                     flat_cells(&flat));
@@ -263,9 +264,9 @@ NOINLINE void run_flat(Job *job)
  * The panels of a row of them share out the rows below, which are then fetched in the order of
  * their addresses. δ's sources are read sooner than the other planes.
  */
-static void look_ahead(Job *job)
+static void look_ahead(GradientJob *job)
 {
-    const Tile *tile = &job->tiling.tile;
+    const GridTile *tile = &job->tiling.tile;
     const ptrdiff_t i = tile->top + tile->rows, j = tile->left * tile->rows;
     uintptr_t *ahead = job->ahead;
     *ahead++ = address_of(job->delta.plane, i + job->height / 2, j);
@@ -278,15 +279,15 @@ static void look_ahead(Job *job)
         *ahead = ahead == job->ahead + FETCHED_PLANES - 1 ? 0 : job->ahead[0];
 }
 
-NOINLINE void run_panels(Job *job)
+NOINLINE void run_panels(GradientJob *job)
 {
-    const Tile *tile = &job->tiling.tile;
+    const GridTile *tile = &job->tiling.tile;
     const ptrdiff_t reach = job->height / 2, stride = PANEL_STRIDE;
     _Alignas(64) real buffer[PANEL_CELLS + LANES];
     job->streamed =
         job->tiling.rows * job->tiling.cols > CACHED_CELLS && is_compact(job->delta.plane);
     while (next_tile(&job->tiling)) {
-        const Delta delta = {buffer + MARGIN, tile->rows + 2 * reach, stride, NULL};
+        const StagedDelta delta = {buffer + MARGIN, tile->rows + 2 * reach, stride, NULL};
         if (job->streamed)
             look_ahead(job);
         STAGE_DELTA(stage_panel, job, *tile, reach, delta.cells + reach * stride);
@@ -294,7 +295,7 @@ NOINLINE void run_panels(Job *job)
     }
 }
 
-INLINE void add_term(Job *job, const cenn_plane *weights, const cenn_plane *input,
+INLINE void add_term(GradientJob *job, const cenn_plane *weights, const cenn_plane *input,
                      const cenn_plane *weight_gradient, const cenn_plane *input_gradient)
 {
     if (input_gradient->data)
@@ -303,7 +304,7 @@ INLINE void add_term(Job *job, const cenn_plane *weights, const cenn_plane *inpu
         job->templates[job->template_count++] = (Wanted){weight_gradient, input};
 }
 
-INLINE bool is_small_job(const Job *job, const cenn_layer *layer)
+INLINE bool is_small_job(const GradientJob *job, const cenn_layer *layer)
 {
     bool small = is_small(layer, job->delta.outputs) && is_gapless(job->delta.plane) &&
                  layer->boundary.kind == CENN_BOUNDARY_FIXED && job->sides == CENN_BOUNDARY_FIXED;
@@ -313,7 +314,7 @@ INLINE bool is_small_job(const Job *job, const cenn_layer *layer)
     return small;
 }
 
-INLINE void run_tiles(Job *job, Boundaries boundaries)
+INLINE void run_tiles(GradientJob *job, Boundaries boundaries)
 {
     job->tiling = before_first_tile(job->delta.plane, boundaries, job->height >> 1);
     job->streamed = false;
@@ -328,7 +329,7 @@ void KERNEL(layer_backward)(const cenn_layer *layer, const cenn_boundary *sides,
                             const cenn_plane *grad, const cenn_plane *y_next, const cenn_plane *y,
                             const cenn_plane *u, cenn_gradients *gradients)
 {
-    Job job; /* too large to clear */
+    GradientJob job; /* too large to clear */
     job.delta = (Signal){SIGNAL_DELTA,
                          grad,
                          y_next,

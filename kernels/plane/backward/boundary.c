@@ -20,7 +20,7 @@ enum {
 typedef struct {
     cenn_activation activation;
     const cenn_plane *grad, *y_next;
-} Delta;
+} DeltaSource;
 
 /* Cells that are `step` apart. Up to a few apart they stay in place, with the cells between. */
 static cenn_plane piece_of(const real *first, ptrdiff_t step, ptrdiff_t count, bool in_place,
@@ -34,7 +34,7 @@ static cenn_plane piece_of(const real *first, ptrdiff_t step, ptrdiff_t count, b
 }
 
 /* Σ δ over `length` cells from (i, j) on, down a column or along a row. */
-static real sum_line(const Delta *d, ptrdiff_t i, ptrdiff_t j, ptrdiff_t length, bool down)
+static real sum_line(const DeltaSource *d, ptrdiff_t i, ptrdiff_t j, ptrdiff_t length, bool down)
 {
     const ptrdiff_t grad_step = down ? d->grad->stride : 1, y_step = down ? d->y_next->stride : 1;
     const bool in_place =
@@ -63,7 +63,7 @@ static real sum_line(const Delta *d, ptrdiff_t i, ptrdiff_t j, ptrdiff_t length,
 }
 
 /* sums[reach + n] = Σ δ over the lines from which a step of n lines leaves the grid. */
-static void sum_edges(const Delta *d, ptrdiff_t reach, bool columns, real sums[CENN_MAX_K])
+static void sum_edges(const DeltaSource *d, ptrdiff_t reach, bool columns, real sums[CENN_MAX_K])
 {
     const ptrdiff_t lines = columns ? cols_of(d->grad) : rows_of(d->grad),
                     length = columns ? rows_of(d->grad) : cols_of(d->grad);
@@ -85,7 +85,7 @@ static void sum_edges(const Delta *d, ptrdiff_t reach, bool columns, real sums[C
 }
 
 /* sums[l][m] = Σ δ over the cells from which the tap (l, m) leaves by an end and by a side. */
-static void sum_corners(const Delta *d, ptrdiff_t down, ptrdiff_t across,
+static void sum_corners(const DeltaSource *d, ptrdiff_t down, ptrdiff_t across,
                         real sums[CENN_MAX_K][CENN_MAX_K])
 {
     const ptrdiff_t rows = rows_of(d->grad), cols = cols_of(d->grad);
@@ -108,7 +108,7 @@ void KERNEL(add_boundary_gradients)(const cenn_layer *layer, const cenn_boundary
                                     const cenn_plane *grad, const cenn_plane *y_next,
                                     const cenn_gradients *gradients)
 {
-    const Delta delta = {layer->activation, grad, y_next};
+    const DeltaSource delta = {layer->activation, grad, y_next};
     const ptrdiff_t height = rows_of(layer_template(layer)), width = cols_of(layer_template(layer));
     const bool by_ends = has_fixed_value(layer->boundary), by_sides = has_fixed_value(*sides),
                has_corners = by_ends && sides->kind == CENN_BOUNDARY_FIXED;

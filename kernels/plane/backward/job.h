@@ -23,7 +23,7 @@ typedef struct {
     Wanted adjoints[2], templates[2];
 
     Tiling tiling;
-    Pass pass;
+    TapPass pass;
     uintptr_t ahead[2 * FETCHED_PLANES]; /* the last pass may take more than are left */
     bool streamed;
 
@@ -31,7 +31,7 @@ typedef struct {
     Sum sums[MAX_SUMS];
     real totals[MAX_SUMS];
     _Alignas(vec) real adjoint[PANEL_ROWS * PANEL_COLS]; /* between one pass and the next */
-} Job;
+} GradientJob;
 
 /* Whether the sums of so many taps fit in the registers for both inputs at once. */
 INLINE bool fits_both_inputs(ptrdiff_t taps)
@@ -40,6 +40,6 @@ INLINE bool fits_both_inputs(ptrdiff_t taps)
 }
 
 /* For a job that is_small_job accepts: writes the adjoints, and leaves the sums to be folded. */
-void KERNEL(backward_small)(Job *job);
+void KERNEL(backward_small)(GradientJob *job);
 
 #endif

@@ -31,13 +31,13 @@ INLINE Sum stage_delta(const Signal *signal, real *delta)
 }
 
 /* `corner` is what the first cell sees through the top left tap. */
-INLINE void sum_taps(Job *job, int k, const real *corner, int first, int inputs)
+INLINE void sum_taps(GradientJob *job, int k, const real *corner, int first, int inputs)
 {
     const int width = k == 3 ? 3 : 1;
     Sum *sums = job->sums + 1 + (ptrdiff_t)first * k * k;
     KEEP_ROLLED
     for (ptrdiff_t m = 0; m < k; m += width) {
-        const Pass pass = {
+        const TapPass pass = {
             SMALL_SIDE,
             SMALL_SIDE,
             {corner + m},
@@ -56,24 +56,24 @@ INLINE void sum_taps(Job *job, int k, const real *corner, int first, int inputs)
 INLINE void run_adjoint(int k, const real *corner, Wanted adjoint)
 {
     static const Edges zeros = {.zero_ends = true};
-    const Band band = {&zeros, .outside = rows_outside(k / 2, 0, SMALL_SIDE, SMALL_SIDE)};
+    const WindowBand band = {&zeros, .outside = rows_outside(k / 2, 0, SMALL_SIDE, SMALL_SIDE)};
     const real *last = (const real *)adjoint.factor->data + (k * k - 1);
-    const Source source = {last, (uintptr_t)corner, PANEL_STRIDE * sizeof(real)};
+    const StencilSource source = {last, (uintptr_t)corner, PANEL_STRIDE * sizeof(real)};
     KEEP_ROLLED
     for (ptrdiff_t j = 0; j < SMALL_SIDE; j += LANES) {
-        const Block block = {SMALL_SIDE, 1, 0, j, LANES};
+        const PlaneBlock block = {SMALL_SIDE, 1, 0, j, LANES};
         vec sums[MAX_BLOCK_VECS];
         fill_block(block, vec_splat(0), sums);
         KEEP_ROLLED
         for (ptrdiff_t m = 0; m < k; m++)
-            add_column((Loop){k, SMALL_SIDE, 1, .has_ends = true}, source, &band, last - m, -k,
-                       j + m, sums);
+            add_column((WindowLoop){k, SMALL_SIDE, 1, .has_ends = true}, source, &band, last - m,
+                       -k, j + m, sums);
         store_block(block, &(cenn_plane){.data = adjoint.gradient->data, .stride = SMALL_SIDE},
                     sums);
     }
 }
 
-INLINE void run_small(Job *job, int k)
+INLINE void run_small(GradientJob *job, int k)
 {
     _Alignas(64) real buffer[(SMALL_SIDE + MAX_DEPTH) * PANEL_STRIDE];
     real *delta = buffer + (ptrdiff_t)(k / 2) * PANEL_STRIDE + MARGIN;
@@ -88,17 +88,17 @@ INLINE void run_small(Job *job, int k)
         run_adjoint(k, corner, job->adjoints[a]);
 }
 
-#define DEFINE_SMALL(name, k)    \
-    NOINLINE void name(Job *job) \
-    {                            \
-        run_small(job, k);       \
+#define DEFINE_SMALL(name, k)            \
+    NOINLINE void name(GradientJob *job) \
+    {                                    \
+        run_small(job, k);               \
     }
 
 DEFINE_SMALL(small_k3, 3)
 DEFINE_SMALL(small_k5, 5)
 DEFINE_SMALL(small_k7, 7)
 
-void KERNEL(backward_small)(Job *job)
+void KERNEL(backward_small)(GradientJob *job)
 {
     (job->width == 3 ? small_k3 : job->width == 5 ? small_k5 : small_k7)(job);
 }

@@ -12,14 +12,14 @@ typedef struct {
     int rows, vecs; /* constants */
     ptrdiff_t i, j;
     ptrdiff_t lanes; /* that exist, or more than LANES */
-} Block;
+} PlaneBlock;
 
-INLINE int vecs_in(Block block)
+INLINE int vecs_in(PlaneBlock block)
 {
     return block.rows * block.vecs;
 }
 
-INLINE void fill_block(Block block, vec value, vec cells[])
+INLINE void fill_block(PlaneBlock block, vec value, vec cells[])
 {
     UNROLL
     for (int c = 0; c < vecs_in(block); c++)
@@ -39,13 +39,13 @@ INLINE vec unchanged(vec sum, vec other, vec parameter)
     return sum;
 }
 
-INLINE RowWalk walk_from(Block block, const cenn_plane *plane)
+INLINE RowWalk walk_from(PlaneBlock block, const cenn_plane *plane)
 {
     return (RowWalk){(uintptr_t)cell(plane, block.i, block.j),
                      plane->stride * (ptrdiff_t)sizeof(real), __builtin_constant_p(plane->stride)};
 }
 
-INLINE void load_lanes(Block block, const cenn_plane *plane, ptrdiff_t lanes, vec cells[])
+INLINE void load_lanes(PlaneBlock block, const cenn_plane *plane, ptrdiff_t lanes, vec cells[])
 {
     RowWalk walk = walk_from(block, plane);
     UNROLL
@@ -57,8 +57,8 @@ INLINE void load_lanes(Block block, const cenn_plane *plane, ptrdiff_t lanes, ve
     }
 }
 
-INLINE void store_lanes(Block block, const cenn_plane *plane, ptrdiff_t lanes, const vec cells[],
-                        Finish finish)
+INLINE void store_lanes(PlaneBlock block, const cenn_plane *plane, ptrdiff_t lanes,
+                        const vec cells[], Finish finish)
 {
     const vec parameter = vec_splat(finish.parameter);
     RowWalk walk = walk_from(block, plane),
@@ -77,7 +77,7 @@ INLINE void store_lanes(Block block, const cenn_plane *plane, ptrdiff_t lanes, c
 }
 
 /* Cells that do not exist become 0. */
-INLINE void load_block(Block block, const cenn_plane *plane, vec cells[])
+INLINE void load_block(PlaneBlock block, const cenn_plane *plane, vec cells[])
 {
     if (__builtin_expect(block.lanes >= LANES, 1))
         load_lanes(block, plane, LANES, cells);
@@ -85,7 +85,7 @@ INLINE void load_block(Block block, const cenn_plane *plane, vec cells[])
         load_lanes(block, plane, block.lanes, cells);
 }
 
-INLINE void store_block_through(Block block, const cenn_plane *plane, const vec cells[],
+INLINE void store_block_through(PlaneBlock block, const cenn_plane *plane, const vec cells[],
                                 Finish finish)
 {
     if (__builtin_expect(block.lanes >= LANES, 1))
@@ -94,7 +94,7 @@ INLINE void store_block_through(Block block, const cenn_plane *plane, const vec 
         store_lanes(block, plane, block.lanes, cells, finish);
 }
 
-INLINE void store_block(Block block, const cenn_plane *plane, const vec cells[])
+INLINE void store_block(PlaneBlock block, const cenn_plane *plane, const vec cells[])
 {
     store_block_through(block, plane, cells, (Finish){.apply = unchanged});
 }

@@ -8,17 +8,17 @@
 typedef struct {
     vec factor, offset;
     cenn_activation_kind kind;
-} Constants;
+} MapConstants;
 
 typedef struct {
     vec a, b; /* the load of one that an operation ignores costs nothing */
-} Cells;
+} MapOperands;
 
-typedef vec Operation(const Constants *constants, Cells cells);
+typedef vec MapOperation(const MapConstants *constants, MapOperands cells);
 
 /* The tail is a partial vector, not an overlapping one, so that maps work in place. */
-INLINE void map(Operation *operation, Constants constants, const cenn_plane *a, const cenn_plane *b,
-                const cenn_plane *out)
+INLINE void map(MapOperation *operation, MapConstants constants, const cenn_plane *a,
+                const cenn_plane *b, const cenn_plane *out)
 {
     const bool gapless =
         a->stride == cols_of(out) && b->stride == a->stride && out->stride == a->stride;
@@ -30,28 +30,29 @@ INLINE void map(Operation *operation, Constants constants, const cenn_plane *a, 
         const real *x = cell(&first, i, 0), *y = cell(&second, i, 0);
         real *z = cell(&target, i, 0);
         for (ptrdiff_t j = 0; j < whole; j += LANES) {
-            const Cells cells = {vec_load(x + j), vec_load(y + j)};
+            const MapOperands cells = {vec_load(x + j), vec_load(y + j)};
             vec_store(z + j, operation(&constants, cells));
         }
         if (tail) {
-            const Cells cells = {vec_load_first(x + whole, tail), vec_load_first(y + whole, tail)};
+            const MapOperands cells = {vec_load_first(x + whole, tail),
+                                       vec_load_first(y + whole, tail)};
             vec_store_first(z + whole, tail, operation(&constants, cells));
         }
     }
 }
 
-INLINE vec pwl(const Constants *constants, Cells cells)
+INLINE vec pwl(const MapConstants *constants, MapOperands cells)
 {
     return vec_pwl(cells.a, constants->factor);
 }
 
-INLINE vec clamp(const Constants *constants, Cells cells)
+INLINE vec clamp(const MapConstants *constants, MapOperands cells)
 {
     (void)constants;
     return vec_clamp(cells.a);
 }
 
-INLINE vec other_output(const Constants *constants, Cells cells)
+INLINE vec other_output(const MapConstants *constants, MapOperands cells)
 {
     const vec x = cells.a, one = vec_splat(1), zero = vec_splat(0);
     switch (constants->kind) {
@@ -74,8 +75,8 @@ INLINE vec other_output(const Constants *constants, Cells cells)
 
 void KERNEL(activate)(cenn_activation activation, const cenn_plane *x, const cenn_plane *y)
 {
-    const Constants constants = {.factor = vec_splat((real)activation.slope),
-                                 .kind = activation.kind};
+    const MapConstants constants = {.factor = vec_splat((real)activation.slope),
+                                    .kind = activation.kind};
     if (activation.kind != CENN_ACTIVATION_PWL)
         map(other_output, constants, x, x, y);
     else if ((real)activation.slope == 0)
@@ -84,12 +85,12 @@ void KERNEL(activate)(cenn_activation activation, const cenn_plane *x, const cen
         map(pwl, constants, x, x, y);
 }
 
-INLINE vec delta(const Constants *constants, Cells cells)
+INLINE vec delta(const MapConstants *constants, MapOperands cells)
 {
     return vec_delta(constants->kind, constants->factor, cells.a, cells.b);
 }
 
-INLINE vec derivative(const Constants *constants, Cells cells)
+INLINE vec derivative(const MapConstants *constants, MapOperands cells)
 {
     return vec_delta(constants->kind, constants->factor, vec_splat(1), cells.b);
 }
@@ -97,15 +98,15 @@ INLINE vec derivative(const Constants *constants, Cells cells)
 void KERNEL(activate_backward)(cenn_activation activation, const cenn_plane *grad,
                                const cenn_plane *y, const cenn_plane *out)
 {
-    const Constants constants = {.factor = vec_splat((real)activation.slope),
-                                 .kind = activation.kind};
+    const MapConstants constants = {.factor = vec_splat((real)activation.slope),
+                                    .kind = activation.kind};
     if (grad)
         map(delta, constants, grad, y, out);
     else
         map(derivative, constants, y, y, out);
 }
 
-INLINE vec add_scaled(const Constants *constants, Cells cells)
+INLINE vec add_scaled(const MapConstants *constants, MapOperands cells)
 {
     return vec_fma(constants->factor, cells.a, cells.b);
 }
@@ -113,23 +114,23 @@ INLINE vec add_scaled(const Constants *constants, Cells cells)
 void KERNEL(update)(double rate, const cenn_plane *gradient, const cenn_plane *base,
                     const cenn_plane *out)
 {
-    map(add_scaled, (Constants){.factor = vec_splat((real)-rate)}, gradient, base, out);
+    map(add_scaled, (MapConstants){.factor = vec_splat((real)-rate)}, gradient, base, out);
 }
 
-INLINE vec affine(const Constants *constants, Cells cells)
+INLINE vec affine(const MapConstants *constants, MapOperands cells)
 {
     return vec_fma(constants->factor, cells.a, constants->offset);
 }
 
 void KERNEL(rescale)(double scale, double offset, const cenn_plane *in, const cenn_plane *out)
 {
-    const Constants constants = {.factor = vec_splat((real)scale),
-                                 .offset = vec_splat((real)offset)};
+    const MapConstants constants = {.factor = vec_splat((real)scale),
+                                    .offset = vec_splat((real)offset)};
     map(affine, constants, in, in, out);
 }
 
 #if CENN_HAVE_SLEEF
-INLINE vec normal(const Constants *constants, Cells cells)
+INLINE vec normal(const MapConstants *constants, MapOperands cells)
 {
     (void)constants;
     return vec_mul(vec_sqrt(vec_mul(vec_splat(-2), SLEEF(log)(cells.a))),
@@ -140,7 +141,7 @@ INLINE vec normal(const Constants *constants, Cells cells)
 void KERNEL(box_muller)(const cenn_plane *radii, const cenn_plane *turns, const cenn_plane *out)
 {
 #if CENN_HAVE_SLEEF
-    map(normal, (Constants){0}, radii, turns, out);
+    map(normal, (MapConstants){0}, radii, turns, out);
 #else
     (void)radii, (void)turns, (void)out;
 #endif

@@ -7,13 +7,13 @@ enum {
     ROW_VECS = 4
 };
 
-INLINE void multiply_block(Block block, const cenn_plane *a, const cenn_plane *b,
+INLINE void multiply_block(PlaneBlock block, const cenn_plane *a, const cenn_plane *b,
                            const cenn_plane *out)
 {
     vec sums[MAX_BLOCK_VECS], inputs[MAX_BLOCK_VECS];
     fill_block(block, vec_splat(0), sums);
     for (ptrdiff_t t = 0; t < rows_of(b); t++) {
-        load_block((Block){1, block.vecs, t, block.j, block.lanes}, b, inputs);
+        load_block((PlaneBlock){1, block.vecs, t, block.j, block.lanes}, b, inputs);
         UNROLL
         for (int row = 0; row < block.rows; row++) {
             const vec factor = vec_splat(*cell(a, block.i + row, t));
@@ -32,9 +32,9 @@ INLINE void multiply_strip(const cenn_plane *a, const cenn_plane *b, const cenn_
 {
     ptrdiff_t i = 0;
     for (; i + PRODUCT_ROWS <= rows_of(out); i += PRODUCT_ROWS)
-        multiply_block((Block){PRODUCT_ROWS, vecs, i, j, lanes}, a, b, out);
+        multiply_block((PlaneBlock){PRODUCT_ROWS, vecs, i, j, lanes}, a, b, out);
     for (; i < rows_of(out); i++)
-        multiply_block((Block){1, vecs, i, j, lanes}, a, b, out);
+        multiply_block((PlaneBlock){1, vecs, i, j, lanes}, a, b, out);
 }
 
 void KERNEL(product)(const cenn_plane *a, const cenn_plane *b, const cenn_plane *out)
@@ -48,13 +48,13 @@ void KERNEL(product)(const cenn_plane *a, const cenn_plane *b, const cenn_plane 
         multiply_strip(&left, &right, &target, j, 1, cols - j);
 }
 
-INLINE void add_rows_to_block(Block block, const cenn_plane *matrix, size_t count,
+INLINE void add_rows_to_block(PlaneBlock block, const cenn_plane *matrix, size_t count,
                               const size_t *rows, const double *factors, const cenn_plane *out)
 {
     vec sums[ROW_VECS], inputs[ROW_VECS];
     load_block(block, out, sums);
     for (size_t c = 0; c < count; c++) {
-        load_block((Block){1, block.vecs, (ptrdiff_t)rows[c], block.j, block.lanes}, matrix,
+        load_block((PlaneBlock){1, block.vecs, (ptrdiff_t)rows[c], block.j, block.lanes}, matrix,
                    inputs);
         UNROLL
         for (int v = 0; v < block.vecs; v++)
@@ -70,10 +70,11 @@ void KERNEL(add_rows)(const cenn_plane *matrix, size_t count, const size_t *rows
     const ptrdiff_t cols = cols_of(out), width = (ptrdiff_t)ROW_VECS * LANES;
     ptrdiff_t j = 0;
     for (; j + width <= cols; j += width)
-        add_rows_to_block((Block){1, ROW_VECS, 0, j, LANES}, &source, count, rows, factors,
+        add_rows_to_block((PlaneBlock){1, ROW_VECS, 0, j, LANES}, &source, count, rows, factors,
                           &target);
     for (; j < cols; j += LANES)
-        add_rows_to_block((Block){1, 1, 0, j, cols - j}, &source, count, rows, factors, &target);
+        add_rows_to_block((PlaneBlock){1, 1, 0, j, cols - j}, &source, count, rows, factors,
+                          &target);
 }
 
 INLINE uint64_t sign_word(const real *cells, ptrdiff_t count, vec sign)

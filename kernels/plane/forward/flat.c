@@ -4,7 +4,7 @@
 #include "kernels/plane/template/shift.h"
 
 /* `flat` holds the tile's rows of the term's input. Each pass leaves the next one its sums. */
-static void add_term(const Stencil *stencil, const Shifter *shifter, Pass *pass)
+static void add_term(const Stencil *stencil, const Shifter *shifter, TapPass *pass)
 {
     const ptrdiff_t width = stencil->width;
     if (stencil->height == 3 && width == 3 && !stencil->sparse) {
@@ -44,7 +44,7 @@ void KERNEL(sweep_flat)(const Stencil *stencil)
                                  {stencil->edges.sides, stencil->edges.side_value},
                                  false};
         real *out = flat_target(stencil->out, top, rooms[0]);
-        Pass pass = {
+        TapPass pass = {
             1,           count * cols,           .stride = cols,      .down = stencil->width,
             .across = 1, .start = {rooms[0], 0}, .out = {rooms[0], 0}};
         const cenn_plane *drive = stencil->drive;

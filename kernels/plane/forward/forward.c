@@ -42,7 +42,7 @@ NOINLINE void run_staged(Stencil *stencil)
     stencil->streamed = rows * cols > CACHED_CELLS && is_compact(stencil->inputs[0]);
     for (ptrdiff_t t = 0; t < stencil->terms; t++)
         read_from(stencil, t, firsts[t] - MARGIN, stride);
-    for (Tile *box = &stencil->box; box->top < rows; box->top += box->rows) {
+    for (GridTile *box = &stencil->box; box->top < rows; box->top += box->rows) {
         const ptrdiff_t left = rows - box->top;
         box->rows = left <= most ? left : left < most + 4 ? left - 4 : most;
         for (box->left = 0; box->left < cols; box->left += box->cols) {
@@ -96,7 +96,7 @@ INLINE void start_stencil(Stencil *stencil, const cenn_plane *weights, const cen
                              is_zero_boundary(*ends) && !has_fixed_value(*sides)};
     stencil->result = RESULT_SUM;
     stencil->sparse = false;
-    stencil->box = (Tile){0, 0, rows_of(out), cols_of(out)};
+    stencil->box = (GridTile){0, 0, rows_of(out), cols_of(out)};
     stencil->margin = 0;
 }
 
@@ -150,11 +150,11 @@ INLINE void add_small_term(ptrdiff_t j, int k, const real *taps, const real *inp
 {
     static const Edges zeros = {.zero_ends = true};
     const int reach = k / 2;
-    const Loop loop = {k, SMALL_SIDE, 1, true, true, k, .gapless = true};
+    const WindowLoop loop = {k, SMALL_SIDE, 1, true, true, k, .gapless = true};
     const ptrdiff_t step = SMALL_SIDE * sizeof(real);
-    const Source source = {taps, (uintptr_t)input - (uintptr_t)(reach * step), step};
-    const Band band = {&zeros, SMALL_SIDE - LANES, rows_outside(reach, 0, SMALL_SIDE, SMALL_SIDE),
-                       NULL};
+    const StencilSource source = {taps, (uintptr_t)input - (uintptr_t)(reach * step), step};
+    const WindowBand band = {&zeros, SMALL_SIDE - LANES,
+                             rows_outside(reach, 0, SMALL_SIDE, SMALL_SIDE), NULL};
     if (k < 7 && (int)LANES == SMALL_SIDE) {
         UNROLL
         for (int m = 0; m < k; m++)
@@ -173,7 +173,7 @@ INLINE void forward_small(int k, const cenn_layer *layer, const cenn_plane *y, c
 {
     KEEP_ROLLED
     for (ptrdiff_t j = 0; j < SMALL_SIDE; j += LANES) {
-        const Block block = {SMALL_SIDE, 1, 0, j, LANES};
+        const PlaneBlock block = {SMALL_SIDE, 1, 0, j, LANES};
         vec sums[MAX_BLOCK_VECS];
         fill_block(block, vec_splat((real)layer->bias), sums);
         if (layer->b.data)

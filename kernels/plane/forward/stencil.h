@@ -16,14 +16,14 @@ typedef enum {
     RESULT_SUM,
     RESULT_OUTPUT,    /* the piecewise-linear σ of it */
     RESULT_DERIVATIVE /* it starts from the drive, and the first input is taken off at the end */
-} Result;
+} StencilResult;
 
 /* One term, as the blocks read it. Addresses are integers, as some are of no row that exists. */
 typedef struct {
     const real *taps;
     uintptr_t origin; /* the cell at row 0 and column 0 of the box */
     ptrdiff_t step;   /* to the next row, in bytes */
-} Source;
+} StencilSource;
 
 /* What the blocks meet at the edges of their sources. */
 typedef struct {
@@ -37,14 +37,14 @@ typedef struct {
     ptrdiff_t terms, height, width;
     const cenn_plane *inputs[MAX_TERMS], *drive, *out;
     real bias, slope;
-    Result result;
+    StencilResult result;
     Edges edges;
     bool sparse;   /* there are zero taps, which must be skipped */
     bool streamed; /* the grid may not be in the cache */
 
-    Tile box;         /* of the output, at least a vector wide */
+    GridTile box;     /* of the output, at least a vector wide */
     ptrdiff_t margin; /* of the sources around it: 0 in place, and MARGIN in a staged panel */
-    Source sources[MAX_TERMS];
+    StencilSource sources[MAX_TERMS];
 } Stencil;
 
 /* Whether a column of the template is taken in one piece. If not, the sources must be panels. */

@@ -24,14 +24,14 @@ INLINE vec less_state(vec sum, vec state, vec unused)
 
 /* What the blocks of a band share, worked out once: it does not hide behind the FMAs. */
 typedef struct {
-    Source sources[MAX_TERMS]; /* from the cell that the first block's top left tap sees */
-    const Source *end;
+    StencilSource sources[MAX_TERMS]; /* from the cell that the first block's top left tap sees */
+    const StencilSource *end;
     cenn_plane out, drive, state; /* from the band's first cell; the last two for a derivative */
     uintptr_t ahead[3];           /* see fetch_ahead */
-} Job;
+} BandJob;
 
-INLINE void store_results(Result result, const Stencil *stencil, const Job *job, Block block,
-                          const vec sums[])
+INLINE void store_results(StencilResult result, const Stencil *stencil, const BandJob *job,
+                          PlaneBlock block, const vec sums[])
 {
     if (result == RESULT_OUTPUT)
         store_outputs(block, &job->out, sums, stencil->slope);
@@ -41,8 +41,8 @@ INLINE void store_results(Result result, const Stencil *stencil, const Job *job,
         store_block_through(block, &job->out, sums, (Finish){less_state, &job->state, 0});
 }
 
-INLINE void add_term(Loop loop, const Stencil *stencil, const Band *band, Source source,
-                     ptrdiff_t column, vec sums[])
+INLINE void add_term(WindowLoop loop, const Stencil *stencil, const WindowBand *band,
+                     StencilSource source, ptrdiff_t column, vec sums[])
 {
     if (loop.derivative)
         source.step = PANEL_STRIDE * sizeof(real);
@@ -79,7 +79,7 @@ NOINLINE void find_moves(const Stencil *stencil, ptrdiff_t top, ptrdiff_t rows, 
 }
 
 /* Each block fetches its share of the band below, in the order of addresses, which memory likes. */
-INLINE void fetch_ahead(Loop loop, Job *job)
+INLINE void fetch_ahead(WindowLoop loop, BandJob *job)
 {
     const size_t bytes = (size_t)loop.rows * (size_t)loop.vecs * sizeof(vec);
     UNROLL
@@ -91,9 +91,9 @@ INLINE void fetch_ahead(Loop loop, Job *job)
 }
 
 /* The panels of a row of them share out the rows below, which then lie in one run. */
-NOINLINE void look_below(const Stencil *stencil, ptrdiff_t top, ptrdiff_t rows, Job *job)
+NOINLINE void look_below(const Stencil *stencil, ptrdiff_t top, ptrdiff_t rows, BandJob *job)
 {
-    const Tile box = stencil->box;
+    const GridTile box = stencil->box;
     const ptrdiff_t below = stencil->margin ? box.rows : rows, reach = stencil->height / 2;
     const ptrdiff_t i = box.top + below + (stencil->margin ? 0 : top),
                     j = stencil->margin ? box.left * box.rows + top * box.cols : 0;
@@ -104,13 +104,13 @@ NOINLINE void look_below(const Stencil *stencil, ptrdiff_t top, ptrdiff_t rows, 
                                          : 0;
 }
 
-INLINE void move_to(cenn_plane *to, const cenn_plane *plane, Tile box, ptrdiff_t top)
+INLINE void move_to(cenn_plane *to, const cenn_plane *plane, GridTile box, ptrdiff_t top)
 {
     to->data = cell(plane, box.top + top, box.left);
     to->stride = plane->stride;
 }
 
-INLINE void start_job(Loop loop, Job *job, const Stencil *stencil, ptrdiff_t top)
+INLINE void start_job(WindowLoop loop, BandJob *job, const Stencil *stencil, ptrdiff_t top)
 {
     const ptrdiff_t seen = top - (loop.depth == ANY_DEPTH ? stencil->height : loop.depth) / 2;
     UNROLL
@@ -131,25 +131,25 @@ INLINE void start_job(Loop loop, Job *job, const Stencil *stencil, ptrdiff_t top
 }
 
 /* One kind of block, from row `top` of the box, over the columns [from, to). */
-INLINE void run_blocks(Loop loop, const Stencil *stencil, ptrdiff_t top, ptrdiff_t from,
+INLINE void run_blocks(WindowLoop loop, const Stencil *stencil, ptrdiff_t top, ptrdiff_t from,
                        ptrdiff_t to)
 {
     const ptrdiff_t width = (ptrdiff_t)loop.vecs * LANES, margin = stencil->margin,
                     first = margin - (stencil->width >> 1);
     ptrdiff_t moves[MAX_DEPTH - 1];
-    const Band band = {&stencil->edges, stencil->box.cols - LANES + 2 * margin,
-                       margin || !loop.has_ends
-                           ? 0
-                           : rows_outside(loop.depth / 2, top, loop.rows, stencil->box.rows),
-                       moves};
+    const WindowBand band = {&stencil->edges, stencil->box.cols - LANES + 2 * margin,
+                             margin || !loop.has_ends
+                                 ? 0
+                                 : rows_outside(loop.depth / 2, top, loop.rows, stencil->box.rows),
+                             moves};
     if (band.outside && stencil->edges.ends != CENN_BOUNDARY_FIXED)
         find_moves(stencil, top, loop.rows, moves);
-    Job room, *job = &room;
+    BandJob room, *job = &room;
     start_job(loop, job, stencil, top);
     for (ptrdiff_t column = from; column < to; column += width) {
         HIDE_VALUE(job); /* or the fields are loaded in advance, only to be spilt */
         HIDE_VALUE(stencil);
-        const Block block = {loop.rows, loop.vecs, 0, min_index(column, to - width), LANES};
+        const PlaneBlock block = {loop.rows, loop.vecs, 0, min_index(column, to - width), LANES};
         vec sums[MAX_BLOCK_VECS];
         if (stencil->streamed && (!loop.has_ends || stencil->margin))
             fetch_ahead(loop, job);
@@ -157,7 +157,7 @@ INLINE void run_blocks(Loop loop, const Stencil *stencil, ptrdiff_t top, ptrdiff
             load_block(block, &job->drive, sums);
         else
             fill_block(block, vec_splat(stencil->bias), sums);
-        const Source *source = job->sources;
+        const StencilSource *source = job->sources;
         do
             add_term(loop, stencil, &band, *source, block.j + first, sums);
         while (!loop.derivative && ++source < job->end);
@@ -166,16 +166,16 @@ INLINE void run_blocks(Loop loop, const Stencil *stencil, ptrdiff_t top, ptrdiff
     }
 }
 
-typedef void Run(const Stencil *stencil, ptrdiff_t top, ptrdiff_t from, ptrdiff_t to);
+typedef void BandRun(const Stencil *stencil, ptrdiff_t top, ptrdiff_t from, ptrdiff_t to);
 
 typedef struct {
-    Run *wide, *line, *tall[TALL_ROWS + 1]; /* the last by their rows */
-} Runs;
+    BandRun *wide, *line, *tall[TALL_ROWS + 1]; /* the last by their rows */
+} BandRuns;
 
 #define DEFINE_RUN(name, ...)                                                               \
     NOINLINE void name(const Stencil *stencil, ptrdiff_t top, ptrdiff_t from, ptrdiff_t to) \
     {                                                                                       \
-        run_blocks((Loop){__VA_ARGS__}, stencil, top, from, to);                            \
+        run_blocks((WindowLoop){__VA_ARGS__}, stencil, top, from, to);                      \
     }
 
 #define DEFINE_RUNS(name, depth, edges)                                         \
@@ -187,14 +187,14 @@ typedef struct {
     DEFINE_RUN(name##_rows9, depth, 9, 1, edges, .has_sides = (edges))          \
     DEFINE_RUN(name##_rows12, depth, 12, 1, edges, .has_sides = (edges))        \
     DEFINE_RUN(name##_rows16, depth, TALL_ROWS, 1, edges, .has_sides = (edges)) \
-    static const Runs name = {name##_wide,                                      \
-                              name##_line,                                      \
-                              {[1] = name##_rows1,                              \
-                               [4] = name##_rows4,                              \
-                               [8] = name##_rows8,                              \
-                               [9] = name##_rows9,                              \
-                               [12] = name##_rows12,                            \
-                               [TALL_ROWS] = name##_rows16}};
+    static const BandRuns name = {name##_wide,                                  \
+                                  name##_line,                                  \
+                                  {[1] = name##_rows1,                          \
+                                   [4] = name##_rows4,                          \
+                                   [8] = name##_rows8,                          \
+                                   [9] = name##_rows9,                          \
+                                   [12] = name##_rows12,                        \
+                                   [TALL_ROWS] = name##_rows16}};
 
 DEFINE_RUN(square_wide, 3, WIDE_ROWS, WIDE_VECS, .width = 3)
 DEFINE_RUN(square_derivative, 3, WIDE_ROWS, WIDE_VECS, .width = 3, .derivative = true)
@@ -227,7 +227,7 @@ INLINE bool is_crowded(const Stencil *stencil)
 }
 
 /* For a box with too few rows to fill a tall block. */
-NOINLINE void sweep_lines(const Stencil *stencil, const Runs *runs)
+NOINLINE void sweep_lines(const Stencil *stencil, const BandRuns *runs)
 {
     const ptrdiff_t rows = stencil->box.rows, cols = stencil->box.cols,
                     side = stencil->margin ? 0 : round_up(stencil->width / 2, LANES);
@@ -239,16 +239,17 @@ NOINLINE void sweep_lines(const Stencil *stencil, const Runs *runs)
 }
 
 /* Tall blocks take the edges, and what would not make a whole wide block. */
-NOINLINE void sweep_wide(const Stencil *stencil, const Runs *runs, ptrdiff_t top, ptrdiff_t height)
+NOINLINE void sweep_wide(const Stencil *stencil, const BandRuns *runs, ptrdiff_t top,
+                         ptrdiff_t height)
 {
     const ptrdiff_t cols = stencil->box.cols, across = stencil->margin ? 0 : stencil->width / 2,
                     down = stencil->margin ? 0 : stencil->height / 2,
                     width = (ptrdiff_t)WIDE_VECS * LANES;
     const ptrdiff_t west = round_up(across, LANES),
                     east = west + (cols - west - across) / width * width;
-    Run *wide = runs == &depth3 && stencil->width == 3
-                    ? stencil->drive && stencil->margin ? square_derivative : square_wide
-                    : runs->wide;
+    BandRun *wide = runs == &depth3 && stencil->width == 3
+                        ? stencil->drive && stencil->margin ? square_derivative : square_wide
+                        : runs->wide;
     for (ptrdiff_t row = top; row < top + height; row += WIDE_ROWS) {
         const ptrdiff_t i = min_index(row, top + height - WIDE_ROWS);
         (i < down || i + WIDE_ROWS + down > stencil->box.rows ? runs->tall[WIDE_ROWS]
@@ -262,9 +263,9 @@ NOINLINE void sweep_wide(const Stencil *stencil, const Runs *runs, ptrdiff_t top
 
 void KERNEL(sweep)(const Stencil *stencil)
 {
-    static const Runs *const by_depth[] = {&depth1, &depth3, &depth5, &depth7};
+    static const BandRuns *const by_depth[] = {&depth1, &depth3, &depth5, &depth7};
     const bool whole = is_whole(stencil);
-    const Runs *runs = whole ? by_depth[stencil->height >> 1] : &any_depth;
+    const BandRuns *runs = whole ? by_depth[stencil->height >> 1] : &any_depth;
     const ptrdiff_t rows = stencil->box.rows, cols = stencil->box.cols;
     if (rows < WIDE_ROWS && cols >= (ptrdiff_t)LINE_VECS * LANES + 2 * (ptrdiff_t)MARGIN) {
         sweep_lines(stencil, runs);

@@ -26,7 +26,7 @@ typedef struct {
     int width;                /* of the template, or 0 for any */
     bool derivative;          /* it is known to be one, of a staged panel */
     bool gapless; /* its sides are 0, and it may read on into the rows before and after its own */
-} Loop;
+} WindowLoop;
 
 /* Where a band of blocks lies in its sources. */
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
     ptrdiff_t last;   /* the last column at which a whole vector can be read */
     unsigned outside; /* a bit for each row above the band, and then below, that is beyond an end */
     const ptrdiff_t *moves; /* from each of those to the row that shows there; see find_moves */
-} Band;
+} WindowBand;
 
 /* Band.outside, for `rows` rows from `top` on, of `all`. */
 INLINE unsigned rows_outside(int reach, ptrdiff_t top, int rows, ptrdiff_t all)
@@ -66,9 +66,9 @@ typedef struct {
     Shift shift;
     real fill;
     ptrdiff_t overhang; /* to the east, in cells */
-} Access;
+} ColumnAccess;
 
-INLINE vec load_input(const Access *access, uintptr_t address)
+INLINE vec load_input(const ColumnAccess *access, uintptr_t address)
 {
     const real *cells = (const real *)address;
     const vec v = vec_load(cells);
@@ -78,7 +78,7 @@ INLINE vec load_input(const Access *access, uintptr_t address)
 }
 
 /* Uses vector v of input row `row` for every tap that sees it. */
-INLINE void multiply_input(Loop loop, const LaneMask *mask, vec input, int row, int v,
+INLINE void multiply_input(WindowLoop loop, const LaneMask *mask, vec input, int row, int v,
                            const vec taps[], vec sums[])
 {
     UNROLL
@@ -91,7 +91,7 @@ INLINE void multiply_input(Loop loop, const LaneMask *mask, vec input, int row, 
 }
 
 /* On Intel a shift takes a multiplier's turn, so it pays to read over the side and mask instead. */
-INLINE void multiply_row(Loop loop, const Access *access, uintptr_t address, int row,
+INLINE void multiply_row(WindowLoop loop, const ColumnAccess *access, uintptr_t address, int row,
                          const vec taps[], vec sums[])
 {
     const int own = row - loop.depth / 2;
@@ -108,8 +108,8 @@ INLINE void multiply_row(Loop loop, const Access *access, uintptr_t address, int
                        taps, sums);
 }
 
-INLINE void multiply_outside(Loop loop, const Band *band, const Access *access, int row,
-                             const vec taps[], vec sums[])
+INLINE void multiply_outside(WindowLoop loop, const WindowBand *band, const ColumnAccess *access,
+                             int row, const vec taps[], vec sums[])
 {
     const vec value = vec_splat(band->edges->end_value),
               input =
@@ -120,8 +120,9 @@ INLINE void multiply_outside(Loop loop, const Band *band, const Access *access, 
 }
 
 /* Input row `row`, which is at `address` unless it is beyond an end of the grid. */
-INLINE void take_row(Loop loop, const Band *band, unsigned outside, const Access *access,
-                     uintptr_t address, ptrdiff_t step, int row, const vec taps[], vec sums[])
+INLINE void take_row(WindowLoop loop, const WindowBand *band, unsigned outside,
+                     const ColumnAccess *access, uintptr_t address, ptrdiff_t step, int row,
+                     const vec taps[], vec sums[])
 {
     const int reach = loop.depth / 2, outer = row < reach ? row : row - loop.rows;
     if ((row < reach || outer >= reach) && __builtin_expect(outside >> outer & 1, 0)) {
@@ -136,8 +137,8 @@ INLINE void take_row(Loop loop, const Band *band, unsigned outside, const Access
 }
 
 /* `source` starts at the row that the top tap sees. */
-INLINE void multiply_column(Loop loop, Source source, const Band *band, Access access,
-                            const vec taps[], vec sums[])
+INLINE void multiply_column(WindowLoop loop, StencilSource source, const WindowBand *band,
+                            ColumnAccess access, const vec taps[], vec sums[])
 {
     RowWalk walk = {source.origin + (uintptr_t)access.column * sizeof(real), source.step,
                     __builtin_constant_p(source.step)};
@@ -161,8 +162,8 @@ INLINE void multiply_column(Loop loop, Source source, const Band *band, Access a
 }
 
 /* `first` is the top tap of a column of the template, which looks at the source's `column`. */
-INLINE void add_column(Loop loop, Source source, const Band *band, const real *first,
-                       ptrdiff_t width, ptrdiff_t column, vec sums[])
+INLINE void add_column(WindowLoop loop, StencilSource source, const WindowBand *band,
+                       const real *first, ptrdiff_t width, ptrdiff_t column, vec sums[])
 {
     vec taps[MAX_DEPTH];
     RowWalk walk = {(uintptr_t)first, width * (ptrdiff_t)sizeof(real), __builtin_constant_p(width)};
@@ -170,24 +171,24 @@ INLINE void add_column(Loop loop, Source source, const Band *band, const real *f
     for (int l = 0; l < loop.depth; l++)
         taps[l] = vec_splat(*(const real *)walk_to(&walk, l));
     if (!loop.has_sides || (size_t)column <= (size_t)band->last) {
-        multiply_column(loop, source, band, (Access){INSIDE, .column = column}, taps, sums);
+        multiply_column(loop, source, band, (ColumnAccess){INSIDE, .column = column}, taps, sums);
     } else if (band->edges->sides != CENN_BOUNDARY_PERIODIC) {
         const ptrdiff_t inside = column < 0 ? 0 : band->last, overhang = column - inside;
         const Shift shift = shift_at(shift_words(band->edges->sides) + overhang * WORDS);
         multiply_column(loop, source, band,
-                        (Access){SHIFTED, inside, shift, band->edges->side_value, overhang}, taps,
-                        sums);
+                        (ColumnAccess){SHIFTED, inside, shift, band->edges->side_value, overhang},
+                        taps, sums);
     } else {
         const ptrdiff_t start = wrapped(column, band->last + LANES),
                         inside = min_index(start, band->last);
-        const Access access = {SPLICED, inside, .shift = splice_at((int)(start - inside))};
+        const ColumnAccess access = {SPLICED, inside, .shift = splice_at((int)(start - inside))};
         multiply_column(loop, source, band, access, taps, sums);
     }
 }
 
 /* The same for a column of any height, in a staged panel. */
-INLINE void add_pieces(Loop loop, Source source, const Stencil *stencil, const real *first,
-                       ptrdiff_t column, vec sums[])
+INLINE void add_pieces(WindowLoop loop, StencilSource source, const Stencil *stencil,
+                       const real *first, ptrdiff_t column, vec sums[])
 {
     const ptrdiff_t width = stencil->width;
     for (ptrdiff_t left = stencil->height, depth; left > 0; left -= depth) {
@@ -195,17 +196,17 @@ INLINE void add_pieces(Loop loop, Source source, const Stencil *stencil, const r
         if (stencil->sparse && has_zero(first, depth, width))
             depth = 1;
         if (depth == 5)
-            add_column((Loop){5, loop.rows, .vecs = loop.vecs}, source, NULL, first, width, column,
-                       sums);
+            add_column((WindowLoop){5, loop.rows, .vecs = loop.vecs}, source, NULL, first, width,
+                       column, sums);
         else if (depth == 4)
-            add_column((Loop){4, loop.rows, .vecs = loop.vecs}, source, NULL, first, width, column,
-                       sums);
+            add_column((WindowLoop){4, loop.rows, .vecs = loop.vecs}, source, NULL, first, width,
+                       column, sums);
         else if (depth == 3)
-            add_column((Loop){3, loop.rows, .vecs = loop.vecs}, source, NULL, first, width, column,
-                       sums);
+            add_column((WindowLoop){3, loop.rows, .vecs = loop.vecs}, source, NULL, first, width,
+                       column, sums);
         else if (!stencil->sparse || *first != 0)
-            add_column((Loop){1, loop.rows, .vecs = loop.vecs}, source, NULL, first, width, column,
-                       sums);
+            add_column((WindowLoop){1, loop.rows, .vecs = loop.vecs}, source, NULL, first, width,
+                       column, sums);
         first += depth * width;
         source.origin += (uintptr_t)(depth * source.step);
     }
@@ -224,7 +225,7 @@ INLINE vec pwl(vec sum, vec unused, vec slope)
 }
 
 /* A constant limit would be kept in two more registers, which AVX2's blocks cannot spare. */
-INLINE void store_outputs(Block block, const cenn_plane *out, const vec sums[], real slope)
+INLINE void store_outputs(PlaneBlock block, const cenn_plane *out, const vec sums[], real slope)
 {
     if (slope == 0)
         store_block_through(block, out, sums, (Finish){clamped, NULL, (real)opaque(1)});

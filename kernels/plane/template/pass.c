@@ -1,7 +1,7 @@
 #include "kernels/plane/template/pass_loop.h"
 
 #define DEFINE_PASS(name, ...)                      \
-    NOINLINE void name(const Pass *pass)            \
+    NOINLINE void name(const TapPass *pass)         \
     {                                               \
         run_pass((PassForm){__VA_ARGS__, 0}, pass); \
     }

@@ -24,7 +24,7 @@ enum {
 typedef struct {
     const real *first;
     ptrdiff_t stride;
-} Rows;
+} StridedRows;
 
 typedef struct {
     ptrdiff_t rows, cols;
@@ -33,16 +33,16 @@ typedef struct {
     ptrdiff_t tap, down, across;      /* the first tap's index, and the steps to the others */
 
     const real *weights;
-    Rows
+    StridedRows
         start; /* what `out` starts from, in whole vectors; a square pass with sums starts from 0 */
-    Rows out;
+    StridedRows out;
 
-    Rows inputs[2];
+    StridedRows inputs[2];
     Sum *sums[2]; /* one for each tap */
     bool fresh;   /* they start from 0 */
 
     uintptr_t *ahead; /* NULL, or the next addresses to fetch; only the last may be 0 */
-} Pass;
+} TapPass;
 
 /* How many of a column of seven taps go in one pass. Their sums must fit in the registers. */
 INLINE int deep_pass(int inputs, bool correlates)
@@ -56,7 +56,7 @@ INLINE int planes_fetched(ptrdiff_t depth, int width, int inputs)
     return width > 1 ? (inputs == 1 && REGISTERS < 32 ? 3 : FETCHED_PLANES) : depth >= 5 ? 1 : 2;
 }
 
-typedef void PassFunction(const Pass *pass);
+typedef void PassFunction(const TapPass *pass);
 
 /* By the number of inputs, by whether it correlates, and by the depth of its column: 1, 3, 5 or
  * deep. */

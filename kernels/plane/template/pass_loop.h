@@ -86,16 +86,16 @@ INLINE void pass_stack(PassForm form, PassRegisters *r, PassPlace *at, int top, 
         vec_store_some((real *)walk_to(&at->out, top + i), count, out[i]);
 }
 
-INLINE RowWalk walk_in(Rows rows, ptrdiff_t j, bool constant)
+INLINE RowWalk walk_in(StridedRows rows, ptrdiff_t j, bool constant)
 {
     return (RowWalk){(uintptr_t)(rows.first + j), rows.stride * (ptrdiff_t)sizeof(real), constant};
 }
 
 /* At column j of the first row. In a panel, the strides of what is seen are constants. */
-INLINE PassPlace place_at(PassForm form, const Pass *p, ptrdiff_t j, bool in_panel)
+INLINE PassPlace place_at(PassForm form, const TapPass *p, ptrdiff_t j, bool in_panel)
 {
-    PassPlace at = {
-        .seen = walk_in((Rows){p->seen[0], in_panel ? PANEL_STRIDE : p->stride}, j, in_panel)};
+    PassPlace at = {.seen = walk_in((StridedRows){p->seen[0], in_panel ? PANEL_STRIDE : p->stride},
+                                    j, in_panel)};
     UNROLL
     for (int m = 0; m < form.width; m++)
         at.columns[m] = (in_panel ? m : p->seen[m] - p->seen[0]) * (ptrdiff_t)sizeof(real);
@@ -159,7 +159,8 @@ INLINE void fetch_ahead(PassForm form, uintptr_t *ahead)
 }
 
 /* One vector in each row of a panel, of which `count` lanes exist. */
-INLINE void pass_strip(PassForm form, PassRegisters *r, const Pass *p, ptrdiff_t j, ptrdiff_t count)
+INLINE void pass_strip(PassForm form, PassRegisters *r, const TapPass *p, ptrdiff_t j,
+                       ptrdiff_t count)
 {
     PassPlace at = place_at(form, p, j, true);
     if (form.known_rows) {
@@ -183,7 +184,7 @@ INLINE void pass_strip(PassForm form, PassRegisters *r, const Pass *p, ptrdiff_t
 }
 
 /* The vectors from column `from` on, `step` cells apart. */
-INLINE void pass_vectors(PassForm form, PassRegisters *r, const Pass *p, ptrdiff_t from,
+INLINE void pass_vectors(PassForm form, PassRegisters *r, const TapPass *p, ptrdiff_t from,
                          ptrdiff_t step)
 {
     const ptrdiff_t cols = p->cols, rest = cols & (LANES - 1);
@@ -209,7 +210,7 @@ INLINE void pass_vectors(PassForm form, PassRegisters *r, const Pass *p, ptrdiff
         pass_strip(form, r, p, j, rest);
 }
 
-INLINE ptrdiff_t tap_index(PassForm form, const Pass *p, int tap)
+INLINE ptrdiff_t tap_index(PassForm form, const TapPass *p, int tap)
 {
     if (form.width > 1 && form.inputs) /* only an adjoint has sums, and it goes backwards */
         return 8 - tap % 3 * 3 - tap / 3;
@@ -217,7 +218,7 @@ INLINE ptrdiff_t tap_index(PassForm form, const Pass *p, int tap)
 }
 
 /* A sum has more lanes than a narrow vector, so its parts are done one after the other. */
-INLINE void run_pass(PassForm form, const Pass *restrict p)
+INLINE void run_pass(PassForm form, const TapPass *restrict p)
 {
     const int taps = form.depth * form.width, parts = form.inputs ? SUM_VECS : 1;
     PassRegisters r;

@@ -86,7 +86,7 @@ INLINE bool is_gapless(const cenn_plane *plane)
 }
 
 /* A box, whose rows may lie outside the grid. */
-INLINE void stage_box(Signal s, Tile box, real *to, ptrdiff_t stride)
+INLINE void stage_box(Signal s, GridTile box, real *to, ptrdiff_t stride)
 {
     const ptrdiff_t rows = rows_of(s.plane), bottom = box.top + box.rows,
                     end = min_index(bottom, rows);
@@ -107,7 +107,7 @@ INLINE void stage_box(Signal s, Tile box, real *to, ptrdiff_t stride)
 /* The rows from `top` to `bottom`. */
 INLINE void stage_flat(Signal s, ptrdiff_t top, ptrdiff_t bottom, real *to)
 {
-    stage_box(s, (Tile){top, 0, bottom - top, cols_of(s.plane)}, to, cols_of(s.plane));
+    stage_box(s, (GridTile){top, 0, bottom - top, cols_of(s.plane)}, to, cols_of(s.plane));
 }
 
 INLINE void fill_margin(real *to, vec value)
@@ -118,7 +118,7 @@ INLINE void fill_margin(real *to, vec value)
 }
 
 /* A panel's margin beyond a side of the grid. `edge` is the distance to the cell next to it. */
-INLINE void stage_side(Signal s, Tile far_side, ptrdiff_t edge, real *to)
+INLINE void stage_side(Signal s, GridTile far_side, ptrdiff_t edge, real *to)
 {
     const cenn_boundary sides = s.boundaries.sides;
     const vec value = vec_splat((real)sides.value);
@@ -137,18 +137,18 @@ INLINE void stage_side(Signal s, Tile far_side, ptrdiff_t edge, real *to)
  * `to` gets the box's first cell, and `reach` rows go above and below it. Each side of the box is
  * either the grid's own, or at least a margin away from that.
  */
-INLINE void stage_panel(Signal s, Tile box, ptrdiff_t reach, real *to)
+INLINE void stage_panel(Signal s, GridTile box, ptrdiff_t reach, real *to)
 {
     const ptrdiff_t cols = cols_of(s.plane), top = box.top - reach, rows = box.rows + 2 * reach;
     const ptrdiff_t west = box.left > 0 ? MARGIN : 0,
                     east = box.left + box.cols < cols ? MARGIN : 0;
     to -= reach * PANEL_STRIDE;
-    stage_box(s, (Tile){top, box.left - west, rows, west + box.cols + east}, to - west,
+    stage_box(s, (GridTile){top, box.left - west, rows, west + box.cols + east}, to - west,
               PANEL_STRIDE);
     if (!west)
-        stage_side(s, (Tile){top, cols - MARGIN, rows, MARGIN}, MARGIN, to - MARGIN);
+        stage_side(s, (GridTile){top, cols - MARGIN, rows, MARGIN}, MARGIN, to - MARGIN);
     if (!east)
-        stage_side(s, (Tile){top, 0, rows, MARGIN}, -1, to + box.cols);
+        stage_side(s, (GridTile){top, 0, rows, MARGIN}, -1, to + box.cols);
 }
 
 /* How many of the `left` taps of a column go together: 5, 3 or 1, and 1 as seldom as can be. */

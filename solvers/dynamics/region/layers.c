@@ -30,7 +30,7 @@ static size_t bind(const Region *region, const Term *term, const Evaluation *e, 
     bound->share = 1;
     bound->maps = given->maps.data ? region_plane(region, MAPS, term->first_map, row) : NULL;
     bound->map_spacing =
-        given->maps.data ? region->plane_bytes / packed_cell_bytes(&region->strips) : 0;
+        given->maps.data ? region->plane_bytes / packed_vector_bytes(&region->strips) : 0;
     bound->factors = factors;
     bound->factor_count = term->factor_count;
     for (const cenn_factor *f = term->factors; f < term->factors + term->factor_count; f++) {

@@ -107,7 +107,7 @@ static void move_layer(const Region *region, Round round, Pass pass, size_t laye
                *before = x;
     if (marks && next == x) {
         const ptrdiff_t cells = (shape.rows - 1) * shape.stride + shape.cols;
-        before = memcpy(worker->before, x, (size_t)(cells * packed_cell_bytes(&region->strips)));
+        before = memcpy(worker->before, x, (size_t)(cells * packed_vector_bytes(&region->strips)));
     }
     Evaluation e = {layer, pass.clock, pass.stage, round.step, MOTION_DERIVATIVE, false, 0};
     if (settings->stages > 1) {

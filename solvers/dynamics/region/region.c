@@ -16,7 +16,7 @@ enum {
     HUGE_PAGE_BYTES = 1 << 21,
     PAGE_BYTES = 4096,
     STAGGER_BYTES =
-        21 * MAX_CELL_BYTES /* or a load would seem to follow a store in another plane */
+        21 * MAX_VECTOR_BYTES /* or a load would seem to follow a store in another plane */
 };
 
 static ptrdiff_t count_planes(const Region *region, PlaneRole role)
@@ -50,23 +50,23 @@ static ptrdiff_t count_planes(const Region *region, PlaneRole role)
 
 static ptrdiff_t plane_bytes(const Strips *whole)
 {
-    return round_up(packed_plane_cells(whole) * packed_cell_bytes(whole), PAGE_BYTES) +
+    return round_up(packed_plane_vectors(whole) * packed_vector_bytes(whole), PAGE_BYTES) +
            STAGGER_BYTES;
 }
 
 /* Rows no longer than the whole grid's give bands no larger than this. */
 static ptrdiff_t most_band_cells(const Strips *whole)
 {
-    return min_index(BAND_CELLS + BAND_UNIT * whole->shape.stride, packed_plane_cells(whole));
+    return min_index(BAND_CELLS + BAND_UNIT * whole->shape.stride, packed_plane_vectors(whole));
 }
 
 static bool allocate_memory(Region *region)
 {
     const Strips *whole = &region->whole;
-    const ptrdiff_t band_bytes = most_band_cells(whole) * packed_cell_bytes(whole);
+    const ptrdiff_t band_bytes = most_band_cells(whole) * packed_vector_bytes(whole);
     const ptrdiff_t col_bytes = whole->shape.stride * (ptrdiff_t)sizeof(LaneSet);
     const ptrdiff_t worker_bytes =
-        round_up(2 * band_bytes + (ptrdiff_t)sizeof(double) + col_bytes, MAX_CELL_BYTES);
+        round_up(2 * band_bytes + (ptrdiff_t)sizeof(double) + col_bytes, MAX_VECTOR_BYTES);
     region->plane_bytes = plane_bytes(whole);
     region->plane_count = 0;
     for (PlaneRole role = 0; role < PLANE_COUNT; role++)
@@ -74,7 +74,7 @@ static bool allocate_memory(Region *region)
     const ptrdiff_t planes_end = region->plane_count * region->plane_bytes;
     const ptrdiff_t workers_end = planes_end + region->worker_count * worker_bytes;
     const ptrdiff_t bytes = workers_end + whole->down.grid_size * (ptrdiff_t)sizeof(LaneSet);
-    const ptrdiff_t unit = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : MAX_CELL_BYTES;
+    const ptrdiff_t unit = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : MAX_VECTOR_BYTES;
     region->memory = cenn_os_aligned_alloc((size_t)unit, (size_t)bytes);
     if (!region->memory)
         return false;
@@ -116,7 +116,7 @@ void cenn_region_destroy(Region *region)
 {
     if (!region)
         return;
-    cenn_pool_destroy(region->pool);
+    cenn_pool_close(region->pool);
     cenn_os_aligned_free(region->memory);
     free(region);
 }
@@ -159,7 +159,7 @@ void cenn_region_each_part(const Region *region, PartTask *task, void *context, 
         cenn_fpmode_restore(mode);
         return;
     }
-    cenn_pool_run(region->pool, (Batch){run_part, NULL, &(Parts){region, task, context}, parts});
+    cenn_pool_run(region->pool, (TaskList){run_part, NULL, &(Parts){region, task, context}, parts});
 }
 
 typedef struct {

@@ -70,7 +70,7 @@ static Sweep plan_sweep(const Region *region, Round round, int passes)
     const Shape shape = region->strips.shape;
     const ptrdiff_t reach = region->ghosts.reach.rows, threads = cenn_region_threads(region);
     const ptrdiff_t row_bytes =
-        region->plane_count * shape.stride * packed_cell_bytes(&region->strips);
+        region->plane_count * shape.stride * packed_vector_bytes(&region->strips);
     const ptrdiff_t cached_rows = (ptrdiff_t)region->cache_bytes / row_bytes;
     ptrdiff_t depth = passes;
     if (reach > 0 && threads == 1 && 4 * shape.rows <= cached_rows)

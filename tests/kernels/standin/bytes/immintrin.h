@@ -8,15 +8,15 @@
 /* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): as a system header */
 #include <stdint.h>
 
-typedef long long Standin __attribute__((vector_size(CELL_BYTES)));
+typedef long long Standin __attribute__((vector_size(VECTOR_BYTES)));
 typedef Standin __m256i, __m512i;
 
 typedef union {
     Standin whole;
-    uint8_t u8[CELL_BYTES];
-    int8_t i8[CELL_BYTES];
-    int16_t i16[CELL_BYTES / 2];
-    int32_t i32[CELL_BYTES / 4];
+    uint8_t u8[VECTOR_BYTES];
+    int8_t i8[VECTOR_BYTES];
+    int16_t i16[VECTOR_BYTES / 2];
+    int32_t i32[VECTOR_BYTES / 4];
 } Elements;
 
 static inline int saturate(int value, int least, int most)
@@ -24,7 +24,7 @@ static inline int saturate(int value, int least, int most)
     return value < least ? least : value > most ? most : value;
 }
 
-/* Defines both widths' names; a build uses only that of CELL_BYTES. */
+/* Defines both widths' names; a build uses only that of VECTOR_BYTES. */
 #define ELEMENTWISE(name, field, expression)                           \
     static inline Standin _mm512_##name(Standin first, Standin second) \
     {                                                                  \
@@ -57,7 +57,7 @@ static inline Standin _mm512_dpbusd_epi32(Standin sums, Standin cells, Standin w
 {
     const Elements a = {cells}, b = {weights};
     Elements r = {sums};
-    for (int t = 0; t < CELL_BYTES; t++)
+    for (int t = 0; t < VECTOR_BYTES; t++)
         r.i32[t / 4] = (int32_t)((uint32_t)r.i32[t / 4] + (uint32_t)(a.u8[t] * b.i8[t]));
     return r.whole;
 }
@@ -66,7 +66,7 @@ static inline Standin _mm512_dpbusd_epi32(Standin sums, Standin cells, Standin w
 static inline void _mm512_mask_storeu_epi8(uint8_t *bytes, uint64_t mask, Standin vector)
 {
     const Elements a = {vector};
-    for (int t = 0; t < CELL_BYTES; t++)
+    for (int t = 0; t < VECTOR_BYTES; t++)
         if (mask >> t & 1)
             bytes[t] = a.u8[t];
 }

@@ -197,7 +197,8 @@ static bool plan_terms(Settings *settings, const cenn_plane *u)
     return true;
 }
 
-static void plan_passes(Settings *settings)
+/* The vector kernels lose a NaN when they clamp what they load, so `has_nan` forbids that. */
+static void plan_passes(Settings *settings, bool has_nan)
 {
     const cenn_simulation *s = &settings->simulation;
     System *system = &settings->system;
@@ -207,7 +208,7 @@ static void plan_passes(Settings *settings)
     /* Clamping on the way in saves a pass, but would clamp a fixed boundary's value too. */
     const bool slides = settings->stages == 1 && s->a.rows <= 3 && s->a.cols <= 3;
     settings->keeps_outputs =
-        output_of(s).kind != CENN_ACTIVATION_PWL ||
+        has_nan || output_of(s).kind != CENN_ACTIVATION_PWL ||
         (!uncoupled && (settings->outside > 1 || (settings->linear && !slides)));
     settings->in_place = uncoupled || (settings->linear && settings->keeps_outputs);
     settings->repeats = uncoupled || (lone && system->layer_count == 1 && !system->longest_delay &&
@@ -274,7 +275,8 @@ cenn_status cenn_adopt_simulation(Settings *settings, const cenn_simulation *giv
         gather_template(&s->b, s, CENN_SIGNAL_INPUT, &settings->taps[1], state->type);
     if (!plan_terms(settings, u))
         return CENN_ERROR_MEMORY;
-    plan_passes(settings);
+    /* A run refuses a NaN below, but a single evaluation must spread it. */
+    plan_passes(settings, out != state && (isnan(settings->outside) || !is_finite_plane(state)));
     if (out != state)
         return settings->system.longest_delay > 0 ? CENN_ERROR_ARGUMENT : CENN_OK;
     return cenn_bound_speed(settings, has_b ? u : &settings->u);

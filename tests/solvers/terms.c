@@ -290,6 +290,40 @@ TEST(variants_threads_and_caches_change_no_bit)
     }
 }
 
+static void require_nan_spreads(cenn_type type, bool with_maps, bool from_boundary)
+{
+    Random random = {1};
+    const cenn_plane x = noise(&random, type, 5, 7, 2), dxdt = noise(&random, type, 5, 7, 1),
+                     maps = noise(&random, type, 15, 7, 1);
+    const cenn_term term = {cenn_plane_f64((double[]){1, 0, 2}, 1, 3, 3), CENN_SIGNAL_OUTPUT,
+                            .maps = with_maps ? maps : (cenn_plane){0}};
+    cenn_simulation s = CENN_SIMULATION_INIT;
+    s.terms = &term;
+    s.term_count = 1;
+    if (from_boundary)
+        s.boundary.value = NAN;
+    else
+        set_value(&x, 2, 3, NAN);
+    assert_int_equal(cenn_system_derivative(&s, NULL, &x, &dxdt), CENN_OK);
+    for (size_t i = 0; i < x.rows; i++)
+        for (size_t j = 0; j < x.cols; j++)
+            REQUIRE((bool)isnan(value_at(&dxdt, i, j)) ==
+                        (from_boundary ? j == 0 || j == 6 : i == 2 && 2 <= j && j <= 4),
+                    "%s: dx/dt[%zu, %zu] is %g", cenn_isa(), i, j, value_at(&dxdt, i, j));
+    free(x.data);
+    free(dxdt.data);
+    free(maps.data);
+}
+
+TEST(a_nan_reaches_the_derivative_of_each_cell_that_sees_it)
+{
+    for (size_t v = 0; cenn_isa_available(v); v++) {
+        assert_int_equal(cenn_isa_select(cenn_isa_available(v)), CENN_OK);
+        for (int n = 0; n < 8; n++)
+            require_nan_spreads((cenn_type)(n % 2), n & 2, n & 4);
+    }
+}
+
 /* A dark spot spreads through a grid at rest, so most of it is skipped at first. */
 TEST(skipping_changes_no_bit_of_a_system)
 {
@@ -380,6 +414,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_systems_follow_the_equation),
         cmocka_unit_test(variants_threads_and_caches_change_no_bit),
+        cmocka_unit_test(a_nan_reaches_the_derivative_of_each_cell_that_sees_it),
         cmocka_unit_test(skipping_changes_no_bit_of_a_system),
         cmocka_unit_test(faults_are_refused),
         cmocka_unit_test(the_default_step_heeds_every_layer),

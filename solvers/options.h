@@ -1,4 +1,4 @@
-/* Reading the public structs that start with their own size. */
+/* Helpers for reading and checking the public structs that start with their own size. */
 #ifndef CENN_SOLVERS_OPTIONS_H
 #define CENN_SOLVERS_OPTIONS_H
 
@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* Lays the caller's struct, which an older header may have made shorter, over the defaults. */
+/* Copies the caller's struct over the defaults. An older header may have made it shorter. */
 static inline bool adopt_options(void *defaults, const void *given)
 {
     if (!given)

@@ -4,8 +4,8 @@
 #include <math.h>
 
 /*
- * base^exponent, both 0 or more, from squares and square roots. Those round the same everywhere,
- * and libm's pow does not.
+ * Returns base^exponent, where neither is negative. It uses only products and square roots, which
+ * round the same on every platform. libm's pow does not.
  */
 static inline double portable_power(double base, double exponent)
 {

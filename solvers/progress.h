@@ -30,7 +30,7 @@ static inline void progress_fail(Progress *progress, cenn_status status)
     atomic_compare_exchange_strong(&progress->status, &none, status);
 }
 
-/* From a pool's task. Only worker 0, the calling thread, calls back. */
+/* Counts work that is done. Any worker may call it, but only worker 0 runs the callback. */
 static inline void progress_advance(Progress *progress, uint64_t amount, int worker)
 {
     const uint64_t done = atomic_fetch_add(&progress->done, amount) + amount;

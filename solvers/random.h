@@ -17,7 +17,7 @@ static inline uint64_t random_bits(Random *random)
     return z ^ z >> 31;
 }
 
-/* An unrelated stream for each (seed, first, second), whichever thread asks. */
+/* Gives an independent stream for each (seed, first, second), whichever thread asks for it. */
 static inline Random random_stream(uint64_t seed, uint64_t first, uint64_t second)
 {
     Random random = {seed};
@@ -26,13 +26,13 @@ static inline Random random_stream(uint64_t seed, uint64_t first, uint64_t secon
     return (Random){random_bits(&random)};
 }
 
-/* In [0, count). The bias, count / 2⁶⁴, is too small to matter. */
+/* Returns a number in [0, count). Its bias of count / 2⁶⁴ is too small to matter. */
 static inline size_t random_below(Random *random, size_t count)
 {
     return (size_t)(random_bits(random) % count);
 }
 
-/* In [−1, 1). */
+/* Returns a number in [−1, 1). */
 static inline double random_signed(Random *random)
 {
     return (double)(random_bits(random) >> 11) * 0x1p-52 - 1;

@@ -1,4 +1,4 @@
-/* Cells and rectangles of planes, whatever their type. */
+/* Helpers for the cells and rectangles of a plane of either type. */
 #ifndef CENN_SOLVERS_VIEWS_H
 #define CENN_SOLVERS_VIEWS_H
 
@@ -28,13 +28,13 @@ static inline Range shifted(Range range, ptrdiff_t distance)
     return (Range){range.from + distance, range.to + distance};
 }
 
-/* May come out empty, or reversed. */
+/* The intersection of two ranges. If they do not meet, its length is 0 or negative. */
 static inline Range common(Range a, Range b)
 {
     return (Range){max_index(a.from, b.from), min_index(a.to, b.to)};
 }
 
-/* The part `index` of `count` nearly equal ones. */
+/* Cuts [0, total) into `count` nearly equal parts, and returns the one at `index`. */
 static inline Range share_of(ptrdiff_t total, size_t index, size_t count)
 {
     return (Range){total * (ptrdiff_t)index / (ptrdiff_t)count,

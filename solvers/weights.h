@@ -1,19 +1,18 @@
 /*
- * The one order of a layer's weights. A layer is a list of inputs: the last output y, and then u.
- * Its weights are a template for each input, and then the bias. A stack's layers follow each other,
- * and where the stack starts from y = 0, its first layer needs no A:
+ * The order in which weights are stored. A layer has two inputs: the previous output y, and u. Its
+ * weights are a template for each input, followed by the bias. The layers of a stack follow each
+ * other. If the stack starts from y = 0, its first layer needs no A:
  *
  *     B bias | A B bias | A B bias
  *
- * With channels, each of these pieces holds its templates by the output's channel, and then by the
- * input's.
+ * With channels, each of these pieces is ordered by the output's channel, and then by the input's.
  */
 #ifndef CENN_SOLVERS_WEIGHTS_H
 #define CENN_SOLVERS_WEIGHTS_H
 
 #include "kernels/packed/layer.h"
 
-/* The pieces of a layer's weights. An input has the number of its template. */
+/* The pieces of a layer's weights. PIECE_A and PIECE_B also serve as the indices of y and u. */
 enum {
     PIECE_A,
     PIECE_B,

@@ -1,7 +1,7 @@
 /*
- * The backward layer over a batch. A template's gradient has the plane kernels' order of sums, so
- * an image is neither packed nor cut. Each writes its own row of A's, B's and the bias's gradients,
- * and the rows are added in order.
+ * The backward layer over a batch. A template's gradient must be summed in the same order as in the
+ * plane kernels, so images are neither packed nor cut into bands. Each image writes the gradients
+ * of A, B and the bias to a row of its own, and those rows are then added in order.
  */
 #include <stdlib.h>
 
@@ -11,6 +11,7 @@
 #include "solvers/weights.h"
 
 enum {
+    /* The images are taken in rounds of this many, which limits the memory for their rows. */
     ROUND_IMAGES = 1024
 };
 
@@ -20,12 +21,12 @@ typedef struct {
     cenn_boundary sides;
     const cenn_batch_gradients *wanted;
     cenn_batch grad, y_next, y, u;
-    cenn_plane rows; /* the total, and then one for each image of the round */
+    cenn_plane rows; /* the gradients' total, and then a row for each image of the round */
     Range round;
-    size_t shares, halves; /* with two halves, A's term and B's are tasks of their own */
+    size_t shares, halves; /* if halves is 2, A's gradients and B's are separate tasks */
 } Job;
 
-/* One piece of a row of gradients, in the shape of a template. The bias's is the first tap. */
+/* Returns A's, B's or the bias's piece of a row, as a template. The bias is its first tap. */
 static cenn_plane piece_of(const Job *job, ptrdiff_t row, int piece)
 {
     cenn_plane taps = *layer_template(job->layer);
@@ -90,7 +91,7 @@ static cenn_status run_job(cenn_pool *pool, Job *job, cenn_batch_gradients *out)
     return CENN_OK;
 }
 
-/* As check_term_gradients. */
+/* The batch version of check_term_gradients. */
 static void check_term(BatchChecks *checks, const cenn_plane *weights, const cenn_batch *of_input,
                        const cenn_plane *of_weights)
 {

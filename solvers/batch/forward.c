@@ -1,6 +1,6 @@
 /*
- * The correlation, the forward layer and the derivative over a batch. A cell's bits do not depend
- * on what is computed beside it, so a call takes whichever route suits its shape:
+ * The correlation, the forward layer and the derivative over a batch. A cell's result does not
+ * depend on what is computed beside it, so a call takes whichever route suits its shape:
  *
  *     bands     fewer images than threads: each is cut into bands of rows
  *     lanes     small images, where the packed kernels gain more than packing costs
@@ -13,13 +13,13 @@
 #include "solvers/batch/group.h"
 
 enum {
-    LEAST_BAND = 16, /* rows, besides twice K for the seams */
+    LEAST_BAND = 16, /* the fewest rows in a band, not counting 2K more for the seams */
     PLANES = 3,      /* y, u and the result */
-    PACKING_TAPS = 5 /* packing or unpacking a cell takes as long as so many taps */
+    PACKING_TAPS = 5 /* packing or unpacking a cell takes as long as this many taps */
 };
 
 typedef enum {
-    DRIVE,      /* of y, through A */
+    DRIVE,      /* A ⋆ y + bias: the caller's B and u take the places of A and y */
     DERIVATIVE, /* y is the state, and u the drive */
     LAYER
 } Operation;
@@ -32,9 +32,9 @@ typedef struct {
     const Kernels *kernels;
     ptrdiff_t k; /* the rows of a template */
     size_t tasks, bands;
-    const Ghosts *ghosts; /* of a group in lanes */
+    const Ghosts *ghosts; /* only for the route through lanes */
     char *scratch;
-    size_t scratch_bytes; /* for each task */
+    size_t scratch_bytes; /* the scratch memory of one task */
 } Job;
 
 static void apply(const Job *job, const cenn_plane planes[PLANES])
@@ -68,7 +68,10 @@ static void run_images(void *context, size_t task, int worker)
     }
 }
 
-/* Does K/2 rows again, from a copy of them with their true neighbours above and below. */
+/*
+ * Recomputes the K/2 rows from `top` on, which lie at a seam between two bands. It works on a copy
+ * that also has their true neighbours above and below.
+ */
 static void mend_rows(const Job *job, const cenn_plane image[PLANES], ptrdiff_t top, size_t task)
 {
     void *scratch = job->scratch + task * job->scratch_bytes;
@@ -87,7 +90,7 @@ static void mend_rows(const Job *job, const cenn_plane image[PLANES], ptrdiff_t 
     copy_cells(&mended, &copies[2], r, 0);
 }
 
-/* The kernel takes a band for a whole grid, and so gets the rows at its seams wrong. */
+/* The kernel treats a band as a whole grid, so the rows at its seams have to be mended. */
 static void run_band(void *context, size_t task, int worker)
 {
     const Job *job = context;
@@ -177,7 +180,7 @@ static cenn_status run_job(cenn_pool *pool, Job job)
     return CENN_OK;
 }
 
-/* With no pool and one boundary, single images go straight to the function for one plane. */
+/* A single image with no pool and one boundary can go straight to the function for a plane. */
 static bool is_plain_call(const cenn_pool *pool, cenn_boundary ends, cenn_boundary sides,
                           const cenn_batch *out)
 {

@@ -1,9 +1,11 @@
 #include "solvers/batch/group.h"
 
 enum {
-    MAX_PACKED_CELLS = 72 * 72 /* with the ghosts: three such planes fit in a level 2 cache */
+    /* Three planes of this size, ghost cells included, fit in a level 2 cache. */
+    MAX_PACKED_CELLS = 72 * 72
 };
 
+/* Returns the fraction of the widest variant's lanes that `count` items keep busy. */
 static double share_of_lanes(size_t count, cenn_type type)
 {
     const ptrdiff_t lanes = MAX_VECTOR_BYTES / (ptrdiff_t)cell_bytes(type);
@@ -15,14 +17,17 @@ static bool fits_in_lanes(const cenn_plane *grid, size_t k)
     return (double)(grid->rows + k) * (double)(grid->cols + k) <= MAX_PACKED_CELLS;
 }
 
-/* The plane kernels lose about a quarter to edges, and lay short rows end to end. */
+/*
+ * The plane kernels lose about a quarter of their time at the edges, and more if a row leaves lanes
+ * empty. They lay very short rows end to end, which gives the floor of 0.25.
+ */
 bool cenn_prefers_lanes(const cenn_plane *grid, size_t k, size_t count, double efficiency)
 {
     return fits_in_lanes(grid, k) && efficiency * share_of_lanes(count, grid->type) >
                                          fmax(0.75 * share_of_lanes(grid->cols, grid->type), 0.25);
 }
 
-/* Strips lose their overlaps, and about half a cell's time to each ghost cell. */
+/* Cutting an image into strips wastes the overlaps, and a ghost cell costs about half a cell. */
 Strips cenn_group_layout_for_channels(const cenn_plane *grid, ptrdiff_t margin, size_t count)
 {
     const Strips cut = cenn_strips_portable(grid, (Reach){margin, margin});

@@ -1,7 +1,10 @@
 /*
- * A group of images or networks that run side by side, each a whole grid. A group of several takes
- * the lanes of the packed kernels. A group of one is a plain plane, for the others.
- * An image with channels that has too few others beside it fills the lanes with its own strips.
+ * A group is a set of images or networks that are computed side by side. It has one of three
+ * layouts:
+ *
+ *     a whole grid in each lane    several images or networks, for the packed kernels
+ *     a plain plane                one image or network, for the plane kernels
+ *     a strip in each lane         one image with channels, if too few others could fill the lanes
  */
 #ifndef CENN_SOLVERS_BATCH_GROUP_H
 #define CENN_SOLVERS_BATCH_GROUP_H
@@ -11,17 +14,18 @@
 #include "solvers/packing/planes.h"
 
 /*
- * Whether `count` grids like this one run faster in lanes, where `efficiency` is the share of the
- * time that is not spent packing. The answer is the same for every variant.
+ * Returns whether `count` grids like this one run faster with one in each lane. `efficiency` is the
+ * fraction of the time that is not spent on packing. The answer is the same for every variant.
  */
 bool cenn_prefers_lanes(const cenn_plane *grid, size_t k, size_t count, double efficiency);
 
-/* For `count` images with channels. The choice is the same for every variant. */
+/* Chooses the layout for `count` images with channels. Every variant makes the same choice. */
 Strips cenn_group_layout_for_channels(const cenn_plane *grid, ptrdiff_t margin, size_t count);
 
 /*
- * Between cells with the given stride, and the images of a batch from `first` on. Where the batch
- * runs out, the lanes repeat its last image, and so must still be equal when they are unpacked.
+ * These copy the images of a batch, from `first` on, to or from vectors with the given row stride.
+ * If the batch runs out, the remaining lanes repeat its last image. They are all unpacked to that
+ * image, so they must still be equal by then.
  */
 void cenn_group_pack(const Strips *group, const cenn_batch *batch, size_t first, void *cells,
                      ptrdiff_t stride);
@@ -43,7 +47,7 @@ static inline size_t groups_for(const Strips *group, size_t count)
     return (count - 1) / (size_t)images_per_group(group) + 1;
 }
 
-/* Adds the others to the first, in order. */
+/* Adds all the other images of the batch to its first, in order. */
 static inline void add_images(const Kernels *kernels, const cenn_batch *batch)
 {
     for (size_t n = 1; n < batch->count; n++) {
@@ -52,7 +56,7 @@ static inline void add_images(const Kernels *kernels, const cenn_batch *batch)
     }
 }
 
-/* Packs images into a grid whose ghost cells hold any fixed boundary already. */
+/* These copy one group's images, from `first` on, to or from a grid. They skip its ghost cells. */
 void cenn_group_load(const Ghosts *ghosts, const cenn_batch *batch, size_t first, void *grid);
 void cenn_group_store(const Strips *group, const void *grid, const cenn_batch *batch, size_t first);
 

@@ -37,7 +37,7 @@ void cenn_check_batch(BatchChecks *checks, const cenn_batch *batch, Access acces
         return;
     const cenn_plane *first = &batch->first;
     const AddressSpan image = (access == AS_OUTPUT ? check_writable : check_input)(planes, first);
-    /* Each image's first cell, as a column. */
+    /* The first cells of all the images, seen as a column, give the extent of the batch. */
     const cenn_plane corners = {first->data, first->type, batch->count, 1, batch->pitch};
     const AddressSpan all = cenn_span_of(&corners);
     if (!require(planes, batch->count == checks->count && all.end, CENN_ERROR_SHAPE))

@@ -6,7 +6,7 @@
 
 #include "solvers/views.h"
 
-/* Absent if the batch is. */
+/* Returns one image of the batch. It has no data if the batch has none. */
 static inline cenn_plane image_of(const cenn_batch *batch, size_t index)
 {
     cenn_plane image = batch->first;
@@ -20,7 +20,7 @@ static inline double cells_of(const cenn_batch *batch)
     return (double)batch->count * (double)batch->first.rows * (double)batch->first.cols;
 }
 
-/* Outputs come first. `planes` is for the checks of single planes, and has the status. */
+/* Check a call's outputs before its inputs. `planes` checks single planes, and has the status. */
 typedef struct {
     Checks planes;
     size_t count, output_count;
@@ -37,15 +37,14 @@ void cenn_start_batch_checks(BatchChecks *checks, const cenn_batch *like);
 
 void cenn_check_batch(BatchChecks *checks, const cenn_batch *batch, Access access);
 
-/* These two look only for overlap, and pass over what is absent. */
+/* These two check only for overlap with the outputs, and ignore an argument that has no data. */
 void cenn_check_memory(BatchChecks *checks, const void *memory, size_t bytes, Access access);
 void cenn_check_plane(BatchChecks *checks, const cenn_plane *plane, Access access);
 
-/* As check_layer. */
+/* The batch version of check_layer. */
 void cenn_check_batch_layer(BatchChecks *checks, const cenn_layer *layer, const cenn_batch *y,
                             const cenn_batch *u);
 
-/* With no pool, such batches can go straight to the function for one plane. */
 static inline bool is_single(const cenn_batch *batch)
 {
     return batch && batch->count == 1;

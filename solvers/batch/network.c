@@ -1,8 +1,13 @@
 /*
- * The network call. The batch goes in groups, and each thread takes a share of them. The workspace:
+ * The network call. The batch is split into groups (see group.h), and each thread takes a share of
+ * the groups. The workspace holds, in this order:
  *
- *     the Plan | y = 0 | each share's scratch grids | each group's u and outputs |
- *              | each share's gradient, in cells | the gradient of each image or strip
+ *     the plan
+ *     the grids of y = 0, if the first layer needs them
+ *     scratch grids, for each share
+ *     u and every layer's output, for each group
+ *     the weights' gradient as vectors, for each share
+ *     the weights' gradient as numbers, for each image or strip
  *
  * Without `keep` it ends after the scratch grids, which then hold u and the outputs.
  */
@@ -18,23 +23,23 @@ enum {
 
 typedef struct {
     int mark;         /* KEPT, once a forward pass has left what a backward pass needs */
-    const void *home; /* where it did */
+    const void *home; /* the workspace's address in that pass, as it must not move */
     Strips group;
     cenn_boundary boundary;
     int layers, k;
     StackOrder order;
     double slope;
     size_t count, groups, shares, bytes;
-    bool shares_layers; /* the threads work together on each layer, as the groups are too few */
-    ptrdiff_t weights;  /* those in use */
+    bool shares_layers; /* there are too few groups, so the threads work together on each layer */
+    ptrdiff_t weights;  /* the number of weights that are in use */
 } Plan;
 
 typedef struct {
     cenn_network network;
     Plan plan;
     const Ghosts *ghosts;
-    char *memory;            /* after the Plan */
-    const cenn_batch *input; /* u, or else grad */
+    char *memory;            /* the part of the workspace after the plan */
+    const cenn_batch *input; /* u in a forward pass, and the output's gradient in a backward pass */
     const cenn_batch *output;
 } Job;
 
@@ -56,7 +61,7 @@ static cenn_status adopt_network(cenn_network *n, const cenn_network *given)
     return is_within(n->k, 1, CENN_MAX_K) && n->k % 2 ? CENN_OK : CENN_ERROR_TEMPLATE;
 }
 
-/* The first layer has y = 0, so its A has nothing to see unless the boundary has a value. */
+/* The first layer starts from y = 0, so its A only matters if the boundary has a nonzero value. */
 static StackOrder order_of(const cenn_network *n)
 {
     return (StackOrder){(ptrdiff_t)n->k * n->k,
@@ -65,7 +70,7 @@ static StackOrder order_of(const cenn_network *n)
                         {n->channels, n->in_channels}};
 }
 
-/* Of one layer's piece, in the caller's array for that piece. */
+/* The size of one layer's A, B or bias, in the caller's array for that piece. */
 static size_t piece_bytes(const Job *job, int piece)
 {
     return (size_t)piece_length(job->plan.order, piece) * cell_bytes(job->plan.group.type);
@@ -81,11 +86,18 @@ static Strips choose_layout(const cenn_network *n, const cenn_plane *grid, size_
     const bool folds = n->keep && n->boundary.kind == CENN_BOUNDARY_ZERO_FLUX;
     if (has_channels(n))
         return cenn_group_layout_for_channels(grid, (ptrdiff_t)(n->k / 2) * (folds ? 2 : 1), count);
-    /* Folding would change the last bits, which one channel must share with single calls. */
+    /*
+     * Under a zero-flux boundary, the packed backward pass sums in another order (see `folds` in
+     * stack.h). A network with one channel must give the same bits as single calls, so it stays on
+     * plain planes.
+     */
     return group_layout(grid, n->k, !folds && cenn_prefers_lanes(grid, (size_t)n->k, count, 1));
 }
 
-/* These count grids. The scratch is for δ twice over, and for u's gradient with one more. */
+/*
+ * These count the grids in each section of the workspace. A share's scratch has two sets for δ, one
+ * set for u's gradient, and one spare grid.
+ */
 static size_t start_grids(const Plan *p)
 {
     return p->order.has_first_a ? (size_t)p->order.channels : 0;
@@ -165,7 +177,7 @@ static void *gradient_of(const Job *job, size_t share)
                        (ptrdiff_t)share * p->group.sheets * p->weights);
 }
 
-/* A row for each strip of each image. */
+/* The weights' gradients, as a batch with one row for each strip of each image. */
 static cenn_batch lane_gradients(const Job *job)
 {
     const Plan *p = &job->plan;
@@ -174,7 +186,7 @@ static cenn_batch lane_gradients(const Job *job)
         p->count * (size_t)strip_count(&p->group));
 }
 
-/* `grids` are u, and then the outputs. */
+/* `grids` holds u, followed by the layers' outputs. */
 static Stack stack_on(const Job *job, void *grids)
 {
     const cenn_network *n = &job->network;
@@ -206,7 +218,7 @@ static void fill_margins(const Strips *group, void *grids, ptrdiff_t count, doub
         cenn_ghosts_set_all(group, value, planes_after(group, grids, p));
 }
 
-/* One channel of every image. */
+/* Returns one channel of every image, as a batch. */
 static cenn_batch channel_of(const Job *job, const cenn_batch *batch, ptrdiff_t channel)
 {
     const size_t count = job->plan.count;
@@ -234,7 +246,7 @@ static void store_output(const Job *job, ptrdiff_t group, const void *grids)
     }
 }
 
-/* y = 0, with the boundary's value around it. */
+/* Sets up the first layer's y, which is 0 with the boundary's value around it. */
 static void clear_start(const Job *job)
 {
     const Plan *p = &job->plan;
@@ -249,7 +261,7 @@ static void forward_share(void *context, size_t share, int worker)
     const Job *job = context;
     const cenn_network *n = &job->network;
     const Range groups = share_of((ptrdiff_t)job->plan.groups, share, job->plan.shares);
-    const ptrdiff_t outputs_read = n->keep ? n->layers - 1 : 2; /* by a later layer */
+    const ptrdiff_t outputs_read = n->keep ? n->layers - 1 : 2; /* those that a later layer reads */
     (void)worker;
     for (ptrdiff_t g = groups.from; g < groups.to; g++) {
         void *grids = n->keep ? kept_of(job, (size_t)g) : scratch_of(job, share);
@@ -299,7 +311,7 @@ static void run_shares(Job job, void (*task)(void *context, size_t share, int wo
                     (TaskList){task, NULL, &job, job.plan.shares});
 }
 
-/* Adds the lanes' gradients in order, and deals the total out. */
+/* Adds up the gradients of all images and strips in order, and copies the total to the caller. */
 static void sum_gradients(const Job *job, const cenn_network_gradients *out)
 {
     const cenn_batch rows = lane_gradients(job);
@@ -336,7 +348,7 @@ static void check_images(BatchChecks *checks, const Job *job, const cenn_batch *
         cenn_check_batch(checks, batch, access);
 }
 
-/* After any outputs but the job's own. */
+/* Checks the job's own batches and weights. Any other outputs must have been checked before. */
 static cenn_status check_job(BatchChecks *checks, const Job *job, bool backward, void *workspace)
 {
     const cenn_network *n = &job->network;
@@ -383,7 +395,7 @@ cenn_status cenn_network_forward(const cenn_network *network, const cenn_batch *
     return CENN_OK;
 }
 
-/* Takes over the plan of the forward pass, variant and all. */
+/* Adopts the plan that the forward pass left, including its variant. False if it does not match. */
 static bool resume(Job *job, void *workspace, size_t bytes)
 {
     if (!workspace || bytes < MAX_VECTOR_BYTES + plan_bytes())

@@ -12,12 +12,13 @@ typedef struct {
     ptrdiff_t sums_pitch;
 } Work;
 
+/* Like vectors_after, but NULL stays NULL. */
 static void *unless_absent(const Strips *strips, const void *cell, ptrdiff_t count)
 {
     return cell ? cells_after(strips, cell, count) : NULL;
 }
 
-/* A share of the layer is some of its rows. */
+/* Each thread computes some rows of the layer. */
 static void layer_share(void *context, size_t share, int worker)
 {
     const Work *work = context;
@@ -36,7 +37,7 @@ static void layer_share(void *context, size_t share, int worker)
     }
 }
 
-/* A share of the sums is some channels of δ, so that no sum is split. */
+/* Each thread takes some channels of δ, so that no sum is split between threads. */
 static void tap_sums_share(void *context, size_t share, int worker)
 {
     const Work *work = context;
@@ -56,7 +57,7 @@ static void tap_sums_share(void *context, size_t share, int worker)
     }
 }
 
-/* Each cell takes so many multiply-adds, and the work can be cut in at most `parts`. */
+/* Runs the task in at most `parts` shares. `multiply_adds` is the work for one cell. */
 static void share_out(cenn_pool *pool, void (*task)(void *context, size_t share, int worker),
                       Work work, ptrdiff_t multiply_adds, ptrdiff_t parts)
 {
@@ -70,7 +71,7 @@ static void share_out(cenn_pool *pool, void (*task)(void *context, size_t share,
         task(&work, 0, 0);
 }
 
-/* A small layer takes so little time that even sharing it out with no one would show. */
+/* A small layer is so quick that even the bookkeeping for a single share would slow it down. */
 static bool is_one_call(const Strips *strips, const cenn_pool *pool)
 {
     return strips->sheets == 1 && !pool;

@@ -1,4 +1,4 @@
-/* The packed layer's kernels on all the sheets of a grid, shared among a pool's threads. */
+/* Runs the packed layer's kernels on every sheet of a grid (see strips.h), on a pool's threads. */
 #ifndef CENN_SOLVERS_BATCH_SHEETS_H
 #define CENN_SOLVERS_BATCH_SHEETS_H
 
@@ -6,10 +6,10 @@
 
 #include "solvers/packing/strips.h"
 
-/* The operands are those of the first sheet. `pool` may be NULL. */
+/* `layer` and `out` point into the first sheet. `pool` may be NULL. */
 void cenn_sheets_layer(const Strips *strips, cenn_pool *pool, const PackedLayer *layer, void *out);
 
-/* Each sheet's sums and totals go `sums_pitch` cells after those of the sheet before. */
+/* Each sheet's sums and totals go `sums_pitch` vectors after those of the sheet before. */
 void cenn_sheets_tap_sums(const Strips *strips, cenn_pool *pool, const TapSums *job,
                           ptrdiff_t sums_pitch);
 

@@ -1,4 +1,4 @@
-/* A run of the simulator for each image. Runs differ in length, so each is a task of its own. */
+/* Simulates each image of a batch. The runs differ in length, so each is a task of its own. */
 #include "dispatch/runtime/pool.h"
 #include "solvers/batch/images.h"
 #include "solvers/options.h"
@@ -17,7 +17,10 @@ typedef struct {
     int worker, periodic;
 } Run;
 
-/* Comes and goes in the caller's floating-point mode. */
+/*
+ * Counts finished images, and returns nonzero if the batch must stop. It is called in the caller's
+ * floating-point mode, and returns in that mode.
+ */
 static int report(Run *run, uint64_t images)
 {
     Job *job = run->job;
@@ -71,7 +74,8 @@ cenn_status cenn_batch_simulate(cenn_pool *pool, const cenn_simulation *simulati
     cenn_check_batch(&checks, state, AS_OUTPUT);
     job.state = *state;
     if (u && u->first.data) {
-        checks.planes.rows = u->first.rows; /* a state may have layers; each run checks that */
+        /* A state may stack several layers, which each run checks itself. */
+        checks.planes.rows = u->first.rows;
         cenn_check_batch(&checks, u, AS_INPUT);
         job.u = *u;
     }
@@ -82,6 +86,6 @@ cenn_status cenn_batch_simulate(cenn_pool *pool, const cenn_simulation *simulati
         return checks.planes.status;
     progress_start(&job.progress, s->progress, s->user, (double)state->count);
     cenn_pool_share(pool, (TaskList){run_image, report_while_waiting, &job, state->count});
-    report_while_waiting(&job); /* so that the last report is of the whole */
+    report_while_waiting(&job); /* the last report must be of the whole batch */
     return job.progress.status;
 }

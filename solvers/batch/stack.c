@@ -2,7 +2,7 @@
 
 #include "solvers/batch/sheets.h"
 
-/* One layer's operands, or where their gradients go. Those that are absent are NULL. */
+/* One layer's operands, or the places for their gradients. An absent one is NULL. */
 typedef struct {
     void *inputs[LAYER_INPUTS], *weights[LAYER_PIECES];
 } Operands;
@@ -50,7 +50,7 @@ static LayerInput input_of(const Stack *stack, const Operands *layer, int input)
                         stack_order(stack).input_channels[input]};
 }
 
-/* What every packed layer of this stack has in common. */
+/* Returns the settings that all packed layers of this stack share. */
 static PackedLayer packed_layer_of(const Stack *stack)
 {
     const Strips *g = stack->ghosts->strips;
@@ -87,7 +87,7 @@ const void *cenn_stack_forward(const Stack *stack)
     return stack_output(stack, stack->layers - 1);
 }
 
-/* Between layers, a plain plane holds the gradient of an output. */
+/* Goes back through layer t on plain planes. `grad` holds the gradient of the layer's output. */
 static void backward_plain(const Stack *stack, int t, void *grad, const Operands *to)
 {
     const Strips *g = stack->ghosts->strips;
@@ -110,7 +110,7 @@ static void backward_plain(const Stack *stack, int t, void *grad, const Operands
         add_plane(g->kernels, &gradients.u, &of_u);
 }
 
-/* Turns the gradient of layer t's output into its δ. */
+/* Multiplies the gradient of layer t's output by σ', which turns it into δ. */
 static void apply_slopes(const Stack *stack, int t, void *grad)
 {
     const Strips *g = stack->ghosts->strips;
@@ -119,12 +119,14 @@ static void apply_slopes(const Stack *stack, int t, void *grad)
                          output = numbers_of(g, planes_after(g, stack_output(stack, t), p));
         g->kernels->activate_backward((cenn_activation){CENN_ACTIVATION_PWL, stack->slope}, &own,
                                       &output, &own);
-        if (stack->folds) /* the adjoint wrote there */
+        if (stack->folds) /* the adjoint has written into the ghost cells */
             cenn_ghosts_set_all(g, 0, own.data);
     }
 }
 
-/* Sends layer t's δ back through one input's templates. */
+/*
+ * Applies the adjoint of one input's templates to layer t's δ, which gives that input's gradient.
+ */
 static void send_back(const Stack *stack, int t, int input, const void *delta, void *out)
 {
     const Strips *g = stack->ghosts->strips;
@@ -137,7 +139,7 @@ static void send_back(const Stack *stack, int t, int input, const void *delta, v
         (LayerInput){layer.weights[input], packed_at(g, delta, -beyond, -beyond), stack->channels};
     adjoint.channels = stack_order(stack).input_channels[input];
     adjoint.adjoint = true;
-    /* Every layer sees the same u, so its gradient adds up. */
+    /* Every layer reads the same u, so the layers' gradients of u are added up. */
     adjoint.result = input == PIECE_B ? (t < stack->layers - 1 ? LAYER_ADD : LAYER_SUM)
                      : stack->folds   ? LAYER_SUM
                                       : LAYER_DELTA;
@@ -147,7 +149,11 @@ static void send_back(const Stack *stack, int t, int input, const void *delta, v
         cenn_ghosts_fold(g, (Reach){beyond, beyond}, grids_after(g, out, c));
 }
 
-/* A packed one holds δ instead, unless it had to be folded: the adjoint multiplies by σ' itself. */
+/*
+ * Goes back through layer t on packed planes. The adjoint of the layer after it has usually
+ * multiplied by σ' already, so that `delta` holds δ. For the last layer, or where the edges are
+ * folded, it holds the gradient of the output instead.
+ */
 static void backward_packed(const Stack *stack, int t, void *delta, const Operands *to)
 {
     const Strips *g = stack->ghosts->strips;

@@ -1,40 +1,42 @@
-/* A stack of layers on a group's planes, forward and backward, in either family of kernels. */
+/* Runs a stack of layers forward and backward on a group's grids, be they packed or plain. */
 #ifndef CENN_SOLVERS_BATCH_STACK_H
 #define CENN_SOLVERS_BATCH_STACK_H
 
 #include "solvers/batch/group.h"
 #include "solvers/weights.h"
 
-/* Where this speaks of a grid, that is a grid for each of its channels, one after another. */
+/* Wherever a grid is mentioned here, there is one for each channel, one after another. */
 typedef struct {
-    const Ghosts
-        *ghosts; /* the group's layout and its boundary; going back in lanes, its adjoint */
+    /* The group's layout and boundary. A packed backward pass has the adjoint boundary here. */
+    const Ghosts *ghosts;
     int layers;
     ptrdiff_t k;
     double slope;
-    ptrdiff_t channels, in_channels;   /* of y and of u. A plain group has one of each */
-    const void *weights[LAYER_PIECES]; /* of the first layer that has each */
-    ptrdiff_t steps[LAYER_PIECES];     /* from one layer's to the next, in bytes */
-    bool per_lane;                     /* each weight is a cell */
+    ptrdiff_t channels, in_channels;   /* of y and of u; both are 1 on plain planes */
+    const void *weights[LAYER_PIECES]; /* each piece, in the first layer that has it */
+    ptrdiff_t steps[LAYER_PIECES];     /* bytes from one layer's piece to the next layer's */
+    bool per_lane;                     /* each weight is a vector, with a value for each lane */
     const void *u;
-    const void *start; /* the first layer's y. With NULL, that layer has no A */
+    const void *start; /* the first layer's y, or NULL if that layer has no A */
     void *outputs;     /* a grid for each layer if `keep`, and otherwise two that take turns */
     bool keep;
     /*
-     * The boundary is zero-flux. Going back in lanes, the adjoint is then also taken beyond the
-     * edges and folded in, which needs margins of twice the templates' reach.
+     * Set under a zero-flux boundary. A packed backward pass then computes the adjoint beyond the
+     * edges too, and adds those cells to the edge. That needs margins of twice the templates'
+     * reach.
      */
     bool folds;
-    cenn_pool *pool; /* whose threads share each packed layer; or NULL */
+    cenn_pool *pool; /* its threads share each packed layer; it may be NULL */
 } Stack;
 
-/* Returns the last output. */
+/* Refreshes u's ghost cells, runs the layers, and returns the last output. */
 const void *cenn_stack_forward(const Stack *stack);
 
 /*
- * Uses up `grad` and the grid after it, whose margins hold 0. `weights` gets a cell for each
- * weight, in the order of weights.h, sheet after sheet. `of_u` is NULL, or a grid and one more
- * plane.
+ * `grad` holds the gradient of the last output. It and the grid after it are overwritten, and their
+ * margins must hold 0. `weights` receives a vector for each weight, in the order of weights.h,
+ * sheet after sheet. `of_u` receives u's gradient, and needs one spare plane after it. It may be
+ * NULL.
  */
 void cenn_stack_backward(const Stack *stack, void *grad, void *weights, void *of_u);
 

@@ -1,6 +1,11 @@
 /*
- * Overlapping triangular windows along one axis, as a matrix. Multiplying by it averages cells into
- * windows, and multiplying by its transpose interpolates between them.
+ * A matrix of overlapping triangular windows along one axis. Multiplying by it averages the cells
+ * under each window, and multiplying by its transpose interpolates between the windows.
+ *
+ *         /\  /\  /\
+ *        /  \/  \/  \
+ *       /   /\  /\   \
+ *      . . . . . . . . .   cells
  */
 #ifndef CENN_SOLVERS_CLASSIFIER_BASIS_H
 #define CENN_SOLVERS_CLASSIFIER_BASIS_H
@@ -31,8 +36,8 @@ static inline void release_matrix(const cenn_plane *matrix)
 }
 
 typedef struct {
-    double first, spacing, reach; /* in cells: the first peak, the next, and a peak to its foot */
-    bool averaging;               /* each window sums to 1, rather than peak at 1 */
+    double first, spacing, reach; /* in cells: the first peak, peak to peak, and peak to foot */
+    bool averaging;               /* each window has a sum of 1; otherwise it has a peak of 1 */
 } WindowShape;
 
 static inline bool basis_init(LinearBasis *basis, size_t windows, size_t cells, WindowShape shape)

@@ -1,4 +1,7 @@
-/* Where a classifier's weights lie. A part is what trains on its own: a team, or else a network. */
+/*
+ * Where a classifier's weights lie. A part is the unit that is trained on its own: a team of
+ * networks with its readout, or a single network if there are no teams.
+ */
 #ifndef CENN_SOLVERS_CLASSIFIER_LAYOUT_H
 #define CENN_SOLVERS_CLASSIFIER_LAYOUT_H
 
@@ -16,7 +19,7 @@ static inline size_t networks_per_part(const cenn_classifier_spec *spec)
     return spec->team ? (size_t)spec->team : 1;
 }
 
-/* A part decides on this many classes, from first_class_of onwards. */
+/* A part scores this many classes, starting from first_class_of. */
 static inline size_t decisions_per_part(const cenn_classifier_spec *spec)
 {
     return spec->team ? (size_t)spec->classes : 1;
@@ -27,19 +30,19 @@ static inline size_t first_class_of(const cenn_classifier_spec *spec, size_t par
     return part / (size_t)spec->ensemble;
 }
 
-/* Of the stack that runs a network: those of a mixed team run as one. */
+/* A mixed team runs as one stack, with a channel for each network. Any other stack has one. */
 static inline ptrdiff_t channels_of(const cenn_classifier_spec *spec)
 {
     return spec->mixed ? spec->team : 1;
 }
 
-/* A stationary network stores one layer, whose A serves all the layers after the first. */
+/* A stationary network stores one layer, which all its layers use. The first ignores A. */
 static inline StackOrder stored_order(const cenn_classifier_spec *spec)
 {
     return (StackOrder){(ptrdiff_t)spec->k * spec->k, spec->stationary, 1, {channels_of(spec), 1}};
 }
 
-/* Where a piece of a layer lies in its network. */
+/* The offset of a layer's A, B or bias among the weights of its network. */
 static inline size_t weight_offset(const cenn_classifier_spec *spec, int layer, int piece)
 {
     return (size_t)stack_offset(stored_order(spec), spec->stationary ? 0 : layer, piece);
@@ -50,7 +53,7 @@ static inline size_t weights_per_network(const cenn_classifier_spec *spec)
     return (size_t)stack_length(stored_order(spec), spec->stationary ? 1 : spec->layers);
 }
 
-/* What a readout weighs for each class. */
+/* The number of inputs to a team's readout: one for each zone of each network. */
 static inline size_t feature_count(const cenn_classifier_spec *spec)
 {
     return (size_t)spec->team * (size_t)spec->zones * (size_t)spec->zones;

@@ -10,22 +10,24 @@
 
 enum {
     CELLS_PER_REPORT = 1 << 18,
-    IMAGES_PER_MERGE = 256, /* for each replica */
+    IMAGES_PER_MERGE = 256, /* how many each replica takes between merges */
     PREFETCH_CELLS = 1024,
-    DIVERGED_DECISION = 1000000 /* the targets are ±1 */
+    DIVERGED_DECISION = 1000000 /* a decision this large has diverged, as the targets are ±1 */
 };
 
 typedef struct Learner Learner;
 
 /* A copy of the part, which learns from its own share of the images. */
 typedef struct {
-    _Alignas(MAX_VECTOR_BYTES) const Learner *learner; /* threads share no cache line */
+    /* Aligned, so that threads share no cache line. */
+    _Alignas(MAX_VECTOR_BYTES) const Learner *learner;
     Random random;
     Part part;
     Warp warp;
-    size_t waiting, images[MIXED_BATCH];      /* those in the part, for its next step */
-    LossGradient loss_gradients[MIXED_BATCH]; /* the first owns the arrays of all */
-    cenn_plane weights; /* private until done, as neighbours in the model share cache lines */
+    size_t waiting, images[MIXED_BATCH]; /* the images that wait in the part for its next step */
+    LossGradient loss_gradients[MIXED_BATCH];
+    /* A private copy, as neighbouring parts in the model would share cache lines. */
+    cenn_plane weights;
 } Replica;
 
 struct Learner {
@@ -33,13 +35,13 @@ struct Learner {
     size_t first_class, epoch_length;
     int worker;
     uint32_t *order;
-    uint8_t *streaks; /* how many times running each image has cost nothing */
+    uint8_t *streaks; /* for each image, how many times in a row its loss has been 0 */
     cenn_pool *pool;
-    Replica *replicas; /* the first also draws the weights and the order */
-    cenn_plane merged; /* the weights that they last started from */
+    Replica *replicas; /* the first also draws the initial weights and the images' order */
+    cenn_plane merged; /* the weights from which all replicas last started */
     int epoch;
     double geometric_rate;
-    Range steps; /* of the epoch, up to the next merge or report */
+    Range steps; /* the stretch of the epoch up to the next merge or report */
 };
 
 static const float *image_at(const Setup *setup, size_t index)
@@ -47,14 +49,14 @@ static const float *image_at(const Setup *setup, size_t index)
     return setup->examples.images + index * setup->spec.rows * setup->spec.cols;
 }
 
-/* Decides on the first `count` of the part's images. */
+/* Computes the decisions for the first `count` of the part's images. */
 static void decide(Replica *replica, size_t count)
 {
     cenn_part_load(&replica->part, count);
     cenn_part_decide(&replica->part, replica->weights.data);
 }
 
-/* Sets the gradient of the loss of the image in this place of the part, and returns the loss. */
+/* Returns the loss of the image at `place` in the part, and stores the loss's gradient. */
 static double judge(Replica *replica, size_t place, size_t image)
 {
     Setup *setup = replica->learner->setup;
@@ -82,7 +84,7 @@ static cenn_plane image_in(const Part *part, size_t place)
     return cenn_plane_f32(row_of(&part->images, place * rows).data, rows, cols, (ptrdiff_t)cols);
 }
 
-/* Puts an image in the part's next place, unless it is passed over. */
+/* Puts an image in the part's next free place. An image that has long been easy may be skipped. */
 static void offer_image(Replica *replica, size_t image, double done)
 {
     const Setup *setup = replica->learner->setup;
@@ -95,7 +97,7 @@ static void offer_image(Replica *replica, size_t image, double done)
     replica->images[replica->waiting++] = image;
     cenn_part_rescale(&replica->part, image_at(setup, image),
                       options->warp ? &replica->warp.source : &place);
-    if (options->warp) /* fading, so that the end is spent on images like the real ones */
+    if (options->warp) /* warps fade, so that training ends on images like the real ones */
         cenn_warp_apply(&replica->warp, options->warp * (1 - done * done / 2), &replica->random,
                         &place);
 }
@@ -147,16 +149,16 @@ static void learn_share(void *context, size_t index, int worker)
         if (replica->waiting == part_capacity(&replica->part))
             learn_waiting(replica, rate_at(learner, done));
     }
-    if (replica->waiting &&
-        (size_t)learner->steps.to == length) /* no image waits into the next epoch */
+    /* No image may wait into the next epoch. */
+    if (replica->waiting && (size_t)learner->steps.to == length)
         learn_waiting(
             replica, rate_at(learner, (learner->epoch + 1 - 1 / (double)length) / options->epochs));
     cenn_part_return_networks(&replica->part, replica->weights.data);
 }
 
 /*
- * Moves the merged weights by a multiple of the replicas' mean change. The mean alone wastes steps,
- * and twice the mean never settles where each replica has gone the whole way.
+ * Moves the merged weights by 1.6 times the replicas' mean change. With a factor of 1, learning is
+ * needlessly slow. With 2, it would never settle once each replica reaches the optimum by itself.
  */
 static void merge_replicas(const Learner *learner)
 {
@@ -196,7 +198,7 @@ static void run_epoch(Learner *learner)
     }
 }
 
-/* Positives weigh what they do in an epoch. */
+/* Positive examples get the same extra weight here that repeating them gives them in an epoch. */
 static double validation_loss(const Learner *learner)
 {
     const Setup *setup = learner->setup;
@@ -220,7 +222,7 @@ static double validation_loss(const Learner *learner)
     return total;
 }
 
-/* With patience, the result is the epoch with the least validation loss; otherwise the last. */
+/* With `patience`, the result is from the epoch with the least validation loss, else the last. */
 static void run_epochs(Learner *learner, float *result)
 {
     Setup *setup = learner->setup;
@@ -277,13 +279,14 @@ static void list_images(Learner *learner)
         learner->order[(size_t)examples->labels[i] == learner->first_class ? next_positive++
                                                                            : next_negative++] =
             (uint32_t)i;
-    /* Some repeat once more than others. */
+    /*
+     * The positives may not divide the rest of the epoch, so chance picks those that repeat more.
+     */
     random_shuffle(&learner->replicas->random, learner->order, positives);
     for (size_t i = examples->count; i < learner->epoch_length; i++)
         learner->order[i] = learner->order[(i - examples->count) % positives];
 }
 
-/* False if out of memory. Release it either way. */
 static bool init_replica(Replica *replica, const Learner *learner, size_t stream)
 {
     const Setup *setup = learner->setup;

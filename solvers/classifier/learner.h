@@ -13,17 +13,17 @@ typedef struct {
     size_t count;
 } Examples;
 
-/* What all parts share. */
+/* What all the parts of one training run share. */
 typedef struct {
     cenn_classifier_spec spec;
     cenn_classifier_options options;
-    Examples examples; /* to learn from; the validation images follow them */
+    Examples examples; /* those to learn from; the validation images follow them */
     size_t positives[CENN_MAX_CLASSES];
     int threads_per_part;
     Progress progress;
 } Setup;
 
-/* For a network of one class, positives repeat until they are as many as the negatives. */
+/* If a network learns one class, its positives repeat until they are as many as the negatives. */
 static inline size_t epoch_length(const Setup *setup, size_t part)
 {
     const size_t positives = setup->positives[first_class_of(&setup->spec, part)];
@@ -31,7 +31,7 @@ static inline size_t epoch_length(const Setup *setup, size_t part)
     return !setup->spec.team && positives < negatives ? 2 * negatives : setup->examples.count;
 }
 
-/* Whether it got to the end and wrote `weights`. The setup's progress has the reason if not. */
+/* Returns whether it finished and wrote `weights`. If not, the setup's progress has the reason. */
 bool cenn_learn_part(Setup *setup, size_t part, int worker, float *weights);
 
 #endif

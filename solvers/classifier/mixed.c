@@ -26,7 +26,7 @@ void cenn_mixed_scatter(const cenn_classifier_spec *spec, const float *by_layer,
     regroup(spec, by_network, (float *)by_layer, false);
 }
 
-/* A square root is exact in IEEE arithmetic, so this too is the same on every machine. */
+/* IEEE square roots are correctly rounded, so this step is the same on every machine. */
 void cenn_adam_step(Adam *adam, double rate, const float *gradient, float *weights)
 {
     const float gradient_share = 0.1F, square_share = 0.001F, least_root = 1e-8F;

@@ -1,6 +1,7 @@
 /*
- * A mixed team is one network with channels. Its lanes hold images, in training too, so it learns
- * from several at a time. It does so by Adam, as plain steps leave its deeper layers behind.
+ * A mixed team is one network with channels. Its lanes hold images even in training, so it learns
+ * from several images at a time. It uses Adam, as plain gradient descent trains its deeper layers
+ * too slowly.
  */
 #ifndef CENN_SOLVERS_CLASSIFIER_MIXED_H
 #define CENN_SOLVERS_CLASSIFIER_MIXED_H
@@ -9,17 +10,17 @@
 #include "solvers/classifier/layout.h"
 
 enum {
-    MIXED_BATCH = MAX_LANES /* images a step, with every variant */
+    MIXED_BATCH = MAX_LANES /* the images in one step, whatever the variant */
 };
 
-/* A model stores its weights by network, and the kernels take them by layer. */
+/* These reorder weights. A model stores them network by network, and the kernels layer by layer. */
 void cenn_mixed_gather(const cenn_classifier_spec *spec, const float *by_network, float *by_layer);
 void cenn_mixed_scatter(const cenn_classifier_spec *spec, const float *by_layer, float *by_network);
 
-/* The running means of Kingma and Ba's method, for a row of weights. */
+/* The state of Adam (Kingma and Ba), for a row of weights. */
 typedef struct {
-    cenn_plane means;                      /* two rows: of the gradients, and of their squares */
-    double gradient_weight, square_weight; /* what those would be, had every gradient been 1 */
+    cenn_plane means; /* two rows: the running means of the gradients, and of their squares */
+    double gradient_weight, square_weight; /* the means' bias corrections */
 } Adam;
 
 static inline Adam adam_for(size_t count)

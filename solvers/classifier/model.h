@@ -11,10 +11,10 @@ struct cenn_classifier {
     float weights[];
 };
 
-/* Copies a caller's spec, and checks it. */
+/* Copies the caller's spec over the defaults, and returns whether it is valid. */
 bool cenn_classifier_adopt_spec(cenn_classifier_spec *spec, const cenn_classifier_spec *given);
 
-/* With its weights unset. NULL if out of memory. */
+/* Leaves the weights uninitialised. Returns NULL if out of memory. */
 cenn_classifier *cenn_classifier_allocate(const cenn_classifier_spec *spec);
 
 #endif

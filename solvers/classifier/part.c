@@ -1,6 +1,9 @@
 #include "solvers/classifier/part.h"
 
-/* The input comes first. Then come two grids for outputs or gradients, and the outputs kept. */
+/*
+ * The grids that follow the input in a part's planes. Two passing grids take turns to hold outputs
+ * or gradients. In training, the outputs kept for the backward pass come after them.
+ */
 enum {
     PASSING,
     KEPT = PASSING + 2
@@ -17,12 +20,13 @@ static void *grid_at(const Part *part, size_t index)
                        1 + (ptrdiff_t)index * channels_of(part->spec));
 }
 
+/* Whether each lane holds a network of a team, and not an image. */
 static bool has_network_lanes(const Part *part)
 {
     return part->training && part->group.lanes > 1 && !part->spec->mixed;
 }
 
-/* A gradient has every layer apart, also where they share their weights. */
+/* A gradient has separate entries for every layer, even if the layers share their weights. */
 static StackOrder gradient_order(const cenn_classifier_spec *spec)
 {
     return (StackOrder){stored_order(spec).taps, false, channels_of(spec), {channels_of(spec), 1}};
@@ -114,7 +118,7 @@ static cenn_batch loaded_images(const Part *part)
     return cenn_batch_of(first, part->count);
 }
 
-/* Adding 1.5 · 2²³ to a float of smaller magnitude rounds it to a whole number, a tie to even. */
+/* Rounds to `state_bits`. Adding 1.5 · 2²³ rounds a small float to a whole number, ties to even. */
 static void round_states(const Part *part, const void *plane)
 {
     const Kernels *kernels = part->group.kernels;
@@ -138,7 +142,7 @@ void cenn_part_load(Part *part, size_t count)
         round_states(part, input_of(part));
 }
 
-/* `count` rows of `length` numbers, end to end. */
+/* Views `count` consecutive rows of `length` numbers as a batch. */
 static cenn_batch rows_at(const float *numbers, size_t count, size_t length)
 {
     return cenn_batch_of(cenn_plane_f32(numbers, 1, length, (ptrdiff_t)length), count);
@@ -175,7 +179,7 @@ static float *weights_of(const Part *part, size_t group, const float *weights)
 Stack cenn_part_stack(const Part *part, size_t group, const float *weights)
 {
     const cenn_classifier_spec *spec = part->spec;
-    /* Each weight of one network stands for so many here. */
+    /* Each weight of a single network corresponds to `width` numbers in the group's weights. */
     const size_t width = (size_t)(has_network_lanes(part) ? part->group.lanes : channels_of(spec));
     const float *own = weights_of(part, group, weights);
     Stack stack = {
@@ -199,7 +203,7 @@ Stack cenn_part_stack(const Part *part, size_t group, const float *weights)
     return stack;
 }
 
-/* Takes the layers one at a time, to round each output before the next layer sees it. */
+/* Runs the layers one at a time, to round each output before the next layer reads it. */
 static const void *forward_rounded(const Part *part, const Stack *stack)
 {
     Stack one = *stack;
@@ -216,7 +220,7 @@ static const void *forward_rounded(const Part *part, const Stack *stack)
     return one.start;
 }
 
-/* The paper's decision. Its order of sums is that of a plain plane. */
+/* The paper's decision is the mean output. Lanes are unpacked first, to keep the order of sums. */
 static void decide_by_mean(const Part *part, const void *output)
 {
     const Strips *group = &part->group;
@@ -232,8 +236,9 @@ static void decide_by_mean(const Part *part, const void *output)
 }
 
 /*
- * What the lanes of one plane of a group's output have of `features`: a row of Z² for each network,
- * or for each image. Only a mixed team has several such planes, by channel and then by sheet.
+ * Returns the entries of `features` that belong to one plane of a group's output. They form a batch
+ * with a row of Z² for each lane, be that a network or an image. Only a mixed team's output has
+ * several planes, ordered by channel and then by sheet.
  */
 static cenn_batch features_of(const Part *part, const cenn_plane *features, size_t group,
                               ptrdiff_t plane)
@@ -260,7 +265,10 @@ static cenn_plane readout_of(const cenn_classifier_spec *spec, const float *weig
                           feature_count(spec), (ptrdiff_t)feature_count(spec));
 }
 
-/* A sum folds its lanes after each tile, and one long row makes many more tiles than a block. */
+/*
+ * Reshapes a row for a dot product. That kernel adds up its lanes after each tile, and one long row
+ * makes many more tiles than a block of the same numbers.
+ */
 static cenn_plane for_dot(const Part *part, cenn_plane row)
 {
     const size_t team = (size_t)part->spec->team;
@@ -296,7 +304,7 @@ void cenn_part_decide(const Part *part, const float *weights)
     }
 }
 
-/* Adds up the layers' gradients, from the last to the first, which has no A. */
+/* Adds up a stationary network's gradients over its layers, last first. Layer 0 has no A. */
 static const cenn_plane *sum_layers(const Part *part)
 {
     const cenn_plane *total = &part->stationary_gradient;
@@ -314,14 +322,20 @@ static const cenn_plane *sum_layers(const Part *part)
     return total;
 }
 
-/* For a gradient that `slope` multiplies, and that has this squared length without it. */
+/*
+ * Returns the factor by which to subtract a vector of squared length `square`, where the gradient
+ * is `slope` times that vector. A gradient longer than `step.clip` is shortened to that.
+ */
 static double clipped_rate(Step step, double slope, double square)
 {
     const double length = fabs(slope) * sqrt(square);
     return step.rate * slope * (step.clip && length > step.clip ? step.clip / length : 1);
 }
 
-/* The packed kernels with K=1 give each lane its own length, and then its own rate. */
+/*
+ * Takes a clipped step for each lane's network. With K=1, the packed kernels can find each lane's
+ * squared gradient, and then scale each lane by its own rate.
+ */
 static void update_lanes(const Strips *group, const cenn_plane *gradient, Step step, float *weights)
 {
     const ptrdiff_t count = (ptrdiff_t)gradient->cols / group->lanes;
@@ -336,7 +350,9 @@ static void update_lanes(const Strips *group, const cenn_plane *gradient, Step s
     group->kernels->packed_layer(&descent, weights);
 }
 
-/* The first passing plane times `slope` is the gradient of the loss. */
+/*
+ * Takes a step for one group. The gradient of its output is `slope` times the first passing grid.
+ */
 static void descend_networks(const Part *part, size_t group, double slope, Step step,
                              float *weights)
 {
@@ -352,7 +368,7 @@ static void descend_networks(const Part *part, size_t group, double slope, Step 
                         gradient, &own, &own);
 }
 
-/* Sets the features' gradients, and takes `rate` times the readout's from `target`. */
+/* Sets the features' gradients, and subtracts `rate` times the readout's gradient from `target`. */
 static void descend_readout(const Part *part, const LossGradient loss_gradients[], double rate,
                             const float *weights, float *target)
 {
@@ -381,7 +397,7 @@ static void spread_features(const Part *part, size_t group)
     }
 }
 
-/* The images' gradients are added in order, whichever sheets they were in. */
+/* The images' gradients are added in order, so the sum does not depend on the number of sheets. */
 static void descend_mixed(Part *part, const LossGradient loss_gradients[], Step step,
                           float *weights)
 {

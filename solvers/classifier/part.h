@@ -1,6 +1,7 @@
 /*
- * A part's decisions, and its step of gradient descent. Where lanes pay, prediction has an image in
- * each, and a team in training a network in each, unless it is mixed.
+ * Computes a part's decisions, and its steps of gradient descent. If the packed kernels are faster,
+ * a lane holds an image in prediction, and a network in training. A mixed team always has an image
+ * in each lane.
  */
 #ifndef CENN_SOLVERS_CLASSIFIER_PART_H
 #define CENN_SOLVERS_CLASSIFIER_PART_H
@@ -15,20 +16,21 @@ typedef struct {
     bool training;
     Strips group;
     Ghosts ghosts;
-    size_t groups;     /* of networks: in prediction, each is one on its own. A mixed team is one */
-    size_t count;      /* of the images that were loaded */
-    cenn_plane images; /* for the caller to fill: one above the other */
-    cenn_plane planes; /* the input, two for outputs or gradients, and the outputs kept */
-    cenn_plane
-        networks; /* each group's weights as the kernels take them, where that is not as stored */
-    cenn_plane gradient, stationary_gradient; /* of one group, as a row of cells */
+    /* Groups of networks; in prediction each network is one, and a mixed team always is. */
+    size_t groups;
+    size_t count;      /* the number of images that are loaded */
+    cenn_plane images; /* the caller writes the images here, one above the other */
+    cenn_plane planes; /* the input, two passing grids, and the outputs that are kept */
+    /* Each group's weights in the kernels' order, if that differs from the stored order. */
+    cenn_plane networks;
+    cenn_plane gradient, stationary_gradient; /* for one group, as a row of vectors */
     cenn_plane decisions;                     /* a row for each image */
     Zones zones;
-    cenn_plane features, feature_grads; /* likewise */
-    /* Only for a mixed team in training. */
+    cenn_plane features, feature_grads; /* a row for each image */
+    /* These four are only for a mixed team in training. */
     cenn_plane image_gradients, readout_gradient;
     Adam of_networks, of_readout;
-    int state_bits; /* for the caller to set, in prediction; see cenn_classifier_round */
+    int state_bits; /* the caller may set this for prediction; see cenn_classifier_round */
 } Part;
 
 /* A gradient of the loss: `slopes[c]` for the decision `which[c]`, and 0 for the others. */
@@ -43,7 +45,7 @@ typedef struct {
 
 #define FOR_TRAINING 0
 
-/* To predict so many images, or FOR_TRAINING. False if out of memory. Release it either way. */
+/* Prepares to predict `images` images, or FOR_TRAINING. Returns false if out of memory. */
 bool cenn_part_init(Part *part, const cenn_classifier_spec *spec, size_t images);
 
 void cenn_part_release(Part *part);
@@ -51,19 +53,21 @@ void cenn_part_release(Part *part);
 /* Maps the background to 0 and the foreground to 1, in as many rows of pixels as `target` has. */
 void cenn_part_rescale(const Part *part, const float *pixels, const cenn_plane *target);
 
-/* Takes the first `count` of the part's `images`, which are at most part_capacity. */
+/* Packs the first `count` of the part's `images`. The count is at most part_capacity. */
 void cenn_part_load(Part *part, size_t count);
 
-/* In training, the networks' weights are the part's own from the first of these to the second. */
+/*
+ * Training works on the part's own copy of the networks' weights. These two copy them in and out.
+ */
 void cenn_part_take_networks(const Part *part, const float *weights);
 void cenn_part_return_networks(const Part *part, float *weights);
 
 void cenn_part_decide(const Part *part, const float *weights);
 
-/* Follows cenn_part_decide, with a gradient for each image that was loaded. */
+/* Takes one step after cenn_part_decide. It needs a loss gradient for each image that is loaded. */
 void cenn_part_descend(Part *part, const LossGradient loss_gradients[], Step step, float *weights);
 
-/* The layers of one group of networks. */
+/* Returns the stack of layers for one group of networks. */
 Stack cenn_part_stack(const Part *part, size_t group, const float *weights);
 
 static inline size_t part_capacity(const Part *part)

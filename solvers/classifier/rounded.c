@@ -4,7 +4,7 @@
 
 #include "solvers/classifier/model.h"
 
-/* To multiples of the least power of two at which all fit in `bits`, as cenn_fixed_quantise. */
+/* Rounds to multiples of the smallest power of two with which every weight fits in `bits`. */
 static void round_weights(float *weights, size_t count, int bits)
 {
     double least = 0, most = 0;
@@ -22,7 +22,7 @@ static void round_weights(float *weights, size_t count, int bits)
         weights[w] = (float)(round(weights[w] / step) * step);
 }
 
-/* A layer's A, where it has one, lies just before its B, and that just before its bias. */
+/* A layer's A, if it has one, lies just before its B, so the two are rounded together. */
 static void round_part(const cenn_classifier_spec *spec, float *part, int bits)
 {
     for (size_t n = 0; n < networks_per_part(spec); n++) {

@@ -14,7 +14,7 @@ enum {
 typedef enum {
     PART_WANTED,
     PART_TRAINED,
-    PART_SKIPPED /* or trained, and the caller has been told */
+    PART_SKIPPED /* not wanted, or trained and already reported to the caller */
 } PartState;
 
 typedef struct {
@@ -88,7 +88,8 @@ static cenn_status plan_training(Setup *setup, const cenn_classifier_spec *spec,
         !adopt_train_options(&setup->options, options) || !all.images || !all.labels ||
         all.count > CENN_MAX_IMAGES || setup->options.validation >= all.count)
         return CENN_ERROR_ARGUMENT;
-    if (!setup->spec.team) /* its positives repeat, and two replicas could meet in one */
+    /* Positives repeat in its epoch, so two replicas could race on one image. */
+    if (!setup->spec.team)
         setup->options.replicas = 1;
     setup->examples = all;
     setup->examples.count -= setup->options.validation;
@@ -126,7 +127,7 @@ static cenn_status run_training(Training *training, const int *is_wanted)
     if (!cenn_pool_run_once(setup->options.threads,
                             (TaskList){train_part, report_while_waiting, training, parts}))
         progress_fail(&setup->progress, CENN_ERROR_MEMORY);
-    report_while_waiting(training); /* so that the last report is of the whole */
+    report_while_waiting(training); /* the last report must be of the whole run */
     cenn_fpmode_restore(mode);
     free((void *)training->states);
     return setup->progress.status;

@@ -1,6 +1,7 @@
 /*
- * A grid of knots is turned, stretched, shifted and jittered, and each cell reads the source where
- * the knots around it say. Interpolating them is a matrix product, which the kernels vectorise.
+ * A 4×4 grid of knots is rotated, stretched, shifted and jittered. Interpolating between the knots
+ * gives each cell the place at which it samples the source. That interpolation is a matrix product,
+ * which the kernels vectorise.
  */
 #include "solvers/classifier/warp.h"
 
@@ -47,7 +48,10 @@ void cenn_warp_release(Warp *warp)
     release_matrix(&warp->places[1]);
 }
 
-/* For one axis: each cell's place in the frame, given the map's row (per_row, per_col). */
+/*
+ * Finds one coordinate of every cell's place in the framed source. `per_row` and `per_col` are that
+ * coordinate's coefficients in the affine map.
+ */
 static void place_cells(const Warp *warp, int axis, double per_row, double per_col, double strength,
                         Random *random)
 {
@@ -73,7 +77,7 @@ static float clamped(float place, float last)
     return place < last ? place : last;
 }
 
-/* In three loops, so that the compiler can vectorise the two that do the arithmetic. */
+/* Samples bilinearly. With three loops, the compiler can vectorise the two that do arithmetic. */
 static void resample(const Warp *warp, const float *restrict ys, const float *restrict xs,
                      size_t count, float boldness, float *restrict out)
 {
@@ -98,7 +102,7 @@ static void resample(const Warp *warp, const float *restrict ys, const float *re
         const float west = above[2 * c] + down[c] * (below[2 * c] - above[2 * c]);
         const float east = above[2 * c + 1] + down[c] * (below[2 * c + 1] - above[2 * c + 1]);
         const float value = west + right[c] * (east - west);
-        out[c] = value + boldness * value * (1 - value); /* greys are the edges of strokes */
+        out[c] = value + boldness * value * (1 - value); /* this moves the grey edges of strokes */
     }
 }
 

@@ -1,4 +1,4 @@
-/* Two matrix products, whose sums have the same order whether the group is in lanes or not. */
+/* The averages are two matrix products, which sum in the same order on packed and plain planes. */
 #include "solvers/classifier/zones.h"
 
 static bool init_axis(LinearBasis *basis, size_t zones, ptrdiff_t cells)
@@ -39,7 +39,7 @@ void cenn_zones_release(Zones *zones)
     release_matrix(&zones->cells);
 }
 
-/* A row of cells, as a matrix with a column for each lane. */
+/* Views a row of vectors as a matrix, with a column for each lane. */
 static cenn_plane by_lane(const Strips *group, const cenn_plane *cells, size_t row)
 {
     const size_t lanes = (size_t)group->lanes;

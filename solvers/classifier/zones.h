@@ -1,4 +1,13 @@
-/* The Z×Z local averages of an output that a team's readout weighs, and their adjoint. */
+/*
+ * A team's readout sees each output through Z×Z zones, which are local averages under overlapping
+ * windows (see basis.h). They are taken in two steps, and the adjoint reverses them:
+ *
+ *     output                 bands                  averages
+ *     . . . . . .    down                 across
+ *     . . . . . .    --->    . . . . . .    --->    . .
+ *     . . . . . .            . . . . . .            . .
+ *     . . . . . .
+ */
 #ifndef CENN_SOLVERS_CLASSIFIER_ZONES_H
 #define CENN_SOLVERS_CLASSIFIER_ZONES_H
 
@@ -10,17 +19,17 @@
 typedef struct {
     const Strips *group;
     LinearBasis down, across;
-    Range rows[CENN_MAX_ZONES]; /* those that each band weighs at all */
-    cenn_plane bands;           /* Z rows of cells, averaged down the columns alone */
-    cenn_plane cells;           /* Z × Z */
+    Range rows[CENN_MAX_ZONES]; /* the rows in which each band's window is not 0 */
+    cenn_plane bands;           /* Z rows of vectors, averaged only down the columns */
+    cenn_plane cells;           /* Z × Z vectors */
 } Zones;
 
-/* False if out of memory. Release it either way. */
+/* Returns false if out of memory. */
 bool cenn_zones_init(Zones *zones, const Strips *group, size_t count);
 
 void cenn_zones_release(Zones *zones);
 
-/* Each lane's averages are one row of Z² in a batch. */
+/* `rows` has a row of Z² averages for each lane. Spreading is the adjoint of gathering. */
 void cenn_zones_gather(const Zones *zones, const void *plane, const cenn_batch *rows);
 void cenn_zones_spread(const Zones *zones, const cenn_batch *rows, void *plane);
 

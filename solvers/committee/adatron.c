@@ -1,4 +1,4 @@
-/* AdaTron alone. It keeps the weights instead of a Gram matrix, so memory grows as p + n. */
+/* AdaTron for one perceptron. It keeps the weights and no Gram matrix, so memory grows as p + n. */
 #include <stdlib.h>
 
 #include "solvers/committee/checks.h"
@@ -25,7 +25,7 @@ static double stability(const Perceptron *perceptron, size_t index)
     return perceptron->labels[index] * perceptron->kernels->dot(&perceptron->weights, &pattern);
 }
 
-/* Returns the most that a field was moved. */
+/* Visits every pattern once. Returns the largest change that it made to a pattern's own field. */
 static double sweep(Perceptron *perceptron)
 {
     double largest = 0;
@@ -47,7 +47,7 @@ static double sweep(Perceptron *perceptron)
     return largest;
 }
 
-/* Weights of zero count as the worst. */
+/* If the weights are all zero, the margin counts as −∞. */
 static double margin_of(const Perceptron *perceptron)
 {
     double least = INFINITY;
@@ -74,7 +74,8 @@ static cenn_status run(Perceptron *perceptron, const cenn_adatron_options *optio
     const FpMode mode = cenn_fpmode_enter();
     Random random = {0};
     for (bool done = false; !done;) {
-        random_shuffle(&random, perceptron->order, count); /* far fewer sweeps than a fixed order */
+        /* A fixed order needs many more sweeps. */
+        random_shuffle(&random, perceptron->order, count);
         const bool settled = sweep(perceptron) <= options->tolerance;
         progress_advance(&progress, 1, 0);
         done = ++outcome->sweeps == options->max_sweeps || settled || progress.status;

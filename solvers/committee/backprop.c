@@ -1,6 +1,6 @@
 /*
- * Backprop and Quickprop, in whole-batch steps, on tanh(Σ vᵢ·tanh(Wᵢ·ξ)). That function is odd, so
- * the patterns carry their labels and every target is positive.
+ * Backprop and Quickprop on the function tanh(Σ vᵢ·tanh(Wᵢ·ξ)), with the whole batch in each step.
+ * That function is odd, so each pattern is multiplied by its label, and every target is positive.
  */
 #include "solvers/committee/fit.h"
 #include "solvers/options.h"
@@ -11,7 +11,7 @@
 
 #define MOMENTUM 0.9F
 #define FIXED_OUTPUT_WEIGHT 1.0F
-/* Fahlman's: the most that a step may outgrow the last, a pull to zero, and a floor under σ'. */
+/* Fahlman's constants: the most that a step may grow, the weight decay, and an offset for σ'. */
 #define MAX_GROWTH 1.75F
 #define DECAY 1e-6F
 #define FLAT_SPOT 0.1F
@@ -20,9 +20,10 @@ typedef struct {
     cenn_backprop_options options;
     Fit fit;
     size_t hidden, inputs;
-    /* Of the parameters: a row a unit, its output weight last. */
+    /* These have a row for each hidden unit: its input weights, and then its output weight. */
     cenn_plane values, slopes, last_slopes, steps;
-    cenn_plane units, output; /* for each pattern; the backward pass overwrites them with δ */
+    /* A column for each pattern; the backward pass overwrites them with δ. */
+    cenn_plane units, output;
     float output_weights[CENN_MAX_HIDDEN];
 } Descent;
 
@@ -51,7 +52,7 @@ static size_t forward(Descent *d)
     return errors;
 }
 
-/* Sets the slopes of the mean error, downhill. */
+/* Sets `slopes` to the negative gradient of the mean error. */
 static void backward(Descent *d)
 {
     const Kernels *kernels = d->fit.kernels;
@@ -77,8 +78,8 @@ static void backward(Descent *d)
 }
 
 /*
- * To the bottom of the parabola through the last two slopes, with plain descent while it goes on
- * down.
+ * Steps to the minimum of the parabola that fits the last two slopes. It adds a step of plain
+ * descent if the slope still points the way of the last step.
  */
 static float quickprop_step(float rate, float slope, float last_slope, float last_step)
 {
@@ -126,7 +127,7 @@ static cenn_status descend(Descent *d, const cenn_plane *weights, float *output_
     Progress progress;
     progress_start(&progress, options->progress, options->user, (double)options->max_steps);
     const FpMode mode = cenn_fpmode_enter();
-    /* Weights that overflow end the run, as one more way of failing to learn. */
+    /* If the weights overflow, the run ends like any other that has failed to learn. */
     for (; is_finite_plane(&d->values); outcome->steps++) {
         const size_t errors = forward(d);
         if (errors < outcome->errors) {

@@ -11,7 +11,7 @@ static inline void check_finite(Checks *checks, const cenn_plane *plane)
     require(checks, checks->status || is_finite_plane(plane), CENN_ERROR_NOT_FINITE);
 }
 
-/* Follows the check of the weights, which gives the type and the number of inputs. */
+/* Check the weights first, as they give the type and the number of inputs. */
 static inline void check_patterns(Checks *checks, const cenn_plane *patterns, size_t most)
 {
     if (!check_present(checks, patterns) ||

@@ -6,7 +6,7 @@
 
 enum {
     LINE = 64,
-    /* A larger matrix would come from memory a row at a time, and most rows are never needed. */
+    /* Rows of a larger Gram matrix would miss the cache anyway, and most are never needed. */
     MAX_GRAM_BYTES = 16 << 20
 };
 
@@ -22,7 +22,7 @@ static bool allocate_plane(cenn_plane *plane, cenn_type type, size_t rows, size_
 
 static void add_pattern(Fit *fit, const cenn_plane *pattern, size_t index)
 {
-    const double largest = fit->kernels->largest(pattern); /* so that no square overflows */
+    const double largest = fit->kernels->largest(pattern); /* dividing by it avoids overflow */
     if (largest == 0) {
         fit->zero_count++;
         return;
@@ -115,7 +115,7 @@ void cenn_fit_set_weights(Fit *fit, const cenn_plane *weights)
     cenn_fit_refresh(fit);
 }
 
-/* The builtin would be a call, as plain x86-64 has no such instruction. */
+/* Baseline x86-64 has no popcount instruction, so the builtin would become a function call. */
 static unsigned count_bits(uint64_t word)
 {
     word -= word >> 1 & 0x5555555555555555;
@@ -162,7 +162,10 @@ void cenn_fit_take(Fit *fit, const uint32_t *patterns, size_t count)
         fit->gram_rows[b] = has_whole_gram(fit) ? patterns[b] : b;
     }
     if (has_whole_gram(fit)) {
-        /* The search gives these rows time to arrive, before a move needs them. */
+        /*
+         * Prefetch the rows now, so that they arrive during the search and before a move needs
+         * them.
+         */
         for (size_t b = 0; b < count && count > 1; b++)
             for (size_t byte = 0; byte < fit->gram.cols * cell_bytes(fit->gram.type);
                  byte += 2 * (size_t)LINE)

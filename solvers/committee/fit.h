@@ -1,4 +1,8 @@
-/* Patterns and weights, with every field kept current and the wrong patterns marked. */
+/*
+ * A committee's patterns and weights during training. A field is the dot product of a unit's
+ * weights with a pattern. Every field is kept up to date, and the misclassified patterns are
+ * marked.
+ */
 #ifndef CENN_SOLVERS_COMMITTEE_FIT_H
 #define CENN_SOLVERS_COMMITTEE_FIT_H
 
@@ -8,16 +12,16 @@
 typedef struct {
     const Kernels *kernels;
     Logic logic;
-    size_t count, words; /* patterns, and words for a bit each */
+    size_t count, words; /* the number of patterns, and the 64-bit words for one bit each */
     const int *labels;
     /* Rows are padded with zeros to whole vectors. */
-    cenn_plane patterns; /* of length 1 and times their labels */
+    cenn_plane patterns; /* scaled to length 1, and multiplied by their labels */
     cenn_plane columns;  /* the same, transposed */
     cenn_plane weights, fields;
-    cenn_plane taken;              /* the batch's patterns, where there is no whole Gram matrix */
-    cenn_plane gram;               /* all of it, or the batch's rows: the results are the same */
+    cenn_plane taken; /* the batch's patterns, where there is no whole Gram matrix */
+    cenn_plane gram;  /* the whole Gram matrix or only the batch's rows, with the same results */
     uint64_t *positive, *negative; /* the fields' signs, unit after unit */
-    uint64_t *learnable[2];        /* the patterns of each label that are not zero */
+    uint64_t *learnable[2]; /* for each label, a bit for each pattern that is not all zeros */
 
     uint64_t *wrong;
     uint8_t *wrong_in_word;
@@ -26,7 +30,7 @@ typedef struct {
     size_t batch_size, batch[CENN_MAX_BATCH], gram_rows[CENN_MAX_BATCH];
 } Fit;
 
-/* The weights start at zero. False if out of memory; release it either way. */
+/* The weights start at zero. Returns false if out of memory. */
 bool cenn_fit_init(Fit *fit, const int *table, size_t hidden, const cenn_plane *patterns,
                    const int *labels, size_t largest_batch);
 void cenn_fit_release(Fit *fit);
@@ -41,16 +45,16 @@ static inline cenn_plane fit_weights(const Fit *fit)
 
 void cenn_fit_set_weights(Fit *fit, const cenn_plane *weights);
 
-/* Works the fields out from the weights, which also sheds the rounding of many moves. */
+/* Recomputes the fields from the weights, which also drops the rounding errors of many moves. */
 void cenn_fit_refresh(Fit *fit);
 
-/* Finds the wrong patterns. Those of zeros always are, and are left out. */
+/* Marks the misclassified patterns. A pattern of zeros can never be learned, and is not marked. */
 void cenn_fit_mark(Fit *fit);
 
-/* The wrong pattern that has `rank` others before it. It is unmarked, so as not to come again. */
+/* Returns the marked pattern that has `rank` others before it, and unmarks it. */
 uint32_t cenn_fit_pop_wrong(Fit *fit, size_t rank);
 
-/* Chooses the patterns that moves are made of. */
+/* Sets the batch, which is the list of patterns that the next moves combine. */
 void cenn_fit_take(Fit *fit, const uint32_t *patterns, size_t count);
 
 /* Adds to a unit's weights the batch's patterns, each times its factor. */

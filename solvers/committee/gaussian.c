@@ -5,7 +5,7 @@ enum {
     CHUNK = 64
 };
 
-/* In (0, 1], and exact in the type. */
+/* Returns a number in (0, 1] that the type can hold exactly. */
 static double uniform(Random *random, cenn_type type)
 {
     const uint64_t bits = random_bits(random);

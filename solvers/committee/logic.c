@@ -4,7 +4,7 @@
 
 #include "solvers/committee/checks.h"
 
-/* A cube is a number in base 3, with one of these digits for each unit. */
+/* A cube sets some units to −1 or +1, and leaves the rest free. It has a base-3 digit for each. */
 enum {
     MINUS,
     PLUS,
@@ -22,7 +22,7 @@ static cenn_prime vector_of(size_t cube, size_t hidden)
     return vector;
 }
 
-/* A cube implies the output if both of its halves do, and those have smaller numbers. */
+/* A cube implies the output if both of its halves do. Those have smaller numbers, so are known. */
 static bool implies(const bool *implicants, size_t cube, const int *table, size_t hidden,
                     int output)
 {
@@ -42,7 +42,7 @@ static bool is_prime(const bool *implicants, size_t cube, size_t cubes)
     return prime;
 }
 
-/* NULL if out of memory. Those that care about lower units come first. */
+/* Primes that constrain lower-numbered units come first. Returns NULL if out of memory. */
 static cenn_prime *list_primes(const int *table, size_t hidden, int output, size_t *count)
 {
     size_t cubes = 1;

@@ -6,27 +6,31 @@
 #include <stdbool.h>
 
 /*
- * Patterns are multiplied by their labels, so the primes of −1 have their signs exchanged. The
- * majority then treats both labels alike, and its primes are never listed.
+ * A prime is a minimal set of the units' signs that forces an output. Patterns are multiplied by
+ * their labels, so the primes of −1 are stored with their signs exchanged. The majority then treats
+ * both labels alike, and needs no list of primes.
  */
 typedef struct {
     int hidden;
-    int quorum;            /* of the majority; 0 for a table */
-    cenn_prime *primes[2]; /* by whether the label is +1 */
+    int quorum;            /* the votes that make a majority, or 0 for a truth table */
+    cenn_prime *primes[2]; /* indexed by whether the label is +1 */
     size_t prime_counts[2];
 } Logic;
 
-/* False if out of memory; release it either way. */
+/* Returns false if out of memory. */
 bool cenn_logic_init(Logic *logic, const int *table, size_t hidden);
 void cenn_logic_release(Logic *logic);
 
-/* For 64 patterns at once, a bit each. Unit i's fields are in word i · stride. */
+/* The signs of the fields of 64 patterns, one bit each. Unit i's are in word i · stride. */
 typedef struct {
     const uint64_t *positive, *negative;
     size_t stride;
 } Signs;
 
-/* Binary counters that start so high that the quorum's last vote carries out of them. */
+/*
+ * Counts the votes for 64 patterns at once, with a word for each binary digit. The counters start
+ * at −quorum, so the vote that completes the quorum carries out of them.
+ */
 static inline uint64_t count_votes(const Logic *logic, Signs signs, int digit_count)
 {
     uint64_t digits[5], met = 0;
@@ -48,7 +52,7 @@ static inline uint64_t majority_met(const Logic *logic, Signs signs)
     return logic->quorum <= 4 ? count_votes(logic, signs, 2) : count_votes(logic, signs, 5);
 }
 
-/* Which of the patterns meet a prime of the label. */
+/* Returns a bit for each pattern whose signs match some prime of the label. */
 uint64_t cenn_logic_met(const Logic *logic, bool label, Signs signs);
 
 #endif

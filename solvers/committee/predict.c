@@ -1,7 +1,7 @@
 #include "solvers/committee/checks.h"
 #include "solvers/committee/logic.h"
 
-/* Up to 64 patterns, from `first` on. */
+/* Predicts up to 64 patterns, from `first` on. */
 static void predict_word(const Logic *logic, const cenn_plane *weights, const cenn_plane *patterns,
                          size_t first, int *outputs)
 {

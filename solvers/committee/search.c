@@ -1,8 +1,9 @@
 /*
- * A level of the search gives one pattern its prime vector. A unit's cost only grows with its
- * constraints, and the growth has a cheap bound: a constraint that its change misses by a gap adds
- * at least gap² to the squared length. Primes are tried in order of that bound, so most are dropped
- * unsolved. For the majority, a second bound covers all the patterns that are still to come.
+ * Each level of the search chooses the prime vector for one pattern. A unit's cost can only grow as
+ * it gains constraints, and the growth has a cheap lower bound: if its change misses a new
+ * constraint by a gap, the squared length grows by at least gap². Primes are tried in the order of
+ * that bound, so most are pruned without being solved. For the majority, a second bound covers all
+ * the patterns of the deeper levels.
  */
 #include "solvers/committee/search.h"
 
@@ -17,10 +18,10 @@ typedef struct {
 
 enum {
     NODES_PER_REPORT = 1024,
-    MAX_SPARED = CENN_MAX_HIDDEN / 2 /* units outside a quorum */
+    MAX_SPARED = CENN_MAX_HIDDEN / 2 /* the most units that a quorum leaves out */
 };
 
-/* A unit that takes on the level's pattern with one sign. */
+/* What it would take for one unit to answer the level's pattern with one sign. */
 typedef struct {
     double least_rise;
     const Change *solved; /* NULL until it is needed */
@@ -32,9 +33,9 @@ typedef struct {
     double cost;
     Candidate *candidates;             /* unit after unit, for +1 and then for −1 */
     int order[CENN_MAX_HIDDEN];        /* for the majority: units by their least rise */
-    double rises[CENN_MAX_HIDDEN];     /* and those rises */
+    double rises[CENN_MAX_HIDDEN];     /* those rises, in the same order */
     double shares[CENN_MAX_BATCH + 1]; /* 1 / ρ for the patterns to come, and 0 for the others */
-    double *bounds;                    /* for a table: of each prime */
+    double *bounds;                    /* for a truth table: each prime's bound */
 } Level;
 
 struct Search {
@@ -42,10 +43,10 @@ struct Search {
     const cenn_committee_options *options;
     Progress *progress;
     Problem problem;
-    bool looks_ahead; /* costs are squared lengths, and the function is the majority */
+    bool looks_ahead; /* the second bound holds: costs are squared lengths, under the majority */
     bool labels[CENN_MAX_BATCH];
     Targets targets[CENN_MAX_HIDDEN];
-    Unit units[CENN_MAX_HIDDEN]; /* on the branch being searched */
+    Unit units[CENN_MAX_HIDDEN]; /* their state on the branch that is being searched */
     Level levels[CENN_MAX_BATCH];
     cenn_step_outcome outcome;
     double best[CENN_MAX_HIDDEN][CENN_MAX_BATCH];
@@ -166,7 +167,7 @@ static inline void try_prime(Search *search, Level *level, double cost)
         visit(search, level->pattern + 1, cost);
 }
 
-/* Picks `left` more units, 1 at least, from place `from` of the order. */
+/* Picks `left` more units for the quorum, at least 1, from place `from` of the order onwards. */
 static void pick_units(Search *search, Level *level, int from, int left, double cost)
 {
     for (const int last = search->logic->hidden - left; from <= last; from++) {
@@ -186,8 +187,7 @@ static void pick_units(Search *search, Level *level, int from, int left, double 
     }
 }
 
-/* A unit's place is the number of those before it. Counting them takes no branch, as sorting would.
- */
+/* Orders the units by counting how many come before each. Unlike sorting, that needs no branch. */
 static void branch_on_majority(Search *search, Level *level)
 {
     const int hidden = search->logic->hidden;
@@ -208,7 +208,7 @@ static void branch_on_majority(Search *search, Level *level)
     pick_units(search, level, 0, search->logic->quorum, level->cost);
 }
 
-/* The cost with a prime: its bound, or the true one that comes of accepting its candidates. */
+/* Returns the cost with this prime: the true one if `accepting` its candidates, else its bound. */
 static double cost_with(Search *search, const Level *level, cenn_prime prime, bool accepting)
 {
     double cost = level->cost;
@@ -243,8 +243,9 @@ static void branch_on_table(Search *search, Level *level)
 }
 
 /*
- * Moving a unit along each pattern by its gap over ρ, where ρ sums the sizes of that pattern's
- * overlaps with those to come, shows that the squared length must grow by Σ gap² / ρ at least.
+ * Prepares the second bound. Let ρ be the sum of a pattern's absolute overlaps with the patterns
+ * still to come. Moving a unit by gap / ρ along each pattern shows that its squared length must
+ * grow by at least Σ gap² / ρ.
  */
 static void share_out_patterns(Search *search)
 {
@@ -260,7 +261,7 @@ static void share_out_patterns(Search *search)
     }
 }
 
-/* Of two patterns at once. Every CPU has vectors of this size. */
+/* Values for two patterns at once. Every supported CPU has vectors of this size. */
 typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
 
 static inline Pair positive_part(Pair x)
@@ -268,7 +269,7 @@ static inline Pair positive_part(Pair x)
     return (Pair)((x > 0) & (__typeof__(x > 0))x);
 }
 
-/* Each pattern takes a quorum of the units, which at best spares those with the largest gaps. */
+/* The second bound. Each pattern needs a quorum, which at best leaves out the largest gaps. */
 static inline __attribute__((always_inline)) double least_to_come(const Search *search,
                                                                   const Level *level, int spared)
 {
@@ -293,7 +294,7 @@ static inline __attribute__((always_inline)) double least_to_come(const Search *
     return least[0] + least[1];
 }
 
-/* AdaTron's costs fall a little short of the true ones, so a close call is left to the search. */
+/* AdaTron's costs are a little below the true ones, so a branch near the bound is not pruned. */
 static bool is_hopeless(const Search *search, const Level *level)
 {
     const int size = search->problem.size, spared = search->logic->hidden - search->logic->quorum;

@@ -7,15 +7,15 @@
 
 typedef struct Search Search;
 
-/* Keeps both pointers. NULL if out of memory. */
+/* Keeps the pointers `logic` and `options`. Returns NULL if out of memory. */
 Search *cenn_search_create(const Logic *logic, const cenn_committee_options *options,
                            size_t largest_batch);
 void cenn_search_destroy(Search *search);
 
-/* For the fit's batch. The cost is infinite if no change was found. `progress` may be NULL. */
+/* Finds the cheapest change for the fit's batch, or an infinite cost. `progress` may be NULL. */
 cenn_step_outcome cenn_search_run(Search *search, const Fit *fit, Progress *progress);
 
-/* After a finite cost: the factor of each of the batch's patterns in a unit's change. */
+/* Returns the factor of each pattern of the batch in a unit's change. The cost must be finite. */
 const double *cenn_search_factors(const Search *search, int unit);
 
 #endif

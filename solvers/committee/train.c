@@ -6,7 +6,7 @@
 
 enum {
     REFRESH_STEPS = 1024,
-    MAX_COOLED_WEIGHT = 10000, /* beyond it, f32 would round a step away */
+    MAX_COOLED_WEIGHT = 10000, /* beyond this, a step would be lost in f32's rounding */
     CELLS_PER_REPORT = 1 << 22
 };
 
@@ -82,8 +82,8 @@ static void madatron(Trainer *trainer)
 {
     draw_wrong(trainer, (size_t)trainer->options.batch);
     /*
-     * The last few wrong patterns come up every time, so a conflict among them must not stall the
-     * run.
+     * The last few wrong patterns are drawn in every step, so a conflict among them could stall the
+     * run. If the batch has no solution, half of it is tried.
      */
     for (Fit *fit = &trainer->fit; fit->batch_size > 0; fit->batch_size /= 2) {
         const cenn_step_outcome step = cenn_search_run(trainer->search, fit, NULL);
@@ -96,7 +96,7 @@ static void madatron(Trainer *trainer)
     }
 }
 
-/* Zeros would tie every branch of the search. */
+/* Draws small random weights. With zeros, all branches of the search would tie. */
 static void start_afresh(Trainer *trainer)
 {
     const cenn_plane weights = fit_weights(&trainer->fit);
@@ -121,7 +121,7 @@ static void take_step(Trainer *trainer)
     cenn_fit_refresh(&trainer->fit);
 }
 
-/* Keeps the weights if they are the best yet, by fields free of old rounding. */
+/* Keeps the weights if they are the best so far. It counts the errors with fresh fields. */
 static void keep_best(Trainer *trainer, const cenn_plane *best)
 {
     Fit *fit = &trainer->fit;
@@ -141,7 +141,7 @@ static cenn_status run(Trainer *trainer, const cenn_plane *best)
     progress_start(&progress, options->progress, options->user, (double)options->max_steps);
     const FpMode mode = cenn_fpmode_enter();
     uint64_t idle = 0, reported = 0, work = 0;
-    size_t fewest = SIZE_MAX; /* since the last fresh start */
+    size_t fewest = SIZE_MAX; /* the fewest errors since the last fresh start */
     for (keep_best(trainer, best);
          fit->wrong_count && trainer->outcome.steps < options->max_steps && !progress.status;
          keep_best(trainer, best)) {

@@ -15,7 +15,7 @@ typedef struct {
     int size;
     double half_q, tolerance;
     int max_sweeps;
-    double gram[CENN_MAX_BATCH][CENN_MAX_BATCH]; /* finite beyond the size too */
+    double gram[CENN_MAX_BATCH][CENN_MAX_BATCH]; /* entries beyond `size` must be finite too */
 } Problem;
 
 /* The patterns that a unit must answer with +1 and with −1, a bit each. */
@@ -40,26 +40,26 @@ typedef struct {
     double shortfalls[2][CENN_MAX_BATCH];
 } Targets;
 
-/* Of a field times the sign that is wanted of it. */
+/* Takes a field times the sign that is wanted of it, and returns how far it has to move. */
 static inline double shortfall(double field)
 {
     return (1 - field) * !((0 < field) & (field <= 1));
 }
 
-/* A branch here could not be predicted. */
+/* This compiles without a branch, which could not be predicted. */
 static inline double larger(double a, double b)
 {
     return a > b ? a : b;
 }
 
-/* What is still missing after the change. */
+/* How far a pattern's field still falls short of its target after the change. */
 static inline double gap_after(const Change *change, const Targets *targets, int pattern,
                                bool negative)
 {
     return targets->shortfalls[negative][pattern] - (negative ? -1 : 1) * change->shifts[pattern];
 }
 
-/* One coordinate of the ascent; returns the size of its step. The dual's value never falls. */
+/* Takes one step of coordinate ascent, and returns its size. The dual's value never falls. */
 static inline double ascend(const Problem *problem, int size, Change *restrict change,
                             const Targets *targets, int pattern, bool negative)
 {
@@ -73,8 +73,9 @@ static inline double ascend(const Problem *problem, int size, Change *restrict c
 }
 
 /*
- * Multipliers that only grow while their effects cancel are the mark of a conflict, and would go on
- * for ever. If one falls, the sweep is merely trading a constraint for others that imply it.
+ * If the multipliers only grow while their effects cancel, the constraints conflict, and the sweeps
+ * would never end. If one of them falls, the sweep is merely trading a constraint for others that
+ * imply it.
  */
 static inline bool shows_conflict(const Problem *problem, const Change *before, const Change *after,
                                   double largest_step)
@@ -87,9 +88,10 @@ static inline bool shows_conflict(const Problem *problem, const Change *before, 
 }
 
 /*
- * Takes a change that met all constraints but the last, and makes it the shortest that meets them
- * all. The cost is infinite if they conflict, or once it is known to reach `limit`. False if the
- * sweeps ran out: the change then falls a little short, and its cost is too low.
+ * Starts from a change that meets all constraints but the newest, and turns it into the shortest
+ * that meets them all. The cost becomes infinite if they conflict, or once it is known to reach
+ * `limit`. Returns false if the sweeps ran out. The change then falls a little short, and its cost
+ * is too low.
  */
 static inline __attribute__((always_inline)) bool solve_unit(const Problem *problem, int size,
                                                              Change *change, const Targets *targets,

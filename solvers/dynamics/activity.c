@@ -1,10 +1,10 @@
 #include "solvers/dynamics/activity.h"
 
 enum {
-    LEAST_GAP = 64 /* rows; to skip fewer saves less than packing a second box costs */
+    LEAST_GAP = 64 /* skipping fewer rows saves less time than packing a second box costs */
 };
 
-/* The grid's rows or columns that the packed ones stand for in some lanes, first to last. */
+/* Trims a range of packed rows or columns to those that changed in `lanes`, in grid coordinates. */
 static Range changed_in(const LaneSet *sets, Range packed, unsigned lanes, Range strip)
 {
     while (packed.from < packed.to && !(sets[packed.from] & lanes))
@@ -14,7 +14,9 @@ static Range changed_in(const LaneSet *sets, Range packed, unsigned lanes, Range
     return shifted(packed, strip.from);
 }
 
-/* A change that nears a periodic edge comes in at the other, so the whole axis is needed. */
+/*
+ * Widens a changed range. Near a periodic edge it reappears opposite, so it takes the whole axis.
+ */
 static Range spread(Range changed, ptrdiff_t distance, const Axis *axis, cenn_boundary boundary)
 {
     const Range grid = {0, axis->grid_size}, reached = widened(changed, distance);
@@ -38,7 +40,7 @@ static void add_change(Activity *activity, const Region *region, Box changed)
     activity->changed = hull_of(activity->changed, changed);
 }
 
-/* For one row of strips. */
+/* Returns the range of the grid's columns that changed in one row of strips. */
 static Range changed_cols(const Region *region, ptrdiff_t strip)
 {
     const Axis *across = &region->strips.across;
@@ -67,7 +69,7 @@ void cenn_activity_add(Activity *activity, const Region *region)
     }
 }
 
-/* A box that is packed already is worth keeping until a fifth of it has come to rest. */
+/* Repacking takes time, so the box that is packed is kept until a fifth of it has come to rest. */
 void cenn_activity_finish(Activity *activity, const Region *region)
 {
     ptrdiff_t area = 0;

@@ -1,7 +1,13 @@
 /*
- * Which parts of the grid can still change. A cell can only move if it or a neighbour did in the
- * step before, so skipping all that is further from a change than a round can carry it alters no
- * bit of the result.
+ * Tracks which parts of the grid can still change. A cell can only move if it or a neighbour moved
+ * in the step before. A round can therefore skip every cell that is too far from the last changes
+ * for them to reach it, and no bit of the result differs.
+ *
+ *     . . . . . . . . . .
+ *     . . o o o o o . . .    x   changed in the last step
+ *     . . o o x o o . . .    o   within a round's reach, and so in a box
+ *     . . o o o o o . . .    .   skipped
+ *     . . . . . . . . . .
  */
 #ifndef CENN_SOLVERS_DYNAMICS_ACTIVITY_H
 #define CENN_SOLVERS_DYNAMICS_ACTIVITY_H
@@ -12,7 +18,7 @@ enum {
     MAX_BOXES = 32
 };
 
-/* Boxes from top to bottom, with rows between them that stay as they are. */
+/* The boxes that can change, from top to bottom. The rows between them are at rest. */
 typedef struct {
     size_t count;
     Box boxes[MAX_BOXES];
@@ -30,17 +36,17 @@ static inline void activity_clear(Activity *activity)
     activity->changed = (Box){{0, 0}, {0, 0}};
 }
 
-/* Makes one box of all, as packing them in turn would take longer than a few steps of the gaps. */
+/* Merges all boxes. For a few steps, packing them in turn costs more than stepping the gaps. */
 static inline void activity_join(Activity *activity)
 {
     for (; activity->count > 1; activity->count--)
         activity->boxes[0] = hull_of(activity->boxes[0], activity->boxes[activity->count - 1]);
 }
 
-/* Adds what can follow from the region's last step. Regions must come from top to bottom. */
+/* Adds the cells that the region's last step can affect. Regions must come from top to bottom. */
 void cenn_activity_add(Activity *activity, const Region *region);
 
-/* Follows the last cenn_activity_add. */
+/* Call this after the round's last cenn_activity_add. */
 void cenn_activity_finish(Activity *activity, const Region *region);
 
 #endif

@@ -17,12 +17,12 @@ typedef struct {
 
 typedef struct {
     cenn_simulation simulation;
-    double taus[CENN_MAX_SYSTEM_LAYERS]; /* the least of each layer */
-    Link *links;                         /* A, and the terms that move */
+    double taus[CENN_MAX_SYSTEM_LAYERS]; /* the smallest τ of each layer */
+    Link *links;                         /* A, and the terms that depend on the states */
     size_t layer_count, link_count;
 } Coupling;
 
-/* The steps that the waves which turn allow, and whether they leave any fixed step in doubt. */
+/* The longest step that the oscillating waves allow, and whether any fixed step is in doubt. */
 typedef struct {
     double limit;
     bool doubtful;
@@ -43,7 +43,9 @@ static inline double middle_of(Interval range)
     return range.low / 2 + range.high / 2;
 }
 
-/* A point on the unit circle. Turning these needs no libm, so every platform gets the same step. */
+/*
+ * A point on the unit circle. Rotating these needs no libm, so every platform gets the same step.
+ */
 typedef double complex Angle;
 
 static inline Angle half_of(Angle angle)
@@ -60,7 +62,7 @@ static inline Angle multiple_of(Angle angle, ptrdiff_t count)
     return count < 0 ? conj(total) : total;
 }
 
-/* For the calls that look at a simulation without any grid. */
+/* Checks a template for the calls that take a simulation without any grid. */
 static inline cenn_status check_template_alone(const cenn_plane *a)
 {
     Checks checks;

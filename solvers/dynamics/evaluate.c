@@ -1,4 +1,4 @@
-/* A system's right-hand side, once: a region that is loaded and never stepped. */
+/* Evaluates a system's right-hand side once, on a region that is loaded and never stepped. */
 #include "kernels/fpmode.h"
 #include "solvers/dynamics/region/layers.h"
 #include "solvers/dynamics/region/load.h"
@@ -29,7 +29,7 @@ static cenn_status evaluate(const cenn_simulation *simulation, const cenn_plane 
     if (!status && !(region = cenn_region_create(&settings, 0)))
         status = CENN_ERROR_MEMORY;
     if (!status) {
-        cenn_region_count_work(region, INFINITY); /* which starts the threads at once */
+        cenn_region_count_work(region, INFINITY); /* this starts the threads at once */
         cenn_region_load(region, box_of(&settings.state));
         const FpMode mode = cenn_fpmode_enter();
         cenn_region_unpack(region, evaluate_band, &request);

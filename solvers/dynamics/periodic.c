@@ -3,11 +3,11 @@
 #include "solvers/dynamics/region/load.h"
 
 enum {
-    WINDOW_TIME = 128, /* at first; they grow with the run, to take in longer periods */
+    WINDOW_TIME = 128, /* the first window's length; later ones grow, to catch longer periods */
     WINDOW_CHECKS = 16,
     STREAK = 3,
-    SWINGS = 4,      /* a cell's path, over the range that it stays in */
-    GROUND_SLACK = 2 /* cells, as the last bit of a change may come and go */
+    SWINGS = 4,      /* a cell swings if its path is this many times as long as its range */
+    GROUND_SLACK = 2 /* in cells, since a change in the last bit may come and go */
 };
 
 static Sample fastest_in(Region *region, const Activity *activity, Box box)
@@ -22,6 +22,7 @@ static Sample fastest_in(Region *region, const Activity *activity, Box box)
     return best;
 }
 
+/* Whether the changes still cover the area that they covered in the window before. */
 static bool has_held_ground(const Watch *watch)
 {
     const Box now = {widened(watch->ground.rows, GROUND_SLACK),

@@ -13,7 +13,7 @@ static void take_in(Reach *reach, const cenn_plane *weights)
                 *reach = wider_reach(*reach, (Reach){max_index(l, -l), max_index(m, -m)});
 }
 
-/* The first evaluation reads the input and the state, and each later one passes that on. */
+/* The first evaluation reads the input and the state. Each later one spreads only the state. */
 static uint64_t distance_after(uint64_t evaluations, ptrdiff_t of_state, ptrdiff_t of_input)
 {
     if (evaluations == 0)

@@ -1,15 +1,17 @@
 /*
- * The waves that turn as they grow or die. In a regime, which says what is saturated and what slope
- * each function has, the network is linear. Each frequency then couples the layers by a small
- * complex matrix, whose eigenvalues are the rates of the waves.
+ * Limits the step by the waves that oscillate as they grow or decay. A regime says which layers are
+ * saturated and which slope each function has, and within it the network is linear. Each spatial
+ * frequency then couples the layers through a small complex matrix, whose eigenvalues are the rates
+ * of the waves.
  */
 #include "solvers/dynamics/coupling.h"
 
-#define RK4_RADIUS 2.6 /* of the half disc of step × rate in which it is stable */
+/* RK4 is stable while step × rate lies in the left half disc of this radius. */
+#define RK4_RADIUS 2.6
 
 enum {
     MAX_LAYERS = CENN_MAX_SYSTEM_LAYERS,
-    /* A regime has so many bits for each. Further layers and terms share them. */
+    /* A regime has this many bits for layers and for terms. Any further ones reuse the bits. */
     SATURATION_BITS = 4,
     SLOPE_BITS = 3,
     MOST_HALF_TURN = 32,
@@ -50,7 +52,7 @@ static void find_polynomial(Matrix a, size_t n, double complex *coefficients)
     }
 }
 
-/* Durand and Kerner's iteration, which moves all roots at once. None is larger than `scale`. */
+/* Durand and Kerner's iteration, which refines all roots at once. No root exceeds `scale`. */
 static void find_eigenvalues(Matrix a, size_t n, double scale, double complex *roots)
 {
     double complex coefficients[MAX_LAYERS + 1] = {1};
@@ -85,7 +87,7 @@ static bool follows(cenn_signal signal, size_t layer, Regime regime)
            (signal == CENN_SIGNAL_OUTPUT && !(regime.saturated >> layer % SATURATION_BITS & 1));
 }
 
-/* A map's extremes are taken so that opposite taps differ the most, which turns waves fastest. */
+/* For a map, opposite taps get opposite extremes, since that makes waves oscillate fastest. */
 static void add_link(Matrix rates, const Link *link, Regime regime, bool steepest, Angle down,
                      Angle across)
 {
@@ -111,7 +113,7 @@ static void add_link(Matrix rates, const Link *link, Regime regime, bool steepes
         rates[term->to][term->to] -= sum;
 }
 
-/* Returns a bound on their size. */
+/* Finds the rates of the waves of one frequency. Returns a bound on their magnitude. */
 static double find_rates(const Coupling *c, Regime regime, Angle down, Angle across,
                          double complex *rates)
 {
@@ -135,23 +137,26 @@ static double find_rates(const Coupling *c, Regime regime, Angle down, Angle acr
     return scale;
 }
 
-/* What the waves of one regime ask for. */
+/* A summary of the waves of one regime. */
 typedef struct {
-    bool grows; /* some wave does */
-    bool rings; /* some wave turns faster than it grows or dies, or than the usual step follows */
-    bool undamped; /* and hardly dies at all */
+    bool grows; /* some wave grows */
+    /* Some wave oscillates faster than it grows or decays, or too fast for the usual step. */
+    bool rings;
+    bool undamped; /* some wave oscillates like that, and hardly decays at all */
     double limit;
 } Waves;
 
 static void add_wave(Waves *waves, const Coupling *c, double complex rate, double scale)
 {
-    /* Roots that coincide come out a little apart, which must not count as turning or growth. */
+    /* Equal roots come out slightly apart, which must not count as oscillation or growth. */
     const double turning = fabs(cimag(rate)), growth = creal(rate), noise = 1e-4 * scale;
     waves->grows |= growth > noise;
     if (turning < fmax(fabs(growth) / 16, 10 * noise))
         return;
-    /* Saturation stops the turning of two cells while that is slower than their growth, and that of
-       a row of cells up to twice their growth. */
+    /*
+     * Saturation stops two cells from oscillating if they turn more slowly than they grow. In a row
+     * of cells, it does so up to twice their growth.
+     */
     const bool rings = turning > (c->layer_count == 1 ? 2 : 1) * fabs(growth) + noise;
     double least_damping = INFINITY;
     for (size_t m = 0; m < c->layer_count; m++)
@@ -165,7 +170,7 @@ static void add_wave(Waves *waves, const Coupling *c, double complex rate, doubl
     waves->limit = fmin(waves->limit, limit);
 }
 
-/* Enough frequencies, up to half a turn, to follow a symbol of this reach. Returns how many. */
+/* Chooses a spacing of frequencies that resolves this reach. Returns how many make up π. */
 static ptrdiff_t space_frequencies(const Coupling *c, ptrdiff_t reach, Angle *spacing)
 {
     const ptrdiff_t wanted = min_index((c->layer_count == 1 ? 8 : 4) * reach, MOST_HALF_TURN);
@@ -200,7 +205,7 @@ typedef struct {
     bool inhibits; /* some cell can hold another back */
     bool opposes;  /* some cell can drive one that holds it back */
     Reach reach;
-    unsigned varying; /* the count of links that do */
+    unsigned varying; /* the number of terms whose slope or weights vary */
 } Signs;
 
 static Signs read_signs(const Coupling *c)
@@ -238,8 +243,10 @@ Rotation cenn_find_rotation(const Coupling *c)
 {
     const cenn_simulation *s = &c->simulation;
     const Signs signs = read_signs(c);
-    /* A swing needs a loop with a cell that holds back. A row of cells with two ends has only
-     * pairs. */
+    /*
+     * Oscillation needs a loop with an inhibiting weight. In a row of cells that does not wrap
+     * around, the only loops are pairs of neighbours.
+     */
     const bool wraps = s->boundary.kind == CENN_BOUNDARY_PERIODIC ||
                        (s->sides && s->sides->kind == CENN_BOUNDARY_PERIODIC);
     const bool in_open_row =
@@ -253,7 +260,7 @@ Rotation cenn_find_rotation(const Coupling *c)
     Rotation found = {INFINITY, false};
     for (unsigned n = 0; signs.lopsided && n < saturations * slopes; n++) {
         const Waves waves = survey(c, (Regime){n % saturations, n / saturations}, signs.reach);
-        /* Where waves grow, the cells do not stay in the regime, and its rates prove little. */
+        /* If waves grow, the cells soon leave the regime, so its rates do not limit the step. */
         found.limit = waves.grows ? found.limit : fmin(found.limit, waves.limit);
         found.doubtful |= can_swing && (waves.grows ? waves.rings : waves.undamped);
     }

@@ -7,7 +7,7 @@
 typedef struct {
     double end;
     bool until_settled, cuts;
-    Schedule schedule; /* of fixed steps, with the steps counted from t = 0 */
+    Schedule schedule; /* the fixed steps, counted from t = 0 */
 } Leg;
 
 static bool is_adaptive(const Run *run)
@@ -47,7 +47,7 @@ static uint64_t steps_to_multiple(uint64_t step, uint64_t unit)
     return unit - step % unit;
 }
 
-/* Without passing a check, a frame or a shortened last step. */
+/* Returns the most steps that do not run past a check, a frame or a shortened last step. */
 static uint64_t round_length(const Run *run, const Leg *leg)
 {
     const cenn_simulation *s = &run->settings->simulation;
@@ -64,7 +64,7 @@ static uint64_t round_length(const Run *run, const Leg *leg)
     return steps;
 }
 
-/* The boxes hold for a whole round, however many calls it is split into. */
+/* The boxes stay valid for a whole round, even if that is split over several calls. */
 static void take_fixed_steps(Run *run, const Leg *leg)
 {
     const Settings *settings = run->settings;
@@ -73,7 +73,7 @@ static void take_fixed_steps(Run *run, const Leg *leg)
     const uint64_t steps = round_length(run, leg), done = at->outcome.steps + steps;
     const bool last = done == leg->schedule.steps;
     Round round = {(int)steps, last ? leg->schedule.last_step : usual, false};
-    /* A delay can wake a cell that rests, and so can another length of step. */
+    /* A delay can wake a cell that is at rest, and so can a step of another length. */
     if (round.step != usual)
         at->activity = activity_everywhere(&settings->state);
     else if (settings->system.longest_delay == 0)
@@ -82,7 +82,7 @@ static void take_fixed_steps(Run *run, const Leg *leg)
         activity_join(&at->activity);
     Activity next;
     activity_clear(&next);
-    /* A discrete state stays at infinity, and must not pass for one at rest. */
+    /* A discrete state that has overflowed stops changing, and must not be taken to be at rest. */
     const bool can_stick = is_discrete(settings->simulation.method) && !settings->linear;
     bool overflowed = false;
     for (size_t b = 0; b < at->activity.count; b++) {
@@ -104,14 +104,17 @@ static void take_fixed_steps(Run *run, const Leg *leg)
         last ? leg->schedule.time : at->origin + (double)(done - at->origin_steps) * usual;
 }
 
-/* The error goes by the step's fifth power. Square roots give 3/16 for 1/5, alike on any system. */
+/*
+ * The error grows as the step's fifth power, so the step is scaled by about error^(−1/5). Square
+ * roots give the exponent 3/16, which is close enough and the same on every system.
+ */
 static double stretch_for(double error)
 {
     const double root = sqrt(sqrt(sqrt(error)));
     return fmin(fmax(0.9 / (root * sqrt(root)), 0.2), 5);
 }
 
-/* Takes one step, unless every try so far has failed and the next would pass the end. */
+/* Tries ever shorter steps until one is accurate enough, or until no step is left in the leg. */
 static cenn_status take_adaptive_step(Run *run, const Leg *leg)
 {
     cenn_simulation_outcome *outcome = &run->at.outcome;
@@ -123,7 +126,10 @@ static cenn_status take_adaptive_step(Run *run, const Leg *leg)
         cenn_run_round(region, (Round){1, step, false});
         cenn_region_count_work(region, (double)area_of(region->box) * run->settings->stages);
         const double error = *region->workers->error;
-        /* Beyond the limit, the state would hover within the tolerances and never settle. */
+        /*
+         * Beyond the stability limit, the state would jitter within the tolerances and never
+         * settle.
+         */
         run->at.next_step = fmin(step * stretch_for(error), 0.9 * run->settings->step_limit);
         if (error <= 1) {
             outcome->steps++;
@@ -132,7 +138,7 @@ static cenn_status take_adaptive_step(Run *run, const Leg *leg)
             break;
         }
         region->clock--;
-        /* A step far within the limit can only overflow if the state is about to. */
+        /* If a step far below the limit overflows, the state itself is diverging. */
         if ((isinf(error) && step < run->settings->step_limit / 1024) ||
             run->at.next_step <= 16 * DBL_EPSILON * outcome->time + FLT_MIN)
             return CENN_ERROR_DIVERGED;

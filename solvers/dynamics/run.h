@@ -1,4 +1,4 @@
-/* A run in time: rounds of steps on the parts that can change, and the checks between them. */
+/* A run takes rounds of steps on the boxes that can change, and makes checks between the rounds. */
 #ifndef CENN_SOLVERS_DYNAMICS_RUN_H
 #define CENN_SOLVERS_DYNAMICS_RUN_H
 
@@ -8,16 +8,16 @@
 typedef struct {
     cenn_simulation_outcome outcome;
     Activity activity;
-    double origin;         /* fixed steps fall on multiples of their length from this time, */
-    uint64_t origin_steps; /* which so many steps had reached */
-    double next_step;      /* of RK45 */
+    double origin;         /* the time from which fixed steps are counted */
+    uint64_t origin_steps; /* the steps that had been taken by then */
+    double next_step;      /* the length that RK45 tries next */
 } Position;
 
-/* What is known of how the run comes to rest. All zeros to start with. */
+/* What is known about how the run comes to rest. It starts as all zeros. */
 typedef struct {
-    double time, speed; /* at the last check that counts; a speed of 0 if there was none */
-    double distance;    /* that the cells then had left to go, if it was estimated */
-    double calm_from;   /* when the delays will bring back no more of what has moved */
+    double time, speed; /* at the last check that counts; the speed is 0 if there was none */
+    double distance;    /* how far the cells then had left to go, if that was estimated */
+    double calm_from;   /* the time after which no delay can bring back an earlier movement */
     Watch watch;
     double periodic_since;
     bool given_up;
@@ -33,16 +33,16 @@ typedef struct {
 typedef enum {
     WHOLE_STEPS, /* stops before a step that would pass the end */
     TO_THE_END,  /* cuts that step short */
-    UNSEEN       /* likewise, with no check and no callback */
+    UNSEEN       /* cuts it short too, and makes no checks or callbacks */
 } Manner;
 
-/* `end` is a time since t = 0. */
+/* `end` is measured from t = 0. */
 cenn_status cenn_run_until(Run *run, double end, bool until_settled, Manner manner);
 
 /* Whether any step is left before the end. */
 bool cenn_run_falls_short(const Run *run, double end);
 
-/* Forgets all that a change of the network or of its grids puts out of date. */
+/* Resets all that becomes stale when the network or its grids change. */
 void cenn_run_restart(Run *run);
 
 cenn_status cenn_show_frame(const Run *run);
@@ -50,7 +50,7 @@ cenn_status cenn_show_frame(const Run *run);
 /* Finds out whether the run has diverged and, if `settling`, whether it has settled. */
 cenn_status cenn_judge(Run *run, bool settling);
 
-/* Follows cenn_judge at each check of a run until settled. */
+/* Call this after cenn_judge, at each check of a run that goes on until it settles. */
 void cenn_watch_for_period(Run *run);
 
 #endif

@@ -15,11 +15,11 @@ typedef struct {
 
 typedef struct {
     int stages;
-    int sums;                 /* the last so many blends are added up over several stages */
-    Blend blends[MAX_STAGES]; /* what each stage completes, and the next one starts from */
+    int sums; /* how many of the last blends add up several stages, and so need a plane */
+    Blend blends[MAX_STAGES]; /* each stage completes one, and the next stage starts from it */
 } Tableau;
 
-/* RK45's last stage starts from the result, and completes a rougher one that shows its error. */
+/* RK45's last stage starts from the result. It completes a rougher one, for the error estimate. */
 static inline const Tableau *tableau_of(cenn_method method)
 {
     static const Tableau single = {1, 0, {{1, {1}}}};

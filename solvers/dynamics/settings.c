@@ -5,7 +5,7 @@
 #include "solvers/dynamics/runge_kutta.h"
 
 enum {
-    MOST_ROUND_REACH = 64 /* cells; longer rounds would leave too little to skip */
+    MOST_ROUND_REACH = 64 /* in cells; longer rounds would leave too little of the grid to skip */
 };
 
 static void check_term_planes(Checks *checks, const cenn_simulation *s, const cenn_plane *u)
@@ -87,6 +87,7 @@ static cenn_status check_arguments(const cenn_simulation *s, const cenn_plane *u
     return checks.status;
 }
 
+/* Whether a term can be added into A or B, whichever weighs `signal`. */
 static bool is_part_of(const Term *term, cenn_signal signal)
 {
     return is_plain(term, 0, signal) && !term->given.maps.data;
@@ -146,7 +147,7 @@ double cenn_time_allowed(const cenn_simulation *s, double time, const cenn_plane
 
 Schedule cenn_plan_steps(const cenn_simulation *s, double time)
 {
-    /* 0.3 / 0.1 is three steps, whichever way it rounds. */
+    /* The slack makes 0.3 / 0.1 three steps, whichever way the quotient rounds. */
     const double exact = fmin(time / s->step, MAX_STEPS), slack = exact * 0x1p-48;
     const double steps = ceil(exact - slack);
     if (is_discrete(s->method))
@@ -205,7 +206,7 @@ static void plan_passes(Settings *settings, bool has_nan)
     const Reach reach = system->reach;
     const bool lone = !reach.rows && !reach.cols, uncoupled = lone && settings->linear;
     settings->stages = uncoupled ? 1 : tableau_of(s->method)->stages;
-    /* Clamping on the way in saves a pass, but would clamp a fixed boundary's value too. */
+    /* Clamping states as they are loaded saves a pass, but would clamp a fixed boundary too. */
     const bool slides = settings->stages == 1 && s->a.rows <= 3 && s->a.cols <= 3;
     settings->keeps_outputs =
         has_nan || output_of(s).kind != CENN_ACTIVATION_PWL ||
@@ -227,7 +228,7 @@ static void plan_passes(Settings *settings, bool has_nan)
     settings->round_reach = (Reach){passes * reach.rows, passes * reach.cols};
 }
 
-/* A linear layer's true solution stays within x(0) and its drive's reach. */
+/* A linear layer's exact solution is bounded by x(0) and by the most that its terms can add. */
 cenn_status cenn_bound_speed(Settings *settings, const cenn_plane *u)
 {
     const cenn_simulation *s = &settings->simulation;

@@ -22,7 +22,7 @@ static inline bool is_discrete(cenn_method method)
     return method == CENN_METHOD_DISCRETE || method == CENN_METHOD_DISCRETE_SIGN;
 }
 
-/* Past this door, σ has only one name. */
+/* Converts the simulation's output to an activation, which is the only form used from here on. */
 static inline cenn_activation output_of(const cenn_simulation *s)
 {
     const cenn_output output =
@@ -49,7 +49,7 @@ static inline double epsilon_of(cenn_type type)
     return type == CENN_F32 ? FLT_EPSILON : DBL_EPSILON;
 }
 
-/* A plane of the same size and type, without gaps, and the memory that it takes. */
+/* These give a gapless plane of the same size and type as `like`, and the memory that it takes. */
 static inline cenn_plane dense_like(const cenn_plane *like, void *data)
 {
     return (cenn_plane){data, like->type, like->rows, like->cols, (ptrdiff_t)like->cols};
@@ -60,29 +60,29 @@ static inline size_t dense_bytes(const cenn_plane *like)
     return like->rows * like->cols * cell_bytes(like->type);
 }
 
-/* The fixed steps that fill some time. */
+/* The fixed steps that cover a stretch of time. The last may be shorter. */
 typedef struct {
     uint64_t steps;
     double time, last_step;
 } Schedule;
 
 typedef struct {
-    cenn_simulation simulation; /* both templates exist, and are no larger than their taps need */
-    System system;              /* all terms but B, and but A if the network is linear */
-    bool linear;                /* one layer of the classic cell, in which only A moves */
+    cenn_simulation simulation; /* A and B both exist, and are trimmed to their nonzero taps */
+    System system;              /* every term except B; a linear network also leaves out A */
+    bool linear;                /* one layer of the classic cell model, in which only A moves */
     double feedback, control;   /* Σ |A| and Σ |B| */
     Boundaries boundaries;
-    double outside;           /* the largest magnitude of a fixed one */
-    cenn_plane layers, state; /* all of the states, and the first one */
-    cenn_plane u;             /* absent if no term has use for it */
-    bool keeps_outputs;   /* in planes of their own; otherwise the kernels clamp what they load */
-    bool in_place;        /* no cell reads a neighbour's state, so one slot is enough */
-    bool repeats;         /* a cell needs only its own last state, so a kernel takes many steps */
-    int stages;           /* the evaluations that a step asks a kernel for */
-    uint64_t round_steps; /* at most; it divides CENN_SETTLE_STEPS */
-    Reach round_reach;    /* how far a change can travel in so many */
-    double speed_limit;   /* no sound run moves faster */
-    double step_limit;    /* of RK45 */
+    double outside;           /* the largest magnitude of a fixed boundary's value */
+    cenn_plane layers, state; /* all layers' states, and the first layer's */
+    cenn_plane u;             /* it has no data if no term reads it */
+    bool keeps_outputs; /* outputs have planes; otherwise kernels clamp states as they load them */
+    bool in_place;      /* no cell reads a neighbour's state, so one slot is enough */
+    bool repeats;       /* a cell needs only its own last state, so a kernel takes many steps */
+    int stages;         /* the evaluations that a step asks a kernel for */
+    uint64_t round_steps; /* the most steps in a round; it divides CENN_SETTLE_STEPS */
+    Reach round_reach;    /* how far a change can travel in one round */
+    double speed_limit;   /* a run that moves faster than this has diverged */
+    double step_limit;    /* the longest stable step, for RK45 */
     void *own_maps;       /* see cenn_copy_maps */
     union {
         float f32[CENN_MAX_K * CENN_MAX_K];
@@ -91,8 +91,8 @@ typedef struct {
 } Settings;
 
 /*
- * `out` is the state for a run. Any other plane asks for one evaluation, which takes NaN but no
- * delay. Whatever it returns, the settings must be released.
+ * For a run, `out` is `state`. Any other plane asks for a single evaluation, which accepts NaN but
+ * no delay. Release the settings afterwards, even if this fails.
  */
 cenn_status cenn_adopt_simulation(Settings *settings, const cenn_simulation *given,
                                   const cenn_plane *u, const cenn_plane *state,
@@ -106,7 +106,7 @@ bool cenn_copy_maps(Settings *settings);
 
 void cenn_release_settings(Settings *settings);
 
-/* The time, or for CENN_UNTIL_SETTLED the most that is allowed. */
+/* Returns `time`, or the run's time limit if that is CENN_UNTIL_SETTLED. */
 double cenn_time_allowed(const cenn_simulation *simulation, double time, const cenn_plane *grid);
 
 Schedule cenn_plan_steps(const cenn_simulation *simulation, double time);

@@ -1,26 +1,27 @@
 /*
- * Whether a run has come to rest. A low speed does not show that, as a slow diffusion creeps on for
- * a long way. A speed that falls at the rate r leaves speed / r to go, and that must be small too.
+ * Decides whether a run has come to rest. A low speed alone does not show that, since a slow
+ * diffusion can creep on for a long way. If the speed decays at the rate r, the cells have speed /
+ * r left to go, and that must be small too.
  */
 #include "solvers/dynamics/region/load.h"
 #include "solvers/dynamics/region/wavefront.h"
 #include "solvers/dynamics/run.h"
 
 enum {
-    /* The distance that may be left, in tolerances. By default it is a level of an 8-bit image. */
+    /* The distance that may be left, in tolerances. By default that is one 8-bit grey level. */
     NEAR = 78,
-    /* A chaotic run can look periodic and still settle, so it gets so many times as long again. */
+    /* A chaotic run can look periodic and still settle, so it may run this many times longer. */
     PATIENCE = 9
 };
 
-/* A linear layer cannot blow up under steps of up to 1, short of overflow. */
+/* With steps of up to 1, a linear layer can only diverge by overflowing. */
 static bool may_diverge(const Settings *settings)
 {
     const double largest = settings->state.type == CENN_F32 ? FLT_MAX : DBL_MAX;
     return settings->simulation.step > 1 || settings->speed_limit >= largest;
 }
 
-/* After a round that is taken only for this, and then given up. It may have no steps. */
+/* Returns the top speed after a trial round, which is then discarded. It may have no steps. */
 static double top_speed_after(Run *run, Round trial, double enough)
 {
     double speed = 0;
@@ -37,14 +38,19 @@ static double top_speed_after(Run *run, Round trial, double enough)
     return speed;
 }
 
-/* For a speed that fell from `earlier` to `later` in `time`. The rate errs on the low side. */
+/*
+ * Estimates the distance left, if the speed fell from `earlier` to `later` in `time`. It errs high.
+ */
 static double distance_left(double speed, double earlier, double later, double time)
 {
     const double rate = 2 * (earlier - later) / (earlier + later) / time;
     return rate > 0 ? speed / rate : INFINITY;
 }
 
-/* Without an earlier speed, about one unit of time shows the rate. A delay cannot be undone. */
+/*
+ * Estimates the distance left when there is no earlier speed, from a trial of about one unit of
+ * time. With a delay there is no trial, as it could not be undone.
+ */
 static double distance_ahead(Run *run, double speed)
 {
     const Settings *settings = run->settings;
@@ -65,11 +71,11 @@ static bool is_near_rest(Run *run, double speed)
     const double rounding = 2 * epsilon_of(run->settings->state.type) / run->at.next_step;
     const bool creeps = last->distance > near;
     if (speed == 0 || (speed < rounding && !creeps)) {
-        /* Rounding can stop a creep while the way is still long. */
+        /* Rounding can halt a slow creep that still had far to go. */
         last->given_up = creeps && last->speed < 4 * rounding;
         return !last->given_up;
     }
-    /* A slow fall only stands out from the rounding errors over a long time. */
+    /* A slow decay only stands out from the rounding errors over a long time. */
     if (creeps && time < last->time * 9 / 8)
         return false;
     last->distance = last->speed > 0 && time > last->time
@@ -86,7 +92,7 @@ cenn_status cenn_judge(Run *run, bool settling)
     const Settings *settings = run->settings;
     const cenn_simulation *s = &settings->simulation;
     const double time = run->at.outcome.time, delay = settings->system.longest_delay;
-    /* Where nothing can diverge, the first cell that is clearly moving is answer enough. */
+    /* If nothing can diverge, the scan may stop at the first cell that is clearly moving. */
     const double moving = 2 * s->tolerance;
     const double speed =
         top_speed_after(run, (Round){0}, may_diverge(settings) ? INFINITY : moving);

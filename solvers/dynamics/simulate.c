@@ -8,17 +8,17 @@
 #include "solvers/dynamics/run.h"
 
 enum {
-    /* Most of a usual L2. Asking hwloc for the true size takes longer than many a run. */
+    /* This is most of a usual L2. Asking hwloc for the true size takes longer than many runs do. */
     CACHE_BYTES = 768 << 10,
     PACKING_STEPS = 16 /* a cell takes as long to pack and unpack as so many steps */
 };
 
 struct cenn_simulator {
     Run run;
-    /* The sum of the advances, and what rounding has left out of it. The steps may fall short. */
+    /* The sum of the advances, and its rounding error. The steps taken may fall short of it. */
     double time, time_error;
     bool started, has_input;
-    cenn_plane state, u; /* its own copies. The region may be ahead of the state */
+    cenn_plane state, u; /* its own copies; the region may be ahead of this state */
 };
 
 static void close_run(const Run *run)
@@ -29,7 +29,7 @@ static void close_run(const Run *run)
     free(run->settings);
 }
 
-/* Whatever it returns, the run must be closed. */
+/* Close the run afterwards, even if this fails. */
 static cenn_status open_run(Run *run, const cenn_simulation *simulation, const cenn_plane *u,
                             const cenn_plane *state, size_t cache_bytes)
 {
@@ -83,7 +83,7 @@ cenn_status cenn_simulate(const cenn_simulation *simulation, const cenn_plane *u
     return cenn_simulate_in_cache(simulation, u, state, outcome, CACHE_BYTES);
 }
 
-/* Points a run that is open to the simulator's grids, and to copies of all else. */
+/* Makes an open run use the simulator's own grids, and copies of the caller's other planes. */
 static cenn_status take_over(const cenn_simulator *simulator, const Run *run)
 {
     Settings *settings = run->settings;
@@ -91,11 +91,11 @@ static cenn_status take_over(const cenn_simulator *simulator, const Run *run)
     settings->state = grid_in(&simulator->state, simulator->u.rows, 0);
     if (settings->u.data)
         settings->u = simulator->u;
-    cenn_region_count_work(run->region, INFINITY); /* as an advance may not start threads */
+    cenn_region_count_work(run->region, INFINITY); /* an advance may not start threads later */
     return cenn_copy_maps(settings) ? CENN_OK : CENN_ERROR_MEMORY;
 }
 
-/* Whether a caller's plane can be copied to one of the simulator's, or from it. */
+/* Checks that a caller's plane can be copied to or from one of the simulator's. */
 static cenn_status check_like(const cenn_plane *own, const cenn_plane *given, bool written)
 {
     Checks checks;
@@ -202,7 +202,10 @@ cenn_status cenn_simulator_state(cenn_simulator *simulator, const cenn_plane *st
         copy_state(&simulator->run, state);
         return CENN_OK;
     }
-    /* The short step is undone. Under a delay it has only written the slot of the next state. */
+    /*
+     * A short extra step reaches the exact time, and is then undone. With a delay, it has only
+     * written the next state's slot, so it is enough to turn the clock back.
+     */
     Run ahead = simulator->run;
     const bool delayed = ahead.settings->system.longest_delay > 0;
     cenn_region_store(ahead.region);
@@ -222,7 +225,7 @@ cenn_status cenn_simulator_output(cenn_simulator *simulator, const cenn_plane *o
                   : cenn_activate(output_of(&simulator->run.settings->simulation), output, output);
 }
 
-/* Makes the present the start of the steps to come, and brings the simulator's state up to it. */
+/* Brings the simulator's state up to the present time, and counts further steps from there. */
 static cenn_status catch_up(cenn_simulator *simulator, bool keeps_history)
 {
     Run *run = &simulator->run;
@@ -250,8 +253,8 @@ cenn_status cenn_simulator_set_input(cenn_simulator *simulator, const cenn_plane
     else
         region_discard(run->region);
     cenn_run_restart(run);
-    (void)cenn_bound_speed(run->settings,
-                           &simulator->u); /* a check finds a state that overflowed */
+    /* If the state has overflowed, the next check finds that. */
+    (void)cenn_bound_speed(run->settings, &simulator->u);
     return CENN_OK;
 }
 
@@ -292,7 +295,7 @@ cenn_status cenn_simulator_set_simulation(cenn_simulator *simulator,
         close_run(&next);
         return status;
     }
-    (void)cenn_bound_speed(next.settings, &next.settings->u); /* of the state that has caught up */
+    (void)cenn_bound_speed(next.settings, &next.settings->u); /* the state has just caught up */
     cenn_region_load(next.region, box_of(&simulator->u));
     if (delayed)
         cenn_region_inherit_history(next.region, run->region);

@@ -1,13 +1,13 @@
 /*
- * How long a step may be. Where cells are not saturated, a wave of frequency ω changes at the rate
- * Â(ω) − 1, for A's Fourier symbol Â. Saturated cells decay at the rate −1. This file bounds the
- * real part of the rates, and rotation.c sees to the waves that turn.
+ * Finds how long a step may be. Among unsaturated cells, a wave of frequency ω changes at the rate
+ * Â(ω) − 1, where Â is A's Fourier transform, its symbol. Saturated cells decay at the rate −1.
+ * This file bounds the real part of the rates, and rotation.c handles the waves that oscillate.
  */
 #include <stdlib.h>
 
 #include "solvers/dynamics/coupling.h"
 
-#define EULER_INTERVAL 2.0 /* of the negative real axis, on which the method is stable */
+#define EULER_INTERVAL 2.0 /* the stable length of the negative real axis, for step × rate */
 #define RK4_INTERVAL 2.785
 #define MOST_CHATTER (1.0 / 128) /* one level of an 8-bit image */
 
@@ -32,7 +32,7 @@ static Wave wave_of(const cenn_plane *a, Angle down, Angle across)
     return wave;
 }
 
-/* The lowest of the waves that are up to `reach` spacings from `centre`, each way. */
+/* Returns the wave with the lowest symbol, within `reach` spacings of `centre` on each axis. */
 static Wave lowest_around(const cenn_plane *a, Wave centre, Angle spacing, ptrdiff_t reach)
 {
     Wave lowest = centre;
@@ -63,7 +63,7 @@ static double least_symbol(const cenn_plane *a)
     return lowest.symbol;
 }
 
-/* No wave's is lower. It costs next to nothing. */
+/* A lower bound on the symbol that takes almost no time. */
 static double symbol_floor(const cenn_plane *a)
 {
     const double centre = value_at(a, a->rows / 2, a->cols / 2);
@@ -100,8 +100,7 @@ static double weight_of(const Link *link)
     return total;
 }
 
-/* A layer's fastest rate of decay: that of its A's symbol, and the most that other terms can add.
- */
+/* Bounds a layer's fastest rate of decay, from A's symbol and the most that other terms can add. */
 static double stiffness_of(double (*least)(const cenn_plane *), const Coupling *c, size_t layer)
 {
     double taps[CENN_MAX_K][CENN_MAX_K] = {{0}}, others = 0;
@@ -142,13 +141,13 @@ static double uniform_rate(const Coupling *c, size_t source, size_t to)
     return total / c->taus[to];
 }
 
-/* Euler feeds a swing of two layers, even one that grows. It may not outdo the damping. */
+/* Euler's method adds energy to two layers that oscillate. That must not exceed their damping. */
 static double swing_limit(const Coupling *c, size_t m, size_t n)
 {
     const double own = uniform_rate(c, m, m), other = uniform_rate(c, n, n);
     const double omega_squared =
         -uniform_rate(c, m, n) * uniform_rate(c, n, m) - (own - other) * (own - other) / 4;
-    /* Where it grows, saturation is what damps it. */
+    /* If the oscillation grows, it is saturation that damps it. */
     const double saturated = (1 / c->taus[m] + 1 / c->taus[n]) / 2;
     const double damping = own + other < 0 ? fmax(-(own + other) / 2, saturated / 16) : saturated;
     return omega_squared > 0 ? 2 * damping / (damping * damping + omega_squared) : INFINITY;
@@ -167,7 +166,7 @@ static double limit_by(double (*least)(const cenn_plane *), const Coupling *c)
     return limit;
 }
 
-/* The most that dx/dt can jump by, where a function of steps holds its centre x at a step. */
+/* The largest jump in dx/dt from a step function of the cell's own x, which makes x chatter. */
 static double chatter_speed(const Coupling *c)
 {
     double speed = 0;
@@ -196,7 +195,7 @@ static void measure_weights(Link *link)
     }
 }
 
-/* Whatever it returns, the links must be freed. */
+/* Free `c->links` afterwards, even if this fails. */
 static cenn_status couple(Coupling *c, const cenn_simulation *given, const void *result)
 {
     *c = (Coupling){.simulation = CENN_SIMULATION_INIT};
@@ -242,7 +241,7 @@ cenn_status cenn_step_limit(const cenn_simulation *simulation, double *limit)
     return status;
 }
 
-/* Near the limit the fastest wave dies slowly; from half of it down, it does not ring. */
+/* Near the limit the fastest wave decays slowly. At half the limit or less, it does not ring. */
 static double kept_within(double step, double limit)
 {
     if (step > 0.8 * limit)

@@ -94,7 +94,7 @@ cenn_status cenn_check_terms(const cenn_simulation *s)
     return status;
 }
 
-/* The terms are followed by each one's taps and pieces. */
+/* One block holds the terms, followed by each term's taps and pieces. */
 bool cenn_system_reserve(System *system, const cenn_simulation *s)
 {
     size_t taps = s->a.rows * s->a.cols, pieces = 1;
@@ -113,7 +113,7 @@ static Number number_of(double value, cenn_type type)
     return type == CENN_F32 ? (Number){.f32 = (float)value} : (Number){.f64 = value};
 }
 
-/* The number before it, short of the denormals, which a run takes for 0. */
+/* Returns the next smaller number. It skips the denormals, which a run treats as 0. */
 static Number just_below(double value, cenn_type type)
 {
     if (type == CENN_F32)
@@ -136,7 +136,7 @@ static size_t list_pieces(cenn_function f, cenn_type type, Piece *pieces)
     return count;
 }
 
-/* Those that are not 0, in the order of table.h. */
+/* Lists the nonzero taps, in the order that kernels/table.h prescribes, and returns their count. */
 static size_t list_taps(const cenn_plane *weights, double scale, cenn_type type, TermTap *taps)
 {
     const Reach r = reach_of(weights);
@@ -151,7 +151,7 @@ static size_t list_taps(const cenn_plane *weights, double scale, cenn_type type,
     return count;
 }
 
-/* 0.3 / 0.1 is three steps, whichever way it rounds. */
+/* The delay in steps. A quotient such as 0.3 / 0.1 counts as whole, whichever way it rounds. */
 static double lag_of(const cenn_term *term, double step)
 {
     const double lag = delay_of(term) / step;
@@ -195,7 +195,7 @@ void cenn_system_add(System *system, Term term, cenn_type type, double step)
         list_taps(&given->weights, form == FORM_ABOVE ? points[3] - points[1] : 1, type, taps);
     if (tap_count == 0)
         return;
-    if (form == FORM_ABOVE) /* the lower step is a constant */
+    if (form == FORM_ABOVE) /* the function's lower value is a constant, so it joins the bias */
         system->layers[given->to].bias += points[1] * totals_of(&given->weights).sum;
     Piece *pieces = (Piece *)(taps + tap_count);
     const size_t piece_count = list_pieces(given->f, type, pieces);

@@ -10,19 +10,20 @@ typedef struct {
     cenn_term given;
     cenn_factor factors[CENN_MAX_FACTORS];
     size_t factor_count;
-    PackedTerm packed; /* without its planes */
+    PackedTerm packed; /* region/layers.c adds its planes */
     double lag;        /* the delay, in steps */
     ptrdiff_t first_map;
 } Term;
 
 /*
- * A layer's states take turns in a ring of slots: the next, the present, and as many past ones as a
- * delay needs. A ring of one is stepped in place. A method with stages has one more slot after it.
+ * A layer's states take turns in a ring of slots: the next state, the present one, and as many past
+ * ones as a delay needs. A ring of one slot is stepped in place. A method with several stages has
+ * one more slot after the ring.
  */
 typedef struct {
-    double bias, rate; /* 1/τ */
-    bool driven;       /* by more than its bias and the moving terms */
-    ptrdiff_t history; /* the steps that the longest delay on it looks back */
+    double bias, rate; /* the rate is 1/τ */
+    bool driven;       /* it needs a drive plane, as the bias is not its only constant term */
+    ptrdiff_t history; /* how many steps back the longest delay reads this layer */
     ptrdiff_t first_slot, ring, slot_count;
 } LayerPlan;
 
@@ -30,14 +31,14 @@ typedef struct {
     size_t layer_count, term_count;
     LayerPlan layers[CENN_MAX_SYSTEM_LAYERS];
     Term *terms;
-    void *spare; /* of their memory */
+    void *spare; /* the unused rest of the terms' memory */
     ptrdiff_t slot_count, map_count;
-    Reach reach, input_reach; /* into the states, and into u */
-    bool keeps_input;         /* for a term that moves */
+    Reach reach, input_reach; /* how far the terms read in the states, and in u */
+    bool keeps_input;         /* a moving term reads u, so u needs a plane of its own */
     double longest_delay;
 } System;
 
-/* Of a simulation that has passed cenn_check_terms. */
+/* Returns a term with its factors. The simulation must have passed cenn_check_terms. */
 static inline Term term_at(const cenn_simulation *s, size_t index)
 {
     Term term = {.given = s->terms[index]};
@@ -46,7 +47,7 @@ static inline Term term_at(const cenn_simulation *s, size_t index)
     return term;
 }
 
-/* As its neighbour, its centre or a factor. */
+/* Whether a term reads this signal, as its neighbour, its centre or a factor. */
 static inline bool term_sees(const Term *term, cenn_signal signal)
 {
     bool sees = term->given.neighbour == signal || term->given.centre == signal;
@@ -55,7 +56,7 @@ static inline bool term_sees(const Term *term, cenn_signal signal)
     return sees;
 }
 
-/* One that does not is part of the drive. */
+/* A term moves if it reads a state or an output. Any other is constant, and part of the drive. */
 static inline bool term_moves(const Term *term)
 {
     return term_sees(term, CENN_SIGNAL_STATE) || term_sees(term, CENN_SIGNAL_OUTPUT);
@@ -66,7 +67,7 @@ static inline double delay_of(const cenn_term *term)
     return term->neighbour == CENN_SIGNAL_INPUT ? 0 : term->delay;
 }
 
-/* Whether it only weighs its own layer's output, or the input, as A and B do. */
+/* Whether a term is a plain template on its own layer's output or on the input, like A and B. */
 static inline bool is_plain(const Term *term, size_t layer, cenn_signal signal)
 {
     const cenn_term *t = &term->given;
@@ -80,7 +81,7 @@ static inline bool has_jumps(cenn_function f)
     return f.kind == CENN_FUNCTION_STEPS || f.kind == CENN_FUNCTION_OPEN_STEPS;
 }
 
-/* From a function's point to the next. */
+/* The slope from one point of a function to the next. */
 static inline double slope_after(const double *point)
 {
     return (point[3] - point[1]) / (point[2] - point[0]);
@@ -112,7 +113,7 @@ static inline cenn_cell cell_of(const cenn_simulation *s, size_t layer)
     return s->layers ? s->layers[layer] : (cenn_cell){0, 1};
 }
 
-/* Grid `index` of those that stand one above the other. */
+/* Returns one of several grids of `rows` rows that are stacked in one plane. */
 static inline cenn_plane grid_in(const cenn_plane *stack, size_t rows, size_t index)
 {
     const ptrdiff_t top = (ptrdiff_t)(index * rows);
@@ -125,7 +126,7 @@ typedef struct {
 
 Interval cenn_extremes(const cenn_plane *plane);
 
-/* All that can be told without the grid and the step. */
+/* Makes all the checks that need neither the grid nor the step. */
 cenn_status cenn_check_terms(const cenn_simulation *simulation);
 
 /* Makes room for all of the simulation's terms, and one more. False if out of memory. */

@@ -8,14 +8,14 @@
 #include "solvers/fixed/plan.h"
 
 enum {
-    BYTE_SPEEDUP = 3 /* roughly, of an 8-bit multiply-add over a float one */
+    BYTE_SPEEDUP = 3 /* roughly how much faster an 8-bit multiply-add is than a float one */
 };
 
 typedef struct {
     const FixedKernels *kernels;
     FixedLayer layer;
     const FixedPlan *plan;
-    ptrdiff_t rows; /* of all the grids */
+    ptrdiff_t rows; /* the rows of all the grids together */
     size_t tasks;
 } Job;
 
@@ -76,7 +76,7 @@ static cenn_batch batch_of(const cenn_fixed_cells *cells)
                         cells->pitch};
 }
 
-/* One grid takes the inlined checks of a plane, which cost a small call much less. */
+/* A single grid uses the inlined checks for a plane, which are much quicker in a small call. */
 __attribute__((flatten)) static cenn_status check_grid(const Inputs *inputs, size_t taps,
                                                        const cenn_fixed_cells *y_next)
 {

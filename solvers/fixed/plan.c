@@ -4,18 +4,19 @@
 
 enum {
     MAX_TILE_COLS = 320,
-    MIN_TILE_BLOCKS = 4,    /* above each other */
-    TILE_BUDGET = 20 << 10, /* bytes of staged planes that leave room in the L1 for the caller's */
-    PLANE_SLACK = 6 * 64,   /* a last block of flat rows reads this far past the last of them */
+    MIN_TILE_BLOCKS = 4, /* the least height of a tile, in blocks */
+    /* Bytes for the staged planes, which leaves room in L1 for the caller's. */
+    TILE_BUDGET = 20 << 10,
+    PLANE_SLACK = 6 * 64, /* the last block of flat rows reads this far past their end */
     PADDED_COLS = 24,
-    MAX_HALF_WEIGHT = 128 /* 255 times this still fits in a signed half */
+    MAX_HALF_WEIGHT = 128 /* 255 times this still fits in an int16 */
 };
 
 _Static_assert(4 * ((4 * MIN_TILE_BLOCKS + CENN_MAX_K) * (MAX_TILE_COLS + 64) + PLANE_SLACK) <=
                    STAGE_BYTES,
                "the largest tile of halves fits, in blocks of four rows of 64 bytes");
 
-/* `unit` is a power of two. This spares a small call several divisions. */
+/* Rounds up to a power of two, `unit`. It saves a small call several divisions. */
 static int aligned_up(int count, int unit)
 {
     return (count + unit - 1) & -unit;
@@ -52,7 +53,7 @@ static void lay_out(FixedPlan *plan, const FixedLayer *layer, const FixedTraits 
     plan->plane_bytes = aligned_up((rows + ghost_rows) * pitch, vector) + PLANE_SLACK;
 }
 
-/* Where the lane that starts at column `col` lies, in the first staged row. */
+/* The offset, in the first staged row, of the lane that starts at column `col`. */
 static inline ptrdiff_t offset_of(const FixedPlan *plan, int lane_cols, int input, int col)
 {
     if (lane_cols == 4)
@@ -83,7 +84,7 @@ static inline int pad_templates(const FixedLayer *layer, Padded *padded)
     return total;
 }
 
-/* One weight as 16 bits, or two as bytes. */
+/* Packs half a lane: one weight as 16 bits, or two as bytes. */
 static inline uint32_t half_of(const int8_t *weights, bool halves)
 {
     /* NOLINTNEXTLINE(clang-analyzer-core.*): it loses track of which rows were padded */
@@ -98,7 +99,7 @@ static inline uint32_t weights_of(const int8_t *first, bool halves, int lane_col
     return half_of(first, halves) | half_of(second, halves) << 16;
 }
 
-/* The last two arguments repeat the plan's, as constants. */
+/* The last two arguments repeat the plan's fields, so that inlining makes them constants. */
 static inline void list_terms(FixedPlan *plan, const FixedLayer *layer, const Padded *padded,
                               bool halves, int lane_cols)
 {
@@ -129,8 +130,8 @@ static inline void list_terms(FixedPlan *plan, const FixedLayer *layer, const Pa
 }
 
 /*
- * A 16-bit sum cannot overflow while its positive weights add up to MAX_HALF_WEIGHT at most, and so
- * do its negative ones. A term has four such sums, so these are eight totals, in 16-bit fields.
+ * A 16-bit sum cannot overflow if its positive weights add up to at most MAX_HALF_WEIGHT, and its
+ * negative weights do too. A term has four such sums, so each word here holds four 16-bit totals.
  */
 typedef struct {
     uint64_t positive, negative;
@@ -156,7 +157,7 @@ static inline bool may_overflow(Totals totals)
     return ((totals.positive + headroom) | (totals.negative + headroom)) & 0x8000 * EACH_FIELD;
 }
 
-/* Joins the terms into runs with 16-bit sums. False if that cannot be done, or would not pay. */
+/* Joins the terms into runs with 16-bit sums. False if that is impossible, or would be slower. */
 static inline bool form_runs(FixedPlan *plan, const FixedLayer *layer)
 {
     FixedTerm *terms = plan->terms[EVEN_AND_ODD];
@@ -174,12 +175,14 @@ static inline bool form_runs(FixedPlan *plan, const FixedLayer *layer)
             return false;
         runs++;
     }
-    /* Widening a run costs as much as a term, and halves take a term for every two weights. */
+    /*
+     * Widening a run costs as much as a term. The alternative needs a term for every two weights.
+     */
     const int pairs_a_row = (layer->input_count * layer->template_cols + 1) / 2;
     return count + runs <= layer->template_rows * pairs_a_row + 1;
 }
 
-/* Flattened, so that each layout's list is made by code of its own. */
+/* This is flattened, so that list_terms is compiled separately for each layout. */
 __attribute__((flatten)) void cenn_fixed_plan(FixedPlan *plan, const FixedLayer *layer,
                                               const FixedTraits *traits)
 {

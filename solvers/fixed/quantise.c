@@ -1,7 +1,7 @@
 /*
- * From a float layer to an 8-bit one. A cell n stands for the value (n − zero) / scale, so in
- * levels the float layer's sum is Σ w · (n − zero) + scale · bias + zero. The weights keep their
- * values.
+ * Converts a float layer to an 8-bit one. A cell that holds n stands for the value (n − zero) /
+ * scale. In those units, the float layer's sum is Σ w · (n − zero) + scale · bias + zero, so the
+ * weights need no scaling.
  */
 #include <cenn/fixed.h>
 #include <math.h>
@@ -12,7 +12,7 @@
 
 enum {
     MAX_TAPS = CENN_MAX_K * CENN_MAX_K,
-    FINEST_SHIFT = 22 /* leaves a bias of 2³⁰ room for the whole range of a cell */
+    FINEST_SHIFT = 22 /* a bias of up to 2³⁰ can then still span a cell's whole range */
 };
 
 typedef struct {
@@ -63,7 +63,7 @@ static bool round_weights(const Exact *exact, Levels levels, int bits, int shift
         rounded->weights[t] = (int8_t)weight;
         total += weight;
     }
-    /* The shift drops from 0 to unit − 1, so half of that is added first. */
+    /* The shift discards between 0 and unit − 1, so adding half of that first rounds to nearest. */
     const double bias = floor(unit * (levels.scale * exact->bias + levels.zero) -
                               levels.zero * total + (unit - 1) / 2 + 0.5);
     if (fabs(bias) > MAX_VECTOR_BIAS)
@@ -74,8 +74,9 @@ static bool round_weights(const Exact *exact, Levels levels, int bits, int shift
 }
 
 /*
- * Each tap's error is linear in its cell, and so is worst at one end of the cells' range, or on a
- * fixed boundary, which has been rounded too. `boundary` is that one's exact level, or NULL.
+ * Bounds the error of an output. A tap's error is linear in its cell, so it is worst at one end of
+ * the cells' range, or on a fixed boundary, which has been rounded too. `boundary` is that
+ * boundary's exact level, or NULL.
  */
 static double largest_error(const Exact *exact, const Rounded *rounded, Levels levels,
                             const double *boundary)

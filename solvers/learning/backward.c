@@ -1,6 +1,7 @@
 /*
- * The gradients of an Euler run. The steps fall into segments of about √n. A first pass keeps the
- * state at the start of each; then, last first, each is run again for its outputs, and undone.
+ * The gradients of an Euler run, with checkpoints. The n steps are split into segments of about √n.
+ * A first pass saves the state at the start of each segment. Then, from the last to the first, each
+ * segment is run again to get its outputs, and the gradient is taken back through it.
  */
 #include <cenn/learning.h>
 #include <stdlib.h>
@@ -52,7 +53,7 @@ static Boundaries boundaries_in(const cenn_simulation *s)
     return (Boundaries){s->boundary, s->sides ? *s->sides : s->boundary};
 }
 
-/* It is not trimmed, as zero taps have gradients too. One that is absent is a single 0. */
+/* A template is not trimmed, since zero taps have gradients too. An absent one is a single 0. */
 static Square square_of(const cenn_plane *weights)
 {
     static const Number zero;
@@ -111,8 +112,8 @@ static void load_drive(const Transient *t, const cenn_simulation *s, const cenn_
 }
 
 /*
- * Adds up a piece's sums, row by row of the grid and with the folded rows. Where strips overlap, a
- * row counts once.
+ * Adds up the sums of A, B or the bias over the grid's rows, including the folded ones. A row that
+ * two strips share counts once.
  */
 static void store_piece(const Transient *t, int piece, const cenn_plane *out)
 {
@@ -122,7 +123,7 @@ static void store_piece(const Transient *t, int piece, const cenn_plane *out)
     const size_t lanes = (size_t)t->strips.lanes, taps = out->rows * out->cols;
     double totals[CENN_MAX_K * CENN_MAX_K];
     memset(totals, 0, taps * sizeof *totals);
-    ptrdiff_t row = 0; /* from the first folded one */
+    ptrdiff_t row = 0; /* counted from the first folded row */
     for (size_t lane = 0; lane < lanes; lane++) {
         const Range own = strip_range(&t->strips.down, (ptrdiff_t)lane);
         for (const ptrdiff_t end = own.to + (lane + 1 == lanes ? 2 : 1) * t->fold.rows; row < end;

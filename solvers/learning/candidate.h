@@ -13,7 +13,7 @@ enum {
     MAX_PARAMETERS = LAYER_INPUTS * MAX_TAPS + 1
 };
 
-/* The taps of one orbit share a parameter. Orbit 0 is the centre. */
+/* An orbit is a set of taps that the symmetry makes equal. Orbit 0 is the centre. */
 typedef struct {
     cenn_symmetry symmetry;
     int radius, k, orbits;
@@ -29,7 +29,7 @@ typedef struct {
     Ties ties;
     FirstState start;
     cenn_boundary boundary;
-    double w[MAX_PARAMETERS]; /* in the order of weights.h, with an orbit for a tap */
+    double w[MAX_PARAMETERS]; /* in the order of weights.h, with one entry for each orbit */
 } Candidate;
 
 /* The offset that stands for the whole orbit of (l, m), as an index into a 7×7 table. */
@@ -61,7 +61,7 @@ static inline int bias_index(const Ties *ties)
     return (int)piece_offset(ties->orbits, PIECE_BIAS);
 }
 
-/* `tap` counts through A, B and the bias, by rows. */
+/* Returns the parameter that sets a tap. `tap` counts through A, B and the bias, row by row. */
 static inline int parameter_of(const Ties *ties, int tap)
 {
     const int count = ties->k * ties->k, piece = tap / count;
@@ -84,7 +84,7 @@ static inline Candidate untied(const Candidate *tied)
     return loose;
 }
 
-/* The free parameters that are in use, but for the bias and the self-feedback. */
+/* Counts the nonzero parameters, apart from the bias and A's centre. */
 static inline int complexity_of(const Candidate *c)
 {
     int count = 0;
@@ -93,7 +93,7 @@ static inline int complexity_of(const Candidate *c)
     return count;
 }
 
-/* To the nearest multiple of 1 / `parts`, and never to −0. */
+/* Rounds to the nearest multiple of 1 / `parts`, and never to −0. */
 static inline double rounded(double value, double parts)
 {
     return round(value * parts) / parts + 0.0;

@@ -1,10 +1,10 @@
 /*
- * Adam through the transient, from many starts at once: each lane has a template and a first state
- * of its own, and all see the same crop.
+ * Runs Adam on the gradient through time, from many starting points at once. Each lane has its own
+ * template and initial state, and all lanes see the same crop of a picture.
  *
- * The ring around a crop holds the true input, and the target as its output. That is what the rest
- * of the picture would settle to, so a wave from far away arrives in time, and a step of descent
- * costs the same whatever the pictures' sizes.
+ * The ghost cells around the crop hold the true input, and the target as their output. That is what
+ * the rest of the picture would settle to, so a wave from far away arrives in time. A step of
+ * descent therefore costs the same whatever the pictures' sizes.
  */
 #include "dispatch/runtime/os.h"
 #include "solvers/learning/search.h"
@@ -13,13 +13,13 @@
 #define STEP 0.5
 #define RATE 0.1
 #define FIRST_SLOPE 0.05
-#define FIRST_TAPS 0.35 /* at most */
-#define SHRINKING 0.02  /* of the rate: it takes taps that do nothing to 0 */
+#define FIRST_TAPS 0.35 /* the largest magnitude of an initial tap */
+#define SHRINKING 0.02  /* times the rate; it pulls useless taps to 0 */
 #define DEPTH 1.5F      /* how far into saturation a black or white cell is asked to go */
 
 enum {
-    CROPS = 4,          /* for each update */
-    STEPS_PER_CELL = 5, /* of a crop's side */
+    CROPS = 4,          /* the crops in each update */
+    STEPS_PER_CELL = 5, /* Euler steps for each cell of a crop's side */
     TRIAL_CROPS = 128
 };
 
@@ -37,8 +37,8 @@ typedef struct {
     int updates;
     Random random;
     Start *starts;       /* one for each lane */
-    Transient transient; /* of the crop */
-    float *taps;         /* A, B and the bias, as cells */
+    Transient transient; /* the run on the crop */
+    float *taps;         /* A, B and the bias, with a vector for each */
 } Team;
 
 /* The target's plane follows the last output. */
@@ -64,7 +64,7 @@ static Strips crop_layout(const Team *team, ptrdiff_t rows, ptrdiff_t cols)
     return cenn_strips_whole(&crop, (Reach){team->ties->radius, team->ties->radius});
 }
 
-/* Around `centre`, give or take, and pushed back into the picture: the edges get their share. */
+/* Picks a range that holds `centre`, and shifts it inside the picture, which favours the edges. */
 static Range crop_range(Team *team, ptrdiff_t centre, size_t size)
 {
     const ptrdiff_t length = min_index(team->side, (ptrdiff_t)size);
@@ -72,12 +72,12 @@ static Range crop_range(Team *team, ptrdiff_t centre, size_t size)
     return shifted((Range){0, length}, clamp_index(from, 0, (ptrdiff_t)size - length));
 }
 
-/* Holes and seeds are rare, so each pairing of an input's colour with a target's has a share. */
+/* Holes and seeds are rare, so each pairing of an input's and a target's colour gets a share. */
 static Spot choose_spot(Team *team)
 {
     const Search *search = team->search;
     Random *random = &team->random;
-    /* But slips in a drawn target are rare too, so one round in three takes cells as they come. */
+    /* Mistakes in a drawn target are rare too, so every third round samples all cells evenly. */
     const size_t share = team->descent->round % 3 == 1 ? 6 : random_below(random, 7);
     const Spots *sample =
         share < 4 ? &search->kinds[share / 2][share % 2] : &team->descent->mistakes;
@@ -98,7 +98,7 @@ static void load_crop(Team *team)
     const ptrdiff_t r = team->ties->radius, lanes = team->transient.strips.lanes;
     const cenn_boundary boundary = team->descent->form.boundary;
     team->transient.strips = crop_layout(team, length_of(rows), length_of(cols));
-    /* A run of uncertain length must come to rest, not just pass by. */
+    /* The run's length is random, so that the state must rest at the target and not pass by it. */
     const size_t spread = (size_t)team->side * STEPS_PER_CELL / 4;
     team->transient.steps =
         team->side * STEPS_PER_CELL - (ptrdiff_t)random_below(&team->random, spread);
@@ -134,7 +134,7 @@ static void run_forward(const Team *team)
     cenn_transient_forward(t, (Range){0, t->steps}, true);
 }
 
-/* The loss is half the squared miss of the last state. */
+/* The loss is half the squared error of the final state. This also sets its gradient. */
 static void take_loss(Team *team)
 {
     const float depth = team->search->grey ? 1 : DEPTH;
@@ -182,7 +182,7 @@ static void load_taps(Team *team)
     }
 }
 
-/* A cell that hangs between the colours has a huge gradient, so its length is limited. */
+/* An Adam step. A cell that hangs between the colours has a huge gradient, so that is clipped. */
 static void update(Start *start, double rate, double cells, const double decays[2])
 {
     const int count = bias_index(&start->candidate.ties) + 1;
@@ -209,7 +209,7 @@ static void train(Team *team, Search *search, int worker)
     double decays[2] = {1, 1};
     for (int u = 0; u < team->updates && !search->progress.status; u++) {
         const double left = 1 - (double)u / team->updates;
-        /* A slope lets the gradient through saturated cells. It is gone for the last third. */
+        /* A slope lets the gradient through saturated cells. It fades to 0 by the last third. */
         team->transient.slope = FIRST_SLOPE * fmax(0, 1.5 * left - 0.5);
         load_taps(team);
         for (int crop = 0; crop < CROPS; crop++) {
@@ -265,7 +265,7 @@ static void pick_finalists(Descent *descent, Start starts[STARTS])
     }
 }
 
-/* With room for the largest crop. False if out of memory. */
+/* Allocates room for the largest crop. Returns false if out of memory. */
 static bool open_transient(Team *team)
 {
     Transient *t = &team->transient;
@@ -274,7 +274,7 @@ static bool open_transient(Team *team)
     t->step = t->last_step = STEP;
     for (int input = 0; input < LAYER_INPUTS; input++)
         t->templates[input] = (Square){piece_at(team, input), team->ties->k};
-    /* As under a fixed boundary, nothing is copied into the ring. */
+    /* A fixed boundary ensures that nothing is copied over the crop's ghost cells. */
     const cenn_boundary held = {CENN_BOUNDARY_FIXED, 0};
     return cenn_transient_open(t, (Boundaries){held, held}, target_role(team) + 1);
 }
@@ -283,13 +283,13 @@ void cenn_descend(Search *search, Descent *descent, int worker)
 {
     _Alignas(MAX_VECTOR_BYTES) float taps[MAX_PARAMETERS * MAX_LANES];
     Team team = {search, descent, &descent->form.ties, .taps = taps};
-    /* On large crops the loss has cliffs, where a whole wave turns on one cell. */
+    /* Crops are small. On large ones the loss has cliffs, where one cell decides a whole wave. */
     team.side = 4 + descent->round % 3;
     team.updates = (descent->round < 3 ? 2000 : 4000) / (int)team.side;
     Start *starts = calloc(STARTS, sizeof *starts);
     if (starts && open_transient(&team)) {
         draw_starts(search, descent, starts);
-        /* A narrower vector takes the starts in turns, through the same crops. */
+        /* A variant with fewer lanes takes the starts in several turns, on the same crops. */
         for (ptrdiff_t first = 0; first < STARTS; first += team.transient.strips.lanes) {
             team.starts = starts + first;
             team.random = descent->random;

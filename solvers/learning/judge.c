@@ -1,4 +1,4 @@
-/* What a candidate really does: run as `cenn run` would run it, until it settles. */
+/* Judges a candidate by running it until it settles, just as `cenn run` would. */
 #include "solvers/learning/search.h"
 
 #define HALF_LEVEL (1.0 / 255)
@@ -46,10 +46,10 @@ cenn_plane cenn_candidate_settle(Search *search, const Candidate *c, const cenn_
 {
     float taps[MAX_PARAMETERS];
     cenn_simulation s = simulation_of(c, taps);
-    /* Far less than the usual limit, as most that have not settled by then never will. */
+    /* This is far below the usual limit, as most candidates that take longer never settle. */
     s.max_time = 200 + 8 * (double)(input->rows + input->cols);
     s.threads = search->options.threads;
-    /* The first candidate is seen through, so that there is always a best. */
+    /* The first candidate cannot be cancelled, so that there is always a best one. */
     s.progress = isfinite(search->verdict.wrong) ? watch : NULL;
     s.user = search;
     const cenn_plane state = room_for(search, input);
@@ -70,7 +70,7 @@ static double cost_of(const Search *search, const Verdict *verdict)
     return search->grey ? verdict->squares : verdict->wrong;
 }
 
-/* Stops at the pair that takes the cost to `limit`. */
+/* Runs the pairs in turn, and stops as soon as the cost reaches `limit`. */
 static Verdict judge(Search *search, const Candidate *c, double limit)
 {
     const double tolerance = (search->grey ? 3 : 1) * HALF_LEVEL;
@@ -111,7 +111,7 @@ double cenn_count_wrong(Search *search, const Candidate *c, double limit)
     return judge(search, c, limit).wrong;
 }
 
-/* One short step shows whether the target is at rest, which on a large picture saves many runs. */
+/* Checks in one step whether the target is at rest. On a large picture that saves many runs. */
 static bool holds_target(Search *search, const Candidate *c, size_t pair)
 {
     float taps[MAX_PARAMETERS];

@@ -1,4 +1,6 @@
-/* The order of the search: simple forms first, so that the first exact template is a plain one. */
+/*
+ * The order of the search. Simple forms go first, so that the first exact template is a simple one.
+ */
 #include "dispatch/runtime/os.h"
 #include "dispatch/runtime/pool.h"
 #include "solvers/learning/search.h"
@@ -10,9 +12,9 @@
 
 enum {
     MAX_BOUNDARIES = 6,
-    COUPLED_BOUNDARIES = 2, /* the first few */
+    COUPLED_BOUNDARIES = 2, /* descent tries only the first boundaries of the list */
     MAX_DESCENTS = COUPLED_BOUNDARIES * CENN_SYMMETRY_NONE,
-    PLAIN_COUPLED = 2, /* the most complexity that is beyond doubt */
+    PLAIN_COUPLED = 2, /* an exact template of at most this complexity is trusted */
     PLAIN_UNCOUPLED = 10
 };
 
@@ -43,7 +45,7 @@ static bool is_done(Search *search)
             (!search->grey || search->verdict.squares < GREY_ENOUGH * search->cells));
 }
 
-/* A network that copies its input. */
+/* Returns a candidate of the given form that just copies its input. */
 static Candidate form_of(const Search *search, ptrdiff_t symmetry, ptrdiff_t radius,
                          cenn_boundary boundary)
 {
@@ -57,15 +59,16 @@ static Candidate form_of(const Search *search, ptrdiff_t symmetry, ptrdiff_t rad
     return c;
 }
 
-/* With many taps, a wide template may fit by heart what a wave does by rule. */
+/* A wide template with many taps may merely memorise examples that really call for a wave. */
 static bool is_plain(const Candidate *c, double margin)
 {
     return margin >= 0.01 && complexity_of(c) <= PLAIN_UNCOUPLED;
 }
 
 /*
- * Of the exact templates of one radius, that with the largest margin wins, and the simpler form
- * among equals. Too few examples can let a wrong symmetry or boundary fit, but only narrowly.
+ * Among the exact templates of one radius, the one with the largest margin wins, or the simpler
+ * form if they are about equal. With too few examples a wrong symmetry or boundary can fit, but
+ * only with a narrow margin.
  */
 static void try_uncoupled(Plan *plan, ptrdiff_t radius, Range symmetries, bool only_plain)
 {
@@ -75,7 +78,7 @@ static void try_uncoupled(Plan *plan, ptrdiff_t radius, Range symmetries, bool o
     for (size_t b = 0; b < plan->boundary_count && !is_done(search); b++) {
         for (ptrdiff_t symmetry = symmetries.from; symmetry < symmetries.to; symmetry++) {
             if (search->grey_input && largest > 0)
-                break; /* more taps would only widen a chance gap */
+                break; /* on grey inputs a margin is chance, and more taps would only overfit */
             Candidate c = form_of(search, symmetry, radius, plan->boundaries[b]);
             const double margin = cenn_largest_margin(search, &c);
             if (margin > 1.25 * largest && (!only_plain || is_plain(&c, margin))) {
@@ -90,11 +93,14 @@ static void try_uncoupled(Plan *plan, ptrdiff_t radius, Range symmetries, bool o
         search->margin = cenn_proven_margin(search, &best, largest);
 }
 
-/* A form that gains is then tried with the other boundaries. */
+/*
+ * Fits linear networks. A form that improves on the best is then tried with the other boundaries.
+ */
 static void try_linear(Plan *plan, ptrdiff_t radius, bool coupled)
 {
     Search *search = &plan->search;
-    const ptrdiff_t jump = max_index(1, length_of(plan->symmetries) - 1); /* the first and last */
+    /* Tries only the first and last. */
+    const ptrdiff_t jump = max_index(1, length_of(plan->symmetries) - 1);
     for (ptrdiff_t s = plan->symmetries.from; s < plan->symmetries.to && !is_done(search);
          s += jump) {
         Candidate first = form_of(search, s, radius, search->best.boundary);
@@ -121,7 +127,7 @@ static void keep_watching(void *context)
     must_stop(&((Plan *)context)->search);
 }
 
-/* An exact template that needs many taps may just fit the examples, so the round goes on. */
+/* An exact template with many taps may have overfitted the examples, so the round goes on. */
 static bool is_settled(Search *search)
 {
     return must_stop(search) || (is_done(search) && complexity_of(&search->best) <= PLAIN_COUPLED);
@@ -142,8 +148,8 @@ static bool take_finalist(Search *search, Candidate *c)
 }
 
 /*
- * Threads only run ahead: every descent starts from what was known before the round, and they are
- * judged in order. Returns whether any gained.
+ * The result does not depend on the threads: every descent starts from what was known before the
+ * round, and they are judged in order. Returns whether any of them improved on the best.
  */
 static bool try_descents(Plan *plan, int round)
 {

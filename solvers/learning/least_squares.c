@@ -1,38 +1,43 @@
 /*
- * A grey target calls for a network that is linear but for its clamp. Undoing a blur is badly
- * conditioned, which stalls descent long before the rounding of the picture does. So this is
- * Levenberg-Marquardt, on differences of settled runs over windows of the pictures.
+ * Fits a grey target, which calls for a network that is linear apart from its clamp. Problems such
+ * as deblurring are badly conditioned, so gradient descent stalls far above the pictures' rounding
+ * error. This uses Levenberg-Marquardt instead, with finite differences of settled runs on windows
+ * of the pictures.
  */
 #include "solvers/learning/search.h"
 
 #define NUDGE (1.0 / 64)
 
 enum {
-    WHOLE_SIDE = 128, /* a longer side is seen through windows */
+    WHOLE_SIDE = 128, /* a picture with a longer side is sampled in windows */
     WINDOW = 96,
     WINDOWS = 3,
-    WINDOW_MARGIN = 24, /* cells at a window's cut edge, which see a false boundary */
+    /* Cells this near a window's cut edge see a false boundary, and are ignored. */
+    WINDOW_MARGIN = 24,
     MAX_CELLS = 1 << 15,
     MAX_ITERATIONS = 24
 };
 
 typedef struct {
     Search *search;
-    int first, count; /* the parameters that move */
+    int first, count; /* the parameters that are fitted */
     size_t cells;
     double normal[MAX_PARAMETERS][MAX_PARAMETERS + 1]; /* JᵀJ, and then Jᵀr */
     double work[MAX_PARAMETERS][MAX_PARAMETERS + 1];
-    double rows[][MAX_CELLS]; /* of Jᵀ, then the residuals r, and then those of a trial */
+    double rows[][MAX_CELLS]; /* the rows of Jᵀ, then the residuals r, then a trial's residuals */
 } Fit;
 
-/* Two corners and the middle. A and B may share any factor, which only the true edges give away. */
+/*
+ * The windows lie in two corners and the middle. A and B may share a common factor, which only the
+ * picture's true edges reveal.
+ */
 static Range window_of(size_t size, ptrdiff_t window)
 {
     const ptrdiff_t length = size > WHOLE_SIDE ? WINDOW : (ptrdiff_t)size;
     return shifted((Range){0, length}, ((ptrdiff_t)size - length) * window / (WINDOWS - 1));
 }
 
-/* Counted from the window's start. */
+/* The part of a window that is far enough from its cut edges, counted from the window's start. */
 static Range trusted(Range window, size_t size)
 {
     return (Range){window.from > 0 ? WINDOW_MARGIN : 0,
@@ -47,8 +52,8 @@ static double dot(const Fit *fit, const double *a, const double *b)
 }
 
 /*
- * False if the run fails. It need not settle, as the way to a good fit may lead through networks
- * that are too slow for that. The judge still asks it of the result.
+ * Returns false if the run fails. It need not settle, as the way to a good fit may lead through
+ * networks that are too slow for that. The final result still has to settle when it is judged.
  */
 static bool add_residuals(Fit *fit, const Candidate *c, size_t pair, ptrdiff_t window,
                           double *residuals)
@@ -66,7 +71,7 @@ static bool add_residuals(Fit *fit, const Candidate *c, size_t pair, ptrdiff_t w
     return state.data;
 }
 
-/* Returns the sum of their squares, which is infinite if a run fails. */
+/* Returns the sum of the squared residuals, which is infinite if a run fails. */
 static double find_residuals(Fit *fit, const Candidate *c, double *residuals)
 {
     fit->cells = 0;
@@ -86,7 +91,7 @@ static bool linearise(Fit *fit, const Candidate *c)
     for (int p = 0; p < fit->count; p++) {
         Candidate nudged = *c;
         const int index = fit->first + p;
-        /* Less feedback is the safer side. */
+        /* A's taps are nudged towards 0, as less feedback is less likely to diverge. */
         const double nudge = index < c->ties.orbits ? copysign(NUDGE / 8, -c->w[index]) : NUDGE;
         nudged.w[index] += nudge;
         if (isinf(find_residuals(fit, &nudged, fit->rows[p])))
@@ -100,7 +105,7 @@ static bool linearise(Fit *fit, const Candidate *c)
     return true;
 }
 
-/* By Gauss-Jordan elimination. The matrix is positive definite, and so needs no pivoting. */
+/* Solves for the step by Gauss-Jordan elimination. A positive definite matrix needs no pivoting. */
 static Candidate stepped(Fit *fit, const Candidate *c, double damping)
 {
     const int n = fit->count;

@@ -1,18 +1,19 @@
 /*
  * An uncoupled cell ends at the sign of its drive, so it is a perceptron on its neighbourhood, and
- * AdaTron finds the one with the largest margin. Only a few patterns bound that margin: it is
- * solved for those collected so far, and then the cells that violate it are collected too.
+ * AdaTron finds the one with the largest margin. Only a few patterns limit that margin. So the
+ * problem is solved for the patterns collected so far, the cells that violate the solution are
+ * added, and this repeats.
  */
 #include <cenn/committee.h>
 
 #include "solvers/learning/search.h"
 
-/* The bias's input. At 1, AdaTron would keep the bias small at the cost of the taps. */
+/* The constant input for the bias. With 1, AdaTron would keep the bias small at the taps' cost. */
 #define BIAS_INPUT 3
 
-#define WEAKEST_DRIVE 1e-3 /* well above what passes for settled */
+#define WEAKEST_DRIVE 1e-3 /* well above the speed at which a cell counts as settled */
 
-#define SELF_FEEDBACK 2 /* of a cell that starts at 0 */
+#define SELF_FEEDBACK 2 /* A's centre tap, for cells that start at 0 */
 
 enum {
     MAX_PATTERNS = 2048,
@@ -28,13 +29,13 @@ typedef struct {
     float values[MAX_PATTERNS][MAX_TAPS + 1]; /* the sum over each orbit, and the bias's input */
 } Patterns;
 
-/* `cells` are a neighbourhood, by rows. */
+/* Adds a neighbourhood, given row by row, unless the set already has it. */
 static void collect(Patterns *set, const Ties *ties, const float cells[MAX_TAPS], int label)
 {
     float *values = memset(set->values[set->count], 0, sizeof *set->values);
     for (int tap = 0; tap < ties->k * ties->k; tap++)
         values[ties->orbit_of[tap]] += cells[tap];
-    /* So that the length that AdaTron minimises is that of all the taps. */
+    /* This scaling makes the length that AdaTron minimises equal to that of all the taps. */
     for (int orbit = 0; orbit < ties->orbits; orbit++)
         values[orbit] /= sqrtf(ties->sizes[orbit]);
     values[ties->orbits] = BIAS_INPUT;
@@ -58,7 +59,7 @@ static void collect_cell(Patterns *set, const Search *search, const Candidate *c
             (int)seen_at(&search->targets[spot.pair], c->boundary, spot.row, spot.col));
 }
 
-/* The one target of all white input cells, or of all black ones; 0 if there is no such rule. */
+/* Returns the target that all black (or all white) input cells share, or 0 if they differ. */
 static int always(const Search *search, int black)
 {
     const Spots *by_target = search->kinds[black];
@@ -66,8 +67,9 @@ static int always(const Search *search, int black)
 }
 
 /*
- * If every example keeps its white cells white, say, so should a neighbourhood that none of them
- * shows. This is the one that comes nearest to breaking such a rule. Returns B's sum over it.
+ * If every example keeps its white cells white, say, then an unseen neighbourhood should do so too.
+ * This sets `cells` to the neighbourhood that comes nearest to breaking such a rule, and returns
+ * B's sum over it.
  */
 static double worst_case(const Search *search, const Candidate *c, int black, float cells[MAX_TAPS])
 {
@@ -81,7 +83,7 @@ static double worst_case(const Search *search, const Candidate *c, int black, fl
     return sum;
 }
 
-/* Adds cells whose field is below `least`, as many of each colour. False if none is new. */
+/* Adds cells whose field is below `least`, with a quota for each colour. False if none is new. */
 static bool collect_violators(Patterns *set, Search *search, const Candidate *c, double least)
 {
     const size_t before = set->count;
@@ -109,7 +111,7 @@ static bool collect_violators(Patterns *set, Search *search, const Candidate *c,
     return set->count > before;
 }
 
-/* Where the patterns are not separated, `c` is left with the nearest miss. */
+/* If the patterns cannot be separated, `c` is left with the best attempt. */
 static void solve(Patterns *set, Search *search, Candidate *c)
 {
     cenn_adatron_options options = CENN_ADATRON_OPTIONS_INIT;
@@ -194,8 +196,8 @@ static double centre_bias(Search *search, Candidate *c)
 }
 
 /*
- * The smallest whole taps that keep most of the margin. They also drop what only fits chance. Grey
- * inputs leave no true gap, only a chance one, so for them any margin will do.
+ * Finds the smallest whole taps that keep most of the margin. Rounding also drops taps that only
+ * fit by chance. On grey inputs the margin is itself a matter of chance, so any margin will do.
  */
 static double round_taps(Search *search, Candidate *c)
 {
@@ -232,8 +234,8 @@ double cenn_largest_margin(Search *search, Candidate *c)
     const double margin = set->conflict ? 0 : round_taps(search, c);
     free(set);
     /*
-     * From 0, self-feedback takes a cell to the sign of its drive. From elsewhere it
-     * would hold on to the start, so the drive must saturate the cell alone, even at the margin.
+     * From 0, self-feedback takes a cell to the sign of its drive. From any other state it would
+     * hold the cell there, so the drive alone must saturate the cell, even at the margin.
      */
     if (starts_at_zero(c)) {
         c->w[0] = SELF_FEEDBACK;
@@ -245,8 +247,8 @@ double cenn_largest_margin(Search *search, Candidate *c)
 }
 
 /*
- * Taps that are off by the share s take at most s · strongest from the least field. Within the
- * margin that keeps its sign, but the self-feedback shrinks too, and a cell only saturates while
+ * If every tap is off by a fraction s, the weakest field loses at most s · strongest. Within the
+ * margin it keeps its sign. But the self-feedback shrinks too, and a cell only saturates while
  *
  *     (1 − s) · feedback + field − s · strongest ≥ 1
  */

@@ -1,18 +1,21 @@
 /*
- * Descent leaves a little of everything in every tap. A few round taps are easier to read, and they
- * also carry over to new pictures, as the examples are likely to show all that so few can tell
- * apart.
+ * Simplifies a template. Descent leaves small arbitrary values in every tap. A few round taps are
+ * easier to read. They also generalise better, as the examples are likely to cover all the cases
+ * that so few taps can tell apart.
  */
 #include "solvers/learning/search.h"
 
 #define BIAS_STEP 0.25
-#define CLIMBING_WORK 2e9 /* cell-steps */
+#define CLIMBING_WORK 2e9 /* a budget, in cells × steps */
 
 enum {
     BIAS_STEPS = 16
 };
 
-/* Where the tap saw one colour when it mattered, the bias must take over its share. */
+/*
+ * Sets a parameter, if the candidate stays exact. If the tap mostly saw one colour where it
+ * mattered, the bias must make up for the change, so several corrections of the bias are tried.
+ */
 static bool try_value(Search *search, Candidate *c, int p, double value)
 {
     static const double shares[] = {0, 1, -1, 0.5, -0.5};
@@ -30,7 +33,7 @@ static bool try_value(Search *search, Candidate *c, int p, double value)
     return false;
 }
 
-/* How many steps the bias can take one way, by bisection. */
+/* Finds by bisection how many steps the bias can move one way while the candidate stays exact. */
 static int bias_room(Search *search, const Candidate *c, double step)
 {
     int room = 0;
@@ -42,7 +45,10 @@ static int bias_room(Search *search, const Candidate *c, double step)
     return room;
 }
 
-/* Noise in the taps acts as a change of the bias, so its room over their sum is like a margin. */
+/*
+ * Centres the bias in its exact range. Noise in the taps acts like a change of the bias, so it
+ * returns that range over Σ |tap| as a margin.
+ */
 static double centre_bias(Search *search, Candidate *c)
 {
     const int bias = bias_index(&c->ties), up = bias_room(search, c, BIAS_STEP),
@@ -54,7 +60,7 @@ static double centre_bias(Search *search, Candidate *c)
     return (up + down) * BIAS_STEP / 2 / total;
 }
 
-/* Each tap is tried once, the smallest first. */
+/* Tries once to set each tap to 0, starting with the smallest. */
 static void prune_once(Search *search, Candidate *c)
 {
     for (bool tried[MAX_PARAMETERS] = {false};;) {
@@ -85,7 +91,7 @@ static void round_parameter(Search *search, Candidate *c, int p, int coarsest)
             return;
 }
 
-/* Moves taps to the whole numbers next to them, for as long as the margin gains a tenth. */
+/* Moves taps to neighbouring whole numbers, for as long as that improves the margin by a tenth. */
 static void climb(Search *search, Candidate *c)
 {
     const double limit = search->work + CLIMBING_WORK;
@@ -116,7 +122,7 @@ static void round_exact(Search *search, Candidate *c)
     round_parameter(search, c, bias, 4);
 }
 
-/* Where no template fits, a smooth loss settles for grey, and so for many more wrong cells. */
+/* If no template fits, descent on a smooth loss ends at grey outputs, and so many wrong cells. */
 void cenn_mend(Search *search, Candidate c)
 {
     const double limit = search->work + CLIMBING_WORK;
@@ -140,7 +146,7 @@ void cenn_mend(Search *search, Candidate c)
     cenn_consider(search, &c, 1);
 }
 
-/* All at once, as coarsely as costs next to nothing. */
+/* Rounds all parameters at once, as coarsely as it can with almost no rise in the cost. */
 static void round_inexact(Search *search)
 {
     static const double parts[] = {1, 4, 10, 16, 20, 100, 1e3, 1e4, 1e5, 1e6};

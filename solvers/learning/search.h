@@ -14,8 +14,8 @@
 
 enum {
     MAX_SPOTS = 256,
-    STARTS = 16,  /* of one descent, on every ISA */
-    FINALISTS = 3 /* of those, that are judged */
+    STARTS = 16,  /* the starting points of one descent, whatever the variant */
+    FINALISTS = 3 /* how many of them are judged */
 };
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     ptrdiff_t row, col;
 } Spot;
 
-/* A fair sample of some cells. */
+/* A uniform sample of a stream of cells, kept by reservoir sampling. */
 typedef struct {
     size_t seen, count;
     Random random;
@@ -31,7 +31,7 @@ typedef struct {
 } Spots;
 
 typedef struct {
-    double wrong, squares; /* over all cells; infinite if a run failed or did not settle */
+    double wrong, squares; /* summed over all cells; infinite if a run failed or did not settle */
     Spots mistakes;
 } Verdict;
 
@@ -48,11 +48,11 @@ typedef struct {
     float *state;         /* room for the largest picture */
     Progress progress;
     Candidate best;
-    Verdict verdict; /* on the best */
-    double margin;   /* of the best */
+    Verdict verdict; /* the best candidate's */
+    double margin;   /* the best candidate's */
 } Search;
 
-/* On the calling thread. Once this is true, every run fails. */
+/* Call this only on the calling thread. Once it returns true, every run fails. */
 static inline bool must_stop(Search *search)
 {
     progress_advance(&search->progress, 0, 0);
@@ -67,7 +67,7 @@ static inline void add_spot(Spots *sample, Spot spot)
         sample->spots[place] = spot;
 }
 
-/* Beyond ±1, a state is right for a target that is saturated the same way. */
+/* The error of a state. A saturated target asks for `depth`, and any state beyond that is right. */
 static inline float miss(float x, float target, float depth)
 {
     const bool saturated = target >= 1 || target <= -1;
@@ -84,13 +84,15 @@ static inline float seen_at(const cenn_plane *picture, cenn_boundary boundary, p
     return i < 0 || j < 0 ? (float)boundary.value : *(const float *)bytes_at(picture, i, j);
 }
 
-/* judge.c. Planes that these return are contiguous, and hold until the next call. */
+/* judge.c. The planes that these return are contiguous, and are valid until the next call. */
 
 /* B ⋆ u + z. */
 cenn_plane cenn_candidate_drive(Search *search, const Candidate *c, const cenn_plane *input);
 
-/* The last state of a run until settled. Its data is NULL if the run failed, or `must` settle and
- * did not. */
+/*
+ * Runs a candidate until it settles, and returns the final state. That has no data if the run
+ * failed, or if it `must` settle and did not.
+ */
 cenn_plane cenn_candidate_settle(Search *search, const Candidate *c, const cenn_plane *input,
                                  bool must);
 
@@ -102,22 +104,22 @@ double cenn_count_wrong(Search *search, const Candidate *c, double limit);
 
 bool cenn_is_exact(Search *search, const Candidate *c);
 
-/* The largest share of noise in the best's taps that it survives. */
+/* Returns the largest relative noise in the best's taps under which it stays exact. */
 double cenn_noise_survived(Search *search);
 
 /* margin.c. Sets `c`'s parameters, and returns its margin: 0 if no uncoupled template is exact. */
 double cenn_largest_margin(Search *search, Candidate *c);
 
-/* For the same `c` and margin: the share by which all taps, A's included, may be off. */
+/* Takes that `c` and margin, and returns the fraction by which all taps, A's too, may be off. */
 double cenn_proven_margin(const Search *search, const Candidate *c, double margin);
 
-/* least_squares.c. Improves B and the bias, and if `coupled` A but for its centre. */
+/* least_squares.c. Improves B and the bias. If `coupled`, it also fits A, apart from its centre. */
 void cenn_fit_least_squares(Search *search, Candidate *c, bool coupled);
 
 /* descent.c. Any thread may run one; the search is only read. */
 typedef struct {
-    Candidate form; /* all but the start and the parameters */
-    Spots mistakes; /* of the best so far */
+    Candidate form; /* gives the symmetry, the radius and the boundary */
+    Spots mistakes; /* cells that the best candidate so far gets wrong */
     int round;
     Random random;
     Candidate finalists[FINALISTS];
@@ -125,7 +127,7 @@ typedef struct {
 
 void cenn_descend(Search *search, Descent *descent, int worker);
 
-/* rounding.c. Drops each tap that an exact candidate stays exact without. */
+/* rounding.c. Sets each tap to 0 if the candidate stays exact without it. */
 void cenn_prune(Search *search, Candidate *c);
 
 /* Moves taps by 1 for as long as fewer cells are wrong, and considers the result. */

@@ -4,7 +4,7 @@
 
 #include "dispatch/runtime/os.h"
 
-/* Gives each of A's taps to all lanes of a cell. */
+/* Broadcasts each of A's taps to all the lanes of a vector. */
 static void *spread_taps(const Transient *t, void *cells)
 {
     const Square a = t->templates[PIECE_A];
@@ -15,7 +15,7 @@ static void *spread_taps(const Transient *t, void *cells)
     return cells;
 }
 
-/* The memory holds the planes, then a row of tap sums and step sums after another, then A. */
+/* The memory holds the planes, then rows that each have tap sums and step sums, and then A. */
 bool cenn_transient_open(Transient *t, Boundaries boundaries, ptrdiff_t planes)
 {
     const Strips *strips = &t->strips;
@@ -54,8 +54,8 @@ void cenn_transient_clear_sums(const Transient *t)
 }
 
 /*
- * Steps go down and up by turns, so each starts on the rows that the last one left in the cache.
- * That saves most of the traffic where the planes are a little larger than the cache.
+ * Steps run down and up in turn, so each starts on the rows that the last one left in the cache.
+ * That saves most of the memory traffic if the planes are a little larger than the cache.
  */
 static EulerStep step_at(const Transient *t, ptrdiff_t index, const void *y)
 {
@@ -91,20 +91,20 @@ void cenn_transient_forward(const Transient *t, Range steps, bool keeps)
     }
 }
 
-/* The planes' cells and the folded ones around them. */
+/* The shape of a plane together with the folded cells around it. */
 static Shape unfolded_shape(const Strips *strips, Reach fold)
 {
     const Shape own = strips->shape;
     return (Shape){own.rows + 2 * fold.rows, own.cols + 2 * fold.cols, own.stride};
 }
 
-/* The first cell of that shape. */
+/* Returns the first vector of that larger shape. */
 static void *unfolded(const Strips *strips, const void *plane, Reach fold)
 {
     return packed_at(strips, plane, -fold.rows, -fold.cols);
 }
 
-/* Moves what the folded cells hold into the edges. Every ghost cell is 0 afterwards. */
+/* Adds the folded cells to the edges. Every ghost cell is 0 afterwards. */
 static void fold_edges(const Transient *t, void *sums, Reach fold)
 {
     const Strips *strips = &t->strips;
@@ -114,7 +114,7 @@ static void fold_edges(const Transient *t, void *sums, Reach fold)
     cenn_ghosts_take_all(strips, plane_for(t, ZEROS), sums);
 }
 
-/* Takes the gradient back through the step `index`, into which the outputs `y` went. */
+/* Takes the gradient back through the step `index`, which read the outputs `y`. */
 static void undo_step(const Transient *t, ptrdiff_t index, const void *y)
 {
     const Strips *strips = &t->strips;
@@ -151,7 +151,7 @@ void cenn_transient_backward(const Transient *t, Range steps)
     }
     for (ptrdiff_t index = steps.to; index-- > steps.from;) {
         undo_step(t, index, plane_for(t, OUTPUTS + index - steps.from));
-        /* The sums count in whole steps, and the last one may have been shorter. */
+        /* The sums are scaled by the usual step at the end, but the last step may be shorter. */
         if (index + 1 == t->steps && t->last_step != t->step)
             scale_sums(t, t->last_step / t->step);
     }
@@ -178,7 +178,7 @@ void cenn_transient_finish(const Transient *t)
     const cenn_plane of_a = sums_of_piece(t, PIECE_A), of_bias = sums_of_piece(t, PIECE_BIAS);
     scale_sums(t, t->step);
     sum_taps(t, PIECE_B, INPUT, &of_bias);
-    /* The steps left out the ring. It is the same in all of them, so it acts as an input does. */
+    /* The steps leave out A's taps on RING. It is constant, so they can be summed like B's. */
     if (t->per_lane || has_fixed_value(edges.ends) || has_fixed_value(edges.sides))
         sum_taps(t, PIECE_A, RING, NULL);
     add_plane(t->strips.kernels, &t->step_sums, &of_a);

@@ -1,6 +1,6 @@
 /*
- * An Euler run on packed planes that keeps its outputs, and the recursion back through it; see
- * kernels/packed/euler.h. The caller loads the planes, makes the drive, and reads the gradients.
+ * An Euler run on packed planes that keeps its outputs, and backpropagation through it; see
+ * kernels/packed/euler.h. The caller loads the planes, computes the drive, and reads the gradients.
  */
 #ifndef CENN_SOLVERS_LEARNING_TRANSIENT_H
 #define CENN_SOLVERS_LEARNING_TRANSIENT_H
@@ -14,12 +14,12 @@ typedef enum {
     INPUT,
     DRIVE,
     STATE,
-    RING, /* 0, but for the ghost cells of y that are never copied, such as a fixed boundary's */
-    GRAD, /* the loss's gradient by the state. Its ghost cells hold 0 where they are not copied */
+    RING,       /* 0, except in y's constant ghost cells, such as those of a fixed boundary */
+    GRAD,       /* the loss's gradient with respect to the state; its constant ghost cells hold 0 */
     OTHER_GRAD, /* takes turns with GRAD; see `grad_at` */
     GRAD_DRIVE,
     ZEROS,  /* never written */
-    OUTPUTS /* before each step that is kept, and after the last. Any later ones are the caller's */
+    OUTPUTS /* the first of the kept outputs; any planes after those are the caller's */
 } Role;
 
 typedef struct {
@@ -31,9 +31,9 @@ typedef struct {
     Strips strips; /* under zero-flux, with twice the margin that the templates need */
     Square templates[LAYER_INPUTS];
     /*
-     * Each lane is a network of its own, and each tap is a cell. Otherwise the lanes share one grid
-     * by whole rows, and a tap's gradient is summed for each row apart, so that no sum depends on
-     * how many lanes there are.
+     * If set, each lane is a network of its own, and each tap is a vector. Otherwise each lane has
+     * some whole rows of one grid. A tap's gradient is then summed separately for each row, so that
+     * no sum depends on the number of lanes.
      */
     bool per_lane;
     bool full_range;
@@ -42,18 +42,21 @@ typedef struct {
 
     /* cenn_transient_open sets the rest. */
     Ghosts ghosts, adjoint_ghosts;
-    ptrdiff_t k; /* of the larger template */
-    Reach fold;  /* of A; see `folded_cells` */
-    /* A layer's weights, as cells: once per_lane, or else for each row and each folded row. */
+    ptrdiff_t k; /* the side of the larger template */
+    Reach fold;  /* the folded cells for A; see `folded_cells` */
+    /*
+     * A vector for each weight. It has one row if per_lane, or else one for each packed or folded
+     * row.
+     */
     cenn_plane tap_sums;
-    cenn_plane step_sums; /* A's, as the steps leave them */
-    const void *a_cells;  /* A, with a cell for each tap */
+    cenn_plane step_sums; /* the sums for A that the steps add up */
+    const void *a_cells;  /* A, with a vector for each tap */
     void *memory;
 } Transient;
 
 /*
- * Allocates so many planes, and zeroes the sums and the planes before the outputs. False if out
- * of memory. Free `memory` afterwards.
+ * Allocates `planes` planes, and zeroes the sums and the planes before OUTPUTS. Returns false if
+ * out of memory. Free `memory` afterwards.
  */
 bool cenn_transient_open(Transient *t, Boundaries boundaries, ptrdiff_t planes);
 
@@ -69,13 +72,13 @@ void cenn_transient_forward(const Transient *t, Range steps, bool keeps);
  */
 void cenn_transient_backward(const Transient *t, Range steps);
 
-/* After the way back through all steps, completes GRAD_DRIVE and sets the tap sums. */
+/* Call this after going back through all steps. It completes GRAD_DRIVE, and sets the tap sums. */
 void cenn_transient_finish(const Transient *t);
 
-/* After that, puts u's gradient in `out`. */
+/* Writes u's gradient to `out`. Call it after cenn_transient_finish. */
 void cenn_transient_input_gradient(const Transient *t, void *out);
 
-/* The plane that has the gradient by the state after so many steps. */
+/* Returns the plane that holds the state's gradient after `steps` steps. */
 static inline Role grad_at(const Transient *t, ptrdiff_t steps)
 {
     return (t->steps - steps) % 2 ? OTHER_GRAD : GRAD;
@@ -86,7 +89,7 @@ static inline void *plane_for(const Transient *t, ptrdiff_t role)
     return planes_after(&t->strips, first_plane(&t->strips, t->memory), role);
 }
 
-/* A plane with its ghost cells. */
+/* Returns where a plane's memory begins, ghost cells included. */
 static inline void *memory_for(const Transient *t, ptrdiff_t role)
 {
     return planes_after(&t->strips, t->memory, role);
@@ -100,7 +103,10 @@ static inline cenn_plane sums_of_piece(const Transient *t, int piece)
     return view_of(&t->tap_sums, (Box){box_of(&t->tap_sums).rows, cols});
 }
 
-/* Under zero-flux, the cells beyond an edge are the edge, and pass their sums on to it. */
+/*
+ * Under a zero-flux boundary, a ghost cell is a copy of the edge, so its gradient is added to the
+ * edge's. These are the folded cells, and this returns how deep they go.
+ */
 static inline Reach folded_cells(Boundaries boundaries, ptrdiff_t radius)
 {
     return (Reach){boundaries.ends.kind == CENN_BOUNDARY_ZERO_FLUX ? radius : 0,

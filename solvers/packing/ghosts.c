@@ -2,14 +2,14 @@
 
 #include "solvers/packing/planes.h"
 
-/* How one axis is laid out. */
+/* One axis of the layout, with its boundary. */
 typedef struct {
     const Axis *axis;
     cenn_boundary_kind kind;
-    ptrdiff_t lane_step, cell_step; /* from a strip to the next, and from a cell to the next */
+    ptrdiff_t lane_step, cell_step; /* lanes between strips, and vectors between cells */
 } Direction;
 
-/* Whichever holds `position`, starting from `strip`. */
+/* Returns the strip nearest to `strip` that holds the row or column `position`. */
 static ptrdiff_t nearest_holder(const Axis *axis, ptrdiff_t strip, ptrdiff_t position)
 {
     while (position < strip_range(axis, strip).from)
@@ -19,7 +19,7 @@ static ptrdiff_t nearest_holder(const Axis *axis, ptrdiff_t strip, ptrdiff_t pos
     return strip;
 }
 
-/* Lanes that take from the same cell share a copy. */
+/* Finds or adds the copy between two vectors. All lanes with the same source share one copy. */
 static GhostCopy *copy_between(CopyList *list, ptrdiff_t ghost, ptrdiff_t source)
 {
     for (size_t c = list->count; c-- > 0 && list->copies[c].ghost == ghost;)
@@ -32,6 +32,7 @@ static GhostCopy *copy_between(CopyList *list, ptrdiff_t ghost, ptrdiff_t source
     return copy;
 }
 
+/* Plans the copies into row or column `index` of the strips, which lies in their margin. */
 static void plan_ghost(const Ghosts *ghosts, Direction d, ptrdiff_t index, CopyList *list)
 {
     const Axis *axis = d.axis;
@@ -57,7 +58,7 @@ static void plan_axis(const Ghosts *ghosts, Direction direction, ptrdiff_t reach
 {
     list->count = 0;
     if (direction.axis->count == 1 && direction.kind == CENN_BOUNDARY_FIXED)
-        return; /* no ghost cell shows the box */
+        return; /* every ghost cell holds the fixed value, so nothing is copied */
     for (ptrdiff_t depth = 0; depth < reach; depth++) {
         plan_ghost(ghosts, direction, -1 - depth, list);
         plan_ghost(ghosts, direction, direction.axis->length + depth, list);
@@ -77,7 +78,10 @@ void cenn_ghosts_plan_axes(Ghosts *ghosts, const Strips *strips, Reach reach, Bo
               reach.rows, &ghosts->ends);
 }
 
-/* Sets a box of one lane, in the grid's coordinates: from `grid`, or else to `value`. */
+/*
+ * Sets one lane's cells in `part`, a box in the grid's coordinates. It takes their values from
+ * `grid`, or uses `value` if that is NULL.
+ */
 static void set_lane(const Ghosts *ghosts, ptrdiff_t lane, Box part, const cenn_plane *grid,
                      double value, void *packed)
 {
@@ -105,7 +109,9 @@ static void set_lane(const Ghosts *ghosts, ptrdiff_t lane, Box part, const cenn_
     }
 }
 
-/* What each lane's ghost cells cover above, below, west and east of `inner`. */
+/*
+ * Sets the ghost cells that lie outside `inner`: from `grid`, or to the boundary's value if NULL.
+ */
 static void set_outside(const Ghosts *ghosts, Box inner, const cenn_plane *grid, void *packed)
 {
     for (ptrdiff_t lane = 0; lane < ghosts->strips->lanes * ghosts->strips->sheets; lane++) {
@@ -147,7 +153,7 @@ void cenn_ghosts_hold(const Ghosts *ghosts, const cenn_plane *grid, void *packed
     cenn_ghosts_fill(ghosts, packed);
 }
 
-/* `count` runs of at most 2 · CENN_MAX_K cells each. */
+/* Sets `count` runs of `length` vectors to `value`. A run has at most 2 · CENN_MAX_K vectors. */
 static void set_runs(const Strips *strips, void *first, ptrdiff_t count, ptrdiff_t length,
                      ptrdiff_t stride, double value)
 {
@@ -175,7 +181,7 @@ void cenn_ghosts_take_all(const Strips *strips, const void *source, void *packed
 {
     const Shape s = strips->shape;
     const ptrdiff_t lead = leading_cells(strips), bytes = packed_vector_bytes(strips);
-    /* The gaps before the first row, between the rows, and after the last. */
+    /* The ghost cells fill the gaps before the first row, between the rows, and after the last. */
     for (ptrdiff_t i = 0; i <= s.rows; i++) {
         const ptrdiff_t from = i ? (i - 1) * s.stride + s.cols : -lead,
                         to = i < s.rows ? i * s.stride : from + lead;
@@ -194,13 +200,13 @@ static void add_lane(const Strips *strips, ptrdiff_t lane, Box from, Box to, voi
             set_value(&sums, i, n, value_at(&sums, i, n) + value_at(&terms, i, n));
 }
 
-/* Adds a line of cells to the edge's, in the lanes whose strips reach that end of the axis. */
+/* Adds a row or column of cells to the edge, in the lanes whose strips touch that edge. */
 static void fold_line(const Strips *strips, bool down, bool at_start, Box line, Box edge,
                       void *packed)
 {
     const Axis *axis = down ? &strips->down : &strips->across;
     const ptrdiff_t across = strips->across.count, others = strip_count(strips) / axis->count;
-    if (axis->count == 1) { /* every lane does */
+    if (axis->count == 1) { /* every lane touches the edge */
         for (ptrdiff_t s = 0; s < strips->sheets; s++) {
             const void *sheet = planes_after(strips, packed, s);
             const cenn_plane terms = packed_numbers(strips, sheet, line),
@@ -209,7 +215,7 @@ static void fold_line(const Strips *strips, bool down, bool at_start, Box line, 
         }
         return;
     }
-    /* Strips may overlap, so more than the outermost may hold the edge. */
+    /* Strips may overlap, so several of them may hold the edge. */
     for (ptrdiff_t inwards = 0; inwards < axis->count; inwards++) {
         const ptrdiff_t strip = at_start ? inwards : axis->count - 1 - inwards;
         const Range own = strip_range(axis, strip);
@@ -221,7 +227,7 @@ static void fold_line(const Strips *strips, bool down, bool at_start, Box line, 
     }
 }
 
-/* The corners go to the rows above and below the grid first, and then on with those rows. */
+/* The columns go first. That moves the corners into the rows above and below, which follow. */
 void cenn_ghosts_fold(const Strips *strips, Reach depth, void *packed)
 {
     const ptrdiff_t rows = strips->shape.rows, cols = strips->shape.cols;

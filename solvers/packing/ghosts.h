@@ -1,10 +1,16 @@
 /*
- * The packed family's one treatment of boundaries. Each lane of a ghost cell shows one of:
+ * Ghost cells surround every strip, so that the packed kernels need no edge cases. Here a row of
+ * eight cells is cut into two strips, under a fixed boundary of value v:
  *
- *     a cell of the box            be it a neighbour strip's, the edge's or the far side's; it is
- *                                  copied again whenever the plane has changed
- *     a cell outside the box       which is taken not to change, and is set once
- *     a fixed boundary's value     likewise
+ *     the row       a b c d e f g h
+ *     lane 0     v [a b c d] e
+ *     lane 1     d [e f g h] v
+ *
+ * A ghost cell stands for one of three things:
+ *
+ *     a cell of the packed box    This may be in a neighbouring strip, on the edge (zero-flux) or
+ * on the far side (periodic). It is copied whenever the plane changes. a cell outside the box This
+ * is assumed not to change, and is set once. a fixed boundary's value    This is set once too.
  */
 #ifndef CENN_SOLVERS_PACKING_GHOSTS_H
 #define CENN_SOLVERS_PACKING_GHOSTS_H
@@ -18,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const Strips *strips;
-    Reach reach; /* at most the strips' margin */
+    Reach reach; /* how deep the ghost cells go; at most the strips' margin */
     Boundaries boundaries;
     CopyList sides, ends;
 } Ghosts;
@@ -32,29 +38,30 @@ static inline void cenn_ghosts_plan(Ghosts *ghosts, const Strips *strips, Reach 
     cenn_ghosts_plan_axes(ghosts, strips, reach, (Boundaries){boundary, boundary});
 }
 
-/* Sets the lanes that are never copied, from the grid that was packed. */
+/* Sets the ghost cells that are never copied. `grid` is the grid that was packed. */
 void cenn_ghosts_hold(const Ghosts *ghosts, const cenn_plane *grid, void *packed);
 
-/* Sets only those that show a fixed boundary. */
+/* Sets only the ghost cells that hold a fixed boundary's value. */
 void cenn_ghosts_fill(const Ghosts *ghosts, void *packed);
 
 /*
- * These set every lane of every ghost cell of one plane, which is quicker. The lanes that show the
- * box are wrong until they have been copied. The first takes margins of less than CENN_MAX_K.
+ * These set all ghost cells of one plane, to a value or to those of another plane. That is quicker
+ * than choosing lanes, but the ghost cells that stand for cells of the box are wrong until the next
+ * refresh. The first function needs margins of less than CENN_MAX_K.
  */
 void cenn_ghosts_set_all(const Strips *strips, double value, void *packed);
 void cenn_ghosts_take_all(const Strips *strips, const void *source, void *packed);
 
 /*
- * The adjoint of a zero-flux boundary: adds the cells up to `depth` beyond the grid's edges to the
- * edge cells that they show.
+ * The adjoint of a zero-flux boundary. Adds each ghost cell up to `depth` beyond the grid to the
+ * edge cell that it stands for.
  */
 void cenn_ghosts_fold(const Strips *strips, Reach depth, void *packed);
 
-/* Where two strips hold the same cell, sets it to 0 in the later one, so that a sum has it once. */
+/* Where two strips hold the same cell, zeroes it in the later one, so that sums count it once. */
 void cenn_ghosts_clear_overlaps(const Ghosts *ghosts, void *packed);
 
-/* West and east of some rows. */
+/* Refreshes the ghost cells to the west and east of some rows. */
 static inline void ghosts_copy_sides(const Ghosts *ghosts, Range rows, void *packed)
 {
     const Strips *strips = ghosts->strips;
@@ -63,7 +70,9 @@ static inline void ghosts_copy_sides(const Ghosts *ghosts, Range rows, void *pac
                                  strips->shape.stride);
 }
 
-/* Above and below the plane. The corners come from the sides, so those go first. */
+/*
+ * Refreshes the ghost rows above and below. Their corners come from the sides, so do those first.
+ */
 static inline void ghosts_copy_ends(const Ghosts *ghosts, void *packed)
 {
     const Strips *strips = ghosts->strips;
@@ -72,7 +81,7 @@ static inline void ghosts_copy_ends(const Ghosts *ghosts, void *packed)
                                  strips->shape.cols + 2 * ghosts->reach.cols, 1);
 }
 
-/* After each change of a whole plane. */
+/* Call this after each change of a whole plane. */
 static inline void ghosts_refresh(const Ghosts *ghosts, void *packed)
 {
     if (ghosts->sides.count)
@@ -81,7 +90,7 @@ static inline void ghosts_refresh(const Ghosts *ghosts, void *packed)
         ghosts_copy_ends(ghosts, packed);
 }
 
-/* For a plane that has just been packed. */
+/* Sets all the ghost cells of a plane that has just been packed from `grid`. */
 static inline void ghosts_surround(const Ghosts *ghosts, const cenn_plane *grid, void *packed)
 {
     cenn_ghosts_hold(ghosts, grid, packed);

@@ -14,19 +14,19 @@ static inline void *planes_after(const Strips *strips, const void *plane, ptrdif
     return cells_after(strips, plane, count * strips->pitch);
 }
 
-/* A grid takes a plane for each of its sheets. */
+/* A grid takes one plane for each of its sheets. */
 static inline void *grids_after(const Strips *strips, const void *grid, ptrdiff_t count)
 {
     return planes_after(strips, grid, count * strips->sheets);
 }
 
-/* How many ghost cells come before a plane's cell (0, 0). */
+/* The number of vectors in a plane's memory before its cell (0, 0). */
 static inline ptrdiff_t leading_cells(const Strips *strips)
 {
     return strips->margin.rows * strips->shape.stride + strips->margin.cols;
 }
 
-/* Of memory that is aligned to MAX_VECTOR_BYTES. */
+/* Returns the first plane in a block of memory, which must be aligned for the widest vector. */
 static inline void *first_plane(const Strips *strips, const void *memory)
 {
     return cells_after(strips, memory, leading_cells(strips));
@@ -43,7 +43,7 @@ static inline size_t plane_bytes(const Strips *strips)
     return (size_t)(strips->pitch * packed_vector_bytes(strips));
 }
 
-/* For the kernels that work number by number. With one lane, this is the plane itself. */
+/* Views a packed plane as plain numbers, for the kernels that treat each number on its own. */
 static inline cenn_plane numbers_of(const Strips *strips, const void *plane)
 {
     return (cenn_plane){(void *)plane, strips->type, (size_t)strips->shape.rows,

@@ -8,8 +8,9 @@ static Axis cut_axis(Range box, size_t grid_size, ptrdiff_t count)
 }
 
 /*
- * In cells. A copy to a ghost cell takes about a quarter of a cell's time, and overlaps need two.
- * Long rows leave the cache room for fewer steps at a time.
+ * Estimates the time of one step, in units of the time for one vector. A copy to a ghost cell takes
+ * about a quarter of that, and overlapping strips need two copies. Long rows cost a little more, as
+ * fewer steps at a time then fit in the cache.
  */
 static double step_cost(const Strips *s)
 {
@@ -29,7 +30,7 @@ static Strips lay_out(const cenn_plane *grid, const Kernels *kernels, Box box, R
                 margin,
                 .lanes = kernels->lanes,
                 .sheets = divide_up(down * across, kernels->lanes)};
-    /* Odd steps spread the rows, and the planes, over all of the cache's sets. */
+    /* Odd strides spread the rows, and the planes, over all of the cache's sets. */
     s.shape = (Shape){s.down.length, s.across.length, (s.across.length + 2 * margin.cols) | 1};
     s.pitch = packed_plane_vectors(&s) | 1;
     return s;
@@ -81,7 +82,7 @@ Strips cenn_strips_portable(const cenn_plane *grid, Reach margin)
                         MAX_VECTOR_BYTES / (ptrdiff_t)cell_bytes(grid->type), NULL);
 }
 
-/* Where a row of each strip of one sheet begins. */
+/* Returns where `row` of each strip of one sheet begins in the caller's grid. */
 static LaneGrids lanes_at(const Strips *strips, ptrdiff_t sheet, ptrdiff_t row,
                           const cenn_plane *grid)
 {

@@ -1,63 +1,81 @@
 /*
- * The one layout of the planes that the library owns. Usually it is a box of one grid, cut into a
- * strip for each lane. The strips stand in rows and columns, and are all of one size. Where that
- * does not divide the box, some overlap their neighbours by a cell and compute it twice, so every
- * lane of every packed cell is a true cell.
+ * The layout of the planes that the library owns. Usually a box of one grid is cut into strips of
+ * equal size, one for each lane. The vector at (i, j) of the packed plane holds cell (i, j) of
+ * every strip. With four lanes:
+ *
+ *     the grid                 the packed plane
+ *     a0 a1 a2 | b0 b1 b2
+ *     a3 a4 a5 | b3 b4 b5      [a0 b0 c0 d0] [a1 b1 c1 d1] [a2 b2 c2 d2]
+ *     ---------+---------      [a3 b3 c3 d3] [a4 b4 c4 d4] [a5 b5 c5 d5]
+ *     c0 c1 c2 | d0 d1 d2
+ *     c3 c4 c5 | d3 d4 d5
+ *
+ * If the strips do not divide the box evenly, some overlap their neighbours by a row or column,
+ * which is then computed twice. So every lane of every vector holds a real cell.
  *
  * A grid may also be a single strip. Each lane then has a whole grid of its own, such as an image
  * of a batch. With only one lane and no ghost cells, that is a plain plane.
  *
  * There may also be more strips than lanes, so that every variant can cut a grid in the same way.
- * The grid then takes several planes, one after another, which are called its sheets.
+ * The grid then takes several planes, one after another, which are called its sheets:
+ *
+ *     16 lanes    [strips 0 to 15]
+ *      8 lanes    [strips 0 to 7] [strips 8 to 15]
+ *
+ * A packed plane is passed around as a pointer to its vector (0, 0).
  */
 #ifndef CENN_SOLVERS_PACKING_STRIPS_H
 #define CENN_SOLVERS_PACKING_STRIPS_H
 
 #include "solvers/views.h"
 
-/* How many cells away something is felt. */
+/* How many rows and columns a template, or a change, extends on each side of a cell. */
 typedef struct {
     ptrdiff_t rows, cols;
 } Reach;
 
+/* How the rows, or the columns, are cut into strips. */
 typedef struct {
     Range box;
     ptrdiff_t grid_size;
-    ptrdiff_t count, length; /* of the strips */
+    ptrdiff_t count, length; /* the number of strips, and the cells in each */
 } Axis;
 
-/* Lane s · across.count + t holds strip s down and t across. Lanes count on from sheet to sheet. */
+/*
+ * The strip that is s down and t across is in lane s · across.count + t. The lanes' numbers
+ * continue from one sheet to the next.
+ */
 typedef struct {
     const Kernels *kernels;
     cenn_type type;
     Axis down, across;
-    Reach margin; /* of ghost cells */
+    Reach margin; /* the room for ghost cells on each side */
     Shape shape;
     ptrdiff_t lanes, sheets;
-    ptrdiff_t pitch; /* in cells, between planes that lie one after another */
+    ptrdiff_t pitch; /* the vectors from one plane to the next */
 } Strips;
 
-/* With `down` strips one above the other, a power of two up to the lanes. */
+/* Cuts a box into `down` rows of strips. That is a power of two, and at most the lanes. */
 Strips cenn_strips_cut(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
                        ptrdiff_t down);
 
 /*
- * The arrangement that steps fastest. With `whole`, the plan for the whole grid, it takes no more
- * room than that does, and has no longer rows.
+ * Chooses the cut of a box that is fastest to step. `whole` is NULL, or the layout of the whole
+ * grid. The result then needs no more memory than that, and has no longer rows.
  */
 Strips cenn_strips_plan(const cenn_plane *grid, const Kernels *kernels, Box box, Reach margin,
                         const Strips *whole);
 
-/* The whole grid in as many strips as the widest variant has lanes, cut alike by every variant. */
+/* Cuts a whole grid into as many strips as the widest variant has lanes, alike in every variant. */
 Strips cenn_strips_portable(const cenn_plane *grid, Reach margin);
 
-/* A whole grid of this size in each lane. */
+/* Gives each lane a whole grid of this size. */
 Strips cenn_strips_whole(const cenn_plane *grid, Reach margin);
 
-/* One grid as a plain plane, for the plane kernels. */
+/* Lays one grid out as a plain plane, for the plane kernels. */
 Strips cenn_strips_plain(const cenn_plane *grid);
 
-/* `packed` is the cell at the start of `rows`. */
+/* These copy some rows of every strip. `packed` points at the first vector of those rows. */
 void cenn_strips_pack(const Strips *strips, Range rows, const cenn_plane *grid, void *packed);
 void cenn_strips_unpack(const Strips *strips, Range rows, const void *packed,
                         const cenn_plane *grid);
@@ -91,7 +109,7 @@ static inline ptrdiff_t strip_count(const Strips *strips)
     return strips->down.count * strips->across.count;
 }
 
-/* How many cells after the first sheet a lane's own sheet lies. */
+/* The number of vectors from the first sheet to the sheet that has this lane. */
 static inline ptrdiff_t sheet_offset(const Strips *strips, ptrdiff_t lane)
 {
     return lane / strips->lanes * strips->pitch;
@@ -107,7 +125,7 @@ static inline ptrdiff_t packed_vector_bytes(const Strips *strips)
     return strips->lanes * (ptrdiff_t)cell_bytes(strips->type);
 }
 
-/* Ghost cells included. */
+/* The size of a plane, ghost cells included. */
 static inline ptrdiff_t packed_plane_vectors(const Strips *strips)
 {
     return (strips->shape.rows + 2 * strips->margin.rows) * strips->shape.stride;
@@ -123,7 +141,7 @@ static inline Shape shape_of_rows(const Strips *strips, Range rows)
     return (Shape){length_of(rows), strips->shape.cols, strips->shape.stride};
 }
 
-/* Packed cells as a plane of numbers, for the kernels that work number by number. */
+/* Views a box of vectors as plain numbers, for the kernels that treat each number on its own. */
 static inline cenn_plane packed_numbers(const Strips *strips, const void *packed, Box cells)
 {
     const ptrdiff_t lanes = strips->lanes;

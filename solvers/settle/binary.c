@@ -7,7 +7,10 @@
 #include "solvers/settle/rim.h"
 #include "solvers/settle/wave.h"
 
-/* Stops at the first grey. That is most often in the first row, which therefore goes alone. */
+/*
+ * Stops at the first grey value. A grey picture usually has one in its first row, so that is tried
+ * alone.
+ */
 static bool pack_if_binary(const Chain *chain, const cenn_picture *picture, uint64_t *bits)
 {
     const ptrdiff_t pitch = chain->bits.pitch;
@@ -63,7 +66,7 @@ static BitSum drive_of(const Chain *chain, const Network *n)
     return sum;
 }
 
-/* A cell that is pushed less than this may be taken for one at rest, or be turned by rounding. */
+/* A cell that is pushed by less than this may seem to be at rest, or be flipped by rounding. */
 static double margin_of(const Network *n)
 {
     const double size = 1 + fabs(n->bias) + n->a.total + n->b.total;
@@ -107,8 +110,10 @@ static bool has_stopped(const BitPlanes *planes)
     return !memcmp(planes->state, planes->next, (size_t)planes->words * sizeof *planes->state);
 }
 
-/* A run that has no end time, and does not stop soon, is left to the integration's watch for
- * cycles. */
+/*
+ * Steps a DT-CNN. A run with no end time that does not stop soon is left to the simulator, which
+ * can detect cycles.
+ */
 static bool take_steps(Chain *chain, const Network *n)
 {
     BitPlanes *planes = &chain->bits;
@@ -149,7 +154,7 @@ static bool only_attracts(const Links *a)
     return positive;
 }
 
-/* CENN_WAY_INTEGRATION if the weights, the start or the boundary rule bits out. */
+/* Returns CENN_WAY_INTEGRATION if the weights, the start or the boundary do not allow bits. */
 static cenn_way way_for(const Network *n)
 {
     const double first = starts_at_value(n) ? fabs(n->start.value) : 1;

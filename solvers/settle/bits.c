@@ -66,7 +66,7 @@ void cenn_surround_bits(const BitPlanes *planes, uint64_t *bits, Boundaries boun
 {
     const cenn_boundary sides = boundaries.sides;
     const ptrdiff_t rows = planes->rows, pitch = planes->pitch, last = pitch - 2;
-    const ptrdiff_t used = planes->cols - 64 * last; /* of a row's last word */
+    const ptrdiff_t used = planes->cols - 64 * last; /* the bits in use in a row's last word */
     size_t west_columns[MAX_REACH] = {0}, east_columns[MAX_REACH] = {0};
     for (ptrdiff_t t = 0; t < reach; t++) {
         write_end_row(planes, bits, boundaries.ends, -1 - t);
@@ -75,7 +75,8 @@ void cenn_surround_bits(const BitPlanes *planes, uint64_t *bits, Boundaries boun
         east_columns[t] = (size_t)index_showing(sides.kind, planes->cols + t, planes->cols);
     }
     uint64_t west = sides.value > 0 ? ((uint64_t)1 << reach) - 1 : 0, east = west;
-    uint64_t spilled = 0; /* the east of the row before, which shares a word with this one's west */
+    /* The previous row's east border, which shares a word with this row's west. */
+    uint64_t spilled = 0;
     for (ptrdiff_t i = -reach; i < rows + reach; i++) {
         uint64_t *row = bits + i * pitch;
         if (sides.kind != CENN_BOUNDARY_FIXED) {

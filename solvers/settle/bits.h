@@ -8,9 +8,9 @@
 /* The planes of one call. Each points at the word of its cell (0, 0). */
 typedef struct {
     ptrdiff_t rows, cols, pitch;
-    ptrdiff_t words; /* that a rule covers: those of all rows, rounded up to a block */
+    ptrdiff_t words; /* the words that a rule covers: all rows, rounded up to a block */
     uint64_t *input, *state, *next;
-    uint64_t *open, *pending; /* a wave's */
+    uint64_t *open, *pending; /* only for a wave */
     uint32_t *queue;          /* a ring with room for every word */
     size_t queue_size;        /* a power of two */
     void *memory;
@@ -19,11 +19,11 @@ typedef struct {
 /* False if out of memory. Free `memory` afterwards. */
 bool cenn_create_bit_planes(BitPlanes *planes, size_t rows, size_t cols);
 
-/* Writes the boundary so far around a plane. A fixed value is black if it is above 0. */
+/* Writes the boundary `reach` cells deep around a plane. A fixed value above 0 is black. */
 void cenn_surround_bits(const BitPlanes *planes, uint64_t *bits, Boundaries boundaries,
                         ptrdiff_t reach);
 
-/* Clears every bit that is no cell's. */
+/* Clears every bit that does not belong to a cell. */
 void cenn_trim_bits(const BitPlanes *planes, uint64_t *bits);
 
 static inline void swap_bits(uint64_t **a, uint64_t **b)
@@ -48,7 +48,9 @@ void cenn_add_link(BitSum *sum, const BitPlanes *planes, const uint64_t *bits, L
 void cenn_add_links(BitSum *sum, const BitPlanes *planes, const uint64_t *bits, const Links *links,
                     double factor);
 
-/* The rule "sum > 0". False if some bits bring the sum within `margin` of 0, or if it is too long.
+/*
+ * Compiles the rule "sum > 0". Returns false if some bits bring the sum within `margin` of 0, or if
+ * the rule is too long.
  */
 bool cenn_compile_rule(BitRule *rule, const BitSum *sum, double margin);
 

@@ -3,11 +3,11 @@
  *
  *     settle.c       checks the call, and offers each stage to the ways below in turn
  *     binary.c       black-and-white pictures: a rule applied once, or stepped, or as a wave
- *     closed_form.c  uncoupled cells on any grey
+ *     closed_form.c  uncoupled cells, on pictures with any greys
  *     rank.c         order statistics
- *     integrate.c    all else
+ *     integrate.c    everything else, by simulation
  *
- * The direct ways work on a strip of rows at a time, so that whatever they convert stays in cache.
+ * The direct ways work on a band of rows at a time, so that what they convert stays in the cache.
  */
 #ifndef CENN_SOLVERS_SETTLE_CHAIN_H
 #define CENN_SOLVERS_SETTLE_CHAIN_H
@@ -16,7 +16,9 @@
 #include "solvers/settle/bits.h"
 #include "solvers/views.h"
 
-/* Cells in whatever form they have: a picture if that has data, or else bits, or else one value. */
+/*
+ * A grid's values. They come from `picture` if that has data, else from `bits`, else from `value`.
+ */
 typedef struct {
     cenn_picture picture;
     const uint64_t *bits;
@@ -26,10 +28,11 @@ typedef struct {
 typedef struct {
     const Kernels *kernels;
     cenn_plane grid; /* the size and the type of all planes; it has no data */
-    Source input;    /* the present stage's; it may have both a picture and bits */
+    Source input;    /* the present stage's input; it may have both a picture and bits */
     BitPlanes bits;
-    const cenn_picture *out; /* NULL unless the present stage may write straight to it */
-    void *spare_planes[2];   /* for grey results, by turns */
+    /* The caller's output if this stage may write to it directly, else NULL. */
+    const cenn_picture *out;
+    void *spare_planes[2]; /* grey results alternate between these */
     void *scratch;
     size_t scratch_bytes;
     FpMode callers_mode;
@@ -66,16 +69,18 @@ static inline cenn_plane plane_rows(const cenn_plane *plane, Range rows)
     return view_of(plane, (Box){rows, box_of(plane).cols});
 }
 
-/* The strip that starts at `top`. It is empty past the last, and none is higher than the first. */
+/* Returns the band that starts at row `top`. It is empty past the end. The first is the tallest. */
 Range cenn_strip_at(const Chain *chain, ptrdiff_t top);
 
-/* Sets `count` planes of a size, which last until the next call. False if out of memory. */
+/* Provides `count` scratch planes, which are valid until the next call. False if out of memory. */
 bool cenn_borrow_planes(Chain *chain, size_t rows, size_t cols, size_t count, cenn_plane *planes);
 
-/* Makes sure of the chain's bit planes. False if out of memory. */
+/* Allocates the chain's bit planes, unless it has them already. False if out of memory. */
 bool cenn_have_bit_planes(Chain *chain);
 
-/* Where a grey result goes: the caller's picture, or a spare plane. No data if out of memory. */
+/*
+ * Returns the caller's output or a spare plane, for a grey result. It has no data if out of memory.
+ */
 cenn_picture cenn_result_picture(Chain *chain);
 
 /* Calls the simulation's `progress` in the caller's floating-point mode. False if it cancels. */
@@ -86,18 +91,20 @@ void cenn_pass_on_bits(Chain *chain);
 
 void cenn_fill_cells(const cenn_plane *plane, double value);
 
-/* Fills `to` from the row `top` on. Rows beyond the grid are the boundary's. */
+/* Fills `to` with the source's rows from `top` on. Rows beyond the grid come from the boundary. */
 void cenn_copy_rows(const Chain *chain, const Source *source, ptrdiff_t top, cenn_boundary ends,
                     const cenn_plane *to);
 
-/* The same rows where they lie if they can be, and otherwise copied to the top of `buffer`. */
+/*
+ * Returns a view of the source's rows if that is possible, or else a copy at the top of `buffer`.
+ */
 cenn_plane cenn_view_rows(const Chain *chain, const Source *source, Range rows, cenn_boundary ends,
                           const cenn_plane *buffer);
 
-/* Where to compute rows of a result: in place, or for bytes at the top of `buffer` ... */
+/* Returns where to compute some rows of a result: in the result, or in `buffer` if it has bytes. */
 cenn_plane cenn_begin_rows(const cenn_picture *result, Range rows, const cenn_plane *buffer);
 
-/* ... from where this then converts them. */
+/* Converts the rows that were computed into the result, if that has bytes. */
 void cenn_finish_rows(const Chain *chain, const cenn_picture *result, Range rows,
                       const cenn_plane *cells);
 

@@ -1,17 +1,19 @@
 /*
- * Uncoupled cells, on any grey. With the drive w = B ⋆ u + z and the centre tap a, a cell follows
- * dx/dt = −x + a·y + w alone.
+ * Uncoupled cells, on pictures with any greys. With the drive w = B ⋆ u + z and the centre tap a,
+ * each cell follows dx/dt = −x + a·y + w on its own.
  *
- *     a < 1   it is drawn to y = clamp(w / (1 − a)), wherever it starts
- *     a ≥ 1   it runs to the colour of its push, (a − 1)·y(0) + w, and never slows on the way
+ *     a < 1   It is drawn to y = clamp(w / (1 − a)), wherever it starts.
+ *     a ≥ 1   It runs to the colour of its push, (a − 1)·y(0) + w, and never slows on the way.
  *
- * The few cells whose push is too weak to be sure of are gathered into a row, and integrated.
+ * A tie is a cell whose push is too weak for the outcome to be sure. The few ties are gathered into
+ * a row, and simulated.
  */
 #include "solvers/settle/chain.h"
 
 enum {
     MAX_TIES = 1024,
-    DECAY_TIMES = 7 /* which shrink a distance of 2 to a quarter of an 8-bit level */
+    /* This many time constants shrink a distance of 2 to a quarter of an 8-bit level. */
+    DECAY_TIMES = 7
 };
 
 enum {
@@ -43,7 +45,7 @@ static cenn_plane top_of(const cenn_plane *buffer, Range rows)
     return plane_rows(buffer, (Range){0, length_of(rows)});
 }
 
-/* The strip is correlated with its neighbouring rows, whose own results are not used. */
+/* The band is correlated together with its neighbouring rows, whose own results are not used. */
 static cenn_plane drive_of(const Cells *cells, Range rows)
 {
     const Chain *chain = cells->chain;
@@ -72,7 +74,9 @@ static cenn_plane start_of(const Cells *cells, Range rows)
     return cenn_view_rows(cells->chain, &start, rows, (cenn_boundary){0}, &cells->buffers[START]);
 }
 
-/* The times above hold for cells that start within ±1. Without a deadline, any number will do. */
+/*
+ * The time bounds assume that cells start within ±1. Without a deadline, any finite start will do.
+ */
 static bool can_start_from(const Network *n, double largest)
 {
     return isinf(n->deadline) ? isfinite(largest) : largest <= 1;
@@ -108,7 +112,7 @@ static bool draw_cells(const Cells *cells)
     return true;
 }
 
-/* It has no data if the start is not sound. */
+/* Returns the cells' pushes. The plane has no data if can_start_from refuses their start. */
 static cenn_plane push_of(const Cells *cells, Range rows, const cenn_plane *drive)
 {
     const Kernels *kernels = cells->chain->kernels;
@@ -133,7 +137,7 @@ static cenn_plane push_of(const Cells *cells, Range rows, const cenn_plane *driv
     return push;
 }
 
-/* Notes the weakest push that is none. */
+/* Also keeps track of the weakest push that is not a tie. */
 static bool is_tie(Ties *ties, double push)
 {
     if (push >= ties->margin && push < ties->weakest_other)
@@ -141,14 +145,14 @@ static bool is_tie(Ties *ties, double push)
     return push < ties->margin;
 }
 
-/* False if there are too many. */
+/* Returns false if there are too many ties. */
 static bool gather_ties(const Cells *cells, Range rows, const cenn_plane *drive,
                         const cenn_plane *push, Ties *ties)
 {
     const Chain *chain = cells->chain;
     const cenn_plane start = start_of(cells, rows);
     for (size_t i = 0; i < push->rows; i++) {
-        /* Packing a row again is the quickest way to find that it has none. */
+        /* Converting a row to bits again is the quickest way to see that it has no ties. */
         const cenn_picture row = cenn_picture_of(row_of(push, i));
         uint64_t *bits = chain->bits.state + (rows.from + (ptrdiff_t)i) * chain->bits.pitch;
         if (!is_tie(ties, chain->kernels->to_bits(&row, bits, 0).least))
@@ -167,8 +171,9 @@ static bool gather_ties(const Cells *cells, Range rows, const cenn_plane *drive,
 }
 
 /*
- * Leaves their outputs in `state`. How far they get depends on when the whole picture would be
- * called settled, so the slowest of its other cells joins them. False if that tells nothing.
+ * Simulates the ties, and leaves their outputs in `ties->state`. How far they get depends on when
+ * the whole picture would count as settled, so the slowest other cell is simulated with them.
+ * Returns false if that does not determine the result.
  */
 static bool integrate_ties(const Cells *cells, Ties *ties)
 {

@@ -1,4 +1,4 @@
-/* A stage that no direct way applies to. */
+/* Simulates a stage to which no direct way applies. */
 #include "solvers/settle/chain.h"
 
 cenn_status cenn_settle_by_integration(Chain *chain, const cenn_simulation *s,
@@ -7,7 +7,7 @@ cenn_status cenn_settle_by_integration(Chain *chain, const cenn_simulation *s,
     const Range rows = box_of(&chain->grid).rows;
     const ptrdiff_t layers = s->layers ? (ptrdiff_t)s->layer_count : 1;
     const cenn_picture result = cenn_result_picture(chain);
-    /* One layer of floats runs in the result itself, and floats are read where they lie. */
+    /* A single layer of floats is simulated in the result itself. Float inputs are not copied. */
     const bool in_result = layers == 1 && !holds_bytes(&result);
     const bool converted = !chain->input.picture.data || holds_bytes(&chain->input.picture);
     const ptrdiff_t state_rows = in_result ? 0 : layers * rows.to;

@@ -50,8 +50,8 @@ static bool is_sound(const cenn_simulation *s, const cenn_plane *grid)
 }
 
 /*
- * Every way rests on cells that move without overshoot. Euler's do, with steps of up to 1, and the
- * inner stages of the Runge-Kutta methods do not.
+ * Every direct way assumes that cells move without overshooting. That holds for Euler steps of up
+ * to 1, but not for the inner stages of the Runge-Kutta methods.
  */
 static bool is_simple(const cenn_simulation *s)
 {
@@ -87,5 +87,5 @@ bool cenn_read_network(Network *n, const cenn_simulation *s, cenn_first_state st
                         n->term_links.total + fixed_magnitude(n->boundaries.ends) +
                         fixed_magnitude(n->boundaries.sides) +
                         (starts_at_value(n) ? fabs(start.value) : 0);
-    return size < 0x1p40; /* which keeps out NaN, and any sum that could overflow */
+    return size < 0x1p40; /* this rules out NaN, and any sum that could overflow */
 }

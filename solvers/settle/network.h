@@ -8,7 +8,7 @@
 
 #include "kernels/boundary.h"
 
-/* A weight other than 0, on the neighbour so many rows down and columns to the east. */
+/* A nonzero tap, with the offset of the neighbour that it weighs. */
 typedef struct {
     ptrdiff_t down, east;
     double weight;
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     int count;
-    ptrdiff_t reach; /* of the farthest link, along either axis */
+    ptrdiff_t reach; /* the distance of the farthest link, along either axis */
     double total;    /* Σ |weight| */
     Link links[CENN_MAX_K * CENN_MAX_K];
 } Links;
@@ -25,9 +25,9 @@ typedef struct {
 typedef struct {
     const cenn_simulation *simulation;
     cenn_first_state start;
-    double centre, bias;   /* A's own tap, and z */
-    Links a, b;            /* A is without its centre */
-    const cenn_term *term; /* NULL, or the only one */
+    double centre, bias;   /* A's centre tap, and z */
+    Links a, b;            /* `a` leaves out the centre */
+    const cenn_term *term; /* the only term, or NULL */
     Links term_links;
     Boundaries boundaries;
     double step;
@@ -36,8 +36,8 @@ typedef struct {
 } Network;
 
 /*
- * False if the simulation is of any other kind, or is not sound. cenn_simulate then has the word on
- * it. `grid` gives the size and type, and no cells.
+ * Returns false if the simulation is of any other kind, or is invalid. It then goes to
+ * cenn_simulate, which reports any error. `grid` gives only the size and the type.
  */
 bool cenn_read_network(Network *network, const cenn_simulation *simulation, cenn_first_state start,
                        const cenn_plane *grid);
@@ -47,7 +47,7 @@ static inline bool starts_at_value(const Network *network)
     return !network->start.from_input && !network->start.picture.data;
 }
 
-/* The least speed at which a cell is sure to go so far by the deadline. */
+/* The least speed at which a cell is sure to cover `distance` by the deadline. */
 static inline double speed_to_cover(const Network *network, double distance)
 {
     const double time = network->deadline - network->step;

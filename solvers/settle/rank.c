@@ -10,11 +10,11 @@
  */
 #include "solvers/settle/chain.h"
 
-/* An Euler step may carry a cell so far past its rank: about two 8-bit levels. */
+/* An Euler step may overshoot the ranked value by this much, which is about two 8-bit levels. */
 static const double most_overshoot = 1.0 / 60;
 
 typedef struct {
-    int count, rank; /* the rank is from the least, at 0 */
+    int count, rank; /* rank 0 is the smallest value */
     Link links[MAX_RANKED];
 } Ranking;
 
@@ -51,7 +51,7 @@ static bool find_ranking(const Network *n, Ranking *ranking)
     const int count = n->term_links.count;
     const double weight = n->term_links.links[0].weight;
     const double below = weight * n->term->f.points[1], above = weight * n->term->f.points[3];
-    int rising = 0, falling = 0; /* how many counts of neighbours above move x each way */
+    int rising = 0, falling = 0; /* for how many values of `higher` x moves up, and down */
     double slowest = INFINITY, fastest = 0;
     for (int higher = 0; higher <= count; higher++) {
         const double speed = n->bias + higher * above + (count - higher) * below;
@@ -67,7 +67,7 @@ static bool find_ranking(const Network *n, Ranking *ranking)
     memcpy(ranking->links, n->term_links.links, (size_t)count * sizeof(Link));
     const bool has_rank = resting ? resting == 1 && n->start.from_input : rising && falling;
     const double needed = fmax(speed_to_cover(n, 2), n->simulation->tolerance + n->rounding);
-    /* Without a count at which it rests, a cell chatters for ever, and a run needs an end. */
+    /* If the speed is never 0, a cell chatters for ever, so the run needs an end time. */
     return above > below && has_rank && (resting || n->simulation->time != CENN_UNTIL_SETTLED) &&
            slowest > needed && fastest * n->step <= most_overshoot;
 }
@@ -84,7 +84,7 @@ static void write_sides(const cenn_plane *padded, ptrdiff_t reach, cenn_boundary
     }
 }
 
-/* Copies the strip with a border around it. False if it has a cell beyond ±1. */
+/* Copies a band with a border around it. Returns false if it has a cell beyond ±1. */
 static bool stage_strip(const Chain *chain, const Network *n, Range rows, const cenn_plane *buffer)
 {
     const ptrdiff_t reach = n->term_links.reach;

@@ -1,6 +1,6 @@
 #include "solvers/settle/rim.h"
 
-/* `row` and `col` are −1 for the first, 0 for an inner one, and 1 for the last. */
+/* Fills the table for one kind of place. `row` and `col` are −1 (first), 0 (inner) or 1 (last). */
 static bool plan_place(bool *black, const Network *n, int row, int col, double margin)
 {
     const Boundaries *edge = &n->boundaries;
@@ -36,7 +36,9 @@ bool cenn_plan_rim(Rim *rim, const BitPlanes *planes, const Network *n, double m
     return fits;
 }
 
-/* Reads the cells from column j − 1 on, of the row whose first word is asked for. */
+/*
+ * Returns a tap that reads from column j − 1 on, when it is given the index of a row's first word.
+ */
 static RuleTap tap_before(const BitPlanes *planes, ptrdiff_t j)
 {
     return (RuleTap){planes->state + (j + 63) / 64 - 1, (int)((j + 63) % 64), 0};
@@ -59,7 +61,7 @@ static void step_column(const Rim *rim, BitPlanes planes, ptrdiff_t j, int col)
     }
 }
 
-/* One read of each of the three rows serves half a word of windows. */
+/* One read of each of the three rows gives the windows of 32 cells. */
 static void step_row(const bool *black, BitPlanes planes, ptrdiff_t i)
 {
     for (ptrdiff_t j = 0; j < planes.cols; j += 32) {

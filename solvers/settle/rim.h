@@ -8,7 +8,7 @@
 #include "solvers/settle/bits.h"
 
 enum {
-    WINDOWS = 1 << 9 /* of 3×3 bits, row by row from the north-west, which is bit 0 */
+    WINDOWS = 1 << 9 /* the patterns of 3×3 bits, row by row from the north-west, which is bit 0 */
 };
 
 /* Whether a cell turns black, by its row and its column (first, inner or last) and its window. */
@@ -16,7 +16,7 @@ typedef struct {
     bool black[3][3][WINDOWS];
 } Rim;
 
-/* False unless A is within 3×3, there is no B, and no sum comes within `margin` of a tie. */
+/* Succeeds only if A is within 3×3, there is no B, and no sum comes within `margin` of 0. */
 bool cenn_plan_rim(Rim *rim, const BitPlanes *planes, const Network *network, double margin);
 
 /* Rewrites the rim of `next`, from a `state` that has its boundary around it. */

@@ -1,9 +1,10 @@
 /*
- * From a weighted sum of bits to a decision diagram.
+ * Compiles a weighted sum of bits into a decision diagram.
  *
- * Once the first terms are known, what remains is "the other terms add up to more than t". All t
- * between two sums that those terms can make ask the same question, and so share a node. Equal
- * weights thus cost a node for each count. The root's own range of t shows how near a tie can come.
+ * Once the first terms are known, the remaining question is whether the other terms add up to more
+ * than some t. All t between two sums that those terms can make ask the same question, and so share
+ * a node. With equal weights there is therefore one node for each count. The root's own range of t
+ * shows how near the sum can come to 0.
  */
 #include <math.h>
 
@@ -90,7 +91,7 @@ static void sort_terms(BitSum *sorted, const BitSum *sum)
     }
 }
 
-/* The kernels want each tap's nodes together, and after those that they choose between. */
+/* The kernels need each tap's nodes to lie together, after the nodes that they choose between. */
 static void write_rule(BitRule *rule, const Builder *b, int root)
 {
     uint8_t places[MAX_RULE_NODES] = {NODE_FALSE, NODE_TRUE};

@@ -11,14 +11,15 @@
 #include <string.h>
 
 enum {
-    /* While over one word in so many turns, a vector pass over them all beats the queue. */
+    /* While more than one word in this many turns, a vector pass over all words beats the queue. */
     DENSE_SHARE = 24,
-    SWEEP_SHARE = 4 /* likewise for a flood, and a sweep over the words */
+    SWEEP_SHARE = 4 /* the same for a flood, where a sweep over the words beats the queue */
 };
 
 /*
- * The cells that see a word's through one link are its bits, rotated. They lie in the word `offset`
- * further on, but for those that went round, which belong to the word west or east of that.
+ * Tells which cells see a word's cells through one link. They are the word's bits, rotated. They
+ * lie in the word `offset` further on, except for the bits that wrapped around, which belong to the
+ * word west or east of that.
  */
 typedef struct {
     ptrdiff_t offset;
@@ -32,7 +33,7 @@ typedef struct {
     BitPlanes *planes;
     const Network *network;
     double margin;
-    double colour; /* that a set bit of the state stands for */
+    double colour; /* the colour that a set bit of the state stands for */
     BitRule rule;
     /* In a flood, one turned neighbour is enough for any cell that can turn at all. */
     bool floods, runs_east, runs_west;
@@ -40,7 +41,7 @@ typedef struct {
     Echo echoes[MAX_RULE_TAPS];
 } Wave;
 
-/* B ⋆ u + z, as it pulls towards the wave's colour. */
+/* B ⋆ u + z, with the sign that makes it positive towards the wave's colour. */
 static BitSum drive_of(const Wave *wave)
 {
     const Network *n = wave->network;
@@ -67,7 +68,7 @@ static void apply_rule(const Wave *wave, uint64_t *out)
     wave->kernels->bit_rule(&wave->rule, wave->planes->words, out);
 }
 
-/* Marks the clear cells that would turn if their neighbours pulled so hard. */
+/* Marks the clear cells that would turn if their neighbours' sum were `pull`. */
 static bool find_turning(const Wave *wave, double pull, uint64_t *out)
 {
     const BitPlanes *planes = wave->planes;
@@ -85,7 +86,7 @@ static bool find_turning(const Wave *wave, double pull, uint64_t *out)
     return true;
 }
 
-/* `open` gets the cells that can still turn. The wave never goes beyond them. */
+/* Prepares the wave. It sets `open` to the cells that can still turn, which confine the wave. */
 static bool survey(Wave *wave)
 {
     const BitPlanes *planes = wave->planes;
@@ -123,7 +124,7 @@ static uint64_t flood_word(const Wave *wave, uint64_t turned, uint64_t open)
     return turned;
 }
 
-/* A word is in the queue just while it has pending bits. */
+/* A word is in the queue exactly as long as it has pending bits. */
 typedef struct {
     const uint64_t *open;
     uint64_t *pending;
@@ -131,7 +132,9 @@ typedef struct {
     size_t mask, head, tail;
 } Queue;
 
-/* It has no branch, since on a noisy picture none could be predicted. */
+/*
+ * Queues cells to be looked at. It has no branch, which a noisy picture would make unpredictable.
+ */
 static inline void alert(Queue *queue, ptrdiff_t word, uint64_t cells)
 {
     const uint64_t before = queue->pending[word], after = before | (cells & queue->open[word]);
@@ -180,8 +183,8 @@ static Queue empty_queue(const BitPlanes *planes)
 }
 
 /*
- * Visits the pending words from top to bottom, and back. Many fronts then cross a word together,
- * where the queue would bring each on its own. Returns the count of visits.
+ * Visits the pending words from top to bottom, and back. Many fronts then cross a word in one
+ * visit, where the queue would need a visit for each. Returns the number of visits.
  */
 static size_t sweep(const Wave *wave)
 {
@@ -230,7 +233,7 @@ static void turn_all_pending(BitPlanes planes)
     }
 }
 
-/* The queue does not follow a wave through a boundary that copies cells; the next pass does. */
+/* The queue does not follow a wave across a zero-flux or periodic boundary; the next pass does. */
 static void spread(const Wave *wave)
 {
     const Boundaries *boundaries = &wave->network->boundaries;

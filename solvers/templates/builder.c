@@ -23,7 +23,8 @@ void cenn_builder_report(Builder *builder, cenn_status status, size_t line, cons
     va_start(arguments, format);
     (void)vsnprintf(report->message, sizeof report->message, format, arguments);
     va_end(arguments);
-    for (char *c = report->message; *c; c++) /* a quoted word must not steer a terminal */
+    /* A quoted word must not send control codes to a terminal. */
+    for (char *c = report->message; *c; c++)
         if ((unsigned char)*c < ' ' || *c == '\x7f')
             *c = '?';
 }

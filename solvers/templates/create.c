@@ -18,7 +18,7 @@ static bool fits_f32(double number)
     return fabs(number) <= FLT_MAX;
 }
 
-/* Whether it has a grid of numbers, none below `least`, for each of `count` things. */
+/* Whether a plane stacks `count` grids of equal size, whose values lie from `least` to FLT_MAX. */
 static bool holds_grids(const cenn_plane *plane, size_t count, double least)
 {
     Checks checks;

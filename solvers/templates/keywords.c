@@ -6,7 +6,7 @@
 #include "solvers/templates/sources.h"
 #include "solvers/templates/term_syntax.h"
 
-/* Steps that hold x in place make it chatter, and it never settles. This is MatCNN's time. */
+/* A step function of x makes it chatter and never settle, so the run gets MatCNN's usual time. */
 #define CHATTER_TIME 5
 
 typedef enum {
@@ -70,13 +70,14 @@ typedef struct {
     Words words;
     Builder *builder;
     cenn_template *template;
-    Keyword keyword; /* that is being read, */
-    size_t line;     /* and where it stands */
+    Keyword keyword; /* the keyword that is being read */
+    size_t line;     /* the line on which it stands */
     size_t layer, k; /* k is 0 until a neighborhood is given */
-    double delay;    /* likewise negative */
+    double delay;    /* negative until a delay is given */
     size_t lone_tap; /* the line of a 1×1 matrix that still needs its neighborhood */
     size_t lines[CENN_MAX_SYSTEM_LAYERS][KEYWORD_COUNT];
-    cenn_plane tau_grids[CENN_MAX_SYSTEM_LAYERS]; /* until the count of layers is known */
+    /* Kept here until the number of layers is known. */
+    cenn_plane tau_grids[CENN_MAX_SYSTEM_LAYERS];
 } Parser;
 
 static const char *name_of(const Parser *p)

@@ -14,7 +14,7 @@ static Lines copy_lines(Builder *builder, const char *text, size_t size)
 {
     if (!text && size)
         fail_with(builder, CENN_ERROR_ARGUMENT);
-    /* One byte too many is enough for the reader to refuse it. */
+    /* One byte over the limit is enough for the reader to refuse the text. */
     size = size > CENN_MAX_TEMPLATE_BYTES ? CENN_MAX_TEMPLATE_BYTES + 1 : size;
     Lines lines = {builder, cenn_builder_scratch(builder, size + 1), size,
                    .byte_limit = PLAIN_BYTE_LIMIT};

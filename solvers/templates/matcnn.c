@@ -140,7 +140,7 @@ static double take_entry(Library *l)
     double number = take_literal(l);
     while (take(l, '/') && peek(l))
         number /= take_literal(l);
-    /* 1-2 is one number to MATLAB. */
+    /* MATLAB reads 1-2 as one number, so it must not pass for two. */
     if (!l->builder->status && (*l->next == '-' || *l->next == '+') && !strchr(" \t", l->next[-1]))
         refuse(l);
     (void)take(l, ',');
@@ -176,7 +176,9 @@ static Matrix take_matrix(Library *l)
     return (Matrix){0};
 }
 
-/* The variable, or NULL after refusing the line that should have given it a value. */
+/*
+ * Returns the variable if its value is known. Otherwise it reports the line at fault, and is NULL.
+ */
 static const Variable *known(const Library *l, const Variable *v)
 {
     if (*v->fault.message)
@@ -221,7 +223,7 @@ static Matrix take_product(Library *l)
     return m;
 }
 
-/* Turns a refusal into the variable's fault, so that reading can go on. */
+/* Adds a variable. An error in its value is stored with it, so that reading can go on. */
 static void define(Library *l, Variable variable, const cenn_template_report *warning)
 {
     Builder *builder = l->builder;
@@ -240,7 +242,7 @@ static void define(Library *l, Variable variable, const cenn_template_report *wa
     }
 }
 
-/* To the end of the statement, which only brackets and "..." carry over to the next line. */
+/* Skips to the statement's end. Only brackets and "..." continue it on the next line. */
 static void skip_statement(Library *l)
 {
     const size_t start = l->lines->number;
@@ -338,7 +340,7 @@ static void add_linear(Builder *builder, const Variable *weights, cenn_signal si
         cenn_builder_add_term(builder, &term, NULL, weights->line);
 }
 
-/* Without a `signal`, the function's last number names the two. */
+/* If `signal` is none, the function's last number encodes the neighbour's and the centre's. */
 static void add_nonlinear(Builder *builder, const Variable *weights, const Variable *f,
                           cenn_signal signal)
 {
@@ -379,14 +381,16 @@ static void assemble(const Library *l, const char *name)
     if (bias && bias->value.rows * bias->value.cols != 1)
         REFUSE(builder, bias->line, "%s must be one number", bias->name);
     t->layers[0].bias = bias ? bias->value.numbers[0] : 0;
-    /* The library does not say. Unless the image drives the cells by itself, it is their start. */
+    /*
+     * A library gives no initial state. It is the image, unless the image drives the cells anyway.
+     */
     bool driven = find_part(l, name, "_B");
     for (const cenn_term *term = t->spec.terms; term < t->spec.terms + t->spec.term_count; term++)
         driven |= term->neighbour == CENN_SIGNAL_INPUT && term->centre <= CENN_SIGNAL_INPUT;
     t->layers[0].initial = driven ? CENN_INITIAL_NUMBER : CENN_INITIAL_IMAGE;
 }
 
-/* MatCNN's own, with its step only where the default is no smaller. */
+/* Uses MatCNN's settings. Its step is only used if cenn's default step is no smaller. */
 static void choose_run_settings(Builder *builder)
 {
     cenn_template_spec *spec = &builder->template->spec;
@@ -411,7 +415,7 @@ void cenn_read_matcnn(Lines *lines, const char *name)
         choose_run_settings(l.builder);
 }
 
-/* Cuts EDGE_A down to EDGE. A name that is no part of a template becomes empty. */
+/* Cuts EDGE_A down to EDGE. A name that is not part of a template becomes empty. */
 static void cut_suffix(char *name)
 {
     static const char *const parts[] = {"_A", "_B", "_I", "_Aa", "_Bb", "_Dd", NULL};

@@ -139,7 +139,7 @@ size_t cenn_template_print(const cenn_template *t, char *text, size_t capacity)
     const cenn_template_spec *spec = &t->spec;
     if (spec->description && *spec->description)
         put(&page, "# %s\n\n", spec->description);
-    if (t->k == 1) /* the count of taps gives any other size */
+    if (t->k == 1) /* any other size follows from the number of taps */
         put(&page, "neighborhood 0\n");
     if (spec->layer_count > 1)
         put(&page, "layers %zu\n\nlayer 1\n", spec->layer_count);

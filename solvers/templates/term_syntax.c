@@ -5,7 +5,7 @@
 
 enum {
     MAX_MAP_CELLS = 1 << 24,
-    MAP_CELL_BYTES = 32 /* by which each raises the limit of the file's size */
+    MAP_CELL_BYTES = 32 /* each cell of a map raises the limit on the file's size by this much */
 };
 
 size_t cenn_take_layer(Words *words)
@@ -37,7 +37,7 @@ static cenn_signal signal_named(char letter)
     return signal;
 }
 
-/* As in 3x5. */
+/* Reads a size, such as 3x5. */
 static cenn_plane take_size(Words *words, const char *keyword)
 {
     char *end = NULL;
@@ -81,7 +81,7 @@ typedef struct {
     size_t factor_count;
 } Draft;
 
-/* As in `x 2`, or `u` alone. */
+/* Reads a factor, such as `x 2`, or `u` alone. */
 static void read_factor(Words *words, Draft *draft, size_t line)
 {
     const cenn_signal signal = (cenn_signal)(1 + cenn_take_name(words, cenn_signal_names + 1));
@@ -94,7 +94,7 @@ static void read_factor(Words *words, Draft *draft, size_t line)
         draft->factors[draft->factor_count++] = (cenn_factor){signal, layer};
 }
 
-/* One of the parts between a term's signals and its weights. */
+/* Reads one of the options between a term's signals and its weights. */
 static void read_modifier(Words *words, Draft *draft)
 {
     cenn_term *term = &draft->term;
@@ -150,7 +150,7 @@ static cenn_function mirrored(cenn_function f, bool times_v, double *points)
     const bool steps = f.kind == CENN_FUNCTION_STEPS;
     for (size_t n = 0; n < f.count; n++) {
         const double *p = f.points + 2 * (f.count - 1 - n);
-        /* A step's value lies before its point, and the last point only has to come last. */
+        /* A step's value applies before its point, so the last point only has to be the largest. */
         points[2 * n] = !steps ? 0 - p[0] : n + 1 < f.count ? 0 - p[-2] : fabs(p[0]) * 2 + 1;
         points[2 * n + 1] = times_v ? 0 - p[1] : p[1];
     }
@@ -161,11 +161,11 @@ typedef struct {
     size_t k;
     cenn_term base;
     bool mirrors;
-    char letters[MAX_TAPS]; /* 0 for a number, or once its function has come */
+    char letters[MAX_TAPS]; /* 0 for a number, or once the letter's function has been read */
     bool differences[MAX_TAPS];
 } Lettered;
 
-/* With one function: a term for the taps that take the difference, and one for the others. */
+/* Adds up to two terms for a letter: one for its taps on a difference, and one for the others. */
 static void add_letter(Builder *builder, Lettered *matrix, char letter, cenn_function f,
                        size_t line)
 {

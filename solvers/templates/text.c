@@ -13,7 +13,9 @@ const char *const cenn_function_names[] = {"", "steps", "open-steps", "lines", N
 const char *const cenn_method_names[] = {"euler", "rk4", "discrete", "discrete-sign", "rk45", NULL};
 const char *const cenn_output_names[] = {"clamp", "full-range", "sign", "tanh", NULL};
 
-/* The locale's, which may have several bytes. localeconv would tell, but is not thread-safe. */
+/*
+ * Returns the locale's decimal mark, which may have several bytes. localeconv is not thread-safe.
+ */
 static Digits decimal_mark(void)
 {
     Digits half, mark = {""};

@@ -1,4 +1,6 @@
-/* Letters, numbers and lines. libc's own follow the host's locale, and a file must not. */
+/*
+ * Reads letters, numbers and lines. libc's functions depend on the locale, which a file must not.
+ */
 #ifndef CENN_SOLVERS_TEMPLATES_TEXT_H
 #define CENN_SOLVERS_TEMPLATES_TEXT_H
 
@@ -29,7 +31,7 @@ static inline bool is_letter_or_digit(char c)
     return is_letter(c) || ('0' <= c && c <= '9');
 }
 
-/* These two take any letter case. */
+/* These two ignore letter case. */
 static inline bool starts_with(const char *text, const char *start)
 {
     for (; *start; text++, start++)
@@ -53,7 +55,7 @@ typedef struct {
 /* As %g prints it, with the fewest digits from `least` to `most` that read back as the number. */
 Digits cenn_digits(double number, int least, int most);
 
-/* For a message, and for a file. The text lasts to the end of the full expression. */
+/* BRIEFLY is for messages, and EXACTLY for files. The text lasts to the end of the expression. */
 #define BRIEFLY(number) cenn_digits(number, 6, 6).text
 #define EXACTLY(number) cenn_digits(number, 15, 17).text
 
@@ -65,7 +67,9 @@ typedef struct {
     size_t number; /* of the line read last */
 } Lines;
 
-/* Without its LF, CRLF or CR or a byte-order mark. NULL at the end, or after a failure. */
+/*
+ * Returns the next line, without its line break or byte-order mark. NULL at the end or on failure.
+ */
 char *cenn_next_line(Lines *lines);
 
 #endif

@@ -2,7 +2,7 @@
 #include "solvers/dynamics/settings.h"
 #include "solvers/templates/builder.h"
 
-/* The structs' sizes when templates came. A later, longer struct must still accept these. */
+/* The structs' sizes when these calls were added. They must stay accepted if the structs grow. */
 #define LEAST_SPEC_BYTES (offsetof(cenn_template_spec, ignores_image) + sizeof(int))
 #define LEAST_SIMULATION_BYTES (offsetof(cenn_simulation, atol) + sizeof(double))
 

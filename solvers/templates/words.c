@@ -40,7 +40,7 @@ static bool names_an_image(const char *value)
     return !parse_number(value, &unused) && !IS_ONE_OF(value, "-", "arbitrary", "none");
 }
 
-/* "Input:P, IniState:1, Boundary:Fixed(0)". As it is a comment, what is unclear only warns. */
+/* Reads "Input:P, IniState:1, Boundary:Fixed(0)". It is a comment, so a fault is only a warning. */
 static void read_setting(Words *words, char *setting)
 {
     Header *header = &words->header;
@@ -154,7 +154,7 @@ size_t cenn_take_numbers(Words *words, double numbers[MAX_TAPS])
         }
         numbers[count++] = number;
     }
-    /* No keyword looks like this, and it is the cause of whatever count is then wrong. */
+    /* Such a word is a malformed number. Reporting it is clearer than reporting a wrong count. */
     if (words->word && (strchr(words->word, ',') || IS_ONE_OF(words->word, "nan", "inf", "-inf")))
         cenn_refuse_word(words);
     return count;

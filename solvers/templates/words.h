@@ -1,4 +1,4 @@
-/* A .tem file as words, with one of them in view. Its header comments are taken on the way. */
+/* Reads a .tem file word by word, with one word in view. It notes header comments as it goes. */
 #ifndef CENN_SOLVERS_TEMPLATES_WORDS_H
 #define CENN_SOLVERS_TEMPLATES_WORDS_H
 
@@ -16,18 +16,18 @@ typedef struct {
     Builder *builder;
     Lines *lines;
     Header header;
-    const char *word; /* NULL at the end. A failure brings the end within one word */
+    const char *word; /* NULL at the end, and at most one word after a failure */
     size_t line;
     char *rest;
     bool last_line;
-    size_t map_cells; /* so far, which count towards a limit */
+    size_t map_cells; /* the cells of all maps so far, which count towards a limit */
 } Words;
 
 void cenn_open_words(Words *words, Lines *lines);
 void cenn_next_word(Words *words);
 void cenn_skip_line(Words *words);
 
-/* In any letter case. NULL ends the names, and is none of them. */
+/* Ignores letter case. The list of names ends with NULL, and a NULL word matches none. */
 static inline bool is_one_of(const char *word, const char *const names[])
 {
     for (; word && *names; names++)
@@ -43,13 +43,13 @@ static inline bool is_one_of(const char *word, const char *const names[])
     (IS_ONE_OF((words)->word, __VA_ARGS__) && (cenn_next_word(words), true))
 bool cenn_take_number(Words *words, double *number);
 
-/* Its index among `names`, or −1. */
+/* Takes the word if it is among `names`, and returns its index. Otherwise it returns −1. */
 int cenn_take_name(Words *words, const char *const names[]);
 
-/* All that come in a row. Returns how many. */
+/* Takes all the numbers that come next, and returns how many there were. */
 size_t cenn_take_numbers(Words *words, double numbers[MAX_TAPS]);
 
-/* A number, or one of the names that zero-flux and periodic boundaries go by. */
+/* Parses a number, or one of the names for a zero-flux or periodic boundary. */
 bool cenn_parse_boundary(const char *text, cenn_boundary *boundary);
 
 void cenn_refuse_word(const Words *words);

@@ -11,13 +11,13 @@ static TermSignal signal_in(const Region *region, cenn_signal signal, ptrdiff_t 
     return (TermSignal){region_plane(region, kept ? OUTPUT : STATE, slot, row), output && !kept};
 }
 
-/* A layer's terms with their planes. A delay that ends between two steps makes two of them. */
+/* A layer's terms, bound to their planes. A delay that falls between two steps needs two terms. */
 typedef struct {
     PackedTerm terms[2 * CENN_MAX_TERMS + 1];
     TermSignal factors[CENN_MAX_TERMS + 1][CENN_MAX_FACTORS];
 } Bound;
 
-/* Returns how many terms it made. */
+/* Points a term at its planes. Returns how many packed terms that took, which is 1 or 2. */
 static size_t bind(const Region *region, const Term *term, const Evaluation *e, ptrdiff_t row,
                    PackedTerm *bound, TermSignal *factors)
 {
@@ -53,7 +53,7 @@ static size_t bind(const Region *region, const Term *term, const Evaluation *e, 
     return 1 + (shares[1] > 0);
 }
 
-/* Those that move, or those that do not. */
+/* Binds either the layer's moving terms or its constant ones; see term_moves. */
 static TermSum bind_terms(const Region *region, const Evaluation *e, bool moving, ptrdiff_t row,
                           Bound *bound)
 {
@@ -67,7 +67,7 @@ static TermSum bind_terms(const Region *region, const Evaluation *e, bool moving
     return sum;
 }
 
-/* Whether a term is a small template on the layer's own output, with taps enough to slide. */
+/* Whether the sliding kernel suits a term: 4 or more taps within 3×3, on the layer's own output. */
 static bool can_slide(const PackedTerm *term, const Motion *motion)
 {
     bool small = term->form == FORM_LINEAR && term->neighbour.plane == motion->x &&
@@ -82,14 +82,17 @@ static double weight_of(const TermTap *tap, cenn_type type)
     return type == CENN_F32 ? tap->weight.f32 : tap->weight.f64;
 }
 
-/* One centre tap on an output, which is how the layers of a reaction-diffusion system meet. */
+/* Whether a term is one centre tap on an output, as between reaction-diffusion layers. */
 static bool is_link(const PackedTerm *term, cenn_type type)
 {
     return term->form == FORM_LINEAR && term->neighbour.clamped && term->tap_count == 1 &&
            !term->taps->down && !term->taps->across && weight_of(term->taps, type) != 0;
 }
 
-/* The sliding kernel clamps a cell once, not once a tap. The other terms become its drive. */
+/*
+ * Takes an Euler step with the sliding kernel, which clamps each cell once and not once for each
+ * tap. The other terms become its drive.
+ */
 static void step_sliding(const Region *region, Motion motion, TermSum others,
                          const PackedTerm *term)
 {
@@ -114,7 +117,7 @@ static void step_sliding(const Region *region, Motion motion, TermSum others,
     kernels->packed_linear(&motion, MOTION_EULER);
 }
 
-/* The kernel of a linear layer, where only A moves. */
+/* Evaluates a linear layer, in which A is the only moving term. */
 static void apply_template(const Region *region, const Evaluation *e, ptrdiff_t row, Motion *motion)
 {
     const Settings *settings = region->settings;
@@ -127,7 +130,7 @@ static void apply_template(const Region *region, const Evaluation *e, ptrdiff_t 
         region->strips.kernels->packed_linear(motion, e->result);
 }
 
-/* Not inlined, so that a linear layer does not pay for its frame. */
+/* This is not inlined, so that a linear layer does not pay for its large stack frame. */
 __attribute__((noinline)) static void apply_terms(const Region *region, const Evaluation *e,
                                                   ptrdiff_t row, const Motion *motion)
 {

@@ -1,4 +1,4 @@
-/* Gives a layer's terms their planes, and applies them to one band of the region. */
+/* Points a layer's terms at the region's planes, and evaluates them on one band of rows. */
 #ifndef CENN_SOLVERS_DYNAMICS_REGION_LAYERS_H
 #define CENN_SOLVERS_DYNAMICS_REGION_LAYERS_H
 
@@ -8,7 +8,7 @@
 typedef struct {
     size_t layer;
     ptrdiff_t clock;
-    int stage; /* of a Runge-Kutta method */
+    int stage; /* the stage of a Runge-Kutta method */
     double step;
     MotionResult result;
     bool full_range;
@@ -16,8 +16,8 @@ typedef struct {
 } Evaluation;
 
 /*
- * Which of the STATE planes a stage starts from. The stages of a step alternate between a slot of
- * their own and the next step's, where the last one leaves its result.
+ * Returns the STATE plane that a stage starts from. The stages of a step alternate between a spare
+ * slot and the next step's slot, in which the last stage leaves its result.
  */
 static inline ptrdiff_t slot_of_stage(const Region *region, size_t layer, ptrdiff_t clock,
                                       int stage)
@@ -30,11 +30,11 @@ static inline ptrdiff_t slot_of_stage(const Region *region, size_t layer, ptrdif
 
 void cenn_evaluate_layer(const Region *region, const Evaluation *evaluation, Range rows, void *out);
 
-/* The sum or the derivative of a layer as it stands. */
+/* Computes a layer's sum or derivative at the present state. */
 void cenn_evaluate_now(const Region *region, size_t layer, MotionResult result, Range rows,
                        void *out);
 
-/* Makes its drive, from its bias and the terms that do not move. */
+/* Computes a layer's drive, from its bias and the terms that do not move. */
 void cenn_drive_layer(const Region *region, size_t layer, Range rows);
 
 #endif

@@ -17,7 +17,7 @@ static void pack_band(const Region *region, void *context, Range rows, const Wor
                      packed_at(&region->strips, p->plane, rows.from, 0));
 }
 
-/* With the ghost cells that are planned. */
+/* Packs a grid, and sets its ghost cells by the region's present plan. */
 static void pack_grid(const Region *region, cenn_plane grid, void *plane)
 {
     cenn_region_each_band(region, pack_band, &(Packing){grid, plane});
@@ -37,7 +37,10 @@ static void pack_maps(const Region *region, const Term *term, Range rows)
     }
 }
 
-/* All that never changes. Where no term needs the input, any grid will do in its place. */
+/*
+ * Prepares all that is constant during a run: the drives, the maps, τ and the mask. If no term
+ * reads the input, any finite grid can stand in for it.
+ */
 static void make_drives(const Region *region, void *context, Range rows, const Worker *worker)
 {
     (void)context;
@@ -83,7 +86,7 @@ static cenn_plane slot_numbers(const Region *region, PlaneRole role, ptrdiff_t s
                           with_ghosts(region));
 }
 
-/* The outputs' ghost cells are set too, as some show cells outside the box. */
+/* The outputs' ghost cells are computed too, since some stand for cells outside the box. */
 static void load_slot(const Region *region, const cenn_plane *grid, ptrdiff_t slot)
 {
     pack_grid(region, *grid, region_plane(region, STATE, slot, 0));
@@ -94,7 +97,7 @@ static void load_slot(const Region *region, const cenn_plane *grid, ptrdiff_t sl
     cenn_ghosts_fill(&region->ghosts, region_plane(region, OUTPUT, slot, 0));
 }
 
-/* The first state is also all of the past, and gives the other slots their ghost cells. */
+/* The initial state also serves as the whole past, and gives the other slots their ghost cells. */
 static void load_layer(const Region *region, size_t m)
 {
     const Settings *settings = region->settings;

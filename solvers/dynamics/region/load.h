@@ -3,15 +3,15 @@
 
 #include "solvers/dynamics/region/region.h"
 
-/* Puts the box that the region holds back, and packs this one, unless they are the same. */
+/* Stores the box that the region holds, and packs this one. Does nothing if they are the same. */
 void cenn_region_load(Region *region, Box box);
 
-/* Makes the drives anew. The region must hold a box, and the system must keep its input. */
+/* Recomputes the drives. The region must hold a box, and the system must keep its input. */
 void cenn_region_load_input(Region *region);
 
 /*
- * Gives a region the past of another, as far back as that goes. Both must hold the whole grid, and
- * have the same caller's state, which serves as scratch.
+ * Gives a region the past states of another, as far back as those go. Both must hold the whole grid
+ * and refer to the same caller's state, which is overwritten as scratch.
  */
 void cenn_region_inherit_history(Region *region, const Region *old);
 

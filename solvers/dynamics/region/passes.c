@@ -1,9 +1,9 @@
 /*
- * A pass takes one stage of one step, in every layer, and updates the outputs if they are kept.
- * There are two variations:
+ * A pass takes one stage of one step in every layer, and updates the outputs if they are kept. Two
+ * settings change that:
  *
- *     in place    the neighbours still need the old outputs, so the new ones get the next pass
- *     repeats     the first pass takes all steps but the last, which may have to mark its changes
+ *     in_place    Neighbours still need the old outputs, so the new ones get a pass of their own.
+ *     repeats     The first pass takes all steps but the last, which may have to mark its changes.
  */
 #include "solvers/dynamics/region/passes.h"
 
@@ -14,7 +14,7 @@ typedef struct {
     ptrdiff_t clock;
     int stage;
     bool moves, activates; /* whether it writes the next stage's states, and their outputs */
-    bool judges;           /* it only finds the error of RK45 */
+    bool judges;           /* it only estimates the error of an RK45 step */
 } Pass;
 
 static bool outputs_go_apart(const Settings *settings)
@@ -22,7 +22,7 @@ static bool outputs_go_apart(const Settings *settings)
     return settings->in_place && settings->keeps_outputs;
 }
 
-/* Those that the clock counts. */
+/* The steps by which a round advances the region's clock. Repeats within a kernel do not count. */
 static int count_steps(const Settings *settings, Round round)
 {
     return settings->repeats ? (int)min_index(round.steps, 1 + round.marks) : round.steps;
@@ -45,7 +45,7 @@ static Pass pass_at(const Region *region, int index)
                   settings->keeps_outputs && second == apart && !judges, judges};
 }
 
-/* Adds a stage's dx/dt, which the worker holds, to every blend that has a share of it. */
+/* Adds a stage's dx/dt, which is in the worker's band, to every blend that has a weight for it. */
 static void add_stage(const Region *region, const Evaluation *e, Range rows, const void *x,
                       void *next, const Worker *worker)
 {
@@ -81,12 +81,12 @@ static void take_stage(const Region *region, const Evaluation *e, Range rows, co
     cenn_evaluate_layer(region, e, rows, worker->dxdt);
     add_stage(region, e, rows, x, judges || clamps ? worker->before : next, worker);
     if (judges) {
-        /* Rounding alone sets the two results a few units apart. */
+        /* Rounding alone makes the two results differ by a few units in the last place. */
         const double rtol = fmax(s->rtol, 32 * epsilon_of(settings->state.type));
         const double error =
             kernels->top_error(shape, rtol, fmax(s->atol, FLT_MIN), next, worker->before);
         *worker->error = fmax(*worker->error, error);
-    } else if (clamps) { /* a sum of no terms, as that spares the frozen cells */
+    } else if (clamps) { /* a sum of no terms clamps, and leaves the frozen cells alone */
         const Motion motion = {shape, .x = x, .drive = worker->before,
                                .frozen = region_row(region, FROZEN, rows.from), .out = next};
         kernels->packed_terms(&motion, &(TermSum){&(PackedTerm){0}, .full_range = true},

@@ -1,7 +1,6 @@
 /*
- * A round of steps as a row of passes over the region. A pass reads what the one before it wrote,
- * no further than the terms' reach away, and that is all that wavefront.c needs to know of a
- * method.
+ * A round of steps is a sequence of passes over the region. A pass reads what the pass before it
+ * wrote, at most the terms' reach away. That is all that wavefront.c needs to know about a method.
  */
 #ifndef CENN_SOLVERS_DYNAMICS_REGION_PASSES_H
 #define CENN_SOLVERS_DYNAMICS_REGION_PASSES_H
@@ -11,18 +10,18 @@
 typedef struct {
     int steps;
     double step;
-    bool marks; /* its last step marks what it changes */
+    bool marks; /* whether its last step records which cells it changes */
 } Round;
 
 int cenn_count_passes(const Region *region, Round round);
 
-/* On at most one band, with the ghost cells at its sides. */
+/* Runs a pass on at most one band of rows, and refreshes the ghost cells at their sides. */
 void cenn_run_pass(const Region *region, Round round, int index, Range rows, const Worker *worker);
 
 /* Brings the ghost rows up to date, once the pass has done the first and the last rows. */
 void cenn_finish_pass(const Region *region, int index);
 
-/* Follows the last pass. */
+/* Advances the region's clock, after the round's last pass. */
 void cenn_end_passes(Region *region, Round round);
 
 #endif

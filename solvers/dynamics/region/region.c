@@ -10,13 +10,15 @@ enum {
     BAND_CELLS = 512, /* enough to hide the cost of a call */
     BAND_UNIT = 4,    /* rows, which suits every variant's blocks */
     CELLS_PER_THREAD = 1 << 15,
-    /* Threads take long enough to start that they need some 2 ms of work: so many updates for each
-       byte of the cache. */
+    /*
+     * Starting threads only pays for some 2 ms of work. That is about this many cell updates for
+     * each byte of the cache.
+     */
     UPDATES_PER_BYTE = 10,
     HUGE_PAGE_BYTES = 1 << 21,
     PAGE_BYTES = 4096,
-    STAGGER_BYTES =
-        21 * MAX_VECTOR_BYTES /* or a load would seem to follow a store in another plane */
+    /* Planes are offset by this, or the CPU would confuse their addresses (4K aliasing). */
+    STAGGER_BYTES = 21 * MAX_VECTOR_BYTES
 };
 
 static ptrdiff_t count_planes(const Region *region, PlaneRole role)
@@ -54,7 +56,7 @@ static ptrdiff_t plane_bytes(const Strips *whole)
            STAGGER_BYTES;
 }
 
-/* Rows no longer than the whole grid's give bands no larger than this. */
+/* The size of the largest band. No box is laid out with longer rows than the whole grid. */
 static ptrdiff_t most_band_cells(const Strips *whole)
 {
     return min_index(BAND_CELLS + BAND_UNIT * whole->shape.stride, packed_plane_vectors(whole));
@@ -195,7 +197,9 @@ static void unpack_state(const Region *region, void *context, Range rows, const 
 
 void cenn_region_unpack(const Region *region, BandTask *task, void *context)
 {
-    /* Two threads would both write a row that strips share. */
+    /*
+     * Where strips overlap, two threads could write the same row of the grid, so one does it all.
+     */
     if (strips_overlap(&region->strips.down))
         run_bands(region, &(Bands){task, context, 1}, 0, region->workers);
     else

@@ -5,7 +5,10 @@
 #include "kernels/fpmode.h"
 #include "solvers/dynamics/region/layers.h"
 
-/* Leaves each cell's speed with the worker. RK4 adds a sixth of its step first. */
+/*
+ * Returns a band's top speed, and leaves each cell's speed in the worker's `dxdt`. Whether a step
+ * rounds away is judged by a sixth of it under RK4, which adds that much first.
+ */
 static double band_speed(const Region *region, size_t layer, Range rows, const Worker *worker)
 {
     const cenn_simulation *s = &region->settings->simulation;

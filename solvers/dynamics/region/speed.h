@@ -1,10 +1,12 @@
-/* How fast the region's cells move. A cell whose step rounds away to nothing does not count. */
+/*
+ * Measures how fast a region's cells move. A cell whose step is lost in rounding counts as still.
+ */
 #ifndef CENN_SOLVERS_DYNAMICS_REGION_SPEED_H
 #define CENN_SOLVERS_DYNAMICS_REGION_SPEED_H
 
 #include "solvers/dynamics/region/region.h"
 
-/* The largest |dx/dt|, or any that is at least `enough`. Infinity stands for a NaN too. */
+/* Returns the largest |dx/dt|, but may stop at any that reaches `enough`. A NaN gives infinity. */
 double cenn_region_speed(const Region *region, double enough);
 
 typedef struct {

@@ -1,28 +1,28 @@
 /*
- * The rows are shared out in parts. A part takes several passes in one sweep, each trailing the
- * last by the terms' reach, so that a band is used again while it is in the cache. Each pass must
- * also stop that much further short of the part's ends. The wedges that are left are done
- * afterwards:
+ * Orders a round's passes for the cache and the threads. The rows are divided into parts. A part
+ * takes several passes in one sweep, so that a band is used again while it is still in the cache.
+ * Each pass trails the one before it by the terms' reach, and must also stay that much further from
+ * the part's ends. This leaves wedges (w), which are filled in afterwards:
  *
  *     pass 2    w w . . . . w w w w . . . . w w
  *     pass 1    w . . . . . . w w . . . . . . w
  *     pass 0    . . . . . . . . . . . . . . . .    rows →
  *              |    part 0     |    part 1     |
  *
- * The first and last half wedges go together, with the ghost rows, as those may join them.
+ * The half wedges at the top and bottom are filled together, as the ghost rows may connect them.
  */
 #include "solvers/dynamics/region/wavefront.h"
 
 #include "kernels/fpmode.h"
 
 enum {
-    LEAST_DEPTH = 8, /* if so many passes do not fit the cache, they fit the next one */
+    LEAST_DEPTH = 8, /* if this many passes overflow the cache, they still fit its next level */
     PARTS_PER_THREAD = 4
 };
 
 typedef struct {
     Round round;
-    int first, depth; /* the passes */
+    int first, depth; /* the first pass, and how many it takes */
     size_t parts;
 } Sweep;
 
@@ -47,7 +47,7 @@ static void sweep_part(const Region *region, void *context, size_t part, const W
     }
 }
 
-/* The wedge at the top of a part. */
+/* Fills in the wedge at the top of a part. */
 static void fill_wedge(const Region *region, void *context, size_t part, const Worker *worker)
 {
     const Sweep *sweep = context;
@@ -64,7 +64,7 @@ static void fill_wedge(const Region *region, void *context, size_t part, const W
     }
 }
 
-/* Wedges may not meet. */
+/* Chooses the depth and the number of parts. Neighbouring wedges must not touch. */
 static Sweep plan_sweep(const Region *region, Round round, int passes)
 {
     const Shape shape = region->strips.shape;
@@ -80,8 +80,7 @@ static Sweep plan_sweep(const Region *region, Round round, int passes)
                             1, min_index(shape.rows / threads / (2 * reach), passes));
     depth = divide_up(passes, divide_up(passes, depth));
     const ptrdiff_t roomy_parts = shape.rows / max_index(8 * depth * reach, region->band_rows);
-    /* Further parts even out the threads' speeds, but a part that stays with its thread stays
-     * cached. */
+    /* More parts balance the threads' load, but with one part each a thread's rows stay cached. */
     const ptrdiff_t each = threads == 1 || shape.rows <= 2 * threads * cached_rows
                                ? 1
                                : clamp_index(roomy_parts / threads, 1, PARTS_PER_THREAD);
@@ -103,7 +102,7 @@ void cenn_run_round(Region *region, Round round)
     const FpMode mode = cenn_fpmode_enter();
     for (Sweep s = plan_sweep(region, round, passes); s.first < passes; s.first += s.depth) {
         s.depth = (int)min_index(s.depth, passes - s.first);
-        if (s.parts == 1) { /* a small grid's step is over in the time that the pool would take */
+        if (s.parts == 1) { /* calling the pool would take as long as a small grid's step */
             sweep_part(region, &s, 0, region->workers);
             fill_wedge(region, &s, 0, region->workers);
         } else {

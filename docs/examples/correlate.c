@@ -1,3 +1,4 @@
+/* Shifts an image to the east, with a template that reads each cell's western neighbour. */
 #include <cenn/cenn.h>
 #include <stdio.h>
 

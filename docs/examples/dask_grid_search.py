@@ -15,8 +15,8 @@ import cenn
 
 
 def search(X: Any, y: Any) -> GridSearchCV:
-    """Runs on the current Dask client, and gives what one machine would."""
-    classifier = cenn.CellularClassifier(epochs=10, n_jobs=1)  # the cluster does the spreading
+    """Runs on the current Dask client, and gives the same result as one machine."""
+    classifier = cenn.CellularClassifier(epochs=10, n_jobs=1)  # Dask runs the fits in parallel
     grid = GridSearchCV(classifier, {"kernel": [3, 5], "team": [4, 12]}, cv=3, n_jobs=-1)
     with joblib.parallel_backend("dask"):
         return grid.fit(X, y)

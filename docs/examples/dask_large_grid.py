@@ -1,4 +1,4 @@
-"""A grid that is never whole in memory, on a Dask cluster.
+"""Runs a template on a Dask cluster, over a grid that is never in memory as a whole.
 
 usage: dask_large_grid.py [SCHEDULER], where the default is a cluster on this machine
 """
@@ -14,9 +14,9 @@ import cenn
 
 
 def run_in_chunks(template: cenn.Template, u: Any, time: float, **options: Any) -> Any:
-    """The bits of cenn.run(template, u, time=time, **options).state, as a lazy array.
+    """Returns exactly cenn.run(template, u, time=time, **options).state, as a lazy array.
 
-    The options are `method` and `step`. Of several layers, this gives the last.
+    The options are `method` and `step`. If there are several layers, this returns the last.
     """
     depth = cenn.reach(template, time=time, dtype=u.dtype, **options)
     # Dask wraps around the periodic edges. At the others it adds nothing, so that a chunk there

@@ -1,4 +1,4 @@
-/* A shift to the east, on three layouts that simulators keep. Each line prints 0 1 2 0 4 5. */
+/* Shifts a grid to the east, in three common memory layouts. Each line prints 0 1 2 0 4 5. */
 #include <cenn/cenn.h>
 #include <stdio.h>
 
@@ -27,21 +27,21 @@ int main(void)
 {
     float out[ROWS * COLS];
 
-    /* Ghost cells: view what is inside them. They are neither read nor written. */
+    /* With a border of ghost cells, view only the inside. cenn does not touch the border. */
     const float ghosted[ROWS + 2][COLS + 2] = {{9}, {9, 1, 2, 3, 9}, {9, 4, 5, 6, 9}, {9}};
     if (shift(*west, cenn_plane_f32(&ghosted[1][1], ROWS, COLS, COLS + 2),
               cenn_plane_f32(out, ROWS, COLS, COLS)))
         return 1;
     print(out, COLS, 1);
 
-    /* Row pointers: they must lie evenly apart, as they do in one allocation. */
+    /* With row pointers, the rows must be evenly spaced, as they are in one allocation. */
     float block[ROWS * COLS] = {1, 2, 3, 4, 5, 6}, *rows[ROWS] = {block, block + COLS};
     if (shift(*west, cenn_plane_f32(rows[0], ROWS, COLS, rows[1] - rows[0]),
               cenn_plane_f32(out, ROWS, COLS, COLS)))
         return 1;
     print(out, COLS, 1);
 
-    /* Column-major: exchange rows and columns. A column-major template is then right as it is. */
+    /* For column-major arrays, exchange rows and columns, and pass the template as it is. */
     const float by_columns[ROWS * COLS] = {1, 4, 2, 5, 3, 6}, west_by_columns[9] = {0, 1};
     if (shift(west_by_columns, cenn_plane_f32(by_columns, COLS, ROWS, ROWS),
               cenn_plane_f32(out, COLS, ROWS, ROWS)))

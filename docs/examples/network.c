@@ -44,7 +44,7 @@ int main(void)
         check(cenn_network_forward(&network, &inputs, &outputs, workspace, bytes));
         double error = 0;
         for (int c = 0; c < CELLS; c++) {
-            y[c] -= c % SIDE ? u[c - 1] : 0; /* now the gradient of half the squared error */
+            y[c] -= c % SIDE ? u[c - 1] : 0; /* y becomes the gradient of half the squared error */
             error += y[c] * y[c] / CELLS;
         }
         check(cenn_network_backward(&network, &outputs, &gradients, workspace, bytes));

@@ -1,11 +1,15 @@
-/* cc -O3 -march=native -shared -fPIC plugin.c -o mine.so && cenn profile --plugin ./mine.so */
+/*
+ * A plain correlation, as a plugin that cenn checks and times beside its own kernel:
+ *
+ *     cc -O3 -march=native -shared -fPIC plugin.c -o mine.so && cenn profile --plugin ./mine.so
+ */
 #include <cenn/plugin.h>
 
 cenn_status cenn_plugin_correlate(const cenn_plane *weights, cenn_boundary boundary,
                                   const cenn_plane *image, const cenn_plane *out)
 {
     if (image->type != CENN_F32 || boundary.kind != CENN_BOUNDARY_FIXED || boundary.value != 0)
-        return CENN_ERROR_ARGUMENT; /* such rows are passed over */
+        return CENN_ERROR_ARGUMENT; /* cenn then skips this case */
     const ptrdiff_t rows = (ptrdiff_t)image->rows, cols = (ptrdiff_t)image->cols;
     const ptrdiff_t k = weights->stride, r = k / 2;
     const float *taps = weights->data, *in = image->data;

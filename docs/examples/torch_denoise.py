@@ -15,7 +15,7 @@ from PIL import Image
 
 from cenn.torch import CellularNetwork
 
-NOISE = 25 / 255  # its standard deviation, where a colour runs from 0 to 1
+NOISE = 25 / 255  # the standard deviation, where a colour runs from 0 to 1
 GAIN = 8  # σ is linear within ±1, so edges must be larger than that to be told from noise
 UPDATES, BATCH, SIDE = 1500, 16, 32
 
@@ -40,7 +40,7 @@ def photographs(paths: list[str]) -> list[ArrayLike]:
 
 
 def random_patch(photo: torch.Tensor) -> torch.Tensor:
-    """With its colours shuffled, so that the network does not learn the photograph's palette."""
+    """Cuts a patch and shuffles its colours, so that the network does not learn the palette."""
     top, left = (int(torch.randint(max(size - SIDE, 0) + 1, ())) for size in photo.shape[1:])
     return photo[torch.randperm(3), top : top + SIDE, left : left + SIDE]
 
@@ -56,7 +56,7 @@ def psnr(picture: torch.Tensor, clean: torch.Tensor) -> float:
 if len(sys.argv) not in (2, 4):
     sys.exit(__doc__)
 torch.manual_seed(1)
-torch.set_num_threads(1)  # its own share of the work is too small to split
+torch.set_num_threads(1)  # PyTorch's own share of the work is too small to split
 training, held_out = (
     torch.tensor(photo).permute(2, 0, 1).contiguous() / 255 for photo in photographs(sys.argv[2:])
 )

@@ -17,11 +17,18 @@ typedef struct {
     _Atomic cenn_status status; /* the first reason to stop */
 } Progress;
 
+/* Also enters the solvers' floating-point mode, until progress_finish. */
 static inline void progress_start(Progress *progress, cenn_progress *callback, void *user,
                                   double total)
 {
     *progress = (Progress){callback, user, cenn_fpmode_enter(), total, 0, CENN_OK};
+}
+
+/* Restores the caller's floating-point mode, and returns the status. */
+static inline cenn_status progress_finish(const Progress *progress)
+{
     cenn_fpmode_restore(progress->callers_mode);
+    return progress->status;
 }
 
 static inline void progress_fail(Progress *progress, cenn_status status)

@@ -115,4 +115,9 @@ static inline bool is_finite_plane(const cenn_plane *plane)
     return isfinite(cenn_kernels(plane->type)->largest(plane));
 }
 
+static inline void check_finite(Checks *checks, const cenn_plane *plane)
+{
+    expect(checks, checks->status || is_finite_plane(plane), CENN_ERROR_NOT_FINITE);
+}
+
 #endif

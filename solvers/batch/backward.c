@@ -7,7 +7,7 @@
 
 #include "dispatch/runtime/pool.h"
 #include "solvers/batch/images.h"
-#include "solvers/packing/planes.h"
+#include "solvers/packing/strips.h"
 #include "solvers/weights.h"
 
 enum {

@@ -109,12 +109,23 @@ static void run_band(void *context, size_t task, int worker)
         mend_rows(job, image, rows.to - job->k / 2, task);
 }
 
+static void load_images(const Job *job, const cenn_batch *batch, size_t first, void *plane)
+{
+    if (!batch->first.data)
+        return;
+    cenn_group_load(job->ghosts->strips, batch, first, plane);
+    ghosts_refresh(job->ghosts, plane);
+}
+
 static void run_lanes(void *context, size_t task, int worker)
 {
     const Job *job = context;
     const Strips *g = job->ghosts->strips;
     void *y = first_plane(g, job->scratch + task * job->scratch_bytes), *u = planes_after(g, y, 1),
          *out = planes_after(g, y, 2);
+    /* An infinite tap on a ghost cell of 0 gives NaN, so it must not be skipped. */
+    const bool finite = (!job->layer.a.data || is_finite_plane(&job->layer.a)) &&
+                        (!job->layer.b.data || is_finite_plane(&job->layer.b));
     const float rounded_bias = (float)job->layer.bias;
     const PackedLayer layer = {g->shape,
                                job->k,
@@ -123,17 +134,15 @@ static void run_lanes(void *context, size_t task, int worker)
                                .channels = 1,
                                .result = job->operation == LAYER ? LAYER_OUTPUT : LAYER_SUM,
                                .slope = job->layer.activation.slope,
-                               .zero_ghosts = is_zero_boundary(job->sides)};
+                               .zero_ghosts = is_zero_boundary(job->sides) && finite};
     const Range groups = share_of((ptrdiff_t)groups_for(g, job->out.count), task, job->tasks);
     (void)worker;
     cenn_ghosts_set_all(g, job->layer.boundary.value, y);
     cenn_ghosts_set_all(g, job->layer.boundary.value, u);
     for (ptrdiff_t first = groups.from * g->lanes; first < groups.to * g->lanes;
          first += g->lanes) {
-        if (job->layer.a.data)
-            cenn_group_load(job->ghosts, &job->y, (size_t)first, y);
-        if (job->layer.b.data)
-            cenn_group_load(job->ghosts, &job->u, (size_t)first, u);
+        load_images(job, &job->y, (size_t)first, y);
+        load_images(job, &job->u, (size_t)first, u);
         g->kernels->packed_layer(&layer, out);
         cenn_group_store(g, out, &job->out, (size_t)first);
     }

@@ -39,12 +39,12 @@ Strips cenn_group_layout_for_channels(const cenn_plane *grid, ptrdiff_t margin, 
                : cut;
 }
 
-static void transfer(const Strips *group, const cenn_batch *batch, size_t first, void *cells,
+static void transfer(const Strips *group, const cenn_batch *batch, size_t first, void *vectors,
                      ptrdiff_t stride, bool packing)
 {
     const cenn_plane image = image_of(batch, first);
     if (group->lanes == 1) {
-        const cenn_plane own = {cells, image.type, image.rows, image.cols, stride};
+        const cenn_plane own = {vectors, image.type, image.rows, image.cols, stride};
         copy_cells(packing ? &own : &image, packing ? &image : &own, 0, 0);
         return;
     }
@@ -54,32 +54,30 @@ static void transfer(const Strips *group, const cenn_batch *batch, size_t first,
             bytes_at(&image, 0, min_index(t, (ptrdiff_t)(batch->count - first) - 1) * batch->pitch);
     const Shape shape = {(ptrdiff_t)image.rows, (ptrdiff_t)image.cols, stride};
     if (packing)
-        group->kernels->pack(shape, &lanes, cells);
+        group->kernels->pack(shape, &lanes, vectors);
     else
-        group->kernels->unpack(shape, cells, &lanes);
+        group->kernels->unpack(shape, vectors, &lanes);
 }
 
-void cenn_group_pack(const Strips *group, const cenn_batch *batch, size_t first, void *cells,
+void cenn_group_pack(const Strips *group, const cenn_batch *batch, size_t first, void *vectors,
                      ptrdiff_t stride)
 {
-    transfer(group, batch, first, cells, stride, true);
+    transfer(group, batch, first, vectors, stride, true);
 }
 
-void cenn_group_unpack(const Strips *group, const void *cells, ptrdiff_t stride,
+void cenn_group_unpack(const Strips *group, const void *vectors, ptrdiff_t stride,
                        const cenn_batch *batch, size_t first)
 {
-    transfer(group, batch, first, (void *)cells, stride, false);
+    transfer(group, batch, first, (void *)vectors, stride, false);
 }
 
-void cenn_group_load(const Ghosts *ghosts, const cenn_batch *batch, size_t first, void *grid)
+void cenn_group_load(const Strips *group, const cenn_batch *batch, size_t first, void *grid)
 {
-    const Strips *group = ghosts->strips;
     const cenn_plane image = image_of(batch, first);
     if (strip_count(group) > 1)
         cenn_strips_pack(group, (Range){0, group->shape.rows}, &image, grid);
     else
         cenn_group_pack(group, batch, first, grid, group->shape.stride);
-    ghosts_refresh(ghosts, grid);
 }
 
 void cenn_group_store(const Strips *group, const void *grid, const cenn_batch *batch, size_t first)

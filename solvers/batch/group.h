@@ -11,7 +11,6 @@
 
 #include "solvers/batch/images.h"
 #include "solvers/packing/ghosts.h"
-#include "solvers/packing/planes.h"
 
 /*
  * Returns whether `count` grids like this one run faster with one in each lane. `efficiency` is the
@@ -27,9 +26,9 @@ Strips cenn_group_layout_for_channels(const cenn_plane *grid, ptrdiff_t margin, 
  * If the batch runs out, the remaining lanes repeat its last image. They are all unpacked to that
  * image, so they must still be equal by then.
  */
-void cenn_group_pack(const Strips *group, const cenn_batch *batch, size_t first, void *cells,
+void cenn_group_pack(const Strips *group, const cenn_batch *batch, size_t first, void *vectors,
                      ptrdiff_t stride);
-void cenn_group_unpack(const Strips *group, const void *cells, ptrdiff_t stride,
+void cenn_group_unpack(const Strips *group, const void *vectors, ptrdiff_t stride,
                        const cenn_batch *batch, size_t first);
 
 static inline Strips group_layout(const cenn_plane *grid, ptrdiff_t k, bool in_lanes)
@@ -57,7 +56,7 @@ static inline void add_images(const Kernels *kernels, const cenn_batch *batch)
 }
 
 /* These copy one group's images, from `first` on, to or from a grid. They skip its ghost cells. */
-void cenn_group_load(const Ghosts *ghosts, const cenn_batch *batch, size_t first, void *grid);
+void cenn_group_load(const Strips *group, const cenn_batch *batch, size_t first, void *grid);
 void cenn_group_store(const Strips *group, const void *grid, const cenn_batch *batch, size_t first);
 
 #endif

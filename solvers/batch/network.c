@@ -41,6 +41,7 @@ typedef struct {
     char *memory;            /* the part of the workspace after the plan */
     const cenn_batch *input; /* u in a forward pass, and the output's gradient in a backward pass */
     const cenn_batch *output;
+    bool finite; /* see Stack */
 } Job;
 
 static size_t plan_bytes(void)
@@ -137,11 +138,12 @@ static cenn_status make_plan(Plan *p, const cenn_network *n, const cenn_batch *u
     p->shares_layers = has_channels(n) && 2 * p->groups <= threads;
     p->shares = p->shares_layers ? 1 : threads < p->groups ? threads : p->groups;
 
-    double cells = (double)p->group.pitch * (double)(start_grids(p) + scratch_grids(p) * p->shares);
+    double vectors =
+        (double)p->group.pitch * (double)(start_grids(p) + scratch_grids(p) * p->shares);
     if (n->keep)
-        cells += (double)p->groups * (double)kept_grids(p) * (double)p->group.pitch +
-                 (double)(p->shares + p->groups) * (double)p->weights;
-    const double bytes = cells * (double)(p->group.sheets * packed_vector_bytes(&p->group));
+        vectors += (double)p->groups * (double)kept_grids(p) * (double)p->group.pitch +
+                   (double)(p->shares + p->groups) * (double)p->weights;
+    const double bytes = vectors * (double)(p->group.sheets * packed_vector_bytes(&p->group));
     if (bytes >= limit)
         return CENN_ERROR_SHAPE;
     p->bytes = MAX_VECTOR_BYTES + plan_bytes() + (size_t)bytes;
@@ -198,6 +200,7 @@ static Stack stack_on(const Job *job, void *grids)
                    n->slope,
                    n->channels,
                    n->in_channels,
+                   .finite = job->finite,
                    .u = grids,
                    .start = p->order.has_first_a ? grid_at(job, 0) : NULL,
                    .outputs = grids_after(&p->group, grids, n->in_channels),
@@ -231,7 +234,7 @@ static void load_input(const Job *job, ptrdiff_t group, void *grids)
     const Strips *g = &job->plan.group;
     for (ptrdiff_t c = 0; c < (ptrdiff_t)(job->input->count / job->plan.count); c++) {
         const cenn_batch channel = channel_of(job, job->input, c);
-        cenn_group_load(job->ghosts, &channel, (size_t)(group * images_per_group(g)),
+        cenn_group_load(g, &channel, (size_t)(group * images_per_group(g)),
                         grids_after(g, grids, c));
     }
 }
@@ -281,20 +284,34 @@ static void backward_share(void *context, size_t share, int worker)
     const Strips *group = &p->group;
     const Range groups = share_of((ptrdiff_t)p->groups, share, p->shares);
     const cenn_batch rows = lane_gradients(job);
-    void *grad = scratch_of(job, share), *cells = gradient_of(job, share),
+    void *grad = scratch_of(job, share), *of_weights = gradient_of(job, share),
          *of_u = job->output ? grids_after(group, grad, 2 * p->order.channels) : NULL;
     (void)worker;
     fill_margins(group, grad, 2 * p->order.channels, 0);
     for (ptrdiff_t g = groups.from; g < groups.to; g++) {
         const Stack stack = stack_on(job, kept_of(job, (size_t)g));
         load_input(job, g, grad);
-        cenn_stack_backward(&stack, grad, cells, of_u);
+        cenn_stack_backward(&stack, grad, of_weights, of_u);
         for (ptrdiff_t sheet = 0; sheet < group->sheets; sheet++)
-            cenn_group_unpack(group, cells_after(group, cells, sheet * p->weights), p->weights,
+            cenn_group_unpack(group, cells_after(group, of_weights, sheet * p->weights), p->weights,
                               &rows, (size_t)((g * group->sheets + sheet) * group->lanes));
         if (of_u)
             store_output(job, g, of_u);
     }
+}
+
+static bool has_finite_templates(const Job *job)
+{
+    const Plan *p = &job->plan;
+    const char *const arrays[LAYER_INPUTS] = {job->network.a, job->network.b};
+    bool finite = true;
+    for (int piece = 0; piece < LAYER_INPUTS; piece++) {
+        const size_t first = (size_t)first_layer_with(p->order, piece),
+                     count = ((size_t)p->layers - first) * (size_t)piece_length(p->order, piece);
+        void *taps = (void *)(arrays[piece] + first * piece_bytes(job, piece));
+        finite &= !count || is_finite_plane(&(cenn_plane){taps, p->group.type, 1, count, 0});
+    }
+    return finite;
 }
 
 static void run_shares(Job job, void (*task)(void *context, size_t share, int worker),
@@ -305,6 +322,7 @@ static void run_shares(Job job, void (*task)(void *context, size_t share, int wo
     Ghosts ghosts;
     cenn_ghosts_plan(&ghosts, group, (Reach){reach, reach}, boundary);
     job.ghosts = &ghosts;
+    job.finite = group->lanes > 1 && has_finite_templates(&job);
     if (task == forward_share)
         clear_start(&job);
     cenn_pool_share(job.plan.shares_layers ? NULL : job.network.pool,

@@ -1,7 +1,6 @@
 #include "solvers/batch/sheets.h"
 
 #include "dispatch/runtime/pool.h"
-#include "solvers/packing/planes.h"
 
 typedef struct {
     const Strips *strips;
@@ -13,9 +12,9 @@ typedef struct {
 } Work;
 
 /* Like vectors_after, but NULL stays NULL. */
-static void *unless_absent(const Strips *strips, const void *cell, ptrdiff_t count)
+static void *unless_absent(const Strips *strips, const void *vector, ptrdiff_t count)
 {
-    return cell ? cells_after(strips, cell, count) : NULL;
+    return vector ? cells_after(strips, vector, count) : NULL;
 }
 
 /* Each thread computes some rows of the layer. */
@@ -63,12 +62,9 @@ static void share_out(cenn_pool *pool, void (*task)(void *context, size_t share,
 {
     const Strips *s = work.strips;
     const double cells = (double)(s->shape.rows * s->shape.cols * s->lanes * s->sheets);
-    const size_t threads = pool ? cenn_pool_threads_for(pool, cells * (double)multiply_adds) : 1;
+    const size_t threads = cenn_pool_threads_for(pool, cells * (double)multiply_adds);
     work.shares = (size_t)min_index((ptrdiff_t)threads, parts);
-    if (work.shares > 1)
-        cenn_pool_share(pool, (TaskList){task, NULL, &work, work.shares});
-    else
-        task(&work, 0, 0);
+    cenn_pool_share(pool, (TaskList){task, NULL, &work, work.shares});
 }
 
 /* A small layer is so quick that even the bookkeeping for a single share would slow it down. */

@@ -85,6 +85,7 @@ cenn_status cenn_batch_simulate(cenn_pool *pool, const cenn_simulation *simulati
     if (checks.planes.status)
         return checks.planes.status;
     progress_start(&job.progress, s->progress, s->user, (double)state->count);
+    cenn_fpmode_restore(job.progress.callers_mode); /* each run enters the solvers' mode itself */
     cenn_pool_share(pool, (TaskList){run_image, report_while_waiting, &job, state->count});
     report_while_waiting(&job); /* the last report must be of the whole batch */
     return job.progress.status;

@@ -61,7 +61,14 @@ static PackedLayer packed_layer_of(const Stack *stack)
                          .pitch = g->sheets * g->pitch,
                          .per_lane = stack->per_lane,
                          .slope = stack->slope,
-                         .zero_ghosts = strip_count(g) == 1 && is_zero_boundary(boundary)};
+                         .zero_ghosts =
+                             stack->finite && strip_count(g) == 1 && is_zero_boundary(boundary)};
+}
+
+static void refresh_channels(const Stack *stack, const void *grids, ptrdiff_t channels)
+{
+    for (ptrdiff_t c = 0; c < channels; c++)
+        ghosts_refresh(stack->ghosts, grids_after(stack->ghosts->strips, grids, c));
 }
 
 static void forward_packed(const Stack *stack, const Operands *layer, void *output)
@@ -73,12 +80,12 @@ static void forward_packed(const Stack *stack, const Operands *layer, void *outp
     packed.bias = layer->weights[PIECE_BIAS];
     packed.result = LAYER_OUTPUT;
     cenn_sheets_layer(g, stack->pool, &packed, output);
-    for (ptrdiff_t c = 0; c < stack->channels; c++)
-        ghosts_refresh(stack->ghosts, grids_after(g, output, c));
+    refresh_channels(stack, output, stack->channels);
 }
 
 const void *cenn_stack_forward(const Stack *stack)
 {
+    refresh_channels(stack, stack->u, stack->in_channels);
     for (int t = 0; t < stack->layers; t++) {
         const Operands layer = layer_at(stack, t);
         (stack->ghosts->strips->lanes > 1 ? forward_packed : forward_plain)(stack, &layer,
@@ -160,8 +167,7 @@ static void backward_packed(const Stack *stack, int t, void *delta, const Operan
     const Operands layer = layer_at(stack, t);
     if (t == stack->layers - 1 || stack->folds)
         apply_slopes(stack, t, delta);
-    for (ptrdiff_t c = 0; c < stack->channels; c++)
-        ghosts_refresh(stack->ghosts, grids_after(g, delta, c));
+    refresh_channels(stack, delta, stack->channels);
     for (int input = 0; input < LAYER_INPUTS; input++)
         if (to->inputs[input])
             send_back(stack, t, input, delta, to->inputs[input]);

@@ -16,6 +16,8 @@ typedef struct {
     const void *weights[LAYER_PIECES]; /* each piece, in the first layer that has it */
     ptrdiff_t steps[LAYER_PIECES];     /* bytes from one layer's piece to the next layer's */
     bool per_lane;                     /* each weight is a vector, with a value for each lane */
+    /* All weights are finite, so a tap on a ghost cell of 0 adds nothing and may be skipped. */
+    bool finite;
     const void *u;
     const void *start; /* the first layer's y, or NULL if that layer has no A */
     void *outputs;     /* a grid for each layer if `keep`, and otherwise two that take turns */

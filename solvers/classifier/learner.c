@@ -1,8 +1,6 @@
 #include "solvers/classifier/learner.h"
 
-#include "dispatch/runtime/os.h"
 #include "dispatch/runtime/pool.h"
-#include "solvers/classifier/loss.h"
 #include "solvers/classifier/part.h"
 #include "solvers/classifier/warp.h"
 #include "solvers/options.h"
@@ -54,6 +52,20 @@ static void decide(Replica *replica, size_t count)
 {
     cenn_part_load(&replica->part, count);
     cenn_part_decide(&replica->part, replica->weights.data);
+}
+
+typedef struct {
+    float cost, slope;
+} Loss;
+
+static Loss loss_of(const cenn_classifier_options *options, float decision, float target)
+{
+    const float error = decision - target, margin = (float)options->margin;
+    if (options->loss == CENN_LOSS_SQUARED)
+        return (Loss){error * error / 2, error};
+    if (fabsf(error) <= margin || (options->loss == CENN_LOSS_HINGE && error * target > 0))
+        return (Loss){0, 0};
+    return (Loss){fabsf(error) - margin, error > 0 ? 1 : -1};
 }
 
 /* Returns the loss of the image at `place` in the part, and stores the loss's gradient. */
@@ -287,58 +299,41 @@ static void list_images(Learner *learner)
         learner->order[i] = learner->order[(i - examples->count) % positives];
 }
 
-static bool init_replica(Replica *replica, const Learner *learner, size_t stream)
+static void init_replica(Replica *replica, Arena *arena, const Learner *learner, size_t stream)
 {
     const Setup *setup = learner->setup;
     const cenn_classifier_spec *spec = &setup->spec;
     const size_t decisions = decisions_per_part(spec);
-    *replica = (Replica){
-        learner,
-        random_stream(setup->options.seed, learner->first_class, stream),
-        .loss_gradients = {{0, calloc(MIXED_BATCH * decisions, sizeof(size_t)),
-                            calloc(MIXED_BATCH * decisions, sizeof(double))}},
-        .weights = allocate_matrix(1, weights_per_part(spec)),
-    };
-    const LossGradient first = replica->loss_gradients[0];
-    if (!first.which || !first.slopes)
-        return false;
-    for (size_t place = 1; place < MIXED_BATCH; place++)
+    *replica = (Replica){learner, random_stream(setup->options.seed, learner->first_class, stream),
+                         .weights = allocate_matrix(arena, 1, weights_per_part(spec))};
+    cenn_part_init(&replica->part, arena, spec, FOR_TRAINING);
+    for (size_t place = 0; place < part_capacity(&replica->part); place++)
         replica->loss_gradients[place] =
-            (LossGradient){0, first.which + place * decisions, first.slopes + place * decisions};
-    return replica->weights.data && cenn_part_init(&replica->part, spec, FOR_TRAINING) &&
-           (!setup->options.warp || cenn_warp_init(&replica->warp, spec->rows, spec->cols));
-}
-
-static void release_replica(Replica *replica)
-{
-    cenn_part_release(&replica->part);
-    cenn_warp_release(&replica->warp);
-    free(replica->loss_gradients->which);
-    free(replica->loss_gradients->slopes);
-    release_matrix(&replica->weights);
+            (LossGradient){0, arena_allocate(arena, decisions, sizeof(size_t)),
+                           arena_allocate(arena, decisions, sizeof(double))};
+    if (setup->options.warp)
+        cenn_warp_init(&replica->warp, arena, spec->rows, spec->cols);
 }
 
 bool cenn_learn_part(Setup *setup, size_t part, int worker, float *weights)
 {
     const size_t replicas = (size_t)setup->options.replicas,
                  member = part % (size_t)setup->spec.ensemble;
+    Arena arena = {0};
     Learner learner = {
         setup,
         first_class_of(&setup->spec, part),
         epoch_length(setup, part),
         worker,
-        .order = calloc(epoch_length(setup, part), sizeof(uint32_t)),
-        .streaks = calloc(setup->examples.count, sizeof(uint8_t)),
+        .order = arena_allocate(&arena, epoch_length(setup, part), sizeof(uint32_t)),
+        .streaks = arena_allocate(&arena, setup->examples.count, sizeof(uint8_t)),
         .pool = cenn_pool_create(cenn_pool_size(setup->threads_per_part, replicas)),
-        .replicas = cenn_os_aligned_alloc(MAX_VECTOR_BYTES, replicas * sizeof(Replica)),
-        .merged = allocate_matrix(1, weights_per_part(&setup->spec)),
+        .replicas = arena_allocate(&arena, replicas, sizeof(Replica)),
+        .merged = allocate_matrix(&arena, 1, weights_per_part(&setup->spec)),
     };
-    bool ready =
-        learner.order && learner.streaks && learner.pool && learner.replicas && learner.merged.data;
-    size_t made = 0;
-    for (; ready && made < replicas; made++)
-        ready = init_replica(&learner.replicas[made], &learner, member + made * CENN_MAX_ENSEMBLE);
-    if (ready) {
+    for (size_t r = 0; r < replicas && !arena.failed; r++)
+        init_replica(&learner.replicas[r], &arena, &learner, member + r * CENN_MAX_ENSEMBLE);
+    if (learner.pool && !arena.failed) {
         draw_weights(&learner);
         hand_out_weights(&learner);
         list_images(&learner);
@@ -346,12 +341,7 @@ bool cenn_learn_part(Setup *setup, size_t part, int worker, float *weights)
     } else {
         progress_fail(&setup->progress, CENN_ERROR_MEMORY);
     }
-    while (made)
-        release_replica(&learner.replicas[--made]);
     cenn_pool_close(learner.pool);
-    cenn_os_aligned_free(learner.replicas);
-    release_matrix(&learner.merged);
-    free(learner.order);
-    free(learner.streaks);
+    arena_release(&arena);
     return !setup->progress.status;
 }

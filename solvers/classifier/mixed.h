@@ -23,11 +23,6 @@ typedef struct {
     double gradient_weight, square_weight; /* the means' bias corrections */
 } Adam;
 
-static inline Adam adam_for(size_t count)
-{
-    return (Adam){.means = allocate_matrix(2, count)};
-}
-
 void cenn_adam_step(Adam *adam, double rate, const float *gradient, float *weights);
 
 #endif

@@ -44,19 +44,7 @@ static Strips choose_layout(const cenn_classifier_spec *spec, size_t images)
     return group;
 }
 
-static bool init_mixed_training(Part *part)
-{
-    const size_t weights = readout_offset(part->spec),
-                 readout = weights_per_part(part->spec) - weights;
-    part->image_gradients = allocate_matrix(MIXED_BATCH, weights);
-    part->readout_gradient = allocate_matrix(1, readout);
-    part->of_networks = adam_for(weights);
-    part->of_readout = adam_for(readout);
-    return part->image_gradients.data && part->readout_gradient.data &&
-           part->of_networks.means.data && part->of_readout.means.data;
-}
-
-bool cenn_part_init(Part *part, const cenn_classifier_spec *spec, size_t images)
+void cenn_part_init(Part *part, Arena *arena, const cenn_classifier_spec *spec, size_t images)
 {
     const bool training = images == FOR_TRAINING;
     const size_t networks = networks_per_part(spec), channels = (size_t)channels_of(spec);
@@ -69,37 +57,25 @@ bool cenn_part_init(Part *part, const cenn_classifier_spec *spec, size_t images)
     const size_t lanes = (size_t)(group.lanes * group.sheets), capacity = part_capacity(part),
                  grids = KEPT + (training ? part->groups * (size_t)spec->layers : 0),
                  weights = weights_per_network(spec) * (spec->mixed ? channels : lanes);
-    part->images = allocate_matrix(capacity * spec->rows, spec->cols);
-    part->planes = allocate_matrix(1 + grids * channels, (size_t)group.pitch * lanes);
+    part->images = allocate_matrix(arena, capacity * spec->rows, spec->cols);
+    part->planes = allocate_matrix(arena, 1 + grids * channels, (size_t)group.pitch * lanes);
     part->networks =
-        allocate_matrix(has_network_lanes(part) || spec->mixed ? part->groups : 0, weights);
-    part->gradient =
-        allocate_matrix(training, (size_t)stack_length(gradient_order(spec), spec->layers) * lanes);
-    part->stationary_gradient = allocate_matrix(training && spec->stationary, weights);
-    part->decisions = allocate_matrix(capacity, decisions_per_part(spec));
-    part->features = allocate_matrix(capacity, feature_count(spec));
-    part->feature_grads = allocate_matrix(training ? capacity : 0, feature_count(spec));
-    return part->images.data && part->planes.data && part->networks.data && part->gradient.data &&
-           part->stationary_gradient.data && part->decisions.data && part->features.data &&
-           part->feature_grads.data && (!spec->mixed || !training || init_mixed_training(part)) &&
-           (!spec->team || cenn_zones_init(&part->zones, &part->group, (size_t)spec->zones));
-}
-
-void cenn_part_release(Part *part)
-{
-    cenn_zones_release(&part->zones);
-    release_matrix(&part->images);
-    release_matrix(&part->planes);
-    release_matrix(&part->networks);
-    release_matrix(&part->gradient);
-    release_matrix(&part->stationary_gradient);
-    release_matrix(&part->decisions);
-    release_matrix(&part->features);
-    release_matrix(&part->feature_grads);
-    release_matrix(&part->image_gradients);
-    release_matrix(&part->readout_gradient);
-    release_matrix(&part->of_networks.means);
-    release_matrix(&part->of_readout.means);
+        allocate_matrix(arena, has_network_lanes(part) || spec->mixed ? part->groups : 0, weights);
+    part->gradient = allocate_matrix(
+        arena, training, (size_t)stack_length(gradient_order(spec), spec->layers) * lanes);
+    part->stationary_gradient = allocate_matrix(arena, training && spec->stationary, weights);
+    part->decisions = allocate_matrix(arena, capacity, decisions_per_part(spec));
+    part->features = allocate_matrix(arena, capacity, feature_count(spec));
+    part->feature_grads = allocate_matrix(arena, training ? capacity : 0, feature_count(spec));
+    if (spec->team)
+        cenn_zones_init(&part->zones, arena, &part->group, (size_t)spec->zones);
+    if (spec->mixed && training) {
+        const size_t readout = weights_per_part(spec) - weights;
+        part->image_gradients = allocate_matrix(arena, MIXED_BATCH, weights);
+        part->readout_gradient = allocate_matrix(arena, 1, readout);
+        part->of_networks.means = allocate_matrix(arena, 2, weights);
+        part->of_readout.means = allocate_matrix(arena, 2, readout);
+    }
 }
 
 void cenn_part_rescale(const Part *part, const float *pixels, const cenn_plane *target)
@@ -136,7 +112,7 @@ void cenn_part_load(Part *part, size_t count)
     const cenn_batch images = loaded_images(part);
     for (size_t first = 0; first < count; first += (size_t)part->group.lanes)
         cenn_group_load(
-            &part->ghosts, &images, first,
+            &part->group, &images, first,
             planes_after(&part->group, input_of(part), (ptrdiff_t)first / part->group.lanes));
     if (part->state_bits)
         round_states(part, input_of(part));
@@ -190,6 +166,7 @@ Stack cenn_part_stack(const Part *part, size_t group, const float *weights)
         .channels = channels_of(spec),
         .in_channels = 1,
         .per_lane = has_network_lanes(part),
+        .finite = true,
         .u = input_of(part),
         .outputs = grid_at(part, part->training ? KEPT + group * (size_t)spec->layers : PASSING),
         .keep = part->training};
@@ -340,13 +317,17 @@ static void update_lanes(const Strips *group, const cenn_plane *gradient, Step s
 {
     const ptrdiff_t count = (ptrdiff_t)gradient->cols / group->lanes;
     const Shape row = {1, count, count};
-    _Alignas(MAX_VECTOR_BYTES) float cell[MAX_LANES];
+    _Alignas(MAX_VECTOR_BYTES) float vector[MAX_LANES];
     group->kernels->packed_tap_sums(
-        &(TapSums){row, 1, gradient->data, gradient->data, 1, 1, .sums = cell});
+        &(TapSums){row, 1, gradient->data, gradient->data, 1, 1, .sums = vector});
     for (ptrdiff_t t = 0; t < group->lanes; t++)
-        cell[t] = (float)-clipped_rate(step, 1, cell[t]);
-    const PackedLayer descent = {
-        row, 1, {{cell, gradient->data, 1}}, .channels = 1, .per_lane = true, .result = LAYER_ADD};
+        vector[t] = (float)-clipped_rate(step, 1, vector[t]);
+    const PackedLayer descent = {row,
+                                 1,
+                                 {{vector, gradient->data, 1}},
+                                 .channels = 1,
+                                 .per_lane = true,
+                                 .result = LAYER_ADD};
     group->kernels->packed_layer(&descent, weights);
 }
 

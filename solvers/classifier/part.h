@@ -45,10 +45,8 @@ typedef struct {
 
 #define FOR_TRAINING 0
 
-/* Prepares to predict `images` images, or FOR_TRAINING. Returns false if out of memory. */
-bool cenn_part_init(Part *part, const cenn_classifier_spec *spec, size_t images);
-
-void cenn_part_release(Part *part);
+/* Prepares to predict `images` images, or FOR_TRAINING. Check the arena afterwards. */
+void cenn_part_init(Part *part, Arena *arena, const cenn_classifier_spec *spec, size_t images);
 
 /* Maps the background to 0 and the foreground to 1, in as many rows of pixels as `target` has. */
 void cenn_part_rescale(const Part *part, const float *pixels, const cenn_plane *target);

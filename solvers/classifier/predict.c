@@ -62,19 +62,18 @@ static void predict_images(void *context, size_t task, int worker)
     const cenn_classifier_spec *spec = &job->classifier->spec;
     const size_t first = task * IMAGES_PER_TASK,
                  end = first + IMAGES_PER_TASK < job->count ? first + IMAGES_PER_TASK : job->count;
+    Arena arena = {0};
     Part part;
     (void)worker;
-    float *sums = calloc(MAX_LANES * (size_t)spec->classes, sizeof *sums);
-    if (cenn_part_init(&part, spec, end - first) && sums) {
-        part.state_bits = job->classifier->state_bits;
-        const size_t capacity = part_capacity(&part);
-        for (size_t i = first; i < end && !job->progress.status; i += capacity)
-            predict_group(job, &part, i, end - i < capacity ? end - i : capacity, sums);
-    } else {
+    float *sums = arena_allocate(&arena, MAX_LANES * (size_t)spec->classes, sizeof *sums);
+    cenn_part_init(&part, &arena, spec, end - first);
+    if (arena.failed)
         progress_fail(&job->progress, CENN_ERROR_MEMORY);
-    }
-    cenn_part_release(&part);
-    free(sums);
+    part.state_bits = job->classifier->state_bits;
+    const size_t capacity = part_capacity(&part);
+    for (size_t i = first; i < end && !arena.failed && !job->progress.status; i += capacity)
+        predict_group(job, &part, i, end - i < capacity ? end - i : capacity, sums);
+    arena_release(&arena);
 }
 
 cenn_status cenn_classifier_predict(const cenn_classifier *classifier, const float *images,

@@ -123,14 +123,12 @@ static cenn_status run_training(Training *training, const int *is_wanted)
     setup->threads_per_part = 0 < wanted && wanted < threads ? threads / wanted : 1;
     progress_start(&setup->progress, report, training, fmax(steps, 1));
 
-    const FpMode mode = cenn_fpmode_enter();
     if (!cenn_pool_run_once(setup->options.threads,
                             (TaskList){train_part, report_while_waiting, training, parts}))
         progress_fail(&setup->progress, CENN_ERROR_MEMORY);
     report_while_waiting(training); /* the last report must be of the whole run */
-    cenn_fpmode_restore(mode);
     free((void *)training->states);
-    return setup->progress.status;
+    return progress_finish(&setup->progress);
 }
 
 cenn_status cenn_classifier_train_parts(const cenn_classifier_spec *spec,

@@ -19,33 +19,23 @@ static double knot_spacing(size_t cells)
     return fmax((double)cells - 1, 1) / (KNOTS - 1);
 }
 
-static bool init_knots(LinearBasis *basis, size_t cells)
+static LinearBasis knots_along(Arena *arena, size_t cells)
 {
     const double spacing = knot_spacing(cells);
-    return basis_init(basis, KNOTS, cells, (WindowShape){0, spacing, spacing, false});
+    return basis_of(arena, KNOTS, cells, (WindowShape){0, spacing, spacing, false});
 }
 
-bool cenn_warp_init(Warp *warp, size_t rows, size_t cols)
+void cenn_warp_init(Warp *warp, Arena *arena, size_t rows, size_t cols)
 {
-    *warp = (Warp){.framed = allocate_matrix(rows + 3, cols + 3),
-                   .knot_rows = allocate_matrix(KNOTS, cols),
-                   .places = {allocate_matrix(rows, cols), allocate_matrix(rows, cols)}};
-    if (!warp->framed.data || !warp->knot_rows.data || !warp->places[0].data ||
-        !warp->places[1].data)
-        return false;
-    warp->source =
-        view_of(&warp->framed, (Box){{1, (ptrdiff_t)rows + 1}, {1, (ptrdiff_t)cols + 1}});
-    return init_knots(&warp->down, rows) && init_knots(&warp->across, cols);
-}
-
-void cenn_warp_release(Warp *warp)
-{
-    basis_release(&warp->down);
-    basis_release(&warp->across);
-    release_matrix(&warp->framed);
-    release_matrix(&warp->knot_rows);
-    release_matrix(&warp->places[0]);
-    release_matrix(&warp->places[1]);
+    *warp =
+        (Warp){.framed = allocate_matrix(arena, rows + 3, cols + 3),
+               .down = knots_along(arena, rows),
+               .across = knots_along(arena, cols),
+               .knot_rows = allocate_matrix(arena, KNOTS, cols),
+               .places = {allocate_matrix(arena, rows, cols), allocate_matrix(arena, rows, cols)}};
+    if (!arena->failed)
+        warp->source =
+            view_of(&warp->framed, (Box){{1, (ptrdiff_t)rows + 1}, {1, (ptrdiff_t)cols + 1}});
 }
 
 /*

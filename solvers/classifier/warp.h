@@ -12,10 +12,7 @@ typedef struct {
     cenn_plane knot_rows, places[2];
 } Warp;
 
-/* Returns false if out of memory. */
-bool cenn_warp_init(Warp *warp, size_t rows, size_t cols);
-
-void cenn_warp_release(Warp *warp);
+void cenn_warp_init(Warp *warp, Arena *arena, size_t rows, size_t cols);
 
 /* At strength 0 this copies the source, apart from rounding. */
 void cenn_warp_apply(const Warp *warp, double strength, Random *random, const cenn_plane *out);

@@ -1,11 +1,11 @@
 /* The averages are two matrix products, which sum in the same order on packed and plain planes. */
 #include "solvers/classifier/zones.h"
 
-static bool init_axis(LinearBasis *basis, size_t zones, ptrdiff_t cells)
+static LinearBasis windows_along(Arena *arena, size_t zones, ptrdiff_t cells)
 {
     const double spacing = (double)cells / (double)zones;
-    return basis_init(basis, zones, (size_t)cells,
-                      (WindowShape){(spacing - 1) / 2, spacing, fmax(spacing, 1), true});
+    return basis_of(arena, zones, (size_t)cells,
+                    (WindowShape){(spacing - 1) / 2, spacing, fmax(spacing, 1), true});
 }
 
 static Range support_of(const cenn_plane *windows, size_t window)
@@ -18,32 +18,22 @@ static Range support_of(const cenn_plane *windows, size_t window)
     return cells;
 }
 
-bool cenn_zones_init(Zones *zones, const Strips *group, size_t count)
+void cenn_zones_init(Zones *zones, Arena *arena, const Strips *group, size_t count)
 {
     const size_t lanes = (size_t)group->lanes;
-    *zones = (Zones){group, .bands = allocate_matrix(count, (size_t)group->shape.cols * lanes),
-                     .cells = allocate_matrix(count, count * lanes)};
-    if (!zones->bands.data || !zones->cells.data ||
-        !init_axis(&zones->down, count, group->shape.rows))
-        return false;
-    for (size_t z = 0; z < count; z++)
+    *zones = (Zones){group, windows_along(arena, count, group->shape.rows),
+                     windows_along(arena, count, group->shape.cols),
+                     .bands = allocate_matrix(arena, count, (size_t)group->shape.cols * lanes),
+                     .averages = allocate_matrix(arena, count, count * lanes)};
+    for (size_t z = 0; z < count && !arena->failed; z++)
         zones->rows[z] = support_of(&zones->down.gather, z);
-    return init_axis(&zones->across, count, group->shape.cols);
-}
-
-void cenn_zones_release(Zones *zones)
-{
-    basis_release(&zones->down);
-    basis_release(&zones->across);
-    release_matrix(&zones->bands);
-    release_matrix(&zones->cells);
 }
 
 /* Views a row of vectors as a matrix, with a column for each lane. */
-static cenn_plane by_lane(const Strips *group, const cenn_plane *cells, size_t row)
+static cenn_plane by_lane(const Strips *group, const cenn_plane *vectors, size_t row)
 {
     const size_t lanes = (size_t)group->lanes;
-    return cenn_plane_f32(row_of(cells, row).data, cells->cols / lanes, lanes, group->lanes);
+    return cenn_plane_f32(row_of(vectors, row).data, vectors->cols / lanes, lanes, group->lanes);
 }
 
 /* out = in · right, lane by lane. `left` is the transpose of `right`. */
@@ -72,16 +62,16 @@ void cenn_zones_gather(const Zones *zones, const void *plane, const cenn_batch *
         group->kernels->product(&window, &rows_seen, &band);
     }
     multiply_across(group, &zones->across.gather, &zones->across.spread, &zones->bands,
-                    &zones->cells);
-    cenn_group_unpack(group, zones->cells.data, rows->first.stride, rows, 0);
+                    &zones->averages);
+    cenn_group_unpack(group, zones->averages.data, rows->first.stride, rows, 0);
 }
 
 void cenn_zones_spread(const Zones *zones, const cenn_batch *rows, void *plane)
 {
     const Strips *group = zones->group;
     const cenn_plane numbers = numbers_of(group, plane);
-    cenn_group_pack(group, rows, 0, zones->cells.data, rows->first.stride);
-    multiply_across(group, &zones->across.spread, &zones->across.gather, &zones->cells,
+    cenn_group_pack(group, rows, 0, zones->averages.data, rows->first.stride);
+    multiply_across(group, &zones->across.spread, &zones->across.gather, &zones->averages,
                     &zones->bands);
     group->kernels->product(&zones->down.spread, &zones->bands, &numbers);
 }

@@ -21,13 +21,10 @@ typedef struct {
     LinearBasis down, across;
     Range rows[CENN_MAX_ZONES]; /* the rows in which each band's window is not 0 */
     cenn_plane bands;           /* Z rows of vectors, averaged only down the columns */
-    cenn_plane cells;           /* Z × Z vectors */
+    cenn_plane averages;        /* Z × Z vectors */
 } Zones;
 
-/* Returns false if out of memory. */
-bool cenn_zones_init(Zones *zones, const Strips *group, size_t count);
-
-void cenn_zones_release(Zones *zones);
+void cenn_zones_init(Zones *zones, Arena *arena, const Strips *group, size_t count);
 
 /* `rows` has a row of Z² averages for each lane. Spreading is the adjoint of gathering. */
 void cenn_zones_gather(const Zones *zones, const void *plane, const cenn_batch *rows);

@@ -1,6 +1,5 @@
 /* AdaTron for one perceptron. It keeps the weights and no Gram matrix, so memory grows as p + n. */
-#include <stdlib.h>
-
+#include "solvers/arena.h"
 #include "solvers/committee/checks.h"
 #include "solvers/options.h"
 #include "solvers/progress.h"
@@ -71,7 +70,6 @@ static cenn_status run(Perceptron *perceptron, const cenn_adatron_options *optio
     }
     Progress progress;
     progress_start(&progress, options->progress, options->user, (double)options->max_sweeps);
-    const FpMode mode = cenn_fpmode_enter();
     Random random = {0};
     for (bool done = false; !done;) {
         /* A fixed order needs many more sweeps. */
@@ -88,8 +86,7 @@ static cenn_status run(Perceptron *perceptron, const cenn_adatron_options *optio
             copy_cells(best, &perceptron->weights, 0, 0);
         }
     }
-    cenn_fpmode_restore(mode);
-    return progress.status;
+    return progress_finish(&progress);
 }
 
 cenn_status cenn_adatron(const cenn_adatron_options *options, const cenn_plane *patterns,
@@ -111,20 +108,19 @@ cenn_status cenn_adatron(const cenn_adatron_options *options, const cenn_plane *
         return checks.status;
 
     const size_t count = patterns->rows;
-    Perceptron perceptron = {cenn_kernels(weights->type), patterns, labels, .weights = *weights};
-    perceptron.weights.data = calloc(weights->cols, cell_bytes(weights->type));
-    perceptron.multipliers = calloc(2 * count, sizeof(double));
-    perceptron.order = calloc(count, sizeof *perceptron.order);
+    Arena arena = {0};
+    Perceptron perceptron = {cenn_kernels(weights->type),
+                             patterns,
+                             labels,
+                             .weights = arena_plane(&arena, weights->type, 1, weights->cols),
+                             .multipliers = arena_allocate(&arena, count, sizeof(double)),
+                             .squared_lengths = arena_allocate(&arena, count, sizeof(double)),
+                             .order = arena_allocate(&arena, count, sizeof(uint32_t))};
     cenn_adatron_outcome result = {.margin = -INFINITY};
-    if (require(&checks, perceptron.weights.data && perceptron.multipliers && perceptron.order,
-                CENN_ERROR_MEMORY)) {
-        perceptron.squared_lengths = perceptron.multipliers + count;
-        checks.status = run(&perceptron, &own, weights, &result);
-    }
+    const cenn_status status =
+        arena.failed ? CENN_ERROR_MEMORY : run(&perceptron, &own, weights, &result);
     if (outcome)
         *outcome = result;
-    free(perceptron.weights.data);
-    free(perceptron.multipliers);
-    free(perceptron.order);
-    return checks.status;
+    arena_release(&arena);
+    return status;
 }

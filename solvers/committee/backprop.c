@@ -7,8 +7,6 @@
 #include "solvers/progress.h"
 #include "solvers/random.h"
 
-#include <stdlib.h>
-
 #define MOMENTUM 0.9F
 #define FIXED_OUTPUT_WEIGHT 1.0F
 /* Fahlman's constants: the most that a step may grow, the weight decay, and an offset for σ'. */
@@ -126,7 +124,6 @@ static cenn_status descend(Descent *d, const cenn_plane *weights, float *output_
     *outcome = (cenn_committee_outcome){.errors = SIZE_MAX};
     Progress progress;
     progress_start(&progress, options->progress, options->user, (double)options->max_steps);
-    const FpMode mode = cenn_fpmode_enter();
     /* If the weights overflow, the run ends like any other that has failed to learn. */
     for (; is_finite_plane(&d->values); outcome->steps++) {
         const size_t errors = forward(d);
@@ -141,23 +138,7 @@ static cenn_status descend(Descent *d, const cenn_plane *weights, float *output_
         move(d);
         progress_advance(&progress, 1, 0);
     }
-    cenn_fpmode_restore(mode);
-    return progress.status;
-}
-
-/* Returns the one block that the planes share. */
-static float *allocate_planes(Descent *d)
-{
-    const size_t cols = d->inputs + 1, parameters = d->hidden * cols;
-    d->units = d->fit.fields;
-    float *block = calloc(4 * parameters + d->units.cols, sizeof *block);
-    if (!block)
-        return NULL;
-    cenn_plane *planes[] = {&d->values, &d->slopes, &d->last_slopes, &d->steps};
-    for (size_t p = 0; p < 4; p++)
-        *planes[p] = cenn_plane_f32(block + p * parameters, d->hidden, cols, (ptrdiff_t)cols);
-    d->output = cenn_plane_f32(block + 4 * parameters, 1, d->units.cols, 0);
-    return block;
+    return progress_finish(&progress);
 }
 
 cenn_status cenn_backprop(const cenn_backprop_options *options, const cenn_plane *patterns,
@@ -183,14 +164,18 @@ cenn_status cenn_backprop(const cenn_backprop_options *options, const cenn_plane
 
     d.hidden = weights->rows;
     d.inputs = weights->cols;
-    float *block =
-        cenn_fit_init(&d.fit, NULL, d.hidden, patterns, labels, 1) ? allocate_planes(&d) : NULL;
-    if (require(&checks, block, CENN_ERROR_MEMORY)) {
+    Arena arena = {0};
+    cenn_fit_init(&d.fit, &arena, NULL, d.hidden, patterns, labels, 1);
+    cenn_plane *parameters[] = {&d.values, &d.slopes, &d.last_slopes, &d.steps};
+    for (size_t p = 0; p < sizeof parameters / sizeof(cenn_plane *); p++)
+        *parameters[p] = arena_plane(&arena, CENN_F32, d.hidden, d.inputs + 1);
+    d.units = d.fit.fields;
+    d.output = arena_plane(&arena, CENN_F32, 1, d.units.cols);
+    if (require(&checks, !arena.failed, CENN_ERROR_MEMORY)) {
         start(&d);
         checks.status =
             descend(&d, weights, output_weights, outcome ? outcome : &(cenn_committee_outcome){0});
     }
-    free(block);
-    cenn_fit_release(&d.fit);
+    arena_release(&arena);
     return checks.status;
 }

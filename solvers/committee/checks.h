@@ -6,11 +6,6 @@
 
 #include "solvers/views.h"
 
-static inline void check_finite(Checks *checks, const cenn_plane *plane)
-{
-    require(checks, checks->status || is_finite_plane(plane), CENN_ERROR_NOT_FINITE);
-}
-
 /* Check the weights first, as they give the type and the number of inputs. */
 static inline void check_patterns(Checks *checks, const cenn_plane *patterns, size_t most)
 {

@@ -1,23 +1,15 @@
 #include "solvers/committee/fit.h"
 
-#include <stdlib.h>
-
-#include "dispatch/runtime/os.h"
-
 enum {
     LINE = 64,
     /* Rows of a larger Gram matrix would miss the cache anyway, and most are never needed. */
     MAX_GRAM_BYTES = 16 << 20
 };
 
-static bool allocate_plane(cenn_plane *plane, cenn_type type, size_t rows, size_t cols)
+static cenn_plane padded_plane(Arena *arena, cenn_type type, size_t rows, size_t cols)
 {
-    const ptrdiff_t stride = round_up((ptrdiff_t)cols, LINE / (ptrdiff_t)cell_bytes(type));
-    size_t bytes;
-    if (__builtin_mul_overflow(rows, (size_t)stride * cell_bytes(type), &bytes))
-        return false;
-    *plane = (cenn_plane){cenn_os_aligned_alloc(LINE, bytes), type, rows, (size_t)stride, stride};
-    return plane->data && memset(plane->data, 0, bytes);
+    return arena_plane(arena, type, rows,
+                       (size_t)round_up((ptrdiff_t)cols, LINE / (ptrdiff_t)cell_bytes(type)));
 }
 
 static void add_pattern(Fit *fit, const cenn_plane *pattern, size_t index)
@@ -52,21 +44,26 @@ static bool has_whole_gram(const Fit *fit)
     return fit->gram.rows == fit->count;
 }
 
-bool cenn_fit_init(Fit *fit, const int *table, size_t hidden, const cenn_plane *patterns,
-                   const int *labels, size_t largest_batch)
+bool cenn_fit_init(Fit *fit, Arena *arena, const int *table, size_t hidden,
+                   const cenn_plane *patterns, const int *labels, size_t largest_batch)
 {
     const cenn_type type = patterns->type;
     const size_t p = patterns->rows, n = patterns->cols, words = (p + 63) / 64;
     const bool fits = p * p <= MAX_GRAM_BYTES / cell_bytes(type);
-    *fit = (Fit){cenn_kernels(type), .count = p, .words = words, .labels = labels};
-    fit->positive = calloc((2 * hidden + 3) * words, sizeof(uint64_t));
-    fit->wrong_in_word = calloc(words, 1);
-    if (!fit->positive || !fit->wrong_in_word || !cenn_logic_init(&fit->logic, table, hidden) ||
-        !allocate_plane(&fit->patterns, type, p, n) || !allocate_plane(&fit->columns, type, n, p) ||
-        !allocate_plane(&fit->weights, type, hidden, n) ||
-        !allocate_plane(&fit->fields, type, hidden, p) ||
-        !allocate_plane(&fit->taken, type, largest_batch, n) ||
-        !allocate_plane(&fit->gram, type, fits ? p : largest_batch, p))
+    *fit = (Fit){cenn_kernels(type),
+                 cenn_logic_of(arena, table, hidden),
+                 p,
+                 words,
+                 labels,
+                 .patterns = padded_plane(arena, type, p, n),
+                 .columns = padded_plane(arena, type, n, p),
+                 .weights = padded_plane(arena, type, hidden, n),
+                 .fields = padded_plane(arena, type, hidden, p),
+                 .taken = padded_plane(arena, type, largest_batch, n),
+                 .gram = padded_plane(arena, type, fits ? p : largest_batch, p),
+                 .positive = arena_allocate(arena, (2 * hidden + 3) * words, sizeof(uint64_t)),
+                 .wrong_in_word = arena_allocate(arena, words, 1)};
+    if (arena->failed)
         return false;
     fit->negative = fit->positive + hidden * words;
     fit->learnable[false] = fit->negative + hidden * words;
@@ -79,17 +76,6 @@ bool cenn_fit_init(Fit *fit, const int *table, size_t hidden, const cenn_plane *
     if (has_whole_gram(fit))
         project(fit, fit->patterns, &fit->gram);
     return true;
-}
-
-void cenn_fit_release(Fit *fit)
-{
-    void *planes[] = {fit->patterns.data, fit->columns.data, fit->weights.data,
-                      fit->fields.data,   fit->taken.data,   fit->gram.data};
-    for (size_t p = 0; p < sizeof planes / sizeof *planes; p++)
-        cenn_os_aligned_free(planes[p]);
-    free(fit->positive);
-    free(fit->wrong_in_word);
-    cenn_logic_release(&fit->logic);
 }
 
 static void take_signs(Fit *fit, size_t unit)

@@ -30,10 +30,9 @@ typedef struct {
     size_t batch_size, batch[CENN_MAX_BATCH], gram_rows[CENN_MAX_BATCH];
 } Fit;
 
-/* The weights start at zero. Returns false if out of memory. */
-bool cenn_fit_init(Fit *fit, const int *table, size_t hidden, const cenn_plane *patterns,
-                   const int *labels, size_t largest_batch);
-void cenn_fit_release(Fit *fit);
+/* The weights start at zero. Returns false if the arena has failed. */
+bool cenn_fit_init(Fit *fit, Arena *arena, const int *table, size_t hidden,
+                   const cenn_plane *patterns, const int *labels, size_t largest_batch);
 
 /* The weights without their padding. */
 static inline cenn_plane fit_weights(const Fit *fit)

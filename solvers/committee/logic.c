@@ -1,7 +1,5 @@
 #include "solvers/committee/logic.h"
 
-#include <stdlib.h>
-
 #include "solvers/committee/checks.h"
 
 /* A cube sets some units to −1 or +1, and leaves the rest free. It has a base-3 digit for each. */
@@ -43,12 +41,13 @@ static bool is_prime(const bool *implicants, size_t cube, size_t cubes)
 }
 
 /* Primes that constrain lower-numbered units come first. Returns NULL if out of memory. */
-static cenn_prime *list_primes(const int *table, size_t hidden, int output, size_t *count)
+static cenn_prime *list_primes(Arena *arena, const int *table, size_t hidden, int output,
+                               size_t *count)
 {
     size_t cubes = 1;
     for (size_t unit = 0; unit < hidden; unit++)
         cubes *= DIGITS;
-    bool *implicants = calloc(cubes, sizeof *implicants);
+    bool *implicants = arena_allocate(arena, cubes, sizeof *implicants);
     if (!implicants)
         return NULL;
     for (size_t cube = 0; cube < cubes; cube++)
@@ -56,11 +55,10 @@ static cenn_prime *list_primes(const int *table, size_t hidden, int output, size
     *count = 0;
     for (size_t cube = 0; cube < cubes; cube++)
         *count += is_prime(implicants, cube, cubes);
-    cenn_prime *primes = calloc(*count + 1, sizeof *primes);
+    cenn_prime *primes = arena_allocate(arena, *count, sizeof *primes);
     for (size_t cube = cubes, next = 0; primes && cube--;)
         if (is_prime(implicants, cube, cubes))
             primes[next++] = vector_of(cube, hidden);
-    free(implicants);
     return primes;
 }
 
@@ -73,35 +71,25 @@ cenn_status cenn_prime_vectors(const int *table, int hidden, int output, cenn_pr
     check_signs(&checks, &output, 1);
     if (checks.status)
         return checks.status;
-    cenn_prime *all = list_primes(table, (size_t)hidden, output, count);
-    if (!all)
-        return CENN_ERROR_MEMORY;
-    for (size_t p = 0; p < *count && p < capacity; p++)
+    Arena arena = {0};
+    const cenn_prime *all = list_primes(&arena, table, (size_t)hidden, output, count);
+    for (size_t p = 0; all && p < *count && p < capacity; p++)
         primes[p] = all[p];
-    free(all);
-    return CENN_OK;
+    arena_release(&arena);
+    return arena.failed ? CENN_ERROR_MEMORY : CENN_OK;
 }
 
-bool cenn_logic_init(Logic *logic, const int *table, size_t hidden)
+Logic cenn_logic_of(Arena *arena, const int *table, size_t hidden)
 {
-    *logic = (Logic){(int)hidden, .quorum = table ? 0 : (int)hidden / 2 + 1};
-    for (int label = 0; label < 2 && table; label++) {
-        logic->primes[label] =
-            list_primes(table, hidden, 2 * label - 1, &logic->prime_counts[label]);
-        if (!logic->primes[label])
-            return false;
-    }
-    for (size_t p = 0; p < logic->prime_counts[false]; p++) {
-        cenn_prime *prime = &logic->primes[false][p];
+    Logic logic = {(int)hidden, .quorum = table ? 0 : (int)hidden / 2 + 1};
+    for (int label = 0; label < 2 && table; label++)
+        logic.primes[label] =
+            list_primes(arena, table, hidden, 2 * label - 1, &logic.prime_counts[label]);
+    for (size_t p = 0; logic.primes[false] && p < logic.prime_counts[false]; p++) {
+        cenn_prime *prime = &logic.primes[false][p];
         *prime = (cenn_prime){prime->negative, prime->positive};
     }
-    return true;
-}
-
-void cenn_logic_release(Logic *logic)
-{
-    free(logic->primes[false]);
-    free(logic->primes[true]);
+    return logic;
 }
 
 uint64_t cenn_logic_met(const Logic *logic, bool label, Signs signs)

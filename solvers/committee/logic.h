@@ -3,7 +3,8 @@
 #define CENN_SOLVERS_COMMITTEE_LOGIC_H
 
 #include <cenn/committee.h>
-#include <stdbool.h>
+
+#include "solvers/arena.h"
 
 /*
  * A prime is a minimal set of the units' signs that forces an output. Patterns are multiplied by
@@ -17,9 +18,7 @@ typedef struct {
     size_t prime_counts[2];
 } Logic;
 
-/* Returns false if out of memory. */
-bool cenn_logic_init(Logic *logic, const int *table, size_t hidden);
-void cenn_logic_release(Logic *logic);
+Logic cenn_logic_of(Arena *arena, const int *table, size_t hidden);
 
 /* The signs of the fields of 64 patterns, one bit each. Unit i's are in word i · stride. */
 typedef struct {

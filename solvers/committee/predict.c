@@ -34,10 +34,11 @@ cenn_status cenn_committee_predict(const int *table, const cenn_plane *weights,
     check_patterns(&checks, patterns, CENN_MAX_PATTERNS);
     if (!require(&checks, outputs, CENN_ERROR_ARGUMENT))
         return checks.status;
-    Logic logic;
-    require(&checks, cenn_logic_init(&logic, table, weights->rows), CENN_ERROR_MEMORY);
+    Arena arena = {0};
+    const Logic logic = cenn_logic_of(&arena, table, weights->rows);
+    require(&checks, !arena.failed, CENN_ERROR_MEMORY);
     for (size_t first = 0; first < patterns->rows && !checks.status; first += 64)
         predict_word(&logic, weights, patterns, first, outputs);
-    cenn_logic_release(&logic);
+    arena_release(&arena);
     return checks.status;
 }

@@ -7,8 +7,6 @@
  */
 #include "solvers/committee/search.h"
 
-#include <stdlib.h>
-
 #include "solvers/committee/unit.h"
 
 typedef struct {
@@ -52,11 +50,15 @@ struct Search {
     double best[CENN_MAX_HIDDEN][CENN_MAX_BATCH];
 };
 
-Search *cenn_search_create(const Logic *logic, const cenn_committee_options *options,
+Search *cenn_search_create(Arena *arena, const Logic *logic, const cenn_committee_options *options,
                            size_t largest_batch)
 {
-    Search *search = calloc(1, sizeof *search);
-    if (!search)
+    const size_t hidden = (size_t)logic->hidden;
+    const size_t primes = logic->prime_counts[false] + logic->prime_counts[true];
+    Search *search = arena_allocate(arena, 1, sizeof *search);
+    Candidate *candidates = arena_allocate(arena, largest_batch * 2 * hidden, sizeof *candidates);
+    double *bounds = arena_allocate(arena, largest_batch * primes, sizeof *bounds);
+    if (arena->failed)
         return NULL;
     search->logic = logic;
     search->options = options;
@@ -64,28 +66,10 @@ Search *cenn_search_create(const Logic *logic, const cenn_committee_options *opt
     search->looks_ahead = logic->quorum && options->q == 2;
     search->problem.tolerance = options->tolerance;
     search->problem.max_sweeps = options->max_sweeps;
-    const size_t hidden = (size_t)logic->hidden;
-    const size_t primes = logic->prime_counts[false] + logic->prime_counts[true] + 1;
-    Candidate *candidates = calloc(largest_batch * 2 * hidden, sizeof *candidates);
-    double *bounds = calloc(largest_batch * primes, sizeof *bounds);
-    search->levels[0] = (Level){.candidates = candidates, .bounds = bounds};
-    if (!candidates || !bounds) {
-        cenn_search_destroy(search);
-        return NULL;
-    }
-    for (size_t b = 1; b < largest_batch; b++)
+    for (size_t b = 0; b < largest_batch; b++)
         search->levels[b] = (Level){(int)b, .candidates = candidates + b * 2 * hidden,
                                     .bounds = bounds + b * primes};
     return search;
-}
-
-void cenn_search_destroy(Search *search)
-{
-    if (search) {
-        free(search->levels[0].candidates);
-        free(search->levels[0].bounds);
-    }
-    free(search);
 }
 
 static Candidate *candidate_of(const Search *search, const Level *level, int unit, int sign)

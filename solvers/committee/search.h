@@ -7,10 +7,13 @@
 
 typedef struct Search Search;
 
-/* Keeps the pointers `logic` and `options`. Returns NULL if out of memory. */
-Search *cenn_search_create(const Logic *logic, const cenn_committee_options *options,
+/* Copies the caller's options over those in `options`, and returns whether they are valid. */
+bool cenn_committee_adopt_options(cenn_committee_options *options,
+                                  const cenn_committee_options *given);
+
+/* Keeps the pointers `logic` and `options`. Returns NULL if the arena has failed. */
+Search *cenn_search_create(Arena *arena, const Logic *logic, const cenn_committee_options *options,
                            size_t largest_batch);
-void cenn_search_destroy(Search *search);
 
 /* Finds the cheapest change for the fit's batch, or an infinite cost. `progress` may be NULL. */
 cenn_step_outcome cenn_search_run(Search *search, const Fit *fit, Progress *progress);

@@ -1,6 +1,5 @@
 /* One MadaTron step on patterns that the caller chose. */
-#include "kernels/fpmode.h"
-#include "solvers/committee/train.h"
+#include "solvers/committee/search.h"
 
 static cenn_committee_options exact_options(void)
 {
@@ -48,24 +47,22 @@ cenn_status cenn_madatron_step(const cenn_committee_options *options, const cenn
     if (checks.status)
         return checks.status;
 
+    Arena arena = {0};
     Fit fit;
     Search *search = NULL;
-    if (cenn_fit_init(&fit, own.table, weights->rows, patterns, labels, patterns->rows))
-        search = cenn_search_create(&fit.logic, &own, patterns->rows);
+    if (cenn_fit_init(&fit, &arena, own.table, weights->rows, patterns, labels, patterns->rows))
+        search = cenn_search_create(&arena, &fit.logic, &own, patterns->rows);
     if (require(&checks, search, CENN_ERROR_MEMORY)) {
         Progress progress;
         progress_start(&progress, own.progress, own.user, (double)own.max_nodes);
-        const FpMode mode = cenn_fpmode_enter();
         const cenn_step_outcome found = fit.zero_count
                                             ? (cenn_step_outcome){INFINITY, 0, true}
                                             : find_change(&fit, search, &progress, weights, change);
-        cenn_fpmode_restore(mode);
-        checks.status = progress.status;
+        checks.status = progress_finish(&progress);
         require(&checks, found.cost < INFINITY, CENN_ERROR_INFEASIBLE);
         if (outcome)
             *outcome = found;
     }
-    cenn_search_destroy(search);
-    cenn_fit_release(&fit);
+    arena_release(&arena);
     return checks.status;
 }

@@ -1,5 +1,4 @@
-#include "solvers/committee/train.h"
-
+#include "solvers/committee/search.h"
 #include "solvers/options.h"
 #include "solvers/progress.h"
 #include "solvers/random.h"
@@ -139,7 +138,6 @@ static cenn_status run(Trainer *trainer, const cenn_plane *best)
     const Fit *fit = &trainer->fit;
     Progress progress;
     progress_start(&progress, options->progress, options->user, (double)options->max_steps);
-    const FpMode mode = cenn_fpmode_enter();
     uint64_t idle = 0, reported = 0, work = 0;
     size_t fewest = SIZE_MAX; /* the fewest errors since the last fresh start */
     for (keep_best(trainer, best);
@@ -162,8 +160,7 @@ static cenn_status run(Trainer *trainer, const cenn_plane *best)
             work = 0;
         }
     }
-    cenn_fpmode_restore(mode);
-    return progress.status;
+    return progress_finish(&progress);
 }
 
 bool cenn_committee_adopt_options(cenn_committee_options *options,
@@ -196,10 +193,11 @@ cenn_status cenn_committee_train(const cenn_committee_options *options, const ce
     if (checks.status)
         return checks.status;
 
+    Arena arena = {0};
     Fit *fit = &trainer.fit;
     const size_t batch = (size_t)options->batch;
-    if (cenn_fit_init(fit, options->table, weights->rows, patterns, labels, batch))
-        trainer.search = cenn_search_create(&fit->logic, options, batch);
+    if (cenn_fit_init(fit, &arena, options->table, weights->rows, patterns, labels, batch))
+        trainer.search = cenn_search_create(&arena, &fit->logic, options, batch);
     if (require(&checks, trainer.search, CENN_ERROR_MEMORY)) {
         trainer.random = random_stream(options->seed, 0, 0);
         if (options->warm_start)
@@ -210,7 +208,6 @@ cenn_status cenn_committee_train(const cenn_committee_options *options, const ce
         if (outcome)
             *outcome = trainer.outcome;
     }
-    cenn_search_destroy(trainer.search);
-    cenn_fit_release(fit);
+    arena_release(&arena);
     return checks.status;
 }

@@ -3,16 +3,6 @@
 #include "solvers/dynamics/runge_kutta.h"
 #include "solvers/dynamics/settings.h"
 
-/* Widens `reach` to take in every weight other than 0. */
-static void take_in(Reach *reach, const cenn_plane *weights)
-{
-    const Reach own = reach_of(weights);
-    for (ptrdiff_t l = -own.rows; weights->data && l <= own.rows; l++)
-        for (ptrdiff_t m = -own.cols; m <= own.cols; m++)
-            if (value_at(weights, (size_t)(own.rows + l), (size_t)(own.cols + m)) != 0)
-                *reach = wider_reach(*reach, (Reach){max_index(l, -l), max_index(m, -m)});
-}
-
 /* The first evaluation reads the input and the state. Each later one spreads only the state. */
 static uint64_t distance_after(uint64_t evaluations, ptrdiff_t of_state, ptrdiff_t of_input)
 {
@@ -39,12 +29,11 @@ cenn_status cenn_simulation_reach(const cenn_simulation *simulation, uint64_t *r
     if (status)
         return status;
 
-    Reach of_state = {0, 0}, of_input = {0, 0};
-    take_in(&of_state, &s.a);
-    take_in(&of_input, &s.b);
-    for (size_t t = 0; t < s.term_count; t++)
-        take_in(s.terms[t].neighbour == CENN_SIGNAL_INPUT ? &of_input : &of_state,
-                &s.terms[t].weights);
+    Reach of_state = nonzero_reach(&s.a), of_input = nonzero_reach(&s.b);
+    for (size_t t = 0; t < s.term_count; t++) {
+        Reach *reach = s.terms[t].neighbour == CENN_SIGNAL_INPUT ? &of_input : &of_state;
+        *reach = wider_reach(*reach, nonzero_reach(&s.terms[t].weights));
+    }
     const uint64_t evaluations =
         cenn_plan_steps(&s, s.time).steps * (uint64_t)tableau_of(s.method)->stages;
     *rows = distance_after(evaluations, of_state.rows, of_input.rows);

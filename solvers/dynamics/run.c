@@ -1,7 +1,7 @@
 #include "solvers/dynamics/run.h"
 
 #include "solvers/dynamics/region/load.h"
-#include "solvers/dynamics/region/wavefront.h"
+#include "solvers/dynamics/region/passes.h"
 
 /* The stretch of a run that one call asks for. */
 typedef struct {

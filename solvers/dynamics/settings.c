@@ -46,6 +46,21 @@ const char *cenn_method_obstacle(const cenn_simulation *simulation)
                                                 : NULL;
 }
 
+void cenn_check_first_layer(Checks *checks, const cenn_simulation *s)
+{
+    if (s->sides)
+        check_boundary(checks, *s->sides);
+    if (s->a.data)
+        check_square(checks, &s->a, s->a.rows);
+    if (s->b.data)
+        check_square(checks, &s->b, s->b.rows);
+    if (s->bias_map.data)
+        check_input(checks, &s->bias_map);
+    if (s->frozen.data)
+        check_input(checks, &s->frozen);
+    check_boundary(checks, s->boundary);
+}
+
 static cenn_status check_arguments(const cenn_simulation *s, const cenn_plane *u,
                                    const cenn_plane *state, const cenn_plane *out)
 {
@@ -61,19 +76,9 @@ static cenn_status check_arguments(const cenn_simulation *s, const cenn_plane *u
     checks.rows /= count_layers(s);
     check_term_planes(&checks, s, u);
     check_activation(&checks, output_of(s));
-    if (s->sides)
-        check_boundary(&checks, *s->sides);
-    if (s->a.data)
-        check_square(&checks, &s->a, s->a.rows);
-    if (s->b.data) {
-        check_square(&checks, &s->b, s->b.rows);
+    cenn_check_first_layer(&checks, s);
+    if (s->b.data)
         check_input(&checks, u);
-    }
-    if (s->bias_map.data)
-        check_input(&checks, &s->bias_map);
-    if (s->frozen.data)
-        check_input(&checks, &s->frozen);
-    check_boundary(&checks, s->boundary);
     require(&checks,
             is_method(s->method) && is_positive(s->step) &&
                 (s->time == CENN_UNTIL_SETTLED || is_within(s->time / s->step, 0, MAX_STEPS)) &&
@@ -113,8 +118,8 @@ static double gather_template(cenn_plane *weights, const cenn_simulation *s, cen
                               void *storage, cenn_type type)
 {
     const ptrdiff_t centre = CENN_MAX_K / 2;
-    double sums[CENN_MAX_K][CENN_MAX_K] = {{0}}, total = 0;
-    Reach given = {0, 0}, r = {0, 0};
+    double sums[CENN_MAX_K][CENN_MAX_K] = {{0}};
+    Reach given = {0, 0};
     if (weights->data)
         add_centred(sums, &given, weights);
     for (size_t t = 0; t < s->term_count; t++) {
@@ -122,20 +127,17 @@ static double gather_template(cenn_plane *weights, const cenn_simulation *s, cen
         if (is_part_of(&term, signal))
             add_centred(sums, &given, &term.given.weights);
     }
-    for (ptrdiff_t l = -given.rows; l <= given.rows; l++) {
-        for (ptrdiff_t m = -given.cols; m <= given.cols; m++) {
-            total += fabs(sums[centre + l][centre + m]);
-            if (sums[centre + l][centre + m] != 0)
-                r = wider_reach(r, (Reach){max_index(l, -l), max_index(m, -m)});
-        }
-    }
+    const cenn_plane sum =
+        cenn_plane_f64(&sums[centre - given.rows][centre - given.cols],
+                       (size_t)(2 * given.rows + 1), (size_t)(2 * given.cols + 1), CENN_MAX_K);
+    const Reach r = nonzero_reach(&sum);
     *weights = (cenn_plane){storage, type, (size_t)(2 * r.rows + 1), (size_t)(2 * r.cols + 1),
                             2 * r.cols + 1};
     for (ptrdiff_t l = -r.rows; l <= r.rows; l++)
         for (ptrdiff_t m = -r.cols; m <= r.cols; m++)
             set_value(weights, (size_t)(r.rows + l), (size_t)(r.cols + m),
                       sums[centre + l][centre + m]);
-    return total;
+    return totals_of(&sum).magnitude;
 }
 
 double cenn_time_allowed(const cenn_simulation *s, double time, const cenn_plane *grid)
@@ -264,8 +266,7 @@ cenn_status cenn_adopt_simulation(Settings *settings, const cenn_simulation *giv
     settings->layers = *state;
     settings->state = grid_in(state, state->rows / count_layers(s), 0);
     settings->linear = out == state && is_linear(s);
-    const Boundaries edge = settings->boundaries =
-        (Boundaries){s->boundary, s->sides ? *s->sides : s->boundary};
+    const Boundaries edge = settings->boundaries = boundaries_in(s);
     const double ends = fixed_magnitude(edge.ends), sides = fixed_magnitude(edge.sides);
     settings->outside = isnan(ends) || ends > sides ? ends : sides;
 

@@ -39,6 +39,11 @@ static inline cenn_activation output_of(const cenn_simulation *s)
     return (cenn_activation){CENN_ACTIVATION_PWL, 0};
 }
 
+static inline Boundaries boundaries_in(const cenn_simulation *s)
+{
+    return (Boundaries){s->boundary, s->sides ? *s->sides : s->boundary};
+}
+
 static inline double fixed_magnitude(cenn_boundary boundary)
 {
     return boundary.kind == CENN_BOUNDARY_FIXED ? fabs(boundary.value) : 0;
@@ -97,6 +102,9 @@ typedef struct {
 cenn_status cenn_adopt_simulation(Settings *settings, const cenn_simulation *given,
                                   const cenn_plane *u, const cenn_plane *state,
                                   const cenn_plane *out);
+
+/* Checks A, B, the bias map, the mask and the boundaries against the grid that `checks` has. */
+void cenn_check_first_layer(Checks *checks, const cenn_simulation *simulation);
 
 /* Sets the speed limit, from the state and the input as they are now. */
 cenn_status cenn_bound_speed(Settings *settings, const cenn_plane *u);

@@ -4,7 +4,7 @@
  * r left to go, and that must be small too.
  */
 #include "solvers/dynamics/region/load.h"
-#include "solvers/dynamics/region/wavefront.h"
+#include "solvers/dynamics/region/passes.h"
 #include "solvers/dynamics/run.h"
 
 enum {

@@ -103,6 +103,18 @@ static inline Totals totals_of(const cenn_plane *weights)
     return totals;
 }
 
+/* The reach of a template's nonzero taps. It is 0 for an absent template. */
+static inline Reach nonzero_reach(const cenn_plane *weights)
+{
+    const Reach own = reach_of(weights);
+    Reach reach = {0, 0};
+    for (ptrdiff_t l = -own.rows; weights->data && l <= own.rows; l++)
+        for (ptrdiff_t m = -own.cols; m <= own.cols; m++)
+            if (value_at(weights, (size_t)(own.rows + l), (size_t)(own.cols + m)) != 0)
+                reach = wider_reach(reach, (Reach){max_index(l, -l), max_index(m, -m)});
+    return reach;
+}
+
 static inline size_t count_layers(const cenn_simulation *s)
 {
     return s->layers ? s->layer_count : 1;

@@ -48,11 +48,6 @@ static void run_segments(Run *run)
     }
 }
 
-static Boundaries boundaries_in(const cenn_simulation *s)
-{
-    return (Boundaries){s->boundary, s->sides ? *s->sides : s->boundary};
-}
-
 /* A template is not trimmed, since zero taps have gradients too. An absent one is a single 0. */
 static Square square_of(const cenn_plane *weights)
 {
@@ -190,7 +185,7 @@ static cenn_status check(const cenn_simulation *s, const cenn_plane *grad, const
         if (!present[n])
             continue;
         n < 2 ? check_square(&checks, inputs[n], inputs[n]->rows) : check_input(&checks, inputs[n]);
-        expect(&checks, checks.status || is_finite_plane(inputs[n]), CENN_ERROR_NOT_FINITE);
+        check_finite(&checks, inputs[n]);
     }
     return checks.status;
 }
@@ -211,14 +206,12 @@ cenn_status cenn_simulate_backward(const cenn_simulation *simulation, const cenn
     if (!prepare(&run, &s, state))
         return CENN_ERROR_MEMORY;
     progress_start(&run.progress, s.progress, s.user, 4 * (double)run.segments - 1);
-    const FpMode mode = cenn_fpmode_enter();
     load_grid(t, STATE, state);
     load_grid(t, GRAD, grad);
     load_drive(t, &s, u);
     run_segments(&run);
     if (!run.progress.status)
         gradients->bias = store(t, &out);
-    cenn_fpmode_restore(mode);
     cenn_os_aligned_free(t->memory);
-    return run.progress.status;
+    return progress_finish(&run.progress);
 }

@@ -230,10 +230,10 @@ static cenn_status check_pair(Search *search, size_t pair)
     expect(&checks, checks.type == CENN_F32, CENN_ERROR_TYPE);
     check_input(&checks, input);
     check_input(&checks, target);
+    check_finite(&checks, input);
+    check_finite(&checks, target);
     if (checks.status)
         return checks.status;
-    if (!is_finite_plane(input) || !is_finite_plane(target))
-        return CENN_ERROR_NOT_FINITE;
     for (size_t i = 0; i < target->rows; i++) {
         for (size_t j = 0; j < target->cols; j++) {
             const double u = value_at(input, i, j), y = value_at(target, i, j);
@@ -305,7 +305,6 @@ static cenn_status follow(Plan *plan, cenn_learned *learned)
     list_forms(plan);
     plan->begun = cenn_os_seconds();
     progress_start(&search->progress, watch, plan, MAX_DESCENTS * fmax(search->options.rounds, 1));
-    const FpMode mode = cenn_fpmode_enter();
     search->verdict.wrong = search->verdict.squares = INFINITY;
     Candidate blank = form_of(search, plan->symmetries.from, plan->radii.from, plan->boundaries[0]);
     blank.w[blank.ties.orbits] = 0;
@@ -315,8 +314,8 @@ static cenn_status follow(Plan *plan, cenn_learned *learned)
         cenn_round_best(search);
         describe_best(search, learned);
     }
-    cenn_fpmode_restore(mode);
-    return plan->out_of_time ? CENN_OK : search->progress.status;
+    const cenn_status status = progress_finish(&search->progress);
+    return plan->out_of_time ? CENN_OK : status;
 }
 
 cenn_status cenn_learn(const cenn_learning_options *options, size_t count, const cenn_plane *inputs,

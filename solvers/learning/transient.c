@@ -5,14 +5,14 @@
 #include "dispatch/runtime/os.h"
 
 /* Broadcasts each of A's taps to all the lanes of a vector. */
-static void *spread_taps(const Transient *t, void *cells)
+static void *spread_taps(const Transient *t, void *vectors)
 {
     const Square a = t->templates[PIECE_A];
     LaneGrids lanes = {.stride = a.k};
     for (ptrdiff_t lane = 0; lane < t->strips.lanes; lane++)
         lanes.grids[lane] = (void *)a.taps;
-    t->strips.kernels->pack((Shape){a.k, a.k, a.k}, &lanes, cells);
-    return cells;
+    t->strips.kernels->pack((Shape){a.k, a.k, a.k}, &lanes, vectors);
+    return vectors;
 }
 
 /* The memory holds the planes, then rows that each have tap sums and step sums, and then A. */
@@ -32,8 +32,8 @@ bool cenn_transient_open(Transient *t, Boundaries boundaries, ptrdiff_t planes)
     const ptrdiff_t rows = t->per_lane ? 1 : strips->shape.rows + 2 * t->fold.rows,
                     taps = t->k * t->k, width = layer_length(taps) + taps,
                     bytes = packed_vector_bytes(strips);
-    const ptrdiff_t cells = planes * strips->pitch + rows * width + taps;
-    t->memory = cenn_os_aligned_alloc(MAX_VECTOR_BYTES, (size_t)(cells * bytes));
+    const ptrdiff_t vectors = planes * strips->pitch + rows * width + taps;
+    t->memory = cenn_os_aligned_alloc(MAX_VECTOR_BYTES, (size_t)(vectors * bytes));
     if (!t->memory)
         return false;
     t->tap_sums = (cenn_plane){memory_for(t, planes), strips->type, (size_t)rows,

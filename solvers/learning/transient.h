@@ -6,7 +6,6 @@
 #define CENN_SOLVERS_LEARNING_TRANSIENT_H
 
 #include "solvers/packing/ghosts.h"
-#include "solvers/packing/planes.h"
 #include "solvers/weights.h"
 
 /* The planes, in the order of their memory. */

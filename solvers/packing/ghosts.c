@@ -1,7 +1,5 @@
 #include "solvers/packing/ghosts.h"
 
-#include "solvers/packing/planes.h"
-
 /* One axis of the layout, with its boundary. */
 typedef struct {
     const Axis *axis;
@@ -250,6 +248,8 @@ void cenn_ghosts_clear_overlaps(const Ghosts *ghosts, void *packed)
 {
     const Strips *strips = ghosts->strips;
     const ptrdiff_t across = strips->across.count;
+    if (!strips_overlap(&strips->down) && !strips_overlap(&strips->across))
+        return;
     for (ptrdiff_t lane = 1; lane < strip_count(strips); lane++) {
         const Box own = lane_box(strips, lane);
         if (lane >= across)

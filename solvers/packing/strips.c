@@ -1,7 +1,5 @@
 #include "solvers/packing/strips.h"
 
-#include "solvers/packing/planes.h"
-
 static Axis cut_axis(Range box, size_t grid_size, ptrdiff_t count)
 {
     return (Axis){box, (ptrdiff_t)grid_size, count, divide_up(length_of(box), count)};

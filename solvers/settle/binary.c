@@ -5,7 +5,6 @@
  */
 #include "solvers/settle/chain.h"
 #include "solvers/settle/rim.h"
-#include "solvers/settle/wave.h"
 
 /*
  * Stops at the first grey value. A grey picture usually has one in its first row, so that is tried

@@ -54,4 +54,12 @@ void cenn_add_links(BitSum *sum, const BitPlanes *planes, const uint64_t *bits, 
  */
 bool cenn_compile_rule(BitRule *rule, const BitSum *sum, double margin);
 
+/*
+ * Takes the planes' `state` to where it settles. The network must have a centre tap of at least 1
+ * and no negative tap, and `input` must have its boundary around it. Returns false if cells of both
+ * colours are unstable at the start, or if the sum can come within `margin` of 0.
+ */
+bool cenn_run_wave(const Kernels *kernels, BitPlanes *planes, const Network *network,
+                   double margin);
+
 #endif

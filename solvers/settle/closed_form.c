@@ -194,7 +194,7 @@ static bool integrate_ties(const Cells *cells, Ties *ties)
     s.method = n->simulation->method;
     s.step = n->step;
     s.time = n->simulation->time;
-    s.max_time = isinf(n->deadline) ? 1000 + 2 * (double)(grid->rows * grid->cols) : n->deadline;
+    s.max_time = cenn_time_allowed(n->simulation, s.time, grid);
     s.tolerance = n->simulation->tolerance;
     cenn_simulation_outcome outcome;
     if (cenn_simulate(&s, NULL, &ties->state, &outcome))

@@ -5,7 +5,7 @@ cenn_status cenn_settle_by_integration(Chain *chain, const cenn_simulation *s,
                                        const cenn_first_state *starts, int *cut_short)
 {
     const Range rows = box_of(&chain->grid).rows;
-    const ptrdiff_t layers = s->layers ? (ptrdiff_t)s->layer_count : 1;
+    const ptrdiff_t layers = (ptrdiff_t)count_layers(s);
     const cenn_picture result = cenn_result_picture(chain);
     /* A single layer of floats is simulated in the result itself. Float inputs are not copied. */
     const bool in_result = layers == 1 && !holds_bytes(&result);

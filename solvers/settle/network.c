@@ -1,9 +1,5 @@
 #include "solvers/settle/network.h"
 
-#include <stdlib.h>
-
-#include "solvers/dynamics/settings.h"
-
 static bool read_links(Links *links, const cenn_plane *weights, double *centre)
 {
     links->count = 0;
@@ -36,14 +32,7 @@ static bool is_sound(const cenn_simulation *s, const cenn_plane *grid)
 {
     Checks checks;
     start_checks(&checks, grid, false);
-    if (s->a.data)
-        check_square(&checks, &s->a, s->a.rows);
-    if (s->b.data)
-        check_square(&checks, &s->b, s->b.rows);
-    if (s->bias_map.data)
-        check_input(&checks, &s->bias_map);
-    check_boundary(&checks, s->boundary);
-    check_boundary(&checks, s->sides ? *s->sides : s->boundary);
+    cenn_check_first_layer(&checks, s);
     return !checks.status && (s->time == CENN_UNTIL_SETTLED || is_positive(s->time)) &&
            is_within(s->max_time, 0, DBL_MAX) && is_positive(s->tolerance) &&
            is_thread_count(s->threads) && s->frame_steps > 0;
@@ -74,7 +63,7 @@ bool cenn_read_network(Network *n, const cenn_simulation *s, cenn_first_state st
     n->centre = 0;
     n->bias = s->bias + (s->layers ? s->layers->bias : 0);
     n->term = s->term_count ? s->terms : NULL;
-    n->boundaries = (Boundaries){s->boundary, s->sides ? *s->sides : s->boundary};
+    n->boundaries = boundaries_in(s);
     n->step = s->method == CENN_METHOD_EULER ? s->step : 1;
     n->deadline = s->time != CENN_UNTIL_SETTLED ? s->time
                   : s->max_time > 0             ? s->max_time

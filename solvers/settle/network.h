@@ -2,11 +2,9 @@
 #ifndef CENN_SOLVERS_SETTLE_NETWORK_H
 #define CENN_SOLVERS_SETTLE_NETWORK_H
 
-#include <cenn/kernels.h>
 #include <cenn/settle.h>
-#include <math.h>
 
-#include "kernels/boundary.h"
+#include "solvers/dynamics/settings.h"
 
 /* A nonzero tap, with the offset of the neighbour that it weighs. */
 typedef struct {

@@ -23,14 +23,8 @@ static bool is_step_of_difference(const cenn_term *term)
     const cenn_function *f = &term->f;
     return term->neighbour == CENN_SIGNAL_INPUT && term->centre == CENN_SIGNAL_STATE &&
            !term->times_v && !term->source && !term->to && term->delay == 0 && !term->maps.data &&
-           (f->kind == CENN_FUNCTION_STEPS || f->kind == CENN_FUNCTION_OPEN_STEPS) &&
-           f->count == 2 && f->points && f->points[0] == 0 && f->points[2] > 0 &&
+           has_jumps(*f) && f->count == 2 && f->points && f->points[0] == 0 && f->points[2] > 0 &&
            isfinite(f->points[2]);
-}
-
-static bool is_within_range(cenn_boundary boundary)
-{
-    return boundary.kind != CENN_BOUNDARY_FIXED || fabs(boundary.value) <= 1;
 }
 
 static bool is_rank_filter(const Network *n)
@@ -41,8 +35,8 @@ static bool is_rank_filter(const Network *n)
         equal &= links->links[t].weight == links->links[0].weight;
     return equal && is_step_of_difference(n->term) && n->centre == 1 && !n->a.count &&
            !n->b.count && !n->simulation->bias_map.data &&
-           n->simulation->method == CENN_METHOD_EULER && is_within_range(n->boundaries.ends) &&
-           is_within_range(n->boundaries.sides) &&
+           n->simulation->method == CENN_METHOD_EULER && fixed_magnitude(n->boundaries.ends) <= 1 &&
+           fixed_magnitude(n->boundaries.sides) <= 1 &&
            (n->start.from_input || (starts_at_value(n) && fabs(n->start.value) <= 1));
 }
 

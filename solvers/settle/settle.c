@@ -11,15 +11,9 @@ static bool is_same_picture(const cenn_picture *a, const cenn_picture *b)
 /* Empty for a picture that cannot be addressed. */
 static AddressSpan span_of(const cenn_picture *picture)
 {
-    const cenn_plane plane = plane_of(*picture);
-    const double reach = (double)(picture->rows - 1) * (double)stride_length(&plane);
-    if (!picture->rows || !picture->cols || reach + (double)picture->cols > 0x1p53 ||
-        (double)picture->rows * (double)picture->cols > 0x1p53)
-        return NO_SPAN;
-    const uintptr_t first = (uintptr_t)picture->data, size = pixel_bytes(picture->type);
-    const uintptr_t last = first + (picture->rows - 1) * (uintptr_t)picture->stride * size;
-    return picture->stride < 0 ? (AddressSpan){last, first + picture->cols * size}
-                               : (AddressSpan){first, last + picture->cols * size};
+    cenn_plane plane = plane_of(*picture);
+    plane.type = holds_bytes(picture) ? BYTE_CELLS : plane.type;
+    return cenn_span_of(&plane);
 }
 
 static cenn_status check_picture(const cenn_plane *grid, const cenn_picture *picture)
@@ -53,7 +47,7 @@ static cenn_status check_stage(const cenn_plane *grid, const cenn_stage *stage,
     cenn_simulation s = CENN_SIMULATION_INIT;
     if (!adopt_options(&s, stage->simulation))
         return CENN_ERROR_ARGUMENT;
-    const size_t layers = s.layers ? s.layer_count : 1;
+    const size_t layers = count_layers(&s);
     if (layers < 1 || layers > CENN_MAX_SYSTEM_LAYERS)
         return CENN_ERROR_ARGUMENT;
     const cenn_picture map = cenn_picture_of(s.bias_map);

@@ -6,7 +6,7 @@
  *
  * The code below always sets bits. For a wave that turns cells white, the state is inverted first.
  */
-#include "solvers/settle/wave.h"
+#include "solvers/settle/bits.h"
 
 #include <string.h>
 

@@ -102,7 +102,7 @@ void cenn_builder_seal(Builder *builder)
     singles->b = cenn_builder_keep_plane(builder, &doubles->b, CENN_F32);
     singles->tau_map = cenn_builder_keep_plane(builder, &doubles->tau_map, CENN_F32);
     for (size_t m = 0; m < t->spec.layer_count; m++) /* the first bias is the simulation's own */
-        t->cells[m] = (cenn_cell){m ? t->layers[m].bias : 0, t->layers[m].tau};
+        t->cell_models[m] = (cenn_cell){m ? t->layers[m].bias : 0, t->layers[m].tau};
 }
 
 cenn_status cenn_builder_finish(Builder *builder, cenn_template **result,

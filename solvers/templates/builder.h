@@ -34,7 +34,7 @@ struct cenn_template {
     size_t k;                /* 0 until there are taps */
     double a[MAX_TAPS], b[MAX_TAPS];
     cenn_template_layer layers[CENN_MAX_SYSTEM_LAYERS];
-    cenn_cell cells[CENN_MAX_SYSTEM_LAYERS]; /* the layers as a simulation takes them */
+    cenn_cell cell_models[CENN_MAX_SYSTEM_LAYERS]; /* the layers as a simulation takes them */
     cenn_product products[CENN_MAX_TERMS];
     bool has_products;
     cenn_boundary sides;

@@ -31,7 +31,7 @@ cenn_status cenn_template_simulation(const cenn_template *t, cenn_type type,
     s->terms = planes->terms;
     s->products = t->has_products ? t->products : NULL;
     s->term_count = spec->term_count;
-    s->layers = t->cells;
+    s->layers = t->cell_models;
     s->layer_count = spec->layer_count;
     s->tau_map = planes->tau_map;
     s->output = spec->output;

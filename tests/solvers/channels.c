@@ -250,11 +250,43 @@ TEST(channels_must_be_few_enough_and_fill_the_batches)
     assert_int_equal(cenn_network_forward(&n, &u, &output, workspace, bytes), CENN_OK);
 }
 
+/* The kernels may skip taps on ghost cells of 0, but ∞ · 0 is NaN with any variant or threads. */
+TEST(an_infinite_tap_gives_nan_where_it_meets_a_boundary_of_zero)
+{
+    enum {
+        IMAGES = 16,
+        SIDE = 8,
+        CELLS = SIDE * SIDE
+    };
+    static char workspace[1 << 19];
+    static float cells[IMAGES][CELLS], results[2 * IMAGES][CELLS];
+    static const float b[2][25] = {{INFINITY}, {INFINITY}}, zeros[4 * 25] = {0};
+    for (size_t c = 0; c < (size_t)IMAGES * CELLS; c++)
+        cells[c / CELLS][c % CELLS] = 1;
+    const cenn_network n = {sizeof n, 1, 5, zeros, b, zeros, .slope = 0.5, .channels = 2};
+    const cenn_layer layer = {.b = cenn_plane_f32(b[0], 5, 5, 5), .activation.slope = 0.5};
+    const cenn_batch u = cenn_batch_of(cenn_plane_f32(cells[0], SIDE, SIDE, SIDE), IMAGES);
+    for (size_t v = 0; cenn_isa_available(v); v++) {
+        cenn_isa_select(cenn_isa_available(v));
+        for (size_t channels = 1; channels <= 2; channels++) {
+            const cenn_batch out =
+                cenn_batch_of(cenn_plane_f32(results[0], SIDE, SIDE, SIDE), channels * IMAGES);
+            assert_int_equal(channels == 1
+                                 ? cenn_batch_layer_forward(NULL, &layer, NULL, &u, &out)
+                                 : cenn_network_forward(&n, &u, &out, workspace, sizeof workspace),
+                             CENN_OK);
+            for (size_t c = 0; c < CELLS; c++) /* the tap looks two cells north and west */
+                assert_int_equal(isnan(results[0][c]) != 0, c / SIDE < 2 || c % SIDE < 2);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(channels_follow_the_equations_whatever_the_variant_or_threads),
         cmocka_unit_test(channels_must_be_few_enough_and_fill_the_batches),
+        cmocka_unit_test(an_infinite_tap_gives_nan_where_it_meets_a_boundary_of_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

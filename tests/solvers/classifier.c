@@ -61,9 +61,8 @@ static cenn_status try_training(cenn_classifier_spec spec, cenn_classifier_optio
     return status;
 }
 
-static cenn_classifier *train(cenn_classifier_options options)
+static cenn_classifier *train(cenn_classifier_spec spec, cenn_classifier_options options)
 {
-    const cenn_classifier_spec spec = small_spec();
     cenn_classifier *classifier;
     assert_int_equal(cenn_classifier_train(&spec, &options, images[0], labels, IMAGES, &classifier),
                      CENN_OK);
@@ -72,7 +71,7 @@ static cenn_classifier *train(cenn_classifier_options options)
 
 static bool trains_to(const cenn_classifier *wanted, cenn_classifier_options options)
 {
-    cenn_classifier *other = train(options);
+    cenn_classifier *other = train(*cenn_classifier_get_spec(wanted), options);
     size_t count;
     const float *weights = cenn_classifier_get_weights(wanted, &count);
     const bool same =
@@ -95,7 +94,7 @@ static void assert_learns(const cenn_classifier *classifier)
 
 TEST(it_learns_and_scores_agree_with_labels)
 {
-    cenn_classifier *classifier = train(quick_options(60, 2));
+    cenn_classifier *classifier = train(small_spec(), quick_options(60, 2));
     assert_learns(classifier);
     cenn_classifier_destroy(classifier);
 }
@@ -110,9 +109,7 @@ TEST(a_recipe_keeps_what_describes_the_data_and_its_team_learns)
     assert_true(options.seed == 5 && options.threads == 2);
     spec.team = 4;
     options.budget = (uint64_t)20 * IMAGES;
-    cenn_classifier *classifier;
-    assert_int_equal(cenn_classifier_train(&spec, &options, images[0], labels, IMAGES, &classifier),
-                     CENN_OK);
+    cenn_classifier *classifier = train(spec, options);
     assert_learns(classifier);
     cenn_classifier_destroy(classifier);
 
@@ -135,20 +132,12 @@ TEST(a_mixed_team_learns_the_same_weights_with_every_variant)
     options.validation = 3;
     options.warp = 0.1;
     options.gain = 30;
-    cenn_classifier *first = NULL, *other;
+    cenn_isa_select(cenn_isa_available(0));
+    cenn_classifier *first = train(spec, options);
     for (size_t v = 0; cenn_isa_available(v); v++) {
         cenn_isa_select(cenn_isa_available(v));
-        assert_int_equal(
-            cenn_classifier_train(&spec, &options, images[0], labels, IMAGES, v ? &other : &first),
-            CENN_OK);
         assert_learns(first);
-        if (v == 0)
-            continue;
-        size_t count;
-        const float *weights = cenn_classifier_get_weights(first, &count);
-        assert_memory_equal(weights, cenn_classifier_get_weights(other, NULL),
-                            count * sizeof(float));
-        cenn_classifier_destroy(other);
+        assert_true(v == 0 || trains_to(first, options));
     }
     cenn_classifier_destroy(first);
     spec.team = CENN_MAX_CHANNELS + 1;
@@ -181,9 +170,7 @@ TEST(parts_trained_apart_are_those_of_the_whole)
     size_t parts, count;
     assert_int_equal(cenn_classifier_parts(&spec, &parts, &count), CENN_OK);
     assert_true(parts == PARTS && count == WEIGHTS);
-    cenn_classifier *whole;
-    assert_int_equal(cenn_classifier_train(&spec, &options, images[0], labels, IMAGES, &whole),
-                     CENN_OK);
+    cenn_classifier *whole = train(spec, options);
 
     static const int wanted[PARTS] = {0, 1, 0, 0, 1, 1};
     static const float untouched[WEIGHTS];
@@ -222,11 +209,8 @@ TEST(lanes_and_replicas_give_the_same_bits_on_every_variant_and_thread_count)
     spec.team = 15;
     options.epochs = 3;
     for (size_t v = 0; cenn_isa_available(v); v++, options.threads++) {
-        cenn_classifier *classifier;
         cenn_isa_select(cenn_isa_available(v));
-        assert_int_equal(
-            cenn_classifier_train(&spec, &options, images[0], labels, IMAGES, &classifier),
-            CENN_OK);
+        cenn_classifier *classifier = train(spec, options);
         cenn_classifier_predict(classifier, images[0], IMAGES, 1, NULL, v ? scores[0] : wanted[0]);
         for (size_t n = 0; n < IMAGES; n++) {
             cenn_classifier_predict(classifier, images[n], 1, 1, NULL, alone);
@@ -307,7 +291,7 @@ TEST(early_stopping_goes_back_to_the_best_epoch)
 TEST(only_the_seed_changes_the_weights)
 {
     cenn_classifier_options options = quick_options(2, 1);
-    cenn_classifier *first = train(options);
+    cenn_classifier *first = train(small_spec(), options);
     for (size_t v = 0; cenn_isa_available(v); v++) {
         cenn_isa_select(cenn_isa_available(v));
         assert_true(trains_to(first, quick_options(2, (int)v + 2)));

@@ -80,8 +80,10 @@ static void check_gradients(const cenn_classifier_spec *spec)
     for (size_t w = 0; w < count; w++) /* large enough that many cells saturate */
         exact[w] = weights[w] = (float)(0.6 * random_signed(&random));
 
+    Arena arena = {0};
     Part part;
-    assert_true(cenn_part_init(&part, spec, FOR_TRAINING));
+    cenn_part_init(&part, &arena, spec, FOR_TRAINING);
+    assert_false(arena.failed);
     cenn_part_rescale(&part, image, &part.images);
     cenn_part_load(&part, 1);
     cenn_part_take_networks(&part, weights);
@@ -92,7 +94,7 @@ static void check_gradients(const cenn_classifier_spec *spec)
                       (Step){2, 2 * (double)feature_count(spec), 0}, weights);
     cenn_part_return_networks(&part, weights);
     assert_int_equal(part.group.lanes > 1, spec->team > 2);
-    cenn_part_release(&part);
+    arena_release(&arena);
     for (size_t w = 0; w < count; w++) {
         const double start = exact[w], h = 1e-7;
         exact[w] = start + h;
@@ -126,8 +128,11 @@ TEST(each_network_in_lanes_is_clipped_on_its_own)
     float weights[READOUT + 2 * TEAM] = {0};
     for (int n = 0; n < TEAM; n++)
         weights[READOUT + n] = (float)n / 10;
+    Arena arena = {0};
     Part part;
-    assert_true(cenn_part_init(&part, &spec, FOR_TRAINING) && part.group.lanes > 1);
+    cenn_part_init(&part, &arena, &spec, FOR_TRAINING);
+    assert_false(arena.failed);
+    assert_true(part.group.lanes > 1);
     cenn_part_rescale(&part, (float[]){0.75F}, &part.images);
     cenn_part_load(&part, 1);
     cenn_part_take_networks(&part, weights);
@@ -135,7 +140,7 @@ TEST(each_network_in_lanes_is_clipped_on_its_own)
     cenn_part_descend(&part, &(LossGradient){1, (size_t[]){0}, (double[]){-1}}, (Step){1, 1, 1},
                       weights);
     cenn_part_return_networks(&part, weights);
-    cenn_part_release(&part);
+    arena_release(&arena);
     for (size_t n = 0; n < TEAM; n++) /* the bias's share of (3, 4) · n/40, shortened to 1 */
         assert_near(weights[2 * n + 1], fmin((double)n / 10, 0.8), 1e-6);
 }
@@ -144,24 +149,28 @@ TEST(a_long_gradient_is_clipped)
 {
     const cenn_classifier_spec spec = {sizeof spec, 1, 1, 2, 1, 1, 1, 0, 0, 1, 0, 0, 1, 0};
     float weights[2] = {0};
+    Arena arena = {0};
     Part part;
-    assert_true(cenn_part_init(&part, &spec, FOR_TRAINING));
+    cenn_part_init(&part, &arena, &spec, FOR_TRAINING);
+    assert_false(arena.failed);
     cenn_part_rescale(&part, (float[]){0.75F}, &part.images);
     cenn_part_load(&part, 1);
     cenn_part_decide(&part, weights);
     cenn_part_descend(&part, &(LossGradient){1, (size_t[]){0}, (double[]){-4}}, (Step){1, 1, 0.5},
                       weights);
-    cenn_part_release(&part);
+    arena_release(&arena);
     assert_near(weights[0], 0.3, 1e-6); /* (3, 4) shortened to 0.5 */
     assert_near(weights[1], 0.4, 1e-6);
 }
 
 static double warped_distance(size_t rows, size_t cols, double strength, Random *random)
 {
+    Arena arena = {0};
     Warp warp;
     float cells[CELLS];
     const cenn_plane out = cenn_plane_f32(cells, rows, cols, (ptrdiff_t)cols);
-    assert_true(cenn_warp_init(&warp, rows, cols));
+    cenn_warp_init(&warp, &arena, rows, cols);
+    assert_false(arena.failed);
     for (size_t c = 0; c < rows * cols; c++)
         set_value(&warp.source, c / cols, c % cols, fabs(random_signed(random)));
     cenn_warp_apply(&warp, strength, random, &out);
@@ -170,7 +179,7 @@ static double warped_distance(size_t rows, size_t cols, double strength, Random 
         assert_true(strength > 1 || (-1e-6 <= cells[c] && cells[c] <= 1 + 1e-6));
         distance = fmax(distance, fabs(cells[c] - value_at(&warp.source, c / cols, c % cols)));
     }
-    cenn_warp_release(&warp);
+    arena_release(&arena);
     return distance;
 }
 

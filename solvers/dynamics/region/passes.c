@@ -106,8 +106,9 @@ static void move_layer(const Region *region, Round round, Pass pass, size_t laye
     const void *x = region_plane(region, STATE, slot_after(region, layer, pass.clock), rows.from),
                *before = x;
     if (marks && next == x) {
-        const ptrdiff_t cells = (shape.rows - 1) * shape.stride + shape.cols;
-        before = memcpy(worker->before, x, (size_t)(cells * packed_vector_bytes(&region->strips)));
+        const ptrdiff_t vectors = (shape.rows - 1) * shape.stride + shape.cols;
+        before =
+            memcpy(worker->before, x, (size_t)(vectors * packed_vector_bytes(&region->strips)));
     }
     Evaluation e = {layer, pass.clock, pass.stage, round.step, MOTION_DERIVATIVE, false, 0};
     if (settings->stages > 1) {

@@ -24,4 +24,10 @@ void cenn_finish_pass(const Region *region, int index);
 /* Advances the region's clock, after the round's last pass. */
 void cenn_end_passes(Region *region, Round round);
 
+/*
+ * Runs all of a round's passes; see wavefront.c. The marks end up in `changed_rows` and in the
+ * first worker's `changed_cols`. That worker also gets RK45's error.
+ */
+void cenn_run_round(Region *region, Round round);
+
 #endif

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "dispatch/runtime/os.h"
-#include "kernels/fpmode.h"
 #include "solvers/dynamics/runge_kutta.h"
 
 enum {
@@ -50,12 +49,6 @@ static ptrdiff_t count_planes(const Region *region, PlaneRole role)
     }
 }
 
-static ptrdiff_t plane_bytes(const Strips *whole)
-{
-    return round_up(packed_plane_vectors(whole) * packed_vector_bytes(whole), PAGE_BYTES) +
-           STAGGER_BYTES;
-}
-
 /* The size of the largest band. No box is laid out with longer rows than the whole grid. */
 static ptrdiff_t most_band_cells(const Strips *whole)
 {
@@ -69,7 +62,9 @@ static bool allocate_memory(Region *region)
     const ptrdiff_t col_bytes = whole->shape.stride * (ptrdiff_t)sizeof(LaneSet);
     const ptrdiff_t worker_bytes =
         round_up(2 * band_bytes + (ptrdiff_t)sizeof(double) + col_bytes, MAX_VECTOR_BYTES);
-    region->plane_bytes = plane_bytes(whole);
+    region->plane_bytes =
+        round_up(packed_plane_vectors(whole) * packed_vector_bytes(whole), PAGE_BYTES) +
+        STAGGER_BYTES;
     region->plane_count = 0;
     for (PlaneRole role = 0; role < PLANE_COUNT; role++)
         region->plane_count += count_planes(region, role);
@@ -154,13 +149,6 @@ static void run_part(void *context, size_t part, int worker)
 
 void cenn_region_each_part(const Region *region, PartTask *task, void *context, size_t parts)
 {
-    if (!region->pool) {
-        const FpMode mode = cenn_fpmode_enter();
-        for (size_t part = 0; part < parts; part++)
-            task(region, context, part, region->workers);
-        cenn_fpmode_restore(mode);
-        return;
-    }
     cenn_pool_run(region->pool, (TaskList){run_part, NULL, &(Parts){region, task, context}, parts});
 }
 

@@ -11,7 +11,7 @@
  *
  * The half wedges at the top and bottom are filled together, as the ghost rows may connect them.
  */
-#include "solvers/dynamics/region/wavefront.h"
+#include "solvers/dynamics/region/passes.h"
 
 #include "kernels/fpmode.h"
 

@@ -24,10 +24,10 @@ typedef struct {
     cenn_plane rows; /* the gradients' total, and then a row for each image of the round */
     Range round;
     size_t shares, halves; /* if halves is 2, A's gradients and B's are separate tasks */
-} Job;
+} BackwardBatch;
 
 /* Returns A's, B's or the bias's piece of a row, as a template. The bias is its first tap. */
-static cenn_plane piece_of(const Job *job, ptrdiff_t row, int piece)
+static cenn_plane piece_of(const BackwardBatch *job, ptrdiff_t row, int piece)
 {
     cenn_plane taps = *layer_template(job->layer);
     taps.data = bytes_at(&job->rows, row, piece_offset(area_of(box_of(&taps)), piece));
@@ -37,7 +37,7 @@ static cenn_plane piece_of(const Job *job, ptrdiff_t row, int piece)
 
 static void run_share(void *context, size_t task, int worker)
 {
-    const Job *job = context;
+    const BackwardBatch *job = context;
     const cenn_batch_gradients *wanted = job->wanted;
     const bool does_a = task % job->halves == 0, does_b = task % job->halves == job->halves - 1;
     const Range share = share_of(length_of(job->round), task / job->halves, job->shares);
@@ -58,7 +58,7 @@ static void run_share(void *context, size_t task, int worker)
     }
 }
 
-static cenn_status run_job(cenn_pool *pool, Job *job, cenn_batch_gradients *out)
+static cenn_status run_job(cenn_pool *pool, BackwardBatch *job, cenn_batch_gradients *out)
 {
     const ptrdiff_t count = (ptrdiff_t)job->grad.count,
                     width = layer_length(area_of(box_of(layer_template(job->layer))));
@@ -130,7 +130,8 @@ cenn_status cenn_batch_layer_backward_sides(cenn_pool *pool, const cenn_layer *l
     cenn_check_batch(&checks, y_next, AS_INPUT);
     if (checks.planes.status)
         return checks.planes.status;
-    Job job = {cenn_kernels(grad->first.type), layer, sides, gradients, *grad, .y_next = *y_next};
+    BackwardBatch job = {
+        cenn_kernels(grad->first.type), layer, sides, gradients, *grad, .y_next = *y_next};
     if (layer->a.data)
         job.y = *y;
     if (layer->b.data)

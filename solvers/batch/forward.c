@@ -35,9 +35,9 @@ typedef struct {
     const Ghosts *ghosts; /* only for the route through lanes */
     char *scratch;
     size_t scratch_bytes; /* the scratch memory of one task */
-} Job;
+} ForwardBatch;
 
-static void apply(const Job *job, const cenn_plane planes[PLANES])
+static void apply(const ForwardBatch *job, const cenn_plane planes[PLANES])
 {
     const cenn_layer *layer = &job->layer;
     const Boundaries boundaries = {layer->boundary, job->sides};
@@ -49,7 +49,7 @@ static void apply(const Job *job, const cenn_plane planes[PLANES])
         job->kernels->layer_forward(layer, &job->sides, &planes[0], &planes[1], &planes[2]);
 }
 
-static void find_image(const Job *job, size_t index, cenn_plane planes[PLANES])
+static void find_image(const ForwardBatch *job, size_t index, cenn_plane planes[PLANES])
 {
     planes[0] = image_of(&job->y, index);
     planes[1] = image_of(&job->u, index);
@@ -58,7 +58,7 @@ static void find_image(const Job *job, size_t index, cenn_plane planes[PLANES])
 
 static void run_images(void *context, size_t task, int worker)
 {
-    const Job *job = context;
+    const ForwardBatch *job = context;
     const Range images = share_of((ptrdiff_t)job->out.count, task, job->tasks);
     (void)worker;
     for (ptrdiff_t n = images.from; n < images.to; n++) {
@@ -72,7 +72,8 @@ static void run_images(void *context, size_t task, int worker)
  * Recomputes the K/2 rows from `top` on, which lie at a seam between two bands. It works on a copy
  * that also has their true neighbours above and below.
  */
-static void mend_rows(const Job *job, const cenn_plane image[PLANES], ptrdiff_t top, size_t task)
+static void mend_rows(const ForwardBatch *job, const cenn_plane image[PLANES], ptrdiff_t top,
+                      size_t task)
 {
     void *scratch = job->scratch + task * job->scratch_bytes;
     const ptrdiff_t r = job->k / 2, cols = (ptrdiff_t)image[2].cols;
@@ -93,7 +94,7 @@ static void mend_rows(const Job *job, const cenn_plane image[PLANES], ptrdiff_t 
 /* The kernel treats a band as a whole grid, so the rows at its seams have to be mended. */
 static void run_band(void *context, size_t task, int worker)
 {
-    const Job *job = context;
+    const ForwardBatch *job = context;
     cenn_plane image[PLANES], band[PLANES];
     find_image(job, task / job->bands, image);
     const Box whole = box_of(&image[2]);
@@ -109,7 +110,7 @@ static void run_band(void *context, size_t task, int worker)
         mend_rows(job, image, rows.to - job->k / 2, task);
 }
 
-static void load_images(const Job *job, const cenn_batch *batch, size_t first, void *plane)
+static void load_images(const ForwardBatch *job, const cenn_batch *batch, size_t first, void *plane)
 {
     if (!batch->first.data)
         return;
@@ -119,7 +120,7 @@ static void load_images(const Job *job, const cenn_batch *batch, size_t first, v
 
 static void run_lanes(void *context, size_t task, int worker)
 {
-    const Job *job = context;
+    const ForwardBatch *job = context;
     const Strips *g = job->ghosts->strips;
     void *y = first_plane(g, job->scratch + task * job->scratch_bytes), *u = planes_after(g, y, 1),
          *out = planes_after(g, y, 2);
@@ -148,7 +149,7 @@ static void run_lanes(void *context, size_t task, int worker)
     }
 }
 
-static cenn_status run_job(cenn_pool *pool, Job job)
+static cenn_status run_job(cenn_pool *pool, ForwardBatch job)
 {
     const cenn_plane *grid = &job.out.first;
     const cenn_layer *layer = &job.layer;
@@ -209,7 +210,7 @@ static cenn_status run_checked(cenn_pool *pool, Operation operation, const cenn_
         cenn_check_batch(&checks, u, AS_INPUT);
     if (checks.planes.status)
         return checks.planes.status;
-    Job job = {operation, *layer, sides, .out = *out};
+    ForwardBatch job = {operation, *layer, sides, .out = *out};
     if (layer->a.data)
         job.y = *y;
     if (layer->b.data || operation == DERIVATIVE)

@@ -8,7 +8,7 @@ void cenn_start_batch_checks(BatchChecks *checks, const cenn_batch *like)
     expect(&checks->planes, checks->count > 0, CENN_ERROR_SHAPE);
 }
 
-static void check_span(BatchChecks *checks, AddressSpan span, Access access)
+static void check_span(BatchChecks *checks, AddressSpan span, BatchAccess access)
 {
     for (const AddressSpan *out = checks->outputs; out < checks->outputs + checks->output_count;
          out++)
@@ -18,19 +18,19 @@ static void check_span(BatchChecks *checks, AddressSpan span, Access access)
         checks->outputs[checks->output_count++] = span;
 }
 
-void cenn_check_memory(BatchChecks *checks, const void *memory, size_t bytes, Access access)
+void cenn_check_memory(BatchChecks *checks, const void *memory, size_t bytes, BatchAccess access)
 {
     if (memory)
         check_span(checks, (AddressSpan){(uintptr_t)memory, (uintptr_t)memory + bytes}, access);
 }
 
-void cenn_check_plane(BatchChecks *checks, const cenn_plane *plane, Access access)
+void cenn_check_plane(BatchChecks *checks, const cenn_plane *plane, BatchAccess access)
 {
     if (plane->data)
         check_span(checks, cenn_span_of(plane), access);
 }
 
-void cenn_check_batch(BatchChecks *checks, const cenn_batch *batch, Access access)
+void cenn_check_batch(BatchChecks *checks, const cenn_batch *batch, BatchAccess access)
 {
     Checks *planes = &checks->planes;
     if (!require(planes, batch, CENN_ERROR_ARGUMENT))

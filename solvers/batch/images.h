@@ -30,16 +30,16 @@ typedef struct {
 typedef enum {
     AS_INPUT,
     AS_OUTPUT
-} Access;
+} BatchAccess;
 
 /* `like` gives the type, the size and the count that the batches must have. */
 void cenn_start_batch_checks(BatchChecks *checks, const cenn_batch *like);
 
-void cenn_check_batch(BatchChecks *checks, const cenn_batch *batch, Access access);
+void cenn_check_batch(BatchChecks *checks, const cenn_batch *batch, BatchAccess access);
 
 /* These two check only for overlap with the outputs, and ignore an argument that has no data. */
-void cenn_check_memory(BatchChecks *checks, const void *memory, size_t bytes, Access access);
-void cenn_check_plane(BatchChecks *checks, const cenn_plane *plane, Access access);
+void cenn_check_memory(BatchChecks *checks, const void *memory, size_t bytes, BatchAccess access);
+void cenn_check_plane(BatchChecks *checks, const cenn_plane *plane, BatchAccess access);
 
 /* The batch version of check_layer. */
 void cenn_check_batch_layer(BatchChecks *checks, const cenn_layer *layer, const cenn_batch *y,

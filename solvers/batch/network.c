@@ -32,21 +32,21 @@ typedef struct {
     size_t count, groups, shares, bytes;
     bool shares_layers; /* there are too few groups, so the threads work together on each layer */
     ptrdiff_t weights;  /* the number of weights that are in use */
-} Plan;
+} NetworkPlan;
 
 typedef struct {
     cenn_network network;
-    Plan plan;
+    NetworkPlan plan;
     const Ghosts *ghosts;
     char *memory;            /* the part of the workspace after the plan */
     const cenn_batch *input; /* u in a forward pass, and the output's gradient in a backward pass */
     const cenn_batch *output;
     bool finite; /* see Stack */
-} Job;
+} NetworkCall;
 
 static size_t plan_bytes(void)
 {
-    return (size_t)round_up(sizeof(Plan), MAX_VECTOR_BYTES);
+    return (size_t)round_up(sizeof(NetworkPlan), MAX_VECTOR_BYTES);
 }
 
 static cenn_status adopt_network(cenn_network *n, const cenn_network *given)
@@ -72,7 +72,7 @@ static StackOrder order_of(const cenn_network *n)
 }
 
 /* The size of one layer's A, B or bias, in the caller's array for that piece. */
-static size_t piece_bytes(const Job *job, int piece)
+static size_t piece_bytes(const NetworkCall *job, int piece)
 {
     return (size_t)piece_length(job->plan.order, piece) * cell_bytes(job->plan.group.type);
 }
@@ -99,22 +99,22 @@ static Strips choose_layout(const cenn_network *n, const cenn_plane *grid, size_
  * These count the grids in each section of the workspace. A share's scratch has two sets for δ, one
  * set for u's gradient, and one spare grid.
  */
-static size_t start_grids(const Plan *p)
+static size_t start_grids(const NetworkPlan *p)
 {
     return p->order.has_first_a ? (size_t)p->order.channels : 0;
 }
 
-static size_t scratch_grids(const Plan *p)
+static size_t scratch_grids(const NetworkPlan *p)
 {
     return (size_t)(2 * p->order.channels + p->order.input_channels[PIECE_B] + 1);
 }
 
-static size_t kept_grids(const Plan *p)
+static size_t kept_grids(const NetworkPlan *p)
 {
     return (size_t)p->order.input_channels[PIECE_B] + (size_t)p->layers * (size_t)p->order.channels;
 }
 
-static cenn_status make_plan(Plan *p, const cenn_network *n, const cenn_batch *u)
+static cenn_status make_plan(NetworkPlan *p, const cenn_network *n, const cenn_batch *u)
 {
     const double limit = (double)(PTRDIFF_MAX / 1024);
     if (!u)
@@ -124,14 +124,14 @@ static cenn_status make_plan(Plan *p, const cenn_network *n, const cenn_batch *u
     if (!is_within(cells_of(u), 1, limit) || u->count % (size_t)n->in_channels)
         return CENN_ERROR_SHAPE;
     const size_t count = u->count / (size_t)n->in_channels;
-    *p = (Plan){.group = choose_layout(n, &u->first, count),
-                .boundary = n->boundary,
-                .layers = n->layers,
-                .k = n->k,
-                .order = order_of(n),
-                .slope = n->slope,
-                .count = count,
-                .weights = stack_length(order_of(n), n->layers)};
+    *p = (NetworkPlan){.group = choose_layout(n, &u->first, count),
+                       .boundary = n->boundary,
+                       .layers = n->layers,
+                       .k = n->k,
+                       .order = order_of(n),
+                       .slope = n->slope,
+                       .count = count,
+                       .weights = stack_length(order_of(n), n->layers)};
     p->groups = groups_for(&p->group, count);
     const size_t threads =
         cenn_pool_threads_for(n->pool, cells_of(u) / n->in_channels * (double)p->weights);
@@ -150,49 +150,49 @@ static cenn_status make_plan(Plan *p, const cenn_network *n, const cenn_batch *u
     return CENN_OK;
 }
 
-static Plan *plan_in(void *workspace)
+static NetworkPlan *plan_in(void *workspace)
 {
-    return (Plan *)((char *)workspace + -(uintptr_t)workspace % MAX_VECTOR_BYTES);
+    return (NetworkPlan *)((char *)workspace + -(uintptr_t)workspace % MAX_VECTOR_BYTES);
 }
 
-static void *grid_at(const Job *job, size_t index)
+static void *grid_at(const NetworkCall *job, size_t index)
 {
     const Strips *group = &job->plan.group;
     return grids_after(group, first_plane(group, job->memory), (ptrdiff_t)index);
 }
 
-static void *scratch_of(const Job *job, size_t share)
+static void *scratch_of(const NetworkCall *job, size_t share)
 {
     return grid_at(job, start_grids(&job->plan) + scratch_grids(&job->plan) * share);
 }
 
-static void *kept_of(const Job *job, size_t group)
+static void *kept_of(const NetworkCall *job, size_t group)
 {
     return grids_after(&job->plan.group, scratch_of(job, job->plan.shares),
                        (ptrdiff_t)(group * kept_grids(&job->plan)));
 }
 
-static void *gradient_of(const Job *job, size_t share)
+static void *gradient_of(const NetworkCall *job, size_t share)
 {
-    const Plan *p = &job->plan;
-    return cells_after(&p->group, plane_memory(&p->group, kept_of(job, p->groups)),
-                       (ptrdiff_t)share * p->group.sheets * p->weights);
+    const NetworkPlan *p = &job->plan;
+    return vectors_after(&p->group, plane_memory(&p->group, kept_of(job, p->groups)),
+                         (ptrdiff_t)share * p->group.sheets * p->weights);
 }
 
 /* The weights' gradients, as a batch with one row for each strip of each image. */
-static cenn_batch lane_gradients(const Job *job)
+static cenn_batch lane_gradients(const NetworkCall *job)
 {
-    const Plan *p = &job->plan;
+    const NetworkPlan *p = &job->plan;
     return cenn_batch_of(
         (cenn_plane){gradient_of(job, p->shares), p->group.type, 1, (size_t)p->weights, p->weights},
         p->count * (size_t)strip_count(&p->group));
 }
 
 /* `grids` holds u, followed by the layers' outputs. */
-static Stack stack_on(const Job *job, void *grids)
+static Stack stack_on(const NetworkCall *job, void *grids)
 {
     const cenn_network *n = &job->network;
-    const Plan *p = &job->plan;
+    const NetworkPlan *p = &job->plan;
     const void *const arrays[LAYER_PIECES] = {n->a, n->b, n->bias};
     Stack stack = {job->ghosts,
                    n->layers,
@@ -222,14 +222,14 @@ static void fill_margins(const Strips *group, void *grids, ptrdiff_t count, doub
 }
 
 /* Returns one channel of every image, as a batch. */
-static cenn_batch channel_of(const Job *job, const cenn_batch *batch, ptrdiff_t channel)
+static cenn_batch channel_of(const NetworkCall *job, const cenn_batch *batch, ptrdiff_t channel)
 {
     const size_t count = job->plan.count;
     return (cenn_batch){image_of(batch, (size_t)channel), count,
                         count > 1 ? batch->pitch * (ptrdiff_t)(batch->count / count) : 0};
 }
 
-static void load_input(const Job *job, ptrdiff_t group, void *grids)
+static void load_input(const NetworkCall *job, ptrdiff_t group, void *grids)
 {
     const Strips *g = &job->plan.group;
     for (ptrdiff_t c = 0; c < (ptrdiff_t)(job->input->count / job->plan.count); c++) {
@@ -239,7 +239,7 @@ static void load_input(const Job *job, ptrdiff_t group, void *grids)
     }
 }
 
-static void store_output(const Job *job, ptrdiff_t group, const void *grids)
+static void store_output(const NetworkCall *job, ptrdiff_t group, const void *grids)
 {
     const Strips *g = &job->plan.group;
     for (ptrdiff_t c = 0; c < (ptrdiff_t)(job->output->count / job->plan.count); c++) {
@@ -250,9 +250,9 @@ static void store_output(const Job *job, ptrdiff_t group, const void *grids)
 }
 
 /* Sets up the first layer's y, which is 0 with the boundary's value around it. */
-static void clear_start(const Job *job)
+static void clear_start(const NetworkCall *job)
 {
-    const Plan *p = &job->plan;
+    const NetworkPlan *p = &job->plan;
     memset(job->memory, 0, start_grids(p) * (size_t)p->group.sheets * plane_bytes(&p->group));
     fill_margins(&p->group, grid_at(job, 0), (ptrdiff_t)start_grids(p), p->boundary.value);
     for (size_t c = 0; c < start_grids(p); c++)
@@ -261,7 +261,7 @@ static void clear_start(const Job *job)
 
 static void forward_share(void *context, size_t share, int worker)
 {
-    const Job *job = context;
+    const NetworkCall *job = context;
     const cenn_network *n = &job->network;
     const Range groups = share_of((ptrdiff_t)job->plan.groups, share, job->plan.shares);
     const ptrdiff_t outputs_read = n->keep ? n->layers - 1 : 2; /* those that a later layer reads */
@@ -279,8 +279,8 @@ static void forward_share(void *context, size_t share, int worker)
 
 static void backward_share(void *context, size_t share, int worker)
 {
-    const Job *job = context;
-    const Plan *p = &job->plan;
+    const NetworkCall *job = context;
+    const NetworkPlan *p = &job->plan;
     const Strips *group = &p->group;
     const Range groups = share_of((ptrdiff_t)p->groups, share, p->shares);
     const cenn_batch rows = lane_gradients(job);
@@ -293,16 +293,17 @@ static void backward_share(void *context, size_t share, int worker)
         load_input(job, g, grad);
         cenn_stack_backward(&stack, grad, of_weights, of_u);
         for (ptrdiff_t sheet = 0; sheet < group->sheets; sheet++)
-            cenn_group_unpack(group, cells_after(group, of_weights, sheet * p->weights), p->weights,
-                              &rows, (size_t)((g * group->sheets + sheet) * group->lanes));
+            cenn_group_unpack(group, vectors_after(group, of_weights, sheet * p->weights),
+                              p->weights, &rows,
+                              (size_t)((g * group->sheets + sheet) * group->lanes));
         if (of_u)
             store_output(job, g, of_u);
     }
 }
 
-static bool has_finite_templates(const Job *job)
+static bool has_finite_templates(const NetworkCall *job)
 {
-    const Plan *p = &job->plan;
+    const NetworkPlan *p = &job->plan;
     const char *const arrays[LAYER_INPUTS] = {job->network.a, job->network.b};
     bool finite = true;
     for (int piece = 0; piece < LAYER_INPUTS; piece++) {
@@ -314,7 +315,7 @@ static bool has_finite_templates(const Job *job)
     return finite;
 }
 
-static void run_shares(Job job, void (*task)(void *context, size_t share, int worker),
+static void run_shares(NetworkCall job, void (*task)(void *context, size_t share, int worker),
                        cenn_boundary boundary)
 {
     const Strips *group = &job.plan.group;
@@ -330,7 +331,7 @@ static void run_shares(Job job, void (*task)(void *context, size_t share, int wo
 }
 
 /* Adds up the gradients of all images and strips in order, and copies the total to the caller. */
-static void sum_gradients(const Job *job, const cenn_network_gradients *out)
+static void sum_gradients(const NetworkCall *job, const cenn_network_gradients *out)
 {
     const cenn_batch rows = lane_gradients(job);
     add_images(job->plan.group.kernels, &rows);
@@ -348,8 +349,8 @@ static void sum_gradients(const Job *job, const cenn_network_gradients *out)
     }
 }
 
-static void check_weights(BatchChecks *checks, const Job *job,
-                          const void *const arrays[LAYER_PIECES], Access access)
+static void check_weights(BatchChecks *checks, const NetworkCall *job,
+                          const void *const arrays[LAYER_PIECES], BatchAccess access)
 {
     for (int piece = 0; piece < LAYER_PIECES; piece++)
         expect(&checks->planes, access == AS_OUTPUT || arrays[piece], CENN_ERROR_ARGUMENT);
@@ -358,8 +359,8 @@ static void check_weights(BatchChecks *checks, const Job *job,
                           access);
 }
 
-static void check_images(BatchChecks *checks, const Job *job, const cenn_batch *batch, int channels,
-                         Access access)
+static void check_images(BatchChecks *checks, const NetworkCall *job, const cenn_batch *batch,
+                         int channels, BatchAccess access)
 {
     checks->count = job->plan.count * (size_t)channels;
     if (batch || access == AS_INPUT)
@@ -367,7 +368,8 @@ static void check_images(BatchChecks *checks, const Job *job, const cenn_batch *
 }
 
 /* Checks the job's own batches and weights. Any other outputs must have been checked before. */
-static cenn_status check_job(BatchChecks *checks, const Job *job, bool backward, void *workspace)
+static cenn_status check_job(BatchChecks *checks, const NetworkCall *job, bool backward,
+                             void *workspace)
 {
     const cenn_network *n = &job->network;
     check_images(checks, job, job->output, backward ? n->in_channels : n->channels, AS_OUTPUT);
@@ -380,7 +382,7 @@ static cenn_status check_job(BatchChecks *checks, const Job *job, bool backward,
 cenn_status cenn_network_workspace(const cenn_network *network, const cenn_batch *u, size_t *bytes)
 {
     cenn_network own;
-    Plan plan;
+    NetworkPlan plan;
     cenn_status status = bytes ? adopt_network(&own, network) : CENN_ERROR_ARGUMENT;
     if (!status)
         status = make_plan(&plan, &own, u);
@@ -392,7 +394,7 @@ cenn_status cenn_network_workspace(const cenn_network *network, const cenn_batch
 cenn_status cenn_network_forward(const cenn_network *network, const cenn_batch *u,
                                  const cenn_batch *output, void *workspace, size_t bytes)
 {
-    Job job = {.input = u, .output = output};
+    NetworkCall job = {.input = u, .output = output};
     cenn_status status = output ? adopt_network(&job.network, network) : CENN_ERROR_ARGUMENT;
     if (!status)
         status = make_plan(&job.plan, &job.network, u);
@@ -414,12 +416,12 @@ cenn_status cenn_network_forward(const cenn_network *network, const cenn_batch *
 }
 
 /* Adopts the plan that the forward pass left, including its variant. False if it does not match. */
-static bool resume(Job *job, void *workspace, size_t bytes)
+static bool resume(NetworkCall *job, void *workspace, size_t bytes)
 {
     if (!workspace || bytes < MAX_VECTOR_BYTES + plan_bytes())
         return false;
     const cenn_network *n = &job->network;
-    const Plan *p = plan_in(workspace);
+    const NetworkPlan *p = plan_in(workspace);
     if (p->mark != KEPT || p->home != workspace || p->bytes > bytes)
         return false;
     job->plan = *p;
@@ -434,7 +436,7 @@ cenn_status cenn_network_backward(const cenn_network *network, const cenn_batch 
                                   const cenn_network_gradients *gradients, void *workspace,
                                   size_t bytes)
 {
-    Job job = {.input = grad};
+    NetworkCall job = {.input = grad};
     cenn_network_gradients out = CENN_NETWORK_GRADIENTS_INIT;
     const cenn_status status =
         adopt_options(&out, gradients) ? adopt_network(&job.network, network) : CENN_ERROR_ARGUMENT;

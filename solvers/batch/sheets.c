@@ -9,18 +9,18 @@ typedef struct {
     void *out;
     const TapSums *job;
     ptrdiff_t sums_pitch;
-} Work;
+} SheetWork;
 
 /* Like vectors_after, but NULL stays NULL. */
 static void *unless_absent(const Strips *strips, const void *vector, ptrdiff_t count)
 {
-    return vector ? cells_after(strips, vector, count) : NULL;
+    return vector ? vectors_after(strips, vector, count) : NULL;
 }
 
 /* Each thread computes some rows of the layer. */
 static void layer_share(void *context, size_t share, int worker)
 {
-    const Work *work = context;
+    const SheetWork *work = context;
     const Strips *s = work->strips;
     const Range rows = share_of(work->layer->shape.rows, share, work->shares);
     (void)worker;
@@ -32,14 +32,14 @@ static void layer_share(void *context, size_t share, int worker)
         for (int input = 0; input < LAYER_INPUTS; input++)
             own.inputs[input].planes = unless_absent(s, own.inputs[input].planes, offset);
         own.outputs = unless_absent(s, own.outputs, offset);
-        s->kernels->packed_layer(&own, cells_after(s, work->out, offset));
+        s->kernels->packed_layer(&own, vectors_after(s, work->out, offset));
     }
 }
 
 /* Each thread takes some channels of δ, so that no sum is split between threads. */
 static void tap_sums_share(void *context, size_t share, int worker)
 {
-    const Work *work = context;
+    const SheetWork *work = context;
     const Strips *s = work->strips;
     const Range channels = share_of(work->job->channels, share, work->shares);
     (void)worker;
@@ -47,10 +47,10 @@ static void tap_sums_share(void *context, size_t share, int worker)
         TapSums own = *work->job;
         const ptrdiff_t offset = sheet * work->sums_pitch;
         own.channels = length_of(channels);
-        own.delta = cells_after(s, own.delta, sheet * s->pitch + channels.from * own.pitch);
+        own.delta = vectors_after(s, own.delta, sheet * s->pitch + channels.from * own.pitch);
         own.input = planes_after(s, own.input, sheet);
         own.sums =
-            cells_after(s, own.sums, offset + channels.from * own.input_channels * own.k * own.k);
+            vectors_after(s, own.sums, offset + channels.from * own.input_channels * own.k * own.k);
         own.totals = unless_absent(s, own.totals, offset + channels.from);
         s->kernels->packed_tap_sums(&own);
     }
@@ -58,7 +58,7 @@ static void tap_sums_share(void *context, size_t share, int worker)
 
 /* Runs the task in at most `parts` shares. `multiply_adds` is the work for one cell. */
 static void share_out(cenn_pool *pool, void (*task)(void *context, size_t share, int worker),
-                      Work work, ptrdiff_t multiply_adds, ptrdiff_t parts)
+                      SheetWork work, ptrdiff_t multiply_adds, ptrdiff_t parts)
 {
     const Strips *s = work.strips;
     const double cells = (double)(s->shape.rows * s->shape.cols * s->lanes * s->sheets);
@@ -80,7 +80,7 @@ void cenn_sheets_layer(const Strips *strips, cenn_pool *pool, const PackedLayer 
         return;
     }
     const ptrdiff_t inputs = layer->inputs[0].channels + layer->inputs[1].channels;
-    share_out(pool, layer_share, (Work){strips, .layer = layer, .out = out},
+    share_out(pool, layer_share, (SheetWork){strips, .layer = layer, .out = out},
               layer->channels * inputs * layer->k * layer->k, layer->shape.rows);
 }
 
@@ -91,6 +91,6 @@ void cenn_sheets_tap_sums(const Strips *strips, cenn_pool *pool, const TapSums *
         strips->kernels->packed_tap_sums(job);
         return;
     }
-    share_out(pool, tap_sums_share, (Work){strips, .job = job, .sums_pitch = sums_pitch},
+    share_out(pool, tap_sums_share, (SheetWork){strips, .job = job, .sums_pitch = sums_pitch},
               job->channels * job->input_channels * job->k * job->k, job->channels);
 }

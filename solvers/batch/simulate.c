@@ -10,20 +10,20 @@ typedef struct {
     cenn_simulation_outcome *outcomes;
     Progress progress;
     atomic_bool periodic;
-} Job;
+} SimulationBatch;
 
 typedef struct {
-    Job *job;
+    SimulationBatch *job;
     int worker, periodic;
-} Run;
+} ImageRun;
 
 /*
  * Counts finished images, and returns nonzero if the batch must stop. It is called in the caller's
  * floating-point mode, and returns in that mode.
  */
-static int report(Run *run, uint64_t images)
+static int report(ImageRun *run, uint64_t images)
 {
-    Job *job = run->job;
+    SimulationBatch *job = run->job;
     if (run->periodic)
         job->periodic = true;
     if (run->worker == 0 && job->periodic)
@@ -41,15 +41,15 @@ static int report_from_run(void *run, double fraction)
 
 static void report_while_waiting(void *job)
 {
-    report(&(Run){job, 0, 0}, 0);
+    report(&(ImageRun){job, 0, 0}, 0);
 }
 
 static void run_image(void *context, size_t index, int worker)
 {
-    Job *job = context;
+    SimulationBatch *job = context;
     if (job->progress.status)
         return;
-    Run run = {job, worker, 0};
+    ImageRun run = {job, worker, 0};
     cenn_simulation own = job->simulation;
     own.threads = 1;
     own.progress = report_from_run;
@@ -65,7 +65,7 @@ cenn_status cenn_batch_simulate(cenn_pool *pool, const cenn_simulation *simulati
                                 const cenn_batch *u, const cenn_batch *state,
                                 cenn_simulation_outcome *outcomes)
 {
-    Job job = {CENN_SIMULATION_INIT, .outcomes = outcomes};
+    SimulationBatch job = {CENN_SIMULATION_INIT, .outcomes = outcomes};
     const cenn_simulation *s = &job.simulation;
     if (!adopt_options(&job.simulation, simulation) || s->frame || !state)
         return CENN_ERROR_ARGUMENT;

@@ -5,11 +5,11 @@
 /* One layer's operands, or the places for their gradients. An absent one is NULL. */
 typedef struct {
     void *inputs[LAYER_INPUTS], *weights[LAYER_PIECES];
-} Operands;
+} LayerOperands;
 
-static Operands layer_at(const Stack *stack, int t)
+static LayerOperands layer_at(const Stack *stack, int t)
 {
-    Operands layer = {
+    LayerOperands layer = {
         .inputs = {t > 0 ? stack_output(stack, t - 1) : (void *)stack->start, (void *)stack->u}};
     for (int piece = 0; piece < LAYER_PIECES; piece++) {
         const int index = t - first_layer_with(stack_order(stack), piece);
@@ -25,7 +25,7 @@ static cenn_plane square_at(const Stack *stack, void *taps)
     return (cenn_plane){taps, stack->ghosts->strips->type, k, k, stack->k};
 }
 
-static cenn_layer as_plain(const Stack *stack, const Operands *layer)
+static cenn_layer as_plain(const Stack *stack, const LayerOperands *layer)
 {
     const cenn_plane bias = square_at(stack, layer->weights[PIECE_BIAS]);
     return (cenn_layer){square_at(stack, layer->weights[PIECE_A]),
@@ -35,7 +35,7 @@ static cenn_layer as_plain(const Stack *stack, const Operands *layer)
                         stack->ghosts->boundaries.ends};
 }
 
-static void forward_plain(const Stack *stack, const Operands *layer, void *output)
+static void forward_plain(const Stack *stack, const LayerOperands *layer, void *output)
 {
     const Strips *g = stack->ghosts->strips;
     const cenn_layer plain = as_plain(stack, layer);
@@ -44,7 +44,7 @@ static void forward_plain(const Stack *stack, const Operands *layer, void *outpu
     g->kernels->layer_forward(&plain, &plain.boundary, &y, &u, &y_next);
 }
 
-static LayerInput input_of(const Stack *stack, const Operands *layer, int input)
+static LayerInput input_of(const Stack *stack, const LayerOperands *layer, int input)
 {
     return (LayerInput){layer->weights[input], layer->inputs[input],
                         stack_order(stack).input_channels[input]};
@@ -71,7 +71,7 @@ static void refresh_channels(const Stack *stack, const void *grids, ptrdiff_t ch
         ghosts_refresh(stack->ghosts, grids_after(stack->ghosts->strips, grids, c));
 }
 
-static void forward_packed(const Stack *stack, const Operands *layer, void *output)
+static void forward_packed(const Stack *stack, const LayerOperands *layer, void *output)
 {
     const Strips *g = stack->ghosts->strips;
     PackedLayer packed = packed_layer_of(stack);
@@ -87,7 +87,7 @@ const void *cenn_stack_forward(const Stack *stack)
 {
     refresh_channels(stack, stack->u, stack->in_channels);
     for (int t = 0; t < stack->layers; t++) {
-        const Operands layer = layer_at(stack, t);
+        const LayerOperands layer = layer_at(stack, t);
         (stack->ghosts->strips->lanes > 1 ? forward_packed : forward_plain)(stack, &layer,
                                                                             stack_output(stack, t));
     }
@@ -95,10 +95,10 @@ const void *cenn_stack_forward(const Stack *stack)
 }
 
 /* Goes back through layer t on plain planes. `grad` holds the gradient of the layer's output. */
-static void backward_plain(const Stack *stack, int t, void *grad, const Operands *to)
+static void backward_plain(const Stack *stack, int t, void *grad, const LayerOperands *to)
 {
     const Strips *g = stack->ghosts->strips;
-    const Operands layer = layer_at(stack, t);
+    const LayerOperands layer = layer_at(stack, t);
     const bool adds = to->inputs[PIECE_B] && t < stack->layers - 1;
     const cenn_layer plain = as_plain(stack, &layer);
     const cenn_plane of_output = numbers_of(g, grad),
@@ -137,7 +137,7 @@ static void apply_slopes(const Stack *stack, int t, void *grad)
 static void send_back(const Stack *stack, int t, int input, const void *delta, void *out)
 {
     const Strips *g = stack->ghosts->strips;
-    const Operands layer = layer_at(stack, t);
+    const LayerOperands layer = layer_at(stack, t);
     const ptrdiff_t beyond = stack->folds ? stack->k / 2 : 0;
     PackedLayer adjoint = packed_layer_of(stack);
     adjoint.shape.rows += 2 * beyond;
@@ -161,10 +161,10 @@ static void send_back(const Stack *stack, int t, int input, const void *delta, v
  * multiplied by σ' already, so that `delta` holds δ. For the last layer, or where the edges are
  * folded, it holds the gradient of the output instead.
  */
-static void backward_packed(const Stack *stack, int t, void *delta, const Operands *to)
+static void backward_packed(const Stack *stack, int t, void *delta, const LayerOperands *to)
 {
     const Strips *g = stack->ghosts->strips;
-    const Operands layer = layer_at(stack, t);
+    const LayerOperands layer = layer_at(stack, t);
     if (t == stack->layers - 1 || stack->folds)
         apply_slopes(stack, t, delta);
     refresh_channels(stack, delta, stack->channels);
@@ -192,11 +192,11 @@ void cenn_stack_backward(const Stack *stack, void *grad, void *weights, void *of
     const Strips *g = stack->ghosts->strips;
     const StackOrder order = stack_order(stack);
     for (int t = stack->layers - 1, turn = 0; t >= 0; t--, turn ^= 1) {
-        Operands to = {
+        LayerOperands to = {
             .inputs = {t > 0 ? grids_after(g, grad, !turn * stack->channels) : NULL, of_u}};
         for (int piece = 0; piece < LAYER_PIECES; piece++)
             if (t >= first_layer_with(order, piece))
-                to.weights[piece] = cells_after(g, weights, stack_offset(order, t, piece));
+                to.weights[piece] = vectors_after(g, weights, stack_offset(order, t, piece));
         (g->lanes > 1 ? backward_packed : backward_plain)(
             stack, t, grids_after(g, grad, turn * stack->channels), &to);
     }

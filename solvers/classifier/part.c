@@ -392,7 +392,7 @@ static void descend_mixed(Part *part, const LossGradient loss_gradients[], Step 
     spread_features(part, 0);
     cenn_stack_backward(&stack, grid_at(part, PASSING), part->gradient.data, NULL);
     for (ptrdiff_t sheet = 0; sheet < group->sheets; sheet++)
-        cenn_group_unpack(group, cells_after(group, part->gradient.data, sheet * rows.pitch),
+        cenn_group_unpack(group, vectors_after(group, part->gradient.data, sheet * rows.pitch),
                           rows.pitch, &rows, (size_t)(sheet * group->lanes));
     add_images(group->kernels, &(cenn_batch){rows.first, part->count, rows.pitch});
     cenn_adam_step(&part->of_networks, step.rate, rows.first.data, part->networks.data);

@@ -15,9 +15,9 @@ typedef struct {
     int *labels;
     float *scores;
     Progress progress;
-} Prediction;
+} PredictionTasks;
 
-static void choose_label(Prediction *job, size_t image, const float *sums)
+static void choose_label(PredictionTasks *job, size_t image, const float *sums)
 {
     const cenn_classifier_spec *spec = &job->classifier->spec;
     const size_t classes = (size_t)spec->classes;
@@ -36,7 +36,7 @@ static void choose_label(Prediction *job, size_t image, const float *sums)
 }
 
 /* `sums` has a row for each of the images. */
-static void predict_group(Prediction *job, Part *part, size_t first, size_t count, float *sums)
+static void predict_group(PredictionTasks *job, Part *part, size_t first, size_t count, float *sums)
 {
     const cenn_classifier_spec *spec = part->spec;
     const size_t classes = (size_t)spec->classes, decisions = decisions_per_part(spec);
@@ -58,7 +58,7 @@ static void predict_group(Prediction *job, Part *part, size_t first, size_t coun
 
 static void predict_images(void *context, size_t task, int worker)
 {
-    Prediction *job = context;
+    PredictionTasks *job = context;
     const cenn_classifier_spec *spec = &job->classifier->spec;
     const size_t first = task * IMAGES_PER_TASK,
                  end = first + IMAGES_PER_TASK < job->count ? first + IMAGES_PER_TASK : job->count;
@@ -83,7 +83,7 @@ cenn_status cenn_classifier_predict(const cenn_classifier *classifier, const flo
         return CENN_ERROR_ARGUMENT;
     if (!all_finite(images, count * classifier->spec.rows * classifier->spec.cols))
         return CENN_ERROR_NOT_FINITE;
-    Prediction job = {.classifier = classifier, .images = images, .count = count};
+    PredictionTasks job = {.classifier = classifier, .images = images, .count = count};
     job.labels = labels;
     job.scores = scores;
     const TaskList batch = {.task = predict_images,

@@ -22,11 +22,11 @@ typedef struct {
     cenn_part_trained *trained;
     _Atomic PartState *states;
     float *weights;
-} Training;
+} TrainingTasks;
 
 static void train_part(void *context, size_t part, int worker)
 {
-    Training *training = context;
+    TrainingTasks *training = context;
     float *weights = training->weights + part * weights_per_part(&training->setup.spec);
     if (training->states[part] == PART_WANTED && !training->setup.progress.status &&
         cenn_learn_part(&training->setup, part, worker, weights))
@@ -35,7 +35,7 @@ static void train_part(void *context, size_t part, int worker)
 
 static int report(void *context, double fraction)
 {
-    Training *training = context;
+    TrainingTasks *training = context;
     const cenn_classifier_options *options = &training->setup.options;
     for (size_t part = 0; training->trained && part < part_count(&training->setup.spec); part++) {
         if (training->states[part] != PART_TRAINED)
@@ -49,7 +49,7 @@ static int report(void *context, double fraction)
 
 static void report_while_waiting(void *training)
 {
-    progress_advance(&((Training *)training)->setup.progress, 0, 0);
+    progress_advance(&((TrainingTasks *)training)->setup.progress, 0, 0);
 }
 
 static bool adopt_train_options(cenn_classifier_options *o, const cenn_classifier_options *given)
@@ -103,7 +103,7 @@ static cenn_status plan_training(Setup *setup, const cenn_classifier_spec *spec,
                : CENN_ERROR_NOT_FINITE;
 }
 
-static cenn_status run_training(Training *training, const int *is_wanted)
+static cenn_status run_training(TrainingTasks *training, const int *is_wanted)
 {
     Setup *setup = &training->setup;
     const size_t parts = part_count(&setup->spec);
@@ -138,7 +138,7 @@ cenn_status cenn_classifier_train_parts(const cenn_classifier_spec *spec,
 {
     if (!weights)
         return CENN_ERROR_ARGUMENT;
-    Training training = {.trained = trained};
+    TrainingTasks training = {.trained = trained};
     training.weights = weights;
     const cenn_status status =
         plan_training(&training.setup, spec, options, (Examples){images, labels, count});
@@ -152,7 +152,7 @@ cenn_status cenn_classifier_train(const cenn_classifier_spec *spec,
     if (!classifier)
         return CENN_ERROR_ARGUMENT;
     *classifier = NULL;
-    Training training = {0};
+    TrainingTasks training = {0};
     cenn_status status =
         plan_training(&training.setup, spec, options, (Examples){images, labels, count});
     if (status)

@@ -16,24 +16,24 @@
 
 typedef struct {
     cenn_backprop_options options;
-    Fit fit;
+    CommitteeFit fit;
     size_t hidden, inputs;
     /* These have a row for each hidden unit: its input weights, and then its output weight. */
     cenn_plane values, slopes, last_slopes, steps;
     /* A column for each pattern; the backward pass overwrites them with δ. */
     cenn_plane units, output;
     float output_weights[CENN_MAX_HIDDEN];
-} Descent;
+} Backprop;
 
 static const cenn_activation smooth = {CENN_ACTIVATION_TANH, 0};
 
-static cenn_plane input_weights(const Descent *d, const cenn_plane *parameters)
+static cenn_plane input_weights(const Backprop *d, const cenn_plane *parameters)
 {
     return view_of(parameters, (Box){{0, (ptrdiff_t)d->hidden}, {0, (ptrdiff_t)d->inputs}});
 }
 
 /* Returns the number of errors. */
-static size_t forward(Descent *d)
+static size_t forward(Backprop *d)
 {
     const Kernels *kernels = d->fit.kernels;
     const cenn_plane weights = input_weights(d, &d->values);
@@ -51,7 +51,7 @@ static size_t forward(Descent *d)
 }
 
 /* Sets `slopes` to the negative gradient of the mean error. */
-static void backward(Descent *d)
+static void backward(Backprop *d)
 {
     const Kernels *kernels = d->fit.kernels;
     const cenn_backprop_rule rule = d->options.rule;
@@ -90,7 +90,7 @@ static float quickprop_step(float rate, float slope, float last_slope, float las
     return plain + last_step * slope / (last_slope - slope);
 }
 
-static void move(Descent *d)
+static void move(Backprop *d)
 {
     float *values = d->values.data, *steps = d->steps.data, *last_slopes = d->last_slopes.data;
     const float *slopes = d->slopes.data, rate = (float)d->options.rate;
@@ -106,7 +106,7 @@ static void move(Descent *d)
     }
 }
 
-static void start(Descent *d)
+static void start(Backprop *d)
 {
     Random random = random_stream(d->options.seed, 0, 0);
     for (size_t unit = 0; unit < d->hidden; unit++) {
@@ -117,7 +117,7 @@ static void start(Descent *d)
     }
 }
 
-static cenn_status descend(Descent *d, const cenn_plane *weights, float *output_weights,
+static cenn_status descend(Backprop *d, const cenn_plane *weights, float *output_weights,
                            cenn_committee_outcome *outcome)
 {
     const cenn_backprop_options *options = &d->options;
@@ -145,7 +145,7 @@ cenn_status cenn_backprop(const cenn_backprop_options *options, const cenn_plane
                           const int *labels, const cenn_plane *weights, float *output_weights,
                           cenn_committee_outcome *outcome)
 {
-    Descent d = {.options = CENN_BACKPROP_OPTIONS_INIT};
+    Backprop d = {.options = CENN_BACKPROP_OPTIONS_INIT};
     const cenn_backprop_options *o = &d.options;
     Checks checks = {0};
     start_checks(&checks, weights, false);

@@ -12,7 +12,7 @@ static cenn_plane padded_plane(Arena *arena, cenn_type type, size_t rows, size_t
                        (size_t)round_up((ptrdiff_t)cols, LINE / (ptrdiff_t)cell_bytes(type)));
 }
 
-static void add_pattern(Fit *fit, const cenn_plane *pattern, size_t index)
+static void add_pattern(CommitteeFit *fit, const cenn_plane *pattern, size_t index)
 {
     const double largest = fit->kernels->largest(pattern); /* dividing by it avoids overflow */
     if (largest == 0) {
@@ -32,37 +32,38 @@ static void add_pattern(Fit *fit, const cenn_plane *pattern, size_t index)
 }
 
 /* out = rows · patternsᵀ */
-static void project(const Fit *fit, cenn_plane rows, const cenn_plane *out)
+static void project(const CommitteeFit *fit, cenn_plane rows, const cenn_plane *out)
 {
     rows.rows = out->rows;
     rows.cols = fit->columns.rows;
     fit->kernels->product(&rows, &fit->columns, out);
 }
 
-static bool has_whole_gram(const Fit *fit)
+static bool has_whole_gram(const CommitteeFit *fit)
 {
     return fit->gram.rows == fit->count;
 }
 
-bool cenn_fit_init(Fit *fit, Arena *arena, const int *table, size_t hidden,
+bool cenn_fit_init(CommitteeFit *fit, Arena *arena, const int *table, size_t hidden,
                    const cenn_plane *patterns, const int *labels, size_t largest_batch)
 {
     const cenn_type type = patterns->type;
     const size_t p = patterns->rows, n = patterns->cols, words = (p + 63) / 64;
     const bool fits = p * p <= MAX_GRAM_BYTES / cell_bytes(type);
-    *fit = (Fit){cenn_kernels(type),
-                 cenn_logic_of(arena, table, hidden),
-                 p,
-                 words,
-                 labels,
-                 .patterns = padded_plane(arena, type, p, n),
-                 .columns = padded_plane(arena, type, n, p),
-                 .weights = padded_plane(arena, type, hidden, n),
-                 .fields = padded_plane(arena, type, hidden, p),
-                 .taken = padded_plane(arena, type, largest_batch, n),
-                 .gram = padded_plane(arena, type, fits ? p : largest_batch, p),
-                 .positive = arena_allocate(arena, (2 * hidden + 3) * words, sizeof(uint64_t)),
-                 .wrong_in_word = arena_allocate(arena, words, 1)};
+    *fit = (CommitteeFit){cenn_kernels(type),
+                          cenn_logic_of(arena, table, hidden),
+                          p,
+                          words,
+                          labels,
+                          .patterns = padded_plane(arena, type, p, n),
+                          .columns = padded_plane(arena, type, n, p),
+                          .weights = padded_plane(arena, type, hidden, n),
+                          .fields = padded_plane(arena, type, hidden, p),
+                          .taken = padded_plane(arena, type, largest_batch, n),
+                          .gram = padded_plane(arena, type, fits ? p : largest_batch, p),
+                          .positive =
+                              arena_allocate(arena, (2 * hidden + 3) * words, sizeof(uint64_t)),
+                          .wrong_in_word = arena_allocate(arena, words, 1)};
     if (arena->failed)
         return false;
     fit->negative = fit->positive + hidden * words;
@@ -78,7 +79,7 @@ bool cenn_fit_init(Fit *fit, Arena *arena, const int *table, size_t hidden,
     return true;
 }
 
-static void take_signs(Fit *fit, size_t unit)
+static void take_signs(CommitteeFit *fit, size_t unit)
 {
     const cenn_plane fields = row_of(&fit->fields, unit);
     fit->kernels->sign_bits(&fields, 1, fit->positive + unit * fit->words);
@@ -86,7 +87,7 @@ static void take_signs(Fit *fit, size_t unit)
         fit->kernels->sign_bits(&fields, -1, fit->negative + unit * fit->words);
 }
 
-void cenn_fit_refresh(Fit *fit)
+void cenn_fit_refresh(CommitteeFit *fit)
 {
     project(fit, fit->weights, &fit->fields);
     for (size_t unit = 0; unit < fit->fields.rows; unit++)
@@ -94,7 +95,7 @@ void cenn_fit_refresh(Fit *fit)
     cenn_fit_mark(fit);
 }
 
-void cenn_fit_set_weights(Fit *fit, const cenn_plane *weights)
+void cenn_fit_set_weights(CommitteeFit *fit, const cenn_plane *weights)
 {
     const cenn_plane own = fit_weights(fit);
     copy_cells(&own, weights, 0, 0);
@@ -109,7 +110,7 @@ static unsigned count_bits(uint64_t word)
     return (unsigned)(((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
 }
 
-void cenn_fit_mark(Fit *fit)
+void cenn_fit_mark(CommitteeFit *fit)
 {
     const Logic logic = fit->logic;
     size_t count = 0;
@@ -126,7 +127,7 @@ void cenn_fit_mark(Fit *fit)
     fit->wrong_count = count;
 }
 
-uint32_t cenn_fit_pop_wrong(Fit *fit, size_t rank)
+uint32_t cenn_fit_pop_wrong(CommitteeFit *fit, size_t rank)
 {
     size_t word = 0;
     while (rank >= fit->wrong_in_word[word])
@@ -140,7 +141,7 @@ uint32_t cenn_fit_pop_wrong(Fit *fit, size_t rank)
     return (uint32_t)(64 * word) + (uint32_t)__builtin_ctzll(later);
 }
 
-void cenn_fit_take(Fit *fit, const uint32_t *patterns, size_t count)
+void cenn_fit_take(CommitteeFit *fit, const uint32_t *patterns, size_t count)
 {
     fit->batch_size = count;
     for (size_t b = 0; b < count; b++) {
@@ -167,7 +168,7 @@ void cenn_fit_take(Fit *fit, const uint32_t *patterns, size_t count)
     project(fit, fit->taken, &rows);
 }
 
-void cenn_fit_move(Fit *fit, int unit, const double *factors)
+void cenn_fit_move(CommitteeFit *fit, int unit, const double *factors)
 {
     size_t count = 0, patterns[CENN_MAX_BATCH], gram_rows[CENN_MAX_BATCH];
     double nonzero[CENN_MAX_BATCH];

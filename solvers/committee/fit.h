@@ -28,38 +28,38 @@ typedef struct {
     size_t wrong_count, zero_count;
 
     size_t batch_size, batch[CENN_MAX_BATCH], gram_rows[CENN_MAX_BATCH];
-} Fit;
+} CommitteeFit;
 
 /* The weights start at zero. Returns false if the arena has failed. */
-bool cenn_fit_init(Fit *fit, Arena *arena, const int *table, size_t hidden,
+bool cenn_fit_init(CommitteeFit *fit, Arena *arena, const int *table, size_t hidden,
                    const cenn_plane *patterns, const int *labels, size_t largest_batch);
 
 /* The weights without their padding. */
-static inline cenn_plane fit_weights(const Fit *fit)
+static inline cenn_plane fit_weights(const CommitteeFit *fit)
 {
     cenn_plane weights = fit->weights;
     weights.cols = fit->columns.rows;
     return weights;
 }
 
-void cenn_fit_set_weights(Fit *fit, const cenn_plane *weights);
+void cenn_fit_set_weights(CommitteeFit *fit, const cenn_plane *weights);
 
 /* Recomputes the fields from the weights, which also drops the rounding errors of many moves. */
-void cenn_fit_refresh(Fit *fit);
+void cenn_fit_refresh(CommitteeFit *fit);
 
 /* Marks the misclassified patterns. A pattern of zeros can never be learned, and is not marked. */
-void cenn_fit_mark(Fit *fit);
+void cenn_fit_mark(CommitteeFit *fit);
 
 /* Returns the marked pattern that has `rank` others before it, and unmarks it. */
-uint32_t cenn_fit_pop_wrong(Fit *fit, size_t rank);
+uint32_t cenn_fit_pop_wrong(CommitteeFit *fit, size_t rank);
 
 /* Sets the batch, which is the list of patterns that the next moves combine. */
-void cenn_fit_take(Fit *fit, const uint32_t *patterns, size_t count);
+void cenn_fit_take(CommitteeFit *fit, const uint32_t *patterns, size_t count);
 
 /* Adds to a unit's weights the batch's patterns, each times its factor. */
-void cenn_fit_move(Fit *fit, int unit, const double *factors);
+void cenn_fit_move(CommitteeFit *fit, int unit, const double *factors);
 
-static inline double field_of(const Fit *fit, int unit, size_t pattern)
+static inline double field_of(const CommitteeFit *fit, int unit, size_t pattern)
 {
     return value_at(&fit->fields, (size_t)unit, pattern);
 }

@@ -12,7 +12,7 @@
 typedef struct {
     Constraints constraints;
     const Change *change;
-} Unit;
+} UnitState;
 
 enum {
     NODES_PER_REPORT = 1024,
@@ -24,39 +24,40 @@ typedef struct {
     double least_rise;
     const Change *solved; /* NULL until it is needed */
     Change room;
-} Candidate;
+} UnitCandidate;
 
 typedef struct {
     int pattern, tried;
     double cost;
-    Candidate *candidates;             /* unit after unit, for +1 and then for −1 */
+    UnitCandidate *candidates;         /* unit after unit, for +1 and then for −1 */
     int order[CENN_MAX_HIDDEN];        /* for the majority: units by their least rise */
     double rises[CENN_MAX_HIDDEN];     /* those rises, in the same order */
     double shares[CENN_MAX_BATCH + 1]; /* 1 / ρ for the patterns to come, and 0 for the others */
     double *bounds;                    /* for a truth table: each prime's bound */
-} Level;
+} SearchLevel;
 
-struct Search {
+struct PrimeSearch {
     const Logic *logic;
     const cenn_committee_options *options;
     Progress *progress;
-    Problem problem;
+    StepProblem problem;
     bool looks_ahead; /* the second bound holds: costs are squared lengths, under the majority */
     bool labels[CENN_MAX_BATCH];
     Targets targets[CENN_MAX_HIDDEN];
-    Unit units[CENN_MAX_HIDDEN]; /* their state on the branch that is being searched */
-    Level levels[CENN_MAX_BATCH];
+    UnitState units[CENN_MAX_HIDDEN]; /* their state on the branch that is being searched */
+    SearchLevel levels[CENN_MAX_BATCH];
     cenn_step_outcome outcome;
     double best[CENN_MAX_HIDDEN][CENN_MAX_BATCH];
 };
 
-Search *cenn_search_create(Arena *arena, const Logic *logic, const cenn_committee_options *options,
-                           size_t largest_batch)
+PrimeSearch *cenn_search_create(Arena *arena, const Logic *logic,
+                                const cenn_committee_options *options, size_t largest_batch)
 {
     const size_t hidden = (size_t)logic->hidden;
     const size_t primes = logic->prime_counts[false] + logic->prime_counts[true];
-    Search *search = arena_allocate(arena, 1, sizeof *search);
-    Candidate *candidates = arena_allocate(arena, largest_batch * 2 * hidden, sizeof *candidates);
+    PrimeSearch *search = arena_allocate(arena, 1, sizeof *search);
+    UnitCandidate *candidates =
+        arena_allocate(arena, largest_batch * 2 * hidden, sizeof *candidates);
     double *bounds = arena_allocate(arena, largest_batch * primes, sizeof *bounds);
     if (arena->failed)
         return NULL;
@@ -67,19 +68,20 @@ Search *cenn_search_create(Arena *arena, const Logic *logic, const cenn_committe
     search->problem.tolerance = options->tolerance;
     search->problem.max_sweeps = options->max_sweeps;
     for (size_t b = 0; b < largest_batch; b++)
-        search->levels[b] = (Level){(int)b, .candidates = candidates + b * 2 * hidden,
-                                    .bounds = bounds + b * primes};
+        search->levels[b] = (SearchLevel){(int)b, .candidates = candidates + b * 2 * hidden,
+                                          .bounds = bounds + b * primes};
     return search;
 }
 
-static Candidate *candidate_of(const Search *search, const Level *level, int unit, int sign)
+static UnitCandidate *candidate_of(const PrimeSearch *search, const SearchLevel *level, int unit,
+                                   int sign)
 {
     return &level->candidates[sign > 0 ? unit : search->logic->hidden + unit];
 }
 
-static inline void list_candidates(const Search *search, const Level *level, int sign)
+static inline void list_candidates(const PrimeSearch *search, const SearchLevel *level, int sign)
 {
-    Candidate *candidate = candidate_of(search, level, 0, sign);
+    UnitCandidate *candidate = candidate_of(search, level, 0, sign);
     for (int unit = 0, hidden = search->logic->hidden; unit < hidden; unit++, candidate++) {
         const Change *change = search->units[unit].change;
         const double gap = gap_after(change, &search->targets[unit], level->pattern, sign < 0),
@@ -90,8 +92,9 @@ static inline void list_candidates(const Search *search, const Level *level, int
     }
 }
 
-static inline __attribute__((always_inline)) void solve_sized(Search *search, const Level *level,
-                                                              int index, Change *room, int size,
+static inline __attribute__((always_inline)) void solve_sized(PrimeSearch *search,
+                                                              const SearchLevel *level, int index,
+                                                              Change *room, int size,
                                                               Constraints constraints)
 {
     const Change *old = search->units[index].change;
@@ -103,7 +106,7 @@ static inline __attribute__((always_inline)) void solve_sized(Search *search, co
                    search->outcome.cost - level->cost + old->cost);
 }
 
-static const Change *solve(Search *search, const Level *level, int index, Change *room)
+static const Change *solve(PrimeSearch *search, const SearchLevel *level, int index, Change *room)
 {
     const Constraints constraints = search->units[index].constraints;
     if (search->problem.size <= USUAL_BATCH && !constraints.negative)
@@ -115,10 +118,11 @@ static const Change *solve(Search *search, const Level *level, int index, Change
 }
 
 /* Gives a unit the level's pattern as a constraint, and returns the rise in its cost. */
-static inline double accept_candidate(Search *search, const Level *level, int index, int sign)
+static inline double accept_candidate(PrimeSearch *search, const SearchLevel *level, int index,
+                                      int sign)
 {
-    Unit *unit = &search->units[index];
-    Candidate *candidate = candidate_of(search, level, index, sign);
+    UnitState *unit = &search->units[index];
+    UnitCandidate *candidate = candidate_of(search, level, index, sign);
     const Change *old = unit->change;
     *(sign > 0 ? &unit->constraints.positive : &unit->constraints.negative) |= 1U << level->pattern;
     if (!candidate->solved)
@@ -128,7 +132,7 @@ static inline double accept_candidate(Search *search, const Level *level, int in
 }
 
 /* Whether the level may try a prime that costs at least `bound`. */
-static inline bool may_try(Search *search, const Level *level, double bound)
+static inline bool may_try(PrimeSearch *search, const SearchLevel *level, double bound)
 {
     if (!(bound < search->outcome.cost))
         return false;
@@ -140,9 +144,9 @@ static inline bool may_try(Search *search, const Level *level, double bound)
     return allowed;
 }
 
-static void visit(Search *search, int depth, double cost);
+static void visit(PrimeSearch *search, int depth, double cost);
 
-static inline void try_prime(Search *search, Level *level, double cost)
+static inline void try_prime(PrimeSearch *search, SearchLevel *level, double cost)
 {
     level->tried++;
     if (++search->outcome.nodes % NODES_PER_REPORT == 0 && search->progress)
@@ -152,7 +156,7 @@ static inline void try_prime(Search *search, Level *level, double cost)
 }
 
 /* Picks `left` more units for the quorum, at least 1, from place `from` of the order onwards. */
-static void pick_units(Search *search, Level *level, int from, int left, double cost)
+static void pick_units(PrimeSearch *search, SearchLevel *level, int from, int left, double cost)
 {
     for (const int last = search->logic->hidden - left; from <= last; from++) {
         double bound = cost;
@@ -161,7 +165,7 @@ static void pick_units(Search *search, Level *level, int from, int left, double 
         if (!may_try(search, level, bound))
             return;
         const int unit = level->order[from];
-        const Unit before = search->units[unit];
+        const UnitState before = search->units[unit];
         const double risen = cost + accept_candidate(search, level, unit, 1);
         if (left == 1 || !(risen < search->outcome.cost))
             try_prime(search, level, risen);
@@ -172,7 +176,7 @@ static void pick_units(Search *search, Level *level, int from, int left, double 
 }
 
 /* Orders the units by counting how many come before each. Unlike sorting, that needs no branch. */
-static void branch_on_majority(Search *search, Level *level)
+static void branch_on_majority(PrimeSearch *search, SearchLevel *level)
 {
     const int hidden = search->logic->hidden;
     int places[CENN_MAX_HIDDEN];
@@ -193,7 +197,8 @@ static void branch_on_majority(Search *search, Level *level)
 }
 
 /* Returns the cost with this prime: the true one if `accepting` its candidates, else its bound. */
-static double cost_with(Search *search, const Level *level, cenn_prime prime, bool accepting)
+static double cost_with(PrimeSearch *search, const SearchLevel *level, cenn_prime prime,
+                        bool accepting)
 {
     double cost = level->cost;
     for (uint64_t units = prime.positive | prime.negative; units; units &= units - 1) {
@@ -204,7 +209,7 @@ static double cost_with(Search *search, const Level *level, cenn_prime prime, bo
     return cost;
 }
 
-static void branch_on_table(Search *search, Level *level)
+static void branch_on_table(PrimeSearch *search, SearchLevel *level)
 {
     const bool label = search->labels[level->pattern];
     const cenn_prime *primes = search->logic->primes[label];
@@ -212,7 +217,7 @@ static void branch_on_table(Search *search, Level *level)
     list_candidates(search, level, -1);
     for (size_t p = 0; p < count; p++)
         level->bounds[p] = cost_with(search, level, primes[p], false);
-    Unit before[CENN_MAX_TABLE_HIDDEN];
+    UnitState before[CENN_MAX_TABLE_HIDDEN];
     memcpy(before, search->units, sizeof before);
     while (count > 0) {
         size_t cheapest = 0;
@@ -231,9 +236,9 @@ static void branch_on_table(Search *search, Level *level)
  * still to come. Moving a unit by gap / ρ along each pattern shows that its squared length must
  * grow by at least Σ gap² / ρ.
  */
-static void share_out_patterns(Search *search)
+static void share_out_patterns(PrimeSearch *search)
 {
-    const Problem *problem = &search->problem;
+    const StepProblem *problem = &search->problem;
     double overlaps[CENN_MAX_BATCH] = {0};
     for (int depth = problem->size - 1; depth > 0; depth--) {
         double *shares = search->levels[depth].shares;
@@ -254,8 +259,8 @@ static inline Pair positive_part(Pair x)
 }
 
 /* The second bound. Each pattern needs a quorum, which at best leaves out the largest gaps. */
-static inline __attribute__((always_inline)) double least_to_come(const Search *search,
-                                                                  const Level *level, int spared)
+static inline __attribute__((always_inline)) double
+least_to_come(const PrimeSearch *search, const SearchLevel *level, int spared)
 {
     Pair least = {0};
     for (int b = level->pattern & ~1; b < search->problem.size; b += 2) {
@@ -279,7 +284,7 @@ static inline __attribute__((always_inline)) double least_to_come(const Search *
 }
 
 /* AdaTron's costs are a little below the true ones, so a branch near the bound is not pruned. */
-static bool is_hopeless(const Search *search, const Level *level)
+static bool is_hopeless(const PrimeSearch *search, const SearchLevel *level)
 {
     const int size = search->problem.size, spared = search->logic->hidden - search->logic->quorum;
     if (!search->looks_ahead || level->pattern + 1 == size || search->outcome.cost == INFINITY)
@@ -291,7 +296,7 @@ static bool is_hopeless(const Search *search, const Level *level)
     return level->cost + 0.99 * least > search->outcome.cost;
 }
 
-static void visit(Search *search, int depth, double cost)
+static void visit(PrimeSearch *search, int depth, double cost)
 {
     if (depth == search->problem.size) {
         search->outcome.cost = cost;
@@ -300,7 +305,7 @@ static void visit(Search *search, int depth, double cost)
                    sizeof(double) * (depth <= USUAL_BATCH ? USUAL_BATCH : (size_t)depth));
         return;
     }
-    Level *level = &search->levels[depth];
+    SearchLevel *level = &search->levels[depth];
     level->tried = 0;
     level->cost = cost;
     if (is_hopeless(search, level))
@@ -309,7 +314,7 @@ static void visit(Search *search, int depth, double cost)
     (search->logic->quorum ? branch_on_majority : branch_on_table)(search, level);
 }
 
-cenn_step_outcome cenn_search_run(Search *search, const Fit *fit, Progress *progress)
+cenn_step_outcome cenn_search_run(PrimeSearch *search, const CommitteeFit *fit, Progress *progress)
 {
     static const Change none;
     search->progress = progress;
@@ -323,7 +328,7 @@ cenn_step_outcome cenn_search_run(Search *search, const Fit *fit, Progress *prog
                 value_at(&fit->gram, fit->gram_rows[b], fit->batch[c]);
     }
     for (int unit = 0; unit < search->logic->hidden; unit++) {
-        search->units[unit] = (Unit){.change = &none};
+        search->units[unit] = (UnitState){.change = &none};
         for (size_t b = 0; b < size; b++) {
             const double field = field_of(fit, unit, fit->batch[b]);
             search->targets[unit].shortfalls[false][b] = shortfall(field);
@@ -338,7 +343,7 @@ cenn_step_outcome cenn_search_run(Search *search, const Fit *fit, Progress *prog
     return search->outcome;
 }
 
-const double *cenn_search_factors(const Search *search, int unit)
+const double *cenn_search_factors(const PrimeSearch *search, int unit)
 {
     return search->best[unit];
 }

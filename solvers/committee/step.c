@@ -11,7 +11,7 @@ static cenn_committee_options exact_options(void)
     return options;
 }
 
-static cenn_step_outcome find_change(Fit *fit, Search *search, Progress *progress,
+static cenn_step_outcome find_change(CommitteeFit *fit, PrimeSearch *search, Progress *progress,
                                      const cenn_plane *weights, const cenn_plane *change)
 {
     const cenn_plane own = fit_weights(fit);
@@ -48,8 +48,8 @@ cenn_status cenn_madatron_step(const cenn_committee_options *options, const cenn
         return checks.status;
 
     Arena arena = {0};
-    Fit fit;
-    Search *search = NULL;
+    CommitteeFit fit;
+    PrimeSearch *search = NULL;
     if (cenn_fit_init(&fit, &arena, own.table, weights->rows, patterns, labels, patterns->rows))
         search = cenn_search_create(&arena, &fit.logic, &own, patterns->rows);
     if (require(&checks, search, CENN_ERROR_MEMORY)) {

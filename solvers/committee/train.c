@@ -12,15 +12,15 @@ enum {
 typedef struct {
     cenn_committee_options options;
     cenn_committee_outcome outcome;
-    Fit fit;
-    Search *search;
+    CommitteeFit fit;
+    PrimeSearch *search;
     Random random;
 } Trainer;
 
 /* Takes up to `count` different wrong patterns, at random. */
 static void draw_wrong(Trainer *trainer, size_t count)
 {
-    Fit *fit = &trainer->fit;
+    CommitteeFit *fit = &trainer->fit;
     uint32_t patterns[CENN_MAX_BATCH];
     size_t drawn = 0;
     while (drawn < count && fit->wrong_count > 0)
@@ -29,7 +29,7 @@ static void draw_wrong(Trainer *trainer, size_t count)
     cenn_fit_take(fit, patterns, drawn);
 }
 
-static void take_next_wrong(Fit *fit)
+static void take_next_wrong(CommitteeFit *fit)
 {
     uint32_t next = fit->batch_size ? (uint32_t)fit->batch[0] : UINT32_MAX;
     do
@@ -39,7 +39,7 @@ static void take_next_wrong(Fit *fit)
 }
 
 /* Of the units that disagree with the batch's first pattern, the one whose field is nearest 0. */
-static int nearest_dissenter(const Fit *fit)
+static int nearest_dissenter(const CommitteeFit *fit)
 {
     int nearest = 0;
     double least = INFINITY;
@@ -54,7 +54,7 @@ static int nearest_dissenter(const Fit *fit)
 
 static void madaline(Trainer *trainer)
 {
-    Fit *fit = &trainer->fit;
+    CommitteeFit *fit = &trainer->fit;
     draw_wrong(trainer, 1);
     int missing = fit->logic.quorum;
     for (int unit = 0; unit < fit->logic.hidden; unit++)
@@ -67,7 +67,7 @@ static void madaline(Trainer *trainer)
 
 static void least_action(Trainer *trainer)
 {
-    Fit *fit = &trainer->fit;
+    CommitteeFit *fit = &trainer->fit;
     if (trainer->options.cyclic)
         take_next_wrong(fit);
     else
@@ -84,7 +84,7 @@ static void madatron(Trainer *trainer)
      * The last few wrong patterns are drawn in every step, so a conflict among them could stall the
      * run. If the batch has no solution, half of it is tried.
      */
-    for (Fit *fit = &trainer->fit; fit->batch_size > 0; fit->batch_size /= 2) {
+    for (CommitteeFit *fit = &trainer->fit; fit->batch_size > 0; fit->batch_size /= 2) {
         const cenn_step_outcome step = cenn_search_run(trainer->search, fit, NULL);
         trainer->outcome.nodes += step.nodes;
         if (step.cost == INFINITY)
@@ -123,7 +123,7 @@ static void take_step(Trainer *trainer)
 /* Keeps the weights if they are the best so far. It counts the errors with fresh fields. */
 static void keep_best(Trainer *trainer, const cenn_plane *best)
 {
-    Fit *fit = &trainer->fit;
+    CommitteeFit *fit = &trainer->fit;
     if (fit->wrong_count + fit->zero_count < trainer->outcome.errors || !fit->wrong_count)
         cenn_fit_refresh(fit);
     if (fit->wrong_count + fit->zero_count >= trainer->outcome.errors)
@@ -135,7 +135,7 @@ static void keep_best(Trainer *trainer, const cenn_plane *best)
 static cenn_status run(Trainer *trainer, const cenn_plane *best)
 {
     const cenn_committee_options *options = &trainer->options;
-    const Fit *fit = &trainer->fit;
+    const CommitteeFit *fit = &trainer->fit;
     Progress progress;
     progress_start(&progress, options->progress, options->user, (double)options->max_steps);
     uint64_t idle = 0, reported = 0, work = 0;
@@ -194,7 +194,7 @@ cenn_status cenn_committee_train(const cenn_committee_options *options, const ce
         return checks.status;
 
     Arena arena = {0};
-    Fit *fit = &trainer.fit;
+    CommitteeFit *fit = &trainer.fit;
     const size_t batch = (size_t)options->batch;
     if (cenn_fit_init(fit, &arena, options->table, weights->rows, patterns, labels, batch))
         trainer.search = cenn_search_create(&arena, &fit->logic, options, batch);

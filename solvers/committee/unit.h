@@ -16,7 +16,7 @@ typedef struct {
     double half_q, tolerance;
     int max_sweeps;
     double gram[CENN_MAX_BATCH][CENN_MAX_BATCH]; /* entries beyond `size` must be finite too */
-} Problem;
+} StepProblem;
 
 /* The patterns that a unit must answer with +1 and with −1, a bit each. */
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     double shifts[CENN_MAX_BATCH]; /* ΔW · pattern */
 } Change;
 
-static inline double cost_of(const Problem *problem, double squared_length)
+static inline double cost_of(const StepProblem *problem, double squared_length)
 {
     return problem->half_q == 1 ? squared_length : portable_power(squared_length, problem->half_q);
 }
@@ -60,7 +60,7 @@ static inline double gap_after(const Change *change, const Targets *targets, int
 }
 
 /* Takes one step of coordinate ascent, and returns its size. The dual's value never falls. */
-static inline double ascend(const Problem *problem, int size, Change *restrict change,
+static inline double ascend(const StepProblem *problem, int size, Change *restrict change,
                             const Targets *targets, int pattern, bool negative)
 {
     const double sign = negative ? -1 : 1, gap = gap_after(change, targets, pattern, negative);
@@ -77,8 +77,8 @@ static inline double ascend(const Problem *problem, int size, Change *restrict c
  * would never end. If one of them falls, the sweep is merely trading a constraint for others that
  * imply it.
  */
-static inline bool shows_conflict(const Problem *problem, const Change *before, const Change *after,
-                                  double largest_step)
+static inline bool shows_conflict(const StepProblem *problem, const Change *before,
+                                  const Change *after, double largest_step)
 {
     for (int b = 0; b < problem->size; b++)
         if (fabs(after->shifts[b] - before->shifts[b]) >= 1e-6 * largest_step ||
@@ -93,7 +93,7 @@ static inline bool shows_conflict(const Problem *problem, const Change *before, 
  * `limit`. Returns false if the sweeps ran out. The change then falls a little short, and its cost
  * is too low.
  */
-static inline __attribute__((always_inline)) bool solve_unit(const Problem *problem, int size,
+static inline __attribute__((always_inline)) bool solve_unit(const StepProblem *problem, int size,
                                                              Change *change, const Targets *targets,
                                                              Constraints constraints, double limit)
 {

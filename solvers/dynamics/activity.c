@@ -17,7 +17,8 @@ static Range changed_in(const LaneSet *sets, Range packed, unsigned lanes, Range
 /*
  * Widens a changed range. Near a periodic edge it reappears opposite, so it takes the whole axis.
  */
-static Range spread(Range changed, ptrdiff_t distance, const Axis *axis, cenn_boundary boundary)
+static Range spread(Range changed, ptrdiff_t distance, const StripAxis *axis,
+                    cenn_boundary boundary)
 {
     const Range grid = {0, axis->grid_size}, reached = widened(changed, distance);
     const bool wraps = boundary.kind == CENN_BOUNDARY_PERIODIC && distance > 0 &&
@@ -43,7 +44,7 @@ static void add_change(Activity *activity, const Region *region, Box changed)
 /* Returns the range of the grid's columns that changed in one row of strips. */
 static Range changed_cols(const Region *region, ptrdiff_t strip)
 {
-    const Axis *across = &region->strips.across;
+    const StripAxis *across = &region->strips.across;
     Box hull = {{0, 0}, {0, 0}};
     for (ptrdiff_t t = 0; t < across->count; t++)
         hull = hull_of(
@@ -55,7 +56,7 @@ static Range changed_cols(const Region *region, ptrdiff_t strip)
 
 void cenn_activity_add(Activity *activity, const Region *region)
 {
-    const Axis *down = &region->strips.down;
+    const StripAxis *down = &region->strips.down;
     const ptrdiff_t width = region->strips.across.count;
     for (ptrdiff_t strip = 0; strip < down->count; strip++) {
         const unsigned lanes = ((1U << width) - 1) << strip * width;

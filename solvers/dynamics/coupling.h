@@ -13,12 +13,12 @@ typedef struct {
     Term term;
     Interval *weights;
     size_t weight_count;
-} Link;
+} CouplingTerm;
 
 typedef struct {
     cenn_simulation simulation;
     double taus[CENN_MAX_SYSTEM_LAYERS]; /* the smallest τ of each layer */
-    Link *links;                         /* A, and the terms that depend on the states */
+    CouplingTerm *links;                 /* A, and the terms that depend on the states */
     size_t layer_count, link_count;
 } Coupling;
 

@@ -6,11 +6,11 @@
 typedef struct {
     MotionResult result;
     const cenn_plane *out;
-} Request;
+} SystemQuery;
 
 static void evaluate_band(const Region *region, void *context, Range rows, const Worker *worker)
 {
-    const Request *request = context;
+    const SystemQuery *request = context;
     for (size_t m = 0; m < region->settings->system.layer_count; m++) {
         const cenn_plane grid = grid_in(request->out, region->settings->state.rows, m);
         cenn_evaluate_now(region, m, request->result, rows, worker->dxdt);
@@ -19,7 +19,7 @@ static void evaluate_band(const Region *region, void *context, Range rows, const
 }
 
 static cenn_status evaluate(const cenn_simulation *simulation, const cenn_plane *u,
-                            const cenn_plane *state, Request request)
+                            const cenn_plane *state, SystemQuery request)
 {
     if (request.out == state)
         return state ? CENN_ERROR_OVERLAP : CENN_ERROR_ARGUMENT;
@@ -43,13 +43,13 @@ static cenn_status evaluate(const cenn_simulation *simulation, const cenn_plane 
 cenn_status cenn_system_derivative(const cenn_simulation *simulation, const cenn_plane *u,
                                    const cenn_plane *state, const cenn_plane *dxdt)
 {
-    return evaluate(simulation, u, state, (Request){MOTION_DERIVATIVE, dxdt});
+    return evaluate(simulation, u, state, (SystemQuery){MOTION_DERIVATIVE, dxdt});
 }
 
 cenn_status cenn_system_sum(const cenn_simulation *simulation, const cenn_plane *u,
                             const cenn_plane *state, const cenn_plane *sum)
 {
-    return evaluate(simulation, u, state, (Request){MOTION_SUM, sum});
+    return evaluate(simulation, u, state, (SystemQuery){MOTION_SUM, sum});
 }
 
 cenn_status cenn_system_output(const cenn_simulation *simulation, const cenn_plane *state,

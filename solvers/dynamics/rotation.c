@@ -75,7 +75,7 @@ static void find_eigenvalues(Matrix a, size_t n, double scale, double complex *r
     }
 }
 
-static bool varies(const Link *link)
+static bool varies(const CouplingTerm *link)
 {
     const Interval slopes = cenn_slopes(&link->term.given);
     return slopes.low != slopes.high || link->term.given.maps.data;
@@ -88,8 +88,8 @@ static bool follows(cenn_signal signal, size_t layer, Regime regime)
 }
 
 /* For a map, opposite taps get opposite extremes, since that makes waves oscillate fastest. */
-static void add_link(Matrix rates, const Link *link, Regime regime, bool steepest, Angle down,
-                     Angle across)
+static void add_link(Matrix rates, const CouplingTerm *link, Regime regime, bool steepest,
+                     Angle down, Angle across)
 {
     const cenn_term *term = &link->term.given;
     const Reach r = reach_of(&term->weights);
@@ -123,7 +123,7 @@ static double find_rates(const Coupling *c, Regime regime, Angle down, Angle acr
         for (size_t j = 0; j < n; j++)
             a[i][j] = -(i == j);
     unsigned bit = 0;
-    for (const Link *link = c->links; link < c->links + c->link_count; link++)
+    for (const CouplingTerm *link = c->links; link < c->links + c->link_count; link++)
         add_link(a, link, regime, varies(link) && regime.steepest >> bit++ % SLOPE_BITS & 1, down,
                  across);
     double scale = 0;
@@ -206,13 +206,13 @@ typedef struct {
     bool opposes;  /* some cell can drive one that holds it back */
     Reach reach;
     unsigned varying; /* the number of terms whose slope or weights vary */
-} Signs;
+} WeightSigns;
 
-static Signs read_signs(const Coupling *c)
+static WeightSigns read_signs(const Coupling *c)
 {
-    Signs signs = {.lopsided = c->layer_count > 1};
+    WeightSigns signs = {.lopsided = c->layer_count > 1};
     bool drives[CENN_MAX_K][CENN_MAX_K] = {{false}}, holds_back[CENN_MAX_K][CENN_MAX_K] = {{false}};
-    for (const Link *link = c->links; link < c->links + c->link_count; link++) {
+    for (const CouplingTerm *link = c->links; link < c->links + c->link_count; link++) {
         const cenn_term *term = &link->term.given;
         const Interval slopes = cenn_slopes(term);
         const Reach r = reach_of(&term->weights);
@@ -242,7 +242,7 @@ static Signs read_signs(const Coupling *c)
 Rotation cenn_find_rotation(const Coupling *c)
 {
     const cenn_simulation *s = &c->simulation;
-    const Signs signs = read_signs(c);
+    const WeightSigns signs = read_signs(c);
     /*
      * Oscillation needs a loop with an inhibiting weight. In a row of cells that does not wrap
      * around, the only loops are pairs of neighbours.

@@ -10,12 +10,12 @@ typedef struct {
     Schedule schedule; /* the fixed steps, counted from t = 0 */
 } Leg;
 
-static bool is_adaptive(const Run *run)
+static bool is_adaptive(const SimulationRun *run)
 {
     return run->settings->simulation.method == CENN_METHOD_RK45;
 }
 
-static Leg plan_leg(const Run *run, double end, bool until_settled, bool cuts)
+static Leg plan_leg(const SimulationRun *run, double end, bool until_settled, bool cuts)
 {
     const cenn_simulation *s = &run->settings->simulation;
     Schedule schedule = cenn_plan_steps(s, fmax(end - run->at.origin, 0));
@@ -29,14 +29,14 @@ static Leg plan_leg(const Run *run, double end, bool until_settled, bool cuts)
     return (Leg){end, until_settled, cuts, schedule};
 }
 
-static bool has_step(const Run *run, const Leg *leg)
+static bool has_step(const SimulationRun *run, const Leg *leg)
 {
     if (is_adaptive(run))
         return run->at.outcome.time + (leg->cuts ? 0 : run->at.next_step) < leg->end;
     return run->at.outcome.steps < leg->schedule.steps;
 }
 
-bool cenn_run_falls_short(const Run *run, double end)
+bool cenn_run_falls_short(const SimulationRun *run, double end)
 {
     const Leg leg = plan_leg(run, end, false, true);
     return has_step(run, &leg);
@@ -48,7 +48,7 @@ static uint64_t steps_to_multiple(uint64_t step, uint64_t unit)
 }
 
 /* Returns the most steps that do not run past a check, a frame or a shortened last step. */
-static uint64_t round_length(const Run *run, const Leg *leg)
+static uint64_t round_length(const SimulationRun *run, const Leg *leg)
 {
     const cenn_simulation *s = &run->settings->simulation;
     const uint64_t done = run->at.outcome.steps, left = leg->schedule.steps - done;
@@ -65,7 +65,7 @@ static uint64_t round_length(const Run *run, const Leg *leg)
 }
 
 /* The boxes stay valid for a whole round, even if that is split over several calls. */
-static void take_fixed_steps(Run *run, const Leg *leg)
+static void take_fixed_steps(SimulationRun *run, const Leg *leg)
 {
     const Settings *settings = run->settings;
     const double usual = settings->simulation.step;
@@ -115,7 +115,7 @@ static double stretch_for(double error)
 }
 
 /* Tries ever shorter steps until one is accurate enough, or until no step is left in the leg. */
-static cenn_status take_adaptive_step(Run *run, const Leg *leg)
+static cenn_status take_adaptive_step(SimulationRun *run, const Leg *leg)
 {
     cenn_simulation_outcome *outcome = &run->at.outcome;
     Region *region = run->region;
@@ -146,7 +146,7 @@ static cenn_status take_adaptive_step(Run *run, const Leg *leg)
     return CENN_OK;
 }
 
-cenn_status cenn_show_frame(const Run *run)
+cenn_status cenn_show_frame(const SimulationRun *run)
 {
     const cenn_simulation *s = &run->settings->simulation;
     if (!s->frame)
@@ -156,7 +156,7 @@ cenn_status cenn_show_frame(const Run *run)
     return cancelled ? CENN_ERROR_CANCELLED : CENN_OK;
 }
 
-static cenn_status check(Run *run, bool until_settled)
+static cenn_status check(SimulationRun *run, bool until_settled)
 {
     const Settings *settings = run->settings;
     if (run->at.outcome.steps % CENN_SETTLE_STEPS ||
@@ -168,7 +168,7 @@ static cenn_status check(Run *run, bool until_settled)
     return status;
 }
 
-cenn_status cenn_run_until(Run *run, double end, bool until_settled, Manner manner)
+cenn_status cenn_run_until(SimulationRun *run, double end, bool until_settled, Manner manner)
 {
     const cenn_simulation *s = &run->settings->simulation;
     const cenn_simulation_outcome *outcome = &run->at.outcome;
@@ -193,7 +193,7 @@ cenn_status cenn_run_until(Run *run, double end, bool until_settled, Manner mann
     return status;
 }
 
-void cenn_run_restart(Run *run)
+void cenn_run_restart(SimulationRun *run)
 {
     const Settings *settings = run->settings;
     const double step = settings->simulation.step;

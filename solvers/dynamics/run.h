@@ -28,7 +28,7 @@ typedef struct {
     Region *region;
     Position at;
     Settling settling;
-} Run;
+} SimulationRun;
 
 typedef enum {
     WHOLE_STEPS, /* stops before a step that would pass the end */
@@ -37,20 +37,20 @@ typedef enum {
 } Manner;
 
 /* `end` is measured from t = 0. */
-cenn_status cenn_run_until(Run *run, double end, bool until_settled, Manner manner);
+cenn_status cenn_run_until(SimulationRun *run, double end, bool until_settled, Manner manner);
 
 /* Whether any step is left before the end. */
-bool cenn_run_falls_short(const Run *run, double end);
+bool cenn_run_falls_short(const SimulationRun *run, double end);
 
 /* Resets all that becomes stale when the network or its grids change. */
-void cenn_run_restart(Run *run);
+void cenn_run_restart(SimulationRun *run);
 
-cenn_status cenn_show_frame(const Run *run);
+cenn_status cenn_show_frame(const SimulationRun *run);
 
 /* Finds out whether the run has diverged and, if `settling`, whether it has settled. */
-cenn_status cenn_judge(Run *run, bool settling);
+cenn_status cenn_judge(SimulationRun *run, bool settling);
 
 /* Call this after cenn_judge, at each check of a run that goes on until it settles. */
-void cenn_watch_for_period(Run *run);
+void cenn_watch_for_period(SimulationRun *run);
 
 #endif

@@ -160,7 +160,7 @@ Schedule cenn_plan_steps(const cenn_simulation *s, double time)
 
 static bool is_linear(const cenn_simulation *s)
 {
-    bool linear = count_layers(s) == 1 && cell_of(s, 0).tau == 1 && !s->output &&
+    bool linear = count_layers(s) == 1 && cell_model_of(s, 0).tau == 1 && !s->output &&
                   !s->tau_map.data && s->method != CENN_METHOD_RK45;
     for (size_t t = 0; t < s->term_count; t++) {
         const Term term = term_at(s, t);
@@ -178,8 +178,9 @@ static bool plan_terms(Settings *settings, const cenn_plane *u)
     system->reach = reach_of(&s->a);
     system->input_reach = reach_of(&s->b);
     for (size_t m = 0; m < system->layer_count; m++)
-        system->layers[m] = (LayerPlan){.bias = cell_of(s, m).bias + (m ? 0 : s->bias),
-                                        .rate = is_discrete(s->method) ? 1 : 1 / cell_of(s, m).tau};
+        system->layers[m] =
+            (LayerPlan){.bias = cell_model_of(s, m).bias + (m ? 0 : s->bias),
+                        .rate = is_discrete(s->method) ? 1 : 1 / cell_model_of(s, m).tau};
     system->layers[0].driven = settings->linear || settings->control > 0 || s->bias_map.data;
     if ((s->term_count || !settings->linear) && !cenn_system_reserve(system, s))
         return false;

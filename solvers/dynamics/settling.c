@@ -22,7 +22,7 @@ static bool may_diverge(const Settings *settings)
 }
 
 /* Returns the top speed after a trial round, which is then discarded. It may have no steps. */
-static double top_speed_after(Run *run, Round trial, double enough)
+static double top_speed_after(SimulationRun *run, Round trial, double enough)
 {
     double speed = 0;
     for (size_t b = 0; b < run->at.activity.count && speed < enough; b++) {
@@ -51,7 +51,7 @@ static double distance_left(double speed, double earlier, double later, double t
  * Estimates the distance left when there is no earlier speed, from a trial of about one unit of
  * time. With a delay there is no trial, as it could not be undone.
  */
-static double distance_ahead(Run *run, double speed)
+static double distance_ahead(SimulationRun *run, double speed)
 {
     const Settings *settings = run->settings;
     if (settings->system.longest_delay > 0)
@@ -63,7 +63,7 @@ static double distance_ahead(Run *run, double speed)
     return distance_left(speed, speed, top_speed_after(run, trial, speed), trial.steps * step);
 }
 
-static bool is_near_rest(Run *run, double speed)
+static bool is_near_rest(SimulationRun *run, double speed)
 {
     const cenn_simulation *s = &run->settings->simulation;
     Settling *last = &run->settling;
@@ -87,7 +87,7 @@ static bool is_near_rest(Run *run, double speed)
     return last->distance <= near;
 }
 
-cenn_status cenn_judge(Run *run, bool settling)
+cenn_status cenn_judge(SimulationRun *run, bool settling)
 {
     const Settings *settings = run->settings;
     const cenn_simulation *s = &settings->simulation;
@@ -108,7 +108,7 @@ cenn_status cenn_judge(Run *run, bool settling)
     return speed <= settings->speed_limit ? CENN_OK : CENN_ERROR_DIVERGED;
 }
 
-void cenn_watch_for_period(Run *run)
+void cenn_watch_for_period(SimulationRun *run)
 {
     const cenn_simulation *s = &run->settings->simulation;
     const double time = run->at.outcome.time;

@@ -14,14 +14,14 @@ enum {
 };
 
 struct cenn_simulator {
-    Run run;
+    SimulationRun run;
     /* The sum of the advances, and its rounding error. The steps taken may fall short of it. */
     double time, time_error;
     bool started, has_input;
     cenn_plane state, u; /* its own copies; the region may be ahead of this state */
 };
 
-static void close_run(const Run *run)
+static void close_run(const SimulationRun *run)
 {
     cenn_region_destroy(run->region);
     if (run->settings)
@@ -30,10 +30,10 @@ static void close_run(const Run *run)
 }
 
 /* Close the run afterwards, even if this fails. */
-static cenn_status open_run(Run *run, const cenn_simulation *simulation, const cenn_plane *u,
-                            const cenn_plane *state, size_t cache_bytes)
+static cenn_status open_run(SimulationRun *run, const cenn_simulation *simulation,
+                            const cenn_plane *u, const cenn_plane *state, size_t cache_bytes)
 {
-    *run = (Run){.settings = malloc(sizeof(Settings))};
+    *run = (SimulationRun){.settings = malloc(sizeof(Settings))};
     if (!run->settings)
         return CENN_ERROR_MEMORY;
     const cenn_status status = cenn_adopt_simulation(run->settings, simulation, u, state, state);
@@ -42,7 +42,7 @@ static cenn_status open_run(Run *run, const cenn_simulation *simulation, const c
     return status || run->region ? status : CENN_ERROR_MEMORY;
 }
 
-static cenn_status run_once(Run *run)
+static cenn_status run_once(SimulationRun *run)
 {
     const Settings *settings = run->settings;
     const cenn_simulation *s = &settings->simulation;
@@ -67,7 +67,7 @@ cenn_status cenn_simulate_in_cache(const cenn_simulation *simulation, const cenn
                                    const cenn_plane *state, cenn_simulation_outcome *outcome,
                                    size_t cache_bytes)
 {
-    Run run;
+    SimulationRun run;
     cenn_status status = open_run(&run, simulation, u, state, cache_bytes);
     if (!status)
         status = run_once(&run);
@@ -84,7 +84,7 @@ cenn_status cenn_simulate(const cenn_simulation *simulation, const cenn_plane *u
 }
 
 /* Makes an open run use the simulator's own grids, and copies of the caller's other planes. */
-static cenn_status take_over(const cenn_simulator *simulator, const Run *run)
+static cenn_status take_over(const cenn_simulator *simulator, const SimulationRun *run)
 {
     Settings *settings = run->settings;
     settings->layers = simulator->state;
@@ -160,7 +160,7 @@ cenn_status cenn_simulator_advance(cenn_simulator *simulator, double time,
 {
     if (!simulator)
         return CENN_ERROR_ARGUMENT;
-    Run *run = &simulator->run;
+    SimulationRun *run = &simulator->run;
     const cenn_simulation *s = &run->settings->simulation;
     const bool until_settled = time == CENN_UNTIL_SETTLED;
     const double start = simulator->time, more = cenn_time_allowed(s, time, &simulator->u);
@@ -182,7 +182,7 @@ cenn_status cenn_simulator_advance(cenn_simulator *simulator, double time,
     return status;
 }
 
-static void copy_state(const Run *run, const cenn_plane *state)
+static void copy_state(const SimulationRun *run, const cenn_plane *state)
 {
     if (holds(run->region->box, box_of(&run->settings->state))) {
         cenn_region_copy_state(run->region, state);
@@ -206,7 +206,7 @@ cenn_status cenn_simulator_state(cenn_simulator *simulator, const cenn_plane *st
      * A short extra step reaches the exact time, and is then undone. With a delay, it has only
      * written the next state's slot, so it is enough to turn the clock back.
      */
-    Run ahead = simulator->run;
+    SimulationRun ahead = simulator->run;
     const bool delayed = ahead.settings->system.longest_delay > 0;
     cenn_region_store(ahead.region);
     status = cenn_run_until(&ahead, simulator->time, false, UNSEEN);
@@ -228,7 +228,7 @@ cenn_status cenn_simulator_output(cenn_simulator *simulator, const cenn_plane *o
 /* Brings the simulator's state up to the present time, and counts further steps from there. */
 static cenn_status catch_up(cenn_simulator *simulator, bool keeps_history)
 {
-    Run *run = &simulator->run;
+    SimulationRun *run = &simulator->run;
     const cenn_status status =
         keeps_history ? CENN_OK : cenn_run_until(run, simulator->time, false, UNSEEN);
     cenn_region_store(run->region);
@@ -242,7 +242,7 @@ cenn_status cenn_simulator_set_input(cenn_simulator *simulator, const cenn_plane
     cenn_status status = simulator ? check_like(&simulator->u, u, false) : CENN_ERROR_ARGUMENT;
     if (status)
         return status;
-    Run *run = &simulator->run;
+    SimulationRun *run = &simulator->run;
     const bool delayed = run->settings->system.longest_delay > 0;
     if ((status = catch_up(simulator, delayed)))
         return status;
@@ -264,7 +264,7 @@ cenn_status cenn_simulator_set_state(cenn_simulator *simulator, const cenn_plane
         simulator ? check_like(&simulator->state, state, false) : CENN_ERROR_ARGUMENT;
     if (status)
         return status;
-    Run *run = &simulator->run;
+    SimulationRun *run = &simulator->run;
     copy_cells(&simulator->state, state, 0, 0);
     region_discard(run->region);
     cenn_region_load(run->region, box_of(&simulator->u));
@@ -279,7 +279,7 @@ cenn_status cenn_simulator_set_simulation(cenn_simulator *simulator,
 {
     if (!simulator)
         return CENN_ERROR_ARGUMENT;
-    Run *run = &simulator->run, next;
+    SimulationRun *run = &simulator->run, next;
     cenn_region_store(run->region);
     cenn_status status = open_run(&next, simulation, simulator->has_input ? &simulator->u : NULL,
                                   &simulator->state, CACHE_BYTES);

@@ -18,11 +18,11 @@ enum {
 typedef struct {
     Angle down, across;
     double symbol; /* its real part */
-} Wave;
+} FourierMode;
 
-static Wave wave_of(const cenn_plane *a, Angle down, Angle across)
+static FourierMode wave_of(const cenn_plane *a, Angle down, Angle across)
 {
-    Wave wave = {down, across, 0};
+    FourierMode wave = {down, across, 0};
     Angle row = multiple_of(down, -reach_of(a).rows) * multiple_of(across, -reach_of(a).cols);
     for (size_t l = 0; l < a->rows; l++, row *= down) {
         Angle phase = row;
@@ -33,15 +33,16 @@ static Wave wave_of(const cenn_plane *a, Angle down, Angle across)
 }
 
 /* Returns the wave with the lowest symbol, within `reach` spacings of `centre` on each axis. */
-static Wave lowest_around(const cenn_plane *a, Wave centre, Angle spacing, ptrdiff_t reach)
+static FourierMode lowest_around(const cenn_plane *a, FourierMode centre, Angle spacing,
+                                 ptrdiff_t reach)
 {
-    Wave lowest = centre;
+    FourierMode lowest = centre;
     const Angle back = multiple_of(spacing, -reach);
     Angle down = centre.down * back;
     for (ptrdiff_t i = -reach; i <= reach; i++, down *= spacing) {
         Angle across = centre.across * back;
         for (ptrdiff_t j = -reach; j <= reach; j++, across *= spacing) {
-            const Wave wave = wave_of(a, down, across);
+            const FourierMode wave = wave_of(a, down, across);
             lowest = wave.symbol < lowest.symbol ? wave : lowest;
         }
     }
@@ -55,7 +56,7 @@ static double least_symbol(const cenn_plane *a)
     ptrdiff_t half_turn = 2;
     for (; half_turn < 4 * (ptrdiff_t)(a->rows / 2); half_turn *= 2)
         spacing = half_of(spacing);
-    Wave lowest = lowest_around(a, wave_of(a, 1, 1), spacing, half_turn);
+    FourierMode lowest = lowest_around(a, wave_of(a, 1, 1), spacing, half_turn);
     for (int round = 0; round < REFINEMENTS; round++) {
         spacing = half_of(spacing);
         lowest = lowest_around(a, lowest, spacing, 1);
@@ -92,7 +93,7 @@ Interval cenn_slopes(const cenn_term *term)
     return slopes;
 }
 
-static double weight_of(const Link *link)
+static double weight_of(const CouplingTerm *link)
 {
     double total = 0;
     for (size_t t = 0; t < link->weight_count; t++)
@@ -105,7 +106,7 @@ static double stiffness_of(double (*least)(const cenn_plane *), const Coupling *
 {
     double taps[CENN_MAX_K][CENN_MAX_K] = {{0}}, others = 0;
     size_t k = 1;
-    for (const Link *link = c->links; link < c->links + c->link_count; link++) {
+    for (const CouplingTerm *link = c->links; link < c->links + c->link_count; link++) {
         const cenn_term *term = &link->term.given;
         const size_t rows = term->weights.rows, cols = term->weights.cols;
         if (is_plain(&link->term, layer, CENN_SIGNAL_OUTPUT)) {
@@ -132,7 +133,7 @@ static double stiffness_of(double (*least)(const cenn_plane *), const Coupling *
 static double uniform_rate(const Coupling *c, size_t source, size_t to)
 {
     double total = -(source == to);
-    for (const Link *link = c->links; link < c->links + c->link_count; link++) {
+    for (const CouplingTerm *link = c->links; link < c->links + c->link_count; link++) {
         const cenn_term *t = &link->term.given;
         if (t->source == source && t->to == to && t->neighbour > CENN_SIGNAL_INPUT && !t->f.kind)
             for (size_t n = 0; n < link->weight_count; n++)
@@ -170,7 +171,7 @@ static double limit_by(double (*least)(const cenn_plane *), const Coupling *c)
 static double chatter_speed(const Coupling *c)
 {
     double speed = 0;
-    for (const Link *link = c->links; link < c->links + c->link_count; link++) {
+    for (const CouplingTerm *link = c->links; link < c->links + c->link_count; link++) {
         const cenn_term *t = &link->term.given;
         for (size_t n = 1; has_jumps(t->f) && t->centre == CENN_SIGNAL_STATE && n < t->f.count; n++)
             speed = fmax(speed, fabs(t->f.points[2 * n + 1] - t->f.points[2 * n - 1]) *
@@ -179,7 +180,7 @@ static double chatter_speed(const Coupling *c)
     return speed;
 }
 
-static void measure_weights(Link *link)
+static void measure_weights(CouplingTerm *link)
 {
     const cenn_term *term = &link->term.given;
     const size_t cols = term->weights.cols, rows = term->maps.rows / link->weight_count;
@@ -208,12 +209,12 @@ static cenn_status couple(Coupling *c, const cenn_simulation *given, const void 
     c->layer_count = count_layers(s);
     const double least = s->tau_map.data ? cenn_extremes(&s->tau_map).low : 1;
     for (size_t m = 0; m < c->layer_count; m++)
-        c->taus[m] = cell_of(s, m).tau * least;
+        c->taus[m] = cell_model_of(s, m).tau * least;
     size_t weights = s->a.data ? s->a.rows * s->a.cols : 0;
     for (size_t t = 0; t < s->term_count; t++)
         weights += s->terms[t].weights.rows * s->terms[t].weights.cols;
     const size_t most = s->term_count + 1;
-    if (!(c->links = calloc(1, most * sizeof(Link) + weights * sizeof(Interval))))
+    if (!(c->links = calloc(1, most * sizeof(CouplingTerm) + weights * sizeof(Interval))))
         return CENN_ERROR_MEMORY;
     Interval *spare = (Interval *)(c->links + most);
     for (size_t t = !s->a.data; t < most; t++) {
@@ -221,8 +222,8 @@ static cenn_status couple(Coupling *c, const cenn_simulation *given, const void 
                             : (Term){.given = {.weights = s->a, .neighbour = CENN_SIGNAL_OUTPUT}};
         if (!term_moves(&term))
             continue;
-        Link *link = &c->links[c->link_count++];
-        *link = (Link){term, spare, term.given.weights.rows * term.given.weights.cols};
+        CouplingTerm *link = &c->links[c->link_count++];
+        *link = (CouplingTerm){term, spare, term.given.weights.rows * term.given.weights.cols};
         spare += link->weight_count;
         measure_weights(link);
     }
@@ -277,7 +278,7 @@ const char *cenn_step_doubt(const cenn_simulation *simulation)
     const char *doubt = NULL;
     if (!couple(&c, simulation, &doubt) &&
         (c.simulation.method == CENN_METHOD_EULER || c.simulation.method == CENN_METHOD_RK4)) {
-        for (const Link *link = c.links; link < c.links + c.link_count; link++)
+        for (const CouplingTerm *link = c.links; link < c.links + c.link_count; link++)
             if (link->term.factor_count)
                 doubt = "the rates of a product depend on the state";
         if (!doubt && cenn_find_rotation(&c).doubtful)

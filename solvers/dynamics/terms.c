@@ -81,9 +81,9 @@ cenn_status cenn_check_terms(const cenn_simulation *s)
         (s->term_count && !s->terms) || (unsigned)s->output > CENN_OUTPUT_TANH)
         return CENN_ERROR_ARGUMENT;
     for (size_t m = 0; m < layers; m++) {
-        if (!is_positive(cell_of(s, m).tau))
+        if (!is_positive(cell_model_of(s, m).tau))
             return CENN_ERROR_ARGUMENT;
-        if (!isfinite(cell_of(s, m).bias))
+        if (!isfinite(cell_model_of(s, m).bias))
             return CENN_ERROR_NOT_FINITE;
     }
     cenn_status status = s->tau_map.data ? check_numbers(&s->tau_map) : CENN_OK;

@@ -120,7 +120,7 @@ static inline size_t count_layers(const cenn_simulation *s)
     return s->layers ? s->layer_count : 1;
 }
 
-static inline cenn_cell cell_of(const cenn_simulation *s, size_t layer)
+static inline cenn_cell cell_model_of(const cenn_simulation *s, size_t layer)
 {
     return s->layers ? s->layers[layer] : (cenn_cell){0, 1};
 }

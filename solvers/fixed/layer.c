@@ -17,7 +17,7 @@ typedef struct {
     const FixedPlan *plan;
     ptrdiff_t rows; /* the rows of all the grids together */
     size_t tasks;
-} Job;
+} FixedBatch;
 
 /* The templates that are present, each with its input. */
 typedef struct {
@@ -116,7 +116,7 @@ static FixedInput input_of(const Inputs *inputs, int n)
 
 static void run_share(void *context, size_t task, int worker)
 {
-    const Job *job = context;
+    const FixedBatch *job = context;
     const Range share = share_of(job->rows, task, job->tasks);
     (void)worker;
     job->kernels->layer(&job->layer, job->plan, share.from, share.to);
@@ -138,24 +138,25 @@ cenn_status cenn_fixed_layer(cenn_pool *pool, const cenn_fixed_settings *setting
 
     const bool huge_bias = llabs(settings->bias) > MAX_VECTOR_BIAS;
     FixedPlan plan;
-    Job job = {.kernels = (huge_bias ? cenn_variant_available(0) : cenn_variant_in_use())->fixed,
-               .layer = {.inputs = {input_of(&inputs, 0), input_of(&inputs, inputs.count - 1)},
-                         .input_count = inputs.count,
-                         .template_rows = (int)settings->rows,
-                         .template_cols = (int)settings->cols,
-                         .bias = settings->bias,
-                         .shift = settings->shift,
-                         .is_signed = y_next->type == CENN_FIXED_I8,
-                         .boundaries = {settings->boundary,
-                                        settings->sides ? *settings->sides : settings->boundary},
-                         .rows = (ptrdiff_t)y_next->rows,
-                         .cols = (ptrdiff_t)y_next->cols,
-                         .out = y_next->data,
-                         .out_stride = y_next->stride,
-                         .out_pitch = y_next->pitch},
-               .rows = (ptrdiff_t)(y_next->count * y_next->rows),
-               .plan = &plan,
-               .tasks = 1};
+    FixedBatch job = {
+        .kernels = (huge_bias ? cenn_variant_available(0) : cenn_variant_in_use())->fixed,
+        .layer = {.inputs = {input_of(&inputs, 0), input_of(&inputs, inputs.count - 1)},
+                  .input_count = inputs.count,
+                  .template_rows = (int)settings->rows,
+                  .template_cols = (int)settings->cols,
+                  .bias = settings->bias,
+                  .shift = settings->shift,
+                  .is_signed = y_next->type == CENN_FIXED_I8,
+                  .boundaries = {settings->boundary,
+                                 settings->sides ? *settings->sides : settings->boundary},
+                  .rows = (ptrdiff_t)y_next->rows,
+                  .cols = (ptrdiff_t)y_next->cols,
+                  .out = y_next->data,
+                  .out_stride = y_next->stride,
+                  .out_pitch = y_next->pitch},
+        .rows = (ptrdiff_t)(y_next->count * y_next->rows),
+        .plan = &plan,
+        .tasks = 1};
     cenn_fixed_plan(&plan, &job.layer, &job.kernels->traits);
     if (!pool) {
         job.kernels->layer(&job.layer, &plan, 0, job.rows);

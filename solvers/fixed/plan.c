@@ -135,11 +135,11 @@ static inline void list_terms(FixedPlan *plan, const FixedLayer *layer, const Pa
  */
 typedef struct {
     uint64_t positive, negative;
-} Totals;
+} WeightTotals;
 
 #define EACH_FIELD UINT64_C(0x0001000100010001)
 
-static inline Totals add_term(Totals totals, const FixedTerm *term)
+static inline WeightTotals add_term(WeightTotals totals, const FixedTerm *term)
 {
     const uint64_t weights = (uint64_t)term->odd << 32 | term->even;
     for (int byte = 0; byte < 2; byte++) {
@@ -151,7 +151,7 @@ static inline Totals add_term(Totals totals, const FixedTerm *term)
     return totals;
 }
 
-static inline bool may_overflow(Totals totals)
+static inline bool may_overflow(WeightTotals totals)
 {
     const uint64_t headroom = (INT16_MAX - MAX_HALF_WEIGHT) * EACH_FIELD;
     return ((totals.positive + headroom) | (totals.negative + headroom)) & 0x8000 * EACH_FIELD;
@@ -162,7 +162,7 @@ static inline bool form_runs(FixedPlan *plan, const FixedLayer *layer)
 {
     FixedTerm *terms = plan->terms[EVEN_AND_ODD];
     const int count = (int)(plan->ends[EVEN_AND_ODD] - terms);
-    Totals run = {0, 0};
+    WeightTotals run = {0, 0};
     int runs = 0;
     for (int t = 0; t < count; t++) {
         run = add_term(run, &terms[t]);
@@ -170,7 +170,7 @@ static inline bool form_runs(FixedPlan *plan, const FixedLayer *layer)
             terms[t - 1].ends_run = false;
             continue;
         }
-        run = add_term((Totals){0, 0}, &terms[t]);
+        run = add_term((WeightTotals){0, 0}, &terms[t]);
         if (may_overflow(run))
             return false;
         runs++;

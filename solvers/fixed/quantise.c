@@ -18,9 +18,9 @@ enum {
 typedef struct {
     double zero, scale;
     int least, most;
-} Levels;
+} ByteScale;
 
-static const Levels levels_by_type[] = {
+static const ByteScale levels_by_type[] = {
     [CENN_FIXED_I8] = {0, 127, INT8_MIN, INT8_MAX},
     [CENN_FIXED_U8] = {127.5, -127.5, 0, UINT8_MAX},
 };
@@ -52,7 +52,8 @@ static Exact read_weights(const cenn_layer *layer)
 }
 
 /* False if a weight or the bias does not fit at this shift. */
-static bool round_weights(const Exact *exact, Levels levels, int bits, int shift, Rounded *rounded)
+static bool round_weights(const Exact *exact, ByteScale levels, int bits, int shift,
+                          Rounded *rounded)
 {
     const double unit = ldexp(1, shift), limit = ldexp(1, bits - 1);
     double total = 0;
@@ -78,7 +79,7 @@ static bool round_weights(const Exact *exact, Levels levels, int bits, int shift
  * the cells' range, or on a fixed boundary, which has been rounded too. `boundary` is that
  * boundary's exact level, or NULL.
  */
-static double largest_error(const Exact *exact, const Rounded *rounded, Levels levels,
+static double largest_error(const Exact *exact, const Rounded *rounded, ByteScale levels,
                             const double *boundary)
 {
     const double unit = ldexp(1, rounded->shift);
@@ -138,7 +139,7 @@ cenn_status cenn_fixed_quantise(const cenn_layer *layer, cenn_fixed_type type, i
     if (!finite)
         return CENN_ERROR_NOT_FINITE;
 
-    const Levels levels = levels_by_type[type];
+    const ByteScale levels = levels_by_type[type];
     Rounded rounded;
     int shift = FINEST_SHIFT;
     while (!round_weights(&exact, levels, bits, shift, &rounded))

@@ -19,15 +19,15 @@ typedef struct {
     Transient transient;
     ptrdiff_t segment_steps, segments;
     Progress progress;
-} Run;
+} CheckpointedRun;
 
-static Range segment_at(const Run *run, ptrdiff_t segment)
+static Range segment_at(const CheckpointedRun *run, ptrdiff_t segment)
 {
     return (Range){segment * run->segment_steps,
                    min_index((segment + 1) * run->segment_steps, run->transient.steps)};
 }
 
-static void run_segments(Run *run)
+static void run_segments(CheckpointedRun *run)
 {
     const Transient *t = &run->transient;
     const ptrdiff_t checkpoints = OUTPUTS + run->segment_steps + 1, last = run->segments - 1;
@@ -55,7 +55,7 @@ static Square square_of(const cenn_plane *weights)
     return weights->data ? (Square){weights->data, (ptrdiff_t)weights->rows} : (Square){&zero, 1};
 }
 
-static bool prepare(Run *run, const cenn_simulation *s, const cenn_plane *grid)
+static bool prepare(CheckpointedRun *run, const cenn_simulation *s, const cenn_plane *grid)
 {
     Transient *t = &run->transient;
     const Schedule schedule = cenn_plan_steps(s, s->time);
@@ -201,7 +201,7 @@ cenn_status cenn_simulate_backward(const cenn_simulation *simulation, const cenn
     const cenn_status status = check(&s, grad, u, state, &out);
     if (status)
         return status;
-    Run run = {0};
+    CheckpointedRun run = {0};
     const Transient *t = &run.transient;
     if (!prepare(&run, &s, state))
         return CENN_ERROR_MEMORY;

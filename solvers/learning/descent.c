@@ -30,7 +30,7 @@ typedef struct {
 } Start;
 
 typedef struct {
-    const Search *search;
+    const TemplateSearch *search;
     const Descent *descent;
     const Ties *ties;
     ptrdiff_t side;
@@ -47,15 +47,15 @@ static ptrdiff_t target_role(const Team *team)
     return OUTPUTS + STEPS_PER_CELL * team->side + 1;
 }
 
-static float *cell_at(const Team *team, ptrdiff_t role, ptrdiff_t i, ptrdiff_t j)
+static float *vector_at(const Team *team, ptrdiff_t role, ptrdiff_t i, ptrdiff_t j)
 {
     return packed_at(&team->transient.strips, plane_for(&team->transient, role), i, j);
 }
 
 static const float *piece_at(const Team *team, int piece)
 {
-    return cells_after(&team->transient.strips, team->taps,
-                       piece_offset((ptrdiff_t)team->ties->k * team->ties->k, piece));
+    return vectors_after(&team->transient.strips, team->taps,
+                         piece_offset((ptrdiff_t)team->ties->k * team->ties->k, piece));
 }
 
 static Strips crop_layout(const Team *team, ptrdiff_t rows, ptrdiff_t cols)
@@ -75,7 +75,7 @@ static Range crop_range(Team *team, ptrdiff_t centre, size_t size)
 /* Holes and seeds are rare, so each pairing of an input's and a target's colour gets a share. */
 static Spot choose_spot(Team *team)
 {
-    const Search *search = team->search;
+    const TemplateSearch *search = team->search;
     Random *random = &team->random;
     /* Mistakes in a drawn target are rare too, so every third round samples all cells evenly. */
     const size_t share = team->descent->round % 3 == 1 ? 6 : random_below(random, 7);
@@ -106,9 +106,9 @@ static void load_crop(Team *team)
         for (ptrdiff_t j = -r; j < length_of(cols) + r; j++) {
             const float u = seen_at(input, boundary, rows.from + i, cols.from + j),
                         y = seen_at(target, boundary, rows.from + i, cols.from + j);
-            float *inputs = cell_at(team, INPUT, i, j),
-                  *targets = cell_at(team, target_role(team), i, j),
-                  *states = cell_at(team, STATE, i, j);
+            float *inputs = vector_at(team, INPUT, i, j),
+                  *targets = vector_at(team, target_role(team), i, j),
+                  *states = vector_at(team, STATE, i, j);
             for (ptrdiff_t t = 0; t < lanes; t++) {
                 const FirstState start = team->starts[t].candidate.start;
                 inputs[t] = u;
@@ -144,9 +144,9 @@ static void take_loss(Team *team)
         memset(memory_for(&team->transient, role), 0, plane_bytes(strips));
     for (ptrdiff_t i = 0; i < strips->shape.rows; i++) {
         for (ptrdiff_t j = 0; j < strips->shape.cols; j++) {
-            const float *x = cell_at(team, STATE, i, j),
-                        target = *cell_at(team, target_role(team), i, j);
-            float *grad = cell_at(team, GRAD, i, j);
+            const float *x = vector_at(team, STATE, i, j),
+                        target = *vector_at(team, target_role(team), i, j);
+            float *grad = vector_at(team, GRAD, i, j);
             for (ptrdiff_t t = 0; t < strips->lanes; t++) {
                 grad[t] = miss(x[t], target, depth);
                 losses[t] += grad[t] * grad[t];
@@ -203,7 +203,7 @@ static void update(Start *start, double rate, double cells, const double decays[
     memset(start->gradient, 0, sizeof start->gradient);
 }
 
-static void train(Team *team, Search *search, int worker)
+static void train(Team *team, TemplateSearch *search, int worker)
 {
     const ptrdiff_t lanes = team->transient.strips.lanes;
     double decays[2] = {1, 1};
@@ -235,7 +235,7 @@ static void train(Team *team, Search *search, int worker)
     }
 }
 
-static void draw_starts(const Search *search, Descent *descent, Start starts[STARTS])
+static void draw_starts(const TemplateSearch *search, Descent *descent, Start starts[STARTS])
 {
     static const FirstState usual[] = {{CENN_START_INPUT, 0},
                                        {CENN_START_NUMBER, 1},
@@ -279,7 +279,7 @@ static bool open_transient(Team *team)
     return cenn_transient_open(t, (Boundaries){held, held}, target_role(team) + 1);
 }
 
-void cenn_descend(Search *search, Descent *descent, int worker)
+void cenn_descend(TemplateSearch *search, Descent *descent, int worker)
 {
     _Alignas(MAX_VECTOR_BYTES) float taps[MAX_PARAMETERS * MAX_LANES];
     Team team = {search, descent, &descent->form.ties, .taps = taps};

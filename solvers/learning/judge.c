@@ -26,12 +26,12 @@ static cenn_simulation simulation_of(const Candidate *c, float taps[MAX_PARAMETE
     return s;
 }
 
-static cenn_plane room_for(const Search *search, const cenn_plane *picture)
+static cenn_plane room_for(const TemplateSearch *search, const cenn_plane *picture)
 {
     return cenn_plane_f32(search->state, picture->rows, picture->cols, (ptrdiff_t)picture->cols);
 }
 
-cenn_plane cenn_candidate_drive(Search *search, const Candidate *c, const cenn_plane *input)
+cenn_plane cenn_candidate_drive(TemplateSearch *search, const Candidate *c, const cenn_plane *input)
 {
     float taps[MAX_PARAMETERS];
     const cenn_simulation s = simulation_of(c, taps);
@@ -41,8 +41,8 @@ cenn_plane cenn_candidate_drive(Search *search, const Candidate *c, const cenn_p
     return drive;
 }
 
-cenn_plane cenn_candidate_settle(Search *search, const Candidate *c, const cenn_plane *input,
-                                 bool must)
+cenn_plane cenn_candidate_settle(TemplateSearch *search, const Candidate *c,
+                                 const cenn_plane *input, bool must)
 {
     float taps[MAX_PARAMETERS];
     cenn_simulation s = simulation_of(c, taps);
@@ -65,20 +65,20 @@ cenn_plane cenn_candidate_settle(Search *search, const Candidate *c, const cenn_
     return !status && (outcome.settled || !must) ? state : (cenn_plane){0};
 }
 
-static double cost_of(const Search *search, const Verdict *verdict)
+static double cost_of(const TemplateSearch *search, const Judgement *verdict)
 {
     return search->grey ? verdict->squares : verdict->wrong;
 }
 
 /* Runs the pairs in turn, and stops as soon as the cost reaches `limit`. */
-static Verdict judge(Search *search, const Candidate *c, double limit)
+static Judgement judge(TemplateSearch *search, const Candidate *c, double limit)
 {
     const double tolerance = (search->grey ? 3 : 1) * HALF_LEVEL;
-    Verdict verdict = {0};
+    Judgement verdict = {0};
     for (size_t pair = 0; pair < search->count && cost_of(search, &verdict) < limit; pair++) {
         const cenn_plane state = cenn_candidate_settle(search, c, &search->inputs[pair], true);
         if (!state.data)
-            return (Verdict){.wrong = INFINITY, .squares = INFINITY};
+            return (Judgement){.wrong = INFINITY, .squares = INFINITY};
         cenn_kernels(CENN_F32)->activate((cenn_activation){0}, &state, &state);
         for (size_t i = 0; i < state.rows; i++) {
             for (size_t j = 0; j < state.cols; j++) {
@@ -94,10 +94,10 @@ static Verdict judge(Search *search, const Candidate *c, double limit)
     return verdict;
 }
 
-bool cenn_consider(Search *search, const Candidate *c, double handicap)
+bool cenn_consider(TemplateSearch *search, const Candidate *c, double handicap)
 {
     const double limit = cost_of(search, &search->verdict) / handicap;
-    const Verdict verdict = judge(search, c, limit);
+    const Judgement verdict = judge(search, c, limit);
     if (!(cost_of(search, &verdict) < limit))
         return false;
     search->best = *c;
@@ -106,13 +106,13 @@ bool cenn_consider(Search *search, const Candidate *c, double handicap)
     return true;
 }
 
-double cenn_count_wrong(Search *search, const Candidate *c, double limit)
+double cenn_count_wrong(TemplateSearch *search, const Candidate *c, double limit)
 {
     return judge(search, c, limit).wrong;
 }
 
 /* Checks in one step whether the target is at rest. On a large picture that saves many runs. */
-static bool holds_target(Search *search, const Candidate *c, size_t pair)
+static bool holds_target(TemplateSearch *search, const Candidate *c, size_t pair)
 {
     float taps[MAX_PARAMETERS];
     const cenn_simulation s = simulation_of(c, taps);
@@ -126,7 +126,7 @@ static bool holds_target(Search *search, const Candidate *c, size_t pair)
     return true;
 }
 
-bool cenn_is_exact(Search *search, const Candidate *c)
+bool cenn_is_exact(TemplateSearch *search, const Candidate *c)
 {
     for (size_t pair = 0; pair < search->count; pair++)
         if (!holds_target(search, c, pair))
@@ -134,7 +134,7 @@ bool cenn_is_exact(Search *search, const Candidate *c)
     return cenn_count_wrong(search, c, 1) == 0;
 }
 
-static bool survives(Search *search, double share)
+static bool survives(TemplateSearch *search, double share)
 {
     Random random = random_stream(search->options.seed, 0, 0);
     for (int trial = 0; trial < NOISE_TRIALS; trial++) {
@@ -147,7 +147,7 @@ static bool survives(Search *search, double share)
     return true;
 }
 
-double cenn_noise_survived(Search *search)
+double cenn_noise_survived(TemplateSearch *search)
 {
     static const double shares[] = {0.5, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01, 0.005};
     for (size_t s = 0; s < sizeof shares / sizeof *shares; s++)

@@ -19,18 +19,18 @@ enum {
 };
 
 typedef struct {
-    Search search;
+    TemplateSearch search;
     double begun; /* by cenn_os_seconds */
     bool out_of_time;
     Range symmetries, radii;
     size_t boundary_count;
     cenn_boundary boundaries[MAX_BOUNDARIES];
     Descent descents[MAX_DESCENTS], *running;
-} Plan;
+} SearchPlan;
 
 static int watch(void *context, double fraction)
 {
-    Plan *plan = context;
+    SearchPlan *plan = context;
     const cenn_learning_options *o = &plan->search.options;
     const double seconds = cenn_os_seconds() - plan->begun;
     if (o->progress && o->progress(o->user, fraction))
@@ -38,7 +38,7 @@ static int watch(void *context, double fraction)
     return plan->out_of_time = o->seconds > 0 && seconds > o->seconds;
 }
 
-static bool is_done(Search *search)
+static bool is_done(TemplateSearch *search)
 {
     return must_stop(search) ||
            (search->verdict.wrong == 0 &&
@@ -46,7 +46,7 @@ static bool is_done(Search *search)
 }
 
 /* Returns a candidate of the given form that just copies its input. */
-static Candidate form_of(const Search *search, ptrdiff_t symmetry, ptrdiff_t radius,
+static Candidate form_of(const TemplateSearch *search, ptrdiff_t symmetry, ptrdiff_t radius,
                          cenn_boundary boundary)
 {
     const cenn_learning_options *o = &search->options;
@@ -70,9 +70,9 @@ static bool is_plain(const Candidate *c, double margin)
  * form if they are about equal. With too few examples a wrong symmetry or boundary can fit, but
  * only with a narrow margin.
  */
-static void try_uncoupled(Plan *plan, ptrdiff_t radius, Range symmetries, bool only_plain)
+static void try_uncoupled(SearchPlan *plan, ptrdiff_t radius, Range symmetries, bool only_plain)
 {
-    Search *search = &plan->search;
+    TemplateSearch *search = &plan->search;
     Candidate best;
     double largest = 0;
     for (size_t b = 0; b < plan->boundary_count && !is_done(search); b++) {
@@ -96,9 +96,9 @@ static void try_uncoupled(Plan *plan, ptrdiff_t radius, Range symmetries, bool o
 /*
  * Fits linear networks. A form that improves on the best is then tried with the other boundaries.
  */
-static void try_linear(Plan *plan, ptrdiff_t radius, bool coupled)
+static void try_linear(SearchPlan *plan, ptrdiff_t radius, bool coupled)
 {
-    Search *search = &plan->search;
+    TemplateSearch *search = &plan->search;
     /* Tries only the first and last. */
     const ptrdiff_t jump = max_index(1, length_of(plan->symmetries) - 1);
     for (ptrdiff_t s = plan->symmetries.from; s < plan->symmetries.to && !is_done(search);
@@ -118,22 +118,22 @@ static void try_linear(Plan *plan, ptrdiff_t radius, bool coupled)
 
 static void run_descent(void *context, size_t index, int worker)
 {
-    Plan *plan = context;
+    SearchPlan *plan = context;
     cenn_descend(&plan->search, &plan->running[index], worker);
 }
 
 static void keep_watching(void *context)
 {
-    must_stop(&((Plan *)context)->search);
+    must_stop(&((SearchPlan *)context)->search);
 }
 
 /* An exact template with many taps may have overfitted the examples, so the round goes on. */
-static bool is_settled(Search *search)
+static bool is_settled(TemplateSearch *search)
 {
     return must_stop(search) || (is_done(search) && complexity_of(&search->best) <= PLAIN_COUPLED);
 }
 
-static bool take_finalist(Search *search, Candidate *c)
+static bool take_finalist(TemplateSearch *search, Candidate *c)
 {
     if (search->grey)
         return cenn_consider(search, c, GREY_HANDICAP);
@@ -151,9 +151,9 @@ static bool take_finalist(Search *search, Candidate *c)
  * The result does not depend on the threads: every descent starts from what was known before the
  * round, and they are judged in order. Returns whether any of them improved on the best.
  */
-static bool try_descents(Plan *plan, int round)
+static bool try_descents(SearchPlan *plan, int round)
 {
-    Search *search = &plan->search;
+    TemplateSearch *search = &plan->search;
     size_t count = 0;
     for (ptrdiff_t s = plan->symmetries.from; s < plan->symmetries.to; s++) {
         for (size_t b = 0; b < plan->boundary_count && b < COUPLED_BOUNDARIES; b++, count++) {
@@ -183,7 +183,7 @@ static bool try_descents(Plan *plan, int round)
     return gained;
 }
 
-static void search_grey(Plan *plan)
+static void search_grey(SearchPlan *plan)
 {
     for (ptrdiff_t radius = plan->radii.from; radius < plan->radii.to; radius++) {
         try_linear(plan, radius, false);
@@ -196,15 +196,15 @@ static void search_grey(Plan *plan)
             return;
 }
 
-static void try_wider(Plan *plan, Range symmetries, bool only_plain)
+static void try_wider(SearchPlan *plan, Range symmetries, bool only_plain)
 {
     for (ptrdiff_t radius = plan->radii.from + 1; radius < plan->radii.to; radius++)
         try_uncoupled(plan, radius, symmetries, only_plain);
 }
 
-static void search_binary(Plan *plan)
+static void search_binary(SearchPlan *plan)
 {
-    Search *search = &plan->search;
+    TemplateSearch *search = &plan->search;
     const Range symmetries = plan->symmetries;
     try_uncoupled(plan, plan->radii.from, symmetries, false);
     try_wider(plan, (Range){symmetries.from, symmetries.from + 1}, true);
@@ -222,7 +222,7 @@ static void search_binary(Plan *plan)
         cenn_mend(search, copier);
 }
 
-static cenn_status check_pair(Search *search, size_t pair)
+static cenn_status check_pair(TemplateSearch *search, size_t pair)
 {
     const cenn_plane *input = &search->inputs[pair], *target = &search->targets[pair];
     Checks checks = {0};
@@ -256,7 +256,7 @@ static bool are_sound(const cenn_learning_options *o)
            is_thread_count(o->threads);
 }
 
-static void list_forms(Plan *plan)
+static void list_forms(SearchPlan *plan)
 {
     static const cenn_boundary others[MAX_BOUNDARIES - 1] = {{CENN_BOUNDARY_FIXED, -1},
                                                              {CENN_BOUNDARY_FIXED, 1},
@@ -274,7 +274,7 @@ static void list_forms(Plan *plan)
             plan->boundaries[plan->boundary_count++] = others[b];
 }
 
-static void describe_best(Search *search, cenn_learned *learned)
+static void describe_best(TemplateSearch *search, cenn_learned *learned)
 {
     const Candidate *c = &search->best;
     const int taps = c->ties.k * c->ties.k;
@@ -299,9 +299,9 @@ static void describe_best(Search *search, cenn_learned *learned)
     }
 }
 
-static cenn_status follow(Plan *plan, cenn_learned *learned)
+static cenn_status follow(SearchPlan *plan, cenn_learned *learned)
 {
-    Search *search = &plan->search;
+    TemplateSearch *search = &plan->search;
     list_forms(plan);
     plan->begun = cenn_os_seconds();
     progress_start(&search->progress, watch, plan, MAX_DESCENTS * fmax(search->options.rounds, 1));
@@ -321,7 +321,7 @@ static cenn_status follow(Plan *plan, cenn_learned *learned)
 cenn_status cenn_learn(const cenn_learning_options *options, size_t count, const cenn_plane *inputs,
                        const cenn_plane *targets, cenn_learned *learned)
 {
-    Search search = {CENN_LEARNING_OPTIONS_INIT, count, inputs, targets, .cells = 0};
+    TemplateSearch search = {CENN_LEARNING_OPTIONS_INIT, count, inputs, targets, .cells = 0};
     if ((options && !adopt_options(&search.options, options)) || !are_sound(&search.options) ||
         !count || !inputs || !targets || !learned || learned->size != sizeof *learned)
         return CENN_ERROR_ARGUMENT;
@@ -332,7 +332,7 @@ cenn_status cenn_learn(const cenn_learning_options *options, size_t count, const
             return status;
         most_cells = max_index(most_cells, area_of(box_of(&inputs[pair])));
     }
-    Plan *plan = calloc(1, sizeof *plan);
+    SearchPlan *plan = calloc(1, sizeof *plan);
     search.state = calloc((size_t)most_cells, sizeof *search.state);
     cenn_status status = CENN_ERROR_MEMORY;
     if (plan && search.state) {

@@ -19,13 +19,13 @@ enum {
 };
 
 typedef struct {
-    Search *search;
+    TemplateSearch *search;
     int first, count; /* the parameters that are fitted */
     size_t cells;
     double normal[MAX_PARAMETERS][MAX_PARAMETERS + 1]; /* JᵀJ, and then Jᵀr */
     double work[MAX_PARAMETERS][MAX_PARAMETERS + 1];
     double rows[][MAX_CELLS]; /* the rows of Jᵀ, then the residuals r, then a trial's residuals */
-} Fit;
+} LeastSquares;
 
 /*
  * The windows lie in two corners and the middle. A and B may share a common factor, which only the
@@ -44,7 +44,7 @@ static Range trusted(Range window, size_t size)
                    length_of(window) - (window.to < (ptrdiff_t)size ? WINDOW_MARGIN : 0)};
 }
 
-static double dot(const Fit *fit, const double *a, const double *b)
+static double dot(const LeastSquares *fit, const double *a, const double *b)
 {
     const cenn_plane first = cenn_plane_f64(a, 1, fit->cells, 0),
                      second = cenn_plane_f64(b, 1, fit->cells, 0);
@@ -55,7 +55,7 @@ static double dot(const Fit *fit, const double *a, const double *b)
  * Returns false if the run fails. It need not settle, as the way to a good fit may lead through
  * networks that are too slow for that. The final result still has to settle when it is judged.
  */
-static bool add_residuals(Fit *fit, const Candidate *c, size_t pair, ptrdiff_t window,
+static bool add_residuals(LeastSquares *fit, const Candidate *c, size_t pair, ptrdiff_t window,
                           double *residuals)
 {
     const cenn_plane *whole = &fit->search->inputs[pair];
@@ -72,7 +72,7 @@ static bool add_residuals(Fit *fit, const Candidate *c, size_t pair, ptrdiff_t w
 }
 
 /* Returns the sum of the squared residuals, which is infinite if a run fails. */
-static double find_residuals(Fit *fit, const Candidate *c, double *residuals)
+static double find_residuals(LeastSquares *fit, const Candidate *c, double *residuals)
 {
     fit->cells = 0;
     for (size_t pair = 0; pair < fit->search->count && fit->cells < MAX_CELLS / 2; pair++) {
@@ -85,7 +85,7 @@ static double find_residuals(Fit *fit, const Candidate *c, double *residuals)
     return dot(fit, residuals, residuals);
 }
 
-static bool linearise(Fit *fit, const Candidate *c)
+static bool linearise(LeastSquares *fit, const Candidate *c)
 {
     const double *residuals = fit->rows[fit->count];
     for (int p = 0; p < fit->count; p++) {
@@ -106,7 +106,7 @@ static bool linearise(Fit *fit, const Candidate *c)
 }
 
 /* Solves for the step by Gauss-Jordan elimination. A positive definite matrix needs no pivoting. */
-static Candidate stepped(Fit *fit, const Candidate *c, double damping)
+static Candidate stepped(LeastSquares *fit, const Candidate *c, double damping)
 {
     const int n = fit->count;
     memcpy(fit->work, fit->normal, (size_t)n * sizeof *fit->work);
@@ -125,7 +125,7 @@ static Candidate stepped(Fit *fit, const Candidate *c, double damping)
     return next;
 }
 
-static void iterate(Fit *fit, Candidate *c)
+static void iterate(LeastSquares *fit, Candidate *c)
 {
     double *residuals = fit->rows[fit->count], *trial = fit->rows[fit->count + 1];
     double squares = find_residuals(fit, c, residuals), before = INFINITY, damping = 1e-6;
@@ -144,10 +144,10 @@ static void iterate(Fit *fit, Candidate *c)
     }
 }
 
-void cenn_fit_least_squares(Search *search, Candidate *c, bool coupled)
+void cenn_fit_least_squares(TemplateSearch *search, Candidate *c, bool coupled)
 {
     const int first = coupled ? 1 : c->ties.orbits, count = bias_index(&c->ties) + 1 - first;
-    Fit *fit = malloc(sizeof *fit + (size_t)(count + 2) * sizeof *fit->rows);
+    LeastSquares *fit = malloc(sizeof *fit + (size_t)(count + 2) * sizeof *fit->rows);
     if (!fit) {
         progress_fail(&search->progress, CENN_ERROR_MEMORY);
         return;

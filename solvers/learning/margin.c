@@ -48,7 +48,7 @@ static void collect(Patterns *set, const Ties *ties, const float cells[MAX_TAPS]
     set->labels[set->count++] = label;
 }
 
-static void collect_cell(Patterns *set, const Search *search, const Candidate *c, Spot spot)
+static void collect_cell(Patterns *set, const TemplateSearch *search, const Candidate *c, Spot spot)
 {
     const ptrdiff_t k = c->ties.k;
     float cells[MAX_TAPS] = {0};
@@ -60,7 +60,7 @@ static void collect_cell(Patterns *set, const Search *search, const Candidate *c
 }
 
 /* Returns the target that all black (or all white) input cells share, or 0 if they differ. */
-static int always(const Search *search, int black)
+static int always(const TemplateSearch *search, int black)
 {
     const Spots *by_target = search->kinds[black];
     return search->grey_input ? 0 : (by_target[1].count > 0) - (by_target[0].count > 0);
@@ -71,7 +71,8 @@ static int always(const Search *search, int black)
  * This sets `cells` to the neighbourhood that comes nearest to breaking such a rule, and returns
  * B's sum over it.
  */
-static double worst_case(const Search *search, const Candidate *c, int black, float cells[MAX_TAPS])
+static double worst_case(const TemplateSearch *search, const Candidate *c, int black,
+                         float cells[MAX_TAPS])
 {
     double sum = 0;
     for (int tap = 0; tap < c->ties.k * c->ties.k; tap++) {
@@ -84,7 +85,8 @@ static double worst_case(const Search *search, const Candidate *c, int black, fl
 }
 
 /* Adds cells whose field is below `least`, with a quota for each colour. False if none is new. */
-static bool collect_violators(Patterns *set, Search *search, const Candidate *c, double least)
+static bool collect_violators(Patterns *set, TemplateSearch *search, const Candidate *c,
+                              double least)
 {
     const size_t before = set->count;
     size_t added[2] = {0, 0};
@@ -112,7 +114,7 @@ static bool collect_violators(Patterns *set, Search *search, const Candidate *c,
 }
 
 /* If the patterns cannot be separated, `c` is left with the best attempt. */
-static void solve(Patterns *set, Search *search, Candidate *c)
+static void solve(Patterns *set, TemplateSearch *search, Candidate *c)
 {
     cenn_adatron_options options = CENN_ADATRON_OPTIONS_INIT;
     options.max_sweeps = MAX_SWEEPS;
@@ -144,7 +146,7 @@ static bool starts_at_zero(const Candidate *c)
 }
 
 /* The most that B's taps and the bias can add up to. */
-static double strongest_drive(const Search *search, const Candidate *c)
+static double strongest_drive(const TemplateSearch *search, const Candidate *c)
 {
     const int orbits = c->ties.orbits;
     const double largest = fmax(fabs(c->boundary.value), search->largest_input);
@@ -158,7 +160,7 @@ static double strongest_drive(const Search *search, const Candidate *c)
  * Puts the bias midway between the two colours, and scales all up if a field is too weak.
  * Returns the margin: the least field, over the strongest drive.
  */
-static double centre_bias(Search *search, Candidate *c)
+static double centre_bias(TemplateSearch *search, Candidate *c)
 {
     const int orbits = c->ties.orbits;
     double black = INFINITY, white = -INFINITY;
@@ -199,7 +201,7 @@ static double centre_bias(Search *search, Candidate *c)
  * Finds the smallest whole taps that keep most of the margin. Rounding also drops taps that only
  * fit by chance. On grey inputs the margin is itself a matter of chance, so any margin will do.
  */
-static double round_taps(Search *search, Candidate *c)
+static double round_taps(TemplateSearch *search, Candidate *c)
 {
     const Candidate exact = *c;
     const int orbits = c->ties.orbits;
@@ -219,7 +221,7 @@ static double round_taps(Search *search, Candidate *c)
     return margin;
 }
 
-double cenn_largest_margin(Search *search, Candidate *c)
+double cenn_largest_margin(TemplateSearch *search, Candidate *c)
 {
     Patterns *set = malloc(sizeof *set);
     if (!set) {
@@ -252,7 +254,7 @@ double cenn_largest_margin(Search *search, Candidate *c)
  *
  *     (1 − s) · feedback + field − s · strongest ≥ 1
  */
-double cenn_proven_margin(const Search *search, const Candidate *c, double margin)
+double cenn_proven_margin(const TemplateSearch *search, const Candidate *c, double margin)
 {
     if (!starts_at_zero(c))
         return margin; /* it has no feedback, and its margin allows for saturation already */

@@ -16,7 +16,7 @@ enum {
  * Sets a parameter, if the candidate stays exact. If the tap mostly saw one colour where it
  * mattered, the bias must make up for the change, so several corrections of the bias are tried.
  */
-static bool try_value(Search *search, Candidate *c, int p, double value)
+static bool try_value(TemplateSearch *search, Candidate *c, int p, double value)
 {
     static const double shares[] = {0, 1, -1, 0.5, -0.5};
     const int bias = bias_index(&c->ties);
@@ -34,7 +34,7 @@ static bool try_value(Search *search, Candidate *c, int p, double value)
 }
 
 /* Finds by bisection how many steps the bias can move one way while the candidate stays exact. */
-static int bias_room(Search *search, const Candidate *c, double step)
+static int bias_room(TemplateSearch *search, const Candidate *c, double step)
 {
     int room = 0;
     for (int more = BIAS_STEPS / 2; more; more /= 2) {
@@ -49,7 +49,7 @@ static int bias_room(Search *search, const Candidate *c, double step)
  * Centres the bias in its exact range. Noise in the taps acts like a change of the bias, so it
  * returns that range over Σ |tap| as a margin.
  */
-static double centre_bias(Search *search, Candidate *c)
+static double centre_bias(TemplateSearch *search, Candidate *c)
 {
     const int bias = bias_index(&c->ties), up = bias_room(search, c, BIAS_STEP),
               down = bias_room(search, c, -BIAS_STEP);
@@ -61,7 +61,7 @@ static double centre_bias(Search *search, Candidate *c)
 }
 
 /* Tries once to set each tap to 0, starting with the smallest. */
-static void prune_once(Search *search, Candidate *c)
+static void prune_once(TemplateSearch *search, Candidate *c)
 {
     for (bool tried[MAX_PARAMETERS] = {false};;) {
         int least = -1;
@@ -75,7 +75,7 @@ static void prune_once(Search *search, Candidate *c)
     }
 }
 
-void cenn_prune(Search *search, Candidate *c)
+void cenn_prune(TemplateSearch *search, Candidate *c)
 {
     for (int before = MAX_PARAMETERS; complexity_of(c) < before;) {
         before = complexity_of(c);
@@ -84,7 +84,7 @@ void cenn_prune(Search *search, Candidate *c)
     }
 }
 
-static void round_parameter(Search *search, Candidate *c, int p, int coarsest)
+static void round_parameter(TemplateSearch *search, Candidate *c, int p, int coarsest)
 {
     for (int parts = coarsest; parts <= 1024; parts *= 2)
         if (try_value(search, c, p, rounded(c->w[p], parts)))
@@ -92,7 +92,7 @@ static void round_parameter(Search *search, Candidate *c, int p, int coarsest)
 }
 
 /* Moves taps to neighbouring whole numbers, for as long as that improves the margin by a tenth. */
-static void climb(Search *search, Candidate *c)
+static void climb(TemplateSearch *search, Candidate *c)
 {
     const double limit = search->work + CLIMBING_WORK;
     for (double margin = centre_bias(search, c), before = -1; margin > before;) {
@@ -112,7 +112,7 @@ static void climb(Search *search, Candidate *c)
     }
 }
 
-static void round_exact(Search *search, Candidate *c)
+static void round_exact(TemplateSearch *search, Candidate *c)
 {
     const int bias = bias_index(&c->ties);
     for (int p = 0; p < bias; p++)
@@ -123,7 +123,7 @@ static void round_exact(Search *search, Candidate *c)
 }
 
 /* If no template fits, descent on a smooth loss ends at grey outputs, and so many wrong cells. */
-void cenn_mend(Search *search, Candidate c)
+void cenn_mend(TemplateSearch *search, Candidate c)
 {
     const double limit = search->work + CLIMBING_WORK;
     const int bias = bias_index(&c.ties);
@@ -147,13 +147,13 @@ void cenn_mend(Search *search, Candidate c)
 }
 
 /* Rounds all parameters at once, as coarsely as it can with almost no rise in the cost. */
-static void round_inexact(Search *search)
+static void round_inexact(TemplateSearch *search)
 {
     static const double parts[] = {1, 4, 10, 16, 20, 100, 1e3, 1e4, 1e5, 1e6};
     const bool exact = search->verdict.wrong == 0;
     for (size_t n = 0; n < sizeof parts / sizeof *parts; n++) {
         const Candidate before = search->best;
-        const Verdict verdict = search->verdict;
+        const Judgement verdict = search->verdict;
         Candidate c = before;
         for (int p = 0; p <= bias_index(&c.ties); p++)
             c.w[p] = rounded(c.w[p], parts[n]);
@@ -164,7 +164,7 @@ static void round_inexact(Search *search)
     }
 }
 
-void cenn_round_best(Search *search)
+void cenn_round_best(TemplateSearch *search)
 {
     if (search->grey || search->verdict.wrong > 0)
         round_inexact(search);

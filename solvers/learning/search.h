@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     double wrong, squares; /* summed over all cells; infinite if a run failed or did not settle */
     Spots mistakes;
-} Verdict;
+} Judgement;
 
 typedef struct {
     cenn_learning_options options;
@@ -48,12 +48,12 @@ typedef struct {
     float *state;         /* room for the largest picture */
     Progress progress;
     Candidate best;
-    Verdict verdict; /* the best candidate's */
-    double margin;   /* the best candidate's */
-} Search;
+    Judgement verdict; /* the best candidate's */
+    double margin;     /* the best candidate's */
+} TemplateSearch;
 
 /* Call this only on the calling thread. Once it returns true, every run fails. */
-static inline bool must_stop(Search *search)
+static inline bool must_stop(TemplateSearch *search)
 {
     progress_advance(&search->progress, 0, 0);
     return search->progress.status;
@@ -87,34 +87,35 @@ static inline float seen_at(const cenn_plane *picture, cenn_boundary boundary, p
 /* judge.c. The planes that these return are contiguous, and are valid until the next call. */
 
 /* B ⋆ u + z. */
-cenn_plane cenn_candidate_drive(Search *search, const Candidate *c, const cenn_plane *input);
+cenn_plane cenn_candidate_drive(TemplateSearch *search, const Candidate *c,
+                                const cenn_plane *input);
 
 /*
  * Runs a candidate until it settles, and returns the final state. That has no data if the run
  * failed, or if it `must` settle and did not.
  */
-cenn_plane cenn_candidate_settle(Search *search, const Candidate *c, const cenn_plane *input,
-                                 bool must);
+cenn_plane cenn_candidate_settle(TemplateSearch *search, const Candidate *c,
+                                 const cenn_plane *input, bool must);
 
 /* Makes `c` the best if its cost, times `handicap`, is less than the best's. */
-bool cenn_consider(Search *search, const Candidate *c, double handicap);
+bool cenn_consider(TemplateSearch *search, const Candidate *c, double handicap);
 
 /* The count of wrong cells, or `limit` or more once it is known to reach that. */
-double cenn_count_wrong(Search *search, const Candidate *c, double limit);
+double cenn_count_wrong(TemplateSearch *search, const Candidate *c, double limit);
 
-bool cenn_is_exact(Search *search, const Candidate *c);
+bool cenn_is_exact(TemplateSearch *search, const Candidate *c);
 
 /* Returns the largest relative noise in the best's taps under which it stays exact. */
-double cenn_noise_survived(Search *search);
+double cenn_noise_survived(TemplateSearch *search);
 
 /* margin.c. Sets `c`'s parameters, and returns its margin: 0 if no uncoupled template is exact. */
-double cenn_largest_margin(Search *search, Candidate *c);
+double cenn_largest_margin(TemplateSearch *search, Candidate *c);
 
 /* Takes that `c` and margin, and returns the fraction by which all taps, A's too, may be off. */
-double cenn_proven_margin(const Search *search, const Candidate *c, double margin);
+double cenn_proven_margin(const TemplateSearch *search, const Candidate *c, double margin);
 
 /* least_squares.c. Improves B and the bias. If `coupled`, it also fits A, apart from its centre. */
-void cenn_fit_least_squares(Search *search, Candidate *c, bool coupled);
+void cenn_fit_least_squares(TemplateSearch *search, Candidate *c, bool coupled);
 
 /* descent.c. Any thread may run one; the search is only read. */
 typedef struct {
@@ -125,15 +126,15 @@ typedef struct {
     Candidate finalists[FINALISTS];
 } Descent;
 
-void cenn_descend(Search *search, Descent *descent, int worker);
+void cenn_descend(TemplateSearch *search, Descent *descent, int worker);
 
 /* rounding.c. Sets each tap to 0 if the candidate stays exact without it. */
-void cenn_prune(Search *search, Candidate *c);
+void cenn_prune(TemplateSearch *search, Candidate *c);
 
 /* Moves taps by 1 for as long as fewer cells are wrong, and considers the result. */
-void cenn_mend(Search *search, Candidate c);
+void cenn_mend(TemplateSearch *search, Candidate c);
 
 /* Gives the best rounder numbers where it does as well with them, and more room for noise. */
-void cenn_round_best(Search *search);
+void cenn_round_best(TemplateSearch *search);
 
 #endif

@@ -39,8 +39,8 @@ bool cenn_transient_open(Transient *t, Boundaries boundaries, ptrdiff_t planes)
     t->tap_sums = (cenn_plane){memory_for(t, planes), strips->type, (size_t)rows,
                                (size_t)(layer_length(taps) * strips->lanes), width * strips->lanes};
     t->step_sums = sums_of_piece(t, PIECE_A);
-    t->step_sums.data = cells_after(strips, t->tap_sums.data, layer_length(taps));
-    t->a_cells =
+    t->step_sums.data = vectors_after(strips, t->tap_sums.data, layer_length(taps));
+    t->a_vectors =
         t->per_lane ? t->templates[PIECE_A].taps : spread_taps(t, bytes_at(&t->tap_sums, rows, 0));
     memset(t->memory, 0, OUTPUTS * plane_bytes(strips));
     cenn_transient_clear_sums(t);
@@ -61,7 +61,7 @@ static EulerStep step_at(const Transient *t, ptrdiff_t index, const void *y)
 {
     return (EulerStep){.shape = t->strips.shape,
                        .k = t->templates[PIECE_A].k,
-                       .a = t->a_cells,
+                       .a = t->a_vectors,
                        .y = y,
                        .length = index + 1 == t->steps ? t->last_step : t->step,
                        .slope = t->slope,

@@ -48,8 +48,8 @@ typedef struct {
      * row.
      */
     cenn_plane tap_sums;
-    cenn_plane step_sums; /* the sums for A that the steps add up */
-    const void *a_cells;  /* A, with a vector for each tap */
+    cenn_plane step_sums;  /* the sums for A that the steps add up */
+    const void *a_vectors; /* A, with a vector for each tap */
     void *memory;
 } Transient;
 

@@ -2,13 +2,13 @@
 
 /* One axis of the layout, with its boundary. */
 typedef struct {
-    const Axis *axis;
+    const StripAxis *axis;
     cenn_boundary_kind kind;
-    ptrdiff_t lane_step, cell_step; /* lanes between strips, and vectors between cells */
+    ptrdiff_t lane_step, vector_step; /* lanes between strips, and vectors between cells */
 } Direction;
 
 /* Returns the strip nearest to `strip` that holds the row or column `position`. */
-static ptrdiff_t nearest_holder(const Axis *axis, ptrdiff_t strip, ptrdiff_t position)
+static ptrdiff_t nearest_holder(const StripAxis *axis, ptrdiff_t strip, ptrdiff_t position)
 {
     while (position < strip_range(axis, strip).from)
         strip--;
@@ -33,7 +33,7 @@ static GhostCopy *copy_between(CopyList *list, ptrdiff_t ghost, ptrdiff_t source
 /* Plans the copies into row or column `index` of the strips, which lies in their margin. */
 static void plan_ghost(const Ghosts *ghosts, Direction d, ptrdiff_t index, CopyList *list)
 {
-    const Axis *axis = d.axis;
+    const StripAxis *axis = d.axis;
     const Strips *strips = ghosts->strips;
     const ptrdiff_t words = (ptrdiff_t)cell_bytes(strips->type) / 4, lanes = strips->lanes;
     for (ptrdiff_t lane = 0; lane < lanes * strips->sheets; lane++) {
@@ -45,8 +45,8 @@ static void plan_ghost(const Ghosts *ghosts, Direction d, ptrdiff_t index, CopyL
         const ptrdiff_t holder = nearest_holder(axis, strip, position);
         const ptrdiff_t source = position - strip_range(axis, holder).from,
                         source_lane = lane + (holder - strip) * d.lane_step;
-        GhostCopy *copy = copy_between(list, sheet_offset(strips, lane) + index * d.cell_step,
-                                       sheet_offset(strips, source_lane) + source * d.cell_step);
+        GhostCopy *copy = copy_between(list, sheet_offset(strips, lane) + index * d.vector_step,
+                                       sheet_offset(strips, source_lane) + source * d.vector_step);
         for (ptrdiff_t w = 0; w < words; w++)
             copy->words[lane % lanes * words + w] = (int32_t)(source_lane % lanes * words + w);
     }
@@ -89,7 +89,7 @@ static void set_lane(const Ghosts *ghosts, ptrdiff_t lane, Box part, const cenn_
     if (is_empty(cells))
         return;
     const cenn_plane numbers =
-        packed_numbers(strips, cells_after(strips, packed, sheet_offset(strips, lane)), cells);
+        packed_numbers(strips, vectors_after(strips, packed, sheet_offset(strips, lane)), cells);
     const Boundaries edge = ghosts->boundaries;
     const size_t lanes = (size_t)strips->lanes, first = (size_t)lane % lanes;
     for (size_t i = 0; i < numbers.rows; i++) {
@@ -165,12 +165,12 @@ static void set_runs(const Strips *strips, void *first, ptrdiff_t count, ptrdiff
 void cenn_ghosts_set_all(const Strips *strips, double value, void *packed)
 {
     const Shape s = strips->shape;
-    const ptrdiff_t lead = leading_cells(strips);
+    const ptrdiff_t lead = leading_vectors(strips);
     if (!lead)
         return;
     set_runs(strips, plane_memory(strips, packed), lead, 1, 1, value);
     if (s.rows > 1)
-        set_runs(strips, cells_after(strips, packed, s.cols), s.rows - 1, s.stride - s.cols,
+        set_runs(strips, vectors_after(strips, packed, s.cols), s.rows - 1, s.stride - s.cols,
                  s.stride, value);
     set_runs(strips, packed_at(strips, packed, s.rows - 1, s.cols), lead, 1, 1, value);
 }
@@ -178,7 +178,7 @@ void cenn_ghosts_set_all(const Strips *strips, double value, void *packed)
 void cenn_ghosts_take_all(const Strips *strips, const void *source, void *packed)
 {
     const Shape s = strips->shape;
-    const ptrdiff_t lead = leading_cells(strips), bytes = packed_vector_bytes(strips);
+    const ptrdiff_t lead = leading_vectors(strips), bytes = packed_vector_bytes(strips);
     /* The ghost cells fill the gaps before the first row, between the rows, and after the last. */
     for (ptrdiff_t i = 0; i <= s.rows; i++) {
         const ptrdiff_t from = i ? (i - 1) * s.stride + s.cols : -lead,
@@ -190,7 +190,7 @@ void cenn_ghosts_take_all(const Strips *strips, const void *source, void *packed
 
 static void add_lane(const Strips *strips, ptrdiff_t lane, Box from, Box to, void *packed)
 {
-    const void *sheet = cells_after(strips, packed, sheet_offset(strips, lane));
+    const void *sheet = vectors_after(strips, packed, sheet_offset(strips, lane));
     const cenn_plane terms = packed_numbers(strips, sheet, from),
                      sums = packed_numbers(strips, sheet, to);
     for (size_t i = 0; i < sums.rows; i++)
@@ -202,7 +202,7 @@ static void add_lane(const Strips *strips, ptrdiff_t lane, Box from, Box to, voi
 static void fold_line(const Strips *strips, bool down, bool at_start, Box line, Box edge,
                       void *packed)
 {
-    const Axis *axis = down ? &strips->down : &strips->across;
+    const StripAxis *axis = down ? &strips->down : &strips->across;
     const ptrdiff_t across = strips->across.count, others = strip_count(strips) / axis->count;
     if (axis->count == 1) { /* every lane touches the edge */
         for (ptrdiff_t s = 0; s < strips->sheets; s++) {

@@ -1,8 +1,8 @@
 #include "solvers/packing/strips.h"
 
-static Axis cut_axis(Range box, size_t grid_size, ptrdiff_t count)
+static StripAxis cut_axis(Range box, size_t grid_size, ptrdiff_t count)
 {
-    return (Axis){box, (ptrdiff_t)grid_size, count, divide_up(length_of(box), count)};
+    return (StripAxis){box, (ptrdiff_t)grid_size, count, divide_up(length_of(box), count)};
 }
 
 /*

@@ -39,7 +39,7 @@ typedef struct {
     Range box;
     ptrdiff_t grid_size;
     ptrdiff_t count, length; /* the number of strips, and the cells in each */
-} Axis;
+} StripAxis;
 
 /*
  * The strip that is s down and t across is in lane s · across.count + t. The lanes' numbers
@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
     const Kernels *kernels;
     cenn_type type;
-    Axis down, across;
+    StripAxis down, across;
     Reach margin; /* the room for ghost cells on each side */
     Shape shape;
     ptrdiff_t lanes, sheets;
@@ -91,7 +91,7 @@ static inline Reach wider_reach(Reach a, Reach b)
 }
 
 /* The grid's rows or columns that a strip holds. */
-static inline Range strip_range(const Axis *axis, ptrdiff_t strip)
+static inline Range strip_range(const StripAxis *axis, ptrdiff_t strip)
 {
     const ptrdiff_t spare = length_of(axis->box) - axis->length;
     const ptrdiff_t from = axis->box.from + (strip ? strip * spare / (axis->count - 1) : 0);
@@ -115,7 +115,7 @@ static inline ptrdiff_t sheet_offset(const Strips *strips, ptrdiff_t lane)
     return lane / strips->lanes * strips->pitch;
 }
 
-static inline bool strips_overlap(const Axis *axis)
+static inline bool strips_overlap(const StripAxis *axis)
 {
     return axis->count * axis->length != length_of(axis->box);
 }
@@ -150,14 +150,14 @@ static inline cenn_plane packed_numbers(const Strips *strips, const void *packed
                         strips->shape.stride * lanes};
 }
 
-static inline void *cells_after(const Strips *strips, const void *vector, ptrdiff_t count)
+static inline void *vectors_after(const Strips *strips, const void *vector, ptrdiff_t count)
 {
     return packed_at(strips, vector, 0, count);
 }
 
 static inline void *planes_after(const Strips *strips, const void *plane, ptrdiff_t count)
 {
-    return cells_after(strips, plane, count * strips->pitch);
+    return vectors_after(strips, plane, count * strips->pitch);
 }
 
 /* A grid takes one plane for each of its sheets. */
@@ -167,7 +167,7 @@ static inline void *grids_after(const Strips *strips, const void *grid, ptrdiff_
 }
 
 /* The number of vectors in a plane's memory before its cell (0, 0). */
-static inline ptrdiff_t leading_cells(const Strips *strips)
+static inline ptrdiff_t leading_vectors(const Strips *strips)
 {
     return strips->margin.rows * strips->shape.stride + strips->margin.cols;
 }
@@ -175,13 +175,13 @@ static inline ptrdiff_t leading_cells(const Strips *strips)
 /* Returns the first plane in a block of memory, which must be aligned for the widest vector. */
 static inline void *first_plane(const Strips *strips, const void *memory)
 {
-    return cells_after(strips, memory, leading_cells(strips));
+    return vectors_after(strips, memory, leading_vectors(strips));
 }
 
 /* Where a plane's memory begins, ghost cells included. */
 static inline void *plane_memory(const Strips *strips, const void *plane)
 {
-    return cells_after(strips, plane, -leading_cells(strips));
+    return vectors_after(strips, plane, -leading_vectors(strips));
 }
 
 static inline size_t plane_bytes(const Strips *strips)

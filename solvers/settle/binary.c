@@ -28,13 +28,13 @@ static bool is_binary_boundary(cenn_boundary boundary)
     return boundary.kind != CENN_BOUNDARY_FIXED || fabs(boundary.value) == 1;
 }
 
-static bool sees_only_bits(const Network *n)
+static bool sees_only_bits(const SimpleNetwork *n)
 {
     return (!n->a.reach && !n->b.reach) ||
            (is_binary_boundary(n->boundaries.ends) && is_binary_boundary(n->boundaries.sides));
 }
 
-static bool load_input(Chain *chain, const Network *n)
+static bool load_input(Chain *chain, const SimpleNetwork *n)
 {
     if (!n->b.count && !n->start.from_input)
         return true;
@@ -45,7 +45,7 @@ static bool load_input(Chain *chain, const Network *n)
     return true;
 }
 
-static bool load_state(const Chain *chain, const Network *n)
+static bool load_state(const Chain *chain, const SimpleNetwork *n)
 {
     const BitPlanes *planes = &chain->bits;
     const size_t bytes = (size_t)planes->words * sizeof *planes->state;
@@ -58,7 +58,7 @@ static bool load_state(const Chain *chain, const Network *n)
     return true;
 }
 
-static BitSum drive_of(const Chain *chain, const Network *n)
+static BitSum drive_of(const Chain *chain, const SimpleNetwork *n)
 {
     BitSum sum = {.bias = n->bias};
     cenn_add_links(&sum, &chain->bits, chain->bits.input, &n->b, 1);
@@ -66,13 +66,13 @@ static BitSum drive_of(const Chain *chain, const Network *n)
 }
 
 /* A cell that is pushed by less than this may seem to be at rest, or be flipped by rounding. */
-static double margin_of(const Network *n)
+static double margin_of(const SimpleNetwork *n)
 {
     const double size = 1 + fabs(n->bias) + n->a.total + n->b.total;
     return 2 * n->simulation->tolerance + n->rounding * size;
 }
 
-static bool apply_once(Chain *chain, const Network *n)
+static bool apply_once(Chain *chain, const SimpleNetwork *n)
 {
     BitPlanes *planes = &chain->bits;
     BitSum sum = drive_of(chain, n);
@@ -94,7 +94,8 @@ static bool apply_once(Chain *chain, const Network *n)
     return true;
 }
 
-static bool compile_step(const Chain *chain, const Network *n, const uint64_t *from, BitRule *rule)
+static bool compile_step(const Chain *chain, const SimpleNetwork *n, const uint64_t *from,
+                         BitRule *rule)
 {
     BitSum sum = drive_of(chain, n);
     cenn_add_links(&sum, &chain->bits, from, &n->a, 1);
@@ -113,7 +114,7 @@ static bool has_stopped(const BitPlanes *planes)
  * Steps a DT-CNN. A run with no end time that does not stop soon is left to the simulator, which
  * can detect cycles.
  */
-static bool take_steps(Chain *chain, const Network *n)
+static bool take_steps(Chain *chain, const SimpleNetwork *n)
 {
     BitPlanes *planes = &chain->bits;
     const cenn_simulation *s = n->simulation;
@@ -154,7 +155,7 @@ static bool only_attracts(const Links *a)
 }
 
 /* Returns CENN_WAY_INTEGRATION if the weights, the start or the boundary do not allow bits. */
-static cenn_way way_for(const Network *n)
+static cenn_way way_for(const SimpleNetwork *n)
 {
     const double first = starts_at_value(n) ? fabs(n->start.value) : 1;
     if (n->term || n->simulation->bias_map.data)
@@ -169,7 +170,7 @@ static cenn_way way_for(const Network *n)
                                                                     : CENN_WAY_INTEGRATION;
 }
 
-bool cenn_settle_in_bits(Chain *chain, const Network *n, cenn_way *way)
+bool cenn_settle_in_bits(Chain *chain, const SimpleNetwork *n, cenn_way *way)
 {
     *way = way_for(n);
     if (*way == CENN_WAY_INTEGRATION || !cenn_have_bit_planes(chain) || !load_input(chain, n))

@@ -59,7 +59,7 @@ bool cenn_compile_rule(BitRule *rule, const BitSum *sum, double margin);
  * and no negative tap, and `input` must have its boundary around it. Returns false if cells of both
  * colours are unstable at the start, or if the sum can come within `margin` of 0.
  */
-bool cenn_run_wave(const Kernels *kernels, BitPlanes *planes, const Network *network,
+bool cenn_run_wave(const Kernels *kernels, BitPlanes *planes, const SimpleNetwork *network,
                    double margin);
 
 #endif

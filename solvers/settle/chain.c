@@ -3,15 +3,14 @@
 #include <stdlib.h>
 
 enum {
-    STRIP_CELLS = 8192,
-    STRIP_ROWS = 16, /* a multiple of this suits the correlation's blocks */
+    BAND_CELLS = 8192,
+    BAND_ROWS = 16, /* a multiple of this suits the correlation's blocks */
     LINE_BYTES = 64
 };
 
-Range cenn_strip_at(const Chain *chain, ptrdiff_t top)
+Range cenn_band_at(const Chain *chain, ptrdiff_t top)
 {
-    const ptrdiff_t height =
-        (STRIP_CELLS / STRIP_ROWS / (ptrdiff_t)chain->grid.cols + 1) * STRIP_ROWS;
+    const ptrdiff_t height = (BAND_CELLS / BAND_ROWS / (ptrdiff_t)chain->grid.cols + 1) * BAND_ROWS;
     return (Range){top, min_index(top + height, (ptrdiff_t)chain->grid.rows)};
 }
 
@@ -72,7 +71,7 @@ bool cenn_report_progress(Chain *chain, const cenn_simulation *simulation, doubl
 void cenn_pass_on_bits(Chain *chain)
 {
     swap_bits(&chain->bits.input, &chain->bits.state);
-    chain->input = (Source){.bits = chain->bits.input};
+    chain->input = (ChainSource){.bits = chain->bits.input};
 }
 
 void cenn_fill_cells(const cenn_plane *plane, double value)
@@ -83,7 +82,7 @@ void cenn_fill_cells(const cenn_plane *plane, double value)
         memcpy(bytes_at(plane, i, 0), plane->data, plane->cols * cell_bytes(plane->type));
 }
 
-static void copy_inner_rows(const Chain *chain, const Source *source, ptrdiff_t top,
+static void copy_inner_rows(const Chain *chain, const ChainSource *source, ptrdiff_t top,
                             const cenn_plane *to)
 {
     if (source->picture.data) {
@@ -103,8 +102,8 @@ static void copy_inner_rows(const Chain *chain, const Source *source, ptrdiff_t 
     }
 }
 
-void cenn_copy_rows(const Chain *chain, const Source *source, ptrdiff_t top, cenn_boundary ends,
-                    const cenn_plane *to)
+void cenn_copy_rows(const Chain *chain, const ChainSource *source, ptrdiff_t top,
+                    cenn_boundary ends, const cenn_plane *to)
 {
     const ptrdiff_t rows = (ptrdiff_t)chain->grid.rows, end = top + (ptrdiff_t)to->rows;
     for (ptrdiff_t i = top, next; i < end; i = next) {
@@ -118,8 +117,8 @@ void cenn_copy_rows(const Chain *chain, const Source *source, ptrdiff_t top, cen
     }
 }
 
-cenn_plane cenn_view_rows(const Chain *chain, const Source *source, Range rows, cenn_boundary ends,
-                          const cenn_plane *buffer)
+cenn_plane cenn_view_rows(const Chain *chain, const ChainSource *source, Range rows,
+                          cenn_boundary ends, const cenn_plane *buffer)
 {
     if (source->picture.data && !holds_bytes(&source->picture) && rows.from >= 0 &&
         rows.to <= (ptrdiff_t)chain->grid.rows)

@@ -23,12 +23,12 @@ typedef struct {
     cenn_picture picture;
     const uint64_t *bits;
     double value;
-} Source;
+} ChainSource;
 
 typedef struct {
     const Kernels *kernels;
-    cenn_plane grid; /* the size and the type of all planes; it has no data */
-    Source input;    /* the present stage's input; it may have both a picture and bits */
+    cenn_plane grid;   /* the size and the type of all planes; it has no data */
+    ChainSource input; /* the present stage's input; it may have both a picture and bits */
     BitPlanes bits;
     /* The caller's output if this stage may write to it directly, else NULL. */
     const cenn_picture *out;
@@ -40,16 +40,16 @@ typedef struct {
 } Chain;
 
 /* Each returns whether it has replaced the chain's input by the stage's output. */
-bool cenn_settle_in_bits(Chain *chain, const Network *network, cenn_way *way);
-bool cenn_settle_in_closed_form(Chain *chain, const Network *network);
-bool cenn_settle_by_rank(Chain *chain, const Network *network);
+bool cenn_settle_in_bits(Chain *chain, const SimpleNetwork *network, cenn_way *way);
+bool cenn_settle_in_closed_form(Chain *chain, const SimpleNetwork *network);
+bool cenn_settle_by_rank(Chain *chain, const SimpleNetwork *network);
 
 cenn_status cenn_settle_by_integration(Chain *chain, const cenn_simulation *simulation,
                                        const cenn_first_state *starts, int *cut_short);
 
-static inline Source source_of(const Chain *chain, cenn_first_state start)
+static inline ChainSource source_of(const Chain *chain, cenn_first_state start)
 {
-    return start.from_input ? chain->input : (Source){start.picture, NULL, start.value};
+    return start.from_input ? chain->input : (ChainSource){start.picture, NULL, start.value};
 }
 
 static inline cenn_picture picture_rows(const cenn_picture *picture, Range rows)
@@ -70,7 +70,7 @@ static inline cenn_plane plane_rows(const cenn_plane *plane, Range rows)
 }
 
 /* Returns the band that starts at row `top`. It is empty past the end. The first is the tallest. */
-Range cenn_strip_at(const Chain *chain, ptrdiff_t top);
+Range cenn_band_at(const Chain *chain, ptrdiff_t top);
 
 /* Provides `count` scratch planes, which are valid until the next call. False if out of memory. */
 bool cenn_borrow_planes(Chain *chain, size_t rows, size_t cols, size_t count, cenn_plane *planes);
@@ -92,14 +92,14 @@ void cenn_pass_on_bits(Chain *chain);
 void cenn_fill_cells(const cenn_plane *plane, double value);
 
 /* Fills `to` with the source's rows from `top` on. Rows beyond the grid come from the boundary. */
-void cenn_copy_rows(const Chain *chain, const Source *source, ptrdiff_t top, cenn_boundary ends,
-                    const cenn_plane *to);
+void cenn_copy_rows(const Chain *chain, const ChainSource *source, ptrdiff_t top,
+                    cenn_boundary ends, const cenn_plane *to);
 
 /*
  * Returns a view of the source's rows if that is possible, or else a copy at the top of `buffer`.
  */
-cenn_plane cenn_view_rows(const Chain *chain, const Source *source, Range rows, cenn_boundary ends,
-                          const cenn_plane *buffer);
+cenn_plane cenn_view_rows(const Chain *chain, const ChainSource *source, Range rows,
+                          cenn_boundary ends, const cenn_plane *buffer);
 
 /* Returns where to compute some rows of a result: in the result, or in `buffer` if it has bytes. */
 cenn_plane cenn_begin_rows(const cenn_picture *result, Range rows, const cenn_plane *buffer);

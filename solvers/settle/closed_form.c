@@ -28,9 +28,9 @@ static const cenn_activation clamp = {CENN_ACTIVATION_PWL, 0};
 
 typedef struct {
     Chain *chain;
-    const Network *network;
+    const SimpleNetwork *network;
     cenn_plane buffers[BUFFER_COUNT];
-} Cells;
+} UncoupledStage;
 
 typedef struct {
     double margin, weakest_other;
@@ -38,7 +38,7 @@ typedef struct {
     size_t places[MAX_TIES];       /* row · cols + column */
     double cells[2][MAX_TIES + 1]; /* room for the two planes below, of either type */
     cenn_plane state, drive;
-} Ties;
+} TiedCells;
 
 static cenn_plane top_of(const cenn_plane *buffer, Range rows)
 {
@@ -46,10 +46,10 @@ static cenn_plane top_of(const cenn_plane *buffer, Range rows)
 }
 
 /* The band is correlated together with its neighbouring rows, whose own results are not used. */
-static cenn_plane drive_of(const Cells *cells, Range rows)
+static cenn_plane drive_of(const UncoupledStage *cells, Range rows)
 {
     const Chain *chain = cells->chain;
-    const Network *n = cells->network;
+    const SimpleNetwork *n = cells->network;
     const Range around = widened(rows, n->b.reach);
     const cenn_plane sums = top_of(&cells->buffers[DRIVE], around);
     if (n->b.count) {
@@ -68,24 +68,24 @@ static cenn_plane drive_of(const Cells *cells, Range rows)
     return drive;
 }
 
-static cenn_plane start_of(const Cells *cells, Range rows)
+static cenn_plane start_of(const UncoupledStage *cells, Range rows)
 {
-    const Source start = source_of(cells->chain, cells->network->start);
+    const ChainSource start = source_of(cells->chain, cells->network->start);
     return cenn_view_rows(cells->chain, &start, rows, (cenn_boundary){0}, &cells->buffers[START]);
 }
 
 /*
  * The time bounds assume that cells start within ±1. Without a deadline, any finite start will do.
  */
-static bool can_start_from(const Network *n, double largest)
+static bool can_start_from(const SimpleNetwork *n, double largest)
 {
     return isinf(n->deadline) ? isfinite(largest) : largest <= 1;
 }
 
-static bool draw_cells(const Cells *cells)
+static bool draw_cells(const UncoupledStage *cells)
 {
     Chain *chain = cells->chain;
-    const Network *n = cells->network;
+    const SimpleNetwork *n = cells->network;
     const double rate = 1 - n->centre, level = 1.0 / 256;
     if (n->step * rate > 1 || fmax(n->simulation->tolerance, n->rounding) > rate * level ||
         rate * n->deadline < DECAY_TIMES)
@@ -93,8 +93,8 @@ static bool draw_cells(const Cells *cells)
     const cenn_picture result = cenn_result_picture(chain);
     if (!result.data)
         return false;
-    for (Range rows = cenn_strip_at(chain, 0); length_of(rows) > 0;
-         rows = cenn_strip_at(chain, rows.to)) {
+    for (Range rows = cenn_band_at(chain, 0); length_of(rows) > 0;
+         rows = cenn_band_at(chain, rows.to)) {
         const cenn_plane drive = drive_of(cells, rows);
         if (!is_finite_plane(&drive))
             return false;
@@ -108,15 +108,15 @@ static bool draw_cells(const Cells *cells)
         chain->kernels->activate(clamp, &drive, &y);
         cenn_finish_rows(chain, &result, rows, &y);
     }
-    chain->input = (Source){.picture = result};
+    chain->input = (ChainSource){.picture = result};
     return true;
 }
 
 /* Returns the cells' pushes. The plane has no data if can_start_from refuses their start. */
-static cenn_plane push_of(const Cells *cells, Range rows, const cenn_plane *drive)
+static cenn_plane push_of(const UncoupledStage *cells, Range rows, const cenn_plane *drive)
 {
     const Kernels *kernels = cells->chain->kernels;
-    const Network *n = cells->network;
+    const SimpleNetwork *n = cells->network;
     const cenn_plane push = top_of(&cells->buffers[PUSH], rows);
     if (starts_at_value(n)) {
         const double own = (n->centre - 1) * fmax(-1, fmin(n->start.value, 1));
@@ -125,7 +125,7 @@ static cenn_plane push_of(const Cells *cells, Range rows, const cenn_plane *driv
         kernels->rescale(1, own, drive, &push);
         return push;
     }
-    const Source source = source_of(cells->chain, n->start);
+    const ChainSource source = source_of(cells->chain, n->start);
     const cenn_plane start = start_of(cells, rows);
     const bool bounded = source.bits || holds_bytes(&source.picture);
     const double largest = bounded ? 1 : kernels->largest(&start);
@@ -138,7 +138,7 @@ static cenn_plane push_of(const Cells *cells, Range rows, const cenn_plane *driv
 }
 
 /* Also keeps track of the weakest push that is not a tie. */
-static bool is_tie(Ties *ties, double push)
+static bool is_tie(TiedCells *ties, double push)
 {
     if (push >= ties->margin && push < ties->weakest_other)
         ties->weakest_other = push;
@@ -146,8 +146,8 @@ static bool is_tie(Ties *ties, double push)
 }
 
 /* Returns false if there are too many ties. */
-static bool gather_ties(const Cells *cells, Range rows, const cenn_plane *drive,
-                        const cenn_plane *push, Ties *ties)
+static bool gather_ties(const UncoupledStage *cells, Range rows, const cenn_plane *drive,
+                        const cenn_plane *push, TiedCells *ties)
 {
     const Chain *chain = cells->chain;
     const cenn_plane start = start_of(cells, rows);
@@ -175,9 +175,9 @@ static bool gather_ties(const Cells *cells, Range rows, const cenn_plane *drive,
  * the whole picture would count as settled, so the slowest other cell is simulated with them.
  * Returns false if that does not determine the result.
  */
-static bool integrate_ties(const Cells *cells, Ties *ties)
+static bool integrate_ties(const UncoupledStage *cells, TiedCells *ties)
 {
-    const Network *n = cells->network;
+    const SimpleNetwork *n = cells->network;
     const cenn_plane *grid = &cells->chain->grid;
     /* With a = 1 the weakest push is the last to finish only if all cells start from 0. */
     if (n->centre == 1 && n->simulation->time == CENN_UNTIL_SETTLED &&
@@ -204,7 +204,7 @@ static bool integrate_ties(const Cells *cells, Ties *ties)
 }
 
 /* The result stays in bits unless one of the ties has ended grey. */
-static bool pass_on(const Cells *cells, const Ties *ties)
+static bool pass_on(const UncoupledStage *cells, const TiedCells *ties)
 {
     Chain *chain = cells->chain;
     const BitPlanes *bits = &chain->bits;
@@ -235,25 +235,25 @@ static bool pass_on(const Cells *cells, const Ties *ties)
         else
             memcpy(pixel, y.data, cell_bytes(y.type));
     }
-    chain->input = (Source){.picture = result};
+    chain->input = (ChainSource){.picture = result};
     return true;
 }
 
-static bool push_cells(const Cells *cells)
+static bool push_cells(const UncoupledStage *cells)
 {
     Chain *chain = cells->chain;
-    const Network *n = cells->network;
+    const SimpleNetwork *n = cells->network;
     if (!cenn_have_bit_planes(chain))
         return false;
-    Ties ties;
+    TiedCells ties;
     ties.margin = fmax(n->rounding + 2 * n->simulation->tolerance, speed_to_cover(n, 2));
     ties.weakest_other = INFINITY;
     ties.count = 0;
     ties.state = (cenn_plane){ties.cells[0], chain->grid.type, 1, MAX_TIES + 1, MAX_TIES + 1};
     ties.drive = (cenn_plane){ties.cells[1], chain->grid.type, 1, MAX_TIES + 1, MAX_TIES + 1};
     const ptrdiff_t pitch = chain->bits.pitch;
-    for (Range rows = cenn_strip_at(chain, 0); length_of(rows) > 0;
-         rows = cenn_strip_at(chain, rows.to)) {
+    for (Range rows = cenn_band_at(chain, 0); length_of(rows) > 0;
+         rows = cenn_band_at(chain, rows.to)) {
         const cenn_plane drive = drive_of(cells, rows), push = push_of(cells, rows, &drive);
         if (!push.data)
             return false;
@@ -267,13 +267,13 @@ static bool push_cells(const Cells *cells)
     return (!ties.count || integrate_ties(cells, &ties)) && pass_on(cells, &ties);
 }
 
-bool cenn_settle_in_closed_form(Chain *chain, const Network *n)
+bool cenn_settle_in_closed_form(Chain *chain, const SimpleNetwork *n)
 {
     if (n->a.count || n->term || n->simulation->method == CENN_METHOD_DISCRETE_SIGN ||
         (starts_at_value(n) && !can_start_from(n, fabs(n->start.value))))
         return false;
-    Cells cells = {.chain = chain, .network = n};
-    const size_t rows = (size_t)length_of(widened(cenn_strip_at(chain, 0), n->b.reach));
+    UncoupledStage cells = {.chain = chain, .network = n};
+    const size_t rows = (size_t)length_of(widened(cenn_band_at(chain, 0), n->b.reach));
     if (!cenn_borrow_planes(chain, rows, chain->grid.cols, BUFFER_COUNT, cells.buffers))
         return false;
     return n->centre < 1 ? draw_cells(&cells) : push_cells(&cells);

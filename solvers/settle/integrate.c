@@ -20,7 +20,7 @@ cenn_status cenn_settle_by_integration(Chain *chain, const cenn_simulation *s,
     const cenn_plane rest = plane_rows(&buffer, (Range){state_rows, (ptrdiff_t)buffer.rows});
     const cenn_plane u = cenn_view_rows(chain, &chain->input, rows, (cenn_boundary){0}, &rest);
     for (ptrdiff_t m = 0; m < layers; m++) {
-        const Source start = source_of(chain, starts ? starts[m] : (cenn_first_state){0});
+        const ChainSource start = source_of(chain, starts ? starts[m] : (cenn_first_state){0});
         const cenn_plane layer = plane_rows(&state, shifted(rows, m * rows.to));
         cenn_copy_rows(chain, &start, 0, (cenn_boundary){0}, &layer);
     }
@@ -36,6 +36,6 @@ cenn_status cenn_settle_by_integration(Chain *chain, const cenn_simulation *s,
     if (!in_result && !holds_bytes(&result))
         copy_cells(&target, &y, 0, 0);
     cenn_finish_rows(chain, &result, rows, &y);
-    chain->input = (Source){.picture = result};
+    chain->input = (ChainSource){.picture = result};
     return CENN_OK;
 }

@@ -53,7 +53,7 @@ static bool is_simple(const cenn_simulation *s)
            !s->tau_map.data && !s->frame;
 }
 
-bool cenn_read_network(Network *n, const cenn_simulation *s, cenn_first_state start,
+bool cenn_read_network(SimpleNetwork *n, const cenn_simulation *s, cenn_first_state start,
                        const cenn_plane *grid)
 {
     if (!is_simple(s) || !is_sound(s, grid))

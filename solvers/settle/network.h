@@ -31,22 +31,22 @@ typedef struct {
     double step;
     double deadline; /* the time by which cells must have arrived; it may be infinite */
     double rounding; /* a speed below this may be lost in a step */
-} Network;
+} SimpleNetwork;
 
 /*
  * Returns false if the simulation is of any other kind, or is invalid. It then goes to
  * cenn_simulate, which reports any error. `grid` gives only the size and the type.
  */
-bool cenn_read_network(Network *network, const cenn_simulation *simulation, cenn_first_state start,
-                       const cenn_plane *grid);
+bool cenn_read_network(SimpleNetwork *network, const cenn_simulation *simulation,
+                       cenn_first_state start, const cenn_plane *grid);
 
-static inline bool starts_at_value(const Network *network)
+static inline bool starts_at_value(const SimpleNetwork *network)
 {
     return !network->start.from_input && !network->start.picture.data;
 }
 
 /* The least speed at which a cell is sure to cover `distance` by the deadline. */
-static inline double speed_to_cover(const Network *network, double distance)
+static inline double speed_to_cover(const SimpleNetwork *network, double distance)
 {
     const double time = network->deadline - network->step;
     return time > 0 ? distance / time : INFINITY;

@@ -27,7 +27,7 @@ static bool is_step_of_difference(const cenn_term *term)
            isfinite(f->points[2]);
 }
 
-static bool is_rank_filter(const Network *n)
+static bool is_rank_filter(const SimpleNetwork *n)
 {
     const Links *links = &n->term_links;
     bool equal = links->count > 0 && links->count < MAX_RANKED;
@@ -40,7 +40,7 @@ static bool is_rank_filter(const Network *n)
            (n->start.from_input || (starts_at_value(n) && fabs(n->start.value) <= 1));
 }
 
-static bool find_ranking(const Network *n, Ranking *ranking)
+static bool find_ranking(const SimpleNetwork *n, Ranking *ranking)
 {
     const int count = n->term_links.count;
     const double weight = n->term_links.links[0].weight;
@@ -79,7 +79,8 @@ static void write_sides(const cenn_plane *padded, ptrdiff_t reach, cenn_boundary
 }
 
 /* Copies a band with a border around it. Returns false if it has a cell beyond ±1. */
-static bool stage_strip(const Chain *chain, const Network *n, Range rows, const cenn_plane *buffer)
+static bool stage_band(const Chain *chain, const SimpleNetwork *n, Range rows,
+                       const cenn_plane *buffer)
 {
     const ptrdiff_t reach = n->term_links.reach;
     const cenn_plane padded = plane_rows(buffer, (Range){0, length_of(rows) + 2 * reach});
@@ -90,7 +91,7 @@ static bool stage_strip(const Chain *chain, const Network *n, Range rows, const 
     return chain->kernels->largest(&padded) <= 1;
 }
 
-bool cenn_settle_by_rank(Chain *chain, const Network *n)
+bool cenn_settle_by_rank(Chain *chain, const SimpleNetwork *n)
 {
     Ranking ranking;
     if (!n->term || !is_rank_filter(n) || !find_ranking(n, &ranking))
@@ -99,12 +100,12 @@ bool cenn_settle_by_rank(Chain *chain, const Network *n)
     const cenn_picture result = cenn_result_picture(chain);
     cenn_plane buffers[2];
     if (!result.data ||
-        !cenn_borrow_planes(chain, (size_t)length_of(widened(cenn_strip_at(chain, 0), reach)),
+        !cenn_borrow_planes(chain, (size_t)length_of(widened(cenn_band_at(chain, 0), reach)),
                             chain->grid.cols + 2 * (size_t)reach, 2, buffers))
         return false;
-    for (Range rows = cenn_strip_at(chain, 0); length_of(rows) > 0;
-         rows = cenn_strip_at(chain, rows.to)) {
-        if (!stage_strip(chain, n, rows, &buffers[0]))
+    for (Range rows = cenn_band_at(chain, 0); length_of(rows) > 0;
+         rows = cenn_band_at(chain, rows.to)) {
+        if (!stage_band(chain, n, rows, &buffers[0]))
             return false;
         const cenn_plane y = cenn_begin_rows(&result, rows, &buffers[1]);
         for (ptrdiff_t i = 0; i < length_of(rows); i++) {
@@ -117,6 +118,6 @@ bool cenn_settle_by_rank(Chain *chain, const Network *n)
         }
         cenn_finish_rows(chain, &result, rows, &y);
     }
-    chain->input = (Source){.picture = result};
+    chain->input = (ChainSource){.picture = result};
     return true;
 }

@@ -1,7 +1,7 @@
 #include "solvers/settle/rim.h"
 
 /* Fills the table for one kind of place. `row` and `col` are −1 (first), 0 (inner) or 1 (last). */
-static bool plan_place(bool *black, const Network *n, int row, int col, double margin)
+static bool plan_place(bool *black, const SimpleNetwork *n, int row, int col, double margin)
 {
     const Boundaries *edge = &n->boundaries;
     double weights[9] = {[4] = n->centre}, sums[WINDOWS] = {n->bias};
@@ -27,7 +27,7 @@ static bool plan_place(bool *black, const Network *n, int row, int col, double m
     return clear_of_ties;
 }
 
-bool cenn_plan_rim(Rim *rim, const BitPlanes *planes, const Network *n, double margin)
+bool cenn_plan_rim(Rim *rim, const BitPlanes *planes, const SimpleNetwork *n, double margin)
 {
     bool fits = n->a.reach == 1 && !n->b.count && planes->rows > 1 && planes->cols > 1;
     for (int row = 0; row < 3; row++)

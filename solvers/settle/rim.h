@@ -17,7 +17,7 @@ typedef struct {
 } Rim;
 
 /* Succeeds only if A is within 3×3, there is no B, and no sum comes within `margin` of 0. */
-bool cenn_plan_rim(Rim *rim, const BitPlanes *planes, const Network *network, double margin);
+bool cenn_plan_rim(Rim *rim, const BitPlanes *planes, const SimpleNetwork *network, double margin);
 
 /* Rewrites the rim of `next`, from a `state` that has its boundary around it. */
 void cenn_step_rim(const Rim *rim, const BitPlanes *planes);

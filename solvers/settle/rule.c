@@ -28,7 +28,7 @@ typedef struct {
     Question questions[MAX_QUESTIONS];
     RuleNode nodes[MAX_RULE_NODES];
     int levels[MAX_RULE_NODES];
-} Builder;
+} Diagram;
 
 void cenn_add_link(BitSum *sum, const BitPlanes *planes, const uint64_t *bits, Link link)
 {
@@ -55,7 +55,7 @@ void cenn_add_links(BitSum *sum, const BitPlanes *planes, const uint64_t *bits, 
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than there are terms */
-static Question ask(Builder *b, int level, double t)
+static Question ask(Diagram *b, int level, double t)
 {
     if (b->full || t >= b->rest[level])
         return (Question){level, NODE_FALSE, b->rest[level], INFINITY};
@@ -92,7 +92,7 @@ static void sort_terms(BitSum *sorted, const BitSum *sum)
 }
 
 /* The kernels need each tap's nodes to lie together, after the nodes that they choose between. */
-static void write_rule(BitRule *rule, const Builder *b, int root)
+static void write_rule(BitRule *rule, const Diagram *b, int root)
 {
     uint8_t places[MAX_RULE_NODES] = {NODE_FALSE, NODE_TRUE};
     int end = NODE_TRUE + 1;
@@ -117,7 +117,7 @@ bool cenn_compile_rule(BitRule *rule, const BitSum *sum, double margin)
 {
     if (sum->count > MAX_RULE_TAPS)
         return false;
-    Builder b = {.node_count = NODE_TRUE + 1};
+    Diagram b = {.node_count = NODE_TRUE + 1};
     sort_terms(&b.sum, sum);
     for (int level = sum->count - 1; level >= 0; level--)
         b.rest[level] = b.rest[level + 1] + fabs(b.sum.terms[level].weight);

@@ -72,7 +72,7 @@ static cenn_status check_call(const cenn_plane *grid, const cenn_stage *stages, 
     return status;
 }
 
-static cenn_way settle_directly(Chain *chain, const Network *network)
+static cenn_way settle_directly(Chain *chain, const SimpleNetwork *network)
 {
     cenn_way way;
     if (cenn_settle_in_bits(chain, network, &way))
@@ -89,7 +89,7 @@ static cenn_stage_outcome settle_stage(Chain *chain, const cenn_stage *stage)
     cenn_simulation s = CENN_SIMULATION_INIT;
     adopt_options(&s, stage->simulation);
     cenn_stage_outcome outcome = {CENN_WAY_INTEGRATION, 0};
-    Network network;
+    SimpleNetwork network;
     if (cenn_read_network(&network, &s, stage->starts ? *stage->starts : (cenn_first_state){0},
                           &chain->grid))
         outcome.way = settle_directly(chain, &network);

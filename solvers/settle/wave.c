@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     const Kernels *kernels;
     BitPlanes *planes;
-    const Network *network;
+    const SimpleNetwork *network;
     double margin;
     double colour; /* the colour that a set bit of the state stands for */
     BitRule rule;
@@ -44,7 +44,7 @@ typedef struct {
 /* B ⋆ u + z, with the sign that makes it positive towards the wave's colour. */
 static BitSum drive_of(const Wave *wave)
 {
-    const Network *n = wave->network;
+    const SimpleNetwork *n = wave->network;
     BitSum sum = {.bias = wave->colour * n->bias};
     cenn_add_links(&sum, wave->planes, wave->planes->input, &n->b, wave->colour);
     return sum;
@@ -52,7 +52,7 @@ static BitSum drive_of(const Wave *wave)
 
 static bool compile_wave(Wave *wave)
 {
-    const Network *n = wave->network;
+    const SimpleNetwork *n = wave->network;
     BitSum sum = drive_of(wave);
     cenn_add_links(&sum, wave->planes, wave->planes->state, &n->a, 1);
     cenn_add_link(&sum, wave->planes, wave->planes->state, (Link){0, 0, n->centre - 1});
@@ -258,7 +258,8 @@ static void invert_state(BitPlanes planes)
         planes.state[w] = ~planes.state[w];
 }
 
-bool cenn_run_wave(const Kernels *kernels, BitPlanes *planes, const Network *network, double margin)
+bool cenn_run_wave(const Kernels *kernels, BitPlanes *planes, const SimpleNetwork *network,
+                   double margin)
 {
     Wave wave = {kernels, planes, network, margin, .colour = 1};
     if (!compile_wave(&wave))

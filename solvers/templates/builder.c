@@ -7,10 +7,10 @@
 #include "solvers/templates/text.h"
 #include "solvers/views.h"
 
-typedef struct Block {
-    struct Block *next;
+typedef struct OwnedBlock {
+    struct OwnedBlock *next;
     max_align_t bytes[];
-} Block;
+} OwnedBlock;
 
 void cenn_builder_report(Builder *builder, cenn_status status, size_t line, const char *format, ...)
 {
@@ -39,7 +39,7 @@ void *cenn_builder_scratch(Builder *builder, size_t bytes)
 
 static void *owned_memory(Builder *builder, size_t bytes)
 {
-    Block *block = cenn_builder_scratch(builder, sizeof *block + bytes);
+    OwnedBlock *block = cenn_builder_scratch(builder, sizeof *block + bytes);
     if (!block)
         return NULL;
     block->next = builder->template->blocks;
@@ -49,7 +49,7 @@ static void *owned_memory(Builder *builder, size_t bytes)
 
 void cenn_template_destroy(cenn_template *t)
 {
-    for (Block *block = t ? t->blocks : NULL, *next; block; block = next) {
+    for (OwnedBlock *block = t ? t->blocks : NULL, *next; block; block = next) {
         next = block->next;
         free(block);
     }

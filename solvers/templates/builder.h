@@ -39,7 +39,7 @@ struct cenn_template {
     bool has_products;
     cenn_boundary sides;
     TypedPlanes typed[CELL_TYPES];
-    struct Block *blocks; /* a list of all the other memory that it owns */
+    struct OwnedBlock *blocks; /* a list of all the other memory that it owns */
 };
 
 typedef struct {

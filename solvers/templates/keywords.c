@@ -305,7 +305,7 @@ static bool uses_input(const cenn_template *template)
 static void apply_header(Parser *p)
 {
     cenn_template_spec *t = &p->template->spec;
-    const Header *header = &p->words.header;
+    const CandyHeader *header = &p->words.header;
     t->ignores_image = !header->has_start && !uses_input(p->template);
     for (size_t m = 0; m < t->layer_count; m++) {
         if (p->lines[m][STATE]) {
@@ -347,7 +347,7 @@ static void stack_tau_grids(Parser *p)
     free(taus);
 }
 
-void cenn_read_keywords(Lines *lines)
+void cenn_read_keywords(TemplateLines *lines)
 {
     Builder *builder = lines->builder;
     Parser p = {.builder = builder, .template = builder->template, .delay = -1};

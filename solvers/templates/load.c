@@ -10,14 +10,14 @@ enum {
 };
 
 /* The readers cut their text into lines in place, so each gets a copy. The caller frees it. */
-static Lines copy_lines(Builder *builder, const char *text, size_t size)
+static TemplateLines copy_lines(Builder *builder, const char *text, size_t size)
 {
     if (!text && size)
         fail_with(builder, CENN_ERROR_ARGUMENT);
     /* One byte over the limit is enough for the reader to refuse the text. */
     size = size > CENN_MAX_TEMPLATE_BYTES ? CENN_MAX_TEMPLATE_BYTES + 1 : size;
-    Lines lines = {builder, cenn_builder_scratch(builder, size + 1), size,
-                   .byte_limit = PLAIN_BYTE_LIMIT};
+    TemplateLines lines = {builder, cenn_builder_scratch(builder, size + 1), size,
+                           .byte_limit = PLAIN_BYTE_LIMIT};
     if (lines.text && text)
         memcpy(lines.text, text, size);
     return lines;
@@ -29,7 +29,7 @@ cenn_status cenn_template_list(const char *text, size_t size, cenn_template_foun
     Builder builder = {.status = CENN_OK};
     if (!found)
         fail_with(&builder, CENN_ERROR_ARGUMENT);
-    Lines lines = copy_lines(&builder, text, size);
+    TemplateLines lines = copy_lines(&builder, text, size);
     if (lines.text)
         cenn_list_matcnn(&lines, found, user);
     free(lines.text);
@@ -48,7 +48,7 @@ static void read_text(Builder *builder, const char *text, size_t size, const cha
     if (matcnn_name && !is_library &&
         cenn_template_list(text, size, note_template, &is_library, NULL) == CENN_ERROR_MEMORY)
         fail_with(builder, CENN_ERROR_MEMORY);
-    Lines lines = copy_lines(builder, text, size);
+    TemplateLines lines = copy_lines(builder, text, size);
     if (lines.text && is_library)
         cenn_read_matcnn(&lines, matcnn_name);
     else if (lines.text)

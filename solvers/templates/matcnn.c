@@ -32,7 +32,7 @@ typedef struct Variable {
 
 typedef struct {
     Builder *builder;
-    Lines *lines;
+    TemplateLines *lines;
     const char *next; /* in the line */
     Variable *last;
     size_t count;
@@ -295,7 +295,7 @@ static void read_statement(Library *l)
     skip_statement(l);
 }
 
-static Library read_library(Lines *lines)
+static Library read_library(TemplateLines *lines)
 {
     Library l = {.builder = lines->builder, .lines = lines};
     while (next_line(&l))
@@ -404,7 +404,7 @@ static void choose_run_settings(Builder *builder)
     spec->step = simulation.step >= MATCNN_STEP ? MATCNN_STEP : 0;
 }
 
-void cenn_read_matcnn(Lines *lines, const char *name)
+void cenn_read_matcnn(TemplateLines *lines, const char *name)
 {
     const Library l = read_library(lines);
     if (!l.builder->status)
@@ -426,7 +426,7 @@ static void cut_suffix(char *name)
     *(suffix && *part ? suffix : name) = '\0';
 }
 
-void cenn_list_matcnn(Lines *lines, cenn_template_found *found, void *user)
+void cenn_list_matcnn(TemplateLines *lines, cenn_template_found *found, void *user)
 {
     const Library l = read_library(lines);
     const char *names[MAX_VARIABLES];

@@ -12,9 +12,9 @@ enum {
 typedef struct {
     char *text;
     size_t capacity, length; /* the length goes on counting once the text is full */
-} Page;
+} Printout;
 
-PRINTF_LIKE(2, 3) static void put(Page *page, const char *format, ...)
+PRINTF_LIKE(2, 3) static void put(Printout *page, const char *format, ...)
 {
     const size_t room = page->length < page->capacity ? page->capacity - page->length : 0;
     va_list arguments;
@@ -34,8 +34,8 @@ static int column_width(const cenn_plane *plane, int width)
     return width;
 }
 
-static void put_rows(Page *page, const char *name, const double *numbers, size_t rows, size_t cols,
-                     int width)
+static void put_rows(Printout *page, const char *name, const double *numbers, size_t rows,
+                     size_t cols, int width)
 {
     for (size_t l = 0; l < rows; l++) {
         put(page, "%-8s", l == 0 ? name : "");
@@ -45,7 +45,7 @@ static void put_rows(Page *page, const char *name, const double *numbers, size_t
     }
 }
 
-static void put_term(Page *page, const cenn_term *t, cenn_product product)
+static void put_term(Printout *page, const cenn_term *t, cenn_product product)
 {
     put(page, "\nterm %s%s%s", cenn_signal_names[t->neighbour], t->centre ? "-" : "",
         cenn_signal_names[t->centre]);
@@ -74,14 +74,14 @@ static void put_term(Page *page, const cenn_term *t, cenn_product product)
     put_rows(page, "", t->maps.data, t->maps.rows, t->maps.cols, 0);
 }
 
-static void put_tau_map(Page *page, const cenn_template_spec *t, size_t m)
+static void put_tau_map(Printout *page, const cenn_template_spec *t, size_t m)
 {
     const size_t rows = t->tau_map.rows / t->layer_count, cols = t->tau_map.cols;
     put(page, "tau-map %zux%zu\n", rows, cols);
     put_rows(page, "", (const double *)t->tau_map.data + m * rows * cols, rows, cols, 0);
 }
 
-static void put_layer(Page *page, const cenn_template_spec *t, size_t m)
+static void put_layer(Printout *page, const cenn_template_spec *t, size_t m)
 {
     static const char *const starts[] = {[CENN_INITIAL_IMAGE] = "input     # the image",
                                          [CENN_INITIAL_SECOND_IMAGE] =
@@ -105,13 +105,13 @@ static void put_layer(Page *page, const cenn_template_spec *t, size_t m)
     put(page, "\nstate     %s\n", layer.initial ? starts[layer.initial] : EXACTLY(layer.state));
 }
 
-static void put_boundary(Page *page, const char *name, cenn_boundary boundary)
+static void put_boundary(Printout *page, const char *name, cenn_boundary boundary)
 {
     static const char *const names[] = {"fixed", "zero-flux", "periodic"};
     put(page, "%-10s%s\n", name, boundary.kind ? names[boundary.kind] : EXACTLY(boundary.value));
 }
 
-static void put_run_settings(Page *page, const cenn_template_spec *t)
+static void put_run_settings(Printout *page, const cenn_template_spec *t)
 {
     put_boundary(page, t->layer_count > 1 ? "\nboundary  " : "boundary", t->boundary);
     if (t->sides)
@@ -131,7 +131,7 @@ static void put_run_settings(Page *page, const cenn_template_spec *t)
 
 size_t cenn_template_print(const cenn_template *t, char *text, size_t capacity)
 {
-    Page page = {text, text ? capacity : 0, 0};
+    Printout page = {text, text ? capacity : 0, 0};
     if (page.capacity)
         *text = '\0';
     if (!t)

@@ -8,9 +8,9 @@
 cenn_status cenn_create_builtin(size_t index, cenn_template **t, cenn_template_report *report);
 
 /* These fill and seal the template of the lines' builder. */
-void cenn_read_keywords(Lines *lines);
-void cenn_read_matcnn(Lines *lines, const char *name);
+void cenn_read_keywords(TemplateLines *lines);
+void cenn_read_matcnn(TemplateLines *lines, const char *name);
 
-void cenn_list_matcnn(Lines *lines, cenn_template_found *found, void *user);
+void cenn_list_matcnn(TemplateLines *lines, cenn_template_found *found, void *user);
 
 #endif

@@ -79,10 +79,10 @@ typedef struct {
     double points[MAX_TAPS], weights[MAX_TAPS];
     cenn_factor factors[CENN_MAX_FACTORS];
     size_t factor_count;
-} Draft;
+} TermDraft;
 
 /* Reads a factor, such as `x 2`, or `u` alone. */
-static void read_factor(Words *words, Draft *draft, size_t line)
+static void read_factor(Words *words, TermDraft *draft, size_t line)
 {
     const cenn_signal signal = (cenn_signal)(1 + cenn_take_name(words, cenn_signal_names + 1));
     if (!signal)
@@ -95,7 +95,7 @@ static void read_factor(Words *words, Draft *draft, size_t line)
 }
 
 /* Reads one of the options between a term's signals and its weights. */
-static void read_modifier(Words *words, Draft *draft)
+static void read_modifier(Words *words, TermDraft *draft)
 {
     cenn_term *term = &draft->term;
     const size_t line = words->line;
@@ -120,7 +120,7 @@ static void read_modifier(Words *words, Draft *draft)
 void cenn_read_term(Words *words, size_t layer)
 {
     const char *word = words->word ? words->word : "";
-    Draft draft = {.term = {.neighbour = signal_named(word[0]), .source = layer, .to = layer}};
+    TermDraft draft = {.term = {.neighbour = signal_named(word[0]), .source = layer, .to = layer}};
     cenn_term *term = &draft.term;
     term->centre = strlen(word) == 3 && word[1] == '-' ? signal_named(word[2]) : CENN_SIGNAL_NONE;
     if (!term->neighbour || (word[1] && !term->centre))

@@ -67,7 +67,7 @@ Digits cenn_digits(double number, int least, int most)
     return digits;
 }
 
-char *cenn_next_line(Lines *lines)
+char *cenn_next_line(TemplateLines *lines)
 {
     if (lines->used > lines->byte_limit)
         REFUSE(lines->builder, 0, "larger than the limit of %zu MiB", lines->byte_limit >> 20);

@@ -65,11 +65,11 @@ typedef struct {
     size_t size, used;
     size_t byte_limit;
     size_t number; /* of the line read last */
-} Lines;
+} TemplateLines;
 
 /*
  * Returns the next line, without its line break or byte-order mark. NULL at the end or on failure.
  */
-char *cenn_next_line(Lines *lines);
+char *cenn_next_line(TemplateLines *lines);
 
 #endif

@@ -43,7 +43,7 @@ static bool names_an_image(const char *value)
 /* Reads "Input:P, IniState:1, Boundary:Fixed(0)". It is a comment, so a fault is only a warning. */
 static void read_setting(Words *words, char *setting)
 {
-    Header *header = &words->header;
+    CandyHeader *header = &words->header;
     const char *input = "P", *state = NULL;
     for (char *item; (item = cut_word(&setting, ","));) {
         const char *key = cut_word(&item, SEPARATORS);
@@ -118,7 +118,7 @@ void cenn_next_word(Words *words)
         cenn_skip_line(words);
 }
 
-void cenn_open_words(Words *words, Lines *lines)
+void cenn_open_words(Words *words, TemplateLines *lines)
 {
     *words = (Words){.builder = lines->builder, .lines = lines};
     cenn_skip_line(words);

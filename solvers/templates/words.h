@@ -10,12 +10,12 @@ typedef struct {
     cenn_initial initial;
     double state;
     cenn_boundary boundary;
-} Header;
+} CandyHeader;
 
 typedef struct {
     Builder *builder;
-    Lines *lines;
-    Header header;
+    TemplateLines *lines;
+    CandyHeader header;
     const char *word; /* NULL at the end, and at most one word after a failure */
     size_t line;
     char *rest;
@@ -23,7 +23,7 @@ typedef struct {
     size_t map_cells; /* the cells of all maps so far, which count towards a limit */
 } Words;
 
-void cenn_open_words(Words *words, Lines *lines);
+void cenn_open_words(Words *words, TemplateLines *lines);
 void cenn_next_word(Words *words);
 void cenn_skip_line(Words *words);
 

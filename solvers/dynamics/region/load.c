@@ -7,12 +7,12 @@
 typedef struct {
     cenn_plane grid;
     void *plane;
-} Packing;
+} GridPacking;
 
 static void pack_band(const Region *region, void *context, Range rows, const Worker *worker)
 {
     (void)worker;
-    const Packing *p = context;
+    const GridPacking *p = context;
     cenn_strips_pack(&region->strips, rows, &p->grid,
                      packed_at(&region->strips, p->plane, rows.from, 0));
 }
@@ -20,7 +20,7 @@ static void pack_band(const Region *region, void *context, Range rows, const Wor
 /* Packs a grid, and sets its ghost cells by the region's present plan. */
 static void pack_grid(const Region *region, cenn_plane grid, void *plane)
 {
-    cenn_region_each_band(region, pack_band, &(Packing){grid, plane});
+    cenn_region_each_band(region, pack_band, &(GridPacking){grid, plane});
     ghosts_surround(&region->ghosts, &grid, plane);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     int stage;
     bool moves, activates; /* whether it writes the next stage's states, and their outputs */
     bool judges;           /* it only estimates the error of an RK45 step */
-} Pass;
+} RegionPass;
 
 static bool outputs_go_apart(const Settings *settings)
 {
@@ -34,15 +34,15 @@ int cenn_count_passes(const Region *region, Round round)
     return count_steps(settings, round) * settings->stages << outputs_go_apart(settings);
 }
 
-static Pass pass_at(const Region *region, int index)
+static RegionPass pass_at(const Region *region, int index)
 {
     const Settings *settings = region->settings;
     const bool apart = outputs_go_apart(settings), second = apart && index % 2;
     const int stages = settings->stages, done = index >> apart;
     const int steps = stages > 1 ? done / stages : done, stage = done - steps * stages;
     const bool judges = settings->simulation.method == CENN_METHOD_RK45 && stage == stages - 1;
-    return (Pass){region->clock + steps, stage, !second && !judges,
-                  settings->keeps_outputs && second == apart && !judges, judges};
+    return (RegionPass){region->clock + steps, stage, !second && !judges,
+                        settings->keeps_outputs && second == apart && !judges, judges};
 }
 
 /* Adds a stage's dx/dt, which is in the worker's band, to every blend that has a weight for it. */
@@ -94,7 +94,7 @@ static void take_stage(const Region *region, const Evaluation *e, Range rows, co
     }
 }
 
-static void move_layer(const Region *region, Round round, Pass pass, size_t layer, Range rows,
+static void move_layer(const Region *region, Round round, RegionPass pass, size_t layer, Range rows,
                        void *next, const Worker *worker)
 {
     const Settings *settings = region->settings;
@@ -127,7 +127,7 @@ static void move_layer(const Region *region, Round round, Pass pass, size_t laye
 void cenn_run_pass(const Region *region, Round round, int index, Range rows, const Worker *worker)
 {
     const Settings *settings = region->settings;
-    const Pass pass = pass_at(region, index);
+    const RegionPass pass = pass_at(region, index);
     for (size_t m = 0; m < settings->system.layer_count; m++) {
         const ptrdiff_t slot = slot_of_stage(region, m, pass.clock, pass.stage + 1);
         void *next = region_plane(region, STATE, slot, rows.from);
@@ -147,7 +147,7 @@ void cenn_run_pass(const Region *region, Round round, int index, Range rows, con
 
 void cenn_finish_pass(const Region *region, int index)
 {
-    const Pass pass = pass_at(region, index);
+    const RegionPass pass = pass_at(region, index);
     for (size_t m = 0; m < region->settings->system.layer_count; m++) {
         const ptrdiff_t slot = slot_of_stage(region, m, pass.clock, pass.stage + 1);
         if (pass.moves && !region->settings->in_place)

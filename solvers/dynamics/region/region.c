@@ -6,8 +6,8 @@
 #include "solvers/dynamics/runge_kutta.h"
 
 enum {
-    BAND_CELLS = 512, /* enough to hide the cost of a call */
-    BAND_UNIT = 4,    /* rows, which suits every variant's blocks */
+    BAND_VECTORS = 512, /* enough to hide the cost of a call */
+    BAND_UNIT = 4,      /* rows, which suits every variant's blocks */
     CELLS_PER_THREAD = 1 << 15,
     /*
      * Starting threads only pays for some 2 ms of work. That is about this many cell updates for
@@ -50,15 +50,15 @@ static ptrdiff_t count_planes(const Region *region, PlaneRole role)
 }
 
 /* The size of the largest band. No box is laid out with longer rows than the whole grid. */
-static ptrdiff_t most_band_cells(const Strips *whole)
+static ptrdiff_t most_band_vectors(const Strips *whole)
 {
-    return min_index(BAND_CELLS + BAND_UNIT * whole->shape.stride, packed_plane_vectors(whole));
+    return min_index(BAND_VECTORS + BAND_UNIT * whole->shape.stride, packed_plane_vectors(whole));
 }
 
 static bool allocate_memory(Region *region)
 {
     const Strips *whole = &region->whole;
-    const ptrdiff_t band_bytes = most_band_cells(whole) * packed_vector_bytes(whole);
+    const ptrdiff_t band_bytes = most_band_vectors(whole) * packed_vector_bytes(whole);
     const ptrdiff_t col_bytes = whole->shape.stride * (ptrdiff_t)sizeof(LaneSet);
     const ptrdiff_t worker_bytes =
         round_up(2 * band_bytes + (ptrdiff_t)sizeof(double) + col_bytes, MAX_VECTOR_BYTES);
@@ -215,8 +215,8 @@ void cenn_region_lay_out(Region *region, Box box)
     region->strips =
         cenn_strips_plan(&region->settings->state, whole->kernels, box, whole->margin, whole);
     const ptrdiff_t stride = strips->shape.stride;
-    region->band_rows =
-        min_index(round_up(BAND_CELLS / stride + 1, BAND_UNIT), most_band_cells(whole) / stride);
+    region->band_rows = min_index(round_up(BAND_VECTORS / stride + 1, BAND_UNIT),
+                                  most_band_vectors(whole) / stride);
     char *plane = packed_at(strips, region->memory, strips->margin.rows, strips->margin.cols);
     for (PlaneRole role = 0; role < PLANE_COUNT; role++) {
         const ptrdiff_t count = count_planes(region, role);

@@ -21,11 +21,11 @@ static double band_speed(const Region *region, size_t layer, Range rows, const W
 typedef struct {
     double enough;
     _Atomic double top;
-} Search;
+} SpeedSearch;
 
 static void measure_band(const Region *region, void *context, Range rows, const Worker *worker)
 {
-    Search *search = context;
+    SpeedSearch *search = context;
     double top = search->top, speed = 0;
     for (size_t m = 0; m < region->settings->system.layer_count && top < search->enough; m++)
         speed = fmax(speed, band_speed(region, m, rows, worker));
@@ -35,7 +35,7 @@ static void measure_band(const Region *region, void *context, Range rows, const 
 
 double cenn_region_speed(const Region *region, double enough)
 {
-    Search search = {enough, 0};
+    SpeedSearch search = {enough, 0};
     cenn_region_each_band(region, measure_band, &search);
     return search.top;
 }

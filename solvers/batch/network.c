@@ -301,20 +301,6 @@ static void backward_share(void *context, size_t share, int worker)
     }
 }
 
-static bool has_finite_templates(const NetworkCall *job)
-{
-    const NetworkPlan *p = &job->plan;
-    const char *const arrays[LAYER_INPUTS] = {job->network.a, job->network.b};
-    bool finite = true;
-    for (int piece = 0; piece < LAYER_INPUTS; piece++) {
-        const size_t first = (size_t)first_layer_with(p->order, piece),
-                     count = ((size_t)p->layers - first) * (size_t)piece_length(p->order, piece);
-        void *taps = (void *)(arrays[piece] + first * piece_bytes(job, piece));
-        finite &= !count || is_finite_plane(&(cenn_plane){taps, p->group.type, 1, count, 0});
-    }
-    return finite;
-}
-
 static void run_shares(NetworkCall job, void (*task)(void *context, size_t share, int worker),
                        cenn_boundary boundary)
 {
@@ -323,7 +309,8 @@ static void run_shares(NetworkCall job, void (*task)(void *context, size_t share
     Ghosts ghosts;
     cenn_ghosts_plan(&ghosts, group, (Reach){reach, reach}, boundary);
     job.ghosts = &ghosts;
-    job.finite = group->lanes > 1 && has_finite_templates(&job);
+    const Stack stack = stack_on(&job, grid_at(&job, 0));
+    job.finite = group->lanes > 1 && cenn_stack_is_finite(&stack);
     if (task == forward_share)
         clear_start(&job);
     cenn_pool_share(job.plan.shares_layers ? NULL : job.network.pool,

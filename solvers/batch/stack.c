@@ -19,6 +19,20 @@ static LayerOperands layer_at(const Stack *stack, int t)
     return layer;
 }
 
+bool cenn_stack_is_finite(const Stack *stack)
+{
+    bool finite = true;
+    for (int t = 0; t < stack->layers; t++) {
+        const LayerOperands layer = layer_at(stack, t);
+        for (int input = 0; input < LAYER_INPUTS; input++) {
+            const cenn_plane taps = {layer.weights[input], stack->ghosts->strips->type, 1,
+                                     (size_t)piece_length(stack_order(stack), input), 0};
+            finite &= !taps.data || is_finite_plane(&taps);
+        }
+    }
+    return finite;
+}
+
 static cenn_plane square_at(const Stack *stack, void *taps)
 {
     const size_t k = (size_t)stack->k;

@@ -16,7 +16,7 @@ typedef struct {
     const void *weights[LAYER_PIECES]; /* each piece, in the first layer that has it */
     ptrdiff_t steps[LAYER_PIECES];     /* bytes from one layer's piece to the next layer's */
     bool per_lane;                     /* each weight is a vector, with a value for each lane */
-    /* All weights are finite, so a tap on a ghost cell of 0 adds nothing and may be skipped. */
+    /* All taps are finite, so a tap on a ghost cell of 0 adds nothing and may be skipped. */
     bool finite;
     const void *u;
     const void *start; /* the first layer's y, or NULL if that layer has no A */
@@ -30,6 +30,9 @@ typedef struct {
     bool folds;
     cenn_pool *pool; /* its threads share each packed layer; it may be NULL */
 } Stack;
+
+/* Whether every tap of A and B is finite. The weights must not be `per_lane`. */
+bool cenn_stack_is_finite(const Stack *stack);
 
 /* Refreshes u's ghost cells, runs the layers, and returns the last output. */
 const void *cenn_stack_forward(const Stack *stack);

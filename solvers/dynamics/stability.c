@@ -7,7 +7,8 @@
 
 #include "solvers/dynamics/coupling.h"
 
-#define EULER_INTERVAL 2.0 /* the stable length of the negative real axis, for step × rate */
+/* A method is stable for a decaying wave while step × |rate| is below its interval. */
+#define EULER_INTERVAL 2.0
 #define RK4_INTERVAL 2.785
 #define MOST_CHATTER (1.0 / 128) /* one level of an 8-bit image */
 

@@ -8,9 +8,10 @@
  *
  * A ghost cell stands for one of three things:
  *
- *     a cell of the packed box    This may be in a neighbouring strip, on the edge (zero-flux) or
- * on the far side (periodic). It is copied whenever the plane changes. a cell outside the box This
- * is assumed not to change, and is set once. a fixed boundary's value    This is set once too.
+ *     a cell of the packed box    This lies in a neighbouring strip, on the edge (zero-flux) or
+ *                                 on the far side (periodic). It is copied after every change.
+ *     a cell outside the box      This is assumed not to change, and is set once.
+ *     a fixed boundary's value    This is set once too.
  */
 #ifndef CENN_SOLVERS_PACKING_GHOSTS_H
 #define CENN_SOLVERS_PACKING_GHOSTS_H

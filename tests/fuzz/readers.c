@@ -25,8 +25,8 @@ static char stem[] = "/tmp/cenn-fuzz-XXXXXX", input_path[sizeof stem + sizeof SU
 
 static void check_dataset(Dataset d)
 {
-    assert(d.count > 0 && d.cells > 0 && isfinite(d.lowest) && isfinite(d.highest));
-    for (size_t c = 0; c < d.count * d.cells; c++)
+    assert(d.count > 0 && d.pixels > 0 && isfinite(d.lowest) && isfinite(d.highest));
+    for (size_t c = 0; c < d.count * d.pixels; c++)
         assert(d.lowest <= d.images[c] && d.images[c] <= d.highest);
     for (size_t i = 0; d.labels && i < d.count; i++)
         assert(is_label(json_array_get(d.labels, (size_t)d.classes[i])));

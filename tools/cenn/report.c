@@ -44,11 +44,11 @@ int progress_bar_update(void *context, double fraction)
     ProgressBar *bar = context;
     if (!is_due(bar) || fraction <= 0)
         return 0;
-    char cells[BAR_WIDTH + 1] = "", text[96];
+    char marks[BAR_WIDTH + 1] = "", text[96];
     for (int c = 0; c < BAR_WIDTH; c++)
-        cells[c] = c < (int)(fraction * BAR_WIDTH) ? '#' : '.';
+        marks[c] = c < (int)(fraction * BAR_WIDTH) ? '#' : '.';
     const long left = (long)((seconds_now() - bar->started) * (1 - fraction) / fraction + 0.5);
-    (void)snprintf(text, sizeof text, "[%s] %3d%%  %ld:%02ld left", cells, (int)(100 * fraction),
+    (void)snprintf(text, sizeof text, "[%s] %3d%%  %ld:%02ld left", marks, (int)(100 * fraction),
                    left / 60, left % 60);
     progress_bar_say(bar, text);
     return 0;

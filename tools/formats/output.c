@@ -28,7 +28,7 @@ typedef struct {
     char name[PATH_MAX + 64];
     int descriptor;
     sigset_t signals;
-} Draft;
+} DraftFile;
 
 static int folder_length(const char *path)
 {
@@ -79,9 +79,9 @@ bool output_is_stream(const char *path)
 }
 
 /* Signals wait until close_draft, so that Ctrl-C leaves no draft behind. */
-static bool open_draft(Draft *draft, const char *path, Messages *messages)
+static bool open_draft(DraftFile *draft, const char *path, Messages *messages)
 {
-    *draft = (Draft){path, messages, target_of(path), .descriptor = -1};
+    *draft = (DraftFile){path, messages, target_of(path), .descriptor = -1};
     struct stat old;
     const bool exists = stat(path, &old) == 0;
     if (!*path)
@@ -115,7 +115,7 @@ static bool open_draft(Draft *draft, const char *path, Messages *messages)
  */
 static int open_scratch(const char *path, Messages *messages)
 {
-    Draft draft;
+    DraftFile draft;
     if (!open_draft(&draft, path, messages))
         return -1;
     unlink(draft.name);
@@ -124,7 +124,7 @@ static int open_scratch(const char *path, Messages *messages)
 }
 
 /* Replaces the target if all was written, and otherwise fails for the reason in errno. */
-static bool close_draft(const Draft *draft, bool written)
+static bool close_draft(const DraftFile *draft, bool written)
 {
     int error = written && fsync(draft->descriptor) == 0 ? 0 : errno;
     if ((close(draft->descriptor) != 0 ||
@@ -206,7 +206,7 @@ static bool copy(int from, int to)
 
 bool output_close(const Output *output)
 {
-    Draft draft;
+    DraftFile draft;
     if (!output->is_stream && !has_failed(output->messages) &&
         open_draft(&draft, output->path, output->messages))
         close_draft(&draft, copy(output->descriptor, draft.descriptor));
@@ -216,7 +216,7 @@ bool output_close(const Output *output)
 
 bool output_write(const char *path, const void *bytes, size_t size, Messages *messages)
 {
-    Draft draft;
+    DraftFile draft;
     Output output;
     if (!output_is_stream(path))
         return open_draft(&draft, path, messages) &&

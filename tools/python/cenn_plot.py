@@ -245,7 +245,7 @@ def draw_sweep(figure: Figure, reports: list[Report]) -> None:
         ]
         part = (parts + ["train"])[0]
         ks, depths = (sorted({run[key] for run in runs}) for key in ("kernel", "layers"))
-        cells = [[float("nan")] * len(depths) for _ in ks]
+        table = [[float("nan")] * len(depths) for _ in ks]
         means = {
             key: 100 * mean(run[f"{part}_accuracy"] for run in seeds)
             for key, seeds in grouped(runs, "kernel", "layers").items()
@@ -254,7 +254,7 @@ def draw_sweep(figure: Figure, reports: list[Report]) -> None:
         low = max(min(means.values()), high - 5) - 1e-9  # or one poor corner would flatten the rest
         for (k, layers), value in means.items():
             i, j = ks.index(k), depths.index(layers)
-            cells[i][j] = value
+            table[i][j] = value
             axes.text(
                 j,
                 i,
@@ -263,7 +263,7 @@ def draw_sweep(figure: Figure, reports: list[Report]) -> None:
                 va="center",
                 color="k" if 2 * value > low + high else "w",
             )
-        axes.imshow(cells, vmin=low, vmax=high, aspect="auto")
+        axes.imshow(table, vmin=low, vmax=high, aspect="auto")
         axes.set_xticks(range(len(depths)), depths)
         axes.set_yticks(range(len(ks)), ks)
         axes.set(

@@ -39,8 +39,8 @@ static Canvas create_canvas(const cenn_classifier_spec *spec, size_t networks, b
                         (size_t)spec->layers * (GAP + c.template_width + c.state_width);
     check_image_size("the drawing", rows, cols, or_exit);
     c.picture = plane_create(rows, cols, CENN_F32, or_exit);
-    for (size_t cell = 0; cell < rows * cols; cell++)
-        ((float *)c.picture.data)[cell] = -1;
+    for (size_t pixel = 0; pixel < rows * cols; pixel++)
+        ((float *)c.picture.data)[pixel] = -1;
     return c;
 }
 

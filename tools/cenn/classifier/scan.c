@@ -15,19 +15,19 @@ static const double least_grey = 0.1, most_grain = 0.1;
 
 typedef struct {
     double paper, ink;
-} Levels;
+} InkLevels;
 
-static Levels find_levels(const cenn_plane *picture, InkShade shade)
+static InkLevels find_levels(const cenn_plane *picture, InkShade shade)
 {
-    const float *cells = picture->data;
+    const float *pixels = picture->data;
     float darkest = -1, lightest = 1;
     for (size_t c = 0; c < picture->rows * picture->cols; c++) {
-        darkest = cells[c] > darkest ? cells[c] : darkest;
-        lightest = cells[c] < lightest ? cells[c] : lightest;
+        darkest = pixels[c] > darkest ? pixels[c] : darkest;
+        lightest = pixels[c] < lightest ? pixels[c] : lightest;
     }
     const double paper = paper_level(picture, or_exit);
     const bool dark = shade == INK_AUTO ? darkest - paper >= paper - lightest : shade == INK_DARK;
-    return (Levels){paper, dark ? darkest : lightest};
+    return (InkLevels){paper, dark ? darkest : lightest};
 }
 
 /* A window of the model's proportions, in whose middle the ink spans what it did in training. */
@@ -43,7 +43,7 @@ static InkBox window_around(InkBox ink, const Model *model)
 }
 
 /* Fills `out` with shares of ink. */
-static void fit(const char *path, const cenn_plane *picture, Levels levels, const Model *model,
+static void fit(const char *path, const cenn_plane *picture, InkLevels levels, const Model *model,
                 float *out)
 {
     if (fabs(levels.ink - levels.paper) < least_contrast)
@@ -85,7 +85,7 @@ void scan_picture(const void *scanner, const char *path, const cenn_plane *pictu
     const Model *model = ((const Scanner *)scanner)->model;
     const InkShade shade = ((const Scanner *)scanner)->shade;
     const cenn_classifier_spec *spec = &model->spec;
-    Levels levels = find_levels(picture, shade);
+    InkLevels levels = find_levels(picture, shade);
     const bool fits = picture->rows == spec->rows && picture->cols == spec->cols;
     const double contrast = fabs(levels.ink - levels.paper);
     const bool has_paper = paper_grain(picture, levels.paper, or_exit) <= most_grain * contrast;
@@ -94,14 +94,14 @@ void scan_picture(const void *scanner, const char *path, const cenn_plane *pictu
     if (!fits)
         fit(path, picture, levels, model, image);
     else if (!has_paper || contrast < least_contrast || fabs(levels.paper + end) < least_grey)
-        levels = (Levels){-end, end};
+        levels = (InkLevels){-end, end};
     const bool as_stored =
         fits && !has_paper && shade == INK_AUTO && is_for_levels(spec); /* a photograph */
     for (size_t c = 0; c < spec->rows * spec->cols; c++) {
-        const double cell = fits ? ((const float *)picture->data)[c] : 0;
+        const double pixel = fits ? ((const float *)picture->data)[c] : 0;
         const double ink =
-            fits ? fmax((cell - levels.paper) / (levels.ink - levels.paper), 0) : image[c];
-        image[c] = (float)(as_stored ? UINT8_MAX * (1 - cell) / 2
+            fits ? fmax((pixel - levels.paper) / (levels.ink - levels.paper), 0) : image[c];
+        image[c] = (float)(as_stored ? UINT8_MAX * (1 - pixel) / 2
                                      : spec->background +
                                            ink * ((double)spec->foreground - spec->background));
     }

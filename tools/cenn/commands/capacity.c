@@ -21,9 +21,9 @@ typedef struct {
     const char *patterns;
     int inputs;
     bool json;
-} Request;
+} CapacityRequest;
 
-static void parse_request(int argc, char **argv, Request *r, Experiment *experiment)
+static void parse_request(int argc, char **argv, CapacityRequest *r, Experiment *experiment)
 {
     static const Usage usage = {
         "capacity",
@@ -117,7 +117,7 @@ static void print_as_json(const Experiment *experiment, const Curve *curve, Esti
         "seconds", seconds, "curve", points));
 }
 
-static void print_cell(double value, int digits)
+static void print_field(double value, int digits)
 {
     if (isnan(value))
         printf(" %13s", "-");
@@ -132,9 +132,9 @@ static void print_as_text(const Experiment *experiment, const Curve *curve, Esti
     for (const Point *p = curve->points; p < curve->points + curve->count; p++) {
         printf("%8zu %8.0f %6.2f %5d/%-4d", p->patterns, p->weights[0],
                (double)p->patterns / p->weights[0], p->learned, p->sets);
-        print_cell(p->steps, 0);
-        print_cell(p->seconds, 4);
-        print_cell(p->failed_seconds, 4);
+        print_field(p->steps, 0);
+        print_field(p->seconds, 4);
+        print_field(p->failed_seconds, 4);
         putchar('\n');
     }
     printf("\n%s, %zu inputs, up to %llu steps, %.1f s in all\n",
@@ -157,7 +157,7 @@ static void announce(void *bar, size_t patterns)
 
 void command_capacity(int argc, char **argv)
 {
-    Request request = {0};
+    CapacityRequest request = {0};
     Experiment experiment = {.sets = 30, .announce = announce};
     parse_request(argc, argv, &request, &experiment);
     CommitteeModel model = {.table = (int *)experiment.method.options.table};

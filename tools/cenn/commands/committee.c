@@ -19,7 +19,7 @@ typedef struct {
     const char *output;
     double validation;
     bool json;
-} Request;
+} CommitteeRequest;
 
 /* Prints a task's error rate, or adds it to `report` as NAME_error and NAME_count. */
 static void score(json_t *report, const char *name, const CommitteeModel *model, const Task *task)
@@ -40,7 +40,7 @@ static void score(json_t *report, const char *name, const CommitteeModel *model,
         printf("%s error %.2f%% (%zu of %zu)\n", name, 100 * rate, errors, count);
 }
 
-static void parse_request(int argc, char **argv, Request *r)
+static void parse_request(int argc, char **argv, CommitteeRequest *r)
 {
     static const Usage usage = {
         "committee train",
@@ -76,7 +76,7 @@ static void parse_request(int argc, char **argv, Request *r)
 
 static void train(int argc, char **argv)
 {
-    Request request = {0};
+    CommitteeRequest request = {0};
     parse_request(argc, argv, &request);
     Method method = requested_committee_method(&request.method, or_exit);
     CommitteeModel model = {.table = (int *)method.options.table};

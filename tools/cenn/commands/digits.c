@@ -23,7 +23,7 @@ static const char *const strokes[10] = {
 
 typedef struct {
     double x, y;
-} Point;
+} PenPoint;
 
 /* In [−1, 1). */
 static double draw_signed(uint64_t *random)
@@ -31,7 +31,7 @@ static double draw_signed(uint64_t *random)
     return (double)(draw_bits(random) >> 11) * 0x1p-52 - 1;
 }
 
-static int draw_path(int digit, uint64_t *random, Point path[MAX_POINTS])
+static int draw_path(int digit, uint64_t *random, PenPoint path[MAX_POINTS])
 {
     const double width = 1.3 + 0.25 * draw_signed(random);
     const double height = 1.4 + 0.1 * draw_signed(random);
@@ -41,12 +41,12 @@ static int draw_path(int digit, uint64_t *random, Point path[MAX_POINTS])
     for (const char *pair = strokes[digit]; pair; pair = pair[2] ? pair + 3 : NULL) {
         const double x = pair[0] - '0' - 4.5 + 0.8 * draw_signed(random);
         const double y = pair[1] - '0' - 4.5 + 0.6 * draw_signed(random);
-        path[count++] = (Point){centre + width * x + slant * y, (SIDE - 1) / 2.0 + height * y};
+        path[count++] = (PenPoint){centre + width * x + slant * y, (SIDE - 1) / 2.0 + height * y};
     }
     return count;
 }
 
-static double distance_to_segment(Point p, Point a, Point b)
+static double distance_to_segment(PenPoint p, PenPoint a, PenPoint b)
 {
     const double dx = b.x - a.x, dy = b.y - a.y;
     const double along = ((p.x - a.x) * dx + (p.y - a.y) * dy) / (dx * dx + dy * dy + 1e-9);
@@ -56,7 +56,7 @@ static double distance_to_segment(Point p, Point a, Point b)
 
 static void print_digit(const Output *output, int digit, uint64_t *random)
 {
-    Point path[MAX_POINTS];
+    PenPoint path[MAX_POINTS];
     const int points = draw_path(digit, random, path);
     const double pen = 1.3 + 0.35 * draw_signed(random);
     char line[2 + SIDE * SIDE * sizeof " -1.23e-16"];
@@ -65,7 +65,8 @@ static void print_digit(const Output *output, int digit, uint64_t *random)
         for (int x = 0; x < SIDE; x++) {
             double distance = SIDE;
             for (int p = 1; p < points; p++)
-                distance = fmin(distance, distance_to_segment((Point){x, y}, path[p - 1], path[p]));
+                distance =
+                    fmin(distance, distance_to_segment((PenPoint){x, y}, path[p - 1], path[p]));
             length += (size_t)snprintf(line + length, sizeof line - length, " %.3g",
                                        2 * fmin(fmax(pen - distance, 0), 1) - 1);
         }

@@ -46,7 +46,7 @@ void command_draw(int argc, char **argv)
         fail_usage("--image is %d, but %s has %zu", image, input.path, input.count);
     const cenn_plane picture =
         draw_member(&model, (size_t)member - 1,
-                    input.count ? input.images + (size_t)(image - 1) * input.cells : NULL);
+                    input.count ? input.images + (size_t)(image - 1) * input.pixels : NULL);
     image_write(output, &picture, or_exit);
     free(picture.data);
     dataset_free(&input);

@@ -10,7 +10,7 @@
 typedef struct {
     json_t *labels;
     size_t classes, count, right;
-    size_t *cells; /* a row for each true class */
+    size_t *counts; /* a row for each true class */
 } Confusion;
 
 static Confusion confusion_of(const Model *model, const Dataset *dataset, int threads)
@@ -21,7 +21,7 @@ static Confusion confusion_of(const Model *model, const Dataset *dataset, int th
     int *predicted = predicted_classes(model, dataset, threads, NULL);
     for (size_t i = 0; i < dataset->count; i++) {
         c.right += dataset->classes[i] == predicted[i];
-        c.cells[(size_t)dataset->classes[i] * classes + (size_t)predicted[i]]++;
+        c.counts[(size_t)dataset->classes[i] * classes + (size_t)predicted[i]]++;
     }
     free(predicted);
     return c;
@@ -85,7 +85,7 @@ static void print_as_json(const Confusion *c, json_t *rounded)
     for (size_t truth = 0; truth < c->classes; truth++) {
         json_t *row = json_array();
         for (size_t guess = 0; guess < c->classes; guess++)
-            document_append(row, json_integer((json_int_t)c->cells[truth * c->classes + guess]));
+            document_append(row, json_integer((json_int_t)c->counts[truth * c->classes + guess]));
         document_append(rows, row);
     }
     print_json(json_pack("{s:I, s:f, s:O, s:o, s:O*}", "count", (json_int_t)c->count, "accuracy",
@@ -124,7 +124,7 @@ static void print_as_text(const Confusion *c)
         print_label(c, truth, width);
         putchar(':');
         for (size_t guess = 0; guess < c->classes; guess++)
-            printf(" %*zu", width, c->cells[truth * c->classes + guess]);
+            printf(" %*zu", width, c->counts[truth * c->classes + guess]);
     }
     putchar('\n');
 }
@@ -171,7 +171,7 @@ void command_eval(int argc, char **argv)
     json_decref(rounded);
     json_decref(weight_bits);
     json_decref(state_bits);
-    free(confusion.cells);
+    free(confusion.counts);
     dataset_free(&dataset);
     model_free(&model);
 }

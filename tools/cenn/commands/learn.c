@@ -41,7 +41,7 @@ typedef struct {
     Operands files;
     size_t count;
     cenn_plane *inputs, *targets;
-} Job;
+} LearnRequest;
 
 static void parse_start(cenn_learning_options *o, const char *state, const char *boundary)
 {
@@ -55,9 +55,9 @@ static void parse_start(cenn_learning_options *o, const char *state, const char 
         fail_usage("--boundary takes a number, zero-flux or periodic, not '%s'", boundary);
 }
 
-static Job parse_job(int argc, char **argv)
+static LearnRequest parse_job(int argc, char **argv)
 {
-    Job job = {.options = CENN_LEARNING_OPTIONS_INIT};
+    LearnRequest job = {.options = CENN_LEARNING_OPTIONS_INIT};
     cenn_learning_options *o = &job.options;
     const char *state = NULL, *boundary = NULL;
     int symmetry = 0;
@@ -102,7 +102,7 @@ static Job parse_job(int argc, char **argv)
     return job;
 }
 
-static void read_pairs(Job *job)
+static void read_pairs(LearnRequest *job)
 {
     job->inputs = allocate(job->count, sizeof *job->inputs);
     job->targets = allocate(job->count, sizeof *job->targets);
@@ -163,7 +163,7 @@ static cenn_plane result_of(const cenn_template *template, const cenn_plane *inp
 }
 
 /* A row for each of the first pairs, on grey. The difference is black where it is greatest. */
-static void draw(const Job *job, const cenn_template *template)
+static void draw(const LearnRequest *job, const cenn_template *template)
 {
     const size_t count = job->count < DRAWN_PAIRS ? job->count : DRAWN_PAIRS;
     size_t rows = 0, cols = 0, side = 1;
@@ -215,7 +215,7 @@ static void describe(const cenn_learned *l, size_t pairs, char *text, size_t siz
                    pairs == 1 ? "" : "s", detail);
 }
 
-static void report(const Job *job, const cenn_learned *l, const char *text, double seconds)
+static void report(const LearnRequest *job, const cenn_learned *l, const char *text, double seconds)
 {
     if (was_interrupted())
         warn("interrupted; %s has the best template so far", job->output);
@@ -236,7 +236,7 @@ static void report(const Job *job, const cenn_learned *l, const char *text, doub
 
 void command_learn(int argc, char **argv)
 {
-    Job job = parse_job(argc, argv);
+    LearnRequest job = parse_job(argc, argv);
     read_pairs(&job);
     ProgressBar bar = progress_bar_start("learning");
     job.options.progress = show_progress;

@@ -6,7 +6,6 @@
 #include "tools/cenn/commands.h"
 #include "tools/cenn/interrupt.h"
 #include "tools/cenn/report.h"
-#include "tools/cenn/run/direct.h"
 #include "tools/cenn/run/planes.h"
 #include "tools/cenn/run/writer.h"
 #include "tools/formats/error.h"
@@ -14,9 +13,9 @@
 
 typedef struct {
     RunRequest request;
-    const Link *link; /* that is running, or ran last */
+    const ChainLink *link; /* that is running, or ran last */
     Planes planes;
-    Writer writer;
+    RunWriter writer;
     ProgressBar bar;
     /* Over the images so far: the longest time, all the steps, and whether every one settled. */
     cenn_simulation_outcome total;
@@ -25,29 +24,19 @@ typedef struct {
     double seconds;
     int periodic;
     bool warned_periodic, gave_up;
-} Run;
-
-static cenn_status simulate_until_interrupted(const cenn_simulation *s, const cenn_plane *input,
-                                              const cenn_plane *state,
-                                              cenn_simulation_outcome *outcome)
-{
-    interrupt_catch();
-    const cenn_status status = cenn_simulate(s, input, state, outcome);
-    interrupt_release();
-    return status == CENN_ERROR_CANCELLED ? CENN_OK : status;
-}
+} ChainRun;
 
 static int take_frame(void *user, const cenn_plane *state, double time)
 {
     (void)time;
-    Run *run = user;
+    ChainRun *run = user;
     write_frame(&run->writer, run->link, state);
     return 0;
 }
 
 static int show_progress(void *user, double fraction)
 {
-    Run *run = user;
+    ChainRun *run = user;
     if (run->periodic && !run->warned_periodic)
         warn("the state looks periodic, and may never settle; say when to stop with --time");
     run->warned_periodic |= run->periodic;
@@ -61,7 +50,7 @@ static int show_progress(void *user, double fraction)
 }
 
 /* Returns the time that it integrated for. */
-static double run_link(Run *run, const cenn_plane *input, cenn_plane *state)
+static double run_link(ChainRun *run, const cenn_plane *input, cenn_plane *state)
 {
     cenn_simulation s = run->link->simulation;
     s.bias_map = run->planes.bias_map;
@@ -80,7 +69,9 @@ static double run_link(Run *run, const cenn_plane *input, cenn_plane *state)
         run->seconds += progress_bar_finish(&run->bar);
         return 0;
     }
-    const cenn_status status = simulate_until_interrupted(&s, input, state, &outcome);
+    interrupt_catch();
+    const cenn_status status = cenn_simulate(&s, input, state, &outcome);
+    interrupt_release();
     run->seconds += progress_bar_finish(&run->bar);
     if (status == CENN_ERROR_DIVERGED && s.method == CENN_METHOD_RK45)
         fail("the run diverged by t = %g; the terms grow without bound, or --rtol and --atol "
@@ -89,7 +80,7 @@ static double run_link(Run *run, const cenn_plane *input, cenn_plane *state)
     if (status == CENN_ERROR_DIVERGED)
         fail("the run diverged by t = %g; --step %g is too large%s", outcome.time, s.step,
              s.term_count ? ", or the terms grow without bound" : "");
-    if (status)
+    if (status && status != CENN_ERROR_CANCELLED)
         fail("the run failed: %s", cenn_status_message(status));
     run->total.steps += outcome.steps;
     run->total.settled &= outcome.settled;
@@ -97,7 +88,7 @@ static double run_link(Run *run, const cenn_plane *input, cenn_plane *state)
     return outcome.time;
 }
 
-static void run_image(Run *run, const cenn_plane *image)
+static void run_image(ChainRun *run, const cenn_plane *image)
 {
     const RunRequest *request = &run->request;
     cenn_plane state = {0}, fed = {0};
@@ -120,7 +111,7 @@ static void run_image(Run *run, const cenn_plane *image)
 }
 
 /* The names of those from `first` on that were taken, with commas between them. */
-static void list_ways(const Run *run, cenn_way first, char *text, size_t size)
+static void list_ways(const ChainRun *run, cenn_way first, char *text, size_t size)
 {
     *text = '\0';
     for (cenn_way way = first; cenn_way_name(way); way++) {
@@ -130,7 +121,7 @@ static void list_ways(const Run *run, cenn_way first, char *text, size_t size)
     }
 }
 
-static void report(const Run *run)
+static void report(const ChainRun *run)
 {
     const cenn_simulation_outcome total = run->total;
     const double step = run->link->simulation.step;
@@ -168,7 +159,7 @@ static void report(const Run *run)
 
 void command_run(int argc, char **argv)
 {
-    Run run = {parse_run_request(argc, argv), .total.settled = true};
+    ChainRun run = {parse_run_request(argc, argv), .total.settled = true};
     const RunRequest *request = &run.request;
     Input input;
     input_open(&input, request->image, or_exit);

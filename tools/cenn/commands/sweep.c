@@ -17,7 +17,7 @@ typedef struct {
     const char *name, *text;
     long long low, high;
     json_t *values;
-} Axis;
+} SweepAxis;
 
 enum {
     KERNELS,
@@ -27,7 +27,7 @@ enum {
 };
 
 /* Returns the count of runs. */
-static size_t parse_request(int argc, char **argv, Job *job, Axis axes[AXES])
+static size_t parse_request(int argc, char **argv, TrainingJob *job, SweepAxis axes[AXES])
 {
     static const Usage usage = {"sweep",
                                 "",
@@ -60,7 +60,7 @@ static size_t parse_request(int argc, char **argv, Job *job, Axis axes[AXES])
 }
 
 /* Sets the training up for a run, and returns the start of its report. */
-static json_t *choose_run(Job *job, const Axis axes[AXES], size_t index)
+static json_t *choose_run(TrainingJob *job, const SweepAxis axes[AXES], size_t index)
 {
     json_int_t values[AXES];
     size_t rest = index;
@@ -75,7 +75,7 @@ static json_t *choose_run(Job *job, const Axis axes[AXES], size_t index)
                                values[KERNELS], "layers", values[LAYERS], "seed", values[SEEDS]));
 }
 
-static json_t *sweep_settings(const Job *job, const Axis axes[AXES])
+static json_t *sweep_settings(const TrainingJob *job, const SweepAxis axes[AXES])
 {
     json_t *settings = training_settings(&job->training, &job->data);
     document_set(settings, "kernel", json_incref(axes[KERNELS].values));
@@ -85,7 +85,7 @@ static json_t *sweep_settings(const Job *job, const Axis axes[AXES])
     return settings;
 }
 
-static json_t *result_of(Job *job, const Axis axes[AXES], size_t index, size_t total,
+static json_t *result_of(TrainingJob *job, const SweepAxis axes[AXES], size_t index, size_t total,
                          Checkpoint *checkpoint)
 {
     for (size_t e = 0; e < json_array_size(checkpoint->found.root); e++) {
@@ -97,7 +97,7 @@ static json_t *result_of(Job *job, const Axis axes[AXES], size_t index, size_t t
     json_t *result = choose_run(job, axes, index);
     char name[64];
     (void)snprintf(name, sizeof name, "run %zu of %zu", index + 1, total);
-    const double seconds = run_training(job, (Run){name, index, {1, 1}, checkpoint});
+    const double seconds = run_training(job, (TrainingRun){name, index, {1, 1}, checkpoint});
     document_set(result, "diverged", json_boolean(isnan(seconds)));
     if (!isnan(seconds)) {
         document_set(result, "train_seconds", json_real(seconds));
@@ -109,10 +109,10 @@ static json_t *result_of(Job *job, const Axis axes[AXES], size_t index, size_t t
 
 void command_sweep(int argc, char **argv)
 {
-    Job job;
-    Axis axes[AXES] = {{"kernels", .low = 1, .high = CENN_MAX_K},
-                       {"layers", .low = 1, .high = CENN_MAX_LAYERS},
-                       {"seeds", .low = 0, .high = INT_MAX}};
+    TrainingJob job;
+    SweepAxis axes[AXES] = {{"kernels", .low = 1, .high = CENN_MAX_K},
+                            {"layers", .low = 1, .high = CENN_MAX_LAYERS},
+                            {"seeds", .low = 0, .high = INT_MAX}};
     Pieces sweep = {SWEEP_RUNS, .total = parse_request(argc, argv, &job, axes),
                     .list = json_array()};
     job_load(&job);

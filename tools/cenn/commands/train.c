@@ -8,7 +8,7 @@
 #include "tools/cenn/report.h"
 #include "tools/formats/error.h"
 
-static void parse_request(int argc, char **argv, Job *job)
+static void parse_request(int argc, char **argv, TrainingJob *job)
 {
     static const Usage usage = {
         "train",
@@ -27,7 +27,7 @@ static void parse_request(int argc, char **argv, Job *job)
 }
 
 /* Returns how many parts that is. */
-static size_t write_shard(const Job *job, json_t *settings)
+static size_t write_shard(const TrainingJob *job, json_t *settings)
 {
     const Pieces shard = {MODEL_PARTS, settings, job->training.model.parts, json_array()};
     for (size_t part = 0; part < shard.total; part++) {
@@ -46,43 +46,30 @@ static size_t write_shard(const Job *job, json_t *settings)
     return count;
 }
 
-static void print_score(const json_t *report, const char *name, const char *accuracy_key,
-                        const char *count_key)
-{
-    const double accuracy = json_real_value(json_object_get(report, accuracy_key));
-    const long long count = json_integer_value(json_object_get(report, count_key));
-    if (count)
-        printf("%s accuracy %.2f%% (%.0f of %lld)\n", name, 100 * accuracy,
-               accuracy * (double)count, count);
-}
-
-static void report(const Job *job, size_t parts, double seconds)
+static void report(const TrainingJob *job, size_t parts, double seconds)
 {
     const size_t networks = parts * networks_per_part(&job->training.model.spec);
     json_t *report = allocated(json_pack("{s:s, s:I, s:f}", "isa", cenn_isa(), "networks",
                                          (json_int_t)networks, "train_seconds", seconds));
+    if (!job->json)
+        printf("trained %zu networks on %zu images in %.1f s (%s)\n", networks,
+               job->data.count - job->training.options.validation, seconds, cenn_isa());
     if (!job->shard_text)
-        add_scores(report, job, false);
-    if (job->json) {
-        print_json(report);
-        return;
-    }
-    printf("trained %zu networks on %zu images in %.1f s (%s)\n", networks,
-           job->data.count - job->training.options.validation, seconds, cenn_isa());
-    print_score(report, "validation", "validation_accuracy", "validation_count");
-    print_score(report, "test", "test_accuracy", "test_count");
+        add_scores(job->json ? report : NULL, job, false);
+    if (job->json)
+        print_json(json_incref(report));
     json_decref(report);
 }
 
 void command_train(int argc, char **argv)
 {
-    Job job;
+    TrainingJob job;
     parse_request(argc, argv, &job);
     job_load(&job);
     check_architecture(&job.training.model, or_exit);
     json_t *settings = training_settings(&job.training, &job.data);
     Checkpoint checkpoint = job_begin(&job, settings);
-    const double seconds = run_training(&job, (Run){"training", 0, job.shard, &checkpoint});
+    const double seconds = run_training(&job, (TrainingRun){"training", 0, job.shard, &checkpoint});
     if (isnan(seconds)) {
         checkpoint_remove(&checkpoint);
         fail("training diverged, and nothing was saved; try a smaller --gain or --weight-range");

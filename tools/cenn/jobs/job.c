@@ -12,16 +12,16 @@
 
 static void follow_shard(void *context)
 {
-    Job *job = context;
+    TrainingJob *job = context;
     const Pieces shard = pieces_read(job->like);
     training_adopt(&job->training, &(Document){job->like, .messages = or_exit}, shard.settings);
     job->like_settings = shard.settings;
     json_decref(shard.list);
 }
 
-void add_job_options(Option table[MAX_OPTIONS], Job *job)
+void add_job_options(Option table[MAX_OPTIONS], TrainingJob *job)
 {
-    *job = (Job){0};
+    *job = (TrainingJob){0};
     add_data_options(table, &job->data_source, true);
     add_test_options(table, &job->test_source);
     add_options(
@@ -52,12 +52,12 @@ static Shard parse_shard(const char *text)
 }
 
 /* A run that was begun under that release's recipe ends under it, so that no work is lost. */
-static void keep_checkpoints_recipe(Job *job)
+static void keep_checkpoints_recipe(TrainingJob *job)
 {
     json_t *found = job->like ? NULL : checkpoint_settings(job->output);
     if (!found)
         return;
-    const Training earlier = as_first_released(&job->training);
+    const Trainer earlier = as_first_released(&job->training);
     json_t *settings = training_settings(&earlier, &job->data);
     static const char *const swept[] = {"kernel", "layers", "seed", "test"};
     for (size_t s = 0; json_object_get(found, "test") && s < sizeof swept / sizeof *swept; s++)
@@ -68,9 +68,9 @@ static void keep_checkpoints_recipe(Job *job)
     json_decref(found);
 }
 
-void job_load(Job *job)
+void job_load(TrainingJob *job)
 {
-    Training *t = &job->training;
+    Trainer *t = &job->training;
     training_settle(t, or_exit);
     job->shard = parse_shard(job->shard_text ? job->shard_text : "1/1");
     if (job->resume && !job->output)
@@ -94,7 +94,7 @@ void job_load(Job *job)
     keep_checkpoints_recipe(job);
 }
 
-Checkpoint job_begin(const Job *job, json_t *settings)
+Checkpoint job_begin(const TrainingJob *job, json_t *settings)
 {
     if (job->like) { /* compared as `cenn merge` will find them, with a shard's digits */
         char *text = document_text(json_incref(settings), FLT_DECIMAL_DIG, or_exit);
@@ -109,7 +109,7 @@ Checkpoint job_begin(const Job *job, json_t *settings)
     return checkpoint_open(job->output, settings, job->resume);
 }
 
-void job_free(Job *job)
+void job_free(TrainingJob *job)
 {
     model_free(&job->training.model);
     dataset_free(&job->data);

@@ -11,7 +11,7 @@ typedef struct {
 } Shard;
 
 typedef struct {
-    Training training;
+    Trainer training;
     DataSource data_source, test_source;
     const char *output, *shard_text, *like;
     bool resume, json;
@@ -19,22 +19,22 @@ typedef struct {
     /* From job_load: */
     Shard shard;
     Dataset data, test; /* the validation images end the data */
-} Job;
+} TrainingJob;
 
 /* All but the template size, the layers, the seed and the output. */
-void add_job_options(Option table[MAX_OPTIONS], Job *job);
+void add_job_options(Option table[MAX_OPTIONS], TrainingJob *job);
 
 /* Once the options are set. Faults in any of the files show here, before the long part. */
-void job_load(Job *job);
+void job_load(TrainingJob *job);
 
 /* Opens the checkpoint, having made sure that the settings are those of any --like. */
-Checkpoint job_begin(const Job *job, json_t *settings);
+Checkpoint job_begin(const TrainingJob *job, json_t *settings);
 
 static inline bool is_in_shard(Shard shard, size_t piece)
 {
     return (piece + 1) % shard.count == shard.index % shard.count;
 }
 
-void job_free(Job *job);
+void job_free(TrainingJob *job);
 
 #endif

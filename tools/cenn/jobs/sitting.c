@@ -8,7 +8,7 @@
 #include "tools/formats/error.h"
 
 typedef struct {
-    Run run;
+    TrainingRun run;
     const Model *model;
     int *wanted; /* for each part */
     double earlier_seconds;
@@ -52,9 +52,9 @@ static int show_progress(void *sitting, double fraction)
     return progress_bar_update(&((Sitting *)sitting)->bar, fraction);
 }
 
-double run_training(Job *job, Run run)
+double run_training(TrainingJob *job, TrainingRun run)
 {
-    Training *t = &job->training;
+    Trainer *t = &job->training;
     training_clear(t, or_exit);
     Sitting sitting = {run, &t->model, .wanted = allocate(t->model.parts, sizeof(int))};
     for (size_t part = 0; part < t->model.parts; part++)
@@ -74,24 +74,27 @@ double run_training(Job *job, Run run)
     return has_failed(&messages) ? NAN : seconds_so_far(&sitting);
 }
 
-static void add_score(json_t *report, const char *name, const Training *training, Dataset images,
+static void add_score(json_t *report, const char *name, const Trainer *training, Dataset images,
                       bool score)
 {
-    char key[32];
     if (images.count == 0)
         return;
-    (void)snprintf(key, sizeof key, "%s_count", name);
-    document_set(report, key, json_integer((json_int_t)images.count));
+    if (report)
+        json_object_update_new(report,
+                               json_pack("{s+:I}", name, "_count", (json_int_t)images.count));
     if (!score)
         return;
     const size_t right = count_right(&training->model, &images, training->options.threads);
-    (void)snprintf(key, sizeof key, "%s_accuracy", name);
-    document_set(report, key, json_real((double)right / (double)images.count));
+    const double accuracy = (double)right / (double)images.count;
+    if (report)
+        json_object_update_new(report, json_pack("{s+:f}", name, "_accuracy", accuracy));
+    else
+        printf("%s accuracy %.2f%% (%zu of %zu)\n", name, 100 * accuracy, right, images.count);
 }
 
-void add_scores(json_t *report, const Job *job, bool training_set)
+void add_scores(json_t *report, const TrainingJob *job, bool training_set)
 {
-    const Training *t = &job->training;
+    const Trainer *t = &job->training;
     const size_t held = t->options.validation, learned = job->data.count - held;
     add_score(report, "train", t, some_images(&job->data, 0, learned), training_set);
     add_score(report, "validation", t, some_images(&job->data, learned, held), true);

@@ -9,14 +9,14 @@ typedef struct {
     size_t number;    /* among the runs in the checkpoint */
     Shard shard;      /* of the model's parts */
     Checkpoint *checkpoint;
-} Run;
+} TrainingRun;
 
 /*
  * Gives the model new weights. Returns the seconds, earlier sittings included; NaN if it diverged.
  */
-double run_training(Job *job, Run run);
+double run_training(TrainingJob *job, TrainingRun run);
 
 /* Adds NAME_accuracy and NAME_count to `report`, for those of the three sets that there are. */
-void add_scores(json_t *report, const Job *job, bool training_set);
+void add_scores(json_t *report, const TrainingJob *job, bool training_set);
 
 #endif

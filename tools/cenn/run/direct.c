@@ -1,9 +1,9 @@
-#include "tools/cenn/run/direct.h"
-#include "tools/formats/error.h"
-
+/* Finds a template's settled output without integrating, where cenn_settle can. */
 #include <stdlib.h>
 
-#include "tools/formats/image/image.h"
+#include "tools/cenn/run/planes.h"
+#include "tools/formats/error.h"
+#include "tools/formats/planes.h"
 
 /* A state that is the input, or all one number, opens more ways than any other picture. */
 static cenn_first_state start_of(const cenn_plane *input, const cenn_plane *state)

@@ -54,7 +54,7 @@ static void fill_layers(const cenn_plane *state, const cenn_plane *grid, double 
             set_cell(state, i, j, grid->data ? get_cell(grid, i % grid->rows, j) : number);
 }
 
-cenn_plane initial_state(const RunRequest *r, const Planes *planes, const Link *link,
+cenn_plane initial_state(const RunRequest *r, const Planes *planes, const ChainLink *link,
                          const cenn_plane *image, const cenn_plane *fed)
 {
     const size_t layers = link->simulation.layer_count;
@@ -76,7 +76,7 @@ cenn_plane initial_state(const RunRequest *r, const Planes *planes, const Link *
     return state;
 }
 
-cenn_plane chosen_layer(const RunRequest *r, const Link *link, const cenn_plane *state)
+cenn_plane chosen_layer(const RunRequest *r, const ChainLink *link, const cenn_plane *state)
 {
     const size_t layers = link->simulation.layer_count, rows = state->rows / layers;
     const size_t layer = r->layer && (size_t)r->layer < layers ? (size_t)r->layer : layers;

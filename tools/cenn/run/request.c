@@ -154,7 +154,7 @@ static void read_link(RunRequest *r, const char *operand, const Overrides *given
 {
     const bool first = r->link_count == 0, as_state = !first && strncmp(operand, "state:", 6) == 0,
                chosen = as_state || (!first && strncmp(operand, "input:", 6) == 0);
-    Link *link = &r->links[r->link_count++];
+    ChainLink *link = &r->links[r->link_count++];
     link->template = overridden(template_find(chosen ? operand + 6 : operand, or_exit), given);
     link->simulation = simulation_of(link->template, given, r->type);
     const cenn_template_spec spec = template_spec(link->template), *t = &spec;

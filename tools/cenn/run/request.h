@@ -10,11 +10,11 @@ typedef struct {
     cenn_template *template;
     cenn_simulation simulation; /* with the options, but without their planes and the callbacks */
     bool fed_as_state;          /* the last link's output is the state, and not the image */
-} Link;
+} ChainLink;
 
 typedef struct {
     const char *image, *output, *state, *bias_map, *freeze, *frames;
-    Link *links;
+    ChainLink *links;
     size_t link_count;
     cenn_type type;
     int layer; /* to write, from 1; 0 is all */

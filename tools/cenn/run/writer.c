@@ -33,21 +33,22 @@ static void clear_frames(const RunRequest *request)
             fail_to("remove", path, errno);
 }
 
-void writer_open(Writer *writer, const RunRequest *request)
+void writer_open(RunWriter *writer, const RunRequest *request)
 {
-    *writer = (Writer){request, .appends = image_can_append(request->output)};
+    *writer = (RunWriter){request, .appends = image_can_append(request->output)};
     if (request->frames)
         clear_frames(request);
     if (writer->appends)
         output_open(&writer->output, request->output, or_exit);
 }
 
-static cenn_plane shown_part(const RunRequest *request, const Link *link, const cenn_plane *state)
+static cenn_plane shown_part(const RunRequest *request, const ChainLink *link,
+                             const cenn_plane *state)
 {
     return request->layer ? chosen_layer(request, link, state) : *state;
 }
 
-void write_result(const Writer *writer, const Link *link, const cenn_plane *state)
+void write_result(const RunWriter *writer, const ChainLink *link, const cenn_plane *state)
 {
     const RunRequest *request = writer->request;
     const cenn_plane shown = shown_part(request, link, state);
@@ -59,7 +60,7 @@ void write_result(const Writer *writer, const Link *link, const cenn_plane *stat
         image_write_at_depth(request->output, &shown, request->depth, or_exit);
 }
 
-void write_frame(Writer *writer, const Link *link, const cenn_plane *state)
+void write_frame(RunWriter *writer, const ChainLink *link, const cenn_plane *state)
 {
     char path[PATH_MAX];
     const RunRequest *request = writer->request;
@@ -71,7 +72,7 @@ void write_frame(Writer *writer, const Link *link, const cenn_plane *state)
     free(output.data);
 }
 
-void writer_close(Writer *writer)
+void writer_close(RunWriter *writer)
 {
     if (writer->appends)
         output_close(&writer->output);

@@ -10,14 +10,14 @@ typedef struct {
     bool appends; /* to `output`, which can take any number of results */
     Output output;
     size_t frame_count;
-} Writer;
+} RunWriter;
 
 /* Also clears the folder of an earlier run's frames. The writer must then stay where it is. */
-void writer_open(Writer *writer, const RunRequest *request);
+void writer_open(RunWriter *writer, const RunRequest *request);
 
 /* Turns the state into the output, unless the file is to hold the state. */
-void write_result(const Writer *writer, const Link *link, const cenn_plane *state);
-void write_frame(Writer *writer, const Link *link, const cenn_plane *state);
-void writer_close(Writer *writer);
+void write_result(const RunWriter *writer, const ChainLink *link, const cenn_plane *state);
+void write_frame(RunWriter *writer, const ChainLink *link, const cenn_plane *state);
+void writer_close(RunWriter *writer);
 
 #endif

@@ -16,7 +16,7 @@ static void take_shape(Collector *collector, Array *array)
     size_t *sizes = array->sizes;
     if (array->axes == 4 && (sizes[3] == 1 || sizes[1] == 1))
         array_squeeze(array, sizes[3] == 1 ? 3 : 1);
-    if (layout->unlabelled && array->axes <= 2 && sizes[0] * sizes[1] == collector->wanted_cells &&
+    if (layout->unlabelled && array->axes <= 2 && sizes[0] * sizes[1] == collector->wanted_pixels &&
         sizes[0] > 1) { /* one image */
         memmove(sizes + 1, sizes, 2 * sizeof *sizes);
         sizes[0] = 1;
@@ -25,12 +25,12 @@ static void take_shape(Collector *collector, Array *array)
     if (array->axes == 1 || array->axes == 4 || array_has_text(array))
         fail("%s: holds %s, not grey images", d->path,
              array->axes == 4 ? "several channels" : "labels");
-    d->cells = sizes[1] * sizes[2];
-    check_data_size(d->path, 1, sizes[0], d->cells);
+    d->pixels = sizes[1] * sizes[2];
+    check_data_size(d->path, 1, sizes[0], d->pixels);
     const size_t rows = sizes[1 + layout->transposed], cols = sizes[2 - layout->transposed];
     if (array->axes == 3)
         memcpy(d->shape, (size_t[]){rows, cols}, sizeof d->shape);
-    if ((layout->shape[0] && d->cells != collector->wanted_cells) ||
+    if ((layout->shape[0] && d->pixels != collector->wanted_pixels) ||
         (layout->shape[0] > 1 && d->shape[0] && rows != layout->shape[0]))
         fail("%s: the images are %zux%zu, but expected %zux%zu", d->path, rows, cols,
              layout->shape[0], layout->shape[1]);

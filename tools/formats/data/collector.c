@@ -16,26 +16,26 @@ Collector collector_start(const char *path, DatasetLayout layout)
                                    .lowest = INFINITY,
                                    .highest = -INFINITY},
                        .layout = layout,
-                       .wanted_cells = layout.shape[0] * layout.shape[1],
+                       .wanted_pixels = layout.shape[0] * layout.shape[1],
                        .class_by_text = allocated(json_object())};
 }
 
-void check_data_size(const char *path, size_t line, size_t count, size_t cells)
+void check_data_size(const char *path, size_t line, size_t count, size_t pixels)
 {
-    if (cells > MAX_CELLS || count > MAX_ROWS || count * cells > MAX_VALUES)
+    if (pixels > MAX_PIXELS || count > MAX_ROWS || count * pixels > MAX_VALUES)
         fail("%s:%zu: past the limit of %d pixels an image, %d images or %d values", path, line,
-             MAX_CELLS, MAX_ROWS, MAX_VALUES);
+             MAX_PIXELS, MAX_ROWS, MAX_VALUES);
 }
 
 float *collect_image(Collector *collector, size_t line)
 {
     Dataset *d = &collector->dataset;
     const size_t row = d->count++;
-    check_data_size(d->path, line, d->count, d->cells);
-    d->images = reserve(d->images, &collector->image_capacity, d->count * d->cells, sizeof(float));
+    check_data_size(d->path, line, d->count, d->pixels);
+    d->images = reserve(d->images, &collector->image_capacity, d->count * d->pixels, sizeof(float));
     d->lines = reserve(d->lines, &collector->line_capacity, row, sizeof *d->lines);
     d->lines[row] = line;
-    return d->images + row * d->cells;
+    return d->images + row * d->pixels;
 }
 
 void collect_label(Collector *collector, const char *text, const char *path, size_t line)
@@ -102,7 +102,7 @@ Dataset collector_finish(Collector *collector)
     json_decref(collector->class_by_text);
     if (d.labels)
         sort_labels(&d);
-    for (const float *v = d.images; v < d.images + d.count * d.cells; v++) {
+    for (const float *v = d.images; v < d.images + d.count * d.pixels; v++) {
         d.lowest = *v < d.lowest ? *v : d.lowest;
         d.highest = *v > d.highest ? *v : d.highest;
     }

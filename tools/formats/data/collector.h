@@ -6,7 +6,7 @@
 #include "tools/formats/input.h"
 
 enum {
-    MAX_CELLS = 4096 * 4096,
+    MAX_PIXELS = 4096 * 4096,
     MAX_ROWS = 1 << 21,
     MAX_VALUES = 1 << 30
 };
@@ -14,7 +14,7 @@ enum {
 typedef struct {
     Dataset dataset;
     DatasetLayout layout;
-    size_t wanted_cells; /* 0 if any number will do */
+    size_t wanted_pixels; /* 0 if any number will do */
     size_t label_count;
     bool has_scaled; /* a picture */
     json_t *class_by_text;
@@ -24,7 +24,7 @@ typedef struct {
 Collector collector_start(const char *path, DatasetLayout layout);
 
 /* Fails if so many images of that size are past the limits. */
-void check_data_size(const char *path, size_t line, size_t count, size_t cells);
+void check_data_size(const char *path, size_t line, size_t count, size_t pixels);
 
 /* Room for one more image of dataset.cells pixels. */
 float *collect_image(Collector *collector, size_t line);

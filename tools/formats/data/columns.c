@@ -18,13 +18,13 @@ enum {
 typedef struct {
     Columns columns;
     Collector *collector;
-    Lines *lines;
+    LineReader *lines;
     const Heading *heading;
     const char *path;
     size_t line;     /* of the first row */
     size_t nameless; /* 1 if the header leaves the first column out */
     bool *taken;     /* for each column: it holds a pixel that the model named, or else notes */
-} Search;
+} ColumnSearch;
 
 size_t hot_field(char *const fields[], size_t count)
 {
@@ -38,7 +38,7 @@ size_t hot_field(char *const fields[], size_t count)
     return hot;
 }
 
-static const char *name_of(const Search *s, size_t column)
+static const char *name_of(const ColumnSearch *s, size_t column)
 {
     return s->heading->header.text && column >= s->nameless
                ? s->heading->names.fields[column - s->nameless]
@@ -46,7 +46,7 @@ static const char *name_of(const Search *s, size_t column)
 }
 
 /* One of the first rows, counting from 0 and without gaps. NULL after the last. */
-static const Record *sampled_row(const Search *s, size_t row)
+static const SplitLine *sampled_row(const ColumnSearch *s, size_t row)
 {
     const bool enough = row >= SAMPLED_ROWS || (row > 0 && s->lines->held_bytes > SAMPLED_BYTES);
     return !enough && lines_peek(s->lines, s->heading->first_row + row).text ? &s->lines->record
@@ -54,7 +54,7 @@ static const Record *sampled_row(const Search *s, size_t row)
 }
 
 /* Row names are known by the header, and by never recurring. Their loss is told if in doubt. */
-static bool has_row_names(const Search *s)
+static bool has_row_names(const ColumnSearch *s)
 {
     const DatasetLayout *layout = &s->collector->layout;
     const char *name = name_of(s, 0);
@@ -66,7 +66,7 @@ static bool has_row_names(const Search *s)
     json_t *seen = allocated(json_object());
     bool recurs = false, counts = true;
     double number, last = NAN;
-    const Record *row;
+    const SplitLine *row;
     for (size_t r = 0; (row = sampled_row(s, r)); r++) {
         if (row->filled != s->columns.width)
             continue;
@@ -77,7 +77,7 @@ static bool has_row_names(const Search *s)
         last = number;
     }
     json_decref(seen);
-    const size_t rest = s->columns.width - 1, wanted = s->collector->wanted_cells;
+    const size_t rest = s->columns.width - 1, wanted = s->collector->wanted_pixels;
     const bool labels_elsewhere = layout->labels_path || layout->one_hot || layout->label_column ||
                                   label_named(&s->heading->names, NULL) != NO_COLUMN;
     const bool is_spare =
@@ -98,7 +98,7 @@ static const char *in_lower_case(const char *name, char lower[MAX_NAME_BYTES + 1
 }
 
 /* Finds the model's names in the header, in any letter case unless that tells two apart. */
-static size_t match_names(const Search *s, const json_t *wanted)
+static size_t match_names(const ColumnSearch *s, const json_t *wanted)
 {
     char lower[MAX_NAME_BYTES + 1];
     json_t *places = allocated(json_object());
@@ -122,13 +122,13 @@ static size_t match_names(const Search *s, const json_t *wanted)
     return found;
 }
 
-static void find_label(Search *s)
+static void find_label(ColumnSearch *s)
 {
     Columns *c = &s->columns;
     const DatasetLayout *layout = &s->collector->layout;
     const char *given = layout->label_column;
     const size_t last = c->width - c->label_width, named = label_named(&s->heading->names, given);
-    const Record *row = sampled_row(s, 0);
+    const SplitLine *row = sampled_row(s, 0);
     double number;
     if (given && is_among(given, (const char *[]){"first", "last", NULL})) {
         c->label = strcasecmp(given, "last") == 0 ? last : c->first;
@@ -154,16 +154,16 @@ static void find_label(Search *s)
 }
 
 /* Fails with the flag to give, if the rows end in one-hot labels that leave a whole image. */
-static void suspect_one_hot(const Search *s)
+static void suspect_one_hot(const ColumnSearch *s)
 {
-    const size_t values = s->columns.width - s->columns.first, wanted = s->collector->wanted_cells;
+    const size_t values = s->columns.width - s->columns.first, wanted = s->collector->wanted_pixels;
     for (size_t count = 2;
          count < values && count <= CENN_MAX_CLASSES && !s->collector->layout.one_hot; count++) {
         const size_t side = (size_t)sqrt((double)(values - count));
         if (values - count != (wanted ? wanted : side * side))
             continue;
         size_t rows = 0;
-        const Record *row;
+        const SplitLine *row;
         while ((row = sampled_row(s, rows)) && row->filled == s->columns.width &&
                hot_field(row->fields + row->filled - count, count) != NO_COLUMN)
             rows++;
@@ -179,13 +179,13 @@ static bool is_label_column(const Columns *c, size_t column)
 }
 
 /* Marks the columns of text, such as notes, where the header leaves no doubt about the label's. */
-static size_t skip_notes(const Search *s)
+static size_t skip_notes(const ColumnSearch *s)
 {
     const Columns *c = &s->columns;
     if (label_named(&s->heading->names, s->collector->layout.label_column) == NO_COLUMN)
         return 0;
     size_t count = 0;
-    const Record *row = sampled_row(s, 0);
+    const SplitLine *row = sampled_row(s, 0);
     for (size_t column = c->first; column < row->filled && column < c->width; column++) {
         if (is_label_column(c, column) || !*row->fields[column] || is_value(row->fields[column]))
             continue;
@@ -204,7 +204,7 @@ static size_t skip_notes(const Search *s)
 }
 
 /* `found` of the model's names are in the header, which will do only if none of them has moved. */
-static void take_in_order(const Search *s, size_t found)
+static void take_in_order(const ColumnSearch *s, size_t found)
 {
     const Columns *c = &s->columns;
     const json_t *wanted = s->heading->header.text ? s->collector->layout.columns : NULL;
@@ -226,7 +226,7 @@ static void take_in_order(const Search *s, size_t found)
                               found ? "" : ", so columns are taken in their order");
 }
 
-static void warn_of_unused_column(const Search *s)
+static void warn_of_unused_column(const ColumnSearch *s)
 {
     const Columns *c = &s->columns;
     bool label_is_spare = c->label == NO_COLUMN && s->collector->layout.unlabelled;
@@ -241,12 +241,12 @@ static void warn_of_unused_column(const Search *s)
 }
 
 /* NULL unless they are all different, and UTF-8, and more than a numbering. */
-static json_t *names_of_pixels(const Search *s)
+static json_t *names_of_pixels(const ColumnSearch *s)
 {
     json_t *names = allocated(json_array()), *seen = allocated(json_object());
-    const size_t cells = s->collector->dataset.cells;
+    const size_t pixels = s->collector->dataset.pixels;
     bool has_words = false;
-    for (size_t p = 0; p < cells; p++) {
+    for (size_t p = 0; p < pixels; p++) {
         const char *text = name_of(s, s->columns.pixels[p]);
         json_t *name = *text && !json_object_get(seen, text) ? json_string(text) : NULL;
         if (!name)
@@ -256,24 +256,25 @@ static json_t *names_of_pixels(const Search *s)
         document_append(names, name);
     }
     json_decref(seen);
-    if (has_words && json_array_size(names) == cells)
+    if (has_words && json_array_size(names) == pixels)
         return names;
     json_decref(names);
     return NULL;
 }
 
-Columns columns_find(Collector *collector, Lines *lines, const Heading *heading)
+Columns columns_find(Collector *collector, LineReader *lines, const Heading *heading)
 {
     const DatasetLayout *layout = &collector->layout;
-    const size_t width = heading->width, wanted = collector->wanted_cells;
-    Search s = {{width, .label = NO_COLUMN, .pixels = allocate(width + wanted, sizeof(size_t))},
-                collector,
-                lines,
-                heading,
-                lines->input->path,
-                lines_peek(lines, heading->first_row).number,
-                .nameless = heading->names.filled + 1 == width,
-                .taken = allocate(width, sizeof(bool))};
+    const size_t width = heading->width, wanted = collector->wanted_pixels;
+    ColumnSearch s = {
+        {width, .label = NO_COLUMN, .pixels = allocate(width + wanted, sizeof(size_t))},
+        collector,
+        lines,
+        heading,
+        lines->input->path,
+        lines_peek(lines, heading->first_row).number,
+        .nameless = heading->names.filled + 1 == width,
+        .taken = allocate(width, sizeof(bool))};
     Columns *c = &s.columns;
     check_data_size(s.path, s.line, 1, width == MAX_FIELDS ? width : 0);
     if (lines->record.count < width)
@@ -304,7 +305,7 @@ Columns columns_find(Collector *collector, Lines *lines, const Heading *heading)
         label != floor(label))
         suspect_one_hot(&s);
 
-    collector->dataset.cells = wanted ? wanted : values - c->label_width - skip_notes(&s);
+    collector->dataset.pixels = wanted ? wanted : values - c->label_width - skip_notes(&s);
     if (by_name)
         warn_of_unused_column(&s);
     else

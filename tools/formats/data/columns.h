@@ -14,7 +14,7 @@ typedef struct {
 } Columns;
 
 /* Judges by the header and the first rows. Sets the data set's cells and columns. */
-Columns columns_find(Collector *collector, Lines *lines, const Heading *heading);
+Columns columns_find(Collector *collector, LineReader *lines, const Heading *heading);
 
 /* Which of the fields is 1, if all the others are 0. Otherwise NO_COLUMN. */
 size_t hot_field(char *const fields[], size_t count);

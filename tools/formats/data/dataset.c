@@ -17,7 +17,7 @@ enum {
 };
 
 /* The first line that is plainly a row. One that starts with # will do if no other does. */
-static size_t find_pattern(Lines *lines)
+static size_t find_pattern(LineReader *lines)
 {
     size_t pattern = SIZE_MAX;
     Line line;
@@ -39,12 +39,12 @@ static size_t find_pattern(Lines *lines)
 
 static void read_text(Collector *collector, Input *input)
 {
-    Lines lines = {.input = input};
+    LineReader lines = {.input = input};
     const size_t pattern = find_pattern(&lines);
     const char *row = lines_peek(&lines, pattern).text;
     double label; /* a LIBSVM row is a label alone if its image is blank */
     const bool sparse =
-        is_libsvm_line(row) || (collector->wanted_cells != 1 && parse_number(row, &label));
+        is_libsvm_line(row) || (collector->wanted_pixels != 1 && parse_number(row, &label));
     (sparse ? libsvm_read : table_read)(collector, &lines, pattern);
     lines_free(&lines);
 }
@@ -61,7 +61,7 @@ static void read_labels(Collector *collector, const char *path)
 {
     Input input;
     open_data(&input, path);
-    Lines lines = {.input = &input};
+    LineReader lines = {.input = &input};
     if (is_array(&input))
         array_read_labels(collector, &input);
     else
@@ -78,10 +78,10 @@ static void transpose_images(Dataset *dataset, const size_t wanted[2])
     size_t shape[] = {wanted[0], wanted[1]};
     if (shape[0] <= 1)
         dataset_shape(dataset, shape);
-    float *stored = allocate(dataset->cells, sizeof *stored);
+    float *stored = allocate(dataset->pixels, sizeof *stored);
     for (size_t i = 0; i < dataset->count; i++) {
-        float *image = dataset->images + i * dataset->cells;
-        memcpy(stored, image, dataset->cells * sizeof *stored);
+        float *image = dataset->images + i * dataset->pixels;
+        memcpy(stored, image, dataset->pixels * sizeof *stored);
         transpose(stored, shape[1], shape[0], image);
     }
     free(stored);
@@ -118,10 +118,10 @@ void dataset_check_range(const Dataset *dataset, float from, float to)
 {
     const double low = fminf(from, to);
     const double high = fmaxf(from, to), slack = (high - low) / 2;
-    for (size_t i = 0; i < dataset->count * dataset->cells; i++)
+    for (size_t i = 0; i < dataset->count * dataset->pixels; i++)
         if (dataset->images[i] < low - slack || dataset->images[i] > high + slack)
             fail("%s:%zu: a pixel is %g, but the model is for values from %g to %g", dataset->path,
-                 dataset->lines[i / dataset->cells], dataset->images[i], low, high);
+                 dataset->lines[i / dataset->pixels], dataset->images[i], low, high);
     if (!dataset->is_fitted &&
         dataset->highest - dataset->lowest <= 1.1 * slack) /* a few images may just be faint */
         (dataset->count < IMAGES_TO_JUDGE_BY ? warn : fail)(
@@ -131,13 +131,13 @@ void dataset_check_range(const Dataset *dataset, float from, float to)
 
 void dataset_shape(const Dataset *dataset, size_t shape[2])
 {
-    const size_t side = (size_t)sqrt((double)dataset->cells);
+    const size_t side = (size_t)sqrt((double)dataset->pixels);
     shape[0] = dataset->shape[0] ? dataset->shape[0] : side;
     shape[1] = dataset->shape[0] ? dataset->shape[1] : side;
-    if (shape[0] * shape[1] != dataset->cells)
+    if (shape[0] * shape[1] != dataset->pixels)
         fail("%s:%zu: %zu pixels do not make a square; give --shape ROWSxCOLS, or --one-hot N if "
              "the last N columns are the label",
-             dataset->path, dataset->lines[0], dataset->cells);
+             dataset->path, dataset->lines[0], dataset->pixels);
 }
 
 void dataset_free(Dataset *dataset)

@@ -18,7 +18,7 @@ static bool is_remark(Line line)
 }
 
 /* Lines beyond the count of images may be a heading, if they are words that do not recur. */
-static size_t heading_lines(const Lines *lines, size_t labels, size_t images)
+static size_t heading_lines(const LineReader *lines, size_t labels, size_t images)
 {
     double number;
     size_t end = 0;
@@ -36,7 +36,7 @@ static size_t heading_lines(const Lines *lines, size_t labels, size_t images)
     return end;
 }
 
-static bool are_one_hot(Lines *lines, size_t first)
+static bool are_one_hot(LineReader *lines, size_t first)
 {
     for (size_t l = first; l < lines->count; l++)
         if (!is_remark(lines_peek(lines, l)) &&
@@ -46,10 +46,10 @@ static bool are_one_hot(Lines *lines, size_t first)
     return true;
 }
 
-void label_file_read(Collector *collector, Lines *lines)
+void label_file_read(Collector *collector, LineReader *lines)
 {
     const char *path = lines->input->path;
-    Record *record = &lines->record;
+    SplitLine *record = &lines->record;
     size_t labels = 0, column = NO_COLUMN, width = 1;
     for (Line line; (line = lines_peek(lines, lines->count)).text; labels += !is_remark(line))
         check_data_size(path, line.number, lines->count, 0);

@@ -16,12 +16,12 @@ typedef struct {
 
 typedef struct {
     size_t line, end; /* of its pixels */
-} Row;
+} SparseRow;
 
 /* The size of an image is known only after the last row. */
 typedef struct {
     Pixel *pixels;
-    Row *rows;
+    SparseRow *rows;
     size_t pixel_count, pixel_capacity, row_count, row_capacity;
     size_t last_index, last_line; /* the highest, and where it first stands */
     size_t zero_line;             /* of the first index 0 */
@@ -84,8 +84,9 @@ static void add_row(Collector *collector, Sparse *sparse, char *text, size_t lin
     for (size_t least = 0; word; word = strtok_r(NULL, BLANKS, &rest))
         least = add_pair(sparse, word, least, path, line);
     check_data_size(path, line, sparse->row_count + 1, sparse->last_index);
-    sparse->rows = reserve(sparse->rows, &sparse->row_capacity, sparse->row_count, sizeof(Row));
-    sparse->rows[sparse->row_count++] = (Row){line, sparse->pixel_count};
+    sparse->rows =
+        reserve(sparse->rows, &sparse->row_capacity, sparse->row_count, sizeof(SparseRow));
+    sparse->rows[sparse->row_count++] = (SparseRow){line, sparse->pixel_count};
 }
 
 /* As in a table, # and #word are labels where a row follows them. */
@@ -113,7 +114,7 @@ static void settle_size(Collector *collector, const Sparse *sparse)
         fail("%s:%zu: an index is 0, though they were said to start from 1", d->path,
              sparse->zero_line);
     const bool from_zero = sparse->zero_line || given == FROM_ZERO;
-    const size_t wanted = collector->wanted_cells, used = sparse->last_index + from_zero;
+    const size_t wanted = collector->wanted_pixels, used = sparse->last_index + from_zero;
     const size_t side = (size_t)ceil(sqrt((double)used));
     if (!wanted && sparse->pixel_count == 0)
         fail("%s: labels but no pixels", d->path);
@@ -123,15 +124,15 @@ static void settle_size(Collector *collector, const Sparse *sparse)
     if (wanted && sparse->pixel_count == sparse->row_count * used && sparse->row_count > 1 &&
         used > 1 && used < wanted)
         fail("%s: every row has %zu pixels, but expected %zu", d->path, used, wanted);
-    d->cells = wanted ? wanted : side * side;
+    d->pixels = wanted ? wanted : side * side;
     d->first_index = from_zero ? FROM_ZERO : FROM_ONE;
-    if (!given && !from_zero && used < d->cells && sparse->pixel_count)
+    if (!given && !from_zero && used < d->pixels && sparse->pixel_count)
         warn("%s: indices were taken to start from 1; if from 0, as scikit-learn writes them, give "
              "--first-index 0",
              d->path);
 }
 
-void libsvm_read(Collector *collector, Lines *lines, size_t pattern)
+void libsvm_read(Collector *collector, LineReader *lines, size_t pattern)
 {
     Sparse sparse = {0};
     Dataset *d = &collector->dataset;
@@ -145,10 +146,10 @@ void libsvm_read(Collector *collector, Lines *lines, size_t pattern)
     if (sparse.row_count == 0)
         fail("%s: no rows of numbers", d->path);
     settle_size(collector, &sparse);
-    check_data_size(d->path, lines->input->line_number, sparse.row_count, d->cells);
+    check_data_size(d->path, lines->input->line_number, sparse.row_count, d->pixels);
     for (size_t row = 0, p = 0; row < sparse.row_count; row++) {
         float *image = collect_image(collector, sparse.rows[row].line);
-        memset(image, 0, d->cells * sizeof *image);
+        memset(image, 0, d->pixels * sizeof *image);
         for (; p < sparse.rows[row].end; p++)
             image[sparse.pixels[p].index - (d->first_index == FROM_ONE)] = sparse.pixels[p].value;
     }

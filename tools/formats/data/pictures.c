@@ -31,11 +31,11 @@ static bool take_shape(Collector *collector, const cenn_plane *picture, const ch
     if (d->count == 0) {
         d->shape[0] = may_scale ? wanted[0] : picture->rows;
         d->shape[1] = may_scale ? wanted[1] : picture->cols;
-        d->cells = d->shape[0] * d->shape[1];
+        d->pixels = d->shape[0] * d->shape[1];
     }
     const bool fits = picture->rows == d->shape[0] && picture->cols == d->shape[1];
-    if (wanted[0] && d->cells != collector->wanted_cells)
-        fail("%s: %zu pixels, but expected %zu", path, d->cells, collector->wanted_cells);
+    if (wanted[0] && d->pixels != collector->wanted_pixels)
+        fail("%s: %zu pixels, but expected %zu", path, d->pixels, collector->wanted_pixels);
     if (!fits && !may_scale)
         fail("%s: %zux%zu, but those before it are %zux%zu; --shape would scale them all", path,
              picture->rows, picture->cols, d->shape[0], d->shape[1]);
@@ -56,7 +56,7 @@ static void add_pictures(Collector *collector, Input *input, const char *label)
             layout->fit_picture(layout->context, input->path, &picture, image);
         } else {
             resample(picture.data, (size_t[]){picture.rows, picture.cols}, d->shape, image);
-            for (size_t c = 0; c < d->cells; c++) /* 16 bits hold every level of 8 exactly */
+            for (size_t c = 0; c < d->pixels; c++) /* 16 bits hold every level of 8 exactly */
                 image[c] = (float)level_of_cell(image[c], UINT16_MAX) / (UINT16_MAX / UINT8_MAX);
         }
         if (!fits && !collector->has_scaled)

@@ -6,10 +6,10 @@
 #include "tools/formats/table/lines.h"
 
 /* `pattern` is the index of the first line that is plainly a row. */
-void table_read(Collector *collector, Lines *lines, size_t pattern);
-void libsvm_read(Collector *collector, Lines *lines, size_t pattern);
+void table_read(Collector *collector, LineReader *lines, size_t pattern);
+void libsvm_read(Collector *collector, LineReader *lines, size_t pattern);
 bool is_libsvm_line(const char *line);
-void label_file_read(Collector *collector, Lines *lines);
+void label_file_read(Collector *collector, LineReader *lines);
 
 void array_read_images(Collector *collector, Input *input);
 void array_read_labels(Collector *collector, Input *input);

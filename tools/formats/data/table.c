@@ -20,7 +20,7 @@ typedef struct {
     double first_jump, last_jump;
 } Table;
 
-static float pixel_in(Table *table, const Record *row, size_t column, size_t line)
+static float pixel_in(Table *table, const SplitLine *row, size_t column, size_t line)
 {
     double value;
     const char *field = row->fields[column];
@@ -39,10 +39,10 @@ static float pixel_in(Table *table, const Record *row, size_t column, size_t lin
     return (float)value;
 }
 
-static void add_label(Table *table, const Record *row, const float *image, size_t line)
+static void add_label(Table *table, const SplitLine *row, const float *image, size_t line)
 {
     Columns *c = &table->columns;
-    const size_t cells = table->collector->dataset.cells;
+    const size_t pixels = table->collector->dataset.pixels;
     const size_t known = json_array_size(table->collector->dataset.labels);
     if (c->label_width > 1)
         collect_hot_label(table->collector, hot_field(row->fields + c->label, c->label_width),
@@ -54,15 +54,15 @@ static void add_label(Table *table, const Record *row, const float *image, size_
         warn("%s:%zu: '%s' is read as a label; remove the row if it sums up the others",
              table->path, line, row->fields[c->label]);
     double label;
-    c->assumed &= cells > 2 && image[cells - 1] == floorf(image[cells - 1]) &&
+    c->assumed &= pixels > 2 && image[pixels - 1] == floorf(image[pixels - 1]) &&
                   parse_decimal(row->fields[c->label], &label);
     if (c->assumed) {
         table->first_jump += fabs(label - image[0]);
-        table->last_jump += fabsf(image[cells - 1] - image[cells - 2]);
+        table->last_jump += fabsf(image[pixels - 1] - image[pixels - 2]);
     }
 }
 
-static void add_row(Table *table, const Record *row, size_t line)
+static void add_row(Table *table, const SplitLine *row, size_t line)
 {
     const Dataset *dataset = &table->collector->dataset;
     const Columns *c = &table->columns;
@@ -70,14 +70,14 @@ static void add_row(Table *table, const Record *row, size_t line)
         fail("%s:%zu: %zu columns, but line %zu has %zu", table->path, line, row->filled,
              dataset->count ? dataset->lines[0] : line, c->width);
     float *image = collect_image(table->collector, line);
-    for (size_t p = 0; p < dataset->cells; p++)
+    for (size_t p = 0; p < dataset->pixels; p++)
         image[p] = pixel_in(table, row, c->pixels[p], line);
     if (c->label_width)
         add_label(table, row, image, line);
 }
 
 /* A row that was put out of use, such as #cat,1,2 in a file that has cats. */
-static bool is_struck_out(const Table *table, Line line, const Record *row)
+static bool is_struck_out(const Table *table, Line line, const SplitLine *row)
 {
     const bool struck = *line.text == '#' && table->columns.label == 0 &&
                         has_label(table->collector, row->fields[0] + 1);
@@ -88,9 +88,9 @@ static bool is_struck_out(const Table *table, Line line, const Record *row)
 }
 
 /* Only now are the labels known that show what the first lines were. */
-static void review_start(const Table *table, Lines *lines, const Heading *heading)
+static void review_start(const Table *table, LineReader *lines, const Heading *heading)
 {
-    const Record *record = &lines->record;
+    const SplitLine *record = &lines->record;
     const size_t label = table->columns.label;
     for (size_t l = 0; l < heading->first_row; l++) {
         const Line line = lines_peek(lines, l);
@@ -106,7 +106,7 @@ static void review_start(const Table *table, Lines *lines, const Heading *headin
              first.number);
 }
 
-void table_read(Collector *collector, Lines *lines, size_t pattern)
+void table_read(Collector *collector, LineReader *lines, size_t pattern)
 {
     Heading heading = heading_read(lines, pattern, collector->layout.label_column);
     Table table = {collector, lines->input->path, columns_find(collector, lines, &heading),

@@ -17,7 +17,7 @@ typedef enum {
 
 typedef struct {
     const char *path;
-    size_t count, cells;
+    size_t count, pixels;
     size_t shape[2]; /* zeros unless the file gives it */
     float *images;
     size_t *lines;         /* where each image stands in the file; or its number */

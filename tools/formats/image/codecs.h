@@ -15,9 +15,9 @@ typedef struct {
     const unsigned char *bytes;
     size_t size, rows, cols;
     int depth;
-} Levels;
+} GreyImage;
 
-typedef bool Writer(const Levels *levels, const char *path, Messages *messages);
-Writer png_write, tiff_write;
+typedef bool Encoder(const GreyImage *levels, const char *path, Messages *messages);
+Encoder png_write, tiff_write;
 
 #endif

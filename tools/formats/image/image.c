@@ -16,11 +16,11 @@ enum {
 
 typedef struct {
     const char *ending;
-    Writer *write; /* NULL for PNM */
-    int most_bits; /* 0 if it is not written */
-} Ending;
+    Encoder *write; /* NULL for PNM */
+    int most_bits;  /* 0 if it is not written */
+} FileEnding;
 
-static const Ending endings[] = {
+static const FileEnding endings[] = {
     {".pgm", NULL, 16},       {".pnm", NULL, 16},        {".pbm", NULL, 1},
     {".ppm", NULL, 0},        {".pam", NULL, 0},         {".png", png_write, 16},
     {".tif", tiff_write, 16}, {".tiff", tiff_write, 16}, {".bmp", NULL, 0},
@@ -32,7 +32,7 @@ static bool ends_in(const char *path, const char *ending)
     return dot && strcasecmp(dot, ending) == 0;
 }
 
-static const Ending *ending_of(const char *path)
+static const FileEnding *ending_of(const char *path)
 {
     for (size_t e = 0; e < sizeof endings / sizeof *endings; e++)
         if (ends_in(path, endings[e].ending))
@@ -141,9 +141,9 @@ bool image_is_raw(const char *path)
 }
 
 /* NULL if the name tells no format that is written. */
-static const Ending *ending_to_write(const char *path)
+static const FileEnding *ending_to_write(const char *path)
 {
-    const Ending *ending = ending_of(path);
+    const FileEnding *ending = ending_of(path);
     if (!ending)
         return output_is_stream(path) ? &endings[0] : NULL;
     return ending->most_bits ? ending : NULL;
@@ -151,7 +151,7 @@ static const Ending *ending_to_write(const char *path)
 
 bool image_check_depth(const char *path, int depth, Messages *messages)
 {
-    const Ending *ending = ending_to_write(path);
+    const FileEnding *ending = ending_to_write(path);
     if (image_is_raw(path))
         return true;
     if (!*path)
@@ -173,7 +173,7 @@ bool image_check_output(const char *path, Messages *messages)
 
 bool image_can_append(const char *path)
 {
-    const Ending *ending = ending_to_write(path);
+    const FileEnding *ending = ending_to_write(path);
     return !image_is_raw(path) && ending && !ending->write;
 }
 
@@ -182,7 +182,7 @@ static bool put(const char *path, const Output *output, const cenn_plane *image,
 {
     if (!image_check_depth(path, depth, messages))
         return false;
-    const Ending *ending = ending_to_write(path);
+    const FileEnding *ending = ending_to_write(path);
     size_t size;
     unsigned char *bytes = pnm_encode(image, ending->most_bits == 1 ? 1 : depth, &size);
     if (!bytes)
@@ -191,8 +191,8 @@ static bool put(const char *path, const Output *output, const cenn_plane *image,
     if (output)
         output_append(output, bytes, size);
     else if (ending->write)
-        ending->write(&(Levels){bytes + size - body, body, image->rows, image->cols, depth}, path,
-                      messages);
+        ending->write(&(GreyImage){bytes + size - body, body, image->rows, image->cols, depth},
+                      path, messages);
     else
         output_write(path, bytes, size, messages);
     free(bytes);

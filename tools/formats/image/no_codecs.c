@@ -11,11 +11,11 @@ static bool lacks(const char *format, const char *path, Messages *messages)
         (void)bytes, (void)size;                                       \
         return lacks(format, raster->path, raster->messages);          \
     }
-#define NO_WRITER(name, format)                                           \
-    bool name(const Levels *levels, const char *path, Messages *messages) \
-    {                                                                     \
-        (void)levels;                                                     \
-        return lacks(format, path, messages);                             \
+#define NO_WRITER(name, format)                                              \
+    bool name(const GreyImage *levels, const char *path, Messages *messages) \
+    {                                                                        \
+        (void)levels;                                                        \
+        return lacks(format, path, messages);                                \
     }
 
 NO_DECODER(jpeg_decode, "JPEG")

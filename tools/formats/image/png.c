@@ -53,7 +53,7 @@ bool png_decode(const unsigned char *bytes, size_t size, Raster *raster)
     return !has_failed(raster->messages);
 }
 
-bool png_write(const Levels *levels, const char *path, Messages *messages)
+bool png_write(const GreyImage *levels, const char *path, Messages *messages)
 {
     if (levels->rows > MAX_WRITTEN_SIDE || levels->cols > MAX_WRITTEN_SIDE)
         return refuse(messages, "%s: past the limit of %d pixels a side for a PNG to write", path,

@@ -18,7 +18,7 @@ enum {
 typedef struct {
     int format;
     size_t cols, rows, channels, white;
-} Header;
+} PnmHeader;
 
 bool is_pnm(Input *input)
 {
@@ -52,7 +52,7 @@ static size_t read_number(Input *input, int most_digits)
     return number;
 }
 
-static void read_pam_header(Input *input, Header *h)
+static void read_pam_header(Input *input, PnmHeader *h)
 {
     for (char word[16] = ""; strcmp(word, "ENDHDR") != 0 && !has_failed(input->messages);) {
         size_t length = 0;
@@ -72,10 +72,10 @@ static void read_pam_header(Input *input, Header *h)
     }
 }
 
-static Header read_header(Input *input)
+static PnmHeader read_header(Input *input)
 {
     const unsigned char *start = input_take(input, 2);
-    Header h = {.format = start && start[0] == 'P' ? start[1] - '0' : 0};
+    PnmHeader h = {.format = start && start[0] == 'P' ? start[1] - '0' : 0};
     if (h.format < PLAIN_PBM || h.format > PAM)
         input_refuse(input, "damaged: an image does not start with P1 to P7");
     if (h.format == PAM) {
@@ -96,7 +96,8 @@ static Header read_header(Input *input)
 }
 
 /* `row` is NULL in the formats that are text. */
-static unsigned read_sample(Input *input, const Header *h, const unsigned char *row, size_t index)
+static unsigned read_sample(Input *input, const PnmHeader *h, const unsigned char *row,
+                            size_t index)
 {
     const size_t sample = !row ? read_number(input, h->format == PLAIN_PBM ? 1 : 18)
                           : h->format == RAW_PBM ? row[index / 8] >> (7 - index % 8) & 1u
@@ -110,7 +111,7 @@ static unsigned read_sample(Input *input, const Header *h, const unsigned char *
 
 void pnm_decode(Input *input, Raster *raster)
 {
-    const Header h = read_header(input);
+    const PnmHeader h = read_header(input);
     if (has_failed(input->messages) || !raster_start(raster, h.rows, h.cols))
         return;
     const size_t row_bytes = h.format == RAW_PBM

@@ -20,7 +20,7 @@ typedef struct {
     size_t size, at;
     char complaint[256];   /* libtiff's latest error or warning */
     bool has_extra_sample; /* that the file does not declare, and that by custom is alpha */
-} Source;
+} TiffSource;
 
 typedef struct {
     uint32_t rows, cols;
@@ -28,11 +28,11 @@ typedef struct {
     size_t colours, channels;                                   /* without alpha, and with it */
     uint16_t *palette[3];
     double palette_white, black, white, lowest, highest;
-} Page;
+} TiffPage;
 
 static tmsize_t read_bytes(thandle_t handle, void *buffer, tmsize_t wanted)
 {
-    Source *s = handle;
+    TiffSource *s = handle;
     const size_t left = s->at < s->size ? s->size - s->at : 0;
     const size_t size = (size_t)wanted < left ? (size_t)wanted : left;
     if (size)
@@ -43,13 +43,13 @@ static tmsize_t read_bytes(thandle_t handle, void *buffer, tmsize_t wanted)
 
 static toff_t seek(thandle_t handle, toff_t offset, int from)
 {
-    Source *s = handle;
+    TiffSource *s = handle;
     return s->at = offset + (from == SEEK_CUR ? s->at : from == SEEK_END ? s->size : 0);
 }
 
 static toff_t size_of(thandle_t handle)
 {
-    return ((const Source *)handle)->size;
+    return ((const TiffSource *)handle)->size;
 }
 
 static int close_nothing(thandle_t handle)
@@ -61,7 +61,7 @@ static int close_nothing(thandle_t handle)
 /* Returning 1 keeps libtiff from calling the global handlers too. */
 static int note(TIFF *tiff, void *source, const char *module, const char *format, va_list arguments)
 {
-    Source *s = source;
+    TiffSource *s = source;
     (void)tiff, (void)module;
     (void)vsnprintf(s->complaint, sizeof s->complaint, format, arguments);
     s->has_extra_sample |= strstr(format, "ExtraSamples doesn't match") != NULL;
@@ -69,7 +69,7 @@ static int note(TIFF *tiff, void *source, const char *module, const char *format
 }
 
 /* Floats run from 0 to 1, and whole numbers over the range of their type. */
-static void find_levels(Page *p)
+static void find_levels(TiffPage *p)
 {
     p->black = p->format == SAMPLEFORMAT_INT ? -ldexp(1, p->bits - 1) : 0;
     p->white = p->format == SAMPLEFORMAT_IEEEFP ? 1 : p->black + ldexp(1, p->bits) - 1;
@@ -83,9 +83,9 @@ static void find_levels(Page *p)
 }
 
 /* Leaves `colours` at 0 for the kinds that libtiff has to convert. */
-static Page describe(TIFF *tiff, const Source *source, Messages *messages)
+static TiffPage describe(TIFF *tiff, const TiffSource *source, Messages *messages)
 {
-    Page p = {.photometric = PHOTOMETRIC_MINISBLACK};
+    TiffPage p = {.photometric = PHOTOMETRIC_MINISBLACK};
     uint16_t extra_count = 0, *extras = NULL, inks = INKSET_CMYK;
     TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &p.rows);
     TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &p.cols);
@@ -112,7 +112,7 @@ static Page describe(TIFF *tiff, const Source *source, Messages *messages)
 }
 
 /* libtiff gives whole bytes in the host's order, and packs other depths from the highest bit. */
-static double sample_at(const Page *p, const unsigned char *row, size_t index)
+static double sample_at(const TiffPage *p, const unsigned char *row, size_t index)
 {
     if (p->bits % 8 == 0) {
         const char kind = (char)(p->format == SAMPLEFORMAT_IEEEFP ? 'f' : p->black < 0 ? 'i' : 'u');
@@ -125,7 +125,7 @@ static double sample_at(const Page *p, const unsigned char *row, size_t index)
     return sample > p->white ? sample - ldexp(1, p->bits) : sample;
 }
 
-static void paint(Page *p, Raster *raster, size_t i, size_t j, double s[MAX_CHANNELS])
+static void paint(TiffPage *p, Raster *raster, size_t i, size_t j, double s[MAX_CHANNELS])
 {
     const double white = p->white - p->black;
     const double alpha = p->alpha ? fmin(fmax(s[p->colours] - p->black, 0), white) : white;
@@ -151,9 +151,9 @@ typedef struct {
     uint32_t rows, cols;
     size_t row_bytes, plane_bytes, planes;
     unsigned char *bytes;
-} Tile;
+} TiffTile;
 
-static bool paint_tile(TIFF *tiff, Page *p, const Tile *t, uint32_t top, uint32_t left,
+static bool paint_tile(TIFF *tiff, TiffPage *p, const TiffTile *t, uint32_t top, uint32_t left,
                        Raster *raster)
 {
     for (size_t n = 0; n < t->planes; n++) {
@@ -178,9 +178,9 @@ static bool paint_tile(TIFF *tiff, Page *p, const Tile *t, uint32_t top, uint32_
     return true;
 }
 
-static bool paint_tiles(TIFF *tiff, Page *p, Raster *raster)
+static bool paint_tiles(TIFF *tiff, TiffPage *p, Raster *raster)
 {
-    Tile t = {p->rows, p->cols, .planes = p->planar == PLANARCONFIG_SEPARATE ? p->channels : 1};
+    TiffTile t = {p->rows, p->cols, .planes = p->planar == PLANARCONFIG_SEPARATE ? p->channels : 1};
     const bool is_tiled = TIFFIsTiled(tiff);
     TIFFGetField(tiff, is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, &t.rows);
     TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &t.cols);
@@ -198,7 +198,7 @@ static bool paint_tiles(TIFF *tiff, Page *p, Raster *raster)
 }
 
 /* Asked for the file's own orientation, libtiff leaves the turning to the raster. */
-static bool paint_converted(TIFF *tiff, const Page *p, Raster *raster)
+static bool paint_converted(TIFF *tiff, const TiffPage *p, Raster *raster)
 {
     uint32_t *pixels = obtain(raster->messages, (size_t)p->rows * p->cols, sizeof *pixels);
     const bool is_read =
@@ -212,7 +212,7 @@ static bool paint_converted(TIFF *tiff, const Page *p, Raster *raster)
     return is_read;
 }
 
-static bool check_kind(TIFF *tiff, const Page *p, const Raster *raster)
+static bool check_kind(TIFF *tiff, const TiffPage *p, const Raster *raster)
 {
     char reason[1024]; /* as libtiff demands */
     const bool is_known =
@@ -230,7 +230,7 @@ static bool check_kind(TIFF *tiff, const Page *p, const Raster *raster)
 }
 
 /* Files do not agree on which float, signed or 32-bit sample is black, and which is white. */
-static void review_levels(const Page *p, const Raster *raster)
+static void review_levels(const TiffPage *p, const Raster *raster)
 {
     const double span = p->highest - p->lowest;
     const bool is_faint = p->format != SAMPLEFORMAT_IEEEFP && (p->black < 0 || p->bits > 16) &&
@@ -243,9 +243,9 @@ static void review_levels(const Page *p, const Raster *raster)
                 p->lowest, p->highest, p->black, p->white);
 }
 
-static void decode(TIFF *tiff, Source *source, Raster *raster)
+static void decode(TIFF *tiff, TiffSource *source, Raster *raster)
 {
-    Page p = describe(tiff, source, raster->messages);
+    TiffPage p = describe(tiff, source, raster->messages);
     uint16_t orientation = ORIENTATION_TOPLEFT;
     TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation);
     raster->orientation = orientation;
@@ -266,7 +266,7 @@ static void decode(TIFF *tiff, Source *source, Raster *raster)
 
 bool tiff_decode(const unsigned char *bytes, size_t size, Raster *raster)
 {
-    Source source = {bytes, .size = size};
+    TiffSource source = {bytes, .size = size};
     TIFFOpenOptions *options = obtained(raster->messages, TIFFOpenOptionsAlloc());
     if (!options)
         return false;
@@ -292,7 +292,7 @@ static unsigned char *put_number(unsigned char *bytes, size_t width, size_t numb
 
 /* A big-endian header and one plain strip, which is less work than having libtiff write to memory.
  */
-bool tiff_write(const Levels *levels, const char *path, Messages *messages)
+bool tiff_write(const GreyImage *levels, const char *path, Messages *messages)
 {
     enum {
         TAGS = 8,

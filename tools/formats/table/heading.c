@@ -10,7 +10,7 @@ enum {
     MIN_NUMBERED_COLUMNS = 9
 };
 
-size_t label_named(const Record *names, const char *given)
+size_t label_named(const SplitLine *names, const char *given)
 {
     static const char *const usual[] = {"label",    "labels", "class", "target",
                                         "category", "digit",  "y",     NULL};
@@ -21,7 +21,7 @@ size_t label_named(const Record *names, const char *given)
     return NO_COLUMN;
 }
 
-bool counts_up(const Record *record)
+bool counts_up(const SplitLine *record)
 {
     double value, next = 0;
     for (size_t f = 0; f < record->filled; f++) {
@@ -35,7 +35,7 @@ bool counts_up(const Record *record)
 }
 
 /* As for columns without units. */
-static bool is_all_dashes(const Record *record)
+static bool is_all_dashes(const SplitLine *record)
 {
     for (size_t f = 0; f < record->filled; f++)
         if (record->fields[f][strspn(record->fields[f], "-")])
@@ -43,7 +43,7 @@ static bool is_all_dashes(const Record *record)
     return true;
 }
 
-bool is_heading(const Record *record)
+bool is_heading(const SplitLine *record)
 {
     const size_t values = count_values(record);
     size_t words = 0;
@@ -54,9 +54,9 @@ bool is_heading(const Record *record)
                                   (values > 2 && label_named(record, "label") != NO_COLUMN)));
 }
 
-bool skip_comment(const Lines *lines, Line line, size_t width)
+bool skip_comment(const LineReader *lines, Line line, size_t width)
 {
-    const Record *record = &lines->record;
+    const SplitLine *record = &lines->record;
     const char *text = line.text + strspn(line.text, "\t");
     if (*text != '#')
         return false;
@@ -73,7 +73,7 @@ bool skip_comment(const Lines *lines, Line line, size_t width)
 }
 
 /* How well a line does as the header; 0 for a title. The first of equals wins, as units follow. */
-static int header_merit(const Record *record, size_t width, const char *label_name)
+static int header_merit(const SplitLine *record, size_t width, const char *label_name)
 {
     if (record->filled + 1 < width || (record->filled > width && record->separator == ' ') ||
         record->filled < (width > 1 ? 2 : 1))
@@ -83,10 +83,10 @@ static int header_merit(const Record *record, size_t width, const char *label_na
     return 1 + (record->filled == width) + 2 * names_label;
 }
 
-Heading heading_read(Lines *lines, size_t pattern, const char *label_name)
+Heading heading_read(LineReader *lines, size_t pattern, const char *label_name)
 {
     lines_peek(lines, pattern);
-    const Record *record = &lines->record;
+    const SplitLine *record = &lines->record;
     const size_t columns = record->count;
     lines->separator = record->separator;
     Heading h = {.width = record->filled};

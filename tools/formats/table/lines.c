@@ -9,7 +9,7 @@ enum {
     MAX_BREAKS = 4096 /* in one row, each of whose names may have one */
 };
 
-static bool split(Lines *lines, const char *text)
+static bool split(LineReader *lines, const char *text)
 {
     const bool closed = lines->separator ? record_split(&lines->record, text, lines->separator)
                                          : record_split_best(&lines->record, text);
@@ -17,7 +17,7 @@ static bool split(Lines *lines, const char *text)
 }
 
 /* A stray quote must not swallow rows, so the lines that it covers may not look like any. */
-static char *join(Lines *lines, const char *part, size_t number)
+static char *join(LineReader *lines, const char *part, size_t number)
 {
     for (size_t length = 0, breaks = 0;; breaks++) {
         const size_t size = part ? strlen(part) + 1 : 0;
@@ -37,7 +37,7 @@ static char *join(Lines *lines, const char *part, size_t number)
     }
 }
 
-static Line read_line(Lines *lines)
+static Line read_line(LineReader *lines)
 {
     for (char *text; (text = input_line(lines->input));) {
         char *end = strchr(text, DOS_END_OF_FILE);
@@ -52,7 +52,7 @@ static Line read_line(Lines *lines)
     return (Line){0};
 }
 
-Line lines_peek(Lines *lines, size_t index)
+Line lines_peek(LineReader *lines, size_t index)
 {
     if (index < lines->count) {
         split(lines, lines->held[index].text);
@@ -67,12 +67,12 @@ Line lines_peek(Lines *lines, size_t index)
     return lines->held[lines->count++] = line;
 }
 
-Line lines_next(Lines *lines)
+Line lines_next(LineReader *lines)
 {
     return lines->next < lines->count ? lines_peek(lines, lines->next++) : read_line(lines);
 }
 
-void lines_free(Lines *lines)
+void lines_free(LineReader *lines)
 {
     for (size_t l = 0; l < lines->count; l++)
         free(lines->held[l].text);

@@ -12,21 +12,21 @@ typedef struct {
 
 typedef struct {
     Input *input;
-    char separator; /* 0 until it is known */
-    Record record;  /* the fields of the line that was returned last */
+    char separator;   /* 0 until it is known */
+    SplitLine record; /* the fields of the line that was returned last */
     Line *held;
     size_t count, capacity, next, held_bytes;
     char *joined;
     size_t joined_capacity;
-} Lines;
+} LineReader;
 
 /* Line `index` of the file's start, which lines_next will still return. No text at the end.
  * Lines are to be peeked at in order. */
-Line lines_peek(Lines *lines, size_t index);
+Line lines_peek(LineReader *lines, size_t index);
 
 /* A line break inside quotes becomes a space. The caller may change the text. */
-Line lines_next(Lines *lines);
+Line lines_next(LineReader *lines);
 
-void lines_free(Lines *lines);
+void lines_free(LineReader *lines);
 
 #endif

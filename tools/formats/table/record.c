@@ -9,7 +9,7 @@
 
 static void take_field(void *field, size_t length, void *context)
 {
-    Record *record = context;
+    SplitLine *record = context;
     if ((!field && record->separator == ' ') || record->count == MAX_FIELDS)
         return;
     const char *text = field ? field : "";
@@ -24,7 +24,7 @@ static void take_field(void *field, size_t length, void *context)
         record->filled = record->count;
 }
 
-bool record_split(Record *record, const char *line, char separator)
+bool record_split(SplitLine *record, const char *line, char separator)
 {
     const size_t length = strlen(line);
     record->fields = reserve(record->fields, &record->field_capacity,
@@ -51,7 +51,7 @@ bool record_split(Record *record, const char *line, char separator)
     return closed;
 }
 
-bool record_split_best(Record *record, const char *line)
+bool record_split_best(SplitLine *record, const char *line)
 {
     char best = ' ';
     size_t most_values = 0, most_fields = 0;
@@ -79,7 +79,7 @@ bool record_split_best(Record *record, const char *line)
     return record_split(record, line, best);
 }
 
-void record_free(Record *record)
+void record_free(SplitLine *record)
 {
     free(record->fields);
     free(record->text);
@@ -105,7 +105,7 @@ bool is_value(const char *field)
     return digits ? !letters || strcmp(field, "#DIV/0!") == 0 : is_among(field, missing);
 }
 
-size_t count_values(const Record *record)
+size_t count_values(const SplitLine *record)
 {
     size_t count = 0;
     for (size_t f = 0; f < record->filled; f++)

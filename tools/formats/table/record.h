@@ -16,20 +16,20 @@ typedef struct {
     char separator; /* ' ' stands for any run of blanks */
     char *text, *end;
     size_t field_capacity, text_capacity;
-} Record;
+} SplitLine;
 
 /* Removes quotes, and the blanks around fields. False if the line ends inside quotes. */
-bool record_split(Record *record, const char *line, char separator);
+bool record_split(SplitLine *record, const char *line, char separator);
 
 /* The same by the separator that finds the most values, or failing that the most fields. */
-bool record_split_best(Record *record, const char *line);
+bool record_split_best(SplitLine *record, const char *line);
 
-void record_free(Record *record);
+void record_free(SplitLine *record);
 
 /* A number, however badly it is written, or a mark for a missing one. */
 bool is_value(const char *field);
 
-size_t count_values(const Record *record);
+size_t count_values(const SplitLine *record);
 
 /* In any letter case. NULL ends `names`. */
 bool is_among(const char *text, const char *const names[]);

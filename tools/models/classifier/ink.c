@@ -36,7 +36,7 @@ double paper_grain(const cenn_plane *image, double paper, Messages *messages)
     return edge_median(image, &paper, messages);
 }
 
-static Span span_of(const size_t *counts, size_t length, size_t total)
+static InkSpan span_of(const size_t *counts, size_t length, size_t total)
 {
     const size_t specks = (size_t)(speck_share * (double)total);
     size_t first = 0, end = length;
@@ -44,7 +44,7 @@ static Span span_of(const size_t *counts, size_t length, size_t total)
         first++;
     for (size_t passed = 0; first < end && (passed += counts[end - 1]) <= specks;)
         end--;
-    return (Span){(ptrdiff_t)first, (ptrdiff_t)(end - first)};
+    return (InkSpan){(ptrdiff_t)first, (ptrdiff_t)(end - first)};
 }
 
 InkBox ink_box(const cenn_plane *image, double paper, double ink, Messages *messages)

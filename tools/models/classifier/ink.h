@@ -7,10 +7,10 @@
 /* Of rows or of columns. It may begin before an image does. */
 typedef struct {
     ptrdiff_t first, length;
-} Span;
+} InkSpan;
 
 typedef struct {
-    Span rows, cols;
+    InkSpan rows, cols;
 } InkBox;
 
 /* The median of the cells along the four edges. */

@@ -58,9 +58,9 @@ static void warn_of_outlier(const Dataset *data, Messages *messages)
     double *highs = lows + count;
     size_t lowest = 0, highest = 0;
     for (size_t i = 0; i < count; i++) {
-        const float *image = data->images + i * data->cells;
+        const float *image = data->images + i * data->pixels;
         float low = *image, high = *image;
-        for (size_t c = 0; c < data->cells; c++) {
+        for (size_t c = 0; c < data->pixels; c++) {
             low = image[c] < low ? image[c] : low;
             high = image[c] > high ? image[c] : high;
         }
@@ -90,8 +90,8 @@ static void measure_ink(Model *model, const Dataset *data, Messages *messages)
     cenn_plane images[SAMPLED_IMAGES];
     double measures[SAMPLED_IMAGES];
     for (size_t s = 0; s < count; s++) {
-        images[s] = cenn_plane_f32(data->images + s * data->count / count * data->cells, spec->rows,
-                                   spec->cols, (ptrdiff_t)spec->cols);
+        images[s] = cenn_plane_f32(data->images + s * data->count / count * data->pixels,
+                                   spec->rows, spec->cols, (ptrdiff_t)spec->cols);
         measures[s] = paper_level(&images[s], messages);
     }
     const bool inverted = median(measures, count) > 0.25 * data->lowest + 0.75 * data->highest;
@@ -128,10 +128,10 @@ bool fit_model_to_data(Model *model, const Dataset *data, Messages *messages)
 
 static void swap_images(Dataset *data, size_t a, size_t b)
 {
-    for (size_t c = 0; c < data->cells; c++) {
-        const float pixel = data->images[a * data->cells + c];
-        data->images[a * data->cells + c] = data->images[b * data->cells + c];
-        data->images[b * data->cells + c] = pixel;
+    for (size_t c = 0; c < data->pixels; c++) {
+        const float pixel = data->images[a * data->pixels + c];
+        data->images[a * data->pixels + c] = data->images[b * data->pixels + c];
+        data->images[b * data->pixels + c] = pixel;
     }
     const size_t line = data->lines[a];
     const int class = data->classes[a];
@@ -160,7 +160,7 @@ Dataset some_images(const Dataset *data, size_t first, size_t count)
 {
     Dataset view = *data;
     view.count = count;
-    view.images += first * data->cells;
+    view.images += first * data->pixels;
     view.lines += first;
     view.classes += first;
     return view;
@@ -171,9 +171,9 @@ json_t *data_fingerprint(const Dataset *data)
     uint64_t hash = data->count;
     for (size_t i = 0; i < data->count; i++) {
         hash = mixed_seed(hash, i, (uint64_t)data->classes[i]);
-        for (size_t c = 0; c < data->cells; c++) {
+        for (size_t c = 0; c < data->pixels; c++) {
             uint32_t bits;
-            memcpy(&bits, &data->images[i * data->cells + c], sizeof bits);
+            memcpy(&bits, &data->images[i * data->pixels + c], sizeof bits);
             hash = (hash ^ bits ^ hash >> 32) * 0x9e3779b97f4a7c15;
         }
     }

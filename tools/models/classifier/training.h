@@ -16,40 +16,40 @@ typedef struct {
     struct {
         bool team, gain, skip, replicas;
     } given; /* and not left to the recipe */
-} Training;
+} Trainer;
 
 /* Sets the paper's recipe. The option for another must come before all that change a recipe. */
-Option training_start(Training *training);
+Option training_start(Trainer *training);
 
 /* All other options but the template size, the layers and the seed. */
-void add_training_options(Option table[MAX_OPTIONS], Training *training);
+void add_training_options(Option table[MAX_OPTIONS], Trainer *training);
 
 /* Those three, where they are not lists. */
-void add_single_run_options(Option table[MAX_OPTIONS], Training *training);
+void add_single_run_options(Option table[MAX_OPTIONS], Trainer *training);
 
 /* Once the options are set: checks them together, and derives the rest. */
-bool training_settle(Training *training, Messages *messages);
+bool training_settle(Trainer *training, Messages *messages);
 
 /* Fits the model to the data, and moves the images that are held out to the data's end. */
-bool training_study(Training *training, Dataset *data, Messages *messages);
+bool training_study(Trainer *training, Dataset *data, Messages *messages);
 
 /* Fails if the template size is even or the model too large. */
 bool check_architecture(Model *model, Messages *messages);
 
 /* That check, and new weights of 0. */
-bool training_clear(Training *training, Messages *messages);
+bool training_clear(Trainer *training, Messages *messages);
 
 /* Trains into those weights. `wanted` and `trained` are as for cenn_classifier_train_parts. */
-bool training_run(Training *training, const Dataset *data, const int *wanted,
+bool training_run(Trainer *training, const Dataset *data, const int *wanted,
                   cenn_part_trained *trained, Messages *messages);
 
 /* Everything that the weights depend on, as checkpoints and shards store it. */
-json_t *training_settings(const Training *training, const Dataset *data);
+json_t *training_settings(const Trainer *training, const Dataset *data);
 
 /* The reverse, for all that does not come from the data. A sweep's lists are passed over. */
-void training_adopt(Training *training, const Document *document, const json_t *settings);
+void training_adopt(Trainer *training, const Document *document, const json_t *settings);
 
 /* What 0.1.0 made of the same options. Its recipes `fast` and `best` had other settings. */
-Training as_first_released(const Training *training);
+Trainer as_first_released(const Trainer *training);
 
 #endif

@@ -10,9 +10,9 @@
 const char *const feature_names[] = {"raw", "grey", "hough", NULL};
 
 enum {
-    CELLS = HOUGH_SIDE * HOUGH_SIDE,
+    PIXELS = HOUGH_SIDE * HOUGH_SIDE,
     LINES = HOUGH_SIDE * HOUGH_SIDE,
-    CURVES = LINES + CELLS * HOUGH_RADII,
+    CURVES = LINES + PIXELS * HOUGH_RADII,
     LEAST_RADIUS = 2
 };
 
@@ -30,9 +30,9 @@ size_t features_count(const Features *f)
 }
 
 /* Lines come first, by angle and then offset; circles follow, by centre and then radius. */
-static double distance_to(size_t curve, size_t cell)
+static double distance_to(size_t curve, size_t pixel)
 {
-    const size_t row = cell / HOUGH_SIDE, col = cell % HOUGH_SIDE;
+    const size_t row = pixel / HOUGH_SIDE, col = pixel % HOUGH_SIDE;
     const double middle = (HOUGH_SIDE - 1) / 2.0;
     if (curve < LINES) {
         const size_t turn = curve / HOUGH_SIDE, offset = curve % HOUGH_SIDE;
@@ -49,16 +49,16 @@ static double distance_to(size_t curve, size_t cell)
 /* Each cell's vote for each curve, such that a curve that is all ink scores about 1. */
 static cenn_plane create_ballots(Messages *messages)
 {
-    const cenn_plane ballots = plane_create(CELLS, CURVES, CENN_F32, messages);
+    const cenn_plane ballots = plane_create(PIXELS, CURVES, CENN_F32, messages);
     for (size_t curve = 0; ballots.data && curve < CURVES; curve++) {
         const double radius = (double)(LEAST_RADIUS + curve % HOUGH_RADII);
         const double length = curve < LINES ? HOUGH_SIDE : 2 * M_PI * radius;
-        for (size_t cell = 0; cell < CELLS; cell++) {
+        for (size_t pixel = 0; pixel < PIXELS; pixel++) {
             /*
              * The rounding hides the last digits, in which libm's sin and cos differ by platform.
              */
-            const double vote = round(256 * fmax(0, 1 - fabs(distance_to(curve, cell)))) / 256;
-            set_cell(&ballots, cell, curve, vote / length);
+            const double vote = round(256 * fmax(0, 1 - fabs(distance_to(curve, pixel)))) / 256;
+            set_cell(&ballots, pixel, curve, vote / length);
         }
     }
     return ballots;
@@ -79,15 +79,15 @@ static size_t bin_of(const Features *f, size_t curve)
 static void pool_votes(const Features *f, const cenn_plane *ballots, const float *image,
                        float *bins)
 {
-    float ink[CELLS], votes[CURVES] = {0}, lowest = INFINITY;
+    float ink[PIXELS], votes[CURVES] = {0}, lowest = INFINITY;
     resample(image, f->shape, (size_t[]){HOUGH_SIDE, HOUGH_SIDE}, ink);
-    for (size_t cell = 0; cell < CELLS; cell++)
-        lowest = fminf(lowest, ink[cell]);
+    for (size_t pixel = 0; pixel < PIXELS; pixel++)
+        lowest = fminf(lowest, ink[pixel]);
     const cenn_plane curves = cenn_plane_f32(votes, 1, CURVES, 0);
-    for (size_t cell = 0; cell < CELLS;
-         cell++) { /* adds its ballot, times its ink above the lowest */
-        const cenn_plane ballot = plane_rows(ballots, cell, 1);
-        if (ink[cell] > lowest && cenn_update(lowest - ink[cell], &ballot, &curves) != CENN_OK)
+    for (size_t pixel = 0; pixel < PIXELS;
+         pixel++) { /* adds its ballot, times its ink above the lowest */
+        const cenn_plane ballot = plane_rows(ballots, pixel, 1);
+        if (ink[pixel] > lowest && cenn_update(lowest - ink[pixel], &ballot, &curves) != CENN_OK)
             votes[0] = INFINITY; /* the difference overflowed, and so must the features */
     }
     memset(bins, 0, features_count(f) * sizeof *bins);
@@ -102,15 +102,15 @@ bool features_extract(const Features *f, const float *images, const cenn_plane *
 {
     const cenn_plane ballots =
         f->kind == FEATURES_HOUGH ? create_ballots(messages) : (cenn_plane){0};
-    const size_t cells = f->shape[0] * f->shape[1];
-    for (size_t row = 0; row < patterns->rows && !has_failed(messages); row++, images += cells) {
+    const size_t pixels = f->shape[0] * f->shape[1];
+    for (size_t row = 0; row < patterns->rows && !has_failed(messages); row++, images += pixels) {
         float *out = plane_rows(patterns, row, 1).data;
         if (f->kind == FEATURES_HOUGH)
             pool_votes(f, &ballots, images, out);
         else if (f->kind == FEATURES_GREY)
             resample(images, f->shape, f->grid, out);
         else
-            memcpy(out, images, cells * sizeof *images);
+            memcpy(out, images, pixels * sizeof *images);
     }
     free(ballots.data);
     return !has_failed(messages);

@@ -143,7 +143,7 @@ Task training_task(const TaskRequest *request, CommitteeModel *model, const Data
     Features *f = &model->features;
     choose_classes(request, model, dataset->labels, messages);
     if (!f->shape[0])
-        memcpy(f->shape, f->kind == FEATURES_RAW ? (size_t[]){1, dataset->cells} : dataset->shape,
+        memcpy(f->shape, f->kind == FEATURES_RAW ? (size_t[]){1, dataset->pixels} : dataset->shape,
                sizeof f->shape);
     if (input_count(f) > MAX_COMMITTEE_INPUTS)
         refuse(messages, "%s: more than the limit of %d inputs; try %sfeatures grey", dataset->path,

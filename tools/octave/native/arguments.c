@@ -193,17 +193,18 @@ static cenn_boundary take_boundary(const mxArray *array)
     return (cenn_boundary){(cenn_boundary_kind)kind, 0};
 }
 
-Boundaries take_boundaries(Argument argument, double otherwise)
+BoundaryPair take_boundaries(Argument argument, double otherwise)
 {
     const mxArray *given = argument.array;
     if (given && mxIsCell(given) && mxGetNumberOfElements(given) == 2)
-        return (Boundaries){take_boundary(mxGetCell(given, 0)), take_boundary(mxGetCell(given, 1))};
+        return (BoundaryPair){take_boundary(mxGetCell(given, 0)),
+                              take_boundary(mxGetCell(given, 1))};
     const cenn_boundary all =
         given ? take_boundary(given) : (cenn_boundary){CENN_BOUNDARY_FIXED, otherwise};
-    return (Boundaries){all, all};
+    return (BoundaryPair){all, all};
 }
 
-bool is_pair(Boundaries boundaries)
+bool is_pair(BoundaryPair boundaries)
 {
     return boundaries.ends.kind != boundaries.sides.kind ||
            boundaries.ends.value != boundaries.sides.value;

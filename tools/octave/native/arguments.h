@@ -34,10 +34,16 @@ typedef struct {
 
 typedef struct {
     cenn_boundary ends, sides; /* above and below; left and right, with the corners */
-} Boundaries;
+} BoundaryPair;
 
 /* Raises the error that goes with any status but CENN_OK. */
 void check_status(cenn_status status);
+
+/*
+ * A progress callback that cancels the library's call on Ctrl-C, since it must not be jumped out
+ * of. The interrupt stays pending, and check_status hands it back to the interpreter.
+ */
+cenn_progress cancel_if_interrupted;
 
 /* Lists of names end with NULL. */
 void allow_options(Options *options, const char *const *names);
@@ -56,9 +62,9 @@ const char *take_text(Argument argument);
 int take_choice(Argument argument, const char *const *names, int otherwise);
 double take_number(Argument argument, double low, double high, double otherwise);
 double take_whole(Argument argument, double low, double high, double otherwise);
-Boundaries take_boundaries(Argument argument, double otherwise);
+BoundaryPair take_boundaries(Argument argument, double otherwise);
 
-bool is_pair(Boundaries boundaries);
+bool is_pair(BoundaryPair boundaries);
 
 /* `sides` may be NULL. */
 mxArray *make_boundaries(cenn_boundary ends, const cenn_boundary *sides);

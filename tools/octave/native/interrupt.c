@@ -3,7 +3,7 @@
  * flag. A signal handler would not serve: MATLAB's Ctrl-C is no signal, and Octave waits for its
  * signals in a thread of its own.
  */
-#include "interrupt.h"
+#include "arguments.h"
 
 #include <signal.h>
 #include <stdbool.h>

@@ -10,31 +10,31 @@
 typedef struct {
     Argument first; /* the grid that gives its size and type to the others */
     Layout layout;
-    Boundaries boundaries; /* as they lie around the planes */
+    BoundaryPair boundaries; /* as they lie around the planes */
     double slope;
-} Call;
+} KernelCall;
 
-static Call begin(Argument first, const mxArray *pairs, bool has_slope)
+static KernelCall begin(Argument first, const mxArray *pairs, bool has_slope)
 {
     Options options = {.names = {"boundary", has_slope ? "slope" : NULL}};
     set_pairs(&options, pairs);
     check_matrix(first);
-    const Boundaries given = take_boundaries(option(&options, "boundary"), 0);
+    const BoundaryPair given = take_boundaries(option(&options, "boundary"), 0);
     /*
      * A transposed grid has its boundaries exchanged, and the corners then go to the wrong one.
      * That only shows between two different numbers, so those alone take copies by rows.
      */
     const bool by_rows = is_pair(given) && given.ends.kind == CENN_BOUNDARY_FIXED &&
                          given.sides.kind == CENN_BOUNDARY_FIXED;
-    return (Call){first,
-                  {type_of(first.array), by_rows},
-                  by_rows ? given : (Boundaries){given.sides, given.ends},
-                  has_slope ? take_number(option(&options, "slope"), 0, FLT_MAX, DEFAULT_SLOPE)
-                            : 0};
+    return (KernelCall){
+        first,
+        {type_of(first.array), by_rows},
+        by_rows ? given : (BoundaryPair){given.sides, given.ends},
+        has_slope ? take_number(option(&options, "slope"), 0, FLT_MAX, DEFAULT_SLOPE) : 0};
 }
 
 /* Only the calls for batches take a pair of boundaries, so each grid is a batch of one. */
-static cenn_batch take_grid(const Call *call, Argument grid)
+static cenn_batch take_grid(const KernelCall *call, Argument grid)
 {
     check_size(grid, call->first, 1);
     return cenn_batch_of(take_matrix(grid, call->layout), 1);
@@ -47,14 +47,14 @@ static cenn_batch make_result(cenn_plane like, mxArray **array)
     return cenn_batch_of(plane_over(*array), 1);
 }
 
-static mxArray *as_shown(const Call *call, mxArray *result)
+static mxArray *as_shown(const KernelCall *call, mxArray *result)
 {
     return call->layout.by_rows ? transposed(result) : result;
 }
 
 void correlate(mxArray **outputs, const mxArray **inputs)
 {
-    const Call call = begin((Argument){"x", inputs[0]}, inputs[2], false);
+    const KernelCall call = begin((Argument){"x", inputs[0]}, inputs[2], false);
     const cenn_plane w = take_weights((Argument){"w", inputs[1]}, call.layout);
     const cenn_batch x = take_grid(&call, call.first), sums = make_result(x.first, outputs);
     check_status(cenn_batch_drive_sides(NULL, &w, 0, call.boundaries.ends, call.boundaries.sides,
@@ -64,7 +64,7 @@ void correlate(mxArray **outputs, const mxArray **inputs)
 
 void derivative(mxArray **outputs, const mxArray **inputs)
 {
-    const Call call = begin((Argument){"x", inputs[0]}, inputs[3], false);
+    const KernelCall call = begin((Argument){"x", inputs[0]}, inputs[3], false);
     const cenn_plane a = take_weights((Argument){"A", inputs[2]}, call.layout);
     const cenn_batch x = take_grid(&call, call.first);
     const cenn_batch drive = take_grid(&call, (Argument){"drive", inputs[1]});
@@ -74,7 +74,8 @@ void derivative(mxArray **outputs, const mxArray **inputs)
     outputs[0] = as_shown(&call, outputs[0]);
 }
 
-static cenn_layer take_layer(const Call *call, const mxArray *feedback, const mxArray *control)
+static cenn_layer take_layer(const KernelCall *call, const mxArray *feedback,
+                             const mxArray *control)
 {
     const Argument a = {"A", feedback}, b = {"B", control};
     const cenn_layer layer = {take_weights(a, call->layout), take_weights(b, call->layout),
@@ -86,7 +87,7 @@ static cenn_layer take_layer(const Call *call, const mxArray *feedback, const mx
 
 void layer_forward(mxArray **outputs, const mxArray **inputs)
 {
-    const Call call = begin((Argument){"y", inputs[0]}, inputs[5], true);
+    const KernelCall call = begin((Argument){"y", inputs[0]}, inputs[5], true);
     cenn_layer layer = take_layer(&call, inputs[2], inputs[3]);
     layer.bias = take_number((Argument){"b", inputs[4]}, -DBL_MAX, DBL_MAX, 0);
     const cenn_batch y = take_grid(&call, call.first);
@@ -100,7 +101,7 @@ void layer_forward(mxArray **outputs, const mxArray **inputs)
 void layer_backward(mxArray **outputs, const mxArray **inputs)
 {
     static const char *const fields[] = {"y", "u", "A", "B", "b", NULL};
-    const Call call = begin((Argument){"grad", inputs[0]}, inputs[6], true);
+    const KernelCall call = begin((Argument){"grad", inputs[0]}, inputs[6], true);
     const cenn_layer layer = take_layer(&call, inputs[4], inputs[5]);
     const cenn_batch grad = take_grid(&call, call.first);
     const cenn_batch y_next = take_grid(&call, (Argument){"y_next", inputs[1]});

@@ -4,7 +4,6 @@
 
 #include "arrays.h"
 #include "functions.h"
-#include "interrupt.h"
 #include "templates.h"
 
 #define LARGEST_SEED 0x1p53 /* a double holds every whole number up to here */
@@ -37,7 +36,7 @@ static cenn_learning_options take_search(const mxArray *pairs)
     take_start(option(&options, "state"), &search);
     search.any_boundary = is_word(boundary, "any");
     if (!search.any_boundary) {
-        const Boundaries boundaries = take_boundaries(boundary, search.boundary.value);
+        const BoundaryPair boundaries = take_boundaries(boundary, search.boundary.value);
         if (is_pair(boundaries))
             RAISE("value", "a learned template has one boundary all around");
         search.boundary = boundaries.ends;

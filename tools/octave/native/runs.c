@@ -4,7 +4,6 @@
 
 #include "arrays.h"
 #include "functions.h"
-#include "interrupt.h"
 #include "templates.h"
 
 static const char *const run_options[] = {"bias_map", "frozen", "max_time", "tolerance",
@@ -17,9 +16,9 @@ typedef struct {
     cenn_template_spec spec;
     cenn_simulation simulation;
     cenn_first_state starts[CENN_MAX_SYSTEM_LAYERS];
-} Run;
+} PictureRun;
 
-static cenn_plane take_map(const Run *r, const char *name, bool is_needed)
+static cenn_plane take_map(const PictureRun *r, const char *name, bool is_needed)
 {
     const Argument map = option(&r->options, name);
     if (is_needed && !map.array)
@@ -28,7 +27,7 @@ static cenn_plane take_map(const Run *r, const char *name, bool is_needed)
     return take_matrix(map, (Layout){r->type, true});
 }
 
-static void check_maps(const Run *r)
+static void check_maps(const PictureRun *r)
 {
     const size_t rows = mxGetM(r->u.array), cols = mxGetN(r->u.array);
     check_size(option(&r->options, "tau_map"), r->u, r->spec.layer_count);
@@ -40,7 +39,7 @@ static void check_maps(const Run *r)
     }
 }
 
-static void check_method(const Run *r)
+static void check_method(const PictureRun *r)
 {
     const cenn_simulation *s = &r->simulation;
     const char *obstacle = cenn_method_obstacle(s);
@@ -65,7 +64,7 @@ static void check_method(const Run *r)
              s->step);
 }
 
-static cenn_first_state take_start(const Run *r, size_t m)
+static cenn_first_state take_start(const PictureRun *r, size_t m)
 {
     const cenn_template_layer layer = r->spec.layers[m];
     if (layer.initial != CENN_INITIAL_SECOND_IMAGE)
@@ -82,12 +81,12 @@ static cenn_first_state take_start(const Run *r, size_t m)
 }
 
 /* The inputs are the template, the picture and the options. */
-static Run begin(const mxArray **inputs, cenn_type type)
+static PictureRun begin(const mxArray **inputs, cenn_type type)
 {
-    Run r = {{"u", inputs[1]},
-             type,
-             template_options(inputs[0], inputs[2], run_options),
-             .simulation = CENN_SIMULATION_INIT};
+    PictureRun r = {{"u", inputs[1]},
+                    type,
+                    template_options(inputs[0], inputs[2], run_options),
+                    .simulation = CENN_SIMULATION_INIT};
     const Options *options = &r.options;
     cenn_simulation *s = &r.simulation;
     check_matrix(r.u);
@@ -115,7 +114,7 @@ static Run begin(const mxArray **inputs, cenn_type type)
 }
 
 /* Levels from 0 to 255 are a common slip, and most templates would take them all for black. */
-static cenn_plane take_input(const Run *r)
+static cenn_plane take_input(const PictureRun *r)
 {
     const cenn_plane u = take_picture(r->u, r->type);
     bool is_large = false;
@@ -127,13 +126,13 @@ static cenn_plane take_input(const Run *r)
     return u;
 }
 
-static void warn_unsettled(const Run *r)
+static void warn_unsettled(const PictureRun *r)
 {
     WARN("unsettled", "%s did not settle%s; see 'time' and 'max_time'", r->spec.name,
          *r->simulation.periodic ? ", and looks periodic" : "");
 }
 
-static void fill_state(const Run *r, cenn_plane u, cenn_plane state)
+static void fill_state(const PictureRun *r, cenn_plane u, cenn_plane state)
 {
     const size_t cells = u.rows * u.cols;
     for (size_t m = 0; m < r->spec.layer_count; m++) {
@@ -147,7 +146,7 @@ static void fill_state(const Run *r, cenn_plane u, cenn_plane state)
 }
 
 /* Sets the output, the state and the outcome. */
-static void integrate(const Run *r, mxArray **outputs)
+static void integrate(const PictureRun *r, mxArray **outputs)
 {
     const cenn_simulation *s = &r->simulation;
     const cenn_plane u = take_input(r);
@@ -170,12 +169,12 @@ static void integrate(const Run *r, mxArray **outputs)
 
 void run(mxArray **outputs, const mxArray **inputs)
 {
-    const Run r = begin(inputs, type_of(inputs[1]));
+    const PictureRun r = begin(inputs, type_of(inputs[1]));
     integrate(&r, outputs);
 }
 
 /* cenn_settle would give the last layer alone, and it integrates such templates anyway. */
-static void settle_layers(const Run *r, mxArray **outputs)
+static void settle_layers(const PictureRun *r, mxArray **outputs)
 {
     integrate(r, outputs);
     mxArray *operands[] = {outputs[0], mxCreateDoubleScalar(0)};
@@ -188,7 +187,7 @@ void settle(mxArray **outputs, const mxArray **inputs)
 {
     /* cenn_settle works on a picture of bytes in f32. */
     const bool is_logical = mxIsLogical(inputs[1]);
-    const Run r = begin(inputs, is_logical ? CENN_F32 : type_of(inputs[1]));
+    const PictureRun r = begin(inputs, is_logical ? CENN_F32 : type_of(inputs[1]));
     if (r.spec.layer_count > 1) {
         settle_layers(&r, outputs);
         return;

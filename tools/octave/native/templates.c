@@ -7,7 +7,6 @@
 
 #include "arrays.h"
 #include "functions.h"
-#include "terms.h"
 
 static const char *const template_fields[] = {
     "name",           "description",  "A",    "B",       "z",
@@ -159,7 +158,7 @@ double take_time(const Options *options)
 
 const cenn_template *take_template(const Options *options)
 {
-    const Boundaries boundaries = take_boundaries(option(options, "boundary"), 0);
+    const BoundaryPair boundaries = take_boundaries(option(options, "boundary"), 0);
     cenn_template_spec spec = {
         .size = sizeof spec,
         .name = take_text_or(option(options, "name"), "the template"),

@@ -28,6 +28,10 @@ void release_template(void);
 cenn_template_spec spec_of(const cenn_template *t);
 mxArray *make_template(const cenn_template *t);
 
+/* These convert the struct array `terms`, whose layers count from 1, to a spec's terms and back. */
+void take_terms(Argument terms, cenn_template_spec *spec);
+mxArray *make_terms(const cenn_template_spec *spec);
+
 extern const char *const method_names[];
 
 #endif

@@ -1,4 +1,4 @@
-#include "terms.h"
+#include "templates.h"
 
 #include <float.h>
 

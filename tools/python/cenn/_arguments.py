@@ -26,9 +26,9 @@ def file_name(path: PathLike) -> bytes:
     return b"./-" if name == b"-" else name
 
 
-def warn(message: str) -> None:
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Points at the line that called the package, however deep the call has gone."""
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("cenn."):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)

@@ -1,6 +1,7 @@
 """Threads that calls share."""
 
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Callable
 
 from . import _native
 from ._arguments import whole
@@ -48,3 +49,11 @@ def handle_of(threads: Threads) -> object:
     if threads == 1:
         return None
     return (threads if isinstance(threads, Pool) else Pool(threads))._handle
+
+
+def map_images(function: Callable[[int], Any], count: int, workers: int) -> list[Any]:
+    """Calls a function that releases the GIL with each image's index, on `workers` threads."""
+    if workers == 1 or count == 1:
+        return list(map(function, range(count)))
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(function, range(count)))

@@ -58,11 +58,11 @@ class Classifier:
         name, if the model has names.
         """
         images = _in_order(images, self._model.columns)
-        pixels, cells = real_array("images", images, np.float32), self.shape[0] * self.shape[1]
-        if pixels.shape[-2:] != self.shape and pixels.shape[-1:] != (cells,):
-            raise ValueError(f"the shape {pixels.shape} does not end in {self.shape} or {cells}")
+        pixels, size = real_array("images", images, np.float32), self.shape[0] * self.shape[1]
+        if pixels.shape[-2:] != self.shape and pixels.shape[-1:] != (size,):
+            raise ValueError(f"the shape {pixels.shape} does not end in {self.shape} or {size}")
         batch = pixels.shape[: -2 if pixels.shape[-2:] == self.shape else -1]
-        rows = pixels.reshape(-1, cells)
+        rows = pixels.reshape(-1, size)
         if fault := self._model.range_fault(rows):
             raise ValueError(fault)
         return self._model.scores(rows, threads).reshape(*batch, len(self.labels))

@@ -1,6 +1,5 @@
 """The network in time: dx/dt = −x + A ⋆ σ(x) + B ⋆ u + z, and any more terms and layers."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, Callable, Sequence
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arguments import choice, whole
+from ._arguments import choice, warn, whole
 from ._batches import Threads, handle_of, thread_count
 from ._images import holds_levels
 from ._kernels import activate, correlate
@@ -89,18 +88,17 @@ def first_state(state: Any, layers: int, like: Array) -> Array:
         raise ValueError(f"state has {len(starts)} entries, for {layers} layers")
     x = np.empty((layers, *like.shape), like.dtype)
     for layer, start in zip(x, map(plain_array, starts)):
-        _warn_of_levels("state", start, 4)
+        _warn_of_levels("state", start)
         level, cells = _number_or_map("state", start, like)
         layer[...] = level if cells is None else cells
     return x if layers > 1 else x.reshape(like.shape)
 
 
-def _warn_of_levels(name: str, image: Any, depth: int) -> None:
+def _warn_of_levels(name: str, image: Any) -> None:
     if holds_levels(image):
-        warnings.warn(
+        warn(
             f"{name} holds {image.dtype} levels, which simulate takes as they are, where black "
-            "is +1 and white is -1; cenn.run converts such images",
-            stacklevel=depth,
+            "is +1 and white is -1; cenn.run converts such images"
         )
 
 
@@ -226,7 +224,7 @@ def simulate(
     `run` converts them.
     """
     u = plain_array(u)
-    _warn_of_levels("u", u, 3)
+    _warn_of_levels("u", u)
     inputs = batch("u", u) if u.ndim == 3 else grid("u", u)
     images = inputs if u.ndim == 3 else inputs[None]
     if on_frame and u.ndim == 3:
@@ -255,11 +253,8 @@ def simulate(
             on_frame(frame.reshape(x.shape), now)
 
     # The images that share a network go to C together.
-    stacks, size, outcomes = (
-        x.reshape(len(images), -1, x.shape[-1]),
-        len(images) // len(networks),
-        [],
-    )
+    stacks = x.reshape(len(images), -1, x.shape[-1])
+    size, outcomes = len(images) // len(networks), []
     for n, (description, _) in enumerate(networks):
         part = slice(n * size, (n + 1) * size)
         found, taken = _native.simulate(
@@ -272,8 +267,8 @@ def simulate(
             handle_of(threads) if size > 1 else None,
         )
         outcomes += found
-    cell = _ACTIVATIONS["sign" if method.lower() == "discrete-sign" else output.lower()]
-    y = activate(x.reshape(-1, x.shape[-1]), activation=cell).reshape(x.shape)
+    sigma = _ACTIVATIONS["sign" if method.lower() == "discrete-sign" else output.lower()]
+    y = activate(x.reshape(-1, x.shape[-1]), activation=sigma).reshape(x.shape)
     summary: Any = map(np.array, zip(*outcomes)) if u.ndim == 3 else outcomes[0]
     result = Simulation(deliver(x, out), y, *summary)
     vars(result)["step"] = taken

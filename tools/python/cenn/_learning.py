@@ -1,6 +1,5 @@
 """Learning a template: the gradients of a run, and the search from example pictures."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Iterable, Literal
 
@@ -9,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arguments import choice, whole
-from ._batches import Threads, thread_count
+from ._batches import Threads, map_images, thread_count
 from ._images import cells_of
 from ._planes import Array, BoundaryLike, grid, real_array, square_taps
 from ._templates import Template
+from ._terms import packed_plane
 
 # In C's order.
 _SYMMETRIES = ("any", "isotropic", "left-right", "up-down", "point", "none")
@@ -83,14 +83,10 @@ def simulate_backward(
     if not (step > 0 and time >= 0):
         raise ValueError("step must be positive, and time 0 or more")
     a, b = square_taps("A", A, last), square_taps("B", B, last)
-    starts, biases, workers = (
-        _spread("state", state, last),
-        real_array("z", z),
-        thread_count(threads),
-    )
+    starts, biases = _spread("state", state, last), real_array("z", z)
+    workers = thread_count(threads)
     bias, maps = (0.0, _spread("z", biases, last)) if biases.ndim else (float(biases), None)
-    both = tuple(boundary) if isinstance(boundary, (tuple, list)) else (boundary, boundary)
-    settings = bias, a, b, both, choice("output", output, DIFFERENTIABLE_OUTPUTS), step, time
+    settings = bias, a, b, boundary, choice("output", output, DIFFERENTIABLE_OUTPUTS), step, time
     if last.ndim == 2:
         return RunGradients(*_native.simulate_backward(last, inputs, starts, maps, *settings))
 
@@ -98,11 +94,7 @@ def simulate_backward(
         own_map = None if maps is None else maps[n]
         return _native.simulate_backward(last[n], inputs[n], starts[n], own_map, *settings)
 
-    if workers == 1 or len(last) == 1:
-        results = list(map(run, range(len(last))))
-    else:
-        with ThreadPoolExecutor(workers) as pool:
-            results = list(pool.map(run, range(len(last))))
+    results = map_images(run, len(last), workers)
     of_a, of_b, of_z, of_u, of_state = (np.array(part) for part in zip(*results))
     if biases.ndim < 3:
         of_z = of_z.sum(0) if biases.ndim else sum(of_z.tolist())
@@ -116,7 +108,8 @@ def _pictures(name: str, values: Iterable[Any]) -> list[Array]:
     return [grid(f"{name}[{n}]", cells_of(v)).astype(np.float32) for n, v in enumerate(items)]
 
 
-def _pairs(inputs: Iterable[Any], targets: Iterable[Any]) -> list[tuple[Array, Array]]:
+def _examples(inputs: Iterable[Any], targets: Iterable[Any]) -> list[Array]:
+    """Checks the pairs, and returns all the inputs followed by all the targets."""
     before, after = _pictures("inputs", inputs), _pictures("targets", targets)
     if len(before) != len(after) or not before:
         raise ValueError(f"there are {len(before)} inputs and {len(after)} targets")
@@ -127,7 +120,7 @@ def _pairs(inputs: Iterable[Any], targets: Iterable[Any]) -> list[tuple[Array, A
             raise ValueError(f"targets[{n}] must lie within -1 and 1")
     if all((y == after[0].flat[0]).all() for y in after):
         raise ValueError("the targets are blank, so there is nothing to learn")
-    return list(zip(before, after))
+    return before + after
 
 
 def learn(
@@ -150,14 +143,13 @@ def learn(
     setting that is None is searched for. If no template is exact after `rounds` of descent, or
     `budget` seconds, the result holds the best.
     """
-    pairs = _pairs(inputs, targets)
+    pictures = _examples(inputs, targets)
     if isinstance(state, str):
         choice("a named state", state, ("input",))
     if not budget > 0:
         raise ValueError(f"budget must be above 0, not {budget}")
-    cells = np.concatenate([picture.ravel() for pair in pairs for picture in pair])
     a, b, z, (start, level), (kind, value), tied, verdict = _native.learn(
-        (cells, np.array([u.shape for u, _ in pairs], np.int64), len(pairs)),
+        tuple(packed_plane(picture, picture) for picture in pictures),
         0 if radius is None else whole("radius", radius, 1, 3),
         0 if symmetry is None else choice("symmetry", symmetry, _SYMMETRIES),
         _ANY_START if state is None else _INPUT if isinstance(state, str) else _NUMBER,

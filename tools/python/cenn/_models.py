@@ -13,7 +13,7 @@ from ._planes import Array, contiguous
 
 CLASSIFIER, COMMITTEE = "cenn-classifier", "cenn-committee"
 
-_CELLS_A_CALL = 1 << 18  # Ctrl-C is heard between calls
+_PIXELS_PER_CALL = 1 << 18  # Ctrl-C is heard between calls
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Model:
         """Of float32 rows."""
         scores = np.empty((len(rows), self.outputs), np.float32)
         threads = whole("threads", threads, high=1024)
-        count = max(1, _CELLS_A_CALL // rows.shape[1]) * (threads or 8)
+        count = max(1, _PIXELS_PER_CALL // rows.shape[1]) * (threads or 8)
         for first in range(0, len(rows), count):
             part = contiguous(rows[first : first + count])
             _native.score_model(self.handle, len(part), part, scores[first:][:count], threads)

@@ -141,14 +141,14 @@ def simulate_backward(
     bias: float,
     A: Array,
     B: Array,
-    ends_sides: tuple[BoundaryLike, ...],
+    boundary: BoundaryLike,
     output: int,
     step: float,
     time: float,
     /,
 ) -> tuple[Array, Array, float | Array, Array, Array]: ...
 def learn(
-    cells_shapes_count: tuple[Array, ArrayLike, int],
+    pictures: tuple[object, ...],
     radius: int,
     symmetry: int,
     start: int,
@@ -199,7 +199,7 @@ def prime_vectors(
     table: _Ints | None, hidden: int, output: int, masks: NDArray[np.int64] | None, capacity: int, /
 ) -> int: ...
 def read_template(name_or_path: bytes, /) -> str: ...
-def template_name(index: int, /) -> str | None: ...
+def template_names() -> list[str]: ...
 def format_template(
     result: str,
     k: int,

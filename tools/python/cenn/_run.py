@@ -1,13 +1,12 @@
 """Templates run on images."""
 
-import warnings
 from typing import Any, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
-from ._arguments import PathLike
+from ._arguments import PathLike, warn
 from ._dynamics import Simulation, describe, duration, simulate
 from ._images import cells_of
 from ._planes import Array, BoundaryLike, float_type, grid
@@ -19,10 +18,9 @@ def input_of(u: ArrayLike, like: Array | None = None) -> Array:
     """The cells of an image, with a warning if they look like levels."""
     inputs = grid("u", cells_of(u), like)
     if inputs.max() > 2 and inputs.min() >= 0:
-        warnings.warn(
+        warn(
             f"u runs from {inputs.min():g} to {inputs.max():g}, but black is +1 and white is -1; "
-            "levels are converted only from bool, uint8 and uint16",
-            stacklevel=3,
+            "levels are converted only from bool, uint8 and uint16"
         )
     return inputs
 
@@ -43,8 +41,8 @@ def start_of(network: Template, state: Any, inputs: Array) -> Any:
 def settings_of(network: Template, options: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `simulate` that a template gives, with the options laid over them."""
     fields, name = network._fields, network.name or "the template"
-    for need, option in ("needs_bias_map", "bias_map"), ("needs_mask", "frozen"):
-        if fields[need] and options.get(option) is None:
+    for option in network._needs():
+        if options.get(option) is None:
             raise ValueError(f"{name} needs another image; give {option}=")
     fixed = dict(A=network.A, B=network.B, z=network.z, terms=fields["terms"])
     for key in fixed.keys() & options.keys():

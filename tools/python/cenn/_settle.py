@@ -1,16 +1,14 @@
 """The picture that a template settles to, without integration where that is provably right."""
 
-import warnings
 import weakref
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import PathLike
-from ._batches import Threads, thread_count
+from ._arguments import PathLike, warn
+from ._batches import Threads, map_images, thread_count
 from ._images import cells_of, holds_levels, warn_of_zeros_and_ones
 from ._planes import BoundaryLike, batch, check_out, deliver, grid, plain_array, warn_of_colour
 from ._run import run
@@ -28,7 +26,7 @@ class _Stage(NamedTuple):
     name: str
     start: Any
     layers: int
-    needs: tuple[str, ...]
+    needs: list[str]
 
 
 _UNSETTLED = "the run ended without settling"
@@ -45,10 +43,8 @@ def _open(given: Template | PathLike, is_f64: bool) -> _Stage:
     key = given if is_builtin else id(network), is_f64
     if key not in _opened:
         network = _as_template(network)
-        options = {"needs_bias_map": "bias_map", "needs_mask": "frozen"}
-        needs = tuple(option for need, option in options.items() if network._fields[need])
         handle, name = _native.open_stage(str(network), is_f64), network.name or "the template"
-        _opened[key] = _Stage(handle, name, network.state, network.layers, needs)
+        _opened[key] = _Stage(handle, name, network.state, network.layers, network._needs())
         if not is_builtin:
             weakref.finalize(network, lambda: _opened.pop(key, None))
     return _opened[key]
@@ -133,10 +129,7 @@ def _run_batch(
         own = [v[n] if getattr(v, "ndim", 0) == 3 else v for v in (start, *options[:-1])]
         return _run_chain(stages, own[0], images[n], out[n], (*own[1:], 1))
 
-    if options[-1] == 1:
-        return [one(n) for n in range(len(images))]
-    with ThreadPoolExecutor(options[-1]) as pool:
-        return list(pool.map(one, range(len(images))))
+    return map_images(one, len(images), options[-1])
 
 
 def _map(name: str, values: ArrayLike | None, image: Picture) -> Picture | None:
@@ -174,7 +167,7 @@ def _settle_plainly(template: Any, u: Any, out: Picture | None) -> Picture | Non
         return None
     warn_of_zeros_and_ones(u)
     if _native.settle([_entry(stage)], u, result, (None, None, None, None, 1))[0][1]:
-        warnings.warn(_UNSETTLED, RuntimeWarning, stacklevel=3)
+        warn(_UNSETTLED, RuntimeWarning)
     return result
 
 
@@ -224,7 +217,7 @@ def settle(
         else:
             outcomes = [_run_chain(stages, start, image, result, options)]
     if any(cut_short for each_image in outcomes for _, cut_short in each_image):
-        warnings.warn(_UNSETTLED, RuntimeWarning, stacklevel=2)
+        warn(_UNSETTLED, RuntimeWarning)
     result = _as_type_of(given, result)
     if out is not None and result is not out:
         check_out(out, result)

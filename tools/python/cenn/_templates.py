@@ -1,6 +1,5 @@
 """Templates as values, with all that it takes to run them."""
 
-import itertools
 import json
 import textwrap
 from typing import Any, Iterable, Literal, Sequence
@@ -32,8 +31,8 @@ def _number(name: str, value: Any, *, positive: bool = False) -> Any:
 def _term_of(fields: dict[str, Any]) -> Term:
     weights, maps, points = np.array(fields["weights"]), fields.pop("maps"), fields.pop("points")
     if maps:
-        cells = np.reshape(maps, (*weights.shape, -1, len(maps[0])))
-        weights = cells.transpose(2, 3, 0, 1) * weights
+        pages = np.reshape(maps, (*weights.shape, -1, len(maps[0])))
+        weights = pages.transpose(2, 3, 0, 1) * weights
     fields.update(weights=weights, f=points and function_of(fields["f"], points))
     return Term(**fields)
 
@@ -140,6 +139,11 @@ class Template:
     def _each(self, key: str) -> list[Any]:
         values = [layer[key] for layer in self._fields["layers"]]
         return [_STARTS.get(value, value) for value in values] if key == "state" else values
+
+    def _needs(self) -> list[str]:
+        """The options of `run` that must be given with this template."""
+        options = {"needs_bias_map": "bias_map", "needs_mask": "frozen"}
+        return [option for field, option in options.items() if self._fields[field]]
 
     def _one_or_each(self, key: str) -> Any:
         values = self._each(key)
@@ -266,8 +270,7 @@ class Template:
 
 def templates() -> list[str]:
     """The names of the built-in templates."""
-    names = map(_native.template_name, itertools.count())
-    return [str(name) for name in itertools.takewhile(bool, names)]
+    return _native.template_names()
 
 
 def template(name_or_path: PathLike) -> Template:

@@ -107,7 +107,7 @@ def _factors(times: Sequence[tuple[str, int]]) -> tuple[tuple[str, int], ...]:
     return tuple((signal, 0 if signal == "u" else layer) for signal, layer in pairs)
 
 
-def _packed_plane(plane: Array, like: Array | None) -> tuple[Any, ...]:
+def packed_plane(plane: Array, like: Array | None) -> tuple[Any, ...]:
     return plane.astype(np.float64 if like is None else like.dtype).tobytes(), *plane.shape
 
 
@@ -119,8 +119,8 @@ def _packed(term: Term, like: Array | None) -> tuple[Any, ...]:
         maps = weights.transpose(2, 3, 0, 1).reshape(-1, weights.shape[1])
         weights = np.ones(weights.shape[2:])
     return (
-        _packed_plane(weights, None),
-        _packed_plane(maps, like),
+        packed_plane(weights, None),
+        packed_plane(maps, like),
         (_KINDS.index(term.f and term.f.kind), np.array(term.f.points if term.f else []).tobytes()),
         (_SIGNALS.index(term.neighbour), _SIGNALS.index(term.centre), term.times_v),
         (term.source, term.to, term.delay),
@@ -191,11 +191,11 @@ def system_of(
     biases, taus = finite("z", z), [checked_tau(own) for own in tau]
     if biases.ndim != 1:
         raise ValueError(f"z must be a number for each layer, not of shape {biases.shape}")
-    cells = np.stack([biases, [own if isinstance(own, float) else 1.0 for own in taus]], axis=1)
+    layers = np.stack([biases, [own if isinstance(own, float) else 1.0 for own in taus]], axis=1)
     return (
         tuple(_packed(term, like) for term in terms),
-        cells.tobytes(),
-        _packed_plane(_tau_map(taus, like), like),
+        layers.tobytes(),
+        packed_plane(_tau_map(taus, like), like),
         choice("output", output, OUTPUTS),
         sides,
     )

@@ -181,7 +181,6 @@ const Operand *take_optional_grid(Call *call, const char *name, PyObject *values
     return values == Py_None ? &absent : take_grid(call, name, values, like);
 }
 
-/* From the lowest address of a batch's cells to past the highest. */
 /* The addresses from the first byte to just past the last. */
 typedef struct {
     ptrdiff_t from, to;
@@ -220,12 +219,6 @@ static bool is_taps_output(const Call *call, const Operand *candidate, const Ope
 PyObject *empty_bytes(size_t count)
 {
     return PyObject_CallFunction(empty, "nO", (Py_ssize_t)count, uint8);
-}
-
-static PyObject *empty_like(const cenn_plane *plane)
-{
-    return PyObject_CallFunction(empty, "(nn)O", (Py_ssize_t)plane->rows, (Py_ssize_t)plane->cols,
-                                 dtypes[plane->type]);
 }
 
 static PyObject *empty_operand(const Operand *like)
@@ -359,7 +352,8 @@ bool may_run(Call *call, const Operand *grid)
 
 PyObject *array_of(const cenn_plane *plane)
 {
-    PyObject *array = empty_like(plane);
+    PyObject *array = PyObject_CallFunction(empty, "(nn)O", (Py_ssize_t)plane->rows,
+                                            (Py_ssize_t)plane->cols, dtypes[plane->type]);
     Py_buffer view;
     if (!array || PyObject_GetBuffer(array, &view, PyBUF_RECORDS) != 0) {
         Py_XDECREF(array);

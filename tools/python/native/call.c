@@ -22,14 +22,19 @@ PyObject *prepare_calls(void)
     return diverged_error;
 }
 
-/* The operands are left unset: clearing them would be a tenth of a small call. */
-void begin_call(Call *call)
+PyObject *make_call(NativeFunction *function, PyObject *arguments)
 {
-    call->count = 0;
-    call->failed = false;
-    call->thread = NULL;
-    call->report = Py_None;
-    call->reported = 0;
+    /* The operands and the messages are left unset: clearing them would slow a small call down. */
+    Call call;
+    call.count = 0;
+    call.failed = false;
+    call.thread = NULL;
+    call.report = Py_None;
+    call.reported = 0;
+    PyObject *result = function(&call, arguments);
+    while (call.count)
+        PyBuffer_Release(&call.operands[--call.count].view);
+    return result;
 }
 
 void insist(Call *call, bool condition, const char *format, ...)
@@ -72,21 +77,14 @@ bool deliver(Call *call, cenn_status status)
     return !call->failed;
 }
 
-PyObject *end_call(Call *call, PyObject *result)
-{
-    while (call->count)
-        PyBuffer_Release(&call->operands[--call->count].view);
-    return result;
-}
-
 PyObject *output_of(const Operand *output)
 {
     return output->destination ? output->destination : output->view.obj;
 }
 
-PyObject *end_with(Call *call, cenn_status status, const Operand *output)
+PyObject *deliver_output(Call *call, const Operand *output, cenn_status status)
 {
-    return end_call(call, deliver(call, status) ? Py_NewRef(output_of(output)) : NULL);
+    return deliver(call, status) ? Py_NewRef(output_of(output)) : NULL;
 }
 
 void release_gil(Call *call)
@@ -134,17 +132,18 @@ static void raise_failure(const Messages *messages, const char *path)
         PyErr_Format(PyExc_ValueError, "%s", messages->failure); /* which mends bad UTF-8 */
 }
 
-Messages *begin_work(Call *call, Work *work)
+Messages *begin_work(Call *call)
 {
     release_gil(call);
-    *work = (Work){{.status = call->failed ? STATUS_FAILED : STATUS_OK}, uselocale(c_locale)};
-    return &work->messages;
+    call->messages = (Messages){.status = call->failed ? STATUS_FAILED : STATUS_OK};
+    call->callers_locale = uselocale(c_locale);
+    return &call->messages;
 }
 
-bool end_work(Call *call, Work *work, const char *path)
+bool end_work(Call *call, const char *path)
 {
-    Messages *messages = &work->messages;
-    uselocale(work->callers);
+    Messages *messages = &call->messages;
+    uselocale(call->callers_locale);
     take_gil(call);
     for (char *rest, *line = strtok_r(messages->warnings, "\n", &rest); line && !call->failed;
          line = strtok_r(NULL, "\n", &rest))
@@ -155,9 +154,9 @@ bool end_work(Call *call, Work *work, const char *path)
     return !call->failed;
 }
 
-PyObject *end_with_text(Call *call, Work *work, const char *path, char *text)
+PyObject *deliver_text(Call *call, const char *path, char *text)
 {
-    PyObject *result = end_work(call, work, path) ? Py_BuildValue("z", text) : NULL;
+    PyObject *result = end_work(call, path) ? Py_BuildValue("z", text) : NULL;
     free(text);
-    return end_call(call, result);
+    return result;
 }

@@ -32,25 +32,58 @@ typedef struct {
     bool failed;           /* an exception is set */
     PyThreadState *thread; /* while the GIL is released */
     PyObject *report;      /* None, or a function of the fraction that is done */
-    double reported;       /* when Python last had a turn */
+    double reported;       /* the time at which Python's signal handlers last ran */
+    Messages messages;     /* valid between begin_work and end_work, like the next field */
+    locale_t callers_locale;
 } Call;
 
-/* Once, when the module loads. Returns DivergedError. */
+/* Returns a new reference, or NULL with an exception set. */
+typedef PyObject *NativeFunction(Call *call, PyObject *arguments);
+
+/* The package's private functions, by source file. _native.NAME is implemented by py_NAME. */
+/* clang-format off */
+#define NATIVE_FUNCTIONS(X)                                                                      \
+    X(madatron_step) X(committee_train) X(committee_predict) X(adatron)        /* committee.c */ \
+    X(gaussian_patterns) X(prime_vectors)                                                        \
+    X(simulate) X(reach) X(evaluate) X(open_simulator) X(advance)              /* dynamics.c */  \
+    X(read_state) X(read_output) X(set_state) X(set_input) X(set_simulation)                     \
+    X(read_template) X(format_template) X(write_file) X(parse_label)           /* files.c */     \
+    X(read_image) X(write_image)                                                                 \
+    X(fixed_layer) X(quantise)                                                 /* fixed.c */     \
+    X(drive) X(derivative) X(activate) X(layer_forward) X(layer_backward)      /* kernels.c */   \
+    X(simulate_backward) X(learn)                                              /* learning.c */  \
+    X(read_model) X(format_model) X(score_model)                               /* models.c */    \
+    X(train_classifier) X(train_committee)                                                       \
+    X(network_forward) X(network_backward) X(open_pool)                        /* network.c */   \
+    X(open_stage) X(settle)                                                    /* settle.c */
+/* clang-format on */
+
+#define DECLARE_FUNCTION(name) NativeFunction py_##name;
+NATIVE_FUNCTIONS(DECLARE_FUNCTION)
+
+/* Call this once, when the module loads. It returns the class DivergedError. */
 PyObject *prepare_calls(void);
 
-void begin_call(Call *call);
+/* Runs the function with a new Call, and then releases the arrays that it took. */
+PyObject *make_call(NativeFunction *function, PyObject *arguments);
 
-/* Raises what `status` stands for, or copies results to their destinations. False if it failed. */
+/*
+ * Takes the GIL back. Then it raises the exception for `status`, or on CENN_OK copies each stand-in
+ * array to the caller's `out`. Returns false if the call has failed.
+ */
 bool deliver(Call *call, cenn_status status);
 
-/* Releases the arrays, and passes `result` on. */
-PyObject *end_call(Call *call, PyObject *result);
+/* Calls deliver, and returns the function's one output array, or NULL. */
+PyObject *deliver_output(Call *call, const Operand *output, cenn_status status);
 
-/* Both, for a function that returns its one output. */
-PyObject *end_with(Call *call, cenn_status status, const Operand *output);
-
-/* The `out` that was given, or else the new array. Borrowed. */
+/* A borrowed reference to the caller's `out`, or to the new array if none was given. */
 PyObject *output_of(const Operand *output);
+
+/* The result of a function that returns nothing. */
+static inline PyObject *none_if(bool succeeded)
+{
+    return succeeded ? Py_NewRef(Py_None) : NULL;
+}
 
 /* Fails the call unless `condition` holds; the rest is as for PyErr_Format. */
 void insist(Call *call, bool condition, const char *format, ...);
@@ -67,23 +100,16 @@ void take_gil(Call *call);
 /* A cenn_progress for a Call without the GIL: lets signal handlers run, and tells `report`. */
 int watch_call(void *context, double fraction);
 
-/* A stay in tools/formats or tools/models: without the GIL, and in the C locale. */
-typedef struct {
-    Messages messages;
-    locale_t callers;
-} Work;
+/*
+ * Calls into tools/formats and tools/models go between these two, so that they run without the GIL
+ * and in the C locale. begin_work returns the Messages to pass to them, which already hold a
+ * failure if the call has failed. end_work turns the messages into Python's warnings and exception;
+ * `path` is the file that an OSError names.
+ */
+Messages *begin_work(Call *call);
+bool end_work(Call *call, const char *path);
 
-/* Returns the messages to pass on. They hold a failure from the start if the call has failed. */
-Messages *begin_work(Call *call, Work *work);
-
-/* Turns the warnings and the failure into Python's. `path` is the file that an OSError names. */
-bool end_work(Call *call, Work *work, const char *path);
-
-/* Ends the work and the call, and frees the text. Without one, the result is None. */
-PyObject *end_with_text(Call *call, Work *work, const char *path, char *text);
-
-/* What each file adds to the module. */
-extern PyMethodDef kernel_methods[], network_methods[], dynamics_methods[], committee_methods[],
-    file_methods[], model_methods[], learning_methods[], settle_methods[], fixed_methods[];
+/* Calls end_work, frees the text, and returns it as a str. NULL text gives None. */
+PyObject *deliver_text(Call *call, const char *path, char *text);
 
 #endif

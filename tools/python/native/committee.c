@@ -8,7 +8,7 @@ typedef struct {
 typedef struct {
     const Operand *patterns, *weights;
     int *labels, *table;
-} Operands;
+} TaskOperands;
 
 static int *take_table(Call *call, PyObject *table, size_t hidden)
 {
@@ -16,37 +16,35 @@ static int *take_table(Call *call, PyObject *table, size_t hidden)
     return call->failed || table == Py_None ? NULL : take_bytes(call, table, sizeof(int) << hidden);
 }
 
-static Operands take_task(Call *call, TaskArguments given)
+static TaskOperands take_task(Call *call, TaskArguments given)
 {
-    begin_call(call);
-    Operands task = {.patterns = take_grid(call, "patterns", given.patterns, NULL)};
+    TaskOperands task = {.patterns = take_grid(call, "patterns", given.patterns, NULL)};
     task.weights = take_optional_grid(call, "weights", given.weights, NULL);
     task.labels = take_bytes(call, given.labels, task.patterns->plane.rows * sizeof(int));
     task.table = take_table(call, given.table, task.weights->plane.rows);
     return task;
 }
 
-static PyObject *madatron_step(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_madatron_step(Call *call, PyObject *arguments)
 {
-    Call call;
     cenn_committee_options o = {
         sizeof o,   .max_nodes = 100000000, .tolerance = 1e-10, .max_sweeps = 1000000,
-        .batch = 1, .progress = watch_call, .user = &call};
+        .batch = 1, .progress = watch_call, .user = call};
     TaskArguments given;
     if (!PyArg_ParseTuple(arguments, "OOOOd", &given.patterns, &given.labels, &given.weights,
                           &given.table, &o.q))
         return NULL;
-    const Operands task = take_task(&call, given);
-    const Operand *change = take_output(&call, Py_None, task.weights);
+    const TaskOperands task = take_task(call, given);
+    const Operand *change = take_output(call, Py_None, task.weights);
     o.table = task.table;
     cenn_step_outcome outcome = {0};
-    if (!RUN_WITHOUT_GIL(&call, cenn_madatron_step(&o, &task.patterns->plane, task.labels,
-                                                   &task.weights->plane, &change->plane, &outcome)))
-        return end_call(&call, NULL);
-    return end_call(&call, Py_BuildValue("Oi", output_of(change), outcome.exact));
+    if (!RUN_WITHOUT_GIL(call, cenn_madatron_step(&o, &task.patterns->plane, task.labels,
+                                                  &task.weights->plane, &change->plane, &outcome)))
+        return NULL;
+    return Py_BuildValue("Oi", output_of(change), outcome.exact);
 }
 
-static PyObject *committee_train(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_committee_train(Call *call, PyObject *arguments)
 {
     cenn_committee_options o = CENN_COMMITTEE_OPTIONS_INIT;
     TaskArguments given;
@@ -56,8 +54,7 @@ static PyObject *committee_train(PyObject *Py_UNUSED(module), PyObject *argument
                           &given.weights, &given.table, &o.q, &o.width, &nodes, &rule, &o.batch,
                           &steps, &patience, &o.cooling, &seed, &o.warm_start))
         return NULL;
-    Call call;
-    const Operands task = take_task(&call, given);
+    const TaskOperands task = take_task(call, given);
     o.table = task.table;
     o.rule = (cenn_rule)rule;
     o.max_nodes = nodes;
@@ -65,86 +62,67 @@ static PyObject *committee_train(PyObject *Py_UNUSED(module), PyObject *argument
     o.patience = patience;
     o.seed = seed;
     o.progress = watch_call;
-    o.user = &call;
+    o.user = call;
     cenn_committee_outcome outcome = {0};
-    if (!RUN_WITHOUT_GIL(&call, cenn_committee_train(&o, &task.patterns->plane, task.labels,
-                                                     &task.weights->plane, &outcome)))
-        return end_call(&call, NULL);
-    return end_call(&call, Py_BuildValue("nKKK", (Py_ssize_t)outcome.errors,
-                                         (unsigned long long)outcome.steps,
-                                         (unsigned long long)outcome.nodes,
-                                         (unsigned long long)outcome.restarts));
+    if (!RUN_WITHOUT_GIL(call, cenn_committee_train(&o, &task.patterns->plane, task.labels,
+                                                    &task.weights->plane, &outcome)))
+        return NULL;
+    return Py_BuildValue("nKKK", (Py_ssize_t)outcome.errors, (unsigned long long)outcome.steps,
+                         (unsigned long long)outcome.nodes, (unsigned long long)outcome.restarts);
 }
 
-static PyObject *committee_predict(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_committee_predict(Call *call, PyObject *arguments)
 {
     TaskArguments given;
     if (!PyArg_ParseTuple(arguments, "OOOO", &given.patterns, &given.labels, &given.weights,
                           &given.table))
         return NULL;
-    Call call;
-    const Operands task = take_task(&call, given);
-    const bool done =
-        RUN_WITHOUT_GIL(&call, cenn_committee_predict(task.table, &task.weights->plane,
-                                                      &task.patterns->plane, task.labels));
-    return end_call(&call, done ? Py_NewRef(Py_None) : NULL);
+    const TaskOperands task = take_task(call, given);
+    return none_if(
+        RUN_WITHOUT_GIL(call, cenn_committee_predict(task.table, &task.weights->plane,
+                                                     &task.patterns->plane, task.labels)));
 }
 
-static PyObject *adatron(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_adatron(Call *call, PyObject *arguments)
 {
-    Call call;
-    cenn_adatron_options o = {sizeof o, .progress = watch_call, .user = &call};
+    cenn_adatron_options o = {sizeof o, .progress = watch_call, .user = call};
     TaskArguments given = {.table = Py_None};
     unsigned long long sweeps;
     if (!PyArg_ParseTuple(arguments, "OOOdK", &given.patterns, &given.labels, &given.weights,
                           &o.tolerance, &sweeps))
         return NULL;
-    const Operands task = take_task(&call, given);
+    const TaskOperands task = take_task(call, given);
     o.max_sweeps = sweeps;
     cenn_adatron_outcome outcome = {0};
-    if (!RUN_WITHOUT_GIL(&call, cenn_adatron(&o, &task.patterns->plane, task.labels,
-                                             &task.weights->plane, &outcome)))
-        return end_call(&call, NULL);
-    return end_call(&call, Py_BuildValue("dKN", outcome.margin, (unsigned long long)outcome.sweeps,
-                                         PyBool_FromLong(outcome.converged)));
+    if (!RUN_WITHOUT_GIL(call, cenn_adatron(&o, &task.patterns->plane, task.labels,
+                                            &task.weights->plane, &outcome)))
+        return NULL;
+    return Py_BuildValue("dKN", outcome.margin, (unsigned long long)outcome.sweeps,
+                         PyBool_FromLong(outcome.converged));
 }
 
-static PyObject *gaussian_patterns(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_gaussian_patterns(Call *call, PyObject *arguments)
 {
     TaskArguments given = {.weights = Py_None, .table = Py_None};
     unsigned long long seed;
     if (!PyArg_ParseTuple(arguments, "OOK", &given.patterns, &given.labels, &seed))
         return NULL;
-    Call call;
-    const Operands task = take_task(&call, given);
-    const bool done =
-        RUN_WITHOUT_GIL(&call, cenn_gaussian_patterns(seed, &task.patterns->plane, task.labels));
-    return end_call(&call, done ? Py_NewRef(Py_None) : NULL);
+    const TaskOperands task = take_task(call, given);
+    return none_if(
+        RUN_WITHOUT_GIL(call, cenn_gaussian_patterns(seed, &task.patterns->plane, task.labels)));
 }
 
-static PyObject *prime_vectors(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_prime_vectors(Call *call, PyObject *arguments)
 {
     PyObject *outputs, *masks;
     int hidden, output;
     Py_ssize_t capacity;
     if (!PyArg_ParseTuple(arguments, "OiiOn", &outputs, &hidden, &output, &masks, &capacity))
         return NULL;
-    Call call;
-    begin_call(&call);
-    const int *table = take_table(&call, outputs, (size_t)hidden);
-    cenn_prime *primes = take_bytes(&call, masks, (size_t)capacity * sizeof *primes);
+    const int *table = take_table(call, outputs, (size_t)hidden);
+    cenn_prime *primes = take_bytes(call, masks, (size_t)capacity * sizeof *primes);
     size_t count = 0;
     const bool done = RUN_WITHOUT_GIL(
-        &call, cenn_prime_vectors(table, hidden, output, primes, (size_t)capacity, &count));
-    return end_call(&call, done ? PyLong_FromSize_t(count) : NULL);
+        call, cenn_prime_vectors(table, hidden, output, primes, (size_t)capacity, &count));
+    return done ? PyLong_FromSize_t(count) : NULL;
 }
-
-PyMethodDef committee_methods[] = {
-    {"madatron_step", madatron_step, METH_VARARGS, NULL},
-    {"committee_train", committee_train, METH_VARARGS, NULL},
-    {"committee_predict", committee_predict, METH_VARARGS, NULL},
-    {"adatron", adatron, METH_VARARGS, NULL},
-    {"gaussian_patterns", gaussian_patterns, METH_VARARGS, NULL},
-    {"prime_vectors", prime_vectors, METH_VARARGS, NULL},
-    {0},
-};

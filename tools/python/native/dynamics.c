@@ -4,62 +4,62 @@
 #include <stdlib.h>
 
 typedef struct {
-    Call call;
+    Call *call; /* the one in progress; a simulator outlives its calls */
     PyObject *on_frame;
     int periodic;
     bool warned;
     const char *doubt;         /* of the default step, until it has been told */
     cenn_simulator *simulator; /* NULL for a single run */
-} Run;
+} WatchedRun;
 
 #define SIMULATOR_CAPSULE "cenn.Simulator"
 
 static int show_frame(void *context, const cenn_plane *state, double time)
 {
-    Run *run = context;
-    if (run->call.failed)
+    WatchedRun *run = context;
+    if (run->call->failed)
         return 1;
-    take_gil(&run->call);
+    take_gil(run->call);
     PyObject *copy = array_of(state);
     PyObject *result = copy ? PyObject_CallFunction(run->on_frame, "Od", copy, time) : NULL;
-    run->call.failed = !result;
+    run->call->failed = !result;
     Py_XDECREF(copy);
     Py_XDECREF(result);
-    release_gil(&run->call);
-    return run->call.failed;
+    release_gil(run->call);
+    return run->call->failed;
 }
 
 /* With the GIL. One warning tells of a period and of a doubt, as they have one cause. */
-static void warn_of_period(Run *run)
+static void warn_of_period(WatchedRun *run)
 {
     const char *more = run->doubt ? ", and method='rk45', as no fixed step can be vouched for" : "";
     run->warned = true;
     run->doubt = NULL;
-    run->call.failed =
+    run->call->failed =
         PyErr_WarnFormat(PyExc_RuntimeWarning, CALLERS_FRAME,
                          "the run looks periodic, and may never settle; give it a time%s",
                          more) != 0;
 }
 
-static void warn_of_doubt(Run *run)
+static void warn_of_doubt(WatchedRun *run)
 {
-    if (run->doubt && !run->call.failed)
-        run->call.failed = PyErr_WarnFormat(PyExc_RuntimeWarning, CALLERS_FRAME,
-                                            "%s, so no fixed step can be vouched for; use "
-                                            "method='rk45', or give a step",
-                                            run->doubt) != 0;
+    if (run->doubt && !run->call->failed)
+        run->call->failed = PyErr_WarnFormat(PyExc_RuntimeWarning, CALLERS_FRAME,
+                                             "%s, so no fixed step can be vouched for; use "
+                                             "method='rk45', or give a step",
+                                             run->doubt) != 0;
     run->doubt = NULL;
 }
 
 static int watch_run(void *context, double fraction)
 {
-    Run *run = context;
-    if (run->periodic && !run->warned && !run->call.failed) {
-        take_gil(&run->call);
+    WatchedRun *run = context;
+    if (run->periodic && !run->warned && !run->call->failed) {
+        take_gil(run->call);
         warn_of_period(run);
-        release_gil(&run->call);
+        release_gil(run->call);
     }
-    return watch_call(&run->call, fraction);
+    return watch_call(run->call, fraction);
 }
 
 static void check_step(Call *call, const cenn_simulation *s)
@@ -77,9 +77,9 @@ static void check_step(Call *call, const cenn_simulation *s)
     call->failed = PyErr_WarnEx(PyExc_RuntimeWarning, text, CALLERS_FRAME) != 0;
 }
 
-static void choose_step(Run *run, cenn_simulation *s)
+static void choose_step(WatchedRun *run, cenn_simulation *s)
 {
-    Call *call = &run->call;
+    Call *call = run->call;
     const bool fixed = s->method == CENN_METHOD_EULER || s->method == CENN_METHOD_RK4;
     const char *obstacle = cenn_method_obstacle(s);
     insist(call, !obstacle, "method='rk45' cannot serve %s; use 'rk4' or 'euler'", obstacle);
@@ -98,10 +98,11 @@ static void choose_step(Run *run, cenn_simulation *s)
 }
 
 /* From what `describe` in _dynamics.py makes. It points into the storage and into that. */
-static cenn_simulation take_simulation(Run *run, PyObject *description, SystemStorage *storage)
+static cenn_simulation take_simulation(WatchedRun *run, PyObject *description,
+                                       SystemStorage *storage)
 {
     cenn_simulation s = CENN_SIMULATION_INIT;
-    Call *call = &run->call;
+    Call *call = run->call;
     PyObject *grid, *a, *b, *bias_map, *frozen, *boundary, *system;
     int method;
     call->failed = call->failed ||
@@ -125,21 +126,14 @@ static cenn_simulation take_simulation(Run *run, PyObject *description, SystemSt
     return s;
 }
 
-static void begin_run(Run *run)
-{
-    begin_call(&run->call);
-    run->periodic = 0;
-    run->warned = false;
-    run->doubt = NULL;
-}
-
 /* A list of each one's time, whether it has settled, and its steps. */
-static PyObject *list_outcomes(Run *run, const cenn_simulation_outcome *outcomes, size_t count)
+static PyObject *list_outcomes(WatchedRun *run, const cenn_simulation_outcome *outcomes,
+                               size_t count)
 {
-    if (!run->call.failed && run->periodic && !run->warned)
+    if (!run->call->failed && run->periodic && !run->warned)
         warn_of_period(run);
     warn_of_doubt(run);
-    PyObject *list = run->call.failed ? NULL : PyList_New((Py_ssize_t)count);
+    PyObject *list = run->call->failed ? NULL : PyList_New((Py_ssize_t)count);
     for (size_t n = 0; list && n < count; n++) {
         PyObject *entry =
             Py_BuildValue("dNK", outcomes[n].time, PyBool_FromLong(outcomes[n].settled),
@@ -151,18 +145,16 @@ static PyObject *list_outcomes(Run *run, const cenn_simulation_outcome *outcomes
 }
 
 /* One image takes the threads for itself, and a batch shares them out by images. */
-static PyObject *simulate(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_simulate(Call *call, PyObject *arguments)
 {
     PyObject *description, *inputs, *state, *handle;
     SystemStorage storage;
     double time;
     int frame_steps;
-    Run run;
+    WatchedRun run = {.call = call};
     if (!PyArg_ParseTuple(arguments, "O!OOdOiO", &PyTuple_Type, &description, &inputs, &state,
                           &time, &run.on_frame, &frame_steps, &handle))
         return NULL;
-    Call *call = &run.call;
-    begin_run(&run);
     cenn_simulation s = take_simulation(&run, description, &storage);
     const Operand *u = take_batch(call, "u", inputs), *x = take_batch(call, "state", state);
     cenn_pool *pool = take_pool(call, handle);
@@ -179,131 +171,127 @@ static PyObject *simulate(PyObject *Py_UNUSED(module), PyObject *arguments)
                            : cenn_batch_simulate(pool, &s, &u->batch, &x->batch, outcomes));
     PyObject *list = outcomes ? list_outcomes(&run, outcomes, count) : NULL;
     free(outcomes);
-    return end_call(call, list ? Py_BuildValue("Nd", list, s.step) : NULL);
+    return list ? Py_BuildValue("Nd", list, s.step) : NULL;
 }
 
-static PyObject *reach(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_reach(Call *call, PyObject *arguments)
 {
     PyObject *description;
     SystemStorage storage;
     double time;
-    Run run;
+    WatchedRun run = {.call = call};
     if (!PyArg_ParseTuple(arguments, "O!d", &PyTuple_Type, &description, &time))
         return NULL;
-    begin_run(&run);
     cenn_simulation s = take_simulation(&run, description, &storage);
     s.time = time;
     uint64_t rows = 0, cols = 0;
-    const bool done = RUN_WITHOUT_GIL(&run.call, cenn_simulation_reach(&s, &rows, &cols));
-    return end_call(&run.call, done ? Py_BuildValue("LL", (long long)rows, (long long)cols) : NULL);
+    const bool done = RUN_WITHOUT_GIL(call, cenn_simulation_reach(&s, &rows, &cols));
+    return done ? Py_BuildValue("LL", (long long)rows, (long long)cols) : NULL;
 }
 
 static void close_simulator(PyObject *capsule)
 {
-    Run *run = PyCapsule_GetPointer(capsule, SIMULATOR_CAPSULE);
+    WatchedRun *run = PyCapsule_GetPointer(capsule, SIMULATOR_CAPSULE);
     cenn_simulator_close(run->simulator);
     free(run);
 }
 
 /* The handle and the step. Here and below, _simulator.py sees that calls do not overlap. */
-static PyObject *open_simulator(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_open_simulator(Call *call, PyObject *arguments)
 {
     PyObject *description, *inputs, *state;
     if (!PyArg_ParseTuple(arguments, "O!OO", &PyTuple_Type, &description, &inputs, &state))
         return NULL;
-    Run *run = calloc(1, sizeof *run);
+    WatchedRun *run = calloc(1, sizeof *run);
     PyObject *handle =
         run ? PyCapsule_New(run, SIMULATOR_CAPSULE, close_simulator) : PyErr_NoMemory();
     if (!run || !handle) {
         free(run);
         return NULL;
     }
-    Call *call = &run->call;
     SystemStorage storage;
-    begin_run(run);
+    run->call = call;
     const cenn_simulation s = take_simulation(run, description, &storage);
     warn_of_doubt(run);
     const Operand *u = take_grid(call, "u", inputs, NULL),
                   *x = take_grid(call, "state", state, NULL);
     const bool opened =
         RUN_WITHOUT_GIL(call, cenn_simulator_open(&run->simulator, &s, &u->plane, &x->plane));
-    PyObject *result = end_call(call, opened ? Py_BuildValue("Od", handle, s.step) : NULL);
+    PyObject *result = opened ? Py_BuildValue("Od", handle, s.step) : NULL;
     Py_DECREF(handle);
     return result;
 }
 
 /* A handle, and one more argument. */
-static Run *resume(PyObject *arguments, const char *format, void *argument)
+static WatchedRun *resume(Call *call, PyObject *arguments, const char *format, void *argument)
 {
     PyObject *handle;
-    Run *run = PyArg_ParseTuple(arguments, format, &handle, argument)
-                   ? PyCapsule_GetPointer(handle, SIMULATOR_CAPSULE)
-                   : NULL;
+    WatchedRun *run = PyArg_ParseTuple(arguments, format, &handle, argument)
+                          ? PyCapsule_GetPointer(handle, SIMULATOR_CAPSULE)
+                          : NULL;
     if (run)
-        begin_run(run);
+        *run = (WatchedRun){call, .simulator = run->simulator};
     return run;
 }
 
-static PyObject *advance(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_advance(Call *call, PyObject *arguments)
 {
     double time;
     cenn_simulation_outcome outcome = {0};
-    Run *run = resume(arguments, "Od", &time);
+    WatchedRun *run = resume(call, arguments, "Od", &time);
     if (!run)
         return NULL;
-    (void)RUN_WITHOUT_GIL(&run->call, cenn_simulator_advance(run->simulator, time, &outcome));
-    return end_call(&run->call, list_outcomes(run, &outcome, 1));
+    (void)RUN_WITHOUT_GIL(call, cenn_simulator_advance(run->simulator, time, &outcome));
+    return list_outcomes(run, &outcome, 1);
 }
 
-static PyObject *pass_grid(PyObject *arguments, const char *name,
+static PyObject *pass_grid(Call *call, PyObject *arguments, const char *name,
                            cenn_status (*function)(cenn_simulator *, const cenn_plane *))
 {
     PyObject *array;
-    Run *run = resume(arguments, "OO", &array);
+    WatchedRun *run = resume(call, arguments, "OO", &array);
     if (!run)
         return NULL;
-    const Operand *grid = take_grid(&run->call, name, array, NULL);
-    const bool done = RUN_WITHOUT_GIL(&run->call, function(run->simulator, &grid->plane));
-    return end_call(&run->call, done ? Py_NewRef(Py_None) : NULL);
+    const Operand *grid = take_grid(call, name, array, NULL);
+    return none_if(RUN_WITHOUT_GIL(call, function(run->simulator, &grid->plane)));
 }
 
-static PyObject *read_state(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_read_state(Call *call, PyObject *arguments)
 {
-    return pass_grid(arguments, "state", cenn_simulator_state);
+    return pass_grid(call, arguments, "state", cenn_simulator_state);
 }
 
-static PyObject *read_output(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_read_output(Call *call, PyObject *arguments)
 {
-    return pass_grid(arguments, "output", cenn_simulator_output);
+    return pass_grid(call, arguments, "output", cenn_simulator_output);
 }
 
-static PyObject *set_state(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_set_state(Call *call, PyObject *arguments)
 {
-    return pass_grid(arguments, "state", cenn_simulator_set_state);
+    return pass_grid(call, arguments, "state", cenn_simulator_set_state);
 }
 
-static PyObject *set_input(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_set_input(Call *call, PyObject *arguments)
 {
-    return pass_grid(arguments, "u", cenn_simulator_set_input);
+    return pass_grid(call, arguments, "u", cenn_simulator_set_input);
 }
 
 /* Returns the step. */
-static PyObject *set_simulation(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_set_simulation(Call *call, PyObject *arguments)
 {
     PyObject *description;
     SystemStorage storage;
-    Run *run = resume(arguments, "OO", &description);
+    WatchedRun *run = resume(call, arguments, "OO", &description);
     if (!run)
         return NULL;
     const cenn_simulation s = take_simulation(run, description, &storage);
     warn_of_doubt(run);
-    const bool done =
-        RUN_WITHOUT_GIL(&run->call, cenn_simulator_set_simulation(run->simulator, &s));
-    return end_call(&run->call, done ? PyFloat_FromDouble(s.step) : NULL);
+    const bool done = RUN_WITHOUT_GIL(call, cenn_simulator_set_simulation(run->simulator, &s));
+    return done ? PyFloat_FromDouble(s.step) : NULL;
 }
 
 /* The layers of x stand one above the other. */
-static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_evaluate(Call *call, PyObject *arguments)
 {
     cenn_simulation s = CENN_SIMULATION_INIT;
     PyObject *state, *inputs, *drive, *boundary, *system;
@@ -312,33 +300,16 @@ static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "OOOOOp", &state, &inputs, &drive, &boundary, &system,
                           &as_sum))
         return NULL;
-    Call call;
-    begin_call(&call);
-    const Operand *x = take_grid(&call, "x", state, NULL);
-    const Operand *u = take_optional_grid(&call, "u", inputs, NULL);
-    s.bias_map = take_optional_grid(&call, "drive", drive, x)->plane;
-    s.boundary = take_boundary(&call, boundary);
-    take_system(&call, system, x->plane.type, &storage, &s);
-    const Operand *out = take_output(&call, Py_None, x);
-    cenn_status status = CENN_OK;
-    if (!call.failed) {
-        release_gil(&call);
-        status = (as_sum ? cenn_system_sum : cenn_system_derivative)(&s, &u->plane, &x->plane,
-                                                                     &out->plane);
-    }
-    return end_with(&call, status, out);
+    const Operand *x = take_grid(call, "x", state, NULL);
+    const Operand *u = take_optional_grid(call, "u", inputs, NULL);
+    s.bias_map = take_optional_grid(call, "drive", drive, x)->plane;
+    s.boundary = take_boundary(call, boundary);
+    take_system(call, system, x->plane.type, &storage, &s);
+    const Operand *out = take_output(call, Py_None, x);
+    if (call->failed)
+        return NULL;
+    release_gil(call);
+    return deliver_output(
+        call, out,
+        (as_sum ? cenn_system_sum : cenn_system_derivative)(&s, &u->plane, &x->plane, &out->plane));
 }
-
-PyMethodDef dynamics_methods[] = {
-    {"evaluate", evaluate, METH_VARARGS, NULL},
-    {"simulate", simulate, METH_VARARGS, NULL},
-    {"reach", reach, METH_VARARGS, NULL},
-    {"open_simulator", open_simulator, METH_VARARGS, NULL},
-    {"advance", advance, METH_VARARGS, NULL},
-    {"read_state", read_state, METH_VARARGS, NULL},
-    {"read_output", read_output, METH_VARARGS, NULL},
-    {"set_state", set_state, METH_VARARGS, NULL},
-    {"set_input", set_input, METH_VARARGS, NULL},
-    {"set_simulation", set_simulation, METH_VARARGS, NULL},
-    {0},
-};

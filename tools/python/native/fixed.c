@@ -51,21 +51,19 @@ static void take_input(Call *call, const char *const names[2], PyObject *taps, P
     *like = *like ? *like : input;
 }
 
-static PyObject *fixed_layer(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_fixed_layer(Call *call, PyObject *arguments)
 {
     PyObject *outputs, *inputs, *feedback, *control, *bias, *shift, *boundary, *out, *threads;
     if (!PyArg_UnpackTuple(arguments, "fixed_layer", 9, 9, &outputs, &inputs, &feedback, &control,
                            &bias, &shift, &boundary, &out, &threads))
         return NULL;
-    Call call;
-    begin_call(&call);
     const Operand *like = NULL;
     cenn_plane a = CENN_NO_PLANE, b = CENN_NO_PLANE;
     cenn_fixed_cells y = {0}, u = {0};
-    take_input(&call, (const char *[]){"A", "y"}, feedback, outputs, &like, &a, &y);
-    take_input(&call, (const char *[]){"B", "u"}, control, inputs, &like, &b, &u);
-    insist(&call, like, "A and B cannot both be None");
-    insist(&call, !a.data || !b.data || (a.rows == b.rows && a.cols == b.cols),
+    take_input(call, (const char *[]){"A", "y"}, feedback, outputs, &like, &a, &y);
+    take_input(call, (const char *[]){"B", "u"}, control, inputs, &like, &b, &u);
+    insist(call, like, "A and B cannot both be None");
+    insist(call, !a.data || !b.data || (a.rows == b.rows && a.cols == b.cols),
            "A and B must be of one size, not (%zu, %zu) and (%zu, %zu)", a.rows, a.cols, b.rows,
            b.cols);
     cenn_boundary sides;
@@ -74,23 +72,22 @@ static PyObject *fixed_layer(PyObject *Py_UNUSED(module), PyObject *arguments)
     settings.b = b.data;
     settings.rows = (a.data ? a : b).rows;
     settings.cols = (a.data ? a : b).cols;
-    settings.bias = take_whole(&call, "b", bias, INT32_MIN, INT32_MAX);
-    settings.shift = take_whole(&call, "shift", shift, 0, CENN_FIXED_MAX_SHIFT);
-    settings.boundary = take_boundaries(&call, boundary, &sides);
+    settings.bias = take_whole(call, "b", bias, INT32_MIN, INT32_MAX);
+    settings.shift = take_whole(call, "shift", shift, 0, CENN_FIXED_MAX_SHIFT);
+    settings.boundary = take_boundaries(call, boundary, &sides);
     settings.sides = &sides;
-    const Operand *result = take_output(&call, out, like);
+    const Operand *result = take_output(call, out, like);
     const cenn_fixed_cells y_next = cells_of(result);
-    check_level(&call, settings.boundary, y_next.type);
-    check_level(&call, sides, y_next.type);
-    cenn_pool *pool = take_pool(&call, threads);
-    cenn_status status = CENN_OK;
-    if (may_run(&call, result))
-        status = cenn_fixed_layer(pool, &settings, &y, &u, &y_next);
-    return end_with(&call, status, result);
+    check_level(call, settings.boundary, y_next.type);
+    check_level(call, sides, y_next.type);
+    cenn_pool *pool = take_pool(call, threads);
+    if (!may_run(call, result))
+        return NULL;
+    return deliver_output(call, result, cenn_fixed_layer(pool, &settings, &y, &u, &y_next));
 }
 
 /* _fixed.py has checked all but whether the numbers fit, and has made the arrays. */
-static PyObject *quantise(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_quantise(Call *call, PyObject *arguments)
 {
     PyObject *templates[2], *rounded[2], *boundary;
     cenn_layer layer = {0};
@@ -98,37 +95,22 @@ static PyObject *quantise(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "(OO)dOip(OO)", &templates[0], &templates[1], &layer.bias,
                           &boundary, &bits, &is_unsigned, &rounded[0], &rounded[1]))
         return NULL;
-    Call call;
-    begin_call(&call);
-    layer.a = take_optional_grid(&call, "A", templates[0], NULL)->plane;
-    layer.b = take_optional_grid(&call, "B", templates[1], NULL)->plane;
-    layer.boundary = take_boundary(&call, boundary);
-    insist(&call, fabs(layer.boundary.value) <= 1, "a fixed boundary must be from -1 to 1, not %S",
+    layer.a = take_optional_grid(call, "A", templates[0], NULL)->plane;
+    layer.b = take_optional_grid(call, "B", templates[1], NULL)->plane;
+    layer.boundary = take_boundary(call, boundary);
+    insist(call, fabs(layer.boundary.value) <= 1, "a fixed boundary must be from -1 to 1, not %S",
            boundary);
-    int8_t *a = take_bytes(&call, rounded[0], layer.a.rows * layer.a.cols);
-    int8_t *b = take_bytes(&call, rounded[1], layer.b.rows * layer.b.cols);
+    int8_t *a = take_bytes(call, rounded[0], layer.a.rows * layer.a.cols);
+    int8_t *b = take_bytes(call, rounded[1], layer.b.rows * layer.b.cols);
     cenn_fixed_settings settings = CENN_FIXED_SETTINGS_INIT;
     double error = 0;
     const cenn_fixed_type type = is_unsigned ? CENN_FIXED_U8 : CENN_FIXED_I8;
     const cenn_status status =
-        call.failed ? CENN_OK : cenn_fixed_quantise(&layer, type, bits, a, b, &settings, &error);
-    insist(&call, status != CENN_ERROR_ARGUMENT,
+        call->failed ? CENN_OK : cenn_fixed_quantise(&layer, type, bits, a, b, &settings, &error);
+    insist(call, status != CENN_ERROR_ARGUMENT,
            "a weight is too large for %d bits, or the bias for 32, even with no shift", bits);
-    if (!deliver(&call, status))
-        return end_call(&call, NULL);
-    return end_call(&call, Py_BuildValue("iiid", (int)settings.bias, settings.shift,
-                                         (int)settings.boundary.value, error));
+    if (!deliver(call, status))
+        return NULL;
+    return Py_BuildValue("iiid", (int)settings.bias, settings.shift, (int)settings.boundary.value,
+                         error);
 }
-
-static PyObject *fixed_isa(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
-{
-    return PyUnicode_FromString(cenn_fixed_isa());
-}
-
-PyMethodDef fixed_methods[] = {
-    {"fixed_layer", fixed_layer, METH_VARARGS, NULL},
-    {"quantise", quantise, METH_VARARGS, NULL},
-    {"fixed_isa", fixed_isa, METH_NOARGS,
-     "fixed_isa()\n--\n\nThe instructions that fixed_layer uses, such as 'avx512-vnni'."},
-    {0},
-};

@@ -27,7 +27,7 @@ static cenn_layer take_layer(Call *call, LayerArguments *given, const Operand *l
     return layer;
 }
 
-static PyObject *drive(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_drive(Call *call, PyObject *arguments)
 {
     const char *grid_name, *taps_name;
     PyObject *image, *weights, *boundary, *out, *threads;
@@ -35,41 +35,37 @@ static PyObject *drive(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "sOsOdOOO", &grid_name, &image, &taps_name, &weights, &bias,
                           &boundary, &out, &threads))
         return NULL;
-    Call call;
-    begin_call(&call);
-    const Operand *u = take_batch(&call, grid_name, image);
-    const Operand *b = take_taps(&call, taps_name, weights, u);
+    const Operand *u = take_batch(call, grid_name, image);
+    const Operand *b = take_taps(call, taps_name, weights, u);
     cenn_boundary sides;
-    const cenn_boundary ends = take_boundaries(&call, boundary, &sides);
-    const Operand *result = take_output(&call, out, u);
-    cenn_pool *pool = take_pool(&call, threads);
-    cenn_status status = CENN_OK;
-    if (may_run(&call, u))
-        status =
-            cenn_batch_drive_sides(pool, &b->plane, bias, ends, sides, &u->batch, &result->batch);
-    return end_with(&call, status, result);
+    const cenn_boundary ends = take_boundaries(call, boundary, &sides);
+    const Operand *result = take_output(call, out, u);
+    cenn_pool *pool = take_pool(call, threads);
+    if (!may_run(call, u))
+        return NULL;
+    return deliver_output(
+        call, result,
+        cenn_batch_drive_sides(pool, &b->plane, bias, ends, sides, &u->batch, &result->batch));
 }
 
-static PyObject *derivative(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_derivative(Call *call, PyObject *arguments)
 {
     PyObject *state, *force, *feedback, *boundary, *out, *threads;
     if (!PyArg_ParseTuple(arguments, "OOOOOO", &state, &force, &feedback, &boundary, &out,
                           &threads))
         return NULL;
-    Call call;
-    begin_call(&call);
-    const Operand *x = take_batch(&call, "x", state);
-    const Operand *f = take_grid(&call, "drive", force, x);
-    const Operand *a = take_taps(&call, "A", feedback, x);
+    const Operand *x = take_batch(call, "x", state);
+    const Operand *f = take_grid(call, "drive", force, x);
+    const Operand *a = take_taps(call, "A", feedback, x);
     cenn_boundary sides;
-    const cenn_boundary ends = take_boundaries(&call, boundary, &sides);
-    const Operand *result = take_output(&call, out, x);
-    cenn_pool *pool = take_pool(&call, threads);
-    cenn_status status = CENN_OK;
-    if (may_run(&call, x))
-        status = cenn_batch_derivative_sides(pool, &a->plane, ends, sides, &x->batch, &f->batch,
-                                             &result->batch);
-    return end_with(&call, status, result);
+    const cenn_boundary ends = take_boundaries(call, boundary, &sides);
+    const Operand *result = take_output(call, out, x);
+    cenn_pool *pool = take_pool(call, threads);
+    if (!may_run(call, x))
+        return NULL;
+    return deliver_output(call, result,
+                          cenn_batch_derivative_sides(pool, &a->plane, ends, sides, &x->batch,
+                                                      &f->batch, &result->batch));
 }
 
 static cenn_plane image_of(const cenn_batch *batch, size_t index)
@@ -80,26 +76,24 @@ static cenn_plane image_of(const cenn_batch *batch, size_t index)
     return image;
 }
 
-static PyObject *activate(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_activate(Call *call, PyObject *arguments)
 {
     PyObject *state, *name, *slope, *out;
     if (!PyArg_ParseTuple(arguments, "OOOO", &state, &name, &slope, &out))
         return NULL;
-    Call call;
-    begin_call(&call);
-    const Operand *x = take_batch(&call, "x", state);
-    const cenn_activation activation = take_activation(&call, name, slope);
-    const Operand *result = take_output(&call, out, x);
+    const Operand *x = take_batch(call, "x", state);
+    const cenn_activation activation = take_activation(call, name, slope);
+    const Operand *result = take_output(call, out, x);
     cenn_status status = CENN_OK;
-    const size_t count = may_run(&call, x) ? x->batch.count : 0;
+    const size_t count = may_run(call, x) ? x->batch.count : 0;
     for (size_t n = 0; n < count && !status; n++) {
         const cenn_plane image = image_of(&x->batch, n), own = image_of(&result->batch, n);
         status = cenn_activate(activation, &image, &own);
     }
-    return end_with(&call, status, result);
+    return deliver_output(call, result, status);
 }
 
-static PyObject *layer_forward(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_layer_forward(Call *call, PyObject *arguments)
 {
     PyObject *outputs, *inputs, *out, *threads;
     LayerArguments given;
@@ -107,22 +101,20 @@ static PyObject *layer_forward(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "OOOOdOOOOO", &outputs, &inputs, &given.a, &given.b, &bias,
                           &given.slope, &given.boundary, &given.activation, &out, &threads))
         return NULL;
-    Call call;
-    begin_call(&call);
-    const Operand *y = take_batch(&call, "y", outputs);
-    const Operand *u = take_grid(&call, "u", inputs, y);
-    cenn_layer layer = take_layer(&call, &given, y);
+    const Operand *y = take_batch(call, "y", outputs);
+    const Operand *u = take_grid(call, "u", inputs, y);
+    cenn_layer layer = take_layer(call, &given, y);
     layer.bias = bias;
-    const Operand *result = take_output(&call, out, y);
-    cenn_pool *pool = take_pool(&call, threads);
-    cenn_status status = CENN_OK;
-    if (may_run(&call, y))
-        status = cenn_batch_layer_forward_sides(pool, &layer, given.sides, &y->batch, &u->batch,
-                                                &result->batch);
-    return end_with(&call, status, result);
+    const Operand *result = take_output(call, out, y);
+    cenn_pool *pool = take_pool(call, threads);
+    if (!may_run(call, y))
+        return NULL;
+    return deliver_output(call, result,
+                          cenn_batch_layer_forward_sides(pool, &layer, given.sides, &y->batch,
+                                                         &u->batch, &result->batch));
 }
 
-static PyObject *layer_backward(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_layer_backward(Call *call, PyObject *arguments)
 {
     PyObject *grids[4], *out[4], *threads;
     LayerArguments given;
@@ -130,34 +122,23 @@ static PyObject *layer_backward(PyObject *Py_UNUSED(module), PyObject *arguments
                           &given.a, &given.b, &given.slope, &given.boundary, &given.activation,
                           &out[0], &out[1], &out[2], &out[3], &threads))
         return NULL;
-    Call call;
-    begin_call(&call);
-    const Operand *grad = take_batch(&call, "grad", grids[0]);
-    const Operand *y_next = take_grid(&call, "y_next", grids[1], grad);
-    const Operand *y = take_grid(&call, "y", grids[2], grad);
-    const Operand *u = take_grid(&call, "u", grids[3], grad);
-    const cenn_layer layer = take_layer(&call, &given, grad);
-    const Operand *of_y = take_output(&call, out[0], grad);
-    const Operand *of_u = take_output(&call, out[1], grad);
-    const Operand *of_a = take_taps_output(&call, out[2], given.feedback);
-    const Operand *of_b = take_taps_output(&call, out[3], given.control);
+    const Operand *grad = take_batch(call, "grad", grids[0]);
+    const Operand *y_next = take_grid(call, "y_next", grids[1], grad);
+    const Operand *y = take_grid(call, "y", grids[2], grad);
+    const Operand *u = take_grid(call, "u", grids[3], grad);
+    const cenn_layer layer = take_layer(call, &given, grad);
+    const Operand *of_y = take_output(call, out[0], grad);
+    const Operand *of_u = take_output(call, out[1], grad);
+    const Operand *of_a = take_taps_output(call, out[2], given.feedback);
+    const Operand *of_b = take_taps_output(call, out[3], given.control);
     cenn_batch_gradients gradients = {of_y->batch, of_u->batch, of_a->plane, of_b->plane, 0};
-    cenn_pool *pool = take_pool(&call, threads);
+    cenn_pool *pool = take_pool(call, threads);
     cenn_status status = CENN_OK;
-    if (may_run(&call, grad))
+    if (may_run(call, grad))
         status = cenn_batch_layer_backward_sides(pool, &layer, given.sides, &grad->batch,
                                                  &y_next->batch, &y->batch, &u->batch, &gradients);
-    if (!deliver(&call, status))
-        return end_call(&call, NULL);
-    return end_call(&call, Py_BuildValue("OOOOd", output_of(of_y), output_of(of_u), output_of(of_a),
-                                         output_of(of_b), gradients.bias));
+    if (!deliver(call, status))
+        return NULL;
+    return Py_BuildValue("OOOOd", output_of(of_y), output_of(of_u), output_of(of_a),
+                         output_of(of_b), gradients.bias);
 }
-
-PyMethodDef kernel_methods[] = {
-    {"drive", drive, METH_VARARGS, NULL},
-    {"derivative", derivative, METH_VARARGS, NULL},
-    {"activate", activate, METH_VARARGS, NULL},
-    {"layer_forward", layer_forward, METH_VARARGS, NULL},
-    {"layer_backward", layer_backward, METH_VARARGS, NULL},
-    {0},
-};

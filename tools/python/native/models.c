@@ -62,10 +62,9 @@ static json_t *committee_summary(const CommitteeModel *m)
 
 /* Ends the work and the call, and takes the model over. Returns its capsule, its summary and
  * `count`. */
-static PyObject *end_with_model(Call *call, Work *work, const char *path, Stored stored,
-                                size_t count)
+static PyObject *deliver_model(Call *call, const char *path, Stored stored, size_t count)
 {
-    Messages *messages = &work->messages;
+    Messages *messages = &call->messages;
     const Model *m = &stored.model;
     if (m->weights && !has_failed(messages))
         succeeded(messages, cenn_classifier_create(&m->spec, m->weights, m->parts * m->part_weights,
@@ -76,8 +75,7 @@ static PyObject *end_with_model(Call *call, Work *work, const char *path, Stored
                                                    : committee_summary(&stored.committee),
                                         DBL_DECIMAL_DIG, messages);
     Stored *kept = obtain(messages, 1, sizeof *kept);
-    PyObject *capsule =
-        end_work(call, work, path) ? PyCapsule_New(kept, CAPSULE, free_capsule) : NULL;
+    PyObject *capsule = end_work(call, path) ? PyCapsule_New(kept, CAPSULE, free_capsule) : NULL;
     if (capsule) {
         *kept = stored;
     } else {
@@ -86,27 +84,24 @@ static PyObject *end_with_model(Call *call, Work *work, const char *path, Stored
     }
     PyObject *result = capsule ? Py_BuildValue("Nsn", capsule, summary, (Py_ssize_t)count) : NULL;
     free(summary);
-    return end_call(call, result);
+    return result;
 }
 
-static PyObject *read_model(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_read_model(Call *call, PyObject *arguments)
 {
     const char *format, *path, *text;
     Py_ssize_t size;
     if (!PyArg_ParseTuple(arguments, "syz#", &format, &path, &text, &size))
         return NULL;
-    Call call;
-    Work work;
     Stored stored = {0};
-    begin_call(&call);
-    Messages *messages = begin_work(&call, &work);
+    Messages *messages = begin_work(call);
     const Document document = text ? document_parse(text, (size_t)size, path, format, messages)
                                    : document_load(path, format, messages);
     if (strcmp(format, COMMITTEE_FORMAT) == 0)
         stored.committee = committee_of_document(document);
     else
         stored.model = model_of_document(document);
-    return end_with_model(&call, &work, path, stored, 0);
+    return deliver_model(call, path, stored, 0);
 }
 
 /* A word, a tuple of sizes, the seed, or any other number. A wrong type leaves an exception set. */
@@ -175,7 +170,6 @@ static Dataset take_training(Call *call, PyObject *arguments, const Option table
     Dataset data = {.path = "X"};
     PyObject *keywords, *images, *classes, *lines, *labels, *columns;
     Py_ssize_t count, rows, cols;
-    begin_call(call);
     call->failed = !PyArg_ParseTuple(arguments, "O!(nnn)OOOOOffO", &PyDict_Type, &keywords, &count,
                                      &rows, &cols, &images, &classes, &lines, &labels, &columns,
                                      &data.lowest, &data.highest, &call->report);
@@ -184,8 +178,8 @@ static Dataset take_training(Call *call, PyObject *arguments, const Option table
     data.count = (size_t)count;
     data.shape[0] = (size_t)rows;
     data.shape[1] = (size_t)cols;
-    data.cells = data.shape[0] * data.shape[1];
-    data.images = take_bytes(call, images, data.count * data.cells * sizeof(float));
+    data.pixels = data.shape[0] * data.shape[1];
+    data.images = take_bytes(call, images, data.count * data.pixels * sizeof(float));
     data.classes = take_bytes(call, classes, data.count * sizeof(int));
     data.lines = take_bytes(call, lines, data.count * sizeof(size_t));
     data.labels = take_names(call, labels);
@@ -194,27 +188,25 @@ static Dataset take_training(Call *call, PyObject *arguments, const Option table
     return data;
 }
 
-static PyObject *train_classifier(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_train_classifier(Call *call, PyObject *arguments)
 {
-    Training t;
+    Trainer t;
     Option table[MAX_OPTIONS] = {training_start(&t)};
     add_training_options(table, &t);
     add_single_run_options(table, &t);
-    Call call;
-    Work work;
-    Dataset data = take_training(&call, arguments, table);
+    Dataset data = take_training(call, arguments, table);
     t.options.progress = watch_call;
-    t.options.user = &call;
-    Messages *messages = begin_work(&call, &work);
+    t.options.user = call;
+    Messages *messages = begin_work(call);
     if (training_settle(&t, messages) && training_study(&t, &data, messages) &&
         training_clear(&t, messages))
         training_run(&t, &data, NULL, NULL, messages);
     json_decref(data.labels);
     json_decref(data.columns);
-    return end_with_model(&call, &work, NULL, (Stored){.model = t.model}, t.options.validation);
+    return deliver_model(call, NULL, (Stored){.model = t.model}, t.options.validation);
 }
 
-static PyObject *train_committee(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_train_committee(Call *call, PyObject *arguments)
 {
     TaskRequest task_request;
     MethodRequest method_request;
@@ -222,13 +214,11 @@ static PyObject *train_committee(PyObject *Py_UNUSED(module), PyObject *argument
     add_task_options(table, &task_request);
     add_method_options(table, &method_request);
     task_request.one_against_rest = true;
-    Call call;
-    Work work;
-    const Dataset data = take_training(&call, arguments, table);
-    Messages *messages = begin_work(&call, &work);
+    const Dataset data = take_training(call, arguments, table);
+    Messages *messages = begin_work(call);
     Method method = requested_committee_method(&method_request, messages);
     method.options.progress = watch_call;
-    method.options.user = &call;
+    method.options.user = call;
     CommitteeModel model = {.table = (int *)method.options.table};
     Task task = plan_task(&task_request, &model, messages)
                     ? training_task(&task_request, &model, &data, messages)
@@ -237,24 +227,21 @@ static PyObject *train_committee(PyObject *Py_UNUSED(module), PyObject *argument
     task_free(&task);
     json_decref(data.labels);
     json_decref(data.columns);
-    return end_with_model(&call, &work, NULL, (Stored){.committee = model}, errors);
+    return deliver_model(call, NULL, (Stored){.committee = model}, errors);
 }
 
-static PyObject *format_model(PyObject *Py_UNUSED(module), PyObject *capsule)
+PyObject *py_format_model(Call *call, PyObject *arguments)
 {
     const Stored *stored;
-    if (!stored_in(capsule, &stored))
+    if (!PyArg_ParseTuple(arguments, "O&", stored_in, &stored))
         return NULL;
-    Call call;
-    Work work;
-    begin_call(&call);
-    Messages *messages = begin_work(&call, &work);
+    Messages *messages = begin_work(call);
     json_t *root = stored->classifier ? model_document(&stored->model)
                                       : committee_document(&stored->committee);
-    return end_with_text(&call, &work, NULL, document_text(root, FLT_DECIMAL_DIG, messages));
+    return deliver_text(call, NULL, document_text(root, FLT_DECIMAL_DIG, messages));
 }
 
-static PyObject *score_model(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_score_model(Call *call, PyObject *arguments)
 {
     const Stored *stored;
     PyObject *rows, *out;
@@ -264,19 +251,16 @@ static PyObject *score_model(PyObject *Py_UNUSED(module), PyObject *arguments)
         return NULL;
     const cenn_classifier_spec *spec = &stored->model.spec;
     const CommitteeModel *committee = &stored->committee;
-    const size_t cells = stored->classifier
-                             ? spec->rows * spec->cols
-                             : committee->features.shape[0] * committee->features.shape[1];
+    const size_t pixels = stored->classifier
+                              ? spec->rows * spec->cols
+                              : committee->features.shape[0] * committee->features.shape[1];
     const size_t outputs = stored->classifier ? (size_t)spec->classes : machine_count(committee);
-    Call call;
-    begin_call(&call);
     const Dataset data = {.count = (size_t)count,
-                          .images = take_bytes(&call, rows, (size_t)count * cells * sizeof(float))};
-    float *scores = take_bytes(&call, out, data.count * outputs * sizeof(float));
-    if (call.failed)
-        return end_call(&call, NULL);
-    Work work;
-    Messages *messages = begin_work(&call, &work);
+                          .images = take_bytes(call, rows, (size_t)count * pixels * sizeof(float))};
+    float *scores = take_bytes(call, out, data.count * outputs * sizeof(float));
+    if (call->failed)
+        return NULL;
+    Messages *messages = begin_work(call);
     if (stored->classifier) {
         succeeded(messages, cenn_classifier_predict(stored->classifier, data.images, data.count,
                                                     threads, NULL, scores));
@@ -285,14 +269,5 @@ static PyObject *score_model(PyObject *Py_UNUSED(module), PyObject *arguments)
         committee_scores(committee, &task.patterns, scores, messages);
         task_free(&task);
     }
-    return end_with_text(&call, &work, NULL, NULL);
+    return deliver_text(call, NULL, NULL);
 }
-
-PyMethodDef model_methods[] = {
-    {"read_model", read_model, METH_VARARGS, NULL},
-    {"train_classifier", train_classifier, METH_VARARGS, NULL},
-    {"train_committee", train_committee, METH_VARARGS, NULL},
-    {"format_model", format_model, METH_O, NULL},
-    {"score_model", score_model, METH_VARARGS, NULL},
-    {0},
-};

@@ -4,7 +4,7 @@
 typedef struct {
     PyObject *weights[3], *slope, *boundary, *pool;
     cenn_network network;
-} Arguments;
+} NetworkArguments;
 
 /* A, B and b, or their gradients. */
 static void take_weights(Call *call, const cenn_network *network, const Operand *like,
@@ -18,7 +18,7 @@ static void take_weights(Call *call, const cenn_network *network, const Operand 
         weights[w] = take_bytes(call, arrays[w], biases * per_bias[w]);
 }
 
-static void take_network(Call *call, Arguments *given, const Operand *like)
+static void take_network(Call *call, NetworkArguments *given, const Operand *like)
 {
     cenn_network *network = &given->network;
     void *weights[3];
@@ -31,9 +31,9 @@ static void take_network(Call *call, Arguments *given, const Operand *like)
     network->pool = take_pool(call, given->pool);
 }
 
-static PyObject *network_forward(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_network_forward(Call *call, PyObject *arguments)
 {
-    Arguments given = {.network = CENN_NETWORK_INIT};
+    NetworkArguments given = {.network = CENN_NETWORK_INIT};
     cenn_network *network = &given.network;
     PyObject *inputs, *out, *workspace = NULL;
     if (!PyArg_ParseTuple(arguments, "(OOOOO)(iiii)OpOO", &given.weights[0], &given.weights[1],
@@ -41,30 +41,29 @@ static PyObject *network_forward(PyObject *Py_UNUSED(module), PyObject *argument
                           &network->k, &network->channels, &network->in_channels, &inputs,
                           &network->keep, &out, &given.pool))
         return NULL;
-    Call call;
-    begin_call(&call);
-    const Operand *u = take_batch(&call, "u", inputs);
-    const Operand *output = take_batch(&call, "out", out);
-    take_network(&call, &given, u);
+    const Operand *u = take_batch(call, "u", inputs);
+    const Operand *output = take_batch(call, "out", out);
+    take_network(call, &given, u);
     size_t bytes = 0;
-    cenn_status status = call.failed ? CENN_OK : cenn_network_workspace(network, &u->batch, &bytes);
-    if (!call.failed && !status) {
+    cenn_status status =
+        call->failed ? CENN_OK : cenn_network_workspace(network, &u->batch, &bytes);
+    if (!call->failed && !status) {
         workspace = empty_bytes(bytes);
-        call.failed = !workspace;
+        call->failed = !workspace;
     }
-    void *memory = take_bytes(&call, workspace ? workspace : Py_None, bytes);
+    void *memory = take_bytes(call, workspace ? workspace : Py_None, bytes);
     if (memory) {
-        release_gil(&call);
+        release_gil(call);
         status = cenn_network_forward(network, &u->batch, &output->batch, memory, bytes);
     }
-    if (!deliver(&call, status))
+    if (!deliver(call, status))
         Py_CLEAR(workspace);
-    return end_call(&call, workspace);
+    return workspace;
 }
 
-static PyObject *network_backward(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_network_backward(Call *call, PyObject *arguments)
 {
-    Arguments given = {.network = CENN_NETWORK_INIT};
+    NetworkArguments given = {.network = CENN_NETWORK_INIT};
     cenn_network *network = &given.network;
     PyObject *outputs, *workspace, *out[4];
     if (!PyArg_ParseTuple(arguments, "(OOOOO)(iiii)OO(OOOO)O", &given.weights[0], &given.weights[1],
@@ -72,20 +71,17 @@ static PyObject *network_backward(PyObject *Py_UNUSED(module), PyObject *argumen
                           &network->k, &network->channels, &network->in_channels, &outputs,
                           &workspace, &out[0], &out[1], &out[2], &out[3], &given.pool))
         return NULL;
-    Call call;
-    begin_call(&call);
-    const Operand *grad = take_batch(&call, "grad", outputs);
+    const Operand *grad = take_batch(call, "grad", outputs);
     const cenn_batch of_u =
-        out[3] == Py_None ? (cenn_batch){0} : take_batch(&call, "u", out[3])->batch;
-    const size_t bytes = call.failed ? 0 : (size_t)PyObject_Length(workspace);
-    void *weights[3], *memory = take_bytes(&call, workspace, bytes);
-    take_network(&call, &given, grad);
-    take_weights(&call, network, grad, out, weights);
+        out[3] == Py_None ? (cenn_batch){0} : take_batch(call, "u", out[3])->batch;
+    const size_t bytes = call->failed ? 0 : (size_t)PyObject_Length(workspace);
+    void *weights[3], *memory = take_bytes(call, workspace, bytes);
+    take_network(call, &given, grad);
+    take_weights(call, network, grad, out, weights);
     const cenn_network_gradients gradients = {sizeof gradients, weights[0], weights[1], weights[2],
                                               of_u};
-    const bool done = RUN_WITHOUT_GIL(
-        &call, cenn_network_backward(network, &grad->batch, &gradients, memory, bytes));
-    return end_call(&call, done ? Py_NewRef(Py_None) : NULL);
+    return none_if(RUN_WITHOUT_GIL(
+        call, cenn_network_backward(network, &grad->batch, &gradients, memory, bytes)));
 }
 
 static void close_pool(PyObject *capsule)
@@ -93,30 +89,15 @@ static void close_pool(PyObject *capsule)
     cenn_pool_close(PyCapsule_GetPointer(capsule, POOL_CAPSULE));
 }
 
-static PyObject *open_pool(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_open_pool(Call *call, PyObject *arguments)
 {
     int threads;
     cenn_pool *pool;
-    Call call;
-    begin_call(&call);
     if (!PyArg_ParseTuple(arguments, "i", &threads) ||
-        !deliver(&call, cenn_pool_open(threads, &pool)))
+        !deliver(call, cenn_pool_open(threads, &pool)))
         return NULL;
     PyObject *capsule = PyCapsule_New(pool, POOL_CAPSULE, close_pool);
     if (!capsule)
         cenn_pool_close(pool);
     return capsule;
 }
-
-static PyObject *default_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
-{
-    return PyLong_FromLong(cenn_default_threads());
-}
-
-PyMethodDef network_methods[] = {
-    {"network_forward", network_forward, METH_VARARGS, NULL},
-    {"network_backward", network_backward, METH_VARARGS, NULL},
-    {"open_pool", open_pool, METH_VARARGS, NULL},
-    {"default_threads", default_threads, METH_NOARGS, NULL},
-    {0},
-};

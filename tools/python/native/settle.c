@@ -31,7 +31,7 @@ static void close_stage(PyObject *capsule)
     free_opened(PyCapsule_GetPointer(capsule, STAGE_CAPSULE));
 }
 
-static PyObject *open_stage(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_open_stage(Call *call, PyObject *arguments)
 {
     const char *text;
     Py_ssize_t size;
@@ -46,10 +46,8 @@ static PyObject *open_stage(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!status)
         status = cenn_template_simulation(opened->template, is_f64 ? CENN_F64 : CENN_F32,
                                           &opened->simulation);
-    Call call;
-    begin_call(&call);
     PyObject *capsule =
-        deliver(&call, status) ? PyCapsule_New(opened, STAGE_CAPSULE, close_stage) : NULL;
+        deliver(call, status) ? PyCapsule_New(opened, STAGE_CAPSULE, close_stage) : NULL;
     if (!capsule)
         free_opened(opened);
     return capsule;
@@ -97,7 +95,7 @@ static PyObject *list_outcomes(const cenn_stage_outcome *outcomes, size_t count)
     return list;
 }
 
-static PyObject *settle(PyObject *Py_UNUSED(module), PyObject *arguments)
+PyObject *py_settle(Call *call, PyObject *arguments)
 {
     PyObject *entries, *image_array, *out_array, *ends, *sides, *bias_map, *frozen;
     int threads;
@@ -109,30 +107,28 @@ static PyObject *settle(PyObject *Py_UNUSED(module), PyObject *arguments)
     cenn_stage *stages = calloc(count, sizeof *stages);
     cenn_stage_outcome *outcomes = calloc(count, sizeof *outcomes);
     const size_t held = storage && stages && outcomes ? count : 0;
-    Call call;
-    begin_call(&call);
-    deliver(&call, held ? CENN_OK : CENN_ERROR_MEMORY);
+    deliver(call, held ? CENN_OK : CENN_ERROR_MEMORY);
     Py_buffer views[2] = {{0}, {0}};
-    const cenn_picture image = take_picture(&call, image_array, PyBUF_RECORDS_RO, &views[0]),
-                       out = take_picture(&call, out_array, PyBUF_RECORDS, &views[1]);
-    const cenn_plane map = take_optional_grid(&call, "bias_map", bias_map, NULL)->plane,
-                     mask = take_optional_grid(&call, "frozen", frozen, NULL)->plane;
+    const cenn_picture image = take_picture(call, image_array, PyBUF_RECORDS_RO, &views[0]),
+                       out = take_picture(call, out_array, PyBUF_RECORDS, &views[1]);
+    const cenn_plane map = take_optional_grid(call, "bias_map", bias_map, NULL)->plane,
+                     mask = take_optional_grid(call, "frozen", frozen, NULL)->plane;
     for (size_t k = 0; k < held; k++) {
         cenn_simulation *s = &storage[k].simulation;
-        take_stage(&call, PyList_GetItem(entries, (Py_ssize_t)k), &storage[k]);
+        take_stage(call, PyList_GetItem(entries, (Py_ssize_t)k), &storage[k]);
         if (ends != Py_None) {
-            s->boundary = take_boundary(&call, ends);
-            storage[k].sides = take_boundary(&call, sides == Py_None ? ends : sides);
+            s->boundary = take_boundary(call, ends);
+            storage[k].sides = take_boundary(call, sides == Py_None ? ends : sides);
             s->sides = sides == Py_None ? NULL : &storage[k].sides;
         }
         s->bias_map = map;
         s->frozen = mask;
         s->threads = threads;
         s->progress = watch_call;
-        s->user = &call;
+        s->user = call;
         stages[k] = (cenn_stage){s, &storage[k].start, 0};
     }
-    const bool done = RUN_WITHOUT_GIL(&call, cenn_settle(stages, count, &image, &out, outcomes));
+    const bool done = RUN_WITHOUT_GIL(call, cenn_settle(stages, count, &image, &out, outcomes));
     PyObject *result = done ? list_outcomes(outcomes, held) : NULL;
     for (size_t k = 0; k < held; k++)
         PyBuffer_Release(&storage[k].start_view);
@@ -141,11 +137,5 @@ static PyObject *settle(PyObject *Py_UNUSED(module), PyObject *arguments)
     free(storage);
     free(stages);
     free(outcomes);
-    return end_call(&call, result);
+    return result;
 }
-
-PyMethodDef settle_methods[] = {
-    {"open_stage", open_stage, METH_VARARGS, NULL},
-    {"settle", settle, METH_VARARGS, NULL},
-    {0},
-};

@@ -1,6 +1,6 @@
 #include "tools/python/native/terms.h"
 
-static cenn_plane take_packed_plane(Call *call, PyObject *packed, cenn_type type)
+cenn_plane take_packed_plane(Call *call, PyObject *packed, cenn_type type)
 {
     const char *data = NULL;
     Py_ssize_t bytes = 0, rows = 0, cols = 0;

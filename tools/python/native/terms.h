@@ -11,6 +11,9 @@ typedef struct {
     cenn_boundary sides;
 } SystemStorage;
 
+/* Reads what packed_plane in _terms.py makes. The plane points into the bytes of `packed`. */
+cenn_plane take_packed_plane(Call *call, PyObject *packed, cenn_type type);
+
 /*
  * Sets those fields of the simulation, unless `system` is None. They point into the storage and
  * into `system`. `type` is that of the maps.

@@ -3,7 +3,6 @@
 import math
 import numbers
 import sys
-import warnings
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -14,7 +13,7 @@ from sklearn.utils import check_random_state, validation
 from sklearn.utils.multiclass import check_classification_targets
 
 from .. import _models, _native
-from .._arguments import PathLike, file_name, whole
+from .._arguments import PathLike, file_name, warn, whole
 from .._planes import Array, contiguous, plain_array
 
 Self = TypeVar("Self", bound="Estimator")
@@ -77,15 +76,15 @@ class Estimator(ClassifierMixin, BaseEstimator):
         """The float32 rows that the model sees."""
         return rows
 
-    def _image_shape(self, given: tuple[int, ...] | None, cells: int) -> tuple[int, ...] | None:
+    def _image_shape(self, given: tuple[int, ...] | None, pixels: int) -> tuple[int, ...] | None:
         """None if nothing says what it is."""
         if self.shape is not None:
             shape = tuple(whole("shape", side, 1) for side in self.shape)
-            if len(shape) != 2 or math.prod(shape) != cells or given not in (None, shape):
-                raise ValueError(f"shape is {self.shape}, but X has images of {given or cells}")
+            if len(shape) != 2 or math.prod(shape) != pixels or given not in (None, shape):
+                raise ValueError(f"shape is {self.shape}, but X has images of {given or pixels}")
             return shape
-        side = math.isqrt(cells)
-        return given or ((side, side) if side * side == cells else None)
+        side = math.isqrt(pixels)
+        return given or ((side, side) if side * side == pixels else None)
 
     def _options(self) -> dict[str, Any]:
         options = {
@@ -147,11 +146,8 @@ class Estimator(ClassifierMixin, BaseEstimator):
             raise ValueError(f"X has images of {given}, not {tuple(self._model.shape)}")
         rows = self._rounded(_validate(self, rows, dtype=self._DTYPES, reset=False), fitting=False)
         if fault := self._model.range_fault(rows):
-            warnings.warn(fault, stacklevel=3)
+            warn(fault)
         return self._model.scores(rows, threads)
-
-    def decision_function(self, X: ArrayLike) -> Array:
-        raise NotImplementedError
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The label of each image or row."""

@@ -1,5 +1,5 @@
 import json
-import warnings
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from .. import _models
+from .._arguments import warn
 from .._planes import Array
 from .base import Estimator
 from .calibration import fit_temperature, probabilities
@@ -17,6 +18,7 @@ _SAMPLED_IMAGES = 256
 _TEAM_TEMPERATURE, _PAPER_TEMPERATURE = 0.6, 0.035
 
 
+@dataclass(eq=False, repr=False)  # only for __init__; scikit-learn supplies the rest
 class CellularClassifier(Estimator):
     """The DT-CNN image classifier. The same data and seed give the same file as `cenn train`.
 
@@ -54,64 +56,39 @@ class CellularClassifier(Estimator):
     """
 
     _FORMAT = _models.CLASSIFIER
-    temperature_: float
 
-    def __init__(
-        self,
-        recipe: str = "fast",
-        *,
-        layers: int | None = None,
-        kernel: int | None = None,
-        ensemble: int | None = None,
-        team: int | None = None,
-        zones: int | None = None,
-        stationary: bool = False,
-        epochs: int | None = None,
-        loss: str | None = None,
-        margin: float | None = None,
-        gain: float | None = None,
-        weight_range: float | None = None,
-        warp: float | None = None,
-        skip: float | None = None,
-        replicas: int | None = None,
-        validation: float = 0.0,
-        patience: int | None = None,
-        shape: tuple[int, int] | None = None,
-        random_state: Any = 1,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.recipe = recipe
-        self.layers = layers
-        self.kernel = kernel
-        self.ensemble = ensemble
-        self.team = team
-        self.zones = zones
-        self.stationary = stationary
-        self.epochs = epochs
-        self.loss = loss
-        self.margin = margin
-        self.gain = gain
-        self.weight_range = weight_range
-        self.warp = warp
-        self.skip = skip
-        self.replicas = replicas
-        self.validation = validation
-        self.patience = patience
-        self.shape = shape
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    recipe: str = "fast"
+    _: KW_ONLY
+    layers: int | None = None
+    kernel: int | None = None
+    ensemble: int | None = None
+    team: int | None = None
+    zones: int | None = None
+    stationary: bool = False
+    epochs: int | None = None
+    loss: str | None = None
+    margin: float | None = None
+    gain: float | None = None
+    weight_range: float | None = None
+    warp: float | None = None
+    skip: float | None = None
+    replicas: int | None = None
+    validation: float = 0.0
+    patience: int | None = None
+    shape: tuple[int, int] | None = None
+    random_state: Any = 1
+    n_jobs: int | None = None
+    verbose: bool = False
+    temperature_: float = field(init=False)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "CellularClassifier":
         """Trains from scratch. Raises DivergedError if `gain` or `weight_range` is too large."""
         images, labels, is_shaped = self._training_data(X, y)
         options = self._options() | {"threads": effective_n_jobs(self.n_jobs)}
         if not is_shaped:
-            warnings.warn(
+            warn(
                 f"{images.shape[2]} pixels make no square, so each image is taken as one row of "
-                "cells; give shape=(rows, columns)",
-                stacklevel=2,
+                "cells; give shape=(rows, columns)"
             )
             options.setdefault("warp", 0)
         if self.validation and np.may_share_memory(images, np.asarray(X)):

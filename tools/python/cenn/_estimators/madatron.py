@@ -1,5 +1,5 @@
 import json
-import warnings
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from .._planes import Array
 from .base import Estimator
 
 
+@dataclass(eq=False, repr=False)  # only for __init__; scikit-learn supplies the rest
 class MadaTronClassifier(Estimator):
     """A committee machine, as `cenn committee train --one-against-rest` learns and saves it.
 
@@ -49,58 +50,32 @@ class MadaTronClassifier(Estimator):
     """
 
     _FORMAT = _models.COMMITTEE
-    scale = False  # for a pickle from before it was a parameter
     _DTYPES = np.float64, np.float32
-    _origin: Array | None = None  # subtracted from the rows before they are rounded
 
-    def __init__(
-        self,
-        hidden: int = 3,
-        *,
-        thresholds: bool = False,
-        scale: bool = False,
-        algorithm: str = "madatron",
-        steps: int | None = None,
-        batch: int | None = None,
-        q: float | None = None,
-        width: int | None = None,
-        nodes: int | None = None,
-        logic: str | None = None,
-        cooling: float | None = None,
-        patience: int | None = None,
-        order: str | None = None,
-        rate: float | None = None,
-        target: float | None = None,
-        features: str = "raw",
-        shape: tuple[int, int] | None = None,
-        grid: tuple[int, int] | None = None,
-        lines: tuple[int, int] | None = None,
-        circles: tuple[int, int, int] | None = None,
-        random_state: Any = 1,
-        verbose: bool = False,
-    ) -> None:
-        self.hidden = hidden
-        self.thresholds = thresholds
-        self.scale = scale
-        self.algorithm = algorithm
-        self.steps = steps
-        self.batch = batch
-        self.q = q
-        self.width = width
-        self.nodes = nodes
-        self.logic = logic
-        self.cooling = cooling
-        self.patience = patience
-        self.order = order
-        self.rate = rate
-        self.target = target
-        self.features = features
-        self.shape = shape
-        self.grid = grid
-        self.lines = lines
-        self.circles = circles
-        self.random_state = random_state
-        self.verbose = verbose
+    hidden: int = 3
+    _: KW_ONLY
+    thresholds: bool = False
+    scale: bool = False
+    algorithm: str = "madatron"
+    steps: int | None = None
+    batch: int | None = None
+    q: float | None = None
+    width: int | None = None
+    nodes: int | None = None
+    logic: str | None = None
+    cooling: float | None = None
+    patience: int | None = None
+    order: str | None = None
+    rate: float | None = None
+    target: float | None = None
+    features: str = "raw"
+    shape: tuple[int, int] | None = None
+    grid: tuple[int, int] | None = None
+    lines: tuple[int, int] | None = None
+    circles: tuple[int, int, int] | None = None
+    random_state: Any = 1
+    verbose: bool = False
+    _origin: Array | None = field(init=False, default=None)  # subtracted before rounding
 
     def _rounded(self, rows: Array, *, fitting: bool) -> Array:
         """Centres the features, such as times, that float32 would leave under 1000 levels."""
@@ -136,7 +111,7 @@ class MadaTronClassifier(Estimator):
             message = f"the steps ran out with {self.errors_} wrong; the best weights seen are kept"
             if not self.scale:
                 message += "; if the features have different units, give scale=True"
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            warn(message, ConvergenceWarning)
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:

@@ -1,4 +1,4 @@
-/* What a boundary means. Both kernel families, and the scalar definitions, go by this alone. */
+/* What each kind of boundary means. All kernels and their scalar definitions rely on this file. */
 #ifndef CENN_KERNELS_BOUNDARY_H
 #define CENN_KERNELS_BOUNDARY_H
 
@@ -8,10 +8,14 @@
 #include "kernels/integers.h"
 
 typedef struct {
-    cenn_boundary ends, sides; /* above and below; west and east, with the corners */
+    /* `ends` lies above and below the grid. `sides` lies west and east, and fills the corners. */
+    cenn_boundary ends, sides;
 } Boundaries;
 
-/* The row or column, of `count`, that shows at `index`; −1 where the fixed value does. */
+/*
+ * Returns which of a grid's `count` rows or columns is seen at `index`, which may lie outside the
+ * grid. Returns −1 where the boundary's fixed value is seen instead.
+ */
 static inline ptrdiff_t index_showing(cenn_boundary_kind kind, ptrdiff_t index, ptrdiff_t count)
 {
     if (__builtin_expect((size_t)index < (size_t)count, 1))
@@ -37,8 +41,8 @@ static inline bool has_fixed_value(cenn_boundary boundary)
 }
 
 /*
- * What surrounds δ in the backward pass. A periodic boundary is its own adjoint. The others leave δ
- * among zeros.
+ * The boundary around δ in the backward pass. A periodic boundary stays periodic, and any other
+ * becomes zeros.
  */
 static inline cenn_boundary adjoint_boundary(cenn_boundary boundary)
 {

@@ -1,4 +1,4 @@
-/* Finding cells, inside a plane and beyond its edges. Coordinates are signed. */
+/* Helpers for addressing the cells of a plane with signed coordinates. */
 #ifndef CENN_KERNELS_CELLS_H
 #define CENN_KERNELS_CELLS_H
 
@@ -27,7 +27,7 @@ static inline cenn_plane plane_at(const real *cells, ptrdiff_t rows, ptrdiff_t c
                         stride};
 }
 
-/* See the order of sums in table.h. */
+/* A narrow grid is summed in an order of its own, which table.h describes. */
 static inline bool is_narrow(const cenn_plane *grid)
 {
     return grid->rows > NARROW_ROWS && grid->cols < NARROW_BYTES / sizeof(real);

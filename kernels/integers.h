@@ -18,13 +18,13 @@ static inline ptrdiff_t max_index(ptrdiff_t a, ptrdiff_t b)
     return a > b ? a : b;
 }
 
-/* `low` wins where the two bounds cross. */
+/* Returns `low` if it is greater than `high`. */
 static inline ptrdiff_t clamp_index(ptrdiff_t index, ptrdiff_t low, ptrdiff_t high)
 {
     return max_index(min_index(index, high), low);
 }
 
-/* For an index a few periods out at most, where this beats dividing. */
+/* Returns index mod count. Callers are at most a few periods out, where looping beats dividing. */
 static inline ptrdiff_t wrapped(ptrdiff_t index, ptrdiff_t count)
 {
     while (index < 0)

@@ -1,16 +1,22 @@
 /*
- * The table that every variant fills, once for each type. Kernels check nothing; dispatch/ does.
+ * The table of kernels, which every variant fills once for each type. Kernels do not check their
+ * arguments; dispatch/ does.
  *
- * Variants agree bit for bit because all follow the order of operations in scalar/:
+ * All variants give the same bits, because they follow the order of operations in scalar/.
  *
- * Cells  A cell starts from its bias and takes one fused multiply-add a tap: B before A, a
- *        template's columns from west to east, each column from north to south. A tap whose
- *        product is zero may be skipped.
- * Sums   For a mean or a dot product, the grid is cut into tiles, taken row by row. In a tile,
- * column j adds into lane j mod (64 bytes of cells), columns from west to east, each from north to
- * south. The lanes are then folded in halves, lane t taking lane t + n/2, and the tile joins the
- * total. A narrow grid's rows are first laid end to end, and cut again into rows of 64 bytes. The
- * backward layer's sums go by the tiles of tiles.h instead.
+ * A cell starts from its bias, and takes one fused multiply-add for each tap. B comes before A. A
+ * template's columns go from west to east, and each column from north to south. A tap whose product
+ * is zero may be skipped.
+ *
+ * A mean or a dot product cuts the grid into tiles, which it takes row by row. A tile is summed in
+ * n lanes, where n numbers fill 64 bytes:
+ *
+ * 1. Column j adds into lane j mod n. Columns go from west to east, each from north to south.
+ * 2. The lanes are folded in halves, with lane t + n/2 added to lane t, until one is left.
+ * 3. That number is added to the total.
+ *
+ * A narrow grid's rows are first laid end to end, and cut into new rows of n cells. The backward
+ * layer's sums use the tiles of tiles.h instead.
  */
 #ifndef CENN_KERNELS_TABLE_H
 #define CENN_KERNELS_TABLE_H
@@ -29,56 +35,59 @@ enum {
     SUM_BYTES = 64,
     TILE_ROWS = 32,
     TILE_BYTES = 512,
-    NARROW_ROWS = 256, /* a narrow grid has more rows than this, of fewer bytes than that */
+    NARROW_ROWS = 256, /* a narrow grid has more rows than this, each shorter than NARROW_BYTES */
     NARROW_BYTES = 32
 };
 
-/* One of the layer's templates, for their shape. */
+/* Returns a template that the layer has. If it has two, they have the same shape. */
 static inline const cenn_plane *layer_template(const cenn_layer *layer)
 {
     return layer->a.data ? &layer->a : &layer->b;
 }
 
 /*
- * One list feeds the table, the tests and the benchmarks: X(result, name, parameters). Where they
- * differ from <cenn/kernels.h>:
+ * This one list generates the table, the tests and the benchmarks: X(result, name, parameters).
  *
- * correlate  adds a bias
- * layer_*    have the layer's own boundary above and below, and `sides` to the west and east
- * update     out = base − rate · gradient
- * rescale    out = scale · in + offset
- * largest    the largest magnitude; infinity if any cell is not finite
- * dot        Σ a · b over all cells, in the order of sums
- * product    out = a · b as matrices: a cell starts from 0 and takes b's rows in order
- * add_rows   out, one row, += factors[c] · row rows[c] of the matrix, for each c in order
- * sign_bits  bit j % 64 of bits[j / 64] = sign · row[j] > 0; the last word's other bits are 0
- * box_muller out = sqrt(−2 ln radii) · cos(2π turns), for radii in (0, 1]; needs SLEEF
+ * Kernels on planes do what their namesakes in the public headers do, except as follows:
  *
- * These serve settled pictures, which hold bytes or the table's type; see bits/layout.h.
+ * correlate        also adds a bias
+ * layer_*          use the layer's boundary above and below, and `sides` to the west and east
+ * update           out = base − rate · gradient
+ * rescale          out = scale · in + offset
+ * largest          returns the largest magnitude, or infinity if any cell is not finite
+ * dot              returns Σ a · b over all cells
+ * product          out = a · b as matrices. Each sum starts from 0 and takes b's rows in order
+ * add_rows         out += factors[c] · matrix[rows[c]], for each c in order. `out` is one row
+ * sign_bits        sets bit j % 64 of bits[j / 64] where sign · row[j] > 0, and clears the others
+ * box_muller       out = sqrt(−2 ln radii) · cos(2π turns), for radii in (0, 1]. It needs SLEEF
+ *
+ * Kernels on pictures, which hold bytes or the table's type (see bits/layout.h):
  *
  * to_bits          sets a bit for each cell above 0, in rows `pitch` words apart, and clears the
  *                  rest of a row's last word. The least magnitude is 0 for bytes with any grey.
- *                  Where a cell is not finite, the greatest is infinity and the least is 0
- * from_bits        is its inverse
- * bit_rule         evaluates a rule for `words` words, which RULE_BLOCK divides
+ *                  If a cell is not finite, the greatest is infinity and the least is 0
+ * from_bits        is the inverse of to_bits
+ * bit_rule         evaluates a rule on `words` words, a multiple of RULE_BLOCK
  * from_levels      out = (white − 2 · level) / white
- * to_levels        is its inverse for cells within ±1, to the nearest level; a tie goes to white
- * order_statistic  out[j] is the value at place `rank`, from 0, among rows[0][j] ... in ascending
- *                  order. `out` is one row, and no value is NaN
+ * to_levels        rounds cells within ±1 to the nearest level. A tie goes towards white
+ * order_statistic  out[j] = sorted(rows[0][j], rows[1][j], ...)[rank]. `out` is one row, and no
+ *                  value may be NaN
  *
- * The rest work on packed planes; see packed/layout.h.
+ * Kernels on packed planes (see packed/layout.h):
  *
- * copy_ghosts      makes each copy at `length` cells, `spacing` cells apart
- * packed_layer     is the layer, or its adjoint; see packed/layer.h
- * packed_tap_sums  is the gradient of its templates. Each lane's sums go through its cells row by
- * row packed_terms     is packed_linear for any terms; `out` may be none of its other planes
- * uncoupled_steps  takes `steps` steps under a 1×1 template; y is ignored
- * euler_forward    takes an Euler step and keeps its outputs; see packed/euler.h
- * euler_backward   takes a step of the recursion through time
- * mark_changes     adds the lanes that differ to a set for each row, and one for each column
- * top_speed        turns dx/dt into its magnitude, or 0 where x + step · dx/dt is x again. Returns
- *                  the largest, or infinity if any is not finite
- * top_error        is likewise the largest |x − rough| / (atol + rtol · |x|)
+ * pack, unpack     copy each lane's grid into a packed plane, and back
+ * copy_ghosts      applies each copy to `length` vectors, which lie `spacing` vectors apart
+ * packed_layer     computes the layer or its adjoint (see packed/layer.h)
+ * packed_tap_sums  computes its templates' gradient. Each lane adds up its cells row by row
+ * packed_linear    takes a step under one template, or finds the sum or dx/dt (see Motion)
+ * packed_terms     does the same for any terms. `out` must differ from all the other planes
+ * uncoupled_steps  takes `steps` steps under a 1×1 template, and ignores y
+ * euler_forward    takes an Euler step and keeps its outputs (see packed/euler.h)
+ * euler_backward   takes the gradient back through such a step
+ * mark_changes     adds the lanes that differ to a set for each row, and to one for each column
+ * top_speed        replaces dx/dt by its magnitude, or by 0 where x + step · dx/dt rounds to x.
+ *                  It returns the largest, or infinity if any is not finite
+ * top_error        likewise returns the largest |x − rough| / (atol + rtol · |x|)
  */
 // clang-format off
 #define CENN_KERNELS(X) \
@@ -95,7 +104,7 @@ static inline const cenn_plane *layer_template(const cenn_layer *layer)
     X(double, mean, (const cenn_plane *plane)) \
     X(double, largest, (const cenn_plane *plane)) \
     X(void, derivative, (const cenn_plane *a, const Boundaries *boundaries, const cenn_plane *x, \
-                     const cenn_plane *drive, const cenn_plane *out)) \
+                         const cenn_plane *drive, const cenn_plane *out)) \
     X(void, update, (double rate, const cenn_plane *gradient, const cenn_plane *base, \
                      const cenn_plane *out)) \
     X(void, rescale, (double scale, double offset, const cenn_plane *in, const cenn_plane *out)) \
@@ -136,11 +145,11 @@ typedef struct {
     CENN_KERNELS(X)
 #undef X
     /*
-     * Runs nothing but independent multiply-adds. Each adds 1 to its sum, so that up to 2²⁴ rounds
-     * the sums count the operations, which it returns.
+     * Runs nothing but independent multiply-adds, and returns the number of operations. Each adds 1
+     * to a sum, from which that number is read, so it is exact for up to 2²⁴ rounds.
      */
     double (*fma_peak)(size_t rounds);
-    ptrdiff_t lanes; /* of a packed cell */
+    ptrdiff_t lanes; /* in a vector of a packed plane */
 } Kernels;
 
 #endif

@@ -1,11 +1,18 @@
 /*
  * How the template kernels cut a grid into tiles. For the backward layer this is part of the order
- * of sums, so every variant goes by it, and changing it changes results.
+ * of sums, so every variant follows it, and changing it changes results. A grid has one of two
+ * kinds:
  *
- * In a panel, column j adds into lane j mod n of a sum, where n is the lanes in 64 bytes.
- * The columns go from west to east, each from north to south. A flat tile's rows are laid end to
- * end as one, so that short ones leave no lane idle. After every few tiles, the lanes are folded as
- * in table.h and join the total.
+ *     panels, for long rows     flat tiles, for short rows
+ *     ┌──────┬──────┬─────┐     ┌───┐
+ *     │  0   │  1   │  2  │     │ 0 │     a flat tile's rows are laid end to end
+ *     ├──────┼──────┼─────┤     ├───┤     and treated as one long row,
+ *     │  3   │  4   │  5  │     │ 1 │     so that no lane is idle
+ *     └──────┴──────┴─────┘     └───┘
+ *
+ * Within a tile, column j adds into lane j mod n of a sum, where n numbers fill 64 bytes. Columns
+ * go from west to east, each from north to south. After every TILES_PER_FOLD tiles, the lanes are
+ * folded as in table.h and added to the total.
  */
 #ifndef CENN_KERNELS_TILES_H
 #define CENN_KERNELS_TILES_H
@@ -16,8 +23,8 @@ enum {
     FLAT_TILE_CELLS = 4096 / sizeof(real),
     FLAT_MAX_COLS = SUM_LANES * 11 / 8,
     PANEL_COLS = 1024 / sizeof(real),
-    PANEL_ROWS = 8,  /* of the widest panel */
-    SHORT_REACH = 3, /* rows above and below, that leave room for the tallest panel */
+    PANEL_ROWS = 8,  /* for the widest panels; narrower ones have 2 or 4 times as many */
+    SHORT_REACH = 3, /* the tallest panels need a template that reaches no further */
     TILES_PER_FOLD = 4
 };
 
@@ -27,7 +34,7 @@ typedef struct {
 
 /*
  * Whether the rows are so short that a panel would leave about a third of the lanes idle. A tiny
- * grid between fixed sides is done sooner than it could be laid flat.
+ * grid between fixed sides still uses a panel, since laying it flat would cost more than it saves.
  */
 static inline bool is_flat(const cenn_plane *grid, cenn_boundary sides)
 {
@@ -43,14 +50,14 @@ static inline ptrdiff_t flat_tile_rows(const cenn_plane *grid)
                                                             : FLAT_TILE_CELLS / cols_of(grid);
 }
 
-/* Panels are nearly equal, but the last of very many could be a sliver: see panel_at. */
+/* The usual width of a grid's panels. It makes them nearly equal; panel_at adjusts the last two. */
 static inline ptrdiff_t panel_cols(ptrdiff_t cols)
 {
     return cols <= PANEL_COLS ? cols
                               : round_up(divide_up(cols, divide_up(cols, PANEL_COLS)), SUM_LANES);
 }
 
-/* The width of the panel that starts at column `left`. It leaves no sliver for the next one. */
+/* The width of the panel at column `left`. It shrinks if the next one would be under SUM_LANES. */
 static inline ptrdiff_t panel_at(ptrdiff_t left, ptrdiff_t most, ptrdiff_t cols)
 {
     const ptrdiff_t rest = cols - left;
@@ -65,7 +72,10 @@ typedef struct {
     bool lone_ends; /* the first and the last row are tiles of their own */
 } Tiling;
 
-/* Under a zero-flux boundary the first and the last row see other rows of δ than the rest do. */
+/*
+ * Starts a tiling, for next_tile. Under a zero-flux boundary the first and the last row need sums
+ * of δ's rows, and so become tiles of their own.
+ */
 static inline Tiling before_first_tile(const cenn_plane *grid, Boundaries boundaries,
                                        ptrdiff_t reach)
 {

@@ -1,6 +1,6 @@
 /*
- * Each kernel source is compiled once a variant and type, with -DVARIANT=avx2 -DREAL_BITS=32
- * -DVECTOR_BYTES=32 and the like. KERNEL(name) is then cenn_name_f32_avx2.
+ * Each kernel source is compiled once for each variant and type, with flags such as -DVARIANT=avx2
+ * -DREAL_BITS=32 -DVECTOR_BYTES=32. KERNEL(name) is then cenn_name_f32_avx2.
  */
 #ifndef CENN_KERNELS_VARIANT_H
 #define CENN_KERNELS_VARIANT_H

@@ -13,7 +13,10 @@ AddressSpan cenn_span_of(const cenn_plane *plane)
     return (AddressSpan){lowest, lowest + (reach + plane->cols) * bytes};
 }
 
-/* Side-by-side views of one array, such as its left and right halves, meet without sharing. */
+/*
+ * Two views of one array, such as its left and right halves, can have overlapping address ranges
+ * and still share no cell. `high` starts `distance` bytes after `low`.
+ */
 static bool share_cells(const cenn_plane *low, const cenn_plane *high, size_t distance)
 {
     const size_t bytes = cell_bytes(low->type), pitch = stride_length(low) * bytes;

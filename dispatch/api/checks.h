@@ -1,6 +1,7 @@
 /*
- * Argument checks for the public entry points. A 16×16 layer takes 400 cycles, so the checks are
- * inlined, a sound call falls through every branch, and what few calls need is out of line.
+ * Argument checks for the public entry points. A 16×16 layer takes only 400 cycles, so the checks
+ * must be cheap: they are inlined, a valid call takes no branch, and the rare cases are out of
+ * line.
  */
 #ifndef CENN_DISPATCH_API_CHECKS_H
 #define CENN_DISPATCH_API_CHECKS_H
@@ -26,21 +27,27 @@ typedef struct {
 
 #define NO_SPAN ((AddressSpan){0, 0})
 
-/* The planes of one call, outputs before inputs. The first fault is the one that counts. */
+/*
+ * The state of one call's checks. Outputs must be checked before inputs, since each plane is
+ * compared with the outputs so far. `status` keeps the first error.
+ */
 typedef struct {
     cenn_status status;
     cenn_type type;
     size_t rows, cols; /* of the grid */
-    bool in_place;     /* an input may be exactly an output */
+    bool in_place;     /* an input may be the very same plane as an output */
     int output_count;
     const cenn_plane *outputs[MAX_OUTPUTS];
-    AddressSpan spans[MAX_OUTPUTS]; /* empty for one that is absent or at fault */
+    AddressSpan spans[MAX_OUTPUTS]; /* empty for an output that is absent or invalid */
 } Checks;
 
-/* For a huge side, or a stride that is huge or negative. Empty if the plane cannot be addressed. */
+/*
+ * Finds the span of a plane with a huge side, or with a huge or negative stride. Returns NO_SPAN if
+ * its addresses would overflow.
+ */
 __attribute__((cold)) AddressSpan cenn_span_of(const cenn_plane *plane);
 
-/* For planes whose spans meet. */
+/* Whether two planes whose spans overlap may still be used in one call. */
 __attribute__((cold)) bool cenn_may_meet(const cenn_plane *a, const cenn_plane *b, bool in_place);
 
 /* The 8-bit layer checks its cells as planes of this type, which no public call accepts. */
@@ -56,7 +63,7 @@ static inline size_t stride_length(const cenn_plane *plane)
     return plane->stride < 0 ? 0 - (size_t)plane->stride : (size_t)plane->stride;
 }
 
-/* Returns the condition. */
+/* Records the error `otherwise` unless the condition holds. Returns the condition. */
 static inline bool expect(Checks *checks, bool condition, cenn_status otherwise)
 {
     if (!LIKELY(condition) && !checks->status)
@@ -64,7 +71,7 @@ static inline bool expect(Checks *checks, bool condition, cenn_status otherwise)
     return condition;
 }
 
-/* Returns whether all checks so far have passed. */
+/* Like expect(), but returns whether all checks so far have passed. */
 static inline bool require(Checks *checks, bool condition, cenn_status otherwise)
 {
     return expect(checks, condition, otherwise) && !checks->status;
@@ -83,7 +90,7 @@ static inline void start_checks(Checks *checks, const cenn_plane *grid, bool in_
     expect(checks, checks->type == CENN_F32 || checks->type == CENN_F64, CENN_ERROR_TYPE);
 }
 
-/* From the outputs so far. */
+/* Checks that the plane overlaps none of the outputs so far. Returns its span. */
 static inline AddressSpan check_apart(Checks *checks, const cenn_plane *plane, AddressSpan span)
 {
 #pragma GCC unroll 4
@@ -125,7 +132,7 @@ static inline AddressSpan check_input(Checks *checks, const cenn_plane *plane)
     return check_apart(checks, plane, span);
 }
 
-/* An output's rows may not overlap each other either. */
+/* Like check_input(), and also checks that the plane's rows do not overlap each other. */
 static inline AddressSpan check_writable(Checks *checks, const cenn_plane *plane)
 {
     const AddressSpan span = check_input(checks, plane);
@@ -139,7 +146,7 @@ static inline void check_output(Checks *checks, const cenn_plane *plane)
     add_output(checks, plane, check_writable(checks, plane));
 }
 
-/* It must have the shape of `like`, which may be the template itself. */
+/* Checks a template, which must have the shape of `like`. That may be the template itself. */
 static inline AddressSpan check_template(Checks *checks, const cenn_plane *plane,
                                          const cenn_plane *like)
 {
@@ -157,7 +164,7 @@ static inline AddressSpan check_template(Checks *checks, const cenn_plane *plane
                        (AddressSpan){first, first + rows * cols * cell_bytes(checks->type)});
 }
 
-/* For the solvers, whose templates are K×K. */
+/* The solvers accept only K×K templates. */
 static inline AddressSpan check_square(Checks *checks, const cenn_plane *plane, size_t k)
 {
     return check_template(checks, plane, &(cenn_plane){.rows = k, .cols = k});
@@ -177,7 +184,7 @@ static inline void check_activation(Checks *checks, cenn_activation activation)
     expect(checks, !smooth || CENN_HAVE_SLEEF, CENN_ERROR_NEEDS_SLEEF);
 }
 
-/* The templates of a layer, and its inputs where it has a template for them. */
+/* Checks a layer, and each of its inputs for which it has a template. */
 static inline void check_layer(Checks *checks, const cenn_layer *layer, const cenn_plane *y,
                                const cenn_plane *u)
 {
@@ -196,7 +203,7 @@ static inline void check_layer(Checks *checks, const cenn_layer *layer, const ce
     }
 }
 
-/* The gradients of one term's input and template, where they are asked for. */
+/* Checks the gradients that are asked for, of one template and of the input that it applies to. */
 static inline void check_term_gradients(Checks *checks, const cenn_plane *weights,
                                         const cenn_plane *of_input, const cenn_plane *of_weights)
 {

@@ -1,4 +1,4 @@
-/* The public kernels: check, then call the variant in use. */
+/* The public kernels. Each checks its arguments and then calls the variant in use. */
 #include <cenn/dynamics.h>
 
 #include "dispatch/api/checks.h"

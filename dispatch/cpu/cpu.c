@@ -22,7 +22,7 @@ static bool has_all(uint64_t bits, uint64_t wanted)
     return (bits & wanted) == wanted;
 }
 
-/* CPUID tells what the silicon has, and XCR0 which registers the system saves. Both must agree. */
+/* A feature is usable only if the CPU has it (CPUID) and the system saves its registers (XCR0). */
 unsigned cenn_x86_features(X86Registers registers)
 {
     if (!has_all(registers.leaf1_ecx, LEAF1_OSXSAVE | LEAF1_AVX) ||

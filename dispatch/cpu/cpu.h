@@ -22,7 +22,7 @@ typedef struct {
     uint32_t leaf7_ecx, leaf7_1_eax;
 } X86Registers;
 
-/* Pure, so that tests can describe any CPU. */
+/* Turns register values into CPU_* flags. It reads no hardware, so tests can describe any CPU. */
 unsigned cenn_x86_features(X86Registers registers);
 
 unsigned cenn_cpu_features(void);

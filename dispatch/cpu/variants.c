@@ -11,9 +11,10 @@
 #include "dispatch/runtime/thread.h"
 
 /*
- * X(name, the float kernels' build, the 8-bit layer's build and its name, features needed), slowest
- * first. Of the rows with one name, the last that can run is the one that users get. Among the
- * scalar builds only scalar_avx2 calls SLEEF's fused functions, since those use AVX2.
+ * Each row is X(variant's name, build of the float kernels, build of the 8-bit layer, that build's
+ * name, CPU features needed), with the slowest first. Of the rows with one name, users get the last
+ * that can run. Among the scalar builds, only scalar_avx2 calls SLEEF's fused functions, since
+ * those need AVX2.
  */
 // clang-format off
 #if defined(__x86_64__)

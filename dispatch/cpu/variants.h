@@ -13,10 +13,13 @@ typedef struct {
     const char *fixed_name;
 } Variant;
 
-/* Those that can run here, slowest first; NULL past the last. */
+/* Lists the variants that can run on this CPU, slowest first. Returns NULL past the last. */
 const Variant *cenn_variant_available(size_t index);
 
-/* The same, with those that a faster one of the same name replaces. For the tests. */
+/*
+ * Like cenn_variant_available(), but also lists the builds that a faster build of the same name
+ * replaces, so that the tests can reach them.
+ */
 const Variant *cenn_variant_runnable(size_t index);
 
 const Variant *cenn_variant_in_use(void);

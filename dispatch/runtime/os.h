@@ -24,10 +24,10 @@ double cenn_os_seconds(void);
 /* NEON's dot product of bytes, which is optional before Armv8.4. */
 bool cenn_os_has_sdot(void);
 
-/* The CPUs that the calling thread may run on. */
+/* Counts the CPUs that the calling thread may run on. */
 int cenn_os_allowed_cpus(void);
 
-/* Changes in the child of a fork. */
+/* The pool uses this to notice that it is in the child of a fork. */
 long cenn_os_process_id(void);
 
 #endif

@@ -26,15 +26,16 @@ typedef struct {
 
 struct cenn_pool {
     Bell started, finished;
-    long owner; /* the process: a forked child has none of the threads */
+    long owner; /* the id of the process, since a forked child has none of the threads */
     atomic_bool in_use;
     TaskList batch;
-    FpMode mode; /* in which the batch runs */
+    FpMode mode; /* the floating-point mode in which the tasks run */
     atomic_size_t next_task;
-    atomic_uint batch_number; /* closing counts as a batch */
+    atomic_uint batch_number; /* raised to wake the helpers, for tasks or for closing */
     atomic_int busy;
     bool closing;
-    int workers, helper_count; /* asked for; and started, besides the calling thread */
+    /* `workers` threads were asked for. `helper_count` were started, besides the calling one. */
+    int workers, helper_count;
     Helper helpers[];
 };
 
@@ -51,14 +52,14 @@ int cenn_pool_size(int threads, size_t tasks)
     return tasks < (size_t)wanted ? (int)tasks : wanted;
 }
 
-/* A worker's first task is the one of its own number, whose data it may still have in its cache. */
+/* A worker starts with the task of its own number, whose data may still be in its cache. */
 static void take_tasks(cenn_pool *pool, int worker)
 {
     for (size_t index = (size_t)worker; index < pool->batch.count; index = pool->next_task++)
         pool->batch.task(pool->batch.context, index, worker);
 }
 
-/* Waking from a sleep takes longer than many a batch, so a thread polls before it sleeps. */
+/* Waking a sleeping thread can take longer than the tasks, so a thread polls before it sleeps. */
 static bool await(Bell *bell, bool (*is_ready)(const void *), const void *context, int milliseconds)
 {
     for (int polls = 0; polls < POLLS; polls++, cenn_thread_yield())
@@ -135,7 +136,7 @@ size_t cenn_pool_threads_for(const cenn_pool *pool, double multiply_adds)
     return shares < 2 ? 1 : (size_t)(shares < workers ? shares : workers);
 }
 
-/* Whether there are helpers to be had. If so, the pool is now in use. */
+/* Marks the pool as in use. Returns false if it is busy or has no helpers in this process. */
 static bool claim(cenn_pool *pool)
 {
     return pool && pool->helper_count && pool->owner == cenn_os_process_id() &&

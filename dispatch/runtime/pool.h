@@ -1,7 +1,7 @@
 /*
  * Worker threads. All of them belong to a cenn_pool: either one that the caller keeps, or one that
- * a solver makes from a count of threads and destroys before its own end. A pool that is NULL,
- * already in use, or inherited through fork() stands for the calling thread alone.
+ * a solver makes for a single call. If a pool is NULL, already in use, or inherited through fork(),
+ * the calling thread does all the work. <cenn/batch.h> declares cenn_pool_open and cenn_pool_close.
  */
 #ifndef CENN_DISPATCH_RUNTIME_POOL_H
 #define CENN_DISPATCH_RUNTIME_POOL_H
@@ -19,25 +19,27 @@ typedef struct {
     size_t count;
 } TaskList;
 
-/* What a request for `threads` (0: the default) comes to when there are `tasks` to share. */
+/*
+ * Returns how many threads to use for `tasks` tasks, if `threads` are asked for (0: the default).
+ */
 int cenn_pool_size(int threads, size_t tasks);
 
-/* NULL if out of memory. Threads that cannot be started are done without. */
+/* Returns NULL if out of memory. If some threads cannot be started, the pool works with fewer. */
 cenn_pool *cenn_pool_create(int workers);
 
 /* Returns how many threads, the calling one included, are worth waking for so much work. */
 size_t cenn_pool_threads_for(const cenn_pool *pool, double multiply_adds);
 
 /*
- * Runs the tasks in the caller's floating-point mode, and returns when all have. Worker w starts
- * with task w, and the rest go out in order.
+ * Runs the tasks in the caller's floating-point mode, and returns when all have finished. Worker w
+ * starts with task w, and the remaining tasks are handed out in order.
  */
 void cenn_pool_share(cenn_pool *pool, TaskList batch);
 
-/* The same in the solvers' mode, which flushes denormals. */
+/* Like cenn_pool_share(), but in the solvers' floating-point mode, which flushes denormals. */
 void cenn_pool_run(cenn_pool *pool, TaskList batch);
 
-/* For a call that takes a count of threads and has one batch. False if out of memory. */
+/* Creates a pool, runs the tasks with cenn_pool_run() and closes it. False if out of memory. */
 bool cenn_pool_run_once(int threads, TaskList batch);
 
 #endif

@@ -1,4 +1,4 @@
-/* os.h and thread.h for POSIX systems, with what only Linux offers where it is there. */
+/* os.h and thread.h for POSIX systems. Features that only Linux has are used where they exist. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity */
 #include <sched.h>
 #include <signal.h>

@@ -10,7 +10,7 @@ enum {
     PATH_BYTES = 4096
 };
 
-/* Returns the file's first number and gives its second; 0 for what is missing, or is "max". */
+/* Returns a file's first number and stores its second. One that is missing, or "max", gives 0. */
 static long long read_numbers(const char *folder, const char *name, long long *second)
 {
     char path[PATH_BYTES + 32], line[64] = "", *rest;
@@ -36,7 +36,10 @@ static long long group_quota(const char *folder, bool version_2)
     return quota > 0 && period > 0 ? (quota - 1) / period + 1 : INT_MAX;
 }
 
-/* Walking up also finds the quota of a container that sees its own group as the mount's root. */
+/*
+ * Looks at the group and at each of its parents. That also finds the quota of a container, which
+ * sees its own group as the root of the mount.
+ */
 static int tightest_quota(const char *root, const char *group, bool version_2, int tightest)
 {
     char folder[PATH_BYTES];

@@ -37,7 +37,10 @@ typedef struct {
     ThreadHandle handle;
 } Thread;
 
-/* Calls run(argument) on a new thread; false if there is none. `thread` stays put until joined. */
+/*
+ * Calls run(argument) on a new thread, or returns false if none can be started. `thread` must stay
+ * at the same address until it is joined.
+ */
 bool cenn_thread_start(Thread *thread);
 void cenn_thread_join(Thread *thread);
 

@@ -1,13 +1,15 @@
 /*
- * Planes of one bit a cell, where 1 is black, and the rules that are evaluated on them.
+ * Bit planes, which hold one bit for each cell (1 is black), and the Boolean rules that are
+ * evaluated on them.
  *
- * Column j of a row is bit j % 64 of its word j / 64. A spare word follows each row, and spare rows
- * lie above and below, to hold the boundary:
+ * Column j of a row is bit j % 64 of the row's word j / 64. The boundary is stored around the
+ * cells: in a spare word after each row, and in spare rows above and below the grid.
  *
- *     ... west │ row 0 ........ east   west │ row 1 ........ east ...
+ *     ... W │ cells of row 0 │ E ... W │ cells of row 1 │ E ...     W, E: the boundary to the
+ *                            └─ spare ─┘                            west and to the east
  *
- * A plane is thus one string of bits in which each neighbour lies at a fixed distance, and a rule
- * has no edge cases.
+ * A plane is thus one long string of bits in which each neighbour lies at a fixed distance from its
+ * cell, so a rule needs no special case for the edges.
  */
 #ifndef CENN_KERNELS_BITS_LAYOUT_H
 #define CENN_KERNELS_BITS_LAYOUT_H
@@ -17,22 +19,22 @@
 #include <stdint.h>
 
 enum {
-    RULE_BLOCK = 32, /* the words that a rule takes at once */
+    RULE_BLOCK = 32, /* a rule is evaluated on this many words at a time */
     MAX_RULE_TAPS = 64,
     MAX_RULE_NODES = 128,
     NODE_FALSE = 0,
     NODE_TRUE = 1,
-    MAX_RANKED = 81 /* the values of an order statistic */
+    MAX_RANKED = 81 /* the most values that an order statistic can rank */
 };
 
 /* For the cells of word w, a tap reads the 64 bits that start at bit `shift` of words[w]. */
 typedef struct {
     const uint64_t *words;
     int shift; /* from 0 to 63; words[w + 1] is read in any case */
-    int end;   /* its nodes follow those of the tap before, and end here */
+    int end;   /* the tap's nodes run from the previous tap's `end` up to this one */
 } RuleTap;
 
-/* A node's value is that of one of two earlier nodes, as its tap's bit chooses. */
+/* A node takes the value of one of two earlier nodes. The bit that its tap reads says which. */
 typedef struct {
     uint8_t if_clear, if_set;
 } RuleNode;
@@ -54,7 +56,7 @@ static inline uint64_t tap_bits(const RuleTap *tap, ptrdiff_t word)
     return tap->words[word] >> tap->shift | tap->words[word + 1] << 1 << (63 - tap->shift);
 }
 
-/* The rule for the cells of one word. */
+/* Evaluates the rule for the 64 cells of one word. */
 static inline uint64_t rule_bits(const BitRule *rule, ptrdiff_t word)
 {
     uint64_t values[MAX_RULE_NODES];

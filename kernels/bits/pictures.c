@@ -1,6 +1,6 @@
 /*
- * Between floats, bytes and bits. The loops take whole words or vectors, and the end of a row goes
- * through a buffer of that size.
+ * Converts pictures between floats, grey levels and bits. The loops work on whole words or vectors,
+ * so the end of a row is first copied to a buffer of that size.
  */
 #include "kernels/isa/words.h"
 
@@ -33,7 +33,8 @@ static Magnitudes reals_to_bits(const cenn_picture *picture, uint64_t *bits, ptr
         if (rest) {
             real last[64];
             for (int j = 0; j < 64; j += LANES)
-                vec_store(last + j, vec_splat(row[0])); /* which adds no new magnitude */
+                /* Padding with a cell of the picture leaves the extremes as they are. */
+                vec_store(last + j, vec_splat(row[0]));
             memcpy(last, row + 64 * whole, rest * sizeof(real));
             words[whole] = word_of_reals(last, &seen) & ~(UINT64_MAX << rest);
         }
@@ -46,7 +47,7 @@ static Magnitudes reals_to_bits(const cenn_picture *picture, uint64_t *bits, ptr
     return (Magnitudes){isfinite(most) ? least : 0, most};
 }
 
-/* `grey` gains bits wherever a level is not the 0 or 255 that its top bit suggests. */
+/* Sets bits in `grey` wherever a level is neither 0 nor 255. */
 INLINE uint64_t word_of_bytes(const uint8_t *levels, bool boolean, Bytes *grey)
 {
     uint64_t word = 0;
@@ -92,7 +93,7 @@ Magnitudes KERNEL(to_bits)(const cenn_picture *picture, uint64_t *bits, ptrdiff_
                                 : reals_to_bits(picture, bits, pitch);
 }
 
-/* Each lane moves its own bit to the sign's place, where it turns −1 into +1. */
+/* Each lane shifts its own bit of the word into the sign bit, where it turns −1 into +1. */
 INLINE void word_to_reals(uint64_t word, real *cells)
 {
     static const RealBits numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};

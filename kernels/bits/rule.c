@@ -1,4 +1,7 @@
-/* A tap's bits stay in registers while each of its nodes takes one selection a vector. */
+/*
+ * Evaluates a rule on a block of words at a time. A tap's bits are loaded once and stay in
+ * registers for all of its nodes, each of which costs one bitwise selection for each vector.
+ */
 #include "kernels/isa/words.h"
 
 enum {

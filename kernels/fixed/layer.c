@@ -1,9 +1,12 @@
-/* The 8-bit layer: each tile is staged, and then summed in blocks that have no edge cases. */
+/*
+ * The 8-bit layer. Each tile of the inputs is first copied to the stack together with its boundary
+ * (stage.h), so the blocks that then sum it need no special case for the edges.
+ */
 #include "kernels/fixed/stage.h"
 
 enum {
     CACHE_LINE = 64,
-    CACHED_CELLS = 1 << 18 /* more than these are unlikely to be in the L2 */
+    CACHED_CELLS = 1 << 18 /* a larger grid is unlikely to be in the L2 cache */
 };
 
 /* A block is a vector of outputs in each of BLOCK_ROWS rows. */
@@ -24,7 +27,7 @@ typedef struct {
     ptrdiff_t pitch;
 } Window;
 
-/* Hides how an address was formed, or gcc forms it anew, with an addition, for every load. */
+/* Hides from gcc how an address was computed. It would otherwise redo that for every load. */
 INLINE const uint8_t *in_register(const uint8_t *address)
 {
     __asm__("" : "+r"(address));
@@ -40,7 +43,10 @@ INLINE Window window_at(const uint8_t *corner, ptrdiff_t pitch)
     return window;
 }
 
-/* Applies `depth` terms that lie below each other. Each load serves every row that sees it. */
+/*
+ * Applies `depth` terms from consecutive rows of the template. Each row of cells is loaded once,
+ * for all the rows of the block that see it.
+ */
 INLINE void apply_term(Sums sums, MultiplyAdd *multiply_add, Parity parity, int depth,
                        const FixedTerm *terms, Window window)
 {
@@ -129,7 +135,7 @@ INLINE void store_block(Sums sums, int shift, bool is_signed, uint8_t *to, ptrdi
     }
 }
 
-/* Staging has no arithmetic to hide a wait, so the next tile is fetched during the sums. */
+/* Staging would stall on every cache miss, so the next tile is prefetched during the sums. */
 NOINLINE void prefetch_strip(const FixedLayer *layer, const FixedTile *tile, ptrdiff_t strip_top)
 {
     const ptrdiff_t top = tile->top + layer->template_rows / 2 + strip_top;
@@ -142,10 +148,11 @@ NOINLINE void prefetch_strip(const FixedLayer *layer, const FixedTile *tile, ptr
                 __builtin_prefetch(row + j, 0, 2);
         }
     }
-    __asm__ volatile(""); /* or gcc takes the function for one with no effect, and drops the call */
+    /* Without this, gcc decides that the function has no effect, and drops the call. */
+    __asm__ volatile("");
 }
 
-/* One loop takes all the blocks, since a loop for each row would be costly on narrow grids. */
+/* A single loop covers all the blocks, since an inner loop for each row is slow on narrow grids. */
 INLINE void sum_blocks(const FixedLayer *layer, const FixedPlan *plan, bool halves, int depth,
                        const FixedTile *tile, const FixedTile *next, ByteRows rows)
 {
@@ -190,7 +197,9 @@ INLINE void sum_tile(const FixedLayer *layer, const FixedPlan *plan, const Fixed
     uint8_t *out = layer->out + tile->grid * layer->out_pitch;
     ByteRows rows = {out + tile->top * layer->out_stride + tile->left, planes, layer->out_stride,
                      plan->pitch, tile->rows};
-    /* In flat rows each vector counts as a row, and the outputs take one more plane. */
+    /*
+     * With flat rows, each vector is treated as a row, and the outputs go to a spare plane first.
+     */
     uint8_t *outputs = planes + plan->planes * plan->plane_bytes;
     const ptrdiff_t vectors = divide_up(tile->rows * plan->pitch, VECTOR_BYTES);
     const ByteRows flat = {outputs, planes, VECTOR_BYTES, VECTOR_BYTES, vectors};
@@ -200,7 +209,7 @@ INLINE void sum_tile(const FixedLayer *layer, const FixedPlan *plan, const Fixed
         copy_rows(&rows, tile->cols, 0);
 }
 
-/* `row` and `end` count on through the grids. At the end, the tile has no rows. */
+/* `row` and `end` count rows through all grids of the batch. Past the end, the tile has no rows. */
 INLINE FixedTile tile_at(const FixedLayer *layer, const FixedPlan *plan, ptrdiff_t row,
                          ptrdiff_t left, ptrdiff_t end)
 {
@@ -237,17 +246,18 @@ INLINE ByteVec add_fastest(ByteVec sum, ByteVec ones)
 #elif HAVE_HALF_PAIRS
     return add_half_pairs(sum, ones, ones);
 #else
-    __asm__ volatile("" : "+w"(ones)); /* or NEON's product is formed once, outside the loop */
+    /* Without this, the compiler computes NEON's product once, outside the loop. */
+    __asm__ volatile("" : "+w"(ones));
     return add_pairs(sum, ones, ones);
 #endif
 }
 
-/* Each multiply-add adds 1 to its lane for each of its products, so the sums count them. */
+/* Every product is 1, so at the end the sums say how many products were really computed. */
 static double fixed_peak(size_t rounds)
 {
     enum {
         CHAINS = 4 * BLOCK_ROWS,
-        RUN = 1 << 12 /* rounds that cannot overflow a 16-bit sum */
+        RUN = 1 << 12 /* this many rounds cannot overflow a 16-bit sum */
     };
     volatile uint32_t zero = 0, unit = HAVE_DOT || HAVE_HALF_PAIRS ? 0x01010101 : 0x00010001;
     double products = 0;

@@ -31,7 +31,7 @@ enum {
     MAX_TERMS = CENN_MAX_K * (CENN_MAX_K + 1)
 };
 
-/* The outputs that a term adds to. */
+/* Whether a term adds to the even output columns, the odd ones or both. */
 typedef enum {
     EVEN_AND_ODD,
     EVEN_ONLY,
@@ -48,7 +48,8 @@ struct FixedPlan {
     bool halves;   /* cells are widened to 16 bits */
     int lane_cols; /* the columns in a lane */
     int planes;
-    int depth; /* so many terms in succession lie below each other, and share their loads */
+    /* This many consecutive terms lie in one column of the template, and share their loads. */
+    int depth;
     /*
      * Rows that would leave much of their last vector empty are laid flat: they follow each other
      * closely, and blocks run along them as along one long row.
@@ -57,7 +58,7 @@ struct FixedPlan {
     ptrdiff_t tile_rows, tile_cols; /* of outputs */
     ptrdiff_t pitch, plane_bytes;
     uint8_t flip;  /* XORed into cells, to give them the signedness that the ISA multiplies */
-    uint32_t bias; /* with the flip's effect taken out */
+    uint32_t bias; /* corrected for the effect of `flip` on the sums */
     FixedTerm terms[3][MAX_TERMS], *ends[3]; /* by Parity */
 };
 

@@ -7,17 +7,20 @@
 
 typedef struct {
     ptrdiff_t grid, top, left, rows, cols; /* of outputs */
-    bool is_like_last; /* it and the last are whole grids, so their ghost cells lie alike */
+    /*
+     * This tile and the previous one are whole grids, so their ghost cells are in the same places.
+     */
+    bool is_like_last;
 } FixedTile;
 
-/* Rows on their way from one plane to another. */
+/* The source and the target of a copy of `count` rows. */
 typedef struct {
     uint8_t *to;
     const uint8_t *from;
     ptrdiff_t to_stride, from_stride, count;
 } ByteRows;
 
-/* In pieces of `size` bytes, of which the last may overlap the one before. */
+/* Copies each row in pieces of `size` bytes. The last piece may overlap the one before it. */
 INLINE void copy_short_rows(ByteRows rows, ptrdiff_t cols, uint8_t flip, ptrdiff_t size)
 {
     for (ptrdiff_t j = 0; j < cols; j += size) {
@@ -61,9 +64,10 @@ NOINLINE void copy_rows(const ByteRows *rows, ptrdiff_t cols, uint8_t flip)
 }
 
 /*
- * Puts a fixed boundary's value at the start of each row, and from column `east` on. The words run
- * on into the cells and the next row, so they must be written before those. They are long enough
- * that a row's last lane holds no undefined byte, and so go in under any other boundary too.
+ * Writes a fixed boundary's value at the start of each row, and from column `east` on. These stores
+ * are wider than the boundary and spill into the cells and the next row, so they must come before
+ * the cells are copied. They also keep undefined bytes out of a row's last lane, which is why they
+ * are made under every kind of boundary.
  */
 INLINE void write_side_words(uint8_t *to, ptrdiff_t pitch, ptrdiff_t rows, ptrdiff_t east,
                              uint8_t value)
@@ -88,19 +92,19 @@ INLINE void copy_ghosts(const FixedLayer *layer, ByteRows rows, ptrdiff_t first,
     }
 }
 
-/* The rows inside the grid go together, and those of the boundary one by one. */
+/* Stages one input. Rows inside the grid are copied together, and boundary rows one by one. */
 INLINE void stage_input(const FixedLayer *layer, const FixedPlan *plan, const FixedTile *tile,
                         const FixedInput *input, uint8_t *plane)
 {
     const cenn_boundary ends = layer->boundaries.ends, sides = layer->boundaries.sides;
     const bool fixed_sides = sides.kind == CENN_BOUNDARY_FIXED;
-    /* In a batch, the last grid's fixed cells are still there unless they were rearranged. */
+    /* In a batch, the previous grid's fixed boundary is still in place unless it was rearranged. */
     const bool has_fixed_cells = tile->is_like_last && plan->lane_cols == 4;
     const ptrdiff_t north = tile->top - layer->template_rows / 2;
     const ptrdiff_t south = north + tile->rows + layer->template_rows - 1;
     const ptrdiff_t west = tile->left - layer->template_cols / 2;
     const ptrdiff_t east = west + tile->cols + layer->template_cols - 1;
-    /* Lanes reach two columns further, with weights of 0. */
+    /* A lane reads up to two columns beyond the template, and multiplies them by 0. */
     const ptrdiff_t first = max_index(west, 0), end = min_index(east + 2, layer->cols);
     if (!has_fixed_cells)
         write_side_words(plane, plan->pitch, south - north, end - west,
@@ -155,7 +159,7 @@ INLINE void store_pair(uint8_t *first, ptrdiff_t distance, VecPair pair)
     store(first + distance, pair.second);
 }
 
-/* Turns the first layout into any of the others, in place. */
+/* Converts the first layout in plan.h's drawing into any of the other three, in place. */
 INLINE void rearrange(bool halves, int lane_cols, uint8_t *planes, ptrdiff_t bytes, ptrdiff_t next)
 {
     const bool one_input = halves && lane_cols == 2;
@@ -177,7 +181,7 @@ INLINE void stage_tile(const FixedLayer *layer, const FixedPlan *plan, const Fix
 {
     for (int n = 0; n < layer->input_count; n++)
         stage_input(layer, plan, tile, &layer->inputs[n], planes + n * plan->plane_bytes);
-    /* With two spare lanes, or memcheck would take the last outputs for undefined. */
+    /* Two spare lanes are included, or memcheck would report the last outputs as undefined. */
     const ptrdiff_t bytes = (tile->rows + layer->template_rows - 1) * plan->pitch + 8;
     if (!HAVE_DOT && plan->lane_cols == 1)
         rearrange(true, 1, planes, bytes, plan->plane_bytes);

@@ -34,7 +34,9 @@ typedef struct {
     ptrdiff_t out_stride, out_pitch;
 } FixedLayer;
 
-/* What a build of the layer offers a plan. All zeros for the scalar one, which takes none. */
+/*
+ * What a plan must know about a build of the layer. The scalar build needs no plan, and has zeros.
+ */
 typedef struct {
     int vector_bytes, block_rows, max_depth;
     bool signed_cells, has_dot, has_half_pairs; /* see isa/bytes.h */
@@ -44,11 +46,11 @@ typedef struct FixedPlan FixedPlan;
 
 typedef struct {
     /*
-     * Writes the rows from `first` up to `end`, counted on through the batch's grids. Only the
-     * scalar variant takes a bias beyond MAX_VECTOR_BIAS.
+     * Writes the rows from `first` up to `end`, which count rows through all grids of the batch.
+     * Only the scalar variant accepts a bias beyond MAX_VECTOR_BIAS.
      */
     void (*layer)(const FixedLayer *layer, const FixedPlan *plan, ptrdiff_t first, ptrdiff_t end);
-    /* As fma_peak, with the fastest multiply-add of bytes that the layer uses. */
+    /* Like fma_peak in kernels/table.h, for the layer's fastest multiply-add of bytes. */
     double (*peak)(size_t rounds);
     FixedTraits traits;
 } FixedKernels;

@@ -1,10 +1,15 @@
-/* The parts of the output functions that other kernels fuse. */
+/*
+ * The output function σ and its derivative on vectors, for the kernels that apply them in passing.
+ */
 #ifndef CENN_KERNELS_ISA_ACTIVATION_H
 #define CENN_KERNELS_ISA_ACTIVATION_H
 
 #include "kernels/isa/vec.h"
 
-/* For a slope above 0; with 0, infinity would give 0 · ∞, and vec_clamp is the function. */
+/*
+ * The piecewise-linear σ for a slope above 0. For a slope of 0 use vec_clamp, since an infinite x
+ * would give 0 · ∞ here.
+ */
 INLINE vec vec_pwl(vec x, vec slope)
 {
     const vec saturated = vec_saturate(x);

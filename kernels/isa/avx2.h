@@ -65,8 +65,9 @@ INLINE vec vec_max_bits(vec a, vec b)
 }
 
 /*
- * As integers, a signed minimum caps only the positive floats and an unsigned one only the
- * negative. On AMD that keeps the work off the multipliers.
+ * Clamps floats by comparing their bits as integers, which on AMD keeps the work off the
+ * multipliers. A signed minimum caps only the positive floats, and an unsigned one only the
+ * negative.
  */
 INLINE vec vec_saturate(vec x)
 {
@@ -100,7 +101,9 @@ INLINE unsigned vec_unequal_bits(vec a, vec b)
     return (unsigned)OP(movemask)(OP(cmp)(a, b, _CMP_NEQ_UQ));
 }
 
-/* The permute reads the low bits of each word and the blend its sign, so one register does both. */
+/*
+ * The permute reads each word's low bits and the blend reads its sign, so one register does both.
+ */
 typedef __m256i Shift;
 typedef vec LaneMask;
 
@@ -137,7 +140,7 @@ INLINE vec vec_shift(vec v, Shift shift, real fill)
     return vec_shift_into(vec_splat(fill), v, shift);
 }
 
-/* The sign marks the words that b gives, and the low bits turn them round to the end. */
+/* The sign marks the words that come from b. The low bits then rotate those to the end. */
 INLINE Shift splice_at(int lanes)
 {
     const __m256i words = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),

@@ -85,7 +85,10 @@ INLINE vec vec_accumulate_within(vec sum, vec a, vec b, LaneMask lanes)
 #endif
 }
 
-/* On AMD the comparison takes a multiplier's port, and an addition does not. */
+/*
+ * A masked addition is used because on AMD, unlike a multiply-add, it does not compete with the
+ * comparison for a port.
+ */
 INLINE vec vec_add_if_less(vec sum, vec w, vec a, vec b)
 {
     return OP(mask_add)(sum, COMPARE(a, b, _CMP_LT_OQ), sum, w);

@@ -6,7 +6,7 @@
 #define SIGNED_CELLS 1
 #define HAVE_HALF_PAIRS 0
 
-/* Given intrinsics, gcc copies each sum to another register at every step. */
+/* These use assembly because, with intrinsics, gcc copies each sum to a new register every time. */
 #if HAVE_DOT
 
 INLINE ByteVec add_quads(ByteVec sum, ByteVec cells, ByteVec weights)

@@ -19,8 +19,9 @@ typedef __m256i Register;
 #define HAVE_HALF_PAIRS (!HAVE_DOT)
 
 /*
- * Given intrinsics, gcc copies each sum to another register at every step, and blocks then spill.
- * The tests' stand-in, which has no AVX2, takes the intrinsics.
+ * These use assembly because, with intrinsics, gcc copies each sum to a new register every time,
+ * and a block then no longer fits in the registers. The tests' stand-in has no AVX2, and so uses
+ * the intrinsics.
  */
 #if HAVE_DOT
 

@@ -3,8 +3,8 @@
 #define CENN_KERNELS_ISA_INLINE_H
 
 /*
- * Blocks live in registers only once their sizes are constants and their loops are unrolled.
- * Sanitized and debug builds want the small code instead.
+ * A block's sums stay in registers only if its size is a constant and its loops are unrolled.
+ * Sanitized and debug builds leave that out, to keep their code small.
  */
 #if defined(__OPTIMIZE__) && !defined(CENN_COMPACT_KERNELS)
 #define INLINE static inline __attribute__((always_inline))

@@ -1,34 +1,47 @@
 /*
  * The primitives that the vector kernels are written in. The build names one header of isa/ in
- * ISA_HEADER, which defines:
+ * ISA_HEADER, which defines the following. Lanes are numbered by t.
  *
- * vec, LANES, REGISTERS          a register of `real`s, and how many there are
- * SLIDE_ROWS                     the rows of a block in packed/slide.h
- * vec_splat, vec_load, vec_store any alignment
- * vec_add, _sub, _mul, _div, _abs, _sqrt, and vec_fma(a, b, c) = a·b + c
- * vec_accumulate(sum, a, b)      the same, leaving the result in the register of `sum`
- * vec_accumulate_splat(sum, a, b) the same, for an `a` whose lanes are all equal
- * vec_accumulate_any(sum, a, b)  the same, for a `b` that may have to wait in memory
- * loaded_once(v)                 v, in a register: a compiler may otherwise load it for each use
- * vec_load_first(p, n)           0 < n < LANES cells, then zeros; touches no other memory
- * vec_store_first(p, n, v)       likewise
- * vec_max_bits(a, b)             the larger of two magnitudes, where a NaN is largest of all
- * vec_saturate(x)                clamp(x, −1, 1); a NaN may give anything
- * vec_clamp_to(x, limit)         clamp(x, −limit, limit); a NaN stays one
- * vec_if_less(a, b, then, else)  lane by lane
- * vec_add_if_less(sum, w, a, b)  sum + w in the lanes where a < b, and sum elsewhere
- * vec_positive_bits(x)           bit t is set where lane t is above 0
- * vec_unequal_bits(a, b)         bit t is set unless lane t compares equal
- * vec_shift(v, shift_by(n, valid), fill)
- *                                lane t is v[t + n] where 0 ≤ t + n < valid, else the fill
- * vec_shift(v, shift_at(w), fill)
- *                                32-bit word t is v's word w[t], or the fill's where w[t] is −2 or
- * −1 for an even or an odd t vec_shift_into(old, v, shift_of_words(w)) 32-bit word t is v's word
- * w[t], or old's own where w[t] is −1 vec_splice(a, b, splice_at(n)) lane t is a[t + n], or past
- * the end of a, b[t + n − LANES] vec_exchange(&a, &b, n)        swaps a[t + n] with b[t] wherever t
- * & n is 0 vec_accumulate_within(sum, a, b, lanes_kept(n)) vec_accumulate_splat in the lanes t
- * where 0 ≤ t + n < LANES vec_fold(a, b, n)              lane t is a[t] + a[t + n] where t & n is
- * 0, else b[t − n] + b[t] SLEEF(name)                    SLEEF's function for a vec
+ * vec, REGISTERS                   a register of LANES `real`s, and the number of registers
+ * SLIDE_ROWS                       the rows that packed/slide.h takes together
+ * SLEEF(name)                      SLEEF's function for a vec
+ *
+ * Arithmetic:
+ *
+ * vec_splat, vec_add, vec_sub, vec_mul, vec_div, vec_abs, vec_sqrt
+ * vec_fma(a, b, c)                 a · b + c, rounded once
+ * vec_accumulate(sum, a, b)        sum + a · b, with the result in the register of `sum`
+ * vec_accumulate_splat(sum, a, b)  the same, where all lanes of `a` are equal
+ * vec_accumulate_any(sum, a, b)    the same, where `b` may be read straight from memory
+ * vec_accumulate_within(sum, a, b, lanes_kept(n))
+ *                                  vec_accumulate_splat, only in lanes with 0 ≤ t + n < LANES
+ * vec_max_bits(a, b)               the larger of two magnitudes, where a NaN is largest of all
+ * vec_saturate(x)                  clamp(x, −1, 1); a NaN may give anything
+ * vec_clamp_to(x, limit)           clamp(x, −limit, limit); a NaN stays a NaN
+ *
+ * Memory, at any alignment:
+ *
+ * vec_load(p), vec_store(p, v)
+ * vec_load_first(p, n)             loads 0 < n < LANES numbers, and zeroes the other lanes
+ * vec_store_first(p, n, v)         stores n numbers. Neither touches any memory beyond those
+ * loaded_once(v)                   keeps v in a register, so that it is not loaded for each use
+ *
+ * Comparisons:
+ *
+ * vec_if_less(a, b, then, else)    a < b ? then : else, in each lane
+ * vec_add_if_less(sum, w, a, b)    a < b ? sum + w : sum, in each lane
+ * vec_positive_bits(x)             bit t is set where lane t is above 0
+ * vec_unequal_bits(a, b)           bit t is set where a != b
+ *
+ * Shuffles. `w` is an array of indices of 32-bit words:
+ *
+ * vec_shift(v, shift_at(w), fill)  word t is v's word w[t]. To get the fill instead, w[t] is −2 for
+ *                                  an even t and −1 for an odd one
+ * vec_shift_into(old, v, shift_of_words(w))
+ *                                  word t is v's word w[t], or old's word t where w[t] is −1
+ * vec_splice(a, b, splice_at(n))   lane t is a[t + n], or past the end of a, b[t + n − LANES]
+ * vec_exchange(&a, &b, n)          swaps a[t + n] with b[t] wherever t & n is 0
+ * vec_fold(a, b, n)                lane t is a[t] + a[t + n] where t & n is 0, else b[t − n] + b[t]
  */
 #ifndef CENN_KERNELS_ISA_VEC_H
 #define CENN_KERNELS_ISA_VEC_H
@@ -38,7 +51,10 @@
 #include "kernels/cells.h"
 #include "kernels/isa/inline.h"
 
-/* Compilers otherwise precompute an address for every row of a block, and run out of registers. */
+/*
+ * Makes the compiler forget what it knows about a variable. Without this, it computes an address
+ * for every row of a block in advance, and runs out of registers.
+ */
 #define HIDE_VALUE(variable) __asm__ volatile("" : "+r"(variable))
 
 #define HIDE_UNLESS_CONSTANT(variable)       \
@@ -47,10 +63,10 @@
             HIDE_VALUE(variable);            \
     } while (0)
 
-/* A loop count of "1 or 2" tempts them to write the body out twice. */
+/* Hides a loop's count. A compiler that knows it to be 1 or 2 writes the loop's body out twice. */
 INLINE int opaque(int count)
 {
-#ifndef __clang_analyzer__ /* which would take any count for possible */
+#ifndef __clang_analyzer__ /* which would then assume that any count is possible */
     HIDE_VALUE(count);
 #endif
     return count;
@@ -68,7 +84,7 @@ INLINE vec vec_clamp(vec x)
     return vec_clamp_to(x, vec_splat(1));
 }
 
-/* Up to a whole vector: `count` is positive and may exceed LANES. */
+/* Loads `count` numbers, or a whole vector if `count` is LANES or more. It must be positive. */
 INLINE vec vec_load_some(const real *source, ptrdiff_t count)
 {
     return count >= LANES ? vec_load(source) : vec_load_first(source, count);
@@ -82,15 +98,17 @@ INLINE void vec_store_some(real *target, ptrdiff_t count, vec v)
         vec_store_first(target, count, v);
 }
 
-/* Goes down a plane. One addition serves three rows, as an address can hold a step once or twice.
+/*
+ * Steps through the rows of a plane. An address can add a register once or twice at no cost, so
+ * `base` has to move only at every third row.
  */
 typedef struct {
     uintptr_t base;
     ptrdiff_t step; /* in bytes */
-    bool constant;  /* the step is, so that no row needs an addition */
+    bool constant;  /* the step is known when compiling, so `base` need not be hidden */
 } RowWalk;
 
-/* Rows must come in order, from 0. */
+/* Returns a row's address. The rows must be asked for in order, starting from 0. */
 INLINE uintptr_t walk_to(RowWalk *walk, int row)
 {
     if (row > 0 && row % 3 == 0) {
@@ -101,7 +119,7 @@ INLINE uintptr_t walk_to(RowWalk *walk, int row)
     return walk->base + (uintptr_t)(row % 3 * walk->step);
 }
 
-/* The address need not exist. */
+/* The memory need not exist, since a prefetch never faults. */
 INLINE void prefetch_bytes(uintptr_t address, size_t count)
 {
     UNROLL
@@ -120,13 +138,13 @@ INLINE vec lane_numbers(void)
     return vec_load(numbers);
 }
 
-/* The other lanes become 0. */
+/* Keeps the first `count` lanes, and zeroes the others. */
 INLINE vec vec_keep_first(vec v, ptrdiff_t count)
 {
     return vec_if_less(lane_numbers(), vec_splat((real)count), v, vec_splat(0));
 }
 
-/* Of magnitudes. Infinity if any is not finite. */
+/* Returns the largest lane of a vector of magnitudes, or infinity if any lane is not finite. */
 INLINE double largest_lane(vec magnitudes)
 {
     real lanes[LANES], largest = 0;

@@ -25,7 +25,7 @@ typedef RealBits LaneBits VECTOR_OF(VECTOR_BYTES);
 typedef int32_t Integers VECTOR_OF(4 * LANES);
 typedef uint8_t LevelVec VECTOR_OF(LANES);
 
-/* On Arm, the tests' stand-in for AVX-512 has the wider cells. */
+/* The size is tested too, since the tests also build their stand-in for AVX-512 on Arm. */
 #if defined(__ARM_NEON) && VECTOR_BYTES == 16
 #define BYTE_LANES 16
 #define vec_min OP(vminq)

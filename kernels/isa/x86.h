@@ -1,4 +1,4 @@
-/* Shared by AVX2 and AVX-512. */
+/* The primitives that AVX2 and AVX-512 share. Each of them defines OP() first. */
 #define vec_splat OP(set1)
 #define vec_load OP(loadu)
 #define vec_store OP(storeu)
@@ -12,8 +12,9 @@
 #define FMA_231 BY_TYPE("vfmadd231ps", "vfmadd231pd")
 
 /*
- * Given the intrinsic, compilers pick among three encodings that move the sum from register to
- * register, and fold a shared load into each of its uses. Blocks then spill, and lose a third.
+ * This uses assembly because, with the intrinsic, compilers pick encodings that move the sum
+ * between registers, and repeat a shared load in each instruction that uses it. A block then no
+ * longer fits in the registers, and loses a third of its speed.
  */
 INLINE vec vec_accumulate(vec sum, vec a, vec b)
 {
@@ -29,7 +30,7 @@ INLINE vec vec_accumulate(vec sum, vec a, vec b)
 
 INLINE vec vec_accumulate_any(vec sum, vec a, vec b)
 {
-#if defined(__FMA__) && !defined(__clang__) /* which would always choose memory */
+#if defined(__FMA__) && !defined(__clang__) /* clang would always put `b` in memory */
     __asm__(FMA_231 " %2, %1, %0" : "+v"(sum) : "v"(a), "vm"(b));
     return sum;
 #else
@@ -45,7 +46,7 @@ INLINE vec loaded_once(vec v)
     return v;
 }
 
-/* Given a NaN, these return their second operand. */
+/* x86's min and max return their second operand if either is a NaN, so x goes second. */
 INLINE vec vec_clamp_to(vec x, vec limit)
 {
     return OP(max)(vec_sub(vec_splat(0), limit), OP(min)(limit, x));

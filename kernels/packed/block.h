@@ -1,11 +1,12 @@
 /*
- * The inner loop of the packed layer. A block of sums stays in registers: a few cells, one above
- * the other, in each of a few channels of the result. The block takes the templates one column at a
- * time, and each input that it loads serves all K of that column's taps, in every channel:
+ * The inner loop of the packed layer. It computes a block of the result, whose sums stay in
+ * registers: a few vectors, one above the other, in each of a few channels. The templates are
+ * applied one column at a time. Each vector of the input is loaded once, and multiplied by all K
+ * taps of that column in every channel:
  *
- *     input    i−1    i     i+1    i+2
- *     sum i    north middle south
- *     sum i+1        north  middle south
+ *     input row    i−1    i      i+1    i+2
+ *     sum i        north  middle south
+ *     sum i+1             north  middle south
  */
 #ifndef CENN_KERNELS_PACKED_BLOCK_H
 #define CENN_KERNELS_PACKED_BLOCK_H
@@ -14,12 +15,12 @@
 
 enum {
     MAX_SUMS = 24,
-    MAX_TAPS = 14 /* in registers at once */
+    MAX_TAPS = 14 /* the most taps that are in registers at once */
 };
 
 /*
- * gcc loads the stores' constants once for all blocks, and then spills sums to keep them. With only
- * 16 registers, this makes it load them for each block instead.
+ * gcc loads the constants that the stores need just once, and then spills sums to keep them in
+ * registers. AVX2 has only 16, so this makes gcc load the constants anew for each block.
  */
 INLINE void forget_constants(void)
 {
@@ -30,38 +31,39 @@ INLINE void forget_constants(void)
 #endif
 }
 
-/* One column of the templates on one channel of an input. Steps count numbers, not cells. */
+/* One column of the templates, applied to one channel of an input. */
 typedef struct {
-    const real *input;    /* what cell (0, 0) sees through the column's first tap */
-    const real *weights;  /* that tap, in the template of the result's first channel */
-    int32_t channel_step; /* from there to the next channel's */
-    int32_t offset;       /* of the input's column, from the cell's own */
+    const real *input;    /* what vector (0, 0) of the result sees through the column's top tap */
+    const real *weights;  /* that tap, in the template for the result's first channel */
+    int32_t channel_step; /* numbers from that tap to the same one for the next channel */
+    int32_t offset;       /* how many columns to the east the taps look */
 } TemplateColumn;
 
 typedef struct {
     const PackedLayer *layer;
     real *out;
     real slope;
-    ptrdiff_t stride, row_step; /* from a cell to the one below it, and likewise from a tap */
-    bool fetches;               /* the planes are too large for the cache */
+    /* Both count numbers: from a vector to the one below it, and from a tap to the one below it. */
+    ptrdiff_t stride, row_step;
+    bool fetches; /* the planes are too large for the cache, and so are prefetched */
     ptrdiff_t count;
     const TemplateColumn *columns; /* in the order of table.h */
-    const vec *taps;               /* only for a single block: each column's, one after another */
+    const vec *taps;               /* for single-channel blocks only: the taps, column by column */
 } LayerSweep;
 
-/* These are constants in each loop. */
+/* The size of a block. Each size has its own copy of the loop, in which these are constants. */
 typedef struct {
-    int depth;  /* how many taps of a column go at a time: all K, or else 1 */
+    int depth;  /* the taps of a column that are applied together: all K, or 1 */
     int width;  /* in channels */
-    int height; /* in cells */
+    int height; /* in rows */
     /*
-     * Every input and the result have one channel. Such a block has so few taps that all else
-     * counts, so it finds them laid out as cells, and has its own code for the stores.
+     * True if every input and the result have one channel. Such a block has so few taps that any
+     * overhead shows, so it gets its taps as ready-made vectors and has its stores inlined.
      */
     bool single;
 } LayerBlock;
 
-/* A band that has ghost rows of zeros above it, or below it. */
+/* Whether the ghost rows just above a band, or just below it, are zeros that can be skipped. */
 typedef struct {
     bool above, below;
 } ZeroGhosts;
@@ -84,6 +86,7 @@ INLINE void load_taps(vec taps[], LayerBlock block, const real *weights, ptrdiff
     }
 }
 
+/* Applies the taps to the input's rows from `from` up to `to`, unless those are `zeros`. */
 INLINE void add_rows(vec sums[], LayerBlock block, const vec taps[], RowWalk *walk, int from,
                      int to, bool zeros)
 {
@@ -103,10 +106,10 @@ INLINE void add_rows(vec sums[], LayerBlock block, const vec taps[], RowWalk *wa
     walk->base += (uintptr_t)((to - from) * walk->step);
 }
 
-/* What the blocks of a band share. A store cannot alias a local copy of it. */
+/* What the blocks of one band of rows share. It is passed by value, so no store can alias it. */
 typedef struct {
     ptrdiff_t channel, stride, row_step;
-    ptrdiff_t pieces; /* that a column is taken in */
+    ptrdiff_t pieces; /* the number of parts in which a column of taps is applied */
     ZeroGhosts zeros;
 } LayerBand;
 
@@ -153,7 +156,7 @@ INLINE void store_as(LayerResult result, bool clamps, const LayerSweep *job, con
     }
 }
 
-/* One channel's sums. */
+/* Turns one channel's sums into results, and stores them. */
 INLINE void store_column(const LayerSweep *job, const vec sums[], int height, ptrdiff_t at)
 {
     const LayerResult result = job->layer->result;
@@ -169,7 +172,7 @@ INLINE void store_column(const LayerSweep *job, const vec sums[], int height, pt
         store_as(LAYER_SUM, false, job, sums, height, at);
 }
 
-/* One copy of this code serves all blocks but the single ones. */
+/* All blocks with several channels share this one copy of the stores. */
 NOINLINE void store_channels(const LayerSweep *job, const vec sums[], LayerBlock block,
                              ptrdiff_t at)
 {
@@ -210,7 +213,7 @@ INLINE void start_block(vec sums[], LayerBlock block, const PackedLayer *layer, 
     }
 }
 
-/* Blocks side by side, in the rows from `top` on and the channels from `channel` on. */
+/* Computes a row of blocks, whose first row is `top` and whose first channel is `channel`. */
 INLINE void run_blocks(LayerBlock block, const LayerSweep *job, ptrdiff_t channel, ptrdiff_t top,
                        Range cols)
 {
@@ -221,7 +224,7 @@ INLINE void run_blocks(LayerBlock block, const LayerSweep *job, ptrdiff_t channe
                             job->row_step,
                             block.depth == 1 ? layer->k : 1,
                             {skips && top == 0, skips && top + block.height == layer->shape.rows}};
-    /* Only the input's columns inside this range are seen, and with no zeros it holds them all. */
+    /* Columns of the input that are ghosts of 0 are skipped. Otherwise `seen` covers them all. */
     const ptrdiff_t margin = skips ? 0 : MAX_RADIUS;
     const size_t seen = (size_t)(layer->shape.cols + 2 * margin);
     const TemplateColumn *const end = job->columns + job->count;

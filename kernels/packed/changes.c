@@ -1,4 +1,7 @@
-/* The solver's grounds for skipping cells, for stopping, and for the length of its next step. */
+/*
+ * Measures of change, from which the simulator decides which cells to skip, when to stop, and how
+ * long its next step may be.
+ */
 #include "kernels/packed/cursor.h"
 
 void KERNEL(mark_changes)(Shape shape, const void *before, const void *after, LaneSet *rows,
@@ -6,11 +9,11 @@ void KERNEL(mark_changes)(Shape shape, const void *before, const void *after, La
 {
     for (ptrdiff_t i = 0; i < shape.rows; i++) {
         const real *old = (const real *)before + i * shape.stride * LANES,
-                   *new = (const real *)after + i *shape.stride *LANES;
+                   *now = (const real *)after + i * shape.stride * LANES;
         unsigned row = 0;
         for (ptrdiff_t j = 0; j < shape.cols; j++) {
             const unsigned changed =
-                vec_unequal_bits(vec_load(old + j * LANES), vec_load(new + j *LANES));
+                vec_unequal_bits(vec_load(old + j * LANES), vec_load(now + j * LANES));
             row |= changed;
             cols[j] |= (LaneSet)changed;
         }
@@ -26,7 +29,7 @@ double KERNEL(top_speed)(Shape shape, double step, const void *x, void *dxdt)
         const ptrdiff_t at = next_vector(&cursor);
         const vec own = vec_load((const real *)x + at), rate = vec_load((real *)dxdt + at);
         const vec next = vec_fma(h, rate, own), speed = vec_abs(rate);
-        /* Where neither is less, 0 · speed keeps a NaN. */
+        /* A cell that does not move counts as 0 · speed, which is 0 but keeps a NaN. */
         const vec counted =
             vec_if_less(own, next, speed, vec_if_less(next, own, speed, vec_mul(zero, speed)));
         vec_store((real *)dxdt + at, counted);

@@ -1,6 +1,7 @@
 /*
- * A template with no zeros can share its loads. A block is a few stacks of four cells, and each
- * cell of the input above and below a stack serves a whole column of taps.
+ * The linear step for a template with no zero taps, where neighbouring rows can share their loads.
+ * A stack is four vectors, one above the other, and a block is a few stacks. Each vector of y is
+ * loaded once for a whole column of taps, as in the drawing in block.h.
  */
 #ifndef CENN_KERNELS_PACKED_COLUMNS_H
 #define CENN_KERNELS_PACKED_COLUMNS_H
@@ -14,7 +15,7 @@ enum {
     MAX_COLUMN_TAPS = 7
 };
 
-/* `y` is what the stack's first cell sees through the column's first tap. */
+/* `y` is what the stack's top vector sees through the column's top tap. */
 INLINE void add_stack(const vec taps[], int height, const real *y, ptrdiff_t stride, vec sums[])
 {
     UNROLL
@@ -27,7 +28,7 @@ INLINE void add_stack(const vec taps[], int height, const real *y, ptrdiff_t str
     }
 }
 
-/* Takes the rows that fill whole stacks. `height` is the template's. */
+/* Steps as many rows as fill whole stacks. `height` is the template's. */
 INLINE void linear_stacks(const Motion *motion, MotionResult result, int height)
 {
     const MotionOperands o = operands_of(motion, result);
@@ -62,7 +63,7 @@ INLINE void linear_stacks(const Motion *motion, MotionResult result, int height)
     }
 }
 
-/* Returns how many rows it has done. */
+/* Returns how many rows it has stepped, which is 0 if the template does not suit it. */
 NOINLINE ptrdiff_t linear_by_columns(const Motion *motion, MotionResult result)
 {
     const cenn_plane *a = motion->a;

@@ -1,10 +1,10 @@
-/* Going through the cells of a packed plane, row by row, whatever its shape. */
+/* A cursor visits the vectors of a packed plane row by row, and skips the gaps between rows. */
 #ifndef CENN_KERNELS_PACKED_CURSOR_H
 #define CENN_KERNELS_PACKED_CURSOR_H
 
 #include "kernels/isa/vec.h"
 
-/* Offsets count numbers, not cells. */
+/* Offsets count numbers, not vectors. */
 typedef struct {
     ptrdiff_t offset, row_end, stride, gap, last;
 } Cursor;
@@ -40,8 +40,8 @@ INLINE ptrdiff_t next_vector(Cursor *cursor)
 }
 
 /*
- * A block may run over from row to row, so no shape leaves it part empty. The very last one repeats
- * the plane's last cell.
+ * Gives the offsets of the next `count` vectors. They may continue into the next row, so that
+ * narrow planes too fill their blocks. At the end of the plane, its last vector is repeated.
  */
 INLINE void next_block(Cursor *cursor, int count, ptrdiff_t offsets[])
 {

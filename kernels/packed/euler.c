@@ -1,17 +1,18 @@
 /*
- * An Euler step and its adjoint. The sums of a block of cells, side by side, stay in registers.
- * They take the template in runs of up to three taps along a row, and one load serves a whole run:
+ * An Euler step and its adjoint. A block is a few vectors side by side, whose sums stay in
+ * registers. Each row of the template is applied in runs of up to three taps, and each vector of
+ * the input is loaded once for a whole run:
  *
- *     input    j−1    j      j+1    j+2
- *     sum j    west   middle east
- *     sum j+1         west   middle east
+ *     input column    j−1    j      j+1    j+2
+ *     sum j           west   middle east
+ *     sum j+1                west   middle east
  */
 #include "kernels/isa/activation.h"
 
 enum {
     RUN = 3,
     MAX_WIDTH = 8,
-    BACKWARD_WIDTH = REGISTERS / 4 /* as its cells hold y too */
+    BACKWARD_WIDTH = REGISTERS / 4 /* a backward block also keeps y in registers */
 };
 
 /* Which formula ends a step. */
@@ -21,11 +22,11 @@ typedef enum {
     ENDS_FULL_RANGE
 } StepEnding;
 
-/* A step in the kernel's own types. A store cannot alias a local copy of it. */
+/* An EulerStep with typed pointers. It is passed by value, so no store can alias it. */
 typedef struct {
     vec h, slope;
     ptrdiff_t k, stride;
-    ptrdiff_t ahead; /* in bytes, from a cell of the kept outputs to that of the next row to come */
+    ptrdiff_t ahead; /* bytes to the next row of the kept outputs, which is prefetched */
     StepEnding ending;
     const real *a, *y;
     const real *drive, *grad;
@@ -35,7 +36,8 @@ typedef struct {
 typedef struct {
     int width;
     bool backward;
-    vec *sums, *y; /* outside the struct, or clang would not see that `width` is a constant */
+    /* The arrays lie outside the struct, or clang would not see that `width` is a constant. */
+    vec *sums, *y;
 } EulerBlock;
 
 /* Where the next run begins. */
@@ -79,7 +81,7 @@ INLINE void add_run(EulerBlock *b, TapWalk *walk, int length)
         walk->tap_sum += length * next;
 }
 
-/* `centre` is the input at the block's first cell. */
+/* `centre` is the input at the block's first vector. */
 INLINE void add_template(EulerBlock *b, const EulerPass *p, const real *centre)
 {
     const ptrdiff_t k = p->k, first = b->backward ? (k * k - 1) * LANES : 0;
@@ -100,7 +102,10 @@ INLINE void add_template(EulerBlock *b, const EulerPass *p, const real *centre)
     } while (--rows);
 }
 
-/* Compilers otherwise work out every cell's address apart, and ahead of the branches. */
+/*
+ * Returns a block's first vector. Hiding the address keeps compilers from computing a separate one
+ * for every vector, ahead of the branches.
+ */
 INLINE real *block_in(const real *plane, ptrdiff_t at)
 {
     real *first = (real *)plane + at;
@@ -174,7 +179,10 @@ INLINE void step_block(const EulerPass *p, bool backward, int width, ptrdiff_t a
         end_block(&b, p, ENDS_FULL_RANGE, at);
 }
 
-/* Every width has its own code, as a cell that was stepped twice would also be summed twice. */
+/*
+ * The last block of a row has code for its exact width. It cannot overlap the block before it,
+ * since a vector that was stepped twice would also be added to the sums twice.
+ */
 INLINE void step_row(const EulerPass *p, bool backward, ptrdiff_t at, ptrdiff_t cols)
 {
     const int widest = backward ? BACKWARD_WIDTH : MAX_WIDTH;

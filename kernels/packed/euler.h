@@ -1,5 +1,5 @@
 /*
- * An Euler step of length h that keeps its outputs, and the way back through it. Each is one pass:
+ * An Euler step of length h that keeps its outputs, and its gradient. Each takes one pass:
  *
  *     forward     x += h · (drive + a ⋆ y − x),  and then y_next = σ(x)
  *     backward    earlier = grad + h · (σ' · adjoint(a, grad) − grad)
@@ -22,10 +22,14 @@
 typedef struct {
     Shape shape;
     ptrdiff_t k;
-    const void *a;        /* K×K cells, so each lane may have a template of its own */
-    const void *y;        /* forward, it needs K/2 ghost cells all around */
+    /* K×K vectors, so each lane may have a template of its own */
+    const void *a;
+    const void *y;        /* the forward step needs K/2 ghost cells all around it */
     double length, slope; /* h, and the slope of σ beyond ±1 */
-    /* Forward, the new x is clamped. Backward, `earlier` is 0 where y is ±1. It ignores `slope`. */
+    /*
+     * If set, the forward step clamps the new x, the backward step makes `earlier` 0 where y is ±1,
+     * and `slope` is ignored.
+     */
     bool full_range;
     bool upwards; /* the rows are taken from the last to the first */
 } EulerStep;
@@ -33,12 +37,17 @@ typedef struct {
 typedef struct {
     const void *grad; /* with K/2 ghost cells all around */
     void *earlier, *grad_sum;
-    void *tap_sums; /* K×K cells for each row */
+    /* K×K vectors for each row */
+    void *tap_sums;
     ptrdiff_t
-        sums_spacing; /* in cells, from one row's to the next's. With 0, all rows share them */
+        /*
+         * The vectors from one row's tap sums to the next row's. With 0, all rows add to the same
+         * ones.
+         */
+        sums_spacing;
 } EulerGradients;
 
-/* The row that a step takes in place `n`. */
+/* Returns the n-th row that a step visits. */
 static inline ptrdiff_t euler_row(const EulerStep *step, ptrdiff_t n)
 {
     return step->upwards ? step->shape.rows - 1 - n : n;

@@ -9,18 +9,21 @@ enum {
     MAX_DEPTH = 7,
     MAX_WIDTH = 4,
     LEAST_WIDE_SUMS = 12,
-    CACHED_BYTES = 2 << 20, /* of all planes together, beyond which fetching ahead pays */
+    CACHED_BYTES = 2 << 20, /* prefetching pays once all planes together are larger */
     FETCH_BYTES = 128,
-    TURN_BYTES = 384 /* the least that a channel computes between two fetches */
+    TURN_BYTES = 384 /* a channel computes at least this much between two prefetches */
 };
 
-/* The taps and one input need registers too. gcc wants one more where it broadcasts taps. */
+/*
+ * The registers that are left for sums, after the taps and one input. gcc needs one more in the
+ * blocks that broadcast their taps.
+ */
 #define SPARE(single, depth, width) (REGISTERS - (depth) * (width)-2 + (single))
 #define SUMS_FOR(...) (SPARE(__VA_ARGS__) < MAX_SUMS ? SPARE(__VA_ARGS__) : MAX_SUMS)
 
 /*
- * A narrow block comes in every height, so that no size of grid computes a cell twice. A wide one
- * needs enough sums to keep the multipliers busy.
+ * Which sizes of block get a loop. One-channel blocks come in every height, so that no size of grid
+ * has to compute a row twice. Wider ones must have enough sums to keep the multipliers busy.
  */
 #define IS_BUILT(single, depth, width, height)               \
     ((width) * (height) <= SUMS_FOR(single, depth, width) && \
@@ -47,7 +50,7 @@ BLOCKS(DEFINE_LOOP)
 
 typedef void BlockLoop(const LayerSweep *job, ptrdiff_t channel, ptrdiff_t top, Range cols);
 
-/* NULL for a size that is not built. */
+/* Returns NULL for a size that has no loop. */
 static BlockLoop *loop_for(LayerBlock block)
 {
 #define LIST_LOOP(single, depth, width, height) \
@@ -65,7 +68,9 @@ INLINE void fetch(const void *plane, Range vectors)
         prefetch_bytes((uintptr_t)plane + (uintptr_t)at, FETCH_BYTES);
 }
 
-/* The cells of these channels' results, and of as large a share of the inputs. */
+/*
+ * Prefetches a range of vectors of these channels' results, and of a matching share of the inputs.
+ */
 static void fetch_vectors(const LayerSweep *job, Range channels, Range vectors)
 {
     const PackedLayer *layer = job->layer;
@@ -81,9 +86,10 @@ static void fetch_vectors(const LayerSweep *job, Range channels, Range vectors)
 }
 
 /*
- * Where the planes overflow the cache, all channels take a few columns in turn, while those inputs
- * are at hand. A band reads so many rows at once that the hardware cannot guess them, so the band
- * below is fetched meanwhile, a piece at a time and in the order of addresses.
+ * Computes one band of rows. If the planes overflow the cache, it goes a few columns at a time
+ * through all channels, while those columns of the inputs are still cached. A band reads too many
+ * rows at once for the hardware's prefetcher, so the band below is prefetched meanwhile, piece by
+ * piece in the order of addresses.
  */
 static void sweep_band(const LayerSweep *job, LayerBlock block, Range channels, ptrdiff_t top)
 {
@@ -106,7 +112,10 @@ static void sweep_band(const LayerSweep *job, LayerBlock block, Range channels, 
     }
 }
 
-/* Does as many channels from `first` on as fill blocks of this width, and returns the next. */
+/*
+ * Computes as many channels from `first` on as fill blocks of this width. Returns the first channel
+ * that is left.
+ */
 INLINE ptrdiff_t sweep(const LayerSweep *job, int width, ptrdiff_t first)
 {
     const PackedLayer *layer = job->layer;
@@ -117,7 +126,7 @@ INLINE ptrdiff_t sweep(const LayerSweep *job, int width, ptrdiff_t first)
     const int most = SUMS_FOR(single, depth, width) / width;
     const ptrdiff_t tallest =
         most >= MAX_HEIGHT && rows % MAX_HEIGHT == 0 ? MAX_HEIGHT : clamp_index(most, 1, 12);
-    ptrdiff_t bands = divide_up(rows, tallest); /* as equal as they can be */
+    ptrdiff_t bands = divide_up(rows, tallest); /* their heights differ by at most 1 */
     if (!loop_for((LayerBlock){depth, width, (int)(rows / bands), single}))
         return first;
     for (ptrdiff_t top = 0; bands > 0; bands--) {

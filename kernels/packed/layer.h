@@ -1,6 +1,7 @@
 /*
- * The operands of the packed layer. A lane is an image of a batch, a strip of one image, or a
- * network of a team. The channels of an input or a result are planes that lie `pitch` cells apart.
+ * The operands of the packed layer. A lane holds an image of a batch, a strip of one image, or a
+ * network of a team. The channels of an input or a result are planes that lie `pitch` vectors
+ * apart.
  */
 #ifndef CENN_KERNELS_PACKED_LAYER_H
 #define CENN_KERNELS_PACKED_LAYER_H
@@ -23,9 +24,10 @@ typedef enum {
 } LayerResult;
 
 typedef struct {
-    /* K×K templates, by the result's channel and then the input's. NULL leaves the input out. */
+    /* K×K templates, indexed [result's channel][input's channel]. NULL leaves the input out. */
     const void *weights;
-    const void *planes; /* with K/2 ghost cells all around, and apart from the result */
+    /* They need K/2 ghost cells all around, and must not overlap the result. */
+    const void *planes;
     ptrdiff_t channels; /* at most CENN_MAX_CHANNELS */
 } LayerInput;
 
@@ -35,12 +37,14 @@ typedef struct {
     LayerInput inputs[LAYER_INPUTS]; /* summed in this order, and each channel by channel */
     const void *bias;                /* for each channel of the result, or NULL */
     ptrdiff_t channels, pitch;
-    bool per_lane; /* each weight is a cell, not one number for all lanes; needs one channel */
-    bool adjoint;  /* the templates are turned by 180°, and go by the input's channel first */
+    /* Each weight is a vector, not one number for all lanes. This needs a single channel. */
+    bool per_lane;
+    /* The templates are turned by 180°, and indexed [input's channel][result's channel]. */
+    bool adjoint;
     LayerResult result;
     double slope;
     const void *outputs;
-    bool zero_ghosts; /* so that the taps which see them may be skipped */
+    bool zero_ghosts; /* the ghost cells are 0, so the taps that see them may be skipped */
 } PackedLayer;
 
 /* The templates' gradient: sums[o, c, l, m] = Σ delta[o, i, j] · input[c, i + l, j + m]. */
@@ -49,11 +53,12 @@ typedef struct {
     ptrdiff_t k;
     const void *delta, *input;
     ptrdiff_t channels, input_channels, pitch;
-    void *sums;   /* a cell for each, with no gaps */
-    void *totals; /* Σ delta[o, i, j], a cell for each channel; or NULL */
+    void *sums; /* one vector for each tap, with no gaps */
+    /* NULL, or one vector for each channel o, which gets Σ delta[o, i, j]. */
+    void *totals;
 } TapSums;
 
-/* Where the template that leads from an input's channel to the result's lies among its weights. */
+/* The index of the template that leads from the input's channel `from` to the result's `to`. */
 static inline ptrdiff_t template_index(const PackedLayer *layer, const LayerInput *input,
                                        ptrdiff_t to, ptrdiff_t from)
 {

@@ -1,13 +1,15 @@
 /*
- * The packed layout. A cell is one whole, aligned vector, and each lane belongs to a grid of its
- * own, such as one strip of a larger grid. Every neighbour is then a load at a fixed offset, and a
- * ring of ghost cells stands for whatever lies beyond the edges:
+ * The packed layout. A packed plane is a two-dimensional array of aligned vectors. Each lane holds
+ * a grid of its own, such as one strip of a larger grid, and vector (i, j) holds cell (i, j) of all
+ * those grids. Ghost cells around each grid hold whatever lies beyond its edges. Every neighbour is
+ * then one aligned load at a fixed offset, with no shuffle and no special case for the edges.
  *
- *     a b c d e f g h i j k l     a row of the caller's, in three strips
+ * A row of twelve cells, a to l, packed as three strips:
  *
- *     lane 0    · | a b c d | e
- *     lane 1    d | e f g h | i   four cells, and a ghost cell on each side
- *     lane 2    h | i j k l | ·
+ *     vector    −1    0  1  2  3    4
+ *     lane 0     · |  a  b  c  d |  e      vectors −1 and 4 hold ghost cells:
+ *     lane 1     d |  e  f  g  h |  i      copies from the next strip,
+ *     lane 2     h |  i  j  k  l |  ·      or the boundary (·)
  */
 #ifndef CENN_KERNELS_PACKED_LAYOUT_H
 #define CENN_KERNELS_PACKED_LAYOUT_H
@@ -22,24 +24,28 @@ enum {
     MAX_VECTOR_BYTES = 64
 };
 
-/* Of all packed planes in a call. It counts cells, and a plane is a pointer to its cell (0, 0). */
+/*
+ * The shape, in vectors, that all packed planes of a call share. A plane is passed as a pointer to
+ * its vector (0, 0).
+ */
 typedef struct {
     ptrdiff_t rows, cols, stride;
 } Shape;
 
-/* Where each lane's grid lies in plain memory. They may overlap. */
+/* Where each lane's grid lies in the caller's memory. The grids may overlap. */
 typedef struct {
     void *grids[MAX_LANES];
     ptrdiff_t stride;
 } LaneGrids;
 
+/* Bit t stands for lane t. */
 typedef uint16_t LaneSet;
 
-/* Gives some lanes of a ghost cell their values, from lanes of another cell. */
+/* Fills some lanes of a vector of ghost cells from lanes of another vector. */
 typedef struct {
-    /* For each 32-bit word of the ghost: the word of the source that it takes, or −1 to stay. */
+    /* For each 32-bit word of the ghost vector, the source's word to copy, or −1 to keep it. */
     int32_t words[MAX_VECTOR_BYTES / 4];
-    ptrdiff_t ghost, source; /* offsets, in cells */
+    ptrdiff_t ghost, source; /* offsets, in vectors */
 } GhostCopy;
 
 typedef enum {
@@ -48,27 +54,31 @@ typedef enum {
     MOTION_EULER       /* x + step · (s − x) */
 } MotionResult;
 
-/* The operands of a step. `out` may be any of the others whose neighbours are not read. */
+/* The operands of a step. `out` may be the same plane as any other that no tap reads. */
 typedef struct {
     Shape shape;
     const cenn_plane *a; /* any odd size each way; zero taps are skipped */
     double step;
     const void *x, *drive;
     /*
-     * The outputs that the taps see. NULL stands for clamp(x, −1, 1), ghost cells included, and
-     * needs an `a` of at most 3×3.
+     * The outputs that the taps see. If it is NULL, they see clamp(x, −1, 1), ghost cells included,
+     * and `a` must be at most 3×3.
      */
     const void *y;
-    const void *frozen; /* may be NULL. Where it is not 0, x stays, and its derivative is 0 */
+    /* NULL, or a mask. Where the mask is not 0, x stays as it is and its derivative is 0. */
+    const void *frozen;
     void *out;
     /*
-     * Only without y. If `link` is not 0, `drive` is another layer's state, and stands for
-     * bias + link · clamp(drive, −1, 1).
+     * These need a `y` of NULL. If `link` is not 0, `drive` points to another layer's state, and
+     * the drive that is used is bias + link · clamp(that state, −1, 1).
      */
     double link, bias;
 } Motion;
 
-/* The classic Runge-Kutta method: each stage's share of the step, and where the next one looks. */
+/*
+ * The classic Runge–Kutta method. rk4_weight is the factor of a stage's derivative in the result,
+ * and rk4_advance is how far along that derivative the next stage is evaluated.
+ */
 enum {
     RK4_STAGES = 4
 };

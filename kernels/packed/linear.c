@@ -1,6 +1,7 @@
 /*
- * One step on packed planes. Any template is a list of taps, each a weight and an offset, and a
- * block of cells takes one tap at a time: a load for each multiply-add, and no edge case.
+ * One step of a linear layer on packed planes. slide.h and columns.h have faster loops for some
+ * templates. The loop here takes any: it lists the taps that are not 0, and applies one at a time
+ * to a block of vectors, with one load for each multiply-add.
  */
 #include "kernels/packed/columns.h"
 #include "kernels/packed/slide.h"
@@ -10,11 +11,11 @@ enum {
 };
 
 typedef struct {
-    const real *y; /* what cell (0, 0) sees through this tap */
+    const real *y; /* what vector (0, 0) sees through this tap */
     real weight;
 } LinearTap;
 
-/* In the order of table.h. Returns the end of the list. */
+/* Lists the taps that are not 0, in the order of table.h. Returns the end of the list. */
 INLINE LinearTap *list_taps(const Motion *motion, LinearTap *tap)
 {
     const ptrdiff_t down = rows_of(motion->a) / 2, across = cols_of(motion->a) / 2;
@@ -45,7 +46,9 @@ NOINLINE void linear_by_taps(const Motion *motion, MotionResult result, ptrdiff_
             for (int c = 0; c < BLOCK_VECTORS; c++)
                 sums[c] = vec_fma(vec_splat(tap->weight), vec_load(tap->y + at[c]), sums[c]);
         }
-        /* All loads come first, as a repeated cell may be stored in place. */
+        /*
+         * The last block may repeat a vector and `out` may be x, so all loads precede the stores.
+         */
         UNROLL
         for (int c = 0; c < BLOCK_VECTORS; c++)
             sums[c] = result_at(&o, at[c], sums[c]);

@@ -1,4 +1,7 @@
-/* Into the packed layout and out of it, and the ghost cells. */
+/*
+ * Packing, unpacking and the copying of ghost cells. Packing loads LANES cells from each lane's
+ * grid, and transposes that square of numbers into LANES vectors.
+ */
 #include "kernels/packed/cursor.h"
 
 INLINE void transpose(vec v[LANES])
@@ -12,7 +15,7 @@ INLINE void transpose(vec v[LANES])
     }
 }
 
-/* `count` numbers of each lane, from `offset` on. */
+/* Packs `count` cells of each lane's grid, from `offset` on. */
 INLINE void pack_square(const LaneGrids *lanes, ptrdiff_t offset, ptrdiff_t count, real *packed,
                         Cursor *cursor)
 {
@@ -43,7 +46,9 @@ INLINE void unpack_square(const LaneGrids *lanes, ptrdiff_t offset, ptrdiff_t co
 typedef void MoveSquare(const LaneGrids *lanes, ptrdiff_t offset, ptrdiff_t count, real *packed,
                         Cursor *cursor);
 
-/* Rows with no gap between them go as one, so that short ones too fill the squares. */
+/*
+ * Rows with no gaps between them are treated as one long row, so short rows too fill the squares.
+ */
 INLINE void each_square(MoveSquare *square, Shape shape, const LaneGrids *lanes, real *packed)
 {
     const bool gapless = lanes->stride == shape.cols;
@@ -59,7 +64,7 @@ INLINE void each_square(MoveSquare *square, Shape shape, const LaneGrids *lanes,
     }
 }
 
-/* Every lane has the same grid, as when a team of networks sees one image. */
+/* Packs one grid into every lane, as when a team of networks sees the same image. */
 INLINE void broadcast(Shape shape, const LaneGrids *lanes, real *packed)
 {
     const real *row = lanes->grids[0];

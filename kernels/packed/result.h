@@ -1,10 +1,10 @@
-/* From a cell's sum to what a step stores. */
+/* Turns a cell's sum into what a step stores: the sum itself, dx/dt, or the next state. */
 #ifndef CENN_KERNELS_PACKED_RESULT_H
 #define CENN_KERNELS_PACKED_RESULT_H
 
 #include "kernels/isa/vec.h"
 
-/* A Motion in the kernel's own types. A store cannot alias a local copy of it. */
+/* A Motion with typed pointers. Kernels keep a local copy, which no store can alias. */
 typedef struct {
     const real *x, *drive, *frozen;
     real *out;

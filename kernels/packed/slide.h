@@ -1,18 +1,18 @@
 /*
- * A template of up to 3×3 has so few taps that a cell must be loaded and clamped only once. So
- * three sums slide along each of a few rows, and a column of the state serves them all:
+ * The linear step for a template of up to 3×3. With so few taps, loading and clamping the state for
+ * each tap would take most of the time. So the loop moves along a few rows with three unfinished
+ * sums in each, and uses every column of the state for all three:
  *
- *     the state's column       j
- *     the sums of        j−1   j   j+1
- *     take the taps     east middle west
- *     and so             end  go on start
+ *     column j of the state is used for the sum at    j−1     j        j+1
+ *     with the template's column                      east    middle   west
+ *     and that sum thereby                            ends    goes on  starts
  */
 #ifndef CENN_KERNELS_PACKED_SLIDE_H
 #define CENN_KERNELS_PACKED_SLIDE_H
 
 #include "kernels/packed/result.h"
 
-/* The patterns of taps with a loop of their own. An octal digit is a row. */
+/* The patterns of taps that have a loop of their own. Each octal digit is a row of the template. */
 enum {
     TAPS_CENTRE = 0020,
     TAPS_ROW = 0070,
@@ -22,7 +22,7 @@ enum {
 };
 
 enum {
-    STARTS = 1, /* the sum that takes the template's column 0, and so on */
+    STARTS = 1, /* the sum that takes the template's west column */
     GOES_ON = 2,
     ENDS = 4
 };
@@ -38,7 +38,7 @@ typedef struct {
     unsigned pattern;
     int rows;
     ptrdiff_t stride;
-    vec (*sums)[SLIDE_ROWS]; /* by the template's column that they take next */
+    vec (*sums)[SLIDE_ROWS]; /* indexed by the column of the template that they take next */
 } Slide;
 
 INLINE vec drive_of(const SlideWeights *w, vec loaded)
@@ -46,7 +46,7 @@ INLINE vec drive_of(const SlideWeights *w, vec loaded)
     return w->linked ? vec_fma(w->link, vec_saturate(loaded), w->bias) : loaded;
 }
 
-/* `at` is the top of the state's column, and `live` says which of the three sums exist. */
+/* Uses the column of the state whose top is at `at`. `live` says which of the three sums exist. */
 INLINE void slide_over(Slide *s, const MotionOperands *o, const SlideWeights *w, ptrdiff_t at,
                        unsigned live)
 {
@@ -94,7 +94,9 @@ INLINE void slide_along(const MotionOperands *o, const SlideWeights *w, unsigned
     slide_over(&s, o, w, last + LANES, ENDS);
 }
 
-/* Euler's step without a mask gets copies of the loop with no branch in them. */
+/*
+ * Euler steps with no frozen cells are the usual case, and get copies of the loop with no branch.
+ */
 INLINE void slide(const Motion *motion, MotionResult result, const real weights[9],
                   unsigned pattern)
 {
@@ -135,7 +137,7 @@ DEFINE_SLIDE(slide_column, TAPS_COLUMN)
 DEFINE_SLIDE(slide_cross, TAPS_CROSS)
 DEFINE_SLIDE(slide_all, TAPS_ALL)
 
-/* A pattern reaches no further than the template does, as the ghost cells may end there. */
+/* The pattern must reach no further than the template, since the ghost cells may end there. */
 INLINE void linear_sliding(const Motion *motion, MotionResult result)
 {
     const cenn_plane *a = motion->a;

@@ -1,15 +1,17 @@
 /*
- * The templates' gradient, lane by lane. The sums of a block of taps stay in registers while a band
- * of rows goes by, and wait in memory between bands. Each is a single chain through the whole
- * plane, so the shapes of the blocks and the bands do not show in it.
+ * The gradient of the packed layer's templates, for each lane apart. The sums of a block of taps
+ * stay in registers for a band of rows, and are kept in memory between bands. Each sum still adds
+ * its products in one sequence through the whole plane, so the result does not depend on the sizes
+ * of blocks and bands.
  */
 #include "kernels/isa/vec.h"
 
 enum {
-    STEP = 2, /* cells of δ at a time, which share their inputs */
+    STEP = 2, /* vectors of δ that are taken together, and share their loads of the input */
     MAX_SUMS = REGISTERS - STEP - 2,
     MAX_WIDTH = 2,
-    BAND_BYTES = 8192 /* of one channel of δ, which stays in the level 1 cache for all the inputs */
+    /* This much of one channel of δ stays in the L1 cache while all the inputs pass over it. */
+    BAND_BYTES = 8192
 };
 
 /* One channel of the input and the first of a block's channels of δ, over one band. */
@@ -18,12 +20,13 @@ typedef struct {
     Range rows;
     const real *delta, *input;
     real *sums, *total;
-    uintptr_t ahead; /* a plane whose next band is fetched meanwhile, or 0 */
+    /* 0, or the plane whose next band is prefetched meanwhile */
+    uintptr_t ahead;
 } ChannelPair;
 
-/* These are constants in each loop. */
+/* The size of a block. Each size has its own copy of the loop, in which these are constants. */
 typedef struct {
-    int width;      /* in channels of δ; only a block of one also sums δ itself */
+    int width;      /* in channels of δ; only a block of width 1 also sums δ itself */
     int rows, cols; /* of taps */
 } TapBlock;
 
@@ -54,8 +57,8 @@ INLINE void add_vectors(vec sums[], vec *total, TapBlock block, int count, const
 }
 
 /*
- * The taps from row `top` and column `left` of the template onwards. A block that would pass the
- * template's edge is moved back, and then leaves the taps that it repeats as they are.
+ * Sums the block of taps that starts at row `top` and column `left` of the template. A block that
+ * would cross the template's edge is moved back, and does not store the taps that it then repeats.
  */
 INLINE void sum_block(const ChannelPair *pair, TapBlock block, ptrdiff_t k, ptrdiff_t top,
                       ptrdiff_t left)
@@ -97,7 +100,7 @@ INLINE void sum_block(const ChannelPair *pair, TapBlock block, ptrdiff_t k, ptrd
         vec_store(pair->total, total);
 }
 
-/* As many whole rows of the template at a time as fit. */
+/* Sums a template in blocks of as many whole rows as fit in the registers. */
 INLINE void sum_rows(const ChannelPair *pair, int k)
 {
     const int rows = (int)min_index(k, MAX_SUMS / k);
@@ -141,7 +144,10 @@ NOINLINE void sum_templates(ChannelPair pair, ptrdiff_t count)
     }
 }
 
-/* The passes over one band share out the planes, and each fetches the next band of its own. */
+/*
+ * A band takes several passes, and each of them prefetches the next band of one plane. Returns that
+ * plane's address, moved down by a band.
+ */
 INLINE uintptr_t plane_ahead(const TapSums *job, ptrdiff_t pass, ptrdiff_t band)
 {
     const ptrdiff_t planes = job->input_channels + job->channels,

@@ -20,11 +20,17 @@ typedef struct {
     Number from, slope, intercept;
 } Piece;
 
-/* What a tap adds. The first two are the common cases of the third, and take a cycle a tap. */
+/*
+ * What each tap adds to the sum. The first two forms are common special cases of the third, and
+ * take only a cycle for each tap.
+ */
 typedef enum {
     FORM_LINEAR, /* weight · neighbour */
     FORM_ABOVE,  /* weight, where centre < neighbour */
-    FORM_PIECES  /* share · weight · f(v), times any of v, a map and some factors */
+    /*
+     * share · weight · f(v), where v = neighbour − centre; optionally times v, a map and factors.
+     */
+    FORM_PIECES
 } TermForm;
 
 /* A packed plane, as it is or clamped to ±1. */
@@ -41,20 +47,22 @@ typedef struct {
     TermSignal neighbour, centre; /* the centre's plane may be NULL */
     bool times_v;
     double share;
-    const void *maps;      /* NULL, or the first tap's plane */
-    ptrdiff_t map_spacing; /* in cells */
+    /* NULL, or the first of the taps' maps */
+    const void *maps;
+    ptrdiff_t map_spacing; /* vectors from one tap's map to the next */
     const TermSignal *factors;
     size_t factor_count;
 } PackedTerm;
 
-/* One layer's sum, in place of a Motion's `a` and `y`. It is added up tap by tap, in order. */
+/* The terms of one layer, which replace a Motion's `a` and `y`. Their taps are added in order. */
 typedef struct {
     const PackedTerm *terms;
     size_t count;
-    double bias;      /* stands for a drive of NULL */
-    double rate;      /* 1/τ, which multiplies a derivative and a step */
-    bool full_range;  /* x stops at ±1, and a derivative that points beyond is 0 */
-    int repeats;      /* further steps, each from the last. No term may then see a neighbour's x */
+    double bias;     /* the drive, if the Motion's is NULL */
+    double rate;     /* 1/τ, which multiplies a derivative and a step */
+    bool full_range; /* x stops at ±1, and a derivative that points beyond is 0 */
+    /* The number of steps after the first. If it is not 0, no term may see a neighbour's x. */
+    int repeats;
     const void *taus; /* NULL, or a plane by which the rate is divided */
 } TermSum;
 

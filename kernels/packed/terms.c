@@ -1,6 +1,6 @@
 /*
- * One step of a layer with any terms. A block of cells keeps its sums in registers from the first
- * tap of the first term to the result, so a layer is one pass however many terms it has.
+ * One step of a layer with any terms. A block of vectors keeps its sums in registers through all
+ * taps of all terms, so a layer takes one pass over memory however many terms it has.
  */
 #include "kernels/packed/result.h"
 
@@ -10,11 +10,11 @@ enum {
 
 #define VALUE(number) BY_TYPE((number).f32, (number).f64)
 
-/* `count` cells, `spacing` numbers apart, of which the first is `at` numbers into its plane. */
+/* `count` vectors, `spacing` numbers apart. The first lies `at` numbers into its plane. */
 typedef struct {
     int count;
     ptrdiff_t at, spacing, stride;
-    const real *start, *x; /* the state's planes before the first step, and before this one */
+    const real *start, *x; /* the state before the first step, and before the present one */
     vec sums[BLOCK_VECTORS];
 } TermBlock;
 
@@ -24,13 +24,14 @@ typedef struct {
     for (int c = 0; c < (block)->count; c++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Or the compiler keeps an offset for each cell of the block, on the stack. */
+/* Hides an address. The compiler would otherwise keep an offset on the stack for each vector. */
 INLINE real *hidden(const real *vectors)
 {
     HIDE_VALUE(vectors);
     return (real *)vectors;
 }
 
+/* Returns the block's first vector in a plane. A term on the state reads its latest values. */
 INLINE const real *first_of(const TermBlock *b, const real *plane)
 {
     return hidden((plane == b->start ? b->x : plane) + b->at);
@@ -42,7 +43,7 @@ INLINE vec load_signal(const real *vector, bool clamped)
     return clamped ? vec_saturate(v) : v;
 }
 
-/* `own` is the block's first cell in the neighbour's plane. */
+/* `own` is the block's first vector in the neighbour's plane. */
 INLINE const real *seen_through(const TermBlock *b, const real *own, const TermTap *tap)
 {
     return hidden(own + tap->down * b->stride + (ptrdiff_t)tap->across * LANES);
@@ -147,6 +148,7 @@ INLINE vec over_tau(const TermSum *layer, ptrdiff_t at, vec rate)
     return layer->taus ? vec_div(rate, vec_load((const real *)layer->taus + at)) : rate;
 }
 
+/* The slow, general case, which handles frozen cells, a map of τ and the full-range model. */
 INLINE vec unusual_result(MotionOperands o, const TermSum *layer, ptrdiff_t at, vec sum)
 {
     o.step = over_tau(layer, at, o.step);
@@ -199,7 +201,10 @@ INLINE void run_block(const MotionOperands *o, const TermSum *layer, vec bias, T
                   unusual_result(now, layer, b.at + c * b.spacing, spilled[c]));
 }
 
-/* Euler's steps of a cell that weighs its own output, and counts the inputs above its state. */
+/*
+ * Whether these are repeated Euler steps of a rank-order filter, in which a cell weighs its own
+ * output and counts the inputs that are above its state.
+ */
 INLINE bool is_rank_order(const MotionOperands *o, const TermSum *layer)
 {
     const PackedTerm *own = layer->terms, *count = own + 1;
@@ -210,7 +215,7 @@ INLINE bool is_rank_order(const MotionOperands *o, const TermSum *layer)
            count->neighbour.plane != o->x && !count->neighbour.clamped;
 }
 
-/* Such a step is so short that the state had better stay in registers from one to the next. */
+/* A rank-order step is so short that it pays to keep the state in registers between steps. */
 INLINE void repeat_rank_order(const MotionOperands *o, const TermSum *layer, vec bias, TermBlock b)
 {
     const PackedTerm *count = layer->terms + 1;
@@ -229,7 +234,10 @@ INLINE void repeat_rank_order(const MotionOperands *o, const TermSum *layer, vec
     vec_store(o->out + b.at + c * b.spacing, x[c]);
 }
 
-/* A block is `rows` × `cols` cells, of which one is 1. The last may go over some cells again. */
+/*
+ * A block is `rows` × `cols` vectors, and one of the two is 1. The last block of a row or column is
+ * moved back to fit, and so computes some vectors again.
+ */
 INLINE void run_blocks(const Motion *motion, TermSum layer, MotionResult result, int rows, int cols)
 {
     const Shape shape = motion->shape;

@@ -1,9 +1,10 @@
-/* A cell that sees no neighbour takes all of its steps in a register. */
+/* Steps under a 1×1 template. No cell sees another, so each takes all its steps in a register. */
 #include "kernels/packed/cursor.h"
 #include "kernels/packed/result.h"
 
 enum {
-    BLOCK_VECTORS = 10 /* a step is one chain of four operations, so many must run side by side */
+    /* Each operation of a step waits for the one before, so many vectors must run side by side. */
+    BLOCK_VECTORS = 10
 };
 
 typedef struct {

@@ -1,6 +1,7 @@
 /*
- * The definition of the backward layer. Both gradients of a term gather, for each cell of its input
- * and each tap, the δ of the cells that see that one through the tap.
+ * The definition of the backward layer. Take one cell of an input and one tap, and gather the δ of
+ * the cells that see that cell through that tap. Times the tap, this adds to the input's gradient.
+ * Times the cell, it adds to the tap's gradient.
  */
 #include "kernels/scalar/activation.h"
 #include "kernels/scalar/sum.h"
@@ -26,8 +27,9 @@ static inline real delta_at(const DeltaGrid *delta, ptrdiff_t i, ptrdiff_t j)
 }
 
 /*
- * Through a tap, a cell is seen from one other, at `offset`. But a zero-flux edge is also seen from
- * all the cells between the two. Returns the offset of the nearest.
+ * Through a given tap, a cell is normally seen by just one other, at `offset`. A cell on a
+ * zero-flux edge is also seen by itself and by all cells in between. Returns the offset of the
+ * nearest cell that sees it.
  */
 static inline ptrdiff_t nearest_offset(cenn_boundary boundary, ptrdiff_t index, ptrdiff_t offset,
                                        ptrdiff_t count)
@@ -37,7 +39,7 @@ static inline ptrdiff_t nearest_offset(cenn_boundary boundary, ptrdiff_t index, 
                : offset;
 }
 
-/* Sums go from the edge inwards, down the columns first. */
+/* Gathers δ for a cell on an edge. The sum goes from the edge inwards, down each column first. */
 static real gather_at_edge(const DeltaGrid *delta, ptrdiff_t i, ptrdiff_t j, ptrdiff_t l,
                            ptrdiff_t m)
 {
@@ -54,8 +56,7 @@ static real gather_at_edge(const DeltaGrid *delta, ptrdiff_t i, ptrdiff_t j, ptr
     return sum;
 }
 
-/* The δ that reaches cell (i, j) from the offset (l, m), through the tap that looks the other way.
- */
+/* Returns the δ that reaches cell (i, j) from the offset (l, m), through the tap (−l, −m). */
 static inline real gather(const DeltaGrid *delta, ptrdiff_t i, ptrdiff_t j, ptrdiff_t l,
                           ptrdiff_t m)
 {
@@ -115,7 +116,7 @@ static void template_gradient(const DeltaGrid *delta, const cenn_plane *input,
             *cell(out, down - l, across - m) = tap_gradient(delta, input, l, m);
 }
 
-/* Σ δ. Each column of a panel, or a whole flat tile, is summed apart before it joins the lanes. */
+/* Σ δ. Each column of a panel, or a whole flat tile, is summed before it is added to the lanes. */
 static real bias_gradient(const DeltaGrid *delta)
 {
     real total = 0, lanes[SUM_LANES] = {0};

@@ -1,4 +1,4 @@
-/* The kernels of settled pictures. */
+/* The definition of the kernels for settled pictures. */
 #include <string.h>
 
 #include "kernels/variant.h"

@@ -2,7 +2,7 @@
 #include "kernels/cells.h"
 #include "kernels/scalar/activation.h"
 
-/* What a tap sees at (i, j), outside the grid. A fixed side also stands in the corners. */
+/* What a tap sees at (i, j), outside the grid. In the corners, a fixed side takes precedence. */
 static inline real outside_cell(const cenn_plane *image, const Boundaries *boundaries, ptrdiff_t i,
                                 ptrdiff_t j, bool of_state)
 {
@@ -13,7 +13,10 @@ static inline real outside_cell(const cenn_plane *image, const Boundaries *bound
     return of_state ? saturate(*cell(image, i, j)) : *cell(image, i, j);
 }
 
-/* If `of_state`, the image is a state: taps see its output, and zero taps are skipped. */
+/*
+ * Defines the order of a cell's multiply-adds. If `of_state`, the image is a state, so the taps see
+ * it clamped and zero taps are skipped.
+ */
 static inline real add_taps(real sum, const cenn_plane *weights, const Boundaries *boundaries,
                             const cenn_plane *image, ptrdiff_t i, ptrdiff_t j, bool of_state)
 {

@@ -4,7 +4,7 @@
 
 #if CENN_HAVE_SLEEF
 #if HAVE_FMA && !defined(FP_FAST_FMA)
-#define FP_FAST_FMA 1 /* sleef.h goes by this, and clang leaves it out */
+#define FP_FAST_FMA 1 /* sleef.h tests this macro, which clang does not define */
 #endif
 #include <sleef.h>
 /* Only the finz functions match the vector ones bit for bit. They need FMA, and on x86 AVX2 too. */

@@ -1,4 +1,4 @@
-/* The definition of the packed kernels. Its cells have a few lanes, as any number would do. */
+/* The definition of the packed kernels. A vector here is an array of a few numbers. */
 #include "kernels/cells.h"
 #include "kernels/scalar/activation.h"
 
@@ -155,7 +155,9 @@ void KERNEL(packed_linear)(const Motion *motion, MotionResult result)
 
 #define VALUE(number) BY_TYPE((number).f32, (number).f64)
 
-/* `at` counts numbers. `x` is the state's plane by now, which `motion` has at the start. */
+/*
+ * `at` counts numbers. A signal on the state reads `x`, which holds the state after the last step.
+ */
 static real signal_at(TermSignal signal, const Motion *motion, const real *x, ptrdiff_t at)
 {
     const real *plane = signal.plane == motion->x ? x : signal.plane, value = plane ? plane[at] : 0;

@@ -9,7 +9,7 @@
 /* Returns `sum` plus cell (i, j)'s term. */
 typedef real AddTerm(real sum, const void *context, ptrdiff_t i, ptrdiff_t j);
 
-/* Leaves the lanes at 0. */
+/* Returns the total of the lanes, and resets them to 0. */
 static inline real fold_lanes(real lanes[SUM_LANES])
 {
     for (int half = SUM_LANES / 2; half > 0; half /= 2)
@@ -30,7 +30,7 @@ static inline real sum_tile(const cenn_plane *grid, ptrdiff_t top, ptrdiff_t lef
     return fold_lanes(lanes);
 }
 
-/* A narrow grid's tile. */
+/* Sums one tile of a narrow grid: CHUNK_CELLS consecutive cells, counted row by row. */
 static inline real sum_chunk(const cenn_plane *grid, ptrdiff_t first, AddTerm *add,
                              const void *context)
 {

@@ -1,9 +1,12 @@
 /*
- * The backward layer, a tile at a time. δ is staged with its surroundings, and the template's taps
- * then pass over it. Shifting δ, and not y and u, lets one load serve all three products.
+ * The backward layer, one tile at a time. δ = grad · σ' is computed into a buffer, together with
+ * the cells around the tile, and the template's taps then pass over it. The taps are applied as
+ * offsets into δ, and not into y and u, so that one load of δ serves the adjoint and both
+ * templates' gradients.
  *
- * A zero-flux boundary shows an edge's cell to several taps. So to those taps, the edge's cell sees
- * the sum of δ from the edge inwards, and not one cell of it: see scalar/backward.c.
+ * Under a zero-flux boundary, a tap that leaves the grid sees the cell at the edge, so several
+ * cells see that cell through the same tap. Its gradient therefore needs the sum of their δ, from
+ * the edge inwards. scalar/backward.c has the definition.
  */
 #include "kernels/plane/backward/job.h"
 #include "kernels/plane/forward/stencil.h"
@@ -16,14 +19,18 @@ enum {
     CACHED_CELLS = (128 << 10) / sizeof(real) /* five planes of this size stay in most L2s */
 };
 
-/* δ for one tile. It starts at the first of the rows above the tile. */
+/* The staged δ of one tile. `cells` starts at the first of the extra rows above the tile. */
 typedef struct {
     real *cells;
     ptrdiff_t rows, stride;
-    const Shifter *shifter; /* NULL in a panel */
+    /* NULL for a panel, and set for a flat tile */
+    const Shifter *shifter;
 } StagedDelta;
 
-/* For the first or the last row, under a zero-flux boundary. `way` leads into the grid. */
+/*
+ * For the grid's first or last row under a zero-flux boundary, replaces the rows of δ further in by
+ * their running sums from the edge. `way` is 1 or −1, and points into the grid.
+ */
 static void add_rows_inwards(const GradientJob *job, StagedDelta delta, ptrdiff_t way)
 {
     const ptrdiff_t margin = delta.shifter ? 0 : MARGIN, reach = job->height / 2;
@@ -36,7 +43,10 @@ static void add_rows_inwards(const GradientJob *job, StagedDelta delta, ptrdiff_
     }
 }
 
-/* The same along a panel's rows, for the taps that look `by` cells east. Saves what it replaces. */
+/*
+ * Does the same along a panel's rows, for the taps that look `by` cells east. The values that it
+ * replaces go to `saved`, from where a call with `undo` puts them back.
+ */
 static void add_columns_inwards(const GradientJob *job, StagedDelta delta, ptrdiff_t by,
                                 real saved[], bool undo)
 {
@@ -59,7 +69,7 @@ INLINE const real *delta_shifted(StagedDelta delta, ptrdiff_t by)
     return delta.shifter ? shifted_rows(delta.shifter, by) : delta.cells + by;
 }
 
-/* To the next pass, while there are planes left for it. */
+/* Leaves the next pass the planes that have not been prefetched yet, if there are any. */
 INLINE void hand_on_fetching(GradientJob *job, int planes)
 {
     uintptr_t *next = job->pass.ahead ? job->pass.ahead + planes : NULL;
@@ -94,7 +104,7 @@ static void run_passes(GradientJob *job, StagedDelta delta, int inputs, bool cor
             depth = height - l == 7 ? deep_pass(inputs, correlates) : next_depth(height - l);
             pass->seen[0] = seen + l * delta.stride;
             pass->tap = (height - l) * width - 1 - m;
-            /* Until the last pass, the adjoint waits in aligned rows of whole vectors. */
+            /* Until the last pass, the partial adjoint is kept in a buffer with aligned rows. */
             pass->out = pass->tap == (depth - 1) * width
                             ? out
                             : (StridedRows){job->adjoint, round_up(pass->cols, LANES)};
@@ -122,7 +132,7 @@ static void sum_taps(GradientJob *job, StagedDelta delta)
     pass->sums[0] -= taps;
 }
 
-/* With no sums to share its loads, an adjoint is faster as a forward correlation. */
+/* An adjoint that shares its loads with no template's gradient is faster as a correlation. */
 static void sweep_adjoint(const GradientJob *job, StagedDelta delta, Wanted adjoint)
 {
     const ptrdiff_t count = job->height * job->width;
@@ -142,7 +152,10 @@ INLINE StridedRows rows_at(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)
     return (StridedRows){(const real *)address_of(plane, i, j), plane->stride};
 }
 
-/* The first adjoint shares its passes with the templates' gradients. */
+/*
+ * Computes a tile's gradients. The first adjoint shares its passes with the templates' gradients.
+ * `rooms` has the buffers for a flat tile, and is NULL for a panel.
+ */
 INLINE void run_tile(GradientJob *job, StagedDelta delta, real rooms[3][FLAT_TILE_CELLS + LANES])
 {
     const GridTile tile = job->tiling.tile;
@@ -176,7 +189,10 @@ INLINE void run_tile(GradientJob *job, StagedDelta delta, real rooms[3][FLAT_TIL
     }
 }
 
-/* A flat tile, or each column of a panel, is summed apart and then joins the lanes. */
+/*
+ * Adds the tile's δ to the bias's gradient. A flat tile, or each column of a panel, is summed
+ * separately before it is added to the running sums.
+ */
 INLINE void sum_delta(GradientJob *job, StagedDelta delta, bool flat)
 {
     const GridTile tile = job->tiling.tile;
@@ -204,7 +220,7 @@ INLINE void sum_delta(GradientJob *job, StagedDelta delta, bool flat)
     job->sums[0] = total;
 }
 
-/* Folding many sums at once keeps every lane of the additions busy. */
+/* Adds each sum's lanes into its total. Folding many sums at once keeps all lanes busy. */
 NOINLINE void fold_sums(GradientJob *job, bool first)
 {
     for (ptrdiff_t s = 0, count; s < job->sum_count; s += count) {
@@ -230,7 +246,7 @@ INLINE void finish_tile(GradientJob *job, StagedDelta delta, real rooms[3][FLAT_
         fold_sums(job, t->number < TILES_PER_FOLD);
 }
 
-/* The usual output gets a copy of the staging loops with no switch in them. */
+/* The usual σ, the piecewise-linear one, gets a copy of the staging loops with no switch. */
 #define STAGE_DELTA(stage, job, ...)                         \
     do {                                                     \
         Signal signal = (job)->delta;                        \
@@ -261,8 +277,9 @@ NOINLINE void run_flat(GradientJob *job)
 }
 
 /*
- * The panels of a row of them share out the rows below, which are then fetched in the order of
- * their addresses. δ's sources are read sooner than the other planes.
+ * Chooses what this panel prefetches. Each panel of a row takes an equal share of the rows below,
+ * so that those are fetched in the order of their addresses. grad and y_next are fetched further
+ * down, since δ is staged beyond the tile.
  */
 static void look_ahead(GradientJob *job)
 {
@@ -329,7 +346,7 @@ void KERNEL(layer_backward)(const cenn_layer *layer, const cenn_boundary *sides,
                             const cenn_plane *grad, const cenn_plane *y_next, const cenn_plane *y,
                             const cenn_plane *u, cenn_gradients *gradients)
 {
-    GradientJob job; /* too large to clear */
+    GradientJob job; /* not initialised, since clearing so much would be slow */
     job.delta = (Signal){SIGNAL_DELTA,
                          grad,
                          y_next,

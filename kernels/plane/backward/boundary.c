@@ -13,7 +13,7 @@
 #include "kernels/scalar/activation.h"
 
 enum {
-    PIECE = 256, /* cells of a line at a time */
+    PIECE = 256, /* the cells of a row or column that are summed at a time */
     NEAR = 8
 };
 
@@ -22,7 +22,10 @@ typedef struct {
     const cenn_plane *grad, *y_next;
 } DeltaSource;
 
-/* Cells that are `step` apart. Up to a few apart they stay in place, with the cells between. */
+/*
+ * Returns cells that lie `step` apart as one row. If `in_place`, that row is the original memory,
+ * including the cells in between. Otherwise they are gathered into `room`.
+ */
 static cenn_plane piece_of(const real *first, ptrdiff_t step, ptrdiff_t count, bool in_place,
                            real *room)
 {
@@ -50,7 +53,7 @@ static real sum_line(const DeltaSource *d, ptrdiff_t i, ptrdiff_t j, ptrdiff_t l
                          delta = plane_at(room[0], 1, cols_of(&grad), 0);
         KERNEL(activate_backward)(d->activation, &grad, &y, &delta);
         const real *at = room[0];
-        real sums[2] = {0}; /* so that few additions wait for each other */
+        real sums[2] = {0}; /* two sums, so that fewer additions wait for each other */
         for (ptrdiff_t c = 0; c + 4 <= count; c += 4, at += 4 * step) {
             sums[0] += at[0] + at[step];
             sums[1] += at[2 * step] + at[3 * step];
@@ -73,7 +76,7 @@ static void sum_edges(const DeltaSource *d, ptrdiff_t reach, bool columns, real 
         for (ptrdiff_t n = 0; n < reach; n++) {
             const ptrdiff_t line = way < 0 ? n : lines - 1 - n;
             real sum = 0;
-            if (n < lines && way > 0 && line < reach) /* a thin grid's edges share their lines */
+            if (n < lines && way > 0 && line < reach) /* a thin grid has summed this line already */
                 sum = first[line];
             else if (n < lines)
                 sum = sum_line(d, columns ? 0 : line, columns ? line : 0, length, columns);

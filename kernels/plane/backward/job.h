@@ -1,4 +1,4 @@
-/* What one call of the backward layer wants, and the sums that it has so far. */
+/* The gradients that one call of the backward layer asks for, and its sums so far. */
 #ifndef CENN_KERNELS_PLANE_BACKWARD_JOB_H
 #define CENN_KERNELS_PLANE_BACKWARD_JOB_H
 
@@ -10,7 +10,10 @@ enum {
     MAX_SUMS = (2 * MAX_TAPS / LANES + 2) * LANES
 };
 
-/* One gradient that is wanted, and the other factor of the product that it belongs to. */
+/*
+ * A gradient to compute, and what δ is combined with to get it: a template for an input's gradient,
+ * and an input for a template's.
+ */
 typedef struct {
     const cenn_plane *gradient, *factor;
 } Wanted;
@@ -24,13 +27,13 @@ typedef struct {
 
     Tiling tiling;
     TapPass pass;
-    uintptr_t ahead[2 * FETCHED_PLANES]; /* the last pass may take more than are left */
+    uintptr_t ahead[2 * FETCHED_PLANES]; /* prefetch addresses, with spares for the last pass */
     bool streamed;
 
-    ptrdiff_t sum_count; /* δ's own, and then one for each tap of each template */
+    ptrdiff_t sum_count; /* one for the bias, and then one for each tap of each template */
     Sum sums[MAX_SUMS];
     real totals[MAX_SUMS];
-    _Alignas(vec) real adjoint[PANEL_ROWS * PANEL_COLS]; /* between one pass and the next */
+    _Alignas(vec) real adjoint[PANEL_ROWS * PANEL_COLS]; /* holds it between passes */
 } GradientJob;
 
 /* Whether the sums of so many taps fit in the registers for both inputs at once. */

@@ -1,9 +1,12 @@
-/* The backward layer on a small grid: the usual loops and order of sums, with constant geometry. */
+/*
+ * The backward layer on a 16×16 grid. It has the same loops and order of sums as any other size,
+ * but all sizes and strides are constants.
+ */
 #include "kernels/plane/backward/job.h"
 #include "kernels/plane/forward/window.h"
 #include "kernels/plane/template/pass_loop.h"
 
-/* Returns the lanes of Σ δ. The rows above and below are never read, and so are not filled. */
+/* Stages δ, and returns its sum. The rows above and below are never read, and so are not filled. */
 INLINE Sum stage_delta(const Signal *signal, real *delta)
 {
     const vec slope = vec_splat((real)signal->activation.slope);

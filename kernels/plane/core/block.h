@@ -9,9 +9,9 @@ enum {
 };
 
 typedef struct {
-    int rows, vecs; /* constants */
+    int rows, vecs; /* the block's size, which is a constant in each caller */
     ptrdiff_t i, j;
-    ptrdiff_t lanes; /* that exist, or more than LANES */
+    ptrdiff_t lanes; /* how many lanes lie inside the plane; LANES or more means all */
 } PlaneBlock;
 
 INLINE int vecs_in(PlaneBlock block)
@@ -26,10 +26,11 @@ INLINE void fill_block(PlaneBlock block, vec value, vec cells[])
         cells[c] = value;
 }
 
-/* What happens to each sum on its way to memory. */
+/* A function that is applied to each sum as it is stored. */
 typedef struct {
     vec (*apply)(vec sum, vec other, vec parameter);
-    const cenn_plane *other; /* may be NULL */
+    /* NULL, or the plane of the function's second argument */
+    const cenn_plane *other;
     real parameter;
 } Finish;
 
@@ -76,7 +77,7 @@ INLINE void store_lanes(PlaneBlock block, const cenn_plane *plane, ptrdiff_t lan
     }
 }
 
-/* Cells that do not exist become 0. */
+/* Lanes that lie outside the plane become 0. */
 INLINE void load_block(PlaneBlock block, const cenn_plane *plane, vec cells[])
 {
     if (__builtin_expect(block.lanes >= LANES, 1))

@@ -11,12 +11,12 @@ typedef struct {
 } MapConstants;
 
 typedef struct {
-    vec a, b; /* the load of one that an operation ignores costs nothing */
+    vec a, b; /* the compiler drops the load of one that the operation ignores */
 } MapOperands;
 
 typedef vec MapOperation(const MapConstants *constants, MapOperands cells);
 
-/* The tail is a partial vector, not an overlapping one, so that maps work in place. */
+/* A row ends with a partial vector. One that overlapped the previous vector would fail in place. */
 INLINE void map(MapOperation *operation, MapConstants constants, const cenn_plane *a,
                 const cenn_plane *b, const cenn_plane *out)
 {
@@ -25,7 +25,7 @@ INLINE void map(MapOperation *operation, MapConstants constants, const cenn_plan
     const ptrdiff_t rows = gapless ? 1 : rows_of(out),
                     cols = cols_of(out) * (gapless ? rows_of(out) : 1);
     const ptrdiff_t tail = cols & (LANES - 1), whole = cols - tail;
-    const cenn_plane first = *a, second = *b, target = *out; /* stores cannot alias copies */
+    const cenn_plane first = *a, second = *b, target = *out; /* no store can alias these copies */
     for (ptrdiff_t i = 0; i < rows; i++) {
         const real *x = cell(&first, i, 0), *y = cell(&second, i, 0);
         real *z = cell(&target, i, 0);
@@ -65,7 +65,7 @@ INLINE vec other_output(const MapConstants *constants, MapOperands cells)
     case CENN_ACTIVATION_TANH:
     case CENN_ACTIVATION_LOGISTIC: /* the public calls refuse these */
 #endif
-    case CENN_ACTIVATION_PWL: /* has maps of its own */
+    case CENN_ACTIVATION_PWL: /* has its own loops */
         break;
     case CENN_ACTIVATION_SIGN: /* the second comparison only keeps a NaN */
         return vec_if_less(x, zero, vec_splat(-1), vec_if_less(vec_splat(-1), x, one, x));

@@ -39,7 +39,7 @@ INLINE void multiply_strip(const cenn_plane *a, const cenn_plane *b, const cenn_
 
 void KERNEL(product)(const cenn_plane *a, const cenn_plane *b, const cenn_plane *out)
 {
-    const cenn_plane left = *a, right = *b, target = *out; /* stores cannot alias copies */
+    const cenn_plane left = *a, right = *b, target = *out; /* no store can alias these copies */
     const ptrdiff_t cols = cols_of(out), width = (ptrdiff_t)PRODUCT_VECS * LANES;
     ptrdiff_t j = 0;
     for (; j + width <= cols; j += width)

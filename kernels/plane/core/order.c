@@ -1,4 +1,7 @@
-/* Each value sinks through a sorted list, which need only reach from one end to the rank. */
+/*
+ * Order statistics by insertion into a sorted list, with min and max. Only the part of the list
+ * between the wanted rank and the nearer end is kept.
+ */
 #include "kernels/isa/words.h"
 
 INLINE vec select_at(const void *const *rows, int count, int depth, bool from_top, ptrdiff_t j,
@@ -32,7 +35,10 @@ INLINE void select_row(const void *const *rows, int count, int depth, bool from_
         vec_store_first(cells + j, cols - j, select_at(rows, count, depth, from_top, j, cols - j));
 }
 
-/* A constant depth keeps the list in registers: the extremes have one, and the median of nine. */
+/*
+ * The minimum, the maximum and the median of nine get a constant depth, which keeps their list in
+ * registers.
+ */
 void KERNEL(order_statistic)(const void *const *rows, int count, int rank, const cenn_plane *out)
 {
     if (rank == 0)

@@ -1,6 +1,9 @@
+/* The kernels that reduce a plane to one number. */
 #include "kernels/plane/core/sum.h"
 
-/* All vectors of a row go together, as a stride may leave no room in the cache for a second pass.
+/*
+ * Adds `count` columns, row by row. Going down one vector at a time would load each cache line
+ * again, and with some strides it would have been evicted by then.
  */
 INLINE void add_columns(Sum *sum, const cenn_plane *a, const cenn_plane *b, ptrdiff_t top,
                         ptrdiff_t bottom, ptrdiff_t column, ptrdiff_t count)
@@ -8,7 +11,7 @@ INLINE void add_columns(Sum *sum, const cenn_plane *a, const cenn_plane *b, ptrd
     const real *x = cell(a, top, column), *y = b ? cell(b, top, column) : NULL;
     const ptrdiff_t x_step = a->stride, y_step = b ? b->stride : 0;
     if (b && !y)
-        __builtin_unreachable(); /* which spares each cell its test */
+        __builtin_unreachable(); /* lets the compiler drop the test for each cell */
 #pragma GCC unroll 4
     for (ptrdiff_t i = 0; i < bottom - top; i++) {
         UNROLL

@@ -19,7 +19,7 @@ INLINE vec add_cells(vec sum, const real *a, const real *b, ptrdiff_t count)
     return b ? vec_fma(v, vec_load_some(b, count), sum) : vec_add(sum, v);
 }
 
-/* The folds that need no shuffle. */
+/* Adds a sum's vectors into one. These are the first folds, which need no shuffle. */
 INLINE vec fold_parts(Sum sum)
 {
     UNROLL
@@ -31,9 +31,7 @@ INLINE vec fold_parts(Sum sum)
     return sum.parts[0];
 }
 
-/*
- * Lane t < count is the total of sums[t]. Folding many at once keeps every lane of the adds busy.
- */
+/* Returns a vector whose lane t is the total of sums[t], for t < count. */
 INLINE vec totals_of(const Sum sums[], ptrdiff_t count)
 {
     vec v[LANES];
@@ -57,7 +55,7 @@ INLINE real total_of(Sum sum)
     return lanes[0];
 }
 
-/* The lanes of a run of cells, or of its products with another. */
+/* Sums consecutive cells of a, or their products with b's if there is a b. */
 INLINE Sum sum_run(const real *a, const real *b, ptrdiff_t count)
 {
     Sum sum = {0};

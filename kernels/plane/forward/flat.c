@@ -1,9 +1,14 @@
-/* A grid whose rows do not fill a vector is laid flat, and takes a pass for each few taps. */
+/*
+ * The forward kernels on a grid whose rows are too short to fill a vector. The rows are laid end to
+ * end (see shift.h), and each pass over them applies a few taps.
+ */
 #include "kernels/plane/forward/stencil.h"
 #include "kernels/plane/template/pass.h"
 #include "kernels/plane/template/shift.h"
 
-/* `flat` holds the tile's rows of the term's input. Each pass leaves the next one its sums. */
+/*
+ * Adds one term, whose staged input `shifter` holds. Each pass continues the previous one's sums.
+ */
 static void add_term(const Stencil *stencil, const Shifter *shifter, TapPass *pass)
 {
     const ptrdiff_t width = stencil->width;

@@ -18,7 +18,7 @@ enum {
 
 /* NOLINTBEGIN(clang-analyzer-core.StackAddressEscape): a stencil is used once */
 
-/* A small state is clamped in one run, and its edges are left to the blocks. */
+/* A small state is clamped into a buffer all at once, and the blocks then handle its boundary. */
 NOINLINE void run_clamped(Stencil *stencil)
 {
     const cenn_plane *x = stencil->inputs[0];
@@ -28,7 +28,10 @@ NOINLINE void run_clamped(Stencil *stencil)
     KERNEL(sweep)(stencil);
 }
 
-/* A buffer's rows never crowd the cache's sets, whatever the stride of the caller's. */
+/*
+ * Copies the input to a buffer, a panel at a time. The buffer's rows never compete for the same
+ * sets of the cache, whatever the caller's stride.
+ */
 NOINLINE void run_staged(Stencil *stencil)
 {
     const ptrdiff_t rows = rows_of(stencil->out), cols = cols_of(stencil->out),
@@ -82,7 +85,7 @@ INLINE void set_term(Stencil *stencil, ptrdiff_t term, const cenn_plane *weights
     read_from(stencil, term, input->data, input->stride);
 }
 
-/* Field by field, as clearing the stencil first is slow beside a small grid. */
+/* Sets the fields one by one, since clearing the struct takes long compared with a small grid. */
 INLINE void start_stencil(Stencil *stencil, const cenn_plane *weights, const cenn_plane *input,
                           const cenn_boundary *ends, const cenn_boundary *sides,
                           const cenn_plane *out)
@@ -163,7 +166,8 @@ INLINE void add_small_term(ptrdiff_t j, int k, const real *taps, const real *inp
     }
     KEEP_ROLLED
     for (int m = 0; m < k; m++, taps++) {
-        HIDE_VALUE(taps); /* or gcc passes each column's taps on to the next, through the stack */
+        /* Without this, gcc hands each column's taps on to the next one through the stack. */
+        HIDE_VALUE(taps);
         add_column(loop, source, &band, taps, k, j + m - reach, sums);
     }
 }

@@ -6,7 +6,7 @@
 
 enum {
     MAX_TERMS = 2,
-    MAX_DEPTH = 7, /* the tallest template whose columns are taken whole */
+    MAX_DEPTH = 7, /* the tallest template whose columns are applied in one piece */
     TALL_ROWS = 16,
     SMALL_SIDE = 16
 };
@@ -15,21 +15,21 @@ enum {
 typedef enum {
     RESULT_SUM,
     RESULT_OUTPUT,    /* the piecewise-linear σ of it */
-    RESULT_DERIVATIVE /* it starts from the drive, and the first input is taken off at the end */
+    RESULT_DERIVATIVE /* the sum starts from the drive, and x is subtracted at the end */
 } StencilResult;
 
-/* One term, as the blocks read it. Addresses are integers, as some are of no row that exists. */
+/* One term's template and input. Addresses are integers, since they may point outside the plane. */
 typedef struct {
     const real *taps;
     uintptr_t origin; /* the cell at row 0 and column 0 of the box */
     ptrdiff_t step;   /* to the next row, in bytes */
 } StencilSource;
 
-/* What the blocks meet at the edges of their sources. */
+/* The boundaries that the blocks must apply when they read beyond a source. */
 typedef struct {
     cenn_boundary_kind ends, sides;
     real end_value, side_value;
-    bool zero_ends; /* the rows beyond them add nothing */
+    bool zero_ends; /* the rows above and below the grid are all 0, and can be skipped */
 } Edges;
 
 /* out = the result of bias + Σ taps ⋆ input. */
@@ -42,12 +42,15 @@ typedef struct {
     bool sparse;   /* there are zero taps, which must be skipped */
     bool streamed; /* the grid may not be in the cache */
 
-    GridTile box;     /* of the output, at least a vector wide */
-    ptrdiff_t margin; /* of the sources around it: 0 in place, and MARGIN in a staged panel */
+    GridTile box; /* the part of the output to compute, at least a vector wide */
+    /*
+     * The columns that the sources have on each side of the box: MARGIN if staged, and otherwise 0.
+     */
+    ptrdiff_t margin;
     StencilSource sources[MAX_TERMS];
 } Stencil;
 
-/* Whether a column of the template is taken in one piece. If not, the sources must be panels. */
+/* Whether a column of the template is applied in one piece. If not, the sources must be staged. */
 INLINE bool is_whole(const Stencil *stencil)
 {
     return stencil->height <= MAX_DEPTH && !stencil->sparse;
@@ -65,10 +68,10 @@ INLINE bool is_small(const cenn_layer *layer, const cenn_plane *y_next)
            layer->activation.kind == CENN_ACTIVATION_PWL;
 }
 
-/* Computes the box. */
+/* Computes the stencil's box of the output. */
 void KERNEL(sweep)(const Stencil *stencil);
 
-/* For grids that are narrower than a margin. */
+/* Computes the whole output, for a grid with short rows. */
 void KERNEL(sweep_flat)(const Stencil *stencil);
 
 INLINE bool has_zero(const real *taps, ptrdiff_t count, ptrdiff_t step)

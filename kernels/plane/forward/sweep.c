@@ -1,11 +1,11 @@
 /*
- * Covers a view with blocks, a band of rows at a time. The last block of a band, and the last band,
- * step back over their neighbours rather than hang over the end.
+ * Covers a box of the output with blocks, one band of rows at a time. The last block of a band, and
+ * the last band, are moved back to fit, and so overlap their neighbours. There are three shapes:
  *
- *   block   rows × vectors   where
- *   tall    up to 12 × 1     anywhere; it loads each input least often
- *   wide    a few × a few    away from the sides, where the cache likes long rows better
- *   line    1 × 8            likewise, in a grid with too few rows for that
+ *   block   rows × vectors   used
+ *   tall    up to 16 × 1     anywhere; it loads each input least often
+ *   wide    a few × a few    away from the edges, when long rows suit the cache better
+ *   line    1 × 8            away from the sides, in a grid with too few rows for wide blocks
  */
 #include "kernels/plane/forward/window.h"
 
@@ -22,12 +22,13 @@ INLINE vec less_state(vec sum, vec state, vec unused)
     return vec_sub(sum, state);
 }
 
-/* What the blocks of a band share, worked out once: it does not hide behind the FMAs. */
+/* What the blocks of a band share. It is computed once, as doing so for each block would show. */
 typedef struct {
-    StencilSource sources[MAX_TERMS]; /* from the cell that the first block's top left tap sees */
+    StencilSource sources[MAX_TERMS]; /* these start at the row that the band's top taps see */
     const StencilSource *end;
-    cenn_plane out, drive, state; /* from the band's first cell; the last two for a derivative */
-    uintptr_t ahead[3];           /* see fetch_ahead */
+    /* These start at the band's first cell. Only a derivative has the last two. */
+    cenn_plane out, drive, state;
+    uintptr_t ahead[3]; /* see fetch_ahead */
 } BandJob;
 
 INLINE void store_results(StencilResult result, const Stencil *stencil, const BandJob *job,
@@ -49,7 +50,8 @@ INLINE void add_term(WindowLoop loop, const Stencil *stencil, const WindowBand *
     if (loop.width) {
         UNROLL
         for (int m = 0; m < loop.width; m++) {
-            HIDE_VALUE(source.origin); /* or loads are kept for the next column, and spilt */
+            /* Without this, the compiler keeps loads for the next column, and spills them. */
+            HIDE_VALUE(source.origin);
             add_column(loop, source, band, source.taps + m, loop.width, column + m, sums);
         }
         return;
@@ -67,7 +69,7 @@ INLINE void add_term(WindowLoop loop, const Stencil *stencil, const WindowBand *
     } while (++first < end);
 }
 
-/* Band.moves, for `rows` rows from `top` on. */
+/* Computes WindowBand.moves for a band of `rows` rows from `top` on. */
 NOINLINE void find_moves(const Stencil *stencil, ptrdiff_t top, ptrdiff_t rows, ptrdiff_t moves[])
 {
     const ptrdiff_t reach = stencil->height >> 1;
@@ -78,7 +80,9 @@ NOINLINE void find_moves(const Stencil *stencil, ptrdiff_t top, ptrdiff_t rows, 
     }
 }
 
-/* Each block fetches its share of the band below, in the order of addresses, which memory likes. */
+/*
+ * Each block prefetches its share of the band below, in the order of addresses, which is fastest.
+ */
 INLINE void fetch_ahead(WindowLoop loop, BandJob *job)
 {
     const size_t bytes = (size_t)loop.rows * (size_t)loop.vecs * sizeof(vec);
@@ -90,7 +94,10 @@ INLINE void fetch_ahead(WindowLoop loop, BandJob *job)
     }
 }
 
-/* The panels of a row of them share out the rows below, which then lie in one run. */
+/*
+ * Sets the addresses that a band prefetches. Each staged panel of a row takes an equal share of the
+ * rows below, so that those are fetched in the order of their addresses.
+ */
 NOINLINE void look_below(const Stencil *stencil, ptrdiff_t top, ptrdiff_t rows, BandJob *job)
 {
     const GridTile box = stencil->box;
@@ -130,7 +137,7 @@ INLINE void start_job(WindowLoop loop, BandJob *job, const Stencil *stencil, ptr
         look_below(stencil, top, loop.rows, job);
 }
 
-/* One kind of block, from row `top` of the box, over the columns [from, to). */
+/* Computes a band with one shape of block, from row `top` of the box, in the columns [from, to). */
 INLINE void run_blocks(WindowLoop loop, const Stencil *stencil, ptrdiff_t top, ptrdiff_t from,
                        ptrdiff_t to)
 {
@@ -147,7 +154,8 @@ INLINE void run_blocks(WindowLoop loop, const Stencil *stencil, ptrdiff_t top, p
     BandJob room, *job = &room;
     start_job(loop, job, stencil, top);
     for (ptrdiff_t column = from; column < to; column += width) {
-        HIDE_VALUE(job); /* or the fields are loaded in advance, only to be spilt */
+        /* Without this, the compiler loads the fields in advance, only to spill them. */
+        HIDE_VALUE(job);
         HIDE_VALUE(stencil);
         const PlaneBlock block = {loop.rows, loop.vecs, 0, min_index(column, to - width), LANES};
         vec sums[MAX_BLOCK_VECS];
@@ -169,7 +177,7 @@ INLINE void run_blocks(WindowLoop loop, const Stencil *stencil, ptrdiff_t top, p
 typedef void BandRun(const Stencil *stencil, ptrdiff_t top, ptrdiff_t from, ptrdiff_t to);
 
 typedef struct {
-    BandRun *wide, *line, *tall[TALL_ROWS + 1]; /* the last by their rows */
+    BandRun *wide, *line, *tall[TALL_ROWS + 1]; /* `tall` is indexed by its rows */
 } BandRuns;
 
 #define DEFINE_RUN(name, ...)                                                               \
@@ -204,7 +212,9 @@ DEFINE_RUNS(depth5, 5, true)
 DEFINE_RUNS(depth7, 7, true)
 DEFINE_RUNS(any_depth, ANY_DEPTH, false)
 
-/* The height of the next band, with `left` rows to go. It does at most three of them twice. */
+/*
+ * Chooses the height of the next band, with `left` rows to go. At most three rows get done twice.
+ */
 INLINE ptrdiff_t band_rows(ptrdiff_t left, ptrdiff_t tallest)
 {
     static const unsigned char preferred[] = {0,  4,  4,  4,  4,  8, 8, 8,  8,  9,  12, 12,
@@ -238,7 +248,9 @@ NOINLINE void sweep_lines(const Stencil *stencil, const BandRuns *runs)
     }
 }
 
-/* Tall blocks take the edges, and what would not make a whole wide block. */
+/*
+ * Uses wide blocks in the middle of a band, and tall ones for the edges and the columns left over.
+ */
 NOINLINE void sweep_wide(const Stencil *stencil, const BandRuns *runs, ptrdiff_t top,
                          ptrdiff_t height)
 {
@@ -271,7 +283,10 @@ void KERNEL(sweep)(const Stencil *stencil)
         sweep_lines(stencil, runs);
         return;
     }
-    /* A narrow vector uses only a part of each line, and a 3×3 has too few taps to hide misses. */
+    /*
+     * Tall blocks suffer from cache misses if a vector uses only part of a cache line, or if a
+     * derivative has too few taps to hide them.
+     */
     const bool light =
         is_whole(stencil) && ((int)LANES < SUM_LANES || (stencil->drive && stencil->height <= 3));
     const bool wide =

@@ -1,13 +1,18 @@
 /*
  * The inner loop of the forward kernels. The sums of a block of cells and one column of a template
- * stay in registers. Each input row is loaded once, and serves every tap of that column:
+ * stay in registers. Each input row is loaded once, and multiplied by every tap of that column:
  *
  *     input row    i−1     i      i+1    i+2
  *     sum i        north  middle  south
  *     sum i+1             north   middle south
  *
- * The boundaries cost no copy. A row beyond the grid is read from the row that shows there, and a
- * vector that would hang over a side is read from inside and then shifted.
+ * The input is not copied to add its boundary. In place of a row beyond the grid, the loop reads
+ * the row that the boundary repeats there. A vector that would cross a side of the grid is read
+ * from just inside it, and then shifted:
+ *
+ *     row          a b c d e f ...
+ *     wanted     · a b c             ·: the boundary
+ *     loaded       a b c d           and then shifted east by one lane
  */
 #ifndef CENN_KERNELS_PLANE_FORWARD_WINDOW_H
 #define CENN_KERNELS_PLANE_FORWARD_WINDOW_H
@@ -19,31 +24,39 @@ enum {
     ANY_DEPTH = 0 /* a column's taps are taken a few at a time */
 };
 
-/* What is constant in one copy of the loop. */
+/* The parameters that are constants in each copy of the loop. */
 typedef struct {
     int depth, rows, vecs;
-    bool has_ends, has_sides; /* it may meet them */
+    bool has_ends, has_sides; /* the block may touch the top or bottom; or a side */
     int width;                /* of the template, or 0 for any */
-    bool derivative;          /* it is known to be one, of a staged panel */
-    bool gapless; /* its sides are 0, and it may read on into the rows before and after its own */
+    bool derivative;          /* the loop is for a derivative over a staged panel */
+    /*
+     * The sides are 0 and the rows have no gaps, so a load may run on into the next or previous
+     * row.
+     */
+    bool gapless;
 } WindowLoop;
 
 /* Where a band of blocks lies in its sources. */
 typedef struct {
     const Edges *edges;
-    ptrdiff_t last;   /* the last column at which a whole vector can be read */
-    unsigned outside; /* a bit for each row above the band, and then below, that is beyond an end */
-    const ptrdiff_t *moves; /* from each of those to the row that shows there; see find_moves */
+    ptrdiff_t last; /* the last column at which a whole vector can be read */
+    /* A bit for each row that the taps see above the band, then below: set if outside the grid. */
+    unsigned outside;
+    const ptrdiff_t *moves; /* for each such row, the distance to the row that is seen there */
 } WindowBand;
 
-/* Band.outside, for `rows` rows from `top` on, of `all`. */
+/* Computes WindowBand.outside for a band of `rows` rows from `top` on, in a grid of `all` rows. */
 INLINE unsigned rows_outside(int reach, ptrdiff_t top, int rows, ptrdiff_t all)
 {
     const ptrdiff_t above = max_index(reach - top, 0), below = min_index(all - top - rows, reach);
     return ((1U << above) - 1) | ((1U << 2 * reach) - (1U << (reach + below)));
 }
 
-/* For shift_at: from word n · WORDS on, these make lane t show lane t + n, or the boundary. */
+/*
+ * Returns a table for shift_at. Read from index n · WORDS on, it gives lane t the value of lane t +
+ * n, or of the boundary if there is no such lane.
+ */
 INLINE const int32_t *shift_words(cenn_boundary_kind kind)
 {
 #define FILLED(w) ((w) < 0 || (w) >= LANES * WORDS ? ((w)&1) - 2 : (w))
@@ -59,7 +72,7 @@ INLINE const int32_t *shift_words(cenn_boundary_kind kind)
 typedef struct {
     enum {
         INSIDE,
-        SHIFTED, /* the vector at `column`, moved over; the sides' value fills the rest */
+        SHIFTED, /* the vector at `column`, shifted, with the boundary in the free lanes */
         SPLICED  /* the end of the vector at `column`, and then the row's first cells */
     } method;
     ptrdiff_t column;
@@ -90,7 +103,11 @@ INLINE void multiply_input(WindowLoop loop, const LaneMask *mask, vec input, int
     }
 }
 
-/* On Intel a shift takes a multiplier's turn, so it pays to read over the side and mask instead. */
+/*
+ * Applies the taps to one input row. On Intel a shift competes with the multiply-adds for a port,
+ * so where it is safe the load crosses the side of the grid instead, and the lanes beyond are
+ * masked.
+ */
 INLINE void multiply_row(WindowLoop loop, const ColumnAccess *access, uintptr_t address, int row,
                          const vec taps[], vec sums[])
 {
@@ -119,7 +136,7 @@ INLINE void multiply_outside(WindowLoop loop, const WindowBand *band, const Colu
         multiply_input(loop, NULL, input, row, v, taps, sums);
 }
 
-/* Input row `row`, which is at `address` unless it is beyond an end of the grid. */
+/* Applies the taps to input row `row`, which is at `address` unless it lies outside the grid. */
 INLINE void take_row(WindowLoop loop, const WindowBand *band, unsigned outside,
                      const ColumnAccess *access, uintptr_t address, ptrdiff_t step, int row,
                      const vec taps[], vec sums[])
@@ -143,8 +160,11 @@ INLINE void multiply_column(WindowLoop loop, StencilSource source, const WindowB
     RowWalk walk = {source.origin + (uintptr_t)access.column * sizeof(real), source.step,
                     __builtin_constant_p(source.step)};
     unsigned outside = loop.has_ends ? band->outside : 0;
-    HIDE_UNLESS_CONSTANT(outside); /* or each bit takes a register */
-    /* A tall block that is too large for the registers passes through them, each sum once. */
+    HIDE_UNLESS_CONSTANT(outside); /* or the compiler gives each bit a register */
+    /*
+     * If the sums do not all fit in registers, each is loaded for its first tap and stored after
+     * its last.
+     */
     const bool passing = loop.vecs == 1 && loop.rows + loop.depth + 1 >= REGISTERS;
     vec live[MAX_BLOCK_VECS];
     if (passing)
@@ -161,7 +181,7 @@ INLINE void multiply_column(WindowLoop loop, StencilSource source, const WindowB
     }
 }
 
-/* `first` is the top tap of a column of the template, which looks at the source's `column`. */
+/* Applies one column of the template, whose top tap is `first`, to the source's `column`. */
 INLINE void add_column(WindowLoop loop, StencilSource source, const WindowBand *band,
                        const real *first, ptrdiff_t width, ptrdiff_t column, vec sums[])
 {
@@ -186,7 +206,7 @@ INLINE void add_column(WindowLoop loop, StencilSource source, const WindowBand *
     }
 }
 
-/* The same for a column of any height, in a staged panel. */
+/* Like add_column, for a column of any height or with zero taps. The source must be staged. */
 INLINE void add_pieces(WindowLoop loop, StencilSource source, const Stencil *stencil,
                        const real *first, ptrdiff_t column, vec sums[])
 {
@@ -224,7 +244,7 @@ INLINE vec pwl(vec sum, vec unused, vec slope)
     return vec_pwl(sum, slope);
 }
 
-/* A constant limit would be kept in two more registers, which AVX2's blocks cannot spare. */
+/* The limit is hidden, since a constant one would take two more registers, which AVX2 lacks. */
 INLINE void store_outputs(PlaneBlock block, const cenn_plane *out, const vec sums[], real slope)
 {
     if (slope == 0)

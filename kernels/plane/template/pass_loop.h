@@ -10,12 +10,15 @@ enum {
     STACK_ROWS = 4
 };
 
-/* What is constant in one copy of the loop. */
+/* The parameters that are constants in each copy of the loop. */
 typedef struct {
     int depth, width; /* of the taps */
-    int inputs;       /* for which they are summed */
+    int inputs;       /* the number of inputs whose tap gradients are summed */
     bool correlates;
-    int known_rows; /* if not 0, the rows of the whole grid, beyond which nothing is seen */
+    /*
+     * If it is not 0, the grid has exactly this many rows, and taps that look beyond are skipped.
+     */
+    int known_rows;
 } PassForm;
 
 typedef struct {
@@ -25,11 +28,11 @@ typedef struct {
 /* Where a pass is in each of its planes. */
 typedef struct {
     RowWalk seen, inputs[2], start, out;
-    ptrdiff_t columns[MAX_PASS_WIDTH]; /* from what the first column sees, in bytes */
+    ptrdiff_t columns[MAX_PASS_WIDTH]; /* bytes from what the first column of taps sees */
     bool from_zero;
 } PassPlace;
 
-/* Rows that are taken together share their loads, but each needs registers of its own. */
+/* How many rows to take together. They share their loads, but each needs registers of its own. */
 INLINE int shared_rows(PassForm form)
 {
     const int taps = form.depth * form.width, each = form.inputs + form.correlates;
@@ -39,7 +42,9 @@ INLINE int shared_rows(PassForm form)
     return REGISTERS >= 32 && form.width == 1 ? 4 : 1;
 }
 
-/* One vector in each of `rows` rows, which are rows `top` and on of the place. */
+/*
+ * Applies the taps to a stack: one vector in each of `rows` rows, starting `top` rows below `at`.
+ */
 INLINE void pass_stack(PassForm form, PassRegisters *r, PassPlace *at, int top, int rows,
                        ptrdiff_t count)
 {
@@ -80,7 +85,7 @@ INLINE void pass_stack(PassForm form, PassRegisters *r, PassPlace *at, int top, 
         }
     }
     at->seen.base += (uintptr_t)(rows * at->seen.step);
-    HIDE_VALUE(at->seen.base); /* or loads are kept for the next stack, and spilt */
+    HIDE_VALUE(at->seen.base); /* or the compiler keeps loads for the next stack, and spills them */
     UNROLL
     for (int i = 0; i < rows * form.correlates; i++)
         vec_store_some((real *)walk_to(&at->out, top + i), count, out[i]);
@@ -91,7 +96,9 @@ INLINE RowWalk walk_in(StridedRows rows, ptrdiff_t j, bool constant)
     return (RowWalk){(uintptr_t)(rows.first + j), rows.stride * (ptrdiff_t)sizeof(real), constant};
 }
 
-/* At column j of the first row. In a panel, the strides of what is seen are constants. */
+/*
+ * Returns the place at column j of the first row. In a panel, the stride of `seen` is a constant.
+ */
 INLINE PassPlace place_at(PassForm form, const TapPass *p, ptrdiff_t j, bool in_panel)
 {
     PassPlace at = {.seen = walk_in((StridedRows){p->seen[0], in_panel ? PANEL_STRIDE : p->stride},
@@ -135,7 +142,7 @@ INLINE void move_place(PassForm form, PassPlace *at, int rows, ptrdiff_t cells)
     }
 }
 
-/* One vector in each of `rows` rows. */
+/* Applies the taps to one vector in each of `rows` rows. */
 INLINE void pass_column(PassForm form, PassRegisters *r, PassPlace at, int rows, ptrdiff_t count)
 {
     const int together = (int)min_index(shared_rows(form), rows);
@@ -144,7 +151,7 @@ INLINE void pass_column(PassForm form, PassRegisters *r, PassPlace at, int rows,
         pass_stack(form, r, &at, top, together, count);
 }
 
-/* A stack fetches as many bytes as it has in one plane, from each of the pass's share of planes. */
+/* Prefetches one stack's worth of bytes from each plane that this pass is responsible for. */
 INLINE void fetch_ahead(PassForm form, uintptr_t *ahead)
 {
     const size_t bytes = STACK_ROWS * sizeof(vec);
@@ -158,7 +165,7 @@ INLINE void fetch_ahead(PassForm form, uintptr_t *ahead)
     }
 }
 
-/* One vector in each row of a panel, of which `count` lanes exist. */
+/* Applies the taps to one vector in every row of a panel. `count` of its lanes are in the grid. */
 INLINE void pass_strip(PassForm form, PassRegisters *r, const TapPass *p, ptrdiff_t j,
                        ptrdiff_t count)
 {
@@ -183,7 +190,7 @@ INLINE void pass_strip(PassForm form, PassRegisters *r, const TapPass *p, ptrdif
     }
 }
 
-/* The vectors from column `from` on, `step` cells apart. */
+/* Applies the taps to the vectors from column `from` on, which lie `step` cells apart. */
 INLINE void pass_vectors(PassForm form, PassRegisters *r, const TapPass *p, ptrdiff_t from,
                          ptrdiff_t step)
 {
@@ -203,7 +210,7 @@ INLINE void pass_vectors(PassForm form, PassRegisters *r, const TapPass *p, ptrd
     KEEP_ROLLED
     for (; j < cols - rest; j += step) {
         if (!form.known_rows)
-            HIDE_VALUE(p); /* or its fields are loaded in advance, only to be spilt */
+            HIDE_VALUE(p); /* or the compiler loads its fields early, and spills them */
         pass_strip(form, r, p, j, LANES);
     }
     if (j < cols)
@@ -212,12 +219,14 @@ INLINE void pass_vectors(PassForm form, PassRegisters *r, const TapPass *p, ptrd
 
 INLINE ptrdiff_t tap_index(PassForm form, const TapPass *p, int tap)
 {
-    if (form.width > 1 && form.inputs) /* only an adjoint has sums, and it goes backwards */
+    if (form.width > 1 && form.inputs) /* only a backward pass has sums; it turns the template */
         return 8 - tap % 3 * 3 - tap / 3;
     return p->tap + tap % form.depth * p->down + tap / form.depth * p->across;
 }
 
-/* A sum has more lanes than a narrow vector, so its parts are done one after the other. */
+/*
+ * A Sum has 64 bytes of lanes. With narrower vectors, its parts are computed one after the other.
+ */
 INLINE void run_pass(PassForm form, const TapPass *restrict p)
 {
     const int taps = form.depth * form.width, parts = form.inputs ? SUM_VECS : 1;

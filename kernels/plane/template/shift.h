@@ -1,13 +1,14 @@
 /*
- * In rows that are laid flat, a step sideways from an edge lands in another row. So each column of
- * a template reads its own copy of the rows, which is shifted and has the boundary in place:
+ * When rows are laid end to end, the neighbour of a cell at the edge would be a cell of another
+ * row. So each column of a template reads its own copy of the rows, which is shifted and has the
+ * boundary in place:
  *
  *     the rows            a b c | d e f
  *     shifted by 1        b c 0 | e f 0     fixed at 0
  *                         b c c | e f f     zero-flux
  *                         b c a | e f d     periodic
  *
- * The loops that follow then have no edges, and fill every lane at any width.
+ * The loops that follow then need no special case for the edges, and fill every lane at any width.
  */
 #ifndef CENN_KERNELS_PLANE_TEMPLATE_SHIFT_H
 #define CENN_KERNELS_PLANE_TEMPLATE_SHIFT_H
@@ -23,7 +24,7 @@ enum {
 typedef struct {
     _Alignas(vec) real storage[FLAT_LEAD + FLAT_CELLS];
     real copies[2][FLAT_CELLS]; /* for a shift to the west, and for one to the east */
-    real columns[FLAT_CELLS];   /* in which each cell lies */
+    real columns[FLAT_CELLS];   /* the column of the grid in which each cell lies */
 } FlatRows;
 
 INLINE real *flat_cells(FlatRows *flat)
@@ -47,11 +48,14 @@ typedef struct {
     FlatRows *flat;
     ptrdiff_t count, cols;
     cenn_boundary sides;
-    /* What a zero-flux boundary copies outwards, its adjoint adds up in the edge's cell. */
+    /* Shift for the backward pass, where a zero-flux edge gets the sum of the cells that see it. */
     bool adjoint;
 } Shifter;
 
-/* Takes `outside`, or else the fixed value, in the lanes whose neighbour is not in their row. */
+/*
+ * Shifts the cells by `by` columns. A cell whose neighbour is not in its row gets its value from
+ * `outside`, or the fixed value if that is NULL.
+ */
 INLINE void shift_cells(const Shifter *s, ptrdiff_t by, bool east, const real *outside, real *to)
 {
     const real *inside = flat_cells(s->flat) + by, *columns = s->flat->columns;
@@ -64,7 +68,9 @@ INLINE void shift_cells(const Shifter *s, ptrdiff_t by, bool east, const real *o
     }
 }
 
-/* `nearer` is the copy that is shifted by one cell less. */
+/*
+ * The zero-flux shift of the backward pass. `nearer` is the copy that is shifted by one cell less.
+ */
 INLINE void shift_and_fold(const Shifter *s, ptrdiff_t by, bool east, const real *nearer, real *to)
 {
     const real *inside = flat_cells(s->flat) + by, *columns = s->flat->columns;
@@ -100,7 +106,9 @@ INLINE const real *shift_towards(const Shifter *s, ptrdiff_t distance, bool east
     return copy;
 }
 
-/* Each cell of the result is the one `by` columns to its east. It lasts until the next such shift.
+/*
+ * Returns rows in which each cell has the value `by` columns to its east. They stay valid until the
+ * next shift in the same direction.
  */
 NOINLINE const real *shifted_rows(const Shifter *s, ptrdiff_t by)
 {

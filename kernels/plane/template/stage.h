@@ -1,11 +1,14 @@
 /*
- * Staging: copying part of a grid into a buffer, with the cells that a template sees around it. On
- * the way, a state can be clamped or δ worked out, once for each cell. There are two layouts:
+ * Staging copies part of a grid into a buffer, together with the cells that a template sees around
+ * it. On the way it can clamp a state or compute δ, once for each cell. There are two layouts:
  *
- *     flat     whole rows, end to end          ...|row −1|row 0|row 1|...
- *     panel    a box, with a margin each side  | margin | row 0 | margin |
+ *     flat: whole rows, end to end           panel: a box, with a margin on each side
  *
- * Both include the rows above and below.
+ *     | row −1 | row 0 | row 1 | ...         | margin | row −1 | margin |
+ *                                            | margin | row 0  | margin |
+ *                                            | margin | row 1  | margin |
+ *
+ * Both include the rows that the template reaches above and below.
  */
 #ifndef CENN_KERNELS_PLANE_TEMPLATE_STAGE_H
 #define CENN_KERNELS_PLANE_TEMPLATE_STAGE_H
@@ -24,7 +27,7 @@ typedef enum {
     SIGNAL_DELTA /* plane · σ'(x), from outputs = σ(x) */
 } SignalKind;
 
-/* What is staged. A fixed boundary's value is taken as it is. */
+/* What to stage. A fixed boundary's value is neither clamped nor multiplied by σ'. */
 typedef struct {
     SignalKind kind;
     const cenn_plane *plane, *outputs;
@@ -40,7 +43,10 @@ INLINE vec load_signal(Signal s, vec slope, const real *cells, const real *outpu
     return s.kind == SIGNAL_CLAMPED ? vec_clamp(v) : v;
 }
 
-/* `rows` runs of `count` cells, from row i on. The rest of each last vector is overwritten too. */
+/*
+ * Stages `count` cells from each of `rows` rows, starting at (i, j). It writes whole vectors, and
+ * so may write past the end of each row.
+ */
 INLINE void stage_runs(Signal s, ptrdiff_t i, ptrdiff_t j, ptrdiff_t rows, ptrdiff_t count,
                        real *to, ptrdiff_t stride)
 {
@@ -85,12 +91,12 @@ INLINE bool is_gapless(const cenn_plane *plane)
     return plane->stride == cols_of(plane);
 }
 
-/* A box, whose rows may lie outside the grid. */
+/* Stages a box, whose rows may lie above or below the grid. */
 INLINE void stage_box(Signal s, GridTile box, real *to, ptrdiff_t stride)
 {
     const ptrdiff_t rows = rows_of(s.plane), bottom = box.top + box.rows,
                     end = min_index(bottom, rows);
-    /* Rows with no gap between them, here or there, go as one. */
+    /* Rows that have no gaps, in the source or the buffer, are copied as one long row. */
     const bool gapless =
         stride == box.cols && s.plane->stride == stride && s.outputs->stride == stride;
     for (ptrdiff_t i = box.top, together; i < bottom; i += together, to += together * stride) {
@@ -104,7 +110,7 @@ INLINE void stage_box(Signal s, GridTile box, real *to, ptrdiff_t stride)
     }
 }
 
-/* The rows from `top` to `bottom`. */
+/* Stages the whole rows from `top` up to `bottom`, end to end. */
 INLINE void stage_flat(Signal s, ptrdiff_t top, ptrdiff_t bottom, real *to)
 {
     stage_box(s, (GridTile){top, 0, bottom - top, cols_of(s.plane)}, to, cols_of(s.plane));
@@ -117,7 +123,10 @@ INLINE void fill_margin(real *to, vec value)
         vec_store(to + c, value);
 }
 
-/* A panel's margin beyond a side of the grid. `edge` is the distance to the cell next to it. */
+/*
+ * Fills a margin that lies outside the grid. A periodic boundary copies it from `far_side`, and a
+ * zero-flux one repeats the cell at to[edge].
+ */
 INLINE void stage_side(Signal s, GridTile far_side, ptrdiff_t edge, real *to)
 {
     const cenn_boundary sides = s.boundaries.sides;
@@ -134,8 +143,8 @@ INLINE void stage_side(Signal s, GridTile far_side, ptrdiff_t edge, real *to)
 }
 
 /*
- * `to` gets the box's first cell, and `reach` rows go above and below it. Each side of the box is
- * either the grid's own, or at least a margin away from that.
+ * Stages a panel, with `reach` extra rows above and below. The box's first cell goes to `to`. Each
+ * side of the box must be a side of the grid, or at least a margin away from it.
  */
 INLINE void stage_panel(Signal s, GridTile box, ptrdiff_t reach, real *to)
 {
@@ -151,19 +160,19 @@ INLINE void stage_panel(Signal s, GridTile box, ptrdiff_t reach, real *to)
         stage_side(s, (GridTile){top, 0, rows, MARGIN}, -1, to + box.cols);
 }
 
-/* How many of the `left` taps of a column go together: 5, 3 or 1, and 1 as seldom as can be. */
+/* How many of a column's `left` remaining taps to take next: 5 or 3, and 1 only if it must be. */
 INLINE int next_depth(ptrdiff_t left)
 {
     return left >= 5 && left != 6 && left != 9 ? 5 : left >= 3 ? 3 : 1;
 }
 
-/* Whether fetching its memory in order would fetch little but its cells. */
+/* Whether the gaps between rows are so small that prefetching them too wastes little. */
 INLINE bool is_compact(const cenn_plane *plane)
 {
     return (size_t)(plane->stride - cols_of(plane)) <= plane->cols / 8;
 }
 
-/* Whole rows as one run of cells: in place if they have no gaps, and otherwise copied to `room`. */
+/* Returns whole rows as consecutive cells: in place if they have no gaps, or copied to `room`. */
 INLINE const real *flat_rows(const cenn_plane *plane, ptrdiff_t top, ptrdiff_t rows, real *room)
 {
     if (is_gapless(plane))
@@ -172,7 +181,7 @@ INLINE const real *flat_rows(const cenn_plane *plane, ptrdiff_t top, ptrdiff_t r
     return room;
 }
 
-/* The same for rows that are to be written. store_flat_rows must follow. */
+/* Like flat_rows, for rows that will be written. Call store_flat_rows afterwards. */
 INLINE real *flat_target(const cenn_plane *plane, ptrdiff_t top, real *room)
 {
     return is_gapless(plane) ? cell(plane, top, 0) : room;

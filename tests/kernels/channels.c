@@ -35,8 +35,8 @@ static void run_with_channels(const Kernels *kernels, cenn_type type, uint64_t s
                     channels = 1 + (ptrdiff_t)random_below(&random, 7),
                     inputs = 1 + (ptrdiff_t)random_below(&random, 3),
                     rows = 1 + (ptrdiff_t)random_below(&random, 26),
-                    cols = 1 + (ptrdiff_t)random_below(&random, 12), lanes = kernels->lanes,
-                    stride = cols + 2 * r, pitch = (rows + 2 * r) * stride,
+                    cols = 1 + (ptrdiff_t)random_below(&random, seed % 5 ? 12 : 60),
+                    lanes = kernels->lanes, stride = cols + 2 * r, pitch = (rows + 2 * r) * stride,
                     taps = channels * inputs * k * k;
     Guarded given[] = {random_vectors(type, inputs * pitch, lanes, &random),
                        random_vectors(type, channels * pitch, lanes, &random),

@@ -279,10 +279,13 @@ int main(int argc, char **argv)
         tests[e] =
             (struct CMUnitTest){entries[e].name, check_entry, NULL, NULL, (void *)&entries[e]};
     const char *kernel = getenv("CENN_TEST_KERNEL");
-    for (size_t e = 0; kernel && e <= COUNT(entries); e++)
+    if (!kernel)
+        return cmocka_run_group_tests(tests, NULL, NULL);
+    for (size_t e = 0; e < COUNT(tests); e++)
         if (strcmp(tests[e].name, kernel) == 0) {
             const struct CMUnitTest chosen[] = {tests[e]};
             return cmocka_run_group_tests(chosen, NULL, NULL);
         }
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    (void)fprintf(stderr, "CENN_TEST_KERNEL: there is no test named %s\n", kernel);
+    return 1;
 }

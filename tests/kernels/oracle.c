@@ -297,18 +297,26 @@ void oracle_packed_linear(Scenario *s)
 void oracle_packed_terms(Scenario *s)
 {
     const cenn_plane a = trimmed_template(s);
+    const TermOptions options = term_options(s);
     EACH_IN_BOX (s) {
         const double x = get_cell(&s->planes[Y], i, j);
         double sum = get_cell(&s->planes[U], i, j);
+        const double scale = (options.has_map ? get_cell(&s->planes[U], i, j) : 1) *
+                             (options.has_factor ? fmax(-1, fmin(x, 1)) : 1);
         EACH_CELL (&a, l, m) {
             double n = seen(s, &s->planes[Y_NEXT], INFINITY, i + l - (ptrdiff_t)a.rows / 2,
                             j + m - (ptrdiff_t)a.cols / 2);
             n = s->choices[3] ? fmax(-1, fmin(n, 1)) : n;
-            const double by_form[] = {n, n > x, fabs(n - x)};
+            const double by_form[] = {n, n > x, scale * fabs(n - x)};
             sum += get_cell(&a, l, m) * by_form[s->variety % 3];
         }
         const double change = is_frozen(s, i, j) ? 0 : sum - x;
-        const double by_result[] = {x + change, change / 2, x + s->factor * change / 2};
+        double by_result[] = {x + change, change / 2, x + s->factor * change / 2};
+        if (options.full_range && !is_frozen(s, i, j)) {
+            by_result[MOTION_SUM] = fmax(-1, fmin(by_result[MOTION_SUM], 1));
+            by_result[MOTION_DERIVATIVE] *= fabs(x) < 1 || x * change <= 0;
+            by_result[MOTION_EULER] = fmax(-1, fmin(by_result[MOTION_EULER], 1));
+        }
         set_cell(&s->planes[OUT], i, j, by_result[s->choices[0] + s->choices[1]]);
     }
 }

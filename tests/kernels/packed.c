@@ -133,7 +133,10 @@ void run_packed_linear(const Kernels *k, Scenario *s)
     end_packing(&p);
 }
 
-/* A's taps on Y_NEXT, less Y in the forms that have a centre. The pieces make |v|. */
+/*
+ * Applies A's taps to Y_NEXT, less Y in the forms that have a centre. The pieces make |v|, which
+ * may be multiplied by U as a map, and by Y's output as a factor.
+ */
 void run_packed_terms(const Kernels *k, Scenario *s)
 {
     Packing p;
@@ -156,7 +159,14 @@ void run_packed_terms(const Kernels *k, Scenario *s)
     term.neighbour = (TermSignal){seen, s->choices[3]};
     term.centre = (TermSignal){form ? motion.x : NULL, false};
     term.share = 1;
-    k->packed_terms(&motion, &(TermSum){&term, system.term_count, 0, 0.5, false, 0, NULL},
+    const TermOptions options = term_options(s);
+    const TermSignal factor = {motion.x, true};
+    term.maps = options.has_map ? motion.drive : NULL;
+    term.map_spacing = 0;
+    term.factors = &factor;
+    term.factor_count = options.has_factor;
+    k->packed_terms(&motion,
+                    &(TermSum){&term, system.term_count, 0, 0.5, options.full_range, 0, NULL},
                     (MotionResult)(s->choices[0] + s->choices[1]));
     cenn_strips_unpack(&p.strips, p.rows, motion.out, &s->planes[OUT]);
     free(system.terms);

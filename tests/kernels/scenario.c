@@ -155,6 +155,13 @@ double link_of(const Scenario *scenario)
     return clamps_on_loading(scenario) && scenario->variety % 3 == 0 ? 0.75 : 0;
 }
 
+TermOptions term_options(const Scenario *scenario)
+{
+    const size_t bits = scenario->variety / 15;
+    const bool has_pieces = scenario->variety % 3 == FORM_PIECES;
+    return (TermOptions){has_pieces && bits & 1, has_pieces && bits & 2, bits / 4 % 3 == 0};
+}
+
 void make_few_changes(const Scenario *scenario)
 {
     const cenn_plane *u = &scenario->planes[U];

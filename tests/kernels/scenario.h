@@ -53,6 +53,13 @@ bool clamps_on_loading(const Scenario *scenario);
 /* For packed_linear's Motion. */
 double link_of(const Scenario *scenario);
 
+/* The optional parts of a call of packed_terms. */
+typedef struct {
+    bool has_map, has_factor, full_range;
+} TermOptions;
+
+TermOptions term_options(const Scenario *scenario);
+
 /* Makes U a copy of Y, but for a few cells. */
 void make_few_changes(const Scenario *scenario);
 

@@ -19,9 +19,7 @@ typedef struct {
     size_t count;
 } TaskList;
 
-/*
- * Returns how many threads to use for `tasks` tasks, if `threads` are asked for (0: the default).
- */
+/* Returns the threads to use for `tasks` tasks, if `threads` are asked for (0: the default). */
 int cenn_pool_size(int threads, size_t tasks);
 
 /* Returns NULL if out of memory. If some threads cannot be started, the pool works with fewer. */

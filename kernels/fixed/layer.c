@@ -197,9 +197,7 @@ INLINE void sum_tile(const FixedLayer *layer, const FixedPlan *plan, const Fixed
     uint8_t *out = layer->out + tile->grid * layer->out_pitch;
     ByteRows rows = {out + tile->top * layer->out_stride + tile->left, planes, layer->out_stride,
                      plan->pitch, tile->rows};
-    /*
-     * With flat rows, each vector is treated as a row, and the outputs go to a spare plane first.
-     */
+    /* With flat rows, each vector counts as a row, and the outputs go to a spare plane first. */
     uint8_t *outputs = planes + plan->planes * plan->plane_bytes;
     const ptrdiff_t vectors = divide_up(tile->rows * plan->pitch, VECTOR_BYTES);
     const ByteRows flat = {outputs, planes, VECTOR_BYTES, VECTOR_BYTES, vectors};

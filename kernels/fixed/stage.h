@@ -7,9 +7,7 @@
 
 typedef struct {
     ptrdiff_t grid, top, left, rows, cols; /* of outputs */
-    /*
-     * This tile and the previous one are whole grids, so their ghost cells are in the same places.
-     */
+    /* This tile and the last are whole grids, so their ghost cells are in the same places. */
     bool is_like_last;
 } FixedTile;
 

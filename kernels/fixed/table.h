@@ -34,9 +34,7 @@ typedef struct {
     ptrdiff_t out_stride, out_pitch;
 } FixedLayer;
 
-/*
- * What a plan must know about a build of the layer. The scalar build needs no plan, and has zeros.
- */
+/* What a plan must know about a build of the layer. The scalar build, with no plan, has zeros. */
 typedef struct {
     int vector_bytes, block_rows, max_depth;
     bool signed_cells, has_dot, has_half_pairs; /* see isa/bytes.h */

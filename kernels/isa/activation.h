@@ -1,6 +1,4 @@
-/*
- * The output function σ and its derivative on vectors, for the kernels that apply them in passing.
- */
+/* The output function σ and its derivative, for kernels that apply them on the way. */
 #ifndef CENN_KERNELS_ISA_ACTIVATION_H
 #define CENN_KERNELS_ISA_ACTIVATION_H
 

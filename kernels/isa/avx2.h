@@ -101,9 +101,7 @@ INLINE unsigned vec_unequal_bits(vec a, vec b)
     return (unsigned)OP(movemask)(OP(cmp)(a, b, _CMP_NEQ_UQ));
 }
 
-/*
- * The permute reads each word's low bits and the blend reads its sign, so one register does both.
- */
+/* The permute reads each word's low bits and the blend its sign, so one register serves both. */
 typedef __m256i Shift;
 typedef vec LaneMask;
 

@@ -26,9 +26,7 @@ INLINE vec vec_fma(vec a, vec b, vec c)
     return OP(vfmaq)(c, a, b);
 }
 
-/*
- * With the intrinsic, gcc copies sums between registers, and a block then no longer fits in them.
- */
+/* With the intrinsic, gcc copies sums between registers, and a block no longer fits in them. */
 INLINE vec vec_accumulate(vec sum, vec a, vec b)
 {
     __asm__(BY_TYPE("fmla %0.4s, %1.4s, %2.4s", "fmla %0.2d, %1.2d, %2.2d")

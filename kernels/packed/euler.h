@@ -40,10 +40,7 @@ typedef struct {
     /* K×K vectors for each row */
     void *tap_sums;
     ptrdiff_t
-        /*
-         * The vectors from one row's tap sums to the next row's. With 0, all rows add to the same
-         * ones.
-         */
+        /* The vectors from one row's tap sums to the next row's. With 0, all rows share them. */
         sums_spacing;
 } EulerGradients;
 

@@ -68,9 +68,7 @@ INLINE void fetch(const void *plane, Range vectors)
         prefetch_bytes((uintptr_t)plane + (uintptr_t)at, FETCH_BYTES);
 }
 
-/*
- * Prefetches a range of vectors of these channels' results, and of a matching share of the inputs.
- */
+/* Prefetches these vectors of these channels' results, and of a matching share of the inputs. */
 static void fetch_vectors(const LayerSweep *job, Range channels, Range vectors)
 {
     const PackedLayer *layer = job->layer;

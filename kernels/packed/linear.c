@@ -46,9 +46,7 @@ NOINLINE void linear_by_taps(const Motion *motion, MotionResult result, ptrdiff_
             for (int c = 0; c < BLOCK_VECTORS; c++)
                 sums[c] = vec_fma(vec_splat(tap->weight), vec_load(tap->y + at[c]), sums[c]);
         }
-        /*
-         * The last block may repeat a vector and `out` may be x, so all loads precede the stores.
-         */
+        /* The last block may repeat a vector and `out` may be x, so all loads come first. */
         UNROLL
         for (int c = 0; c < BLOCK_VECTORS; c++)
             sums[c] = result_at(&o, at[c], sums[c]);

@@ -46,9 +46,7 @@ INLINE void unpack_square(const LaneGrids *lanes, ptrdiff_t offset, ptrdiff_t co
 typedef void MoveSquare(const LaneGrids *lanes, ptrdiff_t offset, ptrdiff_t count, real *packed,
                         Cursor *cursor);
 
-/*
- * Rows with no gaps between them are treated as one long row, so short rows too fill the squares.
- */
+/* Rows with no gaps between them count as one long row, so short rows too fill the squares. */
 INLINE void each_square(MoveSquare *square, Shape shape, const LaneGrids *lanes, real *packed)
 {
     const bool gapless = lanes->stride == shape.cols;

@@ -94,9 +94,7 @@ INLINE void slide_along(const MotionOperands *o, const SlideWeights *w, unsigned
     slide_over(&s, o, w, last + LANES, ENDS);
 }
 
-/*
- * Euler steps with no frozen cells are the usual case, and get copies of the loop with no branch.
- */
+/* Euler steps with no frozen cells are the usual case, and get loops with no branch. */
 INLINE void slide(const Motion *motion, MotionResult result, const real weights[9],
                   unsigned pattern)
 {

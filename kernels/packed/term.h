@@ -27,9 +27,7 @@ typedef struct {
 typedef enum {
     FORM_LINEAR, /* weight · neighbour */
     FORM_ABOVE,  /* weight, where centre < neighbour */
-    /*
-     * share · weight · f(v), where v = neighbour − centre; optionally times v, a map and factors.
-     */
+    /* share · weight · f(v), for v = neighbour − centre; optionally times v, a map and factors. */
     FORM_PIECES
 } TermForm;
 
@@ -47,7 +45,7 @@ typedef struct {
     TermSignal neighbour, centre; /* the centre's plane may be NULL */
     bool times_v;
     double share;
-    /* NULL, or the first of the taps' maps */
+    /* NULL, or the first of the taps' maps. */
     const void *maps;
     ptrdiff_t map_spacing; /* vectors from one tap's map to the next */
     const TermSignal *factors;

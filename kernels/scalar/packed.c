@@ -155,9 +155,7 @@ void KERNEL(packed_linear)(const Motion *motion, MotionResult result)
 
 #define VALUE(number) BY_TYPE((number).f32, (number).f64)
 
-/*
- * `at` counts numbers. A signal on the state reads `x`, which holds the state after the last step.
- */
+/* `at` counts numbers. A signal on the state reads `x`, the state after the latest step. */
 static real signal_at(TermSignal signal, const Motion *motion, const real *x, ptrdiff_t at)
 {
     const real *plane = signal.plane == motion->x ? x : signal.plane, value = plane ? plane[at] : 0;

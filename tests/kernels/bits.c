@@ -23,7 +23,7 @@ static int level_at(const Scenario *s, ptrdiff_t i, ptrdiff_t j)
     return (int)(fabs(cell) * 1000) % 256;
 }
 
-/* Its rows have a gap of one byte, which must stay as it is. */
+/* Makes a picture of Y's levels. Its rows have a gap of one byte, which must stay as it is. */
 static cenn_picture create_levels(const Scenario *s)
 {
     const size_t rows = PLANE(Y)->rows, cols = PLANE(Y)->cols, size = rows * (cols + 1) - 1;
@@ -51,7 +51,7 @@ static ptrdiff_t pitch_of(const Scenario *s)
     return (ptrdiff_t)(PLANE(Y)->cols + 63) / 64 + 1;
 }
 
-/* All are set. */
+/* Makes a bit plane in which all bits are set. */
 static uint64_t *create_bits(const Scenario *s)
 {
     const size_t size = PLANE(Y)->rows * (size_t)pitch_of(s) * sizeof(uint64_t);

@@ -1,5 +1,4 @@
-/* Calls of the kernels for settled pictures. Each puts its bits or bytes back into OUT as numbers.
- */
+/* Calls of the kernels for settled pictures. Each puts its bits or bytes into OUT as numbers. */
 #ifndef CENN_TESTS_KERNELS_BITS_H
 #define CENN_TESTS_KERNELS_BITS_H
 

@@ -1,11 +1,11 @@
 /*
- * Every entry of the kernel table, on every variant that can run: equal to the scalar variant bit
- * for bit, and that close to the oracle. Nothing here knows one variant from another.
+ * Runs every entry of the kernel table on every variant that can run. Each variant must equal the
+ * scalar one bit for bit, and the scalar one must be close to the oracle.
  *
  *   CENN_TEST_SEED      replays the one scenario that a failure names
- *   CENN_TEST_KERNEL    runs only the kernel of this name, such as fixed_layer
- *   CENN_TEST_ROUNDS    scenarios a kernel
- *   CENN_TEST_VARIANTS  names, split by spaces, that must be among those exercised
+ *   CENN_TEST_KERNEL    runs only the test of this name, such as fixed_layer
+ *   CENN_TEST_ROUNDS    sets the number of scenarios for each kernel
+ *   CENN_TEST_VARIANTS  lists variants, separated by spaces, that must have been exercised
  */
 #include <float.h>
 #include <stdio.h>
@@ -144,7 +144,10 @@ static void list_variants(void)
     static const Variant standin = {
         .name = "avx512-standin",
         .kernels = {&cenn_kernels_f32_standin, &cenn_kernels_f64_standin}};
-    /* It fuses, in SLEEF's functions too, so the scalar variant must. On x86 those need AVX2. */
+    /*
+     * The stand-in uses fused multiply-adds, also in SLEEF's functions, so it can be compared only
+     * with a scalar variant that does. On x86, that needs AVX2.
+     */
     const unsigned features = cenn_cpu_features(), fuses = CPU_FMA | CPU_AVX2;
     if ((features & fuses) == fuses || features & CPU_NEON)
         variants[variant_count++] = &standin;
@@ -185,7 +188,10 @@ static void check_scenario(const Entry *entry, uint64_t seed)
     scenario_destroy(&other);
 
     for (size_t v = 0; v < variant_count; v++) {
-        /* Contiguous or not by turns; against the page before, and then the page after. */
+        /*
+         * Seeds alternate between contiguous and strided planes. Each is placed just after an
+         * inaccessible page, and then just before one.
+         */
         for (unsigned layout = seed % 2 * 2, end = layout + 2; layout < end; layout++) {
             scenario_create(&other, oblong, seed, layout);
             entry->run(variants[v]->kernels[type], &other);
@@ -233,7 +239,7 @@ TEST(packed_layer_with_channels)
     }
 }
 
-/* The count comes out of the sums, so a probe that skips or merges work falls short. */
+/* A probe reads its count from its sums, so one that skips or merges work returns too little. */
 TEST(peak_probes_do_the_work_that_they_count)
 {
     static const struct {

@@ -23,7 +23,7 @@ static Build builds[16] = {{"avx2-vnni-standin", &cenn_fixed_kernels_standin_avx
                            {"avx512-standin", &cenn_fixed_kernels_standin_avx512, 0},
                            {"avx512-vnni-standin", &cenn_fixed_kernels_standin_avx512_vnni, 0}};
 
-/* Adds those that this CPU can run, whether or not dispatch would choose them. */
+/* Adds the builds that this CPU can run, whether or not dispatch would choose them. */
 static Build *end_of_builds(void)
 {
     static Build *end;
@@ -66,7 +66,7 @@ static cenn_boundary draw_boundary(Random *random, const FixedLayer *layer)
     return (cenn_boundary){kind, values[between(random, 0, 3)]};
 }
 
-/* Tiny, around a multiple of the vectors, several tiles high, or several tiles wide. */
+/* A grid is tiny, near a multiple of a vector's width, several tiles high or several tiles wide. */
 static void draw_shape(Random *random, FixedLayer *layer)
 {
     const int most_radius = between(random, 0, 3) ? 3 : 7, kind = between(random, 0, 15);
@@ -122,7 +122,7 @@ static uint8_t *byte_at(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)
     return (uint8_t *)plane->data + i * plane->stride + j;
 }
 
-/* Any bytes, or nearly all the greatest or the least, where sums are at their extremes. */
+/* The bytes are random, or nearly all the greatest or the least, which gives the extreme sums. */
 static void draw_cells(Random *random, const FixedLayer *layer, int style, const cenn_plane *plane)
 {
     const int extreme = least_cell(layer) + (style == 0 ? 255 : 0);
@@ -180,7 +180,9 @@ static uint8_t oracle_output(const FixedLayer *layer, int64_t sum)
     return (uint8_t)(int)fmin(fmax(level, least_cell(layer)), least_cell(layer) + 255);
 }
 
-/* Mostly such that few outputs saturate, since those that do would hide a wrong sum. */
+/*
+ * Mostly chooses values with which few outputs saturate, since saturation would hide a wrong sum.
+ */
 static void draw_scaling(Random *random, FixedLayer *layer, int magnitude, int64_t typical_sum)
 {
     const double spread = magnitude * sqrt(layer->template_rows * layer->template_cols);
@@ -260,7 +262,7 @@ void check_fixed_scenario(uint64_t seed)
         assert_true(guarded_destroy(&cells[n]) && guarded_destroy(&weights[n]));
 }
 
-/* The count comes out of the sums, so a probe that skips or merges work falls short. */
+/* A probe reads its count from its sums, so one that skips or merges work returns too little. */
 void fixed_peaks_do_the_work_that_they_count(void **state)
 {
     static const struct {

@@ -323,7 +323,7 @@ void oracle_packed_terms(Scenario *s)
 
 static double step_alone(cenn_method method, double h, double a, double drive, double x)
 {
-    if (method == CENN_METHOD_DISCRETE_SIGN) /* NaN: too near 0 to say */
+    if (method == CENN_METHOD_DISCRETE_SIGN) /* gives NaN if x is too near 0 to tell */
         return x != 0 && !(fabs(x) > 1e-4) ? NAN : a * (x >= 0 ? 1 : -1) + drive;
     double k[4];
     for (int n = 0; n < 4; n++) {

@@ -45,7 +45,9 @@ static void *packed_copy(Packing *p, const cenn_plane *grid)
     return packed;
 }
 
-/* Without the kernels: between each cell of `grid` and the packed one that lies `shift` away. */
+/*
+ * Packs or unpacks without the kernels. The packed cells are taken `shift` away from their place.
+ */
 static void copy_by_hand(const Packing *p, void *packed, Reach shift, const cenn_plane *grid,
                          bool packing)
 {
@@ -95,7 +97,7 @@ void run_copy_ghosts(const Kernels *k, Scenario *s)
     end_packing(&p);
 }
 
-/* From Y under the drive U, into `out`. GRAD is the mask. */
+/* Sets up a step from the state Y, with the drive U and the mask GRAD. */
 static Motion motion_of(Packing *p, const cenn_plane *a)
 {
     const Scenario *s = p->scenario;

@@ -6,9 +6,7 @@
 #include "kernels/plane/template/pass.h"
 #include "kernels/plane/template/shift.h"
 
-/*
- * Adds one term, whose staged input `shifter` holds. Each pass continues the previous one's sums.
- */
+/* Adds one term, whose staged input `shifter` holds. Each pass continues the last one's sums. */
 static void add_term(const Stencil *stencil, const Shifter *shifter, TapPass *pass)
 {
     const ptrdiff_t width = stencil->width;

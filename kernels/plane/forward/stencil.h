@@ -43,9 +43,7 @@ typedef struct {
     bool streamed; /* the grid may not be in the cache */
 
     GridTile box; /* the part of the output to compute, at least a vector wide */
-    /*
-     * The columns that the sources have on each side of the box: MARGIN if staged, and otherwise 0.
-     */
+    /* The columns that the sources have on each side of the box: MARGIN if staged, or else 0. */
     ptrdiff_t margin;
     StencilSource sources[MAX_TERMS];
 } Stencil;

@@ -80,9 +80,7 @@ NOINLINE void find_moves(const Stencil *stencil, ptrdiff_t top, ptrdiff_t rows, 
     }
 }
 
-/*
- * Each block prefetches its share of the band below, in the order of addresses, which is fastest.
- */
+/* Each block prefetches its share of the band below in the order of addresses, which is fastest. */
 INLINE void fetch_ahead(WindowLoop loop, BandJob *job)
 {
     const size_t bytes = (size_t)loop.rows * (size_t)loop.vecs * sizeof(vec);
@@ -212,9 +210,7 @@ DEFINE_RUNS(depth5, 5, true)
 DEFINE_RUNS(depth7, 7, true)
 DEFINE_RUNS(any_depth, ANY_DEPTH, false)
 
-/*
- * Chooses the height of the next band, with `left` rows to go. At most three rows get done twice.
- */
+/* Chooses the next band's height, with `left` rows to go. At most three rows are done twice. */
 INLINE ptrdiff_t band_rows(ptrdiff_t left, ptrdiff_t tallest)
 {
     static const unsigned char preferred[] = {0,  4,  4,  4,  4,  8, 8, 8,  8,  9,  12, 12,
@@ -248,9 +244,7 @@ NOINLINE void sweep_lines(const Stencil *stencil, const BandRuns *runs)
     }
 }
 
-/*
- * Uses wide blocks in the middle of a band, and tall ones for the edges and the columns left over.
- */
+/* Uses wide blocks in the middle of a band, and tall ones for the edges and what is left over. */
 NOINLINE void sweep_wide(const Stencil *stencil, const BandRuns *runs, ptrdiff_t top,
                          ptrdiff_t height)
 {

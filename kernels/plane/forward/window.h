@@ -30,10 +30,7 @@ typedef struct {
     bool has_ends, has_sides; /* the block may touch the top or bottom; or a side */
     int width;                /* of the template, or 0 for any */
     bool derivative;          /* the loop is for a derivative over a staged panel */
-    /*
-     * The sides are 0 and the rows have no gaps, so a load may run on into the next or previous
-     * row.
-     */
+    /* The sides are 0 and the rows have no gaps, so a load may cross into a neighbouring row. */
     bool gapless;
 } WindowLoop;
 
@@ -54,8 +51,8 @@ INLINE unsigned rows_outside(int reach, ptrdiff_t top, int rows, ptrdiff_t all)
 }
 
 /*
- * Returns a table for shift_at. Read from index n · WORDS on, it gives lane t the value of lane t +
- * n, or of the boundary if there is no such lane.
+ * Returns a table for shift_at. The entries from index n · WORDS on move lane t + n into lane t, or
+ * put the boundary there if that lane does not exist.
  */
 INLINE const int32_t *shift_words(cenn_boundary_kind kind)
 {

@@ -15,9 +15,7 @@ typedef struct {
     int depth, width; /* of the taps */
     int inputs;       /* the number of inputs whose tap gradients are summed */
     bool correlates;
-    /*
-     * If it is not 0, the grid has exactly this many rows, and taps that look beyond are skipped.
-     */
+    /* If not 0, the grid has exactly this many rows, and taps that look beyond are skipped. */
     int known_rows;
 } PassForm;
 
@@ -42,9 +40,7 @@ INLINE int shared_rows(PassForm form)
     return REGISTERS >= 32 && form.width == 1 ? 4 : 1;
 }
 
-/*
- * Applies the taps to a stack: one vector in each of `rows` rows, starting `top` rows below `at`.
- */
+/* Applies the taps to a stack: one vector in each of `rows` rows, from `top` rows below `at`. */
 INLINE void pass_stack(PassForm form, PassRegisters *r, PassPlace *at, int top, int rows,
                        ptrdiff_t count)
 {
@@ -96,9 +92,7 @@ INLINE RowWalk walk_in(StridedRows rows, ptrdiff_t j, bool constant)
     return (RowWalk){(uintptr_t)(rows.first + j), rows.stride * (ptrdiff_t)sizeof(real), constant};
 }
 
-/*
- * Returns the place at column j of the first row. In a panel, the stride of `seen` is a constant.
- */
+/* Returns the place at column j of the first row. In a panel, `seen` has a constant stride. */
 INLINE PassPlace place_at(PassForm form, const TapPass *p, ptrdiff_t j, bool in_panel)
 {
     PassPlace at = {.seen = walk_in((StridedRows){p->seen[0], in_panel ? PANEL_STRIDE : p->stride},
@@ -224,9 +218,7 @@ INLINE ptrdiff_t tap_index(PassForm form, const TapPass *p, int tap)
     return p->tap + tap % form.depth * p->down + tap / form.depth * p->across;
 }
 
-/*
- * A Sum has 64 bytes of lanes. With narrower vectors, its parts are computed one after the other.
- */
+/* A Sum has 64 bytes of lanes. With narrower vectors, its parts are computed one by one. */
 INLINE void run_pass(PassForm form, const TapPass *restrict p)
 {
     const int taps = form.depth * form.width, parts = form.inputs ? SUM_VECS : 1;

@@ -68,9 +68,7 @@ INLINE void shift_cells(const Shifter *s, ptrdiff_t by, bool east, const real *o
     }
 }
 
-/*
- * The zero-flux shift of the backward pass. `nearer` is the copy that is shifted by one cell less.
- */
+/* The backward pass's zero-flux shift. `nearer` is the copy that is shifted by one cell less. */
 INLINE void shift_and_fold(const Shifter *s, ptrdiff_t by, bool east, const real *nearer, real *to)
 {
     const real *inside = flat_cells(s->flat) + by, *columns = s->flat->columns;

@@ -1,4 +1,4 @@
-/* Each takes its own name as argv[0], and returns only on success. */
+/* The subcommands. Each gets its own name as argv[0], and exits the program if it fails. */
 #ifndef CENN_TOOLS_COMMANDS_H
 #define CENN_TOOLS_COMMANDS_H
 

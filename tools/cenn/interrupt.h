@@ -9,7 +9,7 @@ void interrupt_release(void);
 
 bool was_interrupted(void);
 
-/* If it was, ends the program by that signal, so that a shell's loop ends too. */
+/* After a Ctrl-C, ends the program by that signal, so that a shell loop around it ends too. */
 void interrupt_pass_on(void);
 
 #endif

@@ -30,7 +30,7 @@ static const Command commands[] = {
     {0},
 };
 
-/* The library passes over a variant that cannot run; someone at a terminal should hear of it. */
+/* The library ignores a CENN_ISA that this CPU cannot run, but the command should report it. */
 static void check_requested_isa(void)
 {
     const char *requested = getenv("CENN_ISA");
@@ -42,7 +42,7 @@ static void check_requested_isa(void)
     fail_usage("CENN_ISA=%s cannot run on this CPU, which has:%s", requested, list);
 }
 
-/* Results that never arrived are a failure. */
+/* Fails the program if its results could not be written. */
 static void close_output(void)
 {
     if (fflush(stdout) != 0 || ferror(stdout))
@@ -57,7 +57,7 @@ static void *allocate_json(size_t size)
 int main(int argc, char **argv)
 {
     program_path = argv[0];
-    json_set_alloc_funcs(allocate_json, free); /* or some of its calls would fail in silence */
+    json_set_alloc_funcs(allocate_json, free); /* so running out never goes unnoticed */
     (void)signal(SIGXFSZ, SIG_IGN); /* so that a write past `ulimit -f` fails like any other */
     (void)atexit(close_output);
     if (argc > 1 && strcmp(argv[1], "--version") == 0) {

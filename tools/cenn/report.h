@@ -19,7 +19,7 @@ ProgressBar progress_bar_start(const char *label);
 /* A cenn_progress callback, whose context is the bar. */
 int progress_bar_update(void *context, double fraction);
 
-/* For work of unknown length. */
+/* Shows a text in place of the bar, for work of unknown length. */
 void progress_bar_say(ProgressBar *bar, const char *text);
 
 /* Clears the bar, and returns the seconds since the start. */
@@ -28,7 +28,7 @@ double progress_bar_finish(ProgressBar *bar);
 /* Prints one line, and releases the object. */
 void print_json(json_t *object);
 
-/* One a line, or as an object with "labels". Releases the list. */
+/* Prints a label on each line, or a JSON object with "labels". Releases the list. */
 void print_labels(json_t *labels, bool json);
 
 #endif

@@ -25,14 +25,14 @@ bool is_array(Input *input)
     return input_peek(input) == 0 || is_npy(input);
 }
 
-/* 0 if the file is cut short. */
+/* Reads an unsigned integer of `width` bytes. Returns 0 if the file is cut short. */
 static uint64_t read_bits(Input *input, size_t width, bool big_endian)
 {
     const unsigned char *bytes = input_take(input, width);
     return bytes ? bits_at(bytes, width, big_endian) : 0;
 }
 
-/* Two zeros, a type, a count of axes, and their sizes. */
+/* An IDX header has two zero bytes, a type, the number of axes, and their sizes. */
 static bool read_idx_header(Array *array, Input *input)
 {
     static const char types[UINT8_MAX + 1][2] = {
@@ -49,7 +49,7 @@ static bool read_idx_header(Array *array, Input *input)
     return !has_failed(input->messages);
 }
 
-/* Empty if there is none. */
+/* Returns the header's text after `key`. If the key is missing, it fails and returns "". */
 static const char *value_for(const char *key, const char *header, const Input *input)
 {
     const char *place = strstr(header, key);
@@ -59,7 +59,7 @@ static const char *value_for(const char *key, const char *header, const Input *i
     return place + strspn(place, " :");
 }
 
-/* As in '<f4'. With '=', or no sign at all, the byte order is the host's. */
+/* Parses a NumPy type such as '<f4'. With '=', or no sign at all, the byte order is the host's. */
 static void parse_npy_type(Array *array, const char *type, const Input *input)
 {
     if (*type++ == '\'') {
@@ -78,7 +78,7 @@ static void parse_npy_type(Array *array, const char *type, const Input *input)
                                         : "neither real numbers nor short words");
 }
 
-/* A Python literal, such as {'descr': '<f4', 'fortran_order': False, 'shape': (9, 28, 28), }. */
+/* The header is a Python literal: {'descr': '<f4', 'fortran_order': False, 'shape': (9, 28), }. */
 static bool read_npy_header(Array *array, Input *input)
 {
     const size_t version = read_bits(input, 8, true) >> 8 & 0xff; /* after the signature */
@@ -177,7 +177,7 @@ double array_number(const Array *array, size_t i, size_t j, size_t k)
     return array->width == 8 ? wide.value : array->width == 4 ? narrow.value : half_of(bits);
 }
 
-/* Returns its end. A code that is no character gives bytes that are not UTF-8. */
+/* Encodes a code point, and returns the end of its bytes. An invalid one gives invalid UTF-8. */
 static char *put_utf8(char *text, uint64_t code)
 {
     static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};

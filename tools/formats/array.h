@@ -34,14 +34,14 @@ static inline uint64_t bits_at(const unsigned char *bytes, size_t width, bool bi
     return bits;
 }
 
-/* These take nothing from the input. */
+/* These only peek at the input. is_array accepts both .npy and IDX. */
 bool is_npy(Input *input);
 bool is_array(Input *input);
 
-/* The header alone, so that the caller can refuse its sizes. */
+/* Reads only the header, so that the caller can refuse its sizes before any memory is taken. */
 bool array_open(Array *array, Input *input);
 
-/* The items, which must end the file. */
+/* Reads the items, and fails if anything follows them. */
 bool array_load(Array *array, Input *input);
 
 /* Drops an axis of size 1. */
@@ -54,7 +54,7 @@ static inline bool array_has_text(const Array *array)
 
 double array_number(const Array *array, size_t i, size_t j, size_t k);
 
-/* Item i of the first axis, be it a number or text. */
+/* Formats item i of the first axis as text, whether it is a number or a string. */
 void array_text(const Array *array, size_t i, char text[MAX_ITEM_BYTES + 1]);
 
 bool npy_write(const char *path, const cenn_plane *plane, Messages *messages);

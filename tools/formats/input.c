@@ -113,7 +113,10 @@ const unsigned char *input_take(Input *input, size_t size)
     return has_failed(input->messages) ? NULL : bytes;
 }
 
-/* The first LF, CR or NUL, or else `end`. By windows, as a file may have none of one kind. */
+/*
+ * Finds the first LF, CR or NUL, or else `end`. It searches a window at a time, since looking for a
+ * byte that the file never has would otherwise scan the whole block for every line.
+ */
 static const char *line_end(const char *next, const char *end)
 {
     for (; next < end; next += WINDOW_BYTES) {

@@ -31,7 +31,10 @@ void input_open(Input *input, const char *path, Messages *messages);
 /* The next byte, which stays unread, or EOF. */
 int input_peek(Input *input);
 
-/* Whether these bytes lie so far ahead. It sees one block, which is enough for a signature. */
+/*
+ * Peeks whether `bytes` are at `offset` ahead. It sees only one block, which is enough for a
+ * signature.
+ */
 bool input_shows(Input *input, size_t offset, const char *bytes, size_t size);
 
 /* Whether the next block could be text, by having no NUL. */
@@ -39,13 +42,15 @@ bool input_shows_text(Input *input);
 
 int input_byte(Input *input);
 
-/* Up to `size` bytes; 0 at the end. */
+/* Reads up to `size` bytes, and returns their number, which is 0 at the end. */
 size_t input_read(Input *input, void *buffer, size_t size);
 
-/* The same into memory that grows only as bytes arrive, and that the next read may change. */
+/*
+ * Like input_read, but into the input's own buffer, which grows as needed. The next read reuses it.
+ */
 size_t input_hold(Input *input, size_t size, const unsigned char **bytes);
 
-/* Likewise, but fewer bytes are a failure, and give NULL. */
+/* Like input_hold, but fewer than `size` bytes are a failure, and give NULL. */
 const unsigned char *input_take(Input *input, size_t size);
 
 /* Records the failure "PATH: " and the rest, and returns false. */

@@ -1,10 +1,10 @@
 /*
- * How the code under the command and Python reports: a function that can fail takes a Messages,
- * leaves its failure and its warnings there, and returns false, NULL or something empty. It has
- * then released whatever it took.
+ * Error reporting for the code that the command and Python share. A function that can fail takes a
+ * Messages, records its failure and warnings there, and returns false, NULL or something empty. It
+ * has then released whatever it allocated.
  *
- * The first failure sticks, as a FILE's error does. A reader may therefore take several fields in a
- * row and ask has_failed() once, before it relies on any of them.
+ * Only the first failure is kept, like a FILE's error flag. A reader may therefore read several
+ * fields in a row and call has_failed() once, before it relies on any of them.
  */
 #ifndef CENN_TOOLS_FORMATS_MESSAGES_H
 #define CENN_TOOLS_FORMATS_MESSAGES_H
@@ -27,19 +27,19 @@ enum {
     MAX_MESSAGE_BYTES = 1024
 };
 
-/* All zeros to begin with. */
+/* Initialise it to all zeros. */
 typedef struct {
     Status status;
     int error;         /* the errno value behind the failure, or 0 */
     cenn_status cause; /* the library's status behind it, or CENN_OK */
     char failure[MAX_MESSAGE_BYTES];
     char warnings[4 * MAX_MESSAGE_BYTES]; /* as many as fit, each ending in a line feed */
-    /* If set, this is told each line in place of all the above. A warning has STATUS_OK. */
+    /* If set, this gets each line, and nothing is stored above. A warning has STATUS_OK. */
     void (*tell)(Status status, const char *line);
     bool is_command_line;
 } Messages;
 
-/* What stands before an option's name in a message, where the user will read it. */
+/* The prefix of an option's name in a message: "--" for the command, and nothing for Python. */
 static inline const char *dashes(const Messages *messages)
 {
     return messages->is_command_line ? "--" : "";
@@ -54,13 +54,13 @@ static inline bool has_failed(const Messages *messages)
 bool refuse(Messages *messages, const char *format, ...) PRINTF_LIKE(2);
 bool refuse_usage(Messages *messages, const char *format, ...) PRINTF_LIKE(2);
 
-/* "PATH: cannot VERB: ", and what the errno value means. */
+/* Records "PATH: cannot VERB: " and what the errno value means, and returns false. */
 bool refuse_to(Messages *messages, const char *verb, const char *path, int error);
 
 /* Records a warning, unless there has been a failure. */
 void caution(Messages *messages, const char *format, ...) PRINTF_LIKE(2);
 
-/* What those four are made of. The macro passes on a function's arguments after `format`. */
+/* The four functions above call this. The macro passes on a function's arguments after `format`. */
 void add_message(Messages *messages, Status status, const char *format, va_list arguments);
 #define ADD_MESSAGE(messages, status, format)         \
     va_list arguments;                                \
@@ -74,7 +74,7 @@ bool succeeded(Messages *messages, cenn_status status);
 /* Returns its argument. NULL is recorded as a lack of memory. */
 void *obtained(Messages *messages, void *memory);
 
-/* Zeroed memory, or NULL. */
+/* Returns zeroed memory, or records a failure and returns NULL. */
 void *obtain(Messages *messages, size_t count, size_t size);
 
 /* Makes room in a growing array for item `index`. After NULL, the array is as it was. */

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The whole of `text` as a finite number. */
+/* Parses `text`, and returns whether all of it is one finite number. */
 static inline bool parse_number(const char *text, double *number)
 {
     char *end;
@@ -14,7 +14,7 @@ static inline bool parse_number(const char *text, double *number)
     return end != text && *end == '\0' && isfinite(*number);
 }
 
-/* The whole of `text` as any number, whose decimal mark may be a comma. */
+/* The same, but it also accepts a decimal comma, infinities and NaN. */
 static inline bool parse_decimal(const char *text, double *number)
 {
     char *end, copy[64];

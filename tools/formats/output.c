@@ -13,7 +13,7 @@ enum {
     MAX_LINKS = 40
 };
 
-/* Where a name leads: to a descriptor that is open already, or else to a name that is no link. */
+/* What a path resolves to: a descriptor that is already open, or a name that is not a link. */
 typedef struct {
     int descriptor;
     int error; /* an errno value, if it leads nowhere */
@@ -46,7 +46,10 @@ static int descriptor_named(const char *name)
                : -1;
 }
 
-/* Not by realpath, which stops at a link to a new file, and goes on through /dev/stdout. */
+/*
+ * Follows links by hand. realpath fails on a link to a new file, and would resolve /dev/stdout too
+ * far.
+ */
 static Target target_of(const char *path)
 {
     Target target = {.descriptor = STDOUT_FILENO};
@@ -78,7 +81,7 @@ bool output_is_stream(const char *path)
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
-/* Signals wait until close_draft, so that Ctrl-C leaves no draft behind. */
+/* Signals are blocked until close_draft, so that Ctrl-C leaves no draft behind. */
 static bool open_draft(DraftFile *draft, const char *path, Messages *messages)
 {
     *draft = (DraftFile){path, messages, target_of(path), .descriptor = -1};
@@ -111,7 +114,8 @@ static bool open_draft(DraftFile *draft, const char *path, Messages *messages)
     return true;
 }
 
-/* A draft without a name, which vanishes however the program ends. Returns its descriptor, or −1.
+/*
+ * Opens an unlinked draft, which vanishes however the program ends. Returns its descriptor, or −1.
  */
 static int open_scratch(const char *path, Messages *messages)
 {

@@ -12,7 +12,7 @@ static inline size_t bytes_per_cell(cenn_type type)
     return type == CENN_F32 ? sizeof(float) : sizeof(double);
 }
 
-/* Contiguous and zeroed. The caller frees `data`, which is NULL after a failure. */
+/* Makes a contiguous plane of zeros. The caller frees `data`, which is NULL after a failure. */
 static inline cenn_plane plane_create(size_t rows, size_t cols, cenn_type type, Messages *messages)
 {
     return (cenn_plane){obtain(messages, rows * cols, bytes_per_cell(type)), type, rows, cols,
@@ -34,7 +34,7 @@ static inline void set_cell(const cenn_plane *plane, size_t i, size_t j, double 
         ((double *)plane->data)[at] = value;
 }
 
-/* `count` rows from `first` on, in the same memory. */
+/* A view of `count` rows, starting at `first`. */
 static inline cenn_plane plane_rows(const cenn_plane *plane, size_t first, size_t count)
 {
     const ptrdiff_t row_bytes = plane->stride * (ptrdiff_t)bytes_per_cell(plane->type);
@@ -42,7 +42,7 @@ static inline cenn_plane plane_rows(const cenn_plane *plane, size_t first, size_
                         plane->cols, plane->stride};
 }
 
-/* They have the same size and type. */
+/* The two planes must have the same size and type. */
 static inline void plane_copy(const cenn_plane *to, const cenn_plane *from)
 {
     for (size_t i = 0; i < to->rows; i++)

@@ -15,7 +15,7 @@
 const char *const method_names[] = {"euler", "rk4", "discrete", "discrete-sign", "rk45", NULL};
 const char *const output_names[] = {"clamp", "full-range", "sign", "tanh", NULL};
 
-/* Or −1. */
+/* The index of `text` among the names, in any letter case, or −1. */
 static int index_among(const char *text, const char *const names[])
 {
     for (int n = 0; names[n]; n++)

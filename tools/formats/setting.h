@@ -46,15 +46,15 @@ void add_options(Option table[MAX_OPTIONS], const Option more[]);
 Option threads_option(int *threads);
 Option seed_option(uint64_t *seed);
 
-/* For a flag, an integer or a number. */
+/* Sets an option that is a flag, an integer or a number. */
 bool set_number(const Option *option, double number, Messages *messages);
 
 bool set_sizes(const Option *option, const size_t sizes[], size_t count, Messages *messages);
 
-/* For an option of any type, from what was typed. Sizes are joined by x, as in "16x16". */
+/* Sets an option of any type from the text that was typed. Sizes are joined by x, as in "16x16". */
 bool set_text(const Option *option, const char *text, Messages *messages);
 
-/* In the order of their enumerations, and ended by NULL. */
+/* The names of cenn_method and cenn_output, in their order and ended by NULL. */
 extern const char *const method_names[];
 extern const char *const output_names[];
 
@@ -62,7 +62,7 @@ extern const char *const output_names[];
 int parse_choice(const char *option, const char *text, const char *const names[],
                  Messages *messages);
 
-/* A number, or a name that a template file would take. Returns whether it is one of those. */
+/* Parses a number, or a boundary's name as in a template file. Returns false for anything else. */
 bool parse_boundary(const char *text, cenn_boundary *boundary);
 
 #endif

@@ -1,4 +1,4 @@
-/* The library's templates as the tools use them: from any file. A failure gives NULL. */
+/* Loads templates for the command and Python, from any kind of file. A failure gives NULL. */
 #ifndef CENN_TOOLS_FORMATS_TEMPLATE_H
 #define CENN_TOOLS_FORMATS_TEMPLATE_H
 
@@ -7,12 +7,12 @@
 #include "tools/formats/messages.h"
 
 /*
- * The built-in template of that name in any letter case, or else the file, or FILE.m:NAME. A file
- * may be compressed, and "-" is standard input.
+ * Loads the built-in template of that name, in any letter case, or else the file, or FILE.m:NAME. A
+ * file may be compressed, and "-" is standard input.
  */
 cenn_template *template_find(const char *name_or_path, Messages *messages);
 
-/* The file alone. `matcnn_name` is as for cenn_template_parse. */
+/* Reads a file, never a built-in. `matcnn_name` is as for cenn_template_parse. */
 cenn_template *template_read(const char *path, const char *matcnn_name, Messages *messages);
 
 /* Calls `found` for each template, if the file is a MatCNN library. */
@@ -20,13 +20,13 @@ void template_list(const char *path, cenn_template_found *found, void *user, Mes
 
 cenn_template *template_create(const cenn_template_spec *spec, Messages *messages);
 
-/* Destroys the template, into which the spec may point, and returns the spec's. */
+/* Makes a template from the spec, and then destroys the old one, into which the spec may point. */
 cenn_template *template_replace(cenn_template *template, const cenn_template_spec *spec,
                                 Messages *messages);
 
 cenn_template_spec template_spec(const cenn_template *template);
 
-/* With the defaults for all that a template does not set. */
+/* The template's simulation, with the defaults for everything that a template does not set. */
 cenn_simulation template_simulation(const cenn_template *template, cenn_type type,
                                     Messages *messages);
 

@@ -24,7 +24,7 @@ enum {
     ANY_RATIO_BYTES = 4 << 20
 };
 
-/* Returns how many bytes it put there, which is 0 only at the end or on a failure. */
+/* Fills `bytes`, and returns their number, which is 0 only at the end or on a failure. */
 typedef size_t Producer(Unpacker *u, unsigned char *bytes, size_t room);
 
 struct Unpacker {
@@ -174,7 +174,9 @@ static bool start(Unpacker *u)
     return !has_failed(u->messages);
 }
 
-/* What unpacks the bytes that `u` gives, or NULL if they are not packed. */
+/*
+ * Chooses a decompressor by the signature of the bytes that `u` gives. NULL means they are plain.
+ */
 static Producer *next_producer(Unpacker *u)
 {
     for (size_t more = 1; more && u->filled < SIGNATURE_BYTES; u->filled += more)

@@ -10,8 +10,8 @@ typedef struct Unpacker Unpacker;
 Unpacker *unpacker_open(int descriptor, const char *path, Messages *messages);
 
 /*
- * Returns the size of the next block, or 0 at the end or on a failure. It waits for no more than a
- * pipe holds.
+ * Returns the size of the next block, or 0 at the end or on a failure. On a pipe it returns what
+ * has arrived, and does not wait for a full block.
  */
 size_t unpacker_next(Unpacker *unpacker, const char **block);
 

@@ -15,7 +15,7 @@ static inline uint64_t draw_bits(uint64_t *state)
     return z ^ z >> 31;
 }
 
-/* An unrelated state for each three numbers. */
+/* Hashes three numbers into a state for draw_bits. */
 static inline uint64_t mixed_seed(uint64_t seed, uint64_t first, uint64_t second)
 {
     first ^= draw_bits(&seed);

@@ -1,5 +1,5 @@
 #!@PYTHON@
-"""Draws the JSON of `cenn profile`, `capacity` or `sweep`. Files stand side by side."""
+"""Plots the JSON of `cenn profile`, `capacity` or `sweep`. Several files are shown side by side."""
 
 import argparse
 import io
@@ -62,10 +62,11 @@ def series_of(row: Report) -> str:
 
 
 def variants_of(profiles: list[Report]) -> list[Report]:
-    """Each is a profile cut down to one variant's rows, with a label.
+    """Splits the profiles into one labelled profile for each variant.
 
-    The rows are those on one thread; of these the layers, the simulator and a plugin's kernels in
-    f32, where there are any. One file shows all its variants, and several each their own.
+    Only single-threaded rows are kept. Among those it prefers f32, and the layers, the simulator
+    and a plugin's kernels. A single file shows all its variants, and several files each show their
+    default one.
     """
     variants = []
     for number, profile in enumerate(profiles, 1):
@@ -93,7 +94,7 @@ def variants_of(profiles: list[Report]) -> list[Report]:
 
 
 def rates_of(rows: list[Report]) -> tuple[list[float], list[list[float]]]:
-    """And their error bars. A rate is from the best round, so its spread only reaches down."""
+    """The rates and their error bars. A rate is from the best round, so its bar only goes down."""
     rates = [row["gflops"] for row in rows]
     below = [row["gflops"] * (1 - 1 / (1 + (row.get("spread") or 0))) for row in rows]
     return rates, [below, [0] * len(rows)]

@@ -10,7 +10,7 @@
 enum {
     STATE_PIXELS = 64,
     TEMPLATE_PIXELS = 30,
-    GAP = 4 /* with the frames on either side */
+    GAP = 4 /* between pictures, including their two frames */
 };
 
 typedef struct {
@@ -44,7 +44,7 @@ static Canvas create_canvas(const cenn_classifier_spec *spec, size_t networks, b
     return c;
 }
 
-/* In a black frame, with scale · cell + offset as the shade. */
+/* Draws a plane, enlarged by `zoom`, in a black frame. A cell's shade is scale · value + offset. */
 static void draw_plane(const Canvas *canvas, size_t top, size_t left, const cenn_plane *plane,
                        size_t zoom, double scale, double offset)
 {
@@ -71,7 +71,7 @@ typedef struct {
     const Model *model;
     size_t member, networks;
     cenn_plane input, term;
-    cenn_plane outputs[2]; /* of even layers and of odd ones: one network's above the next's */
+    cenn_plane outputs[2]; /* for even and odd layers; the networks' outputs are stacked */
 } Member;
 
 static LayerWeights layer_of(const Member *m, size_t network, int layer)
@@ -111,7 +111,7 @@ static cenn_plane run_layer(const Member *m, size_t network, int layer)
     return x;
 }
 
-/* Of a mixed network's A, this shows the template on its own output. */
+/* In a mixed team, A has a template for each network. Only the one on its own output is drawn. */
 static void draw_layer(const Canvas *canvas, const Member *m, size_t network, int layer)
 {
     const LayerWeights weights = layer_of(m, network, layer);

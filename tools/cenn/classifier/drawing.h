@@ -7,8 +7,11 @@
 #include "tools/models/classifier/model.h"
 
 /*
- * A row for each network of the ensemble's `member`: the input, and then each layer's A above its
- * B, beside its output. Without `image`, the templates alone. The caller frees `data`.
+ * Draws a row for each network of the ensemble's `member`. Without `image`, only the templates are
+ * drawn. The caller frees the result's `data`.
+ *
+ *     input   A1  output1   A2  output2   ...
+ *             B1            B2
  */
 cenn_plane draw_member(const Model *model, size_t member, const float *image);
 

@@ -8,9 +8,12 @@
 #include "tools/formats/image/resample.h"
 #include "tools/models/classifier/ink.h"
 
-/* Of the scale from white to black, which is 2 long. */
+/* The least difference between ink and paper, where white is −1 and black is +1. */
 static const double least_contrast = 0.1;
-/* Paper is grey if so far along that scale, and plain if it varies by less of the contrast. */
+/*
+ * Paper counts as grey if it is `least_grey` away from white or black. A picture has plain paper if
+ * its edges vary by at most `most_grain` of the contrast.
+ */
 static const double least_grey = 0.1, most_grain = 0.1;
 
 typedef struct {
@@ -30,7 +33,9 @@ static InkLevels find_levels(const cenn_plane *picture, InkShade shade)
     return (InkLevels){paper, dark ? darkest : lightest};
 }
 
-/* A window of the model's proportions, in whose middle the ink spans what it did in training. */
+/*
+ * A window with the model's proportions, centred on the ink, which fills it as much as in training.
+ */
 static InkBox window_around(InkBox ink, const Model *model)
 {
     const size_t rows = model->spec.rows, cols = model->spec.cols;
@@ -42,7 +47,7 @@ static InkBox window_around(InkBox ink, const Model *model)
     return (InkBox){{top, height}, {left, width}};
 }
 
-/* Fills `out` with shares of ink. */
+/* Crops the picture to its ink and resamples it into `out`, with 0 for paper and 1 for ink. */
 static void fit(const char *path, const cenn_plane *picture, InkLevels levels, const Model *model,
                 float *out)
 {
@@ -72,7 +77,7 @@ static void fit(const char *path, const cenn_plane *picture, InkLevels levels, c
         out[c] *= 1 / darkest;
 }
 
-/* As in a folder of pictures, and in most tables. */
+/* Whether the model was trained on grey levels from 0 to 255, as pictures and most tables have. */
 static bool is_for_levels(const cenn_classifier_spec *spec)
 {
     const float low = fminf(spec->background, spec->foreground),

@@ -1,4 +1,4 @@
-/* Pictures as a classifier's input. */
+/* Prepares pictures as a classifier's input. */
 #ifndef CENN_TOOLS_CLASSIFIER_SCAN_H
 #define CENN_TOOLS_CLASSIFIER_SCAN_H
 
@@ -17,7 +17,10 @@ typedef struct {
     InkShade shade;
 } Scanner;
 
-/* Brings a picture to the model's size and range. Another size is cropped to its ink first. */
+/*
+ * Converts a picture to the model's size and range. One of another size is first cropped to its
+ * ink.
+ */
 void scan_picture(const void *scanner, const char *path, const cenn_plane *picture, float *image);
 
 #endif

@@ -5,13 +5,13 @@
 #include "tools/formats/data/dataset.h"
 #include "tools/models/classifier/model.h"
 
-/* Checks the range of the pixels, and numbers the classes, if any, as the model does. */
+/* Checks the range of the pixels, and renumbers any classes to match the model's. */
 void adapt_to_model(Dataset *dataset, const Model *model);
 
-/* `scores` is NULL, or gets a row of the classes' decisions for each image. */
+/* Returns each image's class; the caller frees them. Unless NULL, `scores` gets a row per image. */
 int *predicted_classes(const Model *model, const Dataset *dataset, int threads, float *scores);
 
-/* How many of a model's answers are right, for a data set that is adapted to it. */
+/* Counts the model's right answers. Call adapt_to_model on the data set first. */
 size_t count_right(const Model *model, const Dataset *dataset, int threads);
 
 #endif

@@ -11,7 +11,7 @@
 
 enum {
     VERSION = 1,
-    MAX_TILING_PATTERNS = 10000 /* a layer can have a unit for each */
+    MAX_TILING_PATTERNS = 10000 /* a layer may need a unit for each pattern */
 };
 
 typedef struct {
@@ -30,21 +30,20 @@ static void parse_request(int argc, char **argv, CapacityRequest *r, Experiment 
         "",
         0,
         0,
-        "Estimates alpha = p / N, where N counts the adjustable weights and half of all sets of p\n"
-        "patterns are learned without error. Patterns are Gaussian with random labels, or drawn "
-        "from\n"
-        "--data. The algorithms are madatron, madaline, linear-least-action, "
-        "adaptive-least-action,\n"
-        "backprop, backprop4, quickprop and tiling.",
+        "Estimates an algorithm's capacity alpha = p / N. Here p is the number of patterns at\n"
+        "which it learns half of all random sets without error, and N is its number of weights.\n"
+        "Patterns are Gaussian with random labels, or drawn from --data. The algorithms are\n"
+        "madatron, madaline, linear-least-action, adaptive-least-action, backprop, backprop4,\n"
+        "quickprop and tiling.",
         "cenn capacity --algorithm madaline --inputs 30 --hidden 3"};
     Option options[MAX_OPTIONS] = {
-        {"inputs", "N", "of a Gaussian pattern (default: 30)", .integer = &r->inputs, .low = 1,
-         .high = 4096},
-        {"sets", "S", "sets at each point of the curve", .integer = &experiment->sets, .low = 1,
+        {"inputs", "N", "inputs in each Gaussian pattern (default: 30)", .integer = &r->inputs,
+         .low = 1, .high = 4096},
+        {"sets", "S", "random sets to try for each p", .integer = &experiment->sets, .low = 1,
          .high = 1e6},
-        {"patterns", "P,P,...", "the points to measure (default: searched for)",
+        {"patterns", "P,P,...", "the values of p to try (default: found by a search)",
          .text = &r->patterns},
-        {"max-seconds", "T", "a budget of CPU time for each set, beside --steps",
+        {"max-seconds", "T", "limit each set's CPU time, as well as its --steps",
          .number = &experiment->max_seconds, .low = 1e-3, .high = 1e9},
     };
     add_method_options(options, &r->method);

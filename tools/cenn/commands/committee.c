@@ -47,26 +47,25 @@ static void parse_request(int argc, char **argv, CommitteeRequest *r)
         "",
         0,
         0,
-        "Learns to tell two labels apart, or those of --positive from the rest. The algorithms "
-        "are\n"
-        "madatron, madaline, linear-least-action, adaptive-least-action, backprop, backprop4 and\n"
-        "quickprop.",
+        "Trains a committee machine to tell two labels apart, or those of --positive from the\n"
+        "rest. The algorithms are madatron, madaline, linear-least-action, adaptive-least-action,\n"
+        "backprop, backprop4 and quickprop.",
         "cenn committee train --data zip.train.gz --test zip.test.gz --hidden 15 -o odd.json"};
     Option options[MAX_OPTIONS] = {0};
     add_data_options(options, &r->data, true);
     add_task_options(options, &r->task);
     add_options(options,
                 (Option[]){
-                    {"one-against-rest", NULL, "a committee with thresholds for each label",
+                    {"one-against-rest", NULL, "train a committee, with thresholds, for each label",
                      .flag = &r->task.one_against_rest},
-                    {"validation", "FRACTION", "rows to hold out and score",
+                    {"validation", "FRACTION", "the fraction of rows to hold out and score",
                      .number = &r->validation, .low = 0, .high = 0.9},
                     {"output", "MODEL", "the file to write", .text = &r->output, .letter = 'o'},
                     {0},
                 });
     add_test_options(options, &r->test);
     add_method_options(options, &r->method);
-    add_options(options, (Option[]){{"threads", "N", "accepted, but one run takes one thread",
+    add_options(options, (Option[]){{"threads", "N", "has no effect, as training uses one thread",
                                      .integer = &(int){0}, .low = 1, .high = CENN_MAX_THREADS},
                                     json_option(&r->json),
                                     {0}});
@@ -155,14 +154,14 @@ static void predict(int argc, char **argv)
         "MODEL FILE...",
         2,
         INT_MAX,
-        "Prints 1 for each row that is among the model's positive labels, -1 for the others, and\n"
-        "0 where fields of exactly 0 leave it open. A model of --one-against-rest prints labels.\n"
-        "A row may start with a label, which is ignored.",
+        "Prints 1 for each row that the model puts in the positive class, and -1 for the others.\n"
+        "It prints 0 if the answer depends on a hidden unit whose sum is exactly 0. A model\n"
+        "trained with --one-against-rest prints labels. A label in the row itself is ignored.",
         "cenn committee predict odd.json zip.test.gz"};
     bool json = false, as_labels = false;
     DataSource source = {0};
     Option options[MAX_OPTIONS] = {
-        {"print-labels", NULL, "the model's two labels in place of 1, and of -1 and 0",
+        {"print-labels", NULL, "print the positive label for 1, and the other one for -1 and 0",
          .flag = &as_labels},
         json_option(&json),
     };

@@ -25,7 +25,7 @@ typedef struct {
     double x, y;
 } PenPoint;
 
-/* In [−1, 1). */
+/* Returns a uniform random number in [−1, 1). */
 static double draw_signed(uint64_t *random)
 {
     return (double)(draw_bits(random) >> 11) * 0x1p-52 - 1;
@@ -90,7 +90,7 @@ void command_digits(int argc, char **argv)
     uint64_t seed = 1;
     const Option options[] = {
         {"output", "FILE", "the file to write", .text = &output, .letter = 'o'},
-        {"count", "N", "how many", .integer = &count, .low = 1, .high = 1e6},
+        {"count", "N", "the number of digits", .integer = &count, .low = 1, .high = 1e6},
         seed_option(&seed),
         {0},
     };

@@ -14,11 +14,10 @@ void command_draw(int argc, char **argv)
         "MODEL [FILE]",
         1,
         2,
-        "Draws one member of a classifier's ensemble, a network a row: those of a team, or one "
-        "for\n"
-        "each class by ascending label. A row has the image from FILE, and then for each layer A\n"
-        "above B, and the output. Black is +1, or a template's largest weight; white is the "
-        "opposite.",
+        "Draws one member of a classifier's ensemble, with a row for each network: those of a\n"
+        "team, or else one for each class, by ascending label. A row starts with the image from\n"
+        "FILE. Each layer follows, with its template A above B, and then its output. Black is +1\n"
+        "and white is -1. Each template is scaled so that its largest weight is +-1.",
         "cenn draw model.json zip.test.gz --image 3 -o states.png"};
     InputRequest request;
     const char *output = NULL;

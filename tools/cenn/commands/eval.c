@@ -27,14 +27,17 @@ static Confusion confusion_of(const Model *model, const Dataset *dataset, int th
     return c;
 }
 
-/* The counts of bits that an option lists. Without one, a null stands for floats. */
+/*
+ * Parses an option's list of bit widths. Without the option, the list is [null], which means
+ * floats.
+ */
 static json_t *bits_of(const char *option, const char *text)
 {
     return text ? parse_list(option, text, CENN_MIN_BITS, CENN_MAX_BITS)
                 : allocated(json_pack("[n]"));
 }
 
-/* For each pair of counts, by the weights' and then by the states'. */
+/* Scores every pair of bit widths. The states' width varies fastest. */
 static json_t *rounded_accuracies(Model model, const Dataset *dataset, const json_t *weight_bits,
                                   const json_t *state_bits, int threads)
 {
@@ -93,7 +96,7 @@ static void print_as_json(const Confusion *c, json_t *rounded)
                          rows, "rounded", rounded));
 }
 
-/* In characters, not bytes. */
+/* The label's width in UTF-8 characters, not bytes. */
 static int label_width(const Confusion *c, size_t index)
 {
     const LabelText label = label_text(json_array_get(c->labels, index));
@@ -136,17 +139,18 @@ void command_eval(int argc, char **argv)
         "MODEL",
         1,
         1,
-        "Prints a classifier's accuracy and confusion matrix. Given counts of bits, it\n"
-        "also prints the accuracy for each pair, with the weights and the states so rounded.",
+        "Prints a classifier's accuracy and confusion matrix. With --weight-bits or --state-bits,\n"
+        "it also prints the accuracy after rounding to each combination of those bit widths.",
         "cenn eval model.json --data zip.test.gz"};
     InputRequest request = {0};
     int threads = 0;
     bool json = false;
     const char *weight_list = NULL, *state_list = NULL;
     Option options[MAX_OPTIONS] = {
-        {"weight-bits", "LIST", "bits of the templates and readouts, like 3-6,8",
+        {"weight-bits", "LIST", "bit widths for the templates and readouts, like 3-6,8",
          .text = &weight_list},
-        {"state-bits", "LIST", "bits of the input and of each layer's output", .text = &state_list},
+        {"state-bits", "LIST", "bit widths for the input and each layer's output",
+         .text = &state_list},
     };
     add_data_options(options, &request.source, true);
     add_options(

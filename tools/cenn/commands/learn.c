@@ -15,7 +15,7 @@
 
 enum {
     PANELS = 4,
-    GAP = 2,          /* cells between panels */
+    GAP = 2,          /* between panels, before they are enlarged */
     LEAST_SIDE = 128, /* pixels; smaller pairs are enlarged */
     DRAWN_PAIRS = 4
 };
@@ -26,9 +26,8 @@ static const Usage usage = {
     1,
     INT_MAX,
     "Finds a template that turns each input picture into its target, and writes a file for\n"
-    "'cenn run'. Whatever is not given is searched for, the simplest first. If no template is "
-    "exact,\n"
-    "or on Ctrl-C, it writes the best one and says so.",
+    "'cenn run'. It searches over the settings that you do not give, trying the simplest first.\n"
+    "If no template is exact, or on Ctrl-C, it writes the best one found and says so.",
     "cenn learn before.png after.png -o mine.tem"};
 
 static const char *const symmetries[] = {"any",   "isotropic", "left-right", "up-down",
@@ -73,9 +72,9 @@ static LearnRequest parse_job(int argc, char **argv)
          .names = symmetries},
         {"state", "NUMBER|input", "the initial state (default: any of 0, 1, -1 and input)",
          .text = &state},
-        {"boundary", "KIND", "a number, zero-flux or periodic (default: -1, or what serves)",
+        {"boundary", "KIND", "a number, zero-flux or periodic (default: -1, or another if needed)",
          .text = &boundary},
-        {"rounds", "N", "of descent, before it gives up", .integer = &o->rounds, .low = 0,
+        {"rounds", "N", "the most rounds of gradient descent", .integer = &o->rounds, .low = 0,
          .high = 1e6},
         {"budget", "SECONDS", "when to stop searching", .number = &o->seconds, .low = 1e-3,
          .high = 1e9},
@@ -162,7 +161,7 @@ static cenn_plane result_of(const cenn_template *template, const cenn_plane *inp
     return state;
 }
 
-/* A row for each of the first pairs, on grey. The difference is black where it is greatest. */
+/* Draws a row for each of the first pairs: input, target, result, and their difference in black. */
 static void draw(const LearnRequest *job, const cenn_template *template)
 {
     const size_t count = job->count < DRAWN_PAIRS ? job->count : DRAWN_PAIRS;

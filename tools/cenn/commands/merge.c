@@ -33,9 +33,8 @@ void command_merge(int argc, char **argv)
                                 "SHARD...",
                                 1,
                                 INT_MAX,
-                                "Joins the files that 'train --shard' or 'sweep --shard' wrote, in "
-                                "any order, into what one\n"
-                                "machine would have written.",
+                                "Joins the files of 'train --shard' or 'sweep --shard', given in\n"
+                                "any order, into the file that an unsharded run would write.",
                                 "cenn merge shard-*.json -o model.json"};
     const char *output = NULL;
     bool json = false;

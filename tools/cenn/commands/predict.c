@@ -8,7 +8,7 @@
 #include "tools/cenn/report.h"
 #include "tools/formats/error.h"
 
-/* After each label its scores, parted by tabs. Releases both lists. */
+/* Prints each label followed by its scores, separated by tabs. Releases both lists. */
 static void print_scores(json_t *labels, json_t *scores, json_t *classes, bool json)
 {
     if (json)
@@ -31,15 +31,14 @@ void command_predict(int argc, char **argv)
         "MODEL FILE...",
         2,
         INT_MAX,
-        "Prints the label of each image, one a line. A file is a PNG, JPEG, TIFF, BMP or PNM "
-        "picture,\n"
+        "Prints the label of each image on a line. FILE is a PNG, JPEG, TIFF, BMP or PNM picture,\n"
         "a folder of them, or a data file, whose own labels are ignored. '-' is standard input.",
         "cenn predict model.json digit.png zip.test.gz"};
     InputRequest request;
     int threads = 0;
     bool json = false, scored = false;
     Option options[MAX_OPTIONS] = {
-        {"scores", NULL, "add the decision for each class, by ascending label", .flag = &scored},
+        {"scores", NULL, "also print each class's score, by ascending label", .flag = &scored},
         threads_option(&threads),
         json_option(&json)};
     add_input_options(options, &request);

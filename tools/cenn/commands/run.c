@@ -13,7 +13,7 @@
 
 typedef struct {
     RunRequest request;
-    const ChainLink *link; /* that is running, or ran last */
+    const ChainLink *link; /* the one that is running, or that ran last */
     Planes planes;
     RunWriter writer;
     ProgressBar bar;
@@ -110,7 +110,7 @@ static void run_image(ChainRun *run, const cenn_plane *image)
     run->images++;
 }
 
-/* The names of those from `first` on that were taken, with commas between them. */
+/* Lists the ways that were taken, from `first` on, separated by commas. */
 static void list_ways(const ChainRun *run, cenn_way first, char *text, size_t size)
 {
     *text = '\0';
@@ -164,7 +164,7 @@ void command_run(int argc, char **argv)
     Input input;
     input_open(&input, request->image, or_exit);
     run.planes = planes_read(request);
-    do { /* a result is written before the next image is waited for */
+    do { /* each result is written before the next image is read */
         const cenn_plane image = image_next(&input, request->type, false);
         if (!image_can_append(request->output) && image_follows(&input))
             fail("%s: more than one image, and only .pgm, .pbm or '-' can take their results",

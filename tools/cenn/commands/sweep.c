@@ -33,16 +33,16 @@ static size_t parse_request(int argc, char **argv, TrainingJob *job, SweepAxis a
                                 "",
                                 0,
                                 0,
-                                "Trains and scores a classifier for every template size, depth and "
-                                "seed in the lists. With\n"
-                                "--output, an interrupted sweep goes on from OUTPUT.checkpoint.",
+                                "Trains and scores a classifier for every combination of template\n"
+                                "size, depth and seed. With --output, an interrupted sweep\n"
+                                "resumes from OUTPUT.checkpoint.",
                                 "cenn sweep --data zip.train.gz --validation 0.2 --kernels 3,5,7 "
                                 "--layers 1-6 -o sweep.json"};
     Option options[MAX_OPTIONS] = {
         {"output", "FILE", "the JSON file to write", .text = &job->output, .letter = 'o'},
         {"kernels", "LIST", "template sizes, like 3,5,7", .text = &axes[KERNELS].text},
-        {"layers", "LIST", "layers a network, like 1-6,8", .text = &axes[LAYERS].text},
-        {"seeds", "LIST", "one run for each (default: 1)", .text = &axes[SEEDS].text},
+        {"layers", "LIST", "numbers of layers, like 1-6,8", .text = &axes[LAYERS].text},
+        {"seeds", "LIST", "seeds, like 1-5 (default: 1)", .text = &axes[SEEDS].text},
     };
     add_job_options(options, job);
     parse_options(argc, argv, &usage, options);
@@ -59,7 +59,7 @@ static size_t parse_request(int argc, char **argv, TrainingJob *job, SweepAxis a
     return runs;
 }
 
-/* Sets the training up for a run, and returns the start of its report. */
+/* Sets the trainer up for run `index`, and returns a report that names its settings. */
 static json_t *choose_run(TrainingJob *job, const SweepAxis axes[AXES], size_t index)
 {
     json_int_t values[AXES];
@@ -117,7 +117,7 @@ void command_sweep(int argc, char **argv)
                     .list = json_array()};
     job_load(&job);
     for (size_t index = 0; index < sweep.total; index++)
-        json_decref(choose_run(&job, axes, index)); /* so that no run fails hours in */
+        json_decref(choose_run(&job, axes, index)); /* checks every run before any starts */
     sweep.settings = sweep_settings(&job, axes);
     Checkpoint checkpoint = job_begin(&job, sweep.settings);
     for (size_t index = 0; index < sweep.total; index++)

@@ -52,7 +52,9 @@ static void list_one(void *context, const char *name)
     cenn_template_destroy(template);
 }
 
-/* False if the file is no library. */
+/*
+ * Lists a MatCNN library, or with NULL the built-ins. Returns false if the file is not a library.
+ */
 static bool list(const char *library, bool json)
 {
     Listing listing = {library, json ? allocated(json_array()) : NULL, 0};
@@ -79,14 +81,14 @@ void command_templates(int argc, char **argv)
     bool json = false;
     const char *output = NULL;
     const Option options[] = {
-        {"output", "FILE", "write the template there", .text = &output, .letter = 'o'},
+        {"output", "FILE", "write the template to this file", .text = &output, .letter = 'o'},
         json_option(&json),
         {0},
     };
     const Operands operands = parse_options(argc, argv, &usage, options);
     if (output && !operands.count)
         fail_usage("--output needs a TEMPLATE");
-    if (output && json) /* which takes standard output */
+    if (output && json) /* the JSON already goes to standard output */
         output_check_model(output, NULL, 0, or_exit);
     if (output || !list(operands.count ? operands.items[0] : NULL, json)) {
         cenn_template *template = template_find(operands.items[0], or_exit);

@@ -15,9 +15,9 @@ static void parse_request(int argc, char **argv, TrainingJob *job)
         "",
         0,
         0,
-        "Trains a DT-CNN image classifier. An interrupted run leaves OUTPUT.checkpoint, and the "
-        "same\n"
-        "command goes on from there. The defaults shown are those of the paper's recipe.",
+        "Trains an image classifier of discrete-time cellular networks. An interrupted run leaves\n"
+        "OUTPUT.checkpoint, from which the same command resumes. The defaults shown are those of\n"
+        "--recipe paper.",
         "cenn train --data zip.train.gz --test zip.test.gz --recipe fast -o model.json"};
     Option options[MAX_OPTIONS] = {{"output", "MODEL", "the file to write", .text = &job->output,
                                     .letter = 'o', .required = true}};
@@ -26,7 +26,7 @@ static void parse_request(int argc, char **argv, TrainingJob *job)
     parse_options(argc, argv, &usage, options);
 }
 
-/* Returns how many parts that is. */
+/* Writes this shard's parts of the model, and returns their number. */
 static size_t write_shard(const TrainingJob *job, json_t *settings)
 {
     const Pieces shard = {MODEL_PARTS, settings, job->training.model.parts, json_array()};
@@ -36,7 +36,7 @@ static size_t write_shard(const TrainingJob *job, json_t *settings)
         json_t *piece = model_part(&job->training.model, part);
         document_set(piece, "index", json_integer((json_int_t)part));
         if (part == 0 &&
-            job->training.model.columns) /* not a setting, as no weight depends on them */
+            job->training.model.columns) /* stored here, as no weight depends on them */
             document_set(piece, "columns", json_incref(job->training.model.columns));
         document_append(shard.list, piece);
     }

@@ -51,7 +51,7 @@ json_t *checkpoint_settings(const char *output)
     return settings;
 }
 
-/* PATH.1, or the next number that is free. */
+/* Returns the first of PATH.1, PATH.2 and so on that does not exist. */
 static char *spare_name(const char *path)
 {
     const size_t size = strlen(path) + sizeof ".4294967295";
@@ -103,7 +103,7 @@ static void put_line(const Output *file, json_t *value, int digits)
     free(line);
 }
 
-/* Afresh, so that no torn line stays in the middle. Later entries are appended in place. */
+/* Rewrites the file, which drops any torn last line, and then reopens it for appending. */
 static void start_file(Checkpoint *checkpoint, json_t *entry)
 {
     Output *file = &checkpoint->file;

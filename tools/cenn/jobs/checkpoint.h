@@ -1,6 +1,7 @@
 /*
- * What a long run has finished so far, beside the file that it is to write: a line of settings, and
- * then a line for each finished piece. Appending keeps the cost of a piece the same all along.
+ * A checkpoint is the file OUTPUT.checkpoint, which records what a long run has finished. It has a
+ * line of settings, and then a line for each finished piece. Lines are appended, so saving a piece
+ * takes the same time however many came before.
  */
 #ifndef CENN_TOOLS_JOBS_CHECKPOINT_H
 #define CENN_TOOLS_JOBS_CHECKPOINT_H
@@ -16,16 +17,19 @@ typedef struct {
     Output file; /* it has a path once this run has added an entry */
 } Checkpoint;
 
-/* A checkpoint of other settings is an error if `resume`, and is otherwise set aside. */
+/*
+ * If the existing checkpoint has other settings, `resume` makes that an error. Otherwise it is
+ * renamed.
+ */
 Checkpoint checkpoint_open(const char *output, const json_t *settings, bool resume);
 
-/* Those of the checkpoint beside `output`, or NULL if there is no sound one. */
+/* The settings in the checkpoint beside `output`, or NULL if it is missing or damaged. */
 json_t *checkpoint_settings(const char *output);
 
-/* Releases the entry. */
+/* Appends the entry to the file, and releases it. */
 void checkpoint_add(Checkpoint *checkpoint, json_t *entry);
 
-/* Once the output is safe. */
+/* Deletes the file and frees the checkpoint. Call it only after the output has been written. */
 void checkpoint_remove(Checkpoint *checkpoint);
 
 #endif

@@ -27,9 +27,9 @@ void add_job_options(Option table[MAX_OPTIONS], TrainingJob *job)
     add_options(
         table,
         (Option[]){
-            {"resume", NULL, "insist that any OUTPUT.checkpoint is of this run",
-             .flag = &job->resume},
-            {"shard", "I/N", "do every Nth piece, for 'cenn merge'", .text = &job->shard_text},
+            {"resume", NULL, "fail if OUTPUT.checkpoint has other settings", .flag = &job->resume},
+            {"shard", "I/N", "do only share I of N; 'cenn merge' joins the shares",
+             .text = &job->shard_text},
             json_option(&job->json),
             training_start(&job->training),
             {"like", "SHARD", "take the settings of a stored shard, to finish its job",
@@ -51,7 +51,9 @@ static Shard parse_shard(const char *text)
     return shard;
 }
 
-/* A run that was begun under that release's recipe ends under it, so that no work is lost. */
+/*
+ * If the checkpoint was made with 0.1.0's version of the recipe, switches to that, to lose no work.
+ */
 static void keep_checkpoints_recipe(TrainingJob *job)
 {
     json_t *found = job->like ? NULL : checkpoint_settings(job->output);
@@ -96,7 +98,7 @@ void job_load(TrainingJob *job)
 
 Checkpoint job_begin(const TrainingJob *job, json_t *settings)
 {
-    if (job->like) { /* compared as `cenn merge` will find them, with a shard's digits */
+    if (job->like) { /* round to a shard's digits, as `cenn merge` will see them */
         char *text = document_text(json_incref(settings), FLT_DECIMAL_DIG, or_exit);
         json_t *stored = allocated(json_loads(text, 0, NULL));
         const char *differs = document_difference(stored, job->like_settings);

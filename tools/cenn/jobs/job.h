@@ -1,4 +1,4 @@
-/* What `train` and `sweep` are both asked, and the data that it names. */
+/* The options that `train` and `sweep` share, and the data that they name. */
 #ifndef CENN_TOOLS_JOBS_JOB_H
 #define CENN_TOOLS_JOBS_JOB_H
 
@@ -15,19 +15,21 @@ typedef struct {
     DataSource data_source, test_source;
     const char *output, *shard_text, *like;
     bool resume, json;
-    json_t *like_settings; /* those in the file `like` */
+    json_t *like_settings; /* the settings stored in the shard `like` */
     /* From job_load: */
     Shard shard;
-    Dataset data, test; /* the validation images end the data */
+    Dataset data, test; /* the validation images are at the end of `data` */
 } TrainingJob;
 
-/* All but the template size, the layers, the seed and the output. */
+/* Adds every option except the template size, the layers, the seed and the output. */
 void add_job_options(Option table[MAX_OPTIONS], TrainingJob *job);
 
-/* Once the options are set. Faults in any of the files show here, before the long part. */
+/*
+ * Reads the data, after the options are parsed. Any faulty file is reported here, before training.
+ */
 void job_load(TrainingJob *job);
 
-/* Opens the checkpoint, having made sure that the settings are those of any --like. */
+/* Checks that the settings match the shard of --like, if there is one, and opens the checkpoint. */
 Checkpoint job_begin(const TrainingJob *job, json_t *settings);
 
 static inline bool is_in_shard(Shard shard, size_t piece)

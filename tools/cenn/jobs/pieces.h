@@ -19,12 +19,14 @@ typedef struct {
     json_t *list; /* objects, each with its "index" */
 } Pieces;
 
-/* The file's content. */
+/* Returns the JSON that such a file holds. */
 json_t *pieces_document(const Pieces *pieces);
 
 Pieces pieces_read(const char *path);
 
-/* All pieces, in order. Fails if the files are of different jobs, or if any piece is missing. */
+/*
+ * Reads the files, and returns all pieces in order. Fails if the jobs differ or a piece is missing.
+ */
 Pieces pieces_merge(char *const paths[], size_t count);
 
 void pieces_free(Pieces *pieces);

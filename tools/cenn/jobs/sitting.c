@@ -10,7 +10,7 @@
 typedef struct {
     TrainingRun run;
     const Model *model;
-    int *wanted; /* for each part */
+    int *wanted; /* whether each part of the model is still to be trained */
     double earlier_seconds;
     ProgressBar bar;
 } Sitting;

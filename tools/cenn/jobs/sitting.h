@@ -1,4 +1,4 @@
-/* Training one model, with a progress bar and a checkpoint. */
+/* Trains one model with a progress bar, resuming from a checkpoint and adding to it. */
 #ifndef CENN_TOOLS_JOBS_SITTING_H
 #define CENN_TOOLS_JOBS_SITTING_H
 
@@ -7,16 +7,20 @@
 typedef struct {
     const char *name; /* for the progress bar */
     size_t number;    /* among the runs in the checkpoint */
-    Shard shard;      /* of the model's parts */
+    Shard shard;      /* which of the model's parts to train */
     Checkpoint *checkpoint;
 } TrainingRun;
 
 /*
- * Gives the model new weights. Returns the seconds, earlier sittings included; NaN if it diverged.
+ * Trains the model. Returns the seconds taken, including those before a resume, or NaN if it
+ * diverged.
  */
 double run_training(TrainingJob *job, TrainingRun run);
 
-/* Adds NAME_accuracy and NAME_count to `report`, for those of the three sets that there are. */
+/*
+ * Scores the validation and test sets that exist, and the training set if asked to. The results go
+ * into `report` as NAME_accuracy and NAME_count, or are printed if it is NULL.
+ */
 void add_scores(json_t *report, const TrainingJob *job, bool training_set);
 
 #endif

@@ -12,19 +12,20 @@ void add_layout_options(Option table[MAX_OPTIONS], DataSource *source)
     static const char *const marks[] = {"auto", "point", "comma", NULL};
     DatasetLayout *layout = &source->layout;
     add_options(
-        table, (Option[]){
-                   {"label-column", "C", "first, last or a name (default: by the header, or first)",
-                    .text = &layout->label_column},
-                   {"one-hot", "N", "a table's last N columns are its label",
-                    .integer = &layout->one_hot, .low = 2, .high = CENN_MAX_CLASSES},
-                   {"decimal-mark", "MARK", "point, comma or auto; the other groups thousands",
-                    .choice = &layout->decimal_mark, .names = marks},
-                   {"first-index", "I", "in a LIBSVM file: 0, 1 or auto",
-                    .choice = &layout->first_index, .names = indices},
-                   {"transpose", NULL, "images are stored column by column, as in EMNIST",
-                    .flag = &layout->transposed},
-                   {0},
-               });
+        table,
+        (Option[]){
+            {"label-column", "C", "first, last or a name (default: found in the header, or first)",
+             .text = &layout->label_column},
+            {"one-hot", "N", "a table's last N columns are a one-hot label",
+             .integer = &layout->one_hot, .low = 2, .high = CENN_MAX_CLASSES},
+            {"decimal-mark", "MARK", "point, comma or auto; the other mark separates thousands",
+             .choice = &layout->decimal_mark, .names = marks},
+            {"first-index", "I", "a LIBSVM file's first index: 0, 1 or auto",
+             .choice = &layout->first_index, .names = indices},
+            {"transpose", NULL, "images are stored column by column, as in EMNIST",
+             .flag = &layout->transposed},
+            {0},
+        });
 }
 
 void add_data_options(Option table[MAX_OPTIONS], DataSource *data, bool required)
@@ -32,7 +33,7 @@ void add_data_options(Option table[MAX_OPTIONS], DataSource *data, bool required
     add_options(table, (Option[]){
                            {"data", "FILE", "a table, LIBSVM, IDX, .npy, or a folder of classes",
                             .text = &data->path, .required = required},
-                           {"labels", "FILE", "their labels, if the file has none",
+                           {"labels", "FILE", "the labels, if --data has none",
                             .text = &data->layout.labels_path},
                            {0},
                        });
@@ -42,8 +43,8 @@ void add_data_options(Option table[MAX_OPTIONS], DataSource *data, bool required
 void add_test_options(Option table[MAX_OPTIONS], DataSource *test)
 {
     add_options(table, (Option[]){
-                           {"test", "FILE", "rows to score the model on", .text = &test->path},
-                           {"test-labels", "FILE", "their labels, if the file has none",
+                           {"test", "FILE", "data to score the model on", .text = &test->path},
+                           {"test-labels", "FILE", "the labels, if --test has none",
                             .text = &test->layout.labels_path},
                            {0},
                        });

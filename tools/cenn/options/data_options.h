@@ -10,19 +10,21 @@ typedef struct {
     DatasetLayout layout;
 } DataSource;
 
-/* Those that say how a file is to be understood. */
+/* Adds the options that say how to interpret a data file, such as --label-column. */
 void add_layout_options(Option table[MAX_OPTIONS], DataSource *source);
 
-/* The same, after --data and --labels. */
+/* Adds --data and --labels, and then the layout options. */
 void add_data_options(Option table[MAX_OPTIONS], DataSource *data, bool required);
 
-/* --test and --test-labels. */
+/* Adds --test and --test-labels. */
 void add_test_options(Option table[MAX_OPTIONS], DataSource *test);
 
-/* Gives both one layout, and checks that `output`, if any, can be written and spares them. */
+/*
+ * Copies the data's layout to the test set, and checks that `output` is writable and is no input.
+ */
 void settle_sources(const DataSource *data, DataSource *test, const char *output);
 
-/* As in DatasetLayout. */
+/* Reads the data set. `shape` and `unlabelled` are as in DatasetLayout. */
 Dataset read_data(DataSource source, const size_t shape[2], bool unlabelled);
 
 #endif

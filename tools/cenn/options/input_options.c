@@ -7,8 +7,8 @@
 Option ink_option(InputRequest *request)
 {
     static const char *const shades[] = {"auto", "dark", "light", NULL};
-    return (Option){"ink", "SHADE", "in a picture: dark, light or auto", .choice = &request->ink,
-                    .names = shades};
+    return (Option){"ink", "SHADE", "the ink in pictures is dark, light or auto",
+                    .choice = &request->ink, .names = shades};
 }
 
 void add_input_options(Option table[MAX_OPTIONS], InputRequest *request)

@@ -13,16 +13,16 @@ typedef struct {
 
 Option ink_option(InputRequest *request);
 
-/* For files that are operands. */
+/* Adds the layout options and --ink, for a command that takes its files as operands. */
 void add_input_options(Option table[MAX_OPTIONS], InputRequest *request);
 
-/* In the model's shape and range, and with its classes unless `unlabelled`. */
+/* Reads images in the model's shape and range, and unless `unlabelled` with its class numbers. */
 Dataset read_input(InputRequest request, const Model *model, bool unlabelled);
 
 /* Sets a committee's classes, features and range from the request and its data. */
 Task read_training_task(const TaskRequest *request, DataSource source, CommitteeModel *model);
 
-/* As a committee sees a file. If `unlabelled`, the task's labels are all 0. */
+/* Reads a file as a trained committee's patterns. If `unlabelled`, the task's labels are all 0. */
 Task read_task(const CommitteeModel *model, DataSource source, bool unlabelled);
 
 #endif

@@ -74,7 +74,7 @@ static int code_of(const Option options[], int index)
     return options[index].letter ? options[index].letter : FIRST_LONG_CODE + index;
 }
 
-/* Help comes before anything is set, so that it shows the defaults. */
+/* Only collects the values. Nothing is set yet, so that --help still shows the defaults. */
 static void read_options(int argc, char **argv, const Usage *usage, const Option options[],
                          const char *given[])
 {

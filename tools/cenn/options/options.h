@@ -1,4 +1,4 @@
-/* Command lines, from one table that also gives the help. */
+/* Parses a command line by a table of options, from which it also prints --help. */
 #ifndef CENN_TOOLS_OPTIONS_OPTIONS_H
 #define CENN_TOOLS_OPTIONS_OPTIONS_H
 

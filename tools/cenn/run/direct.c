@@ -5,7 +5,9 @@
 #include "tools/formats/error.h"
 #include "tools/formats/planes.h"
 
-/* A state that is the input, or all one number, opens more ways than any other picture. */
+/*
+ * More direct solvers apply if the state is known to be the input or a constant, so detect those.
+ */
 static cenn_first_state start_of(const cenn_plane *input, const cenn_plane *state)
 {
     const size_t cell = bytes_per_cell(state->type), row = state->cols * cell;
@@ -29,7 +31,7 @@ cenn_way settle_directly(const cenn_simulation *simulation, const cenn_plane *in
     const cenn_plane output = plane_create(state->rows, state->cols, state->type, or_exit);
     const cenn_picture image = cenn_picture_of(*input), out = cenn_picture_of(output);
     cenn_stage_outcome outcome;
-    /* Whatever is at fault, the integration will meet it too, and report it. */
+    /* On an error, fall back on integration, which will meet the same fault and report it. */
     if (cenn_settle(&(cenn_stage){simulation, &start, true}, 1, &image, &out, &outcome)) {
         free(output.data);
         return CENN_WAY_INTEGRATION;

@@ -30,7 +30,7 @@ static void check_size(const char *path, const cenn_plane *plane, const char *in
              input->cols, input->rows);
 }
 
-/* `stack` holds `count` grids, one above the other. */
+/* Checks the size of the `count` grids that are stacked vertically in `stack`. */
 static void check_stack(const char *name, cenn_plane stack, size_t count, const char *path,
                         const cenn_plane *image)
 {

@@ -1,4 +1,4 @@
-/* The planes of a run beside its input. */
+/* The planes of a run other than its input: the state, the bias map and the mask. */
 #ifndef CENN_TOOLS_RUN_PLANES_H
 #define CENN_TOOLS_RUN_PLANES_H
 
@@ -6,7 +6,7 @@
 
 #include "tools/cenn/run/request.h"
 
-/* Each has no data unless the request has use for it. */
+/* The pictures of --state, --bias-map and --freeze. One that was not given has no data. */
 typedef struct {
     cenn_plane start, bias_map, frozen;
 } Planes;
@@ -15,13 +15,13 @@ typedef struct {
 Planes planes_read(const RunRequest *request);
 
 /*
- * For a link of the chain, which is fed the last one's output unless it is the first. Checks that
- * the planes suit the image. The caller frees the state.
+ * Makes a link's initial state, which the caller frees, and checks that the planes have the image's
+ * size. `fed` is the previous link's output, or NULL for the first link.
  */
 cenn_plane initial_state(const RunRequest *request, const Planes *planes, const ChainLink *link,
                          const cenn_plane *image, const cenn_plane *fed);
 
-/* The layer that was asked for, or the last if there are fewer. */
+/* A view of the layer that --layer chooses, or of the last layer if the link has fewer. */
 cenn_plane chosen_layer(const RunRequest *request, const ChainLink *link, const cenn_plane *state);
 
 /*

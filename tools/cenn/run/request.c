@@ -24,21 +24,22 @@ static const Usage usage = {
     MAX_LINKS + 1,
     "Runs a template on a PNG, JPEG, TIFF, BMP, PNM or .npy image, in which black is +1 and white\n"
     "is -1. TEMPLATE is a name from 'cenn templates', a .tem or CNNSim file, or MatCNN's\n"
-    "FILE.m:NAME. It brings its own initial state, boundary and time. '-' as IMAGE or --output is\n"
-    "a stream of PNM images, each of which is run on its own.\n"
+    "FILE.m:NAME. It sets the default initial state, boundary and time. '-' as IMAGE or --output\n"
+    "is a stream of PNM images, which are run one by one.\n"
     "\n"
-    "Several templates run in a row. Each one's output is the next one's image, or its state if "
-    "it\n"
-    "starts from a second image; IMAGE is then the other of the two. Write input:TEMPLATE or\n"
-    "state:TEMPLATE to choose. --state is the first template's, and other options hold for all.\n"
+    "Several templates form a chain, in which each output is the next template's input. If that\n"
+    "template starts from a second image, it takes the output as its initial state, and IMAGE as\n"
+    "its input. Write input:TEMPLATE or state:TEMPLATE to choose for yourself. --state applies to\n"
+    "the first template, and the other options to all.\n"
     "\n"
-    "Where the settled picture can be had without integration, it is. --json, --depth 16 and a\n"
-    ".npy are integrated unless --method is direct. --frames and --method euler always are.",
+    "Where it can, cenn computes the settled picture directly, without integration. It integrates\n"
+    "for --json, --depth 16 or a .npy output, unless you give --method direct. It always\n"
+    "integrates for --frames or --method euler.",
     "cenn run hole-fill in.png -o out.png"};
 
 /* The options that replace a template's own settings: NULL or NaN where they are not given. */
 typedef struct {
-    const char *boundary, *method, *cell;
+    const char *boundary, *method, *output;
     double bias, step, time, max_time, rtol, atol;
     double tolerance; /* these three always have a value */
     int threads, frame_steps;
@@ -63,7 +64,7 @@ static void override_boundary(cenn_template_spec *spec, cenn_boundary *sides, co
 {
     const char *comma = strchr(text, ',');
     char *ends = allocated(strndup(text, strcspn(text, ",")));
-    /* "0,5" may be meant as a half. */
+    /* "0,5" could mean a half, so two numbers need a sign, a point or a space after the comma. */
     const bool named = strpbrk(text, "pPzZtTnN") || !comma || strpbrk(comma, "+-. ");
     spec->sides = comma ? sides : NULL;
     if (!named || !parse_boundary(ends, &spec->boundary) ||
@@ -84,8 +85,8 @@ static cenn_template *overridden(cenn_template *template, const Overrides *given
         override_boundary(&spec, &sides, given->boundary);
     if (given->method)
         spec.method = (cenn_method)parse_choice("method", given->method, method_names, or_exit);
-    if (given->cell)
-        spec.output = (cenn_output)parse_choice("cell", given->cell, output_names, or_exit);
+    if (given->output)
+        spec.output = (cenn_output)parse_choice("cell", given->output, output_names, or_exit);
     layers[0].bias = given_or(given->bias, layers[0].bias);
     spec.step = given_or(given->step, spec.step);
     return template_replace(template, &spec, or_exit);
@@ -105,7 +106,7 @@ static cenn_simulation simulation_of(const cenn_template *template, const Overri
     return s;
 }
 
-/* The number that a message shows with so many digits. */
+/* Rounds a number to the digits that a message will show. */
 static double as_printed(double number, int digits)
 {
     char text[32];
@@ -185,7 +186,7 @@ static void check_outputs(const RunRequest *r, Operands operands)
         output_check_apart(r->output, operands.items[n], or_exit);
 }
 
-/* "direct" is no method of integration: it leaves each template its own, to fall back on. */
+/* "direct" is not a method of integration: each template keeps its own method as a fallback. */
 static void choose_directness(RunRequest *r, Overrides *given)
 {
     const bool asked = given->method && strcasecmp(given->method, "direct") == 0;
@@ -235,17 +236,18 @@ RunRequest parse_run_request(int argc, char **argv)
     const Option options[] = {
         {"output", "IMAGE", "a picture to write, or a .npy of the raw state", .text = &r->output,
          .letter = 'o', .required = true},
-        {"depth", "BITS", "of written pictures: 8 or 16", .choice = &deep,
+        {"depth", "BITS", "bits per pixel in written pictures: 8 or 16", .choice = &deep,
          .names = (const char *[]){"8", "16", NULL}},
-        {"layer", "N", "write only this one (default: all, one above the other)",
+        {"layer", "N", "write only this layer (default: all, stacked vertically)",
          .integer = &r->layer, .low = 1, .high = CENN_MAX_SYSTEM_LAYERS},
         {"state", "NUMBER|IMAGE", "the initial state", .text = &r->state},
         {"boundary", "KIND", "a number, zero-flux or periodic; or ABOVE,SIDES",
          .text = &given.boundary},
         {"bias", "Z", "replaces the template's bias", .number = &given.bias, .low = -1e30,
          .high = 1e30},
-        {"bias-map", "IMAGE", "is added to the bias", .text = &r->bias_map},
-        {"freeze", "IMAGE", "cells that are black in it keep their state", .text = &r->freeze},
+        {"bias-map", "IMAGE", "an image to add to the bias", .text = &r->bias_map},
+        {"freeze", "IMAGE", "a mask; cells that are black in it keep their state",
+         .text = &r->freeze},
         {"time", "T|settled", "when to stop (default: the template's)", .text = &time},
         {"max-time", "T", "when to give up (default: once it looks periodic, or 1000 + 2 x pixels)",
          .number = &given.max_time, .low = 1e-6, .high = 1e9},
@@ -253,15 +255,17 @@ RunRequest parse_run_request(int argc, char **argv)
          .low = 1e-30, .high = 1e3},
         {"method", "NAME", "euler, rk4, rk45, discrete, discrete-sign or direct",
          .text = &given.method},
-        {"cell", "NAME", "its output: clamp, full-range, sign or tanh", .text = &given.cell},
-        {"step", "H", "of euler and rk4 (default: the template's, or a stable one up to 0.25)",
+        {"cell", "NAME", "the output function: clamp, full-range, sign or tanh",
+         .text = &given.output},
+        {"step", "H", "for euler and rk4 (default: the template's, or a stable one up to 0.25)",
          .number = &given.step, .low = 1e-6, .high = 1e3},
-        {"rtol", "SHARE", "a step of rk45 may err by this share of the state (default: 0.001)",
+        {"rtol", "SHARE", "the relative error allowed in a step of rk45 (default: 0.001)",
          .number = &given.rtol, .low = 0, .high = 1},
-        {"atol", "ERROR", "and by this much more (default: 1e-06)", .number = &given.atol,
-         .low = 1e-30, .high = 1e3},
+        {"atol", "ERROR", "the absolute error allowed on top of that (default: 1e-06)",
+         .number = &given.atol, .low = 1e-30, .high = 1e3},
         {"dtype", "TYPE", "f32 or f64", .text = &type},
-        {"frames", "FOLDER", "write the evolution there as 000000.png, ...", .text = &r->frames},
+        {"frames", "FOLDER", "write frames of the run there, as 000000.png, ...",
+         .text = &r->frames},
         {"frame-steps", "N", "steps from frame to frame", .integer = &given.frame_steps, .low = 1,
          .high = 1e9},
         threads_option(&given.threads),

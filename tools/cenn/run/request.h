@@ -1,4 +1,4 @@
-/* What `cenn run` is asked. */
+/* The command line of `cenn run`, parsed and checked. */
 #ifndef CENN_TOOLS_RUN_REQUEST_H
 #define CENN_TOOLS_RUN_REQUEST_H
 
@@ -8,7 +8,7 @@
 /* One template of the chain. */
 typedef struct {
     cenn_template *template;
-    cenn_simulation simulation; /* with the options, but without their planes and the callbacks */
+    cenn_simulation simulation; /* the options applied, except planes and callbacks */
     bool fed_as_state;          /* the last link's output is the state, and not the image */
 } ChainLink;
 
@@ -17,7 +17,7 @@ typedef struct {
     ChainLink *links;
     size_t link_count;
     cenn_type type;
-    int layer; /* to write, from 1; 0 is all */
+    int layer; /* the one to write, counting from 1; 0 is all */
     int depth; /* of written images, in bits */
     bool json;
     bool direct; /* only the picture matters, so a link need not be integrated */

@@ -17,7 +17,9 @@ static const char *frame_path(const RunRequest *request, size_t number, char pat
     return path;
 }
 
-/* Only an unbroken run of numbers from 0 counts as frames. The last goes first, to keep it so. */
+/*
+ * Removes the frames 000000.png and on, up to the first gap. It goes backwards to leave no new gap.
+ */
 static void clear_frames(const RunRequest *request)
 {
     char path[PATH_MAX];

@@ -7,15 +7,15 @@
 
 typedef struct {
     const RunRequest *request;
-    bool appends; /* to `output`, which can take any number of results */
+    bool appends; /* results go to `output`, which can hold any number of them */
     Output output;
     size_t frame_count;
 } RunWriter;
 
-/* Also clears the folder of an earlier run's frames. The writer must then stay where it is. */
+/* Opens the output, and removes an earlier run's frames. Do not move the writer afterwards. */
 void writer_open(RunWriter *writer, const RunRequest *request);
 
-/* Turns the state into the output, unless the file is to hold the state. */
+/* Writes the output, computing it in place of the state. A .npy file gets the state itself. */
 void write_result(const RunWriter *writer, const ChainLink *link, const cenn_plane *state);
 void write_frame(RunWriter *writer, const ChainLink *link, const cenn_plane *state);
 void writer_close(RunWriter *writer);

@@ -8,7 +8,7 @@
 #include "tools/formats/data/readers.h"
 #include "tools/formats/error.h"
 
-/* Leaves the axes as images, rows and columns, or as images and pixels. */
+/* Checks the shape, and reduces the axes to (images, rows, columns) or to (images, pixels). */
 static void take_shape(Collector *collector, Array *array)
 {
     Dataset *d = &collector->dataset;

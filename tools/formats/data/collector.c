@@ -77,7 +77,7 @@ bool has_label(const Collector *collector, const char *text)
     return json_object_get(collector->class_by_text, text) != NULL;
 }
 
-/* Classes were numbered as they turned up. */
+/* Classes were numbered in order of appearance. This renumbers them by ascending label. */
 static void sort_labels(Dataset *dataset)
 {
     const size_t count = json_array_size(dataset->labels);

@@ -1,4 +1,4 @@
-/* What the readers of data files fill, an image and a label at a time. */
+/* A Collector builds a data set, as a reader hands it one image or label at a time. */
 #ifndef CENN_TOOLS_FORMATS_DATA_COLLECTOR_H
 #define CENN_TOOLS_FORMATS_DATA_COLLECTOR_H
 
@@ -16,7 +16,7 @@ typedef struct {
     DatasetLayout layout;
     size_t wanted_pixels; /* 0 if any number will do */
     size_t label_count;
-    bool has_scaled; /* a picture */
+    bool has_scaled; /* a picture was resampled, and the user has been warned */
     json_t *class_by_text;
     size_t image_capacity, line_capacity, class_capacity;
 } Collector;
@@ -26,12 +26,12 @@ Collector collector_start(const char *path, DatasetLayout layout);
 /* Fails if so many images of that size are past the limits. */
 void check_data_size(const char *path, size_t line, size_t count, size_t pixels);
 
-/* Room for one more image of dataset.cells pixels. */
+/* Appends an image of dataset.pixels values, and returns its memory for the reader to fill. */
 float *collect_image(Collector *collector, size_t line);
 
 void collect_label(Collector *collector, const char *text, const char *path, size_t line);
 
-/* `hot` is the place of the one 1 among zeros, or SIZE_MAX if the row is not like that. */
+/* Adds a one-hot label. `hot` is the index of the 1, or SIZE_MAX if the row is not one-hot. */
 void collect_hot_label(Collector *collector, size_t hot, const char *path, size_t line);
 
 bool has_label(const Collector *collector, const char *text);

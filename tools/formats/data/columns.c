@@ -23,7 +23,7 @@ typedef struct {
     const char *path;
     size_t line;     /* of the first row */
     size_t nameless; /* 1 if the header leaves the first column out */
-    bool *taken;     /* for each column: it holds a pixel that the model named, or else notes */
+    bool *taken;     /* for each column: matched to a model's name, or skipped as text */
 } ColumnSearch;
 
 size_t hot_field(char *const fields[], size_t count)
@@ -45,7 +45,9 @@ static const char *name_of(const ColumnSearch *s, size_t column)
                : "";
 }
 
-/* One of the first rows, counting from 0 and without gaps. NULL after the last. */
+/*
+ * Peeks at one of the first rows, or returns NULL after the sample. Ask for them in order from 0.
+ */
 static const SplitLine *sampled_row(const ColumnSearch *s, size_t row)
 {
     const bool enough = row >= SAMPLED_ROWS || (row > 0 && s->lines->held_bytes > SAMPLED_BYTES);
@@ -53,7 +55,10 @@ static const SplitLine *sampled_row(const ColumnSearch *s, size_t row)
                                                                              : NULL;
 }
 
-/* Row names are known by the header, and by never recurring. Their loss is told if in doubt. */
+/*
+ * Whether the first column holds row names, judging by its header and by whether values recur. It
+ * warns if a column that might be data is skipped.
+ */
 static bool has_row_names(const ColumnSearch *s)
 {
     const DatasetLayout *layout = &s->collector->layout;
@@ -153,7 +158,9 @@ static void find_label(ColumnSearch *s)
              c->label + 1, c->label < c->first ? "row numbers" : "pixels");
 }
 
-/* Fails with the flag to give, if the rows end in one-hot labels that leave a whole image. */
+/*
+ * Fails with a hint at --one-hot, if the rows look like a whole image followed by a one-hot label.
+ */
 static void suspect_one_hot(const ColumnSearch *s)
 {
     const size_t values = s->columns.width - s->columns.first, wanted = s->collector->wanted_pixels;
@@ -203,7 +210,10 @@ static size_t skip_notes(const ColumnSearch *s)
     return count;
 }
 
-/* `found` of the model's names are in the header, which will do only if none of them has moved. */
+/*
+ * Takes the pixels in column order. `found` counts the model's names that are in the header, and it
+ * is an error if one of those has moved.
+ */
 static void take_in_order(const ColumnSearch *s, size_t found)
 {
     const Columns *c = &s->columns;
@@ -240,7 +250,10 @@ static void warn_of_unused_column(const ColumnSearch *s)
     }
 }
 
-/* NULL unless they are all different, and UTF-8, and more than a numbering. */
+/*
+ * The pixel columns' names, or NULL unless they are all different, valid UTF-8, and not mere
+ * numbers.
+ */
 static json_t *names_of_pixels(const ColumnSearch *s)
 {
     json_t *names = allocated(json_array()), *seen = allocated(json_object());

@@ -9,11 +9,13 @@ typedef struct {
     size_t width;
     size_t first;              /* 1 after a column of row names */
     size_t label, label_width; /* NO_COLUMN and 0 without one; wider than 1 if it is one-hot */
-    size_t *pixels;            /* the column of each, which the caller frees */
-    bool assumed;              /* nothing showed that the label is first */
+    size_t *pixels;            /* each pixel's column; the caller frees this */
+    bool assumed;              /* the label was taken to be first, without evidence */
 } Columns;
 
-/* Judges by the header and the first rows. Sets the data set's cells and columns. */
+/*
+ * Decides from the header and the first rows. It also sets the data set's `pixels` and `columns`.
+ */
 Columns columns_find(Collector *collector, LineReader *lines, const Heading *heading);
 
 /* Which of the fields is 1, if all the others are 0. Otherwise NO_COLUMN. */

@@ -16,7 +16,9 @@ enum {
     MAX_HEADING_MIB = 64
 };
 
-/* The first line that is plainly a row. One that starts with # will do if no other does. */
+/*
+ * Finds the first line that is plainly a row. One that starts with # counts only if no other does.
+ */
 static size_t find_pattern(LineReader *lines)
 {
     size_t pattern = SIZE_MAX;

@@ -4,7 +4,7 @@
 
 #include "tools/formats/data/types.h"
 
-/* Has at least one image. */
+/* Reads a data set, which has at least one image. Exits the program on a fault. */
 Dataset dataset_read(const char *path, DatasetLayout layout);
 
 /* Fails if the pixels are on another scale than a model's, and warns if they only may be. */

@@ -10,14 +10,17 @@ enum {
     MAX_HEADING_LINES = 100
 };
 
-/* A lone # is a label. */
+/* Whether a line is a comment: a #, a blank and some text. A lone # is a label. */
 static bool is_remark(Line line)
 {
     return line.text[0] == '#' && isblank((unsigned char)line.text[1]) &&
            line.text[1 + strspn(line.text + 1, " \t")];
 }
 
-/* Lines beyond the count of images may be a heading, if they are words that do not recur. */
+/*
+ * Counts the heading's lines. Surplus lines at the top are a heading if they are words that never
+ * recur.
+ */
 static size_t heading_lines(const LineReader *lines, size_t labels, size_t images)
 {
     double number;

@@ -15,16 +15,18 @@ typedef struct {
 } Pixel;
 
 typedef struct {
-    size_t line, end; /* of its pixels */
+    size_t line, end; /* `end` is the index just past the row's last pixel */
 } SparseRow;
 
-/* The size of an image is known only after the last row. */
+/*
+ * The rows so far. They are kept sparse, as the size of an image is known only after the last row.
+ */
 typedef struct {
     Pixel *pixels;
     SparseRow *rows;
     size_t pixel_count, pixel_capacity, row_count, row_capacity;
     size_t last_index, last_line; /* the highest, and where it first stands */
-    size_t zero_line;             /* of the first index 0 */
+    size_t zero_line;             /* where an index of 0 first occurs, or 0 */
 } Sparse;
 
 static bool is_pair(const char *text)
@@ -38,7 +40,10 @@ static const char *next_word(const char *text)
     return text + strspn(text, BLANKS);
 }
 
-/* One pair after a word could be a title with a time in it. */
+/*
+ * A word followed by a single pair does not count, since it could be a title with a time like
+ * 10:30.
+ */
 bool is_libsvm_line(const char *line)
 {
     line += strspn(line, BLANKS);

@@ -76,7 +76,7 @@ void pictures_read(Collector *collector, Input *input)
     add_pictures(collector, input, "");
 }
 
-/* Not what file managers leave behind. */
+/* Skips hidden files, and those that file managers leave behind. */
 static int is_wanted(const struct dirent *entry)
 {
     return *entry->d_name != '.' &&

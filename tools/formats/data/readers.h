@@ -1,4 +1,4 @@
-/* One reader for each kind of data file. Those of labels follow those of images. */
+/* One reader for each kind of data file. Labels must be read after their images. */
 #ifndef CENN_TOOLS_FORMATS_DATA_READERS_H
 #define CENN_TOOLS_FORMATS_DATA_READERS_H
 
@@ -14,7 +14,7 @@ void label_file_read(Collector *collector, LineReader *lines);
 void array_read_images(Collector *collector, Input *input);
 void array_read_labels(Collector *collector, Input *input);
 
-/* One file of unlabelled pictures. */
+/* These read one file of unlabelled pictures, and a folder that has a folder for each class. */
 void pictures_read(Collector *collector, Input *input);
 void folder_read(Collector *collector, const char *path);
 

@@ -76,7 +76,7 @@ static void add_row(Table *table, const SplitLine *row, size_t line)
         add_label(table, row, image, line);
 }
 
-/* A row that was put out of use, such as #cat,1,2 in a file that has cats. */
+/* Whether a row was commented out, such as #cat,1,2 in a file that has the label cat. */
 static bool is_struck_out(const Table *table, Line line, const SplitLine *row)
 {
     const bool struck = *line.text == '#' && table->columns.label == 0 &&
@@ -87,7 +87,10 @@ static bool is_struck_out(const Table *table, Line line, const SplitLine *row)
     return struck;
 }
 
-/* Only now are the labels known that show what the first lines were. */
+/*
+ * Once all labels are known, warns if a heading line looks like a row, or the first row like a
+ * heading.
+ */
 static void review_start(const Table *table, LineReader *lines, const Heading *heading)
 {
     const SplitLine *record = &lines->record;

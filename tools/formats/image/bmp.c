@@ -1,4 +1,4 @@
-/* BMP, which has no library of its own: palettes, bit fields, and both kinds of run length. */
+/* Decodes BMP, which has no library of its own: palettes, bit fields, and 4- and 8-bit RLE. */
 #include <stdlib.h>
 
 #include "tools/formats/array.h"
@@ -19,7 +19,7 @@ enum {
     BIT_FIELDS_WITH_ALPHA = 6
 };
 
-/* What may follow a count of 0 among runs. A higher code is a count of plain pixels. */
+/* The codes that may follow a count of 0 in RLE. A higher code is a number of literal pixels. */
 enum {
     END_OF_ROW,
     END_OF_PICTURE,
@@ -33,7 +33,7 @@ typedef struct {
     uint32_t masks[4];                   /* red, green, blue and alpha */
 } Bitmap;
 
-/* 0 beyond the end of the file. */
+/* Reads a little-endian integer. Beyond the end of the file it gives 0. */
 static uint32_t field(const Bitmap *b, size_t offset, size_t width)
 {
     return offset + width <= b->size ? (uint32_t)bits_at(b->bytes + offset, width, false) : 0;
@@ -83,7 +83,10 @@ static void paint(const Bitmap *b, Raster *raster, size_t i, size_t j, uint32_t 
         raster_paint(raster, i, j, rgba, UINT8_MAX);
 }
 
-/* Pairs of a count and a byte to repeat. What they pass over has the palette's first colour. */
+/*
+ * Decodes RLE: pairs of a count and a byte to repeat. Skipped pixels get the palette's first
+ * colour.
+ */
 static bool paint_runs(const Bitmap *b, Raster *raster)
 {
     for (size_t n = 0; n < b->rows * b->cols; n++)

@@ -53,7 +53,10 @@ static Decoder *decoder_for(Input *input)
                                                                                  : NULL;
 }
 
-/* The name counts only for what would otherwise be called a damaged table. */
+/*
+ * The file's extension matters only for content that would otherwise be reported as a damaged
+ * table.
+ */
 bool is_picture(Input *input)
 {
     const bool is_named = ending_of(input->path);
@@ -62,7 +65,10 @@ bool is_picture(Input *input)
     return decoder_for(input) || (is_named && !is_array(input) && !input_shows_text(input));
 }
 
-/* Floats are cells, and unsigned numbers are levels. */
+/*
+ * Floats are taken as they are, with black at +1. Unsigned integers are grey levels, with black at
+ * 0.
+ */
 static bool decode_npy(Input *input, Raster *raster)
 {
     Array array;
@@ -106,7 +112,7 @@ cenn_plane image_next(Input *input, cenn_type type, bool any_backdrop)
     } else if (is_npy(input)) {
         decode_npy(input, &raster);
     } else if (input_peek(input) == 'P') {
-        input->byte_limit = SIZE_MAX; /* a film has no end */
+        input->byte_limit = SIZE_MAX; /* a stream of frames may be of any length */
         pnm_decode(input, &raster);
     } else {
         input_refuse(input, "not a PNG, JPEG, TIFF, BMP, PNM or .npy image, or a damaged one");
@@ -140,7 +146,7 @@ bool image_is_raw(const char *path)
     return ends_in(path, ".npy");
 }
 
-/* NULL if the name tells no format that is written. */
+/* The format to write for a file name, or NULL if its extension is not one that can be written. */
 static const FileEnding *ending_to_write(const char *path)
 {
     const FileEnding *ending = ending_of(path);

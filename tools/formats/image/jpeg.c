@@ -51,7 +51,9 @@ static void decode(tjhandle jpeg, const unsigned char *bytes, size_t size, Raste
     const bool is_cmyk = colours == TJCS_CMYK || colours == TJCS_YCCK;
     if (pixels && tjDecompress2(jpeg, bytes, size, pixels, width, 0, height,
                                 is_cmyk ? TJPF_CMYK : TJPF_RGBA, 0)) {
-        /* The library makes up what it cannot decode, and only warns. A last alpha of 0 is unset.
+        /*
+         * The library invents what it cannot decode, and only warns. If the last pixel's alpha is
+         * still 0, it stopped before the end.
          */
         const char *reason = tjGetErrorStr2(jpeg);
         if (tjGetErrorCode(jpeg) != TJERR_WARNING || strstr(reason, "remature end") ||

@@ -67,7 +67,7 @@ void raster_paint(Raster *raster, size_t row, size_t col, const double rgba[4], 
         return;
     if (!raster->on_black.data)
         raster->on_black = plane_create(image->rows, image->cols, image->type, raster->messages);
-    if (raster->on_black.data) /* for now, it holds what black adds */
+    if (raster->on_black.data) /* until raster_finish, this holds the difference from white */
         set_cell(&raster->on_black, i, j, 2 - 2 * rgba[3] / white);
 }
 

@@ -1,4 +1,4 @@
-/* Between the levels that a file stores and the cells of a network. */
+/* Converts between the pixels that a file stores and the values of a grid. */
 #ifndef CENN_TOOLS_FORMATS_IMAGE_PIXELS_H
 #define CENN_TOOLS_FORMATS_IMAGE_PIXELS_H
 
@@ -10,15 +10,15 @@ enum {
     UPSIDE_DOWN = 4 /* the orientation in which the last row comes first */
 };
 
-/* Fails if it is empty or past the limits. */
+/* Fails if an image of this size is empty or past the limits. */
 bool check_image_size(const char *path, size_t rows, size_t cols, Messages *messages);
 
-/* What a decoder paints on. */
+/* The image that a decoder fills in. It takes care of orientation, colour and transparency. */
 typedef struct {
     const char *path;
     Messages *messages;
     cenn_type type;
-    bool any_backdrop; /* black too, where the picture shows better on that than on white */
+    bool any_backdrop; /* transparency may become black, if that gives more contrast */
     int orientation;   /* from 1 to 8, as TIFF and EXIF count the ways to store rows; or 0 */
     cenn_plane image, on_black; /* the second exists once something was transparent */
 } Raster;
@@ -29,16 +29,19 @@ int exif_orientation(const unsigned char *exif, size_t size);
 /* Records that the file is damaged or cut short, and returns false. */
 bool raster_damaged(const Raster *raster, const char *reason);
 
-/* Checks the size first. Here and below, rows and columns are those that the file stores. */
+/*
+ * Checks the size, and allocates the image. Here and below, rows and columns are as stored in the
+ * file.
+ */
 bool raster_start(Raster *raster, size_t rows, size_t cols);
 
-/* Samples run from 0 to `white`. */
+/* Sets one pixel from red, green, blue and alpha, each of which runs from 0 to `white`. */
 void raster_paint(Raster *raster, size_t row, size_t col, const double rgba[4], double white);
 
 /* Hands the image over, and leaves the raster empty. After a failure the image has no data. */
 cenn_plane raster_finish(Raster *raster);
 
-/* From 0 for black to `white`. */
+/* Converts a cell's value, where black is +1, to a grey level from 0 for black to `white`. */
 unsigned level_of_cell(double value, unsigned white);
 
 #endif

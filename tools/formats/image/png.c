@@ -6,7 +6,7 @@
 #include "tools/formats/output.h"
 
 enum {
-    MAX_CHUNK_BYTES = 1 << 28, /* of text and profiles, once they are unpacked */
+    MAX_CHUNK_BYTES = 1 << 28, /* of text and colour profiles, once unpacked */
     MAX_WRITTEN_SIDE = 1000000 /* libpng, which most programs use, reads no more */
 };
 

@@ -95,7 +95,7 @@ static PnmHeader read_header(Input *input)
     return h;
 }
 
-/* `row` is NULL in the formats that are text. */
+/* Reads one sample from `row`, or from the input in the text formats, where `row` is NULL. */
 static unsigned read_sample(Input *input, const PnmHeader *h, const unsigned char *row,
                             size_t index)
 {

@@ -7,13 +7,13 @@
 
 bool is_pnm(Input *input);
 
-/* One frame, and not a byte beyond it. */
+/* Decodes one frame. It reads nothing beyond it, so that it never waits on a pipe for the next. */
 void pnm_decode(Input *input, Raster *raster);
 
 /* Skips to the next frame, if there is one. */
 bool pnm_has_more(Input *input);
 
-/* A PBM of 1 bit, or a PGM of 8 or 16. The caller frees it. NULL if there is no memory. */
+/* Encodes a PBM of 1 bit, or a PGM of 8 or 16. The caller frees it. NULL means no memory. */
 unsigned char *pnm_encode(const cenn_plane *image, int depth, size_t *size);
 
 #endif

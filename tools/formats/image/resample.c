@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* The share of new cell `to` that old cell `from` covers, along one axis. */
+/* The share of new pixel `to` that old pixel `from` covers, along one axis. */
 static double overlap(size_t to, size_t new_size, size_t from, size_t old_size)
 {
     const double begin = fmax((double)(to * old_size), (double)(from * new_size));

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-/* Each cell of `out`, whose shape is `grid`, is the mean of the area of `image` that it covers. */
+/* Each pixel of `out`, whose shape is `grid`, is the mean of the area of `image` that it covers. */
 void resample(const float *image, const size_t shape[2], const size_t grid[2], float *out);
 
 /* `out` gets `cols` rows. */

@@ -19,7 +19,7 @@ typedef struct {
     const unsigned char *bytes;
     size_t size, at;
     char complaint[256];   /* libtiff's latest error or warning */
-    bool has_extra_sample; /* that the file does not declare, and that by custom is alpha */
+    bool has_extra_sample; /* one is undeclared, and by custom that is alpha */
 } TiffSource;
 
 typedef struct {
@@ -82,7 +82,7 @@ static void find_levels(TiffPage *p)
     p->palette_white = used_bits <= 0xff ? 0xff : used_bits & 0xff ? 0xffff : 0xff00;
 }
 
-/* Leaves `colours` at 0 for the kinds that libtiff has to convert. */
+/* Reads a page's tags. `colours` stays 0 for the kinds of image that libtiff has to convert. */
 static TiffPage describe(TIFF *tiff, const TiffSource *source, Messages *messages)
 {
     TiffPage p = {.photometric = PHOTOMETRIC_MINISBLACK};
@@ -197,7 +197,10 @@ static bool paint_tiles(TIFF *tiff, TiffPage *p, Raster *raster)
     return is_read;
 }
 
-/* Asked for the file's own orientation, libtiff leaves the turning to the raster. */
+/*
+ * Lets libtiff convert to RGB. It is asked for the file's own orientation, since the raster
+ * rotates.
+ */
 static bool paint_converted(TIFF *tiff, const TiffPage *p, Raster *raster)
 {
     uint32_t *pixels = obtain(raster->messages, (size_t)p->rows * p->cols, sizeof *pixels);
@@ -229,7 +232,7 @@ static bool check_kind(TIFF *tiff, const TiffPage *p, const Raster *raster)
     return true;
 }
 
-/* Files do not agree on which float, signed or 32-bit sample is black, and which is white. */
+/* Programs disagree on the range of float, signed and 32-bit samples, so warn if it looks wrong. */
 static void review_levels(const TiffPage *p, const Raster *raster)
 {
     const double span = p->highest - p->lowest;
@@ -251,7 +254,7 @@ static void decode(TIFF *tiff, TiffSource *source, Raster *raster)
     raster->orientation = orientation;
     if (!check_kind(tiff, &p, raster) || !raster_start(raster, p.rows, p.cols))
         return;
-    *source->complaint = '\0'; /* so far they were about tags that play no part */
+    *source->complaint = '\0'; /* earlier warnings were about tags that are not used */
     if (!(p.colours ? paint_tiles(tiff, &p, raster) : paint_converted(tiff, &p, raster)))
         raster_damaged(raster, source->complaint);
     if (*source->complaint)
@@ -290,7 +293,9 @@ static unsigned char *put_number(unsigned char *bytes, size_t width, size_t numb
     return bytes;
 }
 
-/* A big-endian header and one plain strip, which is less work than having libtiff write to memory.
+/*
+ * Writes a big-endian header and one plain strip, which is simpler than making libtiff write to
+ * memory.
  */
 bool tiff_write(const GreyImage *levels, const char *path, Messages *messages)
 {

@@ -15,10 +15,10 @@ typedef struct {
     Messages *messages;
 } Document;
 
-/* Accepts the given format, from version 1 up to `version`. */
+/* Reads a file, which must have the given format, and a version from 1 up to `version`. */
 Document document_read(const char *path, const char *format, int version, Messages *messages);
 
-/* The two halves of that. `kind` is for the message. */
+/* The two steps of document_read. `kind` names the expected file in a message. */
 Document document_load(const char *path, const char *kind, Messages *messages);
 bool document_check(const Document *document, const char *format, int version);
 
@@ -49,7 +49,7 @@ float document_float(const Document *document, const json_t *object, const char 
 void document_floats(const Document *document, const json_t *object, const char *key, size_t rows,
                      size_t cols, float *values);
 
-/* null for a NaN. */
+/* A JSON number, or null for a NaN. */
 json_t *document_of_real(double value);
 
 /* The reverse of document_floats. */
@@ -59,7 +59,7 @@ json_t *document_of_floats(const float *values, size_t rows, size_t cols);
 int document_choice(const Document *document, const json_t *object, const char *key,
                     const char *const names[]);
 
-/* `value`, if it is an array of `count` items. */
+/* Returns `value`, and records a failure unless it is an array of `count` items. */
 const json_t *document_array(const Document *document, const json_t *value, size_t count,
                              const char *name);
 
@@ -67,17 +67,21 @@ const json_t *document_array(const Document *document, const json_t *value, size
 json_t *document_columns(const Document *document, const json_t *object, size_t count);
 
 /*
- * These add an item and take it over, and return the array or object. If either is NULL or memory
- * runs out they release both and return NULL, as json_pack does. A builder need check only its end.
+ * These add an item, take ownership of it, and return the array or object. If either is NULL or
+ * memory runs out, they release both and return NULL, as json_pack does. A chain of such calls
+ * therefore needs only one check, at its end.
  */
 json_t *with_item(json_t *array, json_t *item);
 json_t *with_field(json_t *object, const char *key, json_t *item);
 
-/* The same for a program, which includes error.h and exits instead. */
+/* The same for a program, which includes error.h. These exit if memory runs out. */
 #define document_append(array, item) ((void)allocated(with_item(array, item)))
 #define document_set(object, key, item) ((void)allocated(with_field(object, key, item)))
 
-/* One line, with numbers of `digits` significant digits. Releases `root`; the caller frees it. */
+/*
+ * Formats `root` as one line with `digits` significant digits, and releases it. The caller frees
+ * the text.
+ */
 char *document_text(json_t *root, int digits, Messages *messages);
 
 /* Writes that text, atomically. */

@@ -34,7 +34,7 @@ bool counts_up(const SplitLine *record)
     return next > 0;
 }
 
-/* As for columns without units. */
+/* A row of dashes is a line of units in which no column has one. */
 static bool is_all_dashes(const SplitLine *record)
 {
     for (size_t f = 0; f < record->filled; f++)
@@ -72,7 +72,10 @@ bool skip_comment(const LineReader *lines, Line line, size_t width)
     return true;
 }
 
-/* How well a line does as the header; 0 for a title. The first of equals wins, as units follow. */
+/*
+ * Scores a line as the header; a title gets 0. The first of equal lines wins, since units come
+ * second.
+ */
 static int header_merit(const SplitLine *record, size_t width, const char *label_name)
 {
     if (record->filled + 1 < width || (record->filled > width && record->separator == ' ') ||

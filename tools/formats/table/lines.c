@@ -6,7 +6,7 @@
 #include "tools/formats/error.h"
 
 enum {
-    MAX_BREAKS = 4096 /* in one row, each of whose names may have one */
+    MAX_BREAKS = 4096 /* line breaks inside the quotes of one row */
 };
 
 static bool split(LineReader *lines, const char *text)
@@ -16,7 +16,10 @@ static bool split(LineReader *lines, const char *text)
     return closed || *text == '#';
 }
 
-/* A stray quote must not swallow rows, so the lines that it covers may not look like any. */
+/*
+ * Joins lines until a quote is closed. It fails at a line that looks like a row, so that a stray
+ * quote cannot swallow data.
+ */
 static char *join(LineReader *lines, const char *part, size_t number)
 {
     for (size_t length = 0, breaks = 0;; breaks++) {

@@ -1,4 +1,4 @@
-/* The lines of a table that have something in them, with as much lookahead as is wanted. */
+/* Reads the non-empty lines of a table, with any amount of lookahead. */
 #ifndef CENN_TOOLS_FORMATS_TABLE_LINES_H
 #define CENN_TOOLS_FORMATS_TABLE_LINES_H
 
@@ -20,11 +20,16 @@ typedef struct {
     size_t joined_capacity;
 } LineReader;
 
-/* Line `index` of the file's start, which lines_next will still return. No text at the end.
- * Lines are to be peeked at in order. */
+/*
+ * Peeks at line `index` from the start of the file; lines_next will still return it. Ask for new
+ * lines in order. At the end of the file, the text is NULL.
+ */
 Line lines_peek(LineReader *lines, size_t index);
 
-/* A line break inside quotes becomes a space. The caller may change the text. */
+/*
+ * Returns the next line, whose text the caller may change. A line break inside quotes becomes a
+ * space.
+ */
 Line lines_next(LineReader *lines);
 
 void lines_free(LineReader *lines);

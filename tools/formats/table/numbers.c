@@ -38,7 +38,7 @@ static bool parse_short(const char *text, bool may_have_point, double *number)
     return !*c;
 }
 
-/* As in 12,345.6, if `decimal` is the point. */
+/* Parses a number with thousands separators, such as 12,345.6 if `decimal` is the point. */
 static bool parse_grouped(const char *text, DecimalMark decimal, double *number)
 {
     char copy[64];

@@ -11,7 +11,7 @@ typedef enum {
     MARK_COMMA
 } DecimalMark;
 
-/* What one file has shown of each mark. */
+/* The evidence in one file so far on whether each mark is the decimal one. */
 typedef struct {
     DecimalMark given;
     struct {
@@ -21,10 +21,12 @@ typedef struct {
     } seen[MARK_COMMA + 1];
 } Marks;
 
-/* The whole of `text`. Unless a mark was given, a doubtful one is a decimal mark for now. */
+/*
+ * Parses all of `text`. Unless a mark was given, an ambiguous one as in 1,234 is taken as decimal.
+ */
 bool marks_parse(Marks *marks, const char *text, size_t line, double *number);
 
-/* After the last number: warns if the file never settled a doubt. */
+/* Call this after the last number. It warns if nothing in the file resolved an ambiguous mark. */
 void marks_check(const Marks *marks, const char *path, char separator);
 
 #endif

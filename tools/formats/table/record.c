@@ -43,7 +43,8 @@ bool record_split(SplitLine *record, const char *line, char separator)
         line += part ? part : 1;
     }
     const bool has_memory = csv_error(&parser) == CSV_SUCCESS;
-    csv_set_opts(&parser, CSV_EMPTY_IS_NULL | CSV_STRICT | CSV_STRICT_FINI); /* not for 5" nail */
+    /* Quotes are strict only at the end, so that a stray one, as in 5" nail, is accepted. */
+    csv_set_opts(&parser, CSV_EMPTY_IS_NULL | CSV_STRICT | CSV_STRICT_FINI);
     const bool closed = csv_fini(&parser, take_field, NULL, record) == 0;
     csv_free(&parser);
     if (!has_memory)
@@ -85,8 +86,7 @@ void record_free(SplitLine *record)
     free(record->text);
 }
 
-/* Beyond ASCII, in UTF-8. The bytes c2 and e2 start signs that numbers may have, such as − and €.
- */
+/* Whether a UTF-8 byte starts a non-ASCII letter. c2 and e2 start signs, such as − and €. */
 static bool starts_letter(unsigned char byte)
 {
     return byte >= 0xc3 && byte != 0xe2;

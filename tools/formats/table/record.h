@@ -21,17 +21,20 @@ typedef struct {
 /* Removes quotes, and the blanks around fields. False if the line ends inside quotes. */
 bool record_split(SplitLine *record, const char *line, char separator);
 
-/* The same by the separator that finds the most values, or failing that the most fields. */
+/*
+ * Like record_split, with the separator that finds the most values, or failing that the most
+ * fields.
+ */
 bool record_split_best(SplitLine *record, const char *line);
 
 void record_free(SplitLine *record);
 
-/* A number, however badly it is written, or a mark for a missing one. */
+/* Whether a field is a number, however badly written, or a mark for a missing one such as NA. */
 bool is_value(const char *field);
 
 size_t count_values(const SplitLine *record);
 
-/* In any letter case. NULL ends `names`. */
+/* Whether `text` is one of the names, in any letter case. NULL ends `names`. */
 bool is_among(const char *text, const char *const names[]);
 
 #endif

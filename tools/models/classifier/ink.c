@@ -4,7 +4,9 @@
 
 static const double least_ink = 0.35, speck_share = 0.005;
 
-/* Of the edges' cells, or with a `centre` of their distances from it. */
+/*
+ * The median of the pixels on the edges, or with a `centre` the median of their distances from it.
+ */
 static double edge_median(const cenn_plane *image, const double *centre, Messages *messages)
 {
     const size_t rows = image->rows, cols = image->cols, count = 2 * (rows + cols);

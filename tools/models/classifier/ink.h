@@ -1,10 +1,10 @@
-/* Where the ink is in an image, and which end of the scale it is. */
+/* Finds the level of an image's paper, and the box around its ink. */
 #ifndef CENN_TOOLS_MODELS_CLASSIFIER_INK_H
 #define CENN_TOOLS_MODELS_CLASSIFIER_INK_H
 
 #include "tools/formats/planes.h"
 
-/* Of rows or of columns. It may begin before an image does. */
+/* A range of rows or of columns. It may begin before the image does. */
 typedef struct {
     ptrdiff_t first, length;
 } InkSpan;
@@ -13,16 +13,19 @@ typedef struct {
     InkSpan rows, cols;
 } InkBox;
 
-/* The median of the cells along the four edges. */
+/* The median of the pixels along the four edges. */
 double paper_level(const cenn_plane *image, Messages *messages);
 
-/* How far those cells typically lie from that level. */
+/* The median distance of those pixels from the level `paper`. */
 double paper_grain(const cenn_plane *image, double paper, Messages *messages);
 
-/* Around what lies well on the way from `paper` to `ink`, but for specks. Empty if nothing does. */
+/*
+ * The box around the pixels that are well on the way from `paper` to `ink`, ignoring specks. It is
+ * empty if there are none.
+ */
 InkBox ink_box(const cenn_plane *image, double paper, double ink, Messages *messages);
 
-/* The share of a rows × cols image that a box spans, along the axis where that is larger. */
+/* The fraction of a rows × cols image that a box spans, along the axis where that is larger. */
 double box_extent(InkBox box, size_t rows, size_t cols);
 
 #endif

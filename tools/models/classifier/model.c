@@ -38,13 +38,13 @@ LayerWeights model_layer(const Model *model, size_t part, size_t network, int la
     return (LayerWeights){has_a(spec, layer) ? b - of_a : NULL, b, b + taps};
 }
 
-/* What a team's readout weighs for each class. */
+/* The number of local averages that a team's readout weighs for each class. */
 static size_t feature_count(const cenn_classifier_spec *spec)
 {
     return (size_t)spec->team * (size_t)spec->zones * (size_t)spec->zones;
 }
 
-/* It ends the part. */
+/* The readout's weights, which come last in a part. */
 static float *readout_of(const Model *model, size_t part)
 {
     return model->weights + (part + 1) * model->part_weights -

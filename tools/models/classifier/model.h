@@ -1,4 +1,7 @@
-/* A classifier, and its file, which docs/formats.md describes. */
+/*
+ * A classifier, and its file, which docs/formats.md describes. A model consists of parts that are
+ * trained independently: each is one team, or one network if there are no teams.
+ */
 #ifndef CENN_TOOLS_MODELS_CLASSIFIER_MODEL_H
 #define CENN_TOOLS_MODELS_CLASSIFIER_MODEL_H
 
@@ -41,14 +44,17 @@ static inline size_t templates_in_a(const cenn_classifier_spec *spec)
 
 LayerWeights model_layer(const Model *model, size_t part, size_t network, int layer);
 
-/* Counts the parts and their weights, once the spec is whole. */
+/* Sets `parts` and `part_weights`. The spec must be complete. */
 cenn_status model_count_weights(Model *model);
 
-/* Gives each image its class, and a row of the classes' decisions. Either may be NULL. */
+/* Stores each image's class in `classes`, and its row of scores in `scores`. Either may be NULL. */
 bool model_predict(const Model *model, const float *images, size_t count, int threads, int *classes,
                    float *scores, Messages *messages);
 
-/* Releases the document. Free the model whether or not this fails, here and below. */
+/*
+ * Releases the document. Every function here that returns a Model needs model_free, even on
+ * failure.
+ */
 Model model_of_document(Document document);
 json_t *model_document(const Model *model);
 
@@ -56,11 +62,11 @@ Model model_read(const char *path, Messages *messages);
 bool model_write(const char *path, const Model *model, Messages *messages);
 void model_free(Model *model);
 
-/* The two halves of a file, which checkpoints and shards hold as well: the architecture, ... */
+/* The outline is a model file without its weights. Checkpoints and shards hold one too. */
 json_t *model_outline(const Model *model);
 Model model_of_outline(const Document *document, const json_t *outline);
 
-/* ... and the weights of one part. */
+/* These convert the weights of one part to JSON, and back. */
 json_t *model_part(const Model *model, size_t part);
 void model_take_part(const Model *model, size_t part, const Document *document,
                      const json_t *object);

@@ -29,7 +29,7 @@ static void check_labels(const Dataset *data, Messages *messages)
     }
 }
 
-/* Such as a typing error, or a row of totals. */
+/* A label that occurs only once is often a typing error, or a row of totals. */
 static void warn_of_lone_label(const Dataset *data, Messages *messages)
 {
     const size_t classes = json_array_size(data->labels);
@@ -82,7 +82,9 @@ static void warn_of_outlier(const Dataset *data, Messages *messages)
             above > below ? data->highest : data->lowest, low, high);
 }
 
-/* The background is the end of the range that the images' edges are nearer to. */
+/*
+ * Sets the range and the ink's extent. The background is the end of the range nearer to the edges.
+ */
 static void measure_ink(Model *model, const Dataset *data, Messages *messages)
 {
     cenn_classifier_spec *spec = &model->spec;

@@ -1,14 +1,16 @@
-/* The data of a training run, and what a model takes from it. */
+/* Examines the training data, and sets the fields of a model that depend on it. */
 #ifndef CENN_TOOLS_MODELS_CLASSIFIER_STUDY_H
 #define CENN_TOOLS_MODELS_CLASSIFIER_STUDY_H
 
 #include "tools/formats/data/types.h"
 #include "tools/models/classifier/model.h"
 
-/* Sets the model's labels, range and extent, and unless it has a shape, the data's. */
+/* Sets the model's labels, pixel range and ink extent, and its shape unless it already has one. */
 bool fit_model_to_data(Model *model, const Dataset *data, Messages *messages);
 
-/* Moves an even share of each class to the end, whatever the seed, and returns how many that is. */
+/*
+ * Moves the same share of each class to the end, independently of the seed. Returns their number.
+ */
 size_t hold_out(Dataset *data, double share, Messages *messages);
 
 /* A view of some of the images. It owns nothing. */

@@ -9,7 +9,7 @@ static const char *const recipes[] = {"paper", "fast", "best", "mixed", NULL};
 static const char *const losses[] = {"insensitive", "hinge", "squared", NULL};
 static const char *const schedules[] = {"geometric", "linear", NULL};
 
-/* The options after --recipe in the table then change it. */
+/* Applies the recipe. Options that come after --recipe in the table then override it. */
 static void follow_recipe(void *context)
 {
     Trainer *t = context;
@@ -38,32 +38,32 @@ void add_training_options(Option table[MAX_OPTIONS], Trainer *t)
     add_options(
         table,
         (Option[]){
-            {"ensemble", "E", "networks a class, or teams", .integer = &s->ensemble, .low = 1,
-             .high = CENN_MAX_ENSEMBLE},
-            {"team", "N", "networks that share a learned readout; 0 for none", .integer = &s->team,
-             .low = 0, .high = CENN_MAX_TEAM, .given = &t->given.team},
-            {"zones", "Z", "a readout sees ZxZ local averages", .integer = &s->zones, .low = 1,
-             .high = CENN_MAX_ZONES},
+            {"ensemble", "E", "the number of teams, or of networks for each class",
+             .integer = &s->ensemble, .low = 1, .high = CENN_MAX_ENSEMBLE},
+            {"team", "N", "networks in a team, which share a readout; 0 for no teams",
+             .integer = &s->team, .low = 0, .high = CENN_MAX_TEAM, .given = &t->given.team},
+            {"zones", "Z", "a readout sees each network's output as ZxZ local averages",
+             .integer = &s->zones, .low = 1, .high = CENN_MAX_ZONES},
             {"stationary", NULL, "one A, B and b for all layers", .flag = &t->stationary},
             {"epochs", "N", "passes over the data", .integer = &o->epochs, .low = 1, .high = 1e6},
             {"loss", "NAME", "insensitive, hinge or squared", .choice = &t->loss, .names = losses},
-            {"margin", "EPSILON", "errors up to this cost nothing", .number = &o->margin, .low = 0,
-             .high = 1},
+            {"margin", "EPSILON", "errors up to this size have no loss", .number = &o->margin,
+             .low = 0, .high = 1},
             {"gain", "G", "multiplies the paper's step sizes", .number = &o->gain, .low = 1e-6,
              .high = 1e12, .given = &t->given.gain},
             {"weight-range", "W", "weights start within +-W", .number = &o->weight_range, .low = 0,
              .high = 1e6},
-            {"warp", "W", "distorts the images; 1 suits handwriting", .number = &o->warp, .low = 0,
-             .high = 10},
-            {"skip", "SHARE", "passes over images that cost nothing", .number = &o->skip, .low = 0,
-             .high = 0.999, .given = &t->given.skip},
-            {"replicas", "R", "copies of a team that share the images, for more threads",
+            {"warp", "W", "how much to distort the images; 1 suits handwriting", .number = &o->warp,
+             .low = 0, .high = 10},
+            {"skip", "SHARE", "the highest chance of skipping an image that had no loss",
+             .number = &o->skip, .low = 0, .high = 0.999, .given = &t->given.skip},
+            {"replicas", "R", "copies of a team that divide the images, to use more threads",
              .integer = &o->replicas, .low = 1, .high = CENN_MAX_REPLICAS,
              .given = &t->given.replicas},
             {"shape", "ROWSxCOLS", "the size of an image (default: square)", .sizes = t->shape,
              .limits = sides},
-            {"validation", "SHARE", "of the data, held out and scored", .number = &t->validation,
-             .low = 0, .high = 0.9},
+            {"validation", "SHARE", "the fraction of the data to hold out and score",
+             .number = &t->validation, .low = 0, .high = 0.9},
             {"patience", "N", "stop N epochs after the best validation loss",
              .integer = &o->patience, .low = 1, .high = 1e6},
             threads_option(&o->threads),
@@ -74,8 +74,8 @@ void add_training_options(Option table[MAX_OPTIONS], Trainer *t)
 void add_single_run_options(Option table[MAX_OPTIONS], Trainer *t)
 {
     add_options(table, (Option[]){
-                           {"layers", "T", "layers a network", .integer = &t->model.spec.layers,
-                            .low = 1, .high = CENN_MAX_LAYERS},
+                           {"layers", "T", "layers in each network",
+                            .integer = &t->model.spec.layers, .low = 1, .high = CENN_MAX_LAYERS},
                            {"kernel", "K", "template size, odd", .integer = &t->model.spec.k,
                             .low = 1, .high = CENN_MAX_K},
                            seed_option(&t->options.seed),
@@ -163,7 +163,7 @@ json_t *training_settings(const Trainer *t, const Dataset *data)
     return NULL;
 }
 
-/* Checked as a float, but with all of its digits. */
+/* Checks that the field is a finite float, but returns it in double precision. */
 static double stored_number(const Document *document, const json_t *settings, const char *key)
 {
     document_float(document, settings, key);

@@ -1,10 +1,10 @@
-/* A model's machines together: one for two classes, or one for each class against the rest. */
+/* Trains and applies all of a model's machines: one for two classes, or else one for each class. */
 #ifndef CENN_TOOLS_MODELS_COMMITTEE_CLASSES_H
 #define CENN_TOOLS_MODELS_COMMITTEE_CLASSES_H
 
 #include "tools/models/committee/model.h"
 
-/* Sets the model's machines. The outcome is the sum of theirs. */
+/* Trains the model's machines, and returns the sum of their outcomes. */
 cenn_committee_outcome committee_learn(CommitteeModel *model, Method method, const Task *task,
                                        Messages *messages);
 
@@ -13,8 +13,8 @@ bool committee_scores(const CommitteeModel *model, const cenn_plane *patterns, f
                       Messages *messages);
 
 /*
- * As a task's labels: a single machine's outputs, or else the class that scores highest. The caller
- * frees them, also after a failure.
+ * Returns an answer for each pattern, in the form of a task's labels: the output of a single
+ * machine, or else the class that scores highest. The caller frees them, even after a failure.
  */
 int *committee_outputs(const CommitteeModel *model, const cenn_plane *patterns, Messages *messages);
 

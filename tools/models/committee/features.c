@@ -29,7 +29,10 @@ size_t features_count(const Features *f)
                : line_bins(f) + f->circles[0] * f->circles[1] * f->circles[2];
 }
 
-/* Lines come first, by angle and then offset; circles follow, by centre and then radius. */
+/*
+ * The distance from a pixel to a curve. Lines are numbered first, by angle and then offset. Circles
+ * follow, by centre and then radius.
+ */
 static double distance_to(size_t curve, size_t pixel)
 {
     const size_t row = pixel / HOUGH_SIDE, col = pixel % HOUGH_SIDE;
@@ -46,7 +49,9 @@ static double distance_to(size_t curve, size_t pixel)
     return sqrt(dy * dy + dx * dx) - (double)(LEAST_RADIUS + (curve - LINES) % HOUGH_RADII);
 }
 
-/* Each cell's vote for each curve, such that a curve that is all ink scores about 1. */
+/*
+ * Makes the table of each pixel's vote for each curve, scaled so that a fully inked curve gets 1.
+ */
 static cenn_plane create_ballots(Messages *messages)
 {
     const cenn_plane ballots = plane_create(PIXELS, CURVES, CENN_F32, messages);
@@ -84,8 +89,8 @@ static void pool_votes(const Features *f, const cenn_plane *ballots, const float
     for (size_t pixel = 0; pixel < PIXELS; pixel++)
         lowest = fminf(lowest, ink[pixel]);
     const cenn_plane curves = cenn_plane_f32(votes, 1, CURVES, 0);
-    for (size_t pixel = 0; pixel < PIXELS;
-         pixel++) { /* adds its ballot, times its ink above the lowest */
+    /* Each pixel adds its votes, weighted by its ink above the lowest level. */
+    for (size_t pixel = 0; pixel < PIXELS; pixel++) {
         const cenn_plane ballot = plane_rows(ballots, pixel, 1);
         if (ink[pixel] > lowest && cenn_update(lowest - ink[pixel], &ballot, &curves) != CENN_OK)
             votes[0] = INFINITY; /* the difference overflowed, and so must the features */

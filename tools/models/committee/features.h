@@ -1,4 +1,6 @@
-/* What a committee sees of a row of data. */
+/*
+ * The features that a committee takes as its inputs: raw values, a small grey image, or Hough bins.
+ */
 #ifndef CENN_TOOLS_MODELS_COMMITTEE_FEATURES_H
 #define CENN_TOOLS_MODELS_COMMITTEE_FEATURES_H
 
@@ -10,13 +12,14 @@ typedef enum {
     FEATURES_HOUGH
 } FeatureKind;
 
-/* By FeatureKind, and then NULL. */
+/* Indexed by FeatureKind, and ended by NULL. */
 extern const char *const feature_names[];
 
 enum {
     MAX_GRID_SIDE = 256,
     /*
-     * Votes are counted on an image of this side, for so many angles, offsets and centres a side.
+     * The Hough transform resamples an image to this side. It also has this many angles, this many
+     * offsets, and this many centres along each axis.
      */
     HOUGH_SIDE = 16,
     HOUGH_RADII = 4
@@ -33,7 +36,7 @@ typedef struct {
     float constant;    /* one more input, which gives the units thresholds; 0 for none */
 } Features;
 
-/* Without the constant. */
+/* The number of features, not counting the constant input. */
 size_t features_count(const Features *features);
 
 static inline size_t input_count(const Features *features)
@@ -46,8 +49,8 @@ bool features_extract(const Features *features, const float *images, const cenn_
                       Messages *messages);
 
 /*
- * Takes the centre and the size of any constant from patterns extracted without them. If `scaled`,
- * it also finds the scale that gives each feature a variance of 1.
+ * Computes the centre, and the value of any constant input, from freshly extracted patterns. If
+ * `scaled`, it also finds the scale that gives each feature a variance of 1.
  */
 bool features_fit(Features *features, const cenn_plane *patterns, bool scaled, Messages *messages);
 

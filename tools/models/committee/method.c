@@ -36,37 +36,41 @@ void add_method_options(Option table[MAX_OPTIONS], MethodRequest *r)
     add_options(
         table,
         (Option[]){
-            {"algorithm", "NAME", "see above", .choice = &r->algorithm, .names = algorithm_names},
+            {"algorithm", "NAME", "one of those listed above", .choice = &r->algorithm,
+             .names = algorithm_names},
             {"hidden", "K", "hidden units", .integer = &r->method.hidden, .low = 1,
              .high = CENN_MAX_HIDDEN},
-            {"steps", "N", "the budget (default: by algorithm)", .integer = &r->steps, .low = 1,
-             .high = 2e9},
+            {"steps", "N", "the most steps to take (default: depends on the algorithm)",
+             .integer = &r->steps, .low = 1, .high = 2e9},
             {"batch", "R", "patterns in a MadaTron step", .integer = &o->batch, .low = 1,
              .high = CENN_MAX_BATCH},
             {"q", "Q", "the power in a MadaTron step's cost", .number = &o->q, .low = 0.01,
              .high = CENN_MAX_Q},
-            {"width", "N", "prime vectors tried a pattern; 0 is all", .integer = &o->width,
+            {"width", "N", "prime vectors to try for each pattern; 0 is all", .integer = &o->width,
              .low = 0, .high = 1e9},
-            {"nodes", "N", "prime vectors tried a step", .integer = &r->nodes,
+            {"nodes", "N", "the most prime vectors to try in one step", .integer = &r->nodes,
              .low = CENN_MAX_BATCH, .high = 2e9},
-            {"logic", "FUNCTION", "MadaTron's majority, and, or, xor, or 2^K digits 0 and 1",
+            {"logic", "FUNCTION", "MadaTron's majority, and, or, xor, or a table of 2^K bits",
              .text = &r->logic},
-            {"cooling", "RATE", "the weights grow by this every 1024 steps", .number = &o->cooling,
-             .low = 0, .high = 1},
+            {"cooling", "RATE", "the weights grow by this fraction every 1024 steps",
+             .number = &o->cooling, .low = 0, .high = 1},
             {"patience", "N", "restart after N steps with no new best", .integer = &r->patience,
              .low = 1, .high = 2e9},
-            {"order", "ORDER", "Least Action's: random or cyclic", .choice = &o->cyclic,
-             .names = orders},
-            {"rate", "RATE", "of Backprop and Quickprop (default: by algorithm)",
+            {"order", "ORDER", "the order of patterns in least-action: random or cyclic",
+             .choice = &o->cyclic, .names = orders},
+            {"rate", "RATE", "the learning rate of backprop and quickprop (default: their own)",
              .number = &r->method.rate, .low = 1e-9, .high = 1e6},
-            {"target", "T", "their outputs aim for +-T (default: by algorithm)",
+            {"target", "T", "backprop and quickprop aim for outputs of +-T (default: their own)",
              .number = &r->method.target, .low = 0.01, .high = 1},
             seed_option(&o->seed),
             {0},
         });
 }
 
-/* NULL for the majority. */
+/*
+ * Returns the 2^hidden outputs of the Boolean function that --logic names, or NULL for the
+ * majority.
+ */
 static int *truth_table(const char *logic, int hidden, Messages *messages)
 {
     enum {

@@ -1,13 +1,11 @@
-/* The ways to learn a two-class task, behind one call, and the options that choose and tune them.
- */
+/* The algorithms that learn a two-class task, and the options that choose and tune them. */
 #ifndef CENN_TOOLS_MODELS_COMMITTEE_METHOD_H
 #define CENN_TOOLS_MODELS_COMMITTEE_METHOD_H
 
 #include "tools/formats/setting.h"
 #include "tools/models/committee/task.h"
 
-/* The first four are in the order of cenn_rule, and the next three in that of cenn_backprop_rule.
- */
+/* The first four follow the order of cenn_rule, and the next three that of cenn_backprop_rule. */
 typedef enum {
     MADATRON,
     MADALINE,
@@ -16,18 +14,17 @@ typedef enum {
     BACKPROP,
     BACKPROP4,
     QUICKPROP,
-    TILING /* builds no committee, so it is with the capacity experiment */
+    TILING /* builds no committee; see bench/capacity */
 } Algorithm;
 
-/* By Algorithm, and then NULL. */
+/* Indexed by Algorithm, and ended by NULL. */
 extern const char *const algorithm_names[];
 
 typedef struct {
     Algorithm algorithm;
     int hidden;
-    cenn_committee_options
-        options;         /* gradient descent reads the seed, the budget and the callback */
-    double rate, target; /* of gradient descent */
+    cenn_committee_options options; /* gradient descent uses only the seed, steps and callback */
+    double rate, target;            /* of gradient descent */
 } Method;
 
 typedef struct {
@@ -43,15 +40,18 @@ static inline bool has_tanh_units(Algorithm algorithm)
 
 void add_method_options(Option table[MAX_OPTIONS], MethodRequest *request);
 
-/* Once the options are set. The caller frees options.table, also after a failure. */
+/*
+ * Checks the parsed options, and fills in defaults. The caller frees options.table, even on
+ * failure.
+ */
 Method requested_method(const MethodRequest *request, Messages *messages);
 
-/* The same, of those that leave a machine. */
+/* The same, but it refuses tiling, which builds no machine. */
 Method requested_committee_method(const MethodRequest *request, Messages *messages);
 
 /*
- * Leaves the best machine seen, which the caller frees even after a failure. A callback that
- * cancels merely ends the budget.
+ * Stores the best machine seen, which the caller frees even after a failure. A callback that
+ * cancels is no failure: it only ends the training early.
  */
 cenn_committee_outcome method_learn(const Method *method, const Task *task, Machine *machine,
                                     Messages *messages);

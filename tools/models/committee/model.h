@@ -20,12 +20,12 @@ typedef struct {
 } Split;
 
 typedef struct {
-    /* The classes: two, with that of −1 first, or more, each with a machine against the rest. */
+    /* Either two classes, with that of −1 first, or more, each with a machine against the rest. */
     json_t *labels; /* NULL where the split puts several labels together */
-    Split split;    /* of a single machine */
+    Split split;    /* used only if there is a single machine */
     Features features;
     float lowest, highest; /* values in the training data */
-    json_t *columns;       /* their names, or NULL */
+    json_t *columns;       /* the names of the training data's columns, or NULL */
     Algorithm algorithm;
     Machine *machines;
     int *table; /* NULL for the majority */

@@ -17,10 +17,10 @@ void add_task_options(Option table[MAX_OPTIONS], TaskRequest *r)
         table,
         (Option[]){
             {"positive", "LABELS",
-             "of class +1: odd, even or a list like 3,8 (default: odd, or one of two)",
+             "class +1: odd, even or a list like 3,8 (default: odd, or one of two)",
              .text = &r->positive},
             {"features", "KIND", "raw, grey or hough", .choice = &r->kind, .names = feature_names},
-            {"shape", "ROWSxCOLS", "of the image in a row, for grey and hough (default: square)",
+            {"shape", "ROWSxCOLS", "the size of an image, for grey and hough (default: square)",
              .sizes = f->shape, .limits = sides},
             {"grid", "ROWSxCOLS", "the size of the grey image", .sizes = f->grid, .limits = grid},
             {"lines", "AxO", "Hough bins of angle and offset", .sizes = f->lines, .limits = lines},
@@ -28,7 +28,8 @@ void add_task_options(Option table[MAX_OPTIONS], TaskRequest *r)
              .limits = circles},
             {"scale", NULL, "give each feature a variance of 1, for mixed units",
              .flag = &r->scale},
-            {"thresholds", NULL, "add a constant input", .flag = &r->thresholds},
+            {"thresholds", NULL, "give the hidden units thresholds, by adding a constant input",
+             .flag = &r->thresholds},
             {0},
         });
 }
@@ -81,13 +82,13 @@ static Task extract(const CommitteeModel *model, const Dataset *dataset, Message
     return task;
 }
 
-/* Of two labels the odd one is +1, and the later one where that does not decide it. */
+/* Sets the model's classes. Of two labels, the odd one is +1, or else the one that sorts last. */
 static void choose_classes(const TaskRequest *request, CommitteeModel *model, json_t *labels,
                            Messages *messages)
 {
     if (request->one_against_rest && json_array_size(labels) > 2) {
         model->labels = json_incref(labels);
-        model->features.constant = 1; /* one class and the rest never mirror each other */
+        model->features.constant = 1; /* a class and the rest are never mirror images */
     }
     if (json_array_size(labels) != 2)
         return;

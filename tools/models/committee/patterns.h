@@ -1,4 +1,4 @@
-/* From a data set to a committee's task, and the options that say how. */
+/* Turns a data set into a committee's task, by the options that choose its classes and features. */
 #ifndef CENN_TOOLS_MODELS_COMMITTEE_PATTERNS_H
 #define CENN_TOOLS_MODELS_COMMITTEE_PATTERNS_H
 
@@ -14,14 +14,16 @@ typedef struct {
 
 void add_task_options(Option table[MAX_OPTIONS], TaskRequest *request);
 
-/* Before any data is read: starts the model's split and features from the request. */
+/* Sets the model's split and kind of features from the request. Call it before reading the data. */
 bool plan_task(const TaskRequest *request, CommitteeModel *model, Messages *messages);
 
-/* After that: fits the model's classes, features and range to the data. */
+/* Fits the model's classes, features and range to the data, and returns the task to train on. */
 Task training_task(const TaskRequest *request, CommitteeModel *model, const Dataset *dataset,
                    Messages *messages);
 
-/* As a model sees the data. Where that has no labels, the task's are all 0. */
+/*
+ * Extracts a trained model's patterns from the data. Without labels, the task's labels are all 0.
+ */
 Task task_of(const CommitteeModel *model, const Dataset *dataset, Messages *messages);
 
 #endif

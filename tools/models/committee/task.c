@@ -49,7 +49,10 @@ bool machine_outputs(const Machine *machine, const int *table, const cenn_plane 
     return !has_failed(messages);
 }
 
-/* The distance to the median unit's hyperplane decides a majority; a table gets the nearest. */
+/*
+ * The distance to the median unit's hyperplane, which decides a majority; with a table, the
+ * nearest.
+ */
 static double sign_margin(const Machine *machine, const int *table, const cenn_plane *pattern,
                           const double lengths[])
 {

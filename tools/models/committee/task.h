@@ -6,7 +6,9 @@
 
 #include "tools/formats/planes.h"
 
-/* f32 patterns, one a row, with labels of ±1, or else the numbers of several classes. */
+/*
+ * An f32 pattern in each row, with labels of ±1, or with class numbers if there are more classes.
+ */
 typedef struct {
     cenn_plane patterns;
     int *labels;
@@ -17,34 +19,36 @@ typedef struct {
     float *output_weights; /* of tanh units, for patterns of length 1; NULL for sign units */
 } Machine;
 
-/* ±1 for each pattern, or 0 where the machine leaves it open. */
+/* Stores ±1 for each pattern, or 0 if the answer depends on a unit whose sum is exactly 0. */
 bool machine_outputs(const Machine *machine, const int *table, const cenn_plane *patterns,
                      int *outputs, Messages *messages);
 
 /*
- * The same with a size: the larger, the more the pattern would have to move to change it. A score
- * goes to every `stride`th place.
+ * Stores each output times a confidence, which grows with the distance that the pattern would have
+ * to move to change the output. The score of row r goes to scores[r * stride].
  */
 bool machine_scores(const Machine *machine, const int *table, const cenn_plane *patterns,
                     float *scores, size_t stride, Messages *messages);
 
 void machine_free(Machine *machine);
 
-/* Of two f32 planes of one row. */
+/* The dot product of two f32 planes of one row each. */
 double dot_rows(const cenn_plane *a, const cenn_plane *b);
 
-/* All zeros. Free a task whether or not its making fails, here and elsewhere. */
+/* Makes a task of zeros. Every function that returns a Task needs task_free, even on failure. */
 Task task_create(size_t count, size_t inputs, Messages *messages);
 
 /* A copy of some of a task's patterns. */
 Task task_select(const Task *task, const uint32_t *rows, size_t count, Messages *messages);
 
-/* Moves a share of the patterns to a new task: the same ones whatever the seed of the training. */
+/*
+ * Moves a share of the patterns to a new task. Which ones does not depend on the training's seed.
+ */
 Task task_hold_out(Task *task, double share, Messages *messages);
 
 void task_free(Task *task);
 
-/* 0 to count − 1, in an order that the seed gives. */
+/* Returns the numbers from 0 to count − 1, shuffled by the seed. The caller frees them. */
 uint32_t *shuffled_rows(size_t count, uint64_t seed, Messages *messages);
 
 #endif

@@ -8,7 +8,8 @@ function sums = correlate(x, w, varargin)
 %
 %   cenn.correlate(X, W, 'boundary', B) says what lies outside X: a number
 %   (default 0), 'zero-flux' or 'periodic'. A pair such as {0, 'periodic'}
-%   is above and below, then left and right with the corners.
+%   gives the boundary above and below, and then the one to the left and
+%   right, which also fills the corners.
 %
 %   Example:
 %     moved = cenn.correlate([1 2 3], [1 0 0], 'boundary', 'periodic');

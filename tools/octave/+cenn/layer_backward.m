@@ -1,8 +1,9 @@
 function gradients = layer_backward(grad, y_next, y, u, A, B, varargin)
 %LAYER_BACKWARD The gradients of one layer.
 %   G = cenn.layer_backward(GRAD, Y_NEXT, Y, U, A, B) takes the gradient of a
-%   loss by Y_NEXT, and the result and arguments of cenn.layer_forward. G.y,
-%   G.u, G.A, G.B and G.b are the gradients by those arguments.
+%   loss with respect to Y_NEXT, followed by the result and the arguments of
+%   cenn.layer_forward. G.y, G.u, G.A, G.B and G.b are the loss's gradients
+%   with respect to those arguments.
 %
 %   Give it the same 'slope' and 'boundary' as the forward call.
 %

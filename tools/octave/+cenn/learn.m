@@ -6,19 +6,19 @@ function [template, verdict] = learn(inputs, targets, varargin)
 %
 %   [T, VERDICT] = cenn.learn(...) gives a struct in place of the warning:
 %     exact       every run settled, and no cell is wrong
-%     error, rms  the share of wrong cells, and the size of the errors
-%     margin      the share by which each tap of an uncoupled T may be off
-%     noise       the share of random noise in the taps that T survived
-%     symmetry    that of T
+%     error, rms  the fraction of wrong cells, and the root mean square error
+%     margin      the relative error that each weight of an uncoupled T may have
+%     noise       the relative size of the noise in the weights that T survived
+%     symmetry    the symmetry that T has
 %     cut_short   the budget ran out
 %
-%   Options, as names and values. A setting of 'any' is searched for.
+%   Options, as names and values. With 'any', the search chooses.
 %     'radius'    1 for 3x3 (default), 2, 3 or 'any'
 %     'symmetry'  'any' (default), 'isotropic', 'left-right', 'up-down',
 %                 'point' or 'none'
 %     'state'     'any' (default), a number or 'input'
 %     'boundary'  a number (default -1), 'zero-flux', 'periodic' or 'any'
-%     'rounds'    of descent, at most (default 6)
+%     'rounds'    the most rounds of gradient descent (default 6)
 %     'budget'    the seconds after which it stops (default 60)
 %     'seed'      default 1
 %     'threads'   default 1; 0 takes every CPU

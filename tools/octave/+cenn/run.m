@@ -6,8 +6,8 @@ function [y, x, outcome] = run(template, u, varargin)
 %   cenn.template.
 %
 %   In U, black is +1 and white is -1. A logical U is read as imread gives
-%   it, with true for white. Y is single if U is, and otherwise double. It
-%   has a page for each layer.
+%   it, with true for white. Y is single if U is, and otherwise double. With
+%   several layers, Y(:, :, m) is the output of layer m.
 %
 %   [Y, X, OUTCOME] = cenn.run(...) also gives the state, and a struct with
 %   time, settled, steps and step.

@@ -1,5 +1,5 @@
 function [y, way] = settle(template, u, varargin)
-%SETTLE The picture that a template settles to, most often without integration.
+%SETTLE The picture that a template settles to, usually without integration.
 %   Y = cenn.settle(TEMPLATE, U, ...) is the output of cenn.run, to within an
 %   8-bit level, and takes the same arguments. Uncoupled templates, one-way
 %   waves, rank filters and the classic DT-CNN are solved directly. A rank

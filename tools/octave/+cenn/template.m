@@ -14,7 +14,8 @@ function [t, text] = template(source, varargin)
 %   cenn.template(SOURCE, NAME, VALUE, ...) replaces fields.
 %   [T, TEXT] = cenn.template(...) also gives the text of a template file.
 %
-%   A field that is missing or empty has the first value named here:
+%   These are the fields. The first value of each is the default, which
+%   applies if the field is missing or empty.
 %     A, B       0, or weights with odd sides of at most 15
 %     z, tau     0 and 1, or a number for all layers or for each
 %     state      0, a number, 'input', or 'required' if a run must be given
@@ -24,13 +25,15 @@ function [t, text] = template(source, varargin)
 %     step       a stable one of up to 0.25, or a number
 %     method     'euler', 'rk4', 'rk45', 'discrete' or 'discrete-sign'
 %     output     'clamp', 'full-range', 'sign' or 'tanh'
-%     layers     1, or up to 8; A and B are the first one's
+%     layers     1, or up to 8; A and B belong to the first layer
 %     tau_map    none, or a page for each layer that multiplies its tau
 %     terms      none, or a struct array of terms beside A and B
 %     needs_bias_map, needs_frozen   false, or true to insist on that option
 %     name, description              text
 %
-%   A term adds up weights .* f(v), where v is neighbour - centre:
+%   A term sums weights .* f(v) over each cell's neighbourhood, where v is the
+%   neighbour's signal minus the centre's. A signal is the output 'y', the
+%   state 'x' or the input 'u'. The fields of a term are:
 %     weights      a matrix with odd sides
 %     neighbour    'y', 'x' or 'u'
 %     centre       none, or one of those
@@ -38,7 +41,7 @@ function [t, text] = template(source, varargin)
 %     times_v      false, or true for weights .* f(v) .* v
 %     times        none, or factors at the centre, as in {'x', 1; 'y', 2}
 %     source, to   1, or the layers of the neighbour and of the centre
-%     delay        0, or how long ago the neighbour is seen
+%     delay        0, or the time by which the neighbour's signal lags
 %     maps         none, or maps(:, :, l, m) multiplies weights(l, m)
 %
 %   Example:

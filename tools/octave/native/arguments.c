@@ -31,7 +31,10 @@ static const char *identifier_of(cenn_status status)
 
 void check_status(cenn_status status)
 {
-    /* The interpreter acts on Ctrl-C as soon as it runs. A mere error would let `try` catch it. */
+    /*
+     * Running any statement lets the interpreter act on Ctrl-C. A plain error could be caught by
+     * try.
+     */
     if (status == CENN_ERROR_CANCELLED)
         mexEvalString("0;");
     if (status)
@@ -53,7 +56,7 @@ static bool equal_in_any_case(const char *a, const char *b)
     return !*a && !*b;
 }
 
-/* −1 if it is not among them. */
+/* The index of `word` among the names, or −1. */
 static int index_of(const char *word, const char *const *names)
 {
     for (int n = 0; names[n]; n++)

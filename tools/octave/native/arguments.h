@@ -26,7 +26,7 @@ typedef struct {
     const mxArray *array;
 } Argument;
 
-/* Values by name. One that is empty counts as not given. */
+/* Named options. An empty value counts as not given. */
 typedef struct {
     const char *names[MAX_OPTIONS + 1];
     const mxArray *values[MAX_OPTIONS];
@@ -45,7 +45,7 @@ void check_status(cenn_status status);
  */
 cenn_progress cancel_if_interrupted;
 
-/* Lists of names end with NULL. */
+/* Adds names that options may have. Here and below, a list of names ends with NULL. */
 void allow_options(Options *options, const char *const *names);
 
 /* These set options from a cell array of names and values, or from one element of a struct. */
@@ -66,7 +66,7 @@ BoundaryPair take_boundaries(Argument argument, double otherwise);
 
 bool is_pair(BoundaryPair boundaries);
 
-/* `sides` may be NULL. */
+/* Returns one boundary, or a cell array of two if `sides` is not NULL. */
 mxArray *make_boundaries(cenn_boundary ends, const cenn_boundary *sides);
 
 /* A struct array of `count` elements. */

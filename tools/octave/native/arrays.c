@@ -46,7 +46,7 @@ void check_size(Argument argument, Argument like, size_t pages)
         RAISE("size", "%s must have a depth of %zu, not %zu", argument.name, pages, found);
 }
 
-/* A term's maps are H×W×R×C, with a page for each weight. Those pages are put by rows too. */
+/* A term's maps are H×W×R×C, with a page for each weight, so the last two axes are swapped too. */
 mxArray *transposed(const mxArray *array)
 {
     const double order[] = {2, 1, 4, 3};

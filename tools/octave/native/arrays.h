@@ -3,10 +3,10 @@
  *
  * MATLAB stores a matrix by columns, so a plane over its memory shows the matrix transposed. That
  * suits the kernels, as transposing all their inputs only transposes the result. The solvers get a
- * copy by rows instead: it is cheap beside a run, and they then add in the order, and so give the
- * bits, of the command and of Python.
+ * row-major copy instead. It costs little beside a run, and they then add in the same order as
+ * under the command and Python, and so give the same bits.
  *
- * The pages of an H×W×N array become grids that stand one above the other in the plane.
+ * The pages of an H×W×N array become N grids, stacked vertically in one plane.
  */
 #ifndef CENN_OCTAVE_ARRAYS_H
 #define CENN_OCTAVE_ARRAYS_H
@@ -18,7 +18,7 @@ typedef struct {
     bool by_rows;
 } Layout;
 
-/* For the numbers of a template. */
+/* The layout in which a template holds its weights. */
 #define DOUBLES_BY_ROWS ((Layout){CENN_F64, true})
 
 /* The planes here have no gaps, so one index finds a cell. */
@@ -47,13 +47,13 @@ cenn_type type_of(const mxArray *array);
 cenn_plane take_pages(Argument argument, Layout layout);
 cenn_plane take_matrix(Argument argument, Layout layout);
 
-/* A template's weights: a matrix with odd sides. */
+/* Takes a template's weights, which must be a matrix with odd sides. */
 cenn_plane take_weights(Argument argument, Layout layout);
 
-/* Pages by rows, in which true is white and false is black, as imread has it. */
+/* Takes a picture in row-major order. In a logical one, true is white, as imread has it. */
 cenn_plane take_picture(Argument argument, cenn_type type);
 
-/* A logical array by rows, which stays in bytes. */
+/* Takes a logical array in row-major order, without converting it to floats. */
 cenn_picture take_bytes(Argument argument);
 
 /* The argument must be a matrix of double, single or logical. */
@@ -63,18 +63,18 @@ void check_matrix(Argument argument);
 void check_size(Argument argument, Argument like, size_t pages);
 
 /*
- * An array whose memory is `pages` planes of the shape and type of `like`. It is not cleared.
- * Several pages lie along the fourth dimension, which `transposed` makes the third.
+ * Makes an uninitialised array of `pages` planes with the shape and type of `like`. Several pages
+ * lie along the fourth dimension, which `transposed` moves to the third.
  */
 mxArray *make_like(cenn_plane like, size_t pages);
 
 /* A plane over the memory of an array of double or single. */
 cenn_plane plane_over(const mxArray *array);
 
-/* Turns an array by columns into one by rows, and back. */
+/* Returns a copy in row-major order of a column-major array, or the reverse. */
 mxArray *transposed(const mxArray *array);
 
-/* A copy of an f64 plane with no gaps, as MATLAB shows it. It holds `rows`×`cols` pages. */
+/* Copies a contiguous f64 plane, which stacks `rows`×`cols` pages, into a new MATLAB array. */
 mxArray *make_pages(cenn_plane plane, size_t rows, size_t cols);
 mxArray *make_matrix(cenn_plane plane);
 

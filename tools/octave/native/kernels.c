@@ -4,13 +4,13 @@
 #include "arrays.h"
 #include "functions.h"
 
-/* The layers' default in Python and in the classifier, too. */
+/* Python and the classifier have the same default. */
 #define DEFAULT_SLOPE 0.01
 
 typedef struct {
     Argument first; /* the grid that gives its size and type to the others */
     Layout layout;
-    BoundaryPair boundaries; /* as they lie around the planes */
+    BoundaryPair boundaries; /* swapped if the planes are transposed */
     double slope;
 } KernelCall;
 
@@ -21,8 +21,9 @@ static KernelCall begin(Argument first, const mxArray *pairs, bool has_slope)
     check_matrix(first);
     const BoundaryPair given = take_boundaries(option(&options, "boundary"), 0);
     /*
-     * A transposed grid has its boundaries exchanged, and the corners then go to the wrong one.
-     * That only shows between two different numbers, so those alone take copies by rows.
+     * Transposing a grid swaps its two boundaries, and the corners then belong to the wrong one.
+     * That matters only if they are two different numbers, so only that case takes row-major
+     * copies.
      */
     const bool by_rows = is_pair(given) && given.ends.kind == CENN_BOUNDARY_FIXED &&
                          given.sides.kind == CENN_BOUNDARY_FIXED;
@@ -40,7 +41,7 @@ static cenn_batch take_grid(const KernelCall *call, Argument grid)
     return cenn_batch_of(take_matrix(grid, call->layout), 1);
 }
 
-/* Sets `array` to a new one like the plane, and returns its memory. */
+/* Sets `array` to a new array with the plane's shape and type, and returns its memory. */
 static cenn_batch make_result(cenn_plane like, mxArray **array)
 {
     *array = make_like(like, 1);

@@ -59,7 +59,7 @@ static size_t count_pictures(const mxArray *pictures)
 static Argument picture_at(const char *name, const mxArray *pictures, size_t n)
 {
     const mxArray *picture = mxIsCell(pictures) ? mxGetCell(pictures, (mwIndex)n) : pictures;
-    if (!picture) /* a cell that was never assigned */
+    if (!picture) /* an unassigned element of the cell array */
         RAISE("size", "%s must not be empty", name);
     check_matrix((Argument){name, picture});
     return (Argument){name, picture};

@@ -1,4 +1,4 @@
-/* A template on a picture: its course in time, or only the output that it settles to. */
+/* cenn.run and cenn.settle. */
 #include <float.h>
 #include <string.h>
 
@@ -113,7 +113,9 @@ static PictureRun begin(const mxArray **inputs, cenn_type type)
     return r;
 }
 
-/* Levels from 0 to 255 are a common slip, and most templates would take them all for black. */
+/*
+ * Grey levels from 0 to 255 are a common mistake, and most templates would see them all as black.
+ */
 static cenn_plane take_input(const PictureRun *r)
 {
     const cenn_plane u = take_picture(r->u, r->type);

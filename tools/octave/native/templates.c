@@ -203,7 +203,7 @@ static void set_layer_fields(mxArray *record, const cenn_template_spec *spec)
     mxSetField(record, 0, "layers", mxCreateDoubleScalar((double)count));
     mxSetField(record, 0, "z", biases);
     mxSetField(record, 0, "tau", taus);
-    if (!spec->ignores_image) /* with no state, a run warns of that */
+    if (!spec->ignores_image) /* a missing state makes a run warn that the picture is ignored */
         mxSetField(record, 0, "state", states);
 }
 

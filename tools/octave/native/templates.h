@@ -5,21 +5,21 @@
 #include "arguments.h"
 
 /*
- * The fields of a struct, or of the template of that name or path, with options laid over them.
- * `more` names the options that are no fields.
+ * Collects a template's fields, from a struct, a built-in name or a path, and overrides them with
+ * the name-value `pairs`. `more` names further options that the pairs may set.
  */
 Options template_options(const mxArray *source, const mxArray *pairs, const char *const *more);
 
-/* One layer's entry of the state, which is a cell array of them or else one for all. */
+/* One layer's initial state. The option is a cell array with one for each layer, or one for all. */
 Argument layer_state(const Options *options, size_t layer);
 
-/* A time, which may be 0, or CENN_UNTIL_SETTLED. */
+/* Returns the end time, which may be 0, or CENN_UNTIL_SETTLED. */
 double take_time(const Options *options);
 
 /*
- * These make the one template that exists at a time. It lasts until the next
- * is made or until release_template, so an error that cuts a call short cannot leak it. A layer
- * whose state is an array gets CENN_INITIAL_SECOND_IMAGE.
+ * Only one cenn_template exists at a time. It lasts until the next is made or until
+ * release_template, so an error that cuts a call short cannot leak it. A layer whose state is an
+ * array gets CENN_INITIAL_SECOND_IMAGE.
  */
 const cenn_template *take_template(const Options *options);
 const cenn_template *create_template(const cenn_template_spec *spec);

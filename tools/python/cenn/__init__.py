@@ -1,15 +1,17 @@
 """Vectorised kernels for cellular neural networks, on NumPy arrays.
 
-The type, float32 or float64, follows the first array; an integer array counts as float64.
-Only `fixed_layer` computes in int8 and uint8.
-Templates apply by correlation: the top-left entry weighs the north-west neighbour. Arrays whose
-rows are contiguous are not copied, and all but the briefest calls release the GIL.
+A grid is a two-dimensional array of cells. A template is a small matrix of weights, and A ⋆ y is
+its correlation with a grid: the top-left weight multiplies each cell's north-west neighbour.
 
-The kernels and `simulate` take a batch (N, H, W) in place of a grid, and give each image the bits
-of a single call. `threads` is a count, 0 for all that are allowed, or a Pool.
+A call computes in the type of its first array, float32 or float64; integers are converted to
+float64. Only `fixed_layer` computes in int8 and uint8. Arrays with contiguous rows are not copied,
+and all but the shortest calls release the GIL.
+
+The kernels and `simulate` also take a batch (N, H, W) in place of a grid. Each image then gets
+exactly the result of a call of its own. `threads` is a number, 0 for all available CPUs, or a Pool.
 
 CellularClassifier and MadaTronClassifier need scikit-learn, and cenn.torch needs PyTorch. The rest
-needs NumPy alone.
+needs only NumPy.
 """
 
 import importlib

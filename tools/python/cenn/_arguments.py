@@ -1,4 +1,4 @@
-"""Checks of the arguments that are not arrays, and warnings about any."""
+"""Checks of scalar arguments, and the package's warnings."""
 
 import operator
 import os
@@ -21,13 +21,13 @@ def choice(name: str, value: str, choices: tuple[str, ...]) -> int:
 
 
 def file_name(path: PathLike) -> bytes:
-    """For the command's readers and writers, to which "-" would be a standard stream."""
+    """Encodes a path for the C readers and writers, which would take "-" for a standard stream."""
     name = os.fsencode(path)
     return b"./-" if name == b"-" else name
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """Points at the line that called the package, however deep the call has gone."""
+    """Issues a warning that points at the user's line, however deep in the package it arises."""
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("cenn."):
         level, frame = level + 1, frame.f_back

@@ -1,4 +1,4 @@
-"""Threads that calls share."""
+"""The thread pool, and the `threads` argument."""
 
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Callable
@@ -8,11 +8,14 @@ from ._arguments import whole
 
 
 class Pool:
-    """Threads to pass as `threads=`, which sleep between calls instead of starting anew for each.
+    """Worker threads that several calls can share: pass the pool as `threads=`.
 
-    The count includes the caller's own, and 0 is all that are allowed. They end with `close`, with
-    a `with` block, or with the pool. A call then runs on the calling thread alone, as it does while
-    another call is using the pool, and in the child of a fork. A copy has threads of its own.
+    The workers sleep between calls, which saves starting them each time. `threads` counts the
+    calling thread too, and 0 means all available CPUs.
+
+    The workers end on `close`, at the end of a `with` block, or when the pool is deleted. A call
+    that is given a closed pool runs on the calling thread alone. So does one that finds the pool
+    busy, or that runs in the child of a fork. A copy of a pool has workers of its own.
     """
 
     def __init__(self, threads: int = 0) -> None:
@@ -45,7 +48,7 @@ def thread_count(threads: Threads) -> int:
 
 
 def handle_of(threads: Threads) -> object:
-    """For the extension. The threads for a number last as long as the handle."""
+    """The pool as the extension takes it. A number makes one that lives as long as the handle."""
     if threads == 1:
         return None
     return (threads if isinstance(threads, Pool) else Pool(threads))._handle

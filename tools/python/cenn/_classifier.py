@@ -12,7 +12,7 @@ from ._planes import Array, real_array
 
 
 def _in_order(table: Any, wanted: list[str] | None) -> Any:
-    """The model's columns of a DataFrame, by the rules that the command has for a table."""
+    """Puts a DataFrame's columns in the model's order, by the command's rules for a table."""
     if not wanted or not hasattr(table, "columns"):
         return table
     names = list(table.columns)
@@ -30,7 +30,7 @@ def _in_order(table: Any, wanted: list[str] | None) -> Any:
 
 
 class Classifier:
-    """A trained ensemble of DT-CNNs. Make one with `Classifier.load`."""
+    """A trained ensemble of discrete-time cellular networks. Make one with `Classifier.load`."""
 
     labels: NDArray[Any]  # int64, or objects if any is a word
     shape: tuple[int, int]
@@ -51,11 +51,12 @@ class Classifier:
         return cls(_models.load(_models.CLASSIFIER, path))
 
     def scores(self, images: ArrayLike, *, threads: int = 1) -> Array:
-        """The average decision of each class, along a new last axis, in the order of `labels`.
+        """Each class's score, averaged over the ensemble. The highest score wins.
 
-        The last two axes of `images` are an image, or the last one is a flattened image. Pixels are
-        on the scale of the training data: see `pixel_range`. A DataFrame's columns are matched by
-        name, if the model has names.
+        The last two axes of `images` are an image, or the last one is a flattened image. In the
+        result they are replaced by one axis of classes, in the order of `labels`. Pixels must be on
+        the scale of the training data: see `pixel_range`. If the model was trained on named
+        columns, a DataFrame's columns are matched by name.
         """
         images = _in_order(images, self._model.columns)
         pixels, size = real_array("images", images, np.float32), self.shape[0] * self.shape[1]

@@ -1,7 +1,7 @@
-"""Committee machines: k sign units with no thresholds feed a Boolean function.
+"""Committee machines: k hidden units, each sign(w · pattern), feed a Boolean function.
 
-Weights are k×n and patterns p×n. Labels are +1 or −1. `table` is None for the majority, or holds
-the 2^k outputs, where bit i of the index is set if unit i is +1.
+Weights are k×n and patterns p×n. Labels are +1 or −1. `table` is the Boolean function: None for the
+majority vote, or its 2^k outputs, where bit i of the index is set if unit i is +1.
 """
 
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _MAX_HIDDEN, _MAX_TABLE_HIDDEN, _MAX_BATCH, _MAX_COUNT = 63, 12, 32, 2**64 - 1
 
 @dataclass(frozen=True)
 class Committee:
+    """The result of `train_committee`. `errors` counts the patterns that are still wrong."""
+
     weights: Array
     errors: int
     steps: int
@@ -33,6 +35,8 @@ class Committee:
 
 @dataclass(frozen=True)
 class Perceptron:
+    """The result of `adatron`. A sweep is one pass over the patterns."""
+
     weights: Array
     margin: float
     sweeps: int
@@ -54,7 +58,7 @@ def _table(table: ArrayLike | None, hidden: int) -> Signs | None:
 
 
 def _beside(name: str, values: ArrayLike, other: Array) -> Array:
-    """A matrix of the other's type and number of inputs."""
+    """Converts a matrix to the type of `other`, and checks that it has as many columns."""
     array = grid(name, real_array(name, values, other.dtype))
     if array.shape[1] != other.shape[1]:
         raise ValueError(f"{name} has {array.shape[1]} inputs, not {other.shape[1]}")
@@ -70,10 +74,10 @@ def madatron_step(
     table: ArrayLike | None = None,
     out: Array | None = None,
 ) -> Array:
-    """The k×n change with the least Σ‖ΔWᵢ‖^q that makes up to 32 patterns right, by exact search.
+    """The smallest change ΔW of the weights that makes up to 32 patterns right.
 
-    Raises ValueError if the patterns conflict, and RuntimeError if 10⁸ nodes, or 10⁶ AdaTron
-    sweeps, were not enough.
+    It minimises Σ‖ΔWᵢ‖^q over the hidden units i, by exact search. Raises ValueError if the
+    patterns conflict, and RuntimeError if 10⁸ search nodes, or 10⁶ AdaTron sweeps, were not enough.
     """
     current = grid("weights", weights)
     batch = _beside("patterns", patterns, current)
@@ -103,12 +107,12 @@ def train_committee(
     seed: int = 1,
     start: ArrayLike | None = None,
 ) -> Committee:
-    """Steps until every pattern is right or `max_steps` are spent, and keeps the best weights.
+    """Trains until every pattern is right or `max_steps` are spent, and returns the best weights.
 
-    `rule` is "madatron" or "madaline". A MadaTron step takes `batch` wrong patterns and tries
-    `width` prime vectors for each (0: all). It restarts after `patience` steps with no new best
-    (0: never). Every 1024 steps the weights grow by the fraction `cooling`. `start` replaces the
-    small random weights.
+    `rule` is "madatron" or "madaline". A MadaTron step corrects `batch` wrong patterns, and tries
+    `width` prime vectors for each (0: all); see `prime_vectors`. Training restarts after `patience`
+    steps with no new best (0: never). Every 1024 steps the weights grow by the fraction `cooling`.
+    `start` gives the initial weights, which are otherwise small and random.
     """
     inputs = grid("patterns", patterns)
     signs, outputs = _signs("labels", labels, len(inputs)), _table(table, hidden)
@@ -137,7 +141,7 @@ def train_committee(
 def committee_outputs(
     weights: ArrayLike, patterns: ArrayLike, *, table: ArrayLike | None = None
 ) -> Signs:
-    """+1 or −1 for each pattern, or 0 where fields of exactly 0 leave it open."""
+    """+1 or −1 for each pattern, or 0 if the answer depends on a unit whose sum is exactly 0."""
     units = grid("weights", weights)
     inputs, outputs = _beside("patterns", patterns, units), _table(table, len(units))
     result = np.empty(len(inputs), np.intc)
@@ -146,7 +150,10 @@ def committee_outputs(
 
 
 def prime_vectors(table: ArrayLike, output: int = 1) -> NDArray[np.int64]:
-    """The prime vectors that give `output`, one a row: +1, −1, or 0 for "don't care"."""
+    """The minimal settings of the hidden units that force the Boolean function to `output`.
+
+    Each row is one such prime vector, with +1, −1, or 0 for "don't care", for each unit.
+    """
     hidden = np.size(table).bit_length() - 1
     outputs, sign = _table(table, hidden), int(_signs("output", [output], 1)[0])
     masks = np.empty((_native.prime_vectors(outputs, hidden, sign, None, 0), 2), np.int64)

@@ -29,12 +29,14 @@ _ACTIVATIONS = {"clamp": "pwl", "full-range": "pwl", "sign": "sign", "tanh": "ta
 
 @dataclass(frozen=True)
 class Simulation:
+    """The result of a run: the final state x, its output σ(x), and how far the run went."""
+
     state: Array
     output: Array
     time: float
     settled: bool
     steps: int
-    step = 0.25  # the one taken. Not a field, so that astuple() keeps its five values.
+    step = 0.25  # the step size used. It is no field, so that astuple() keeps five values.
 
 
 def _number_or_map(name: str, value: ArrayLike, like: Array) -> tuple[float, Array | None]:
@@ -51,7 +53,7 @@ def drive(
     out: Array | None = None,
     threads: Threads = 1,
 ) -> Array:
-    """B ⋆ u + z, for `derivative`. `z` is a number or a map."""
+    """B ⋆ u + z, the constant part of `derivative`. `z` is a number, or a grid of them."""
     inputs = batch("u", u)
     shared = inputs.ndim == 3 and np.ndim(z) == 2
     bias, bias_map = _number_or_map("z", z, inputs[0] if shared else inputs)
@@ -82,7 +84,7 @@ def derivative(
 
 
 def first_state(state: Any, layers: int, like: Array) -> Array:
-    """With a layer axis if there are several. One number or grid serves them all."""
+    """The initial state, with a layer axis if there are several. One value serves all layers."""
     starts = list(state) if has_entries(state) else [state] * layers
     if len(starts) != layers:
         raise ValueError(f"state has {len(starts)} entries, for {layers} layers")
@@ -123,7 +125,7 @@ def describe(
     rtol: float = 1e-3,
     atol: float = 1e-6,
 ) -> tuple[tuple[object, ...], int]:
-    """`simulate`'s network as the extension takes it, and the count of its layers."""
+    """Packs `simulate`'s arguments for the extension. Also returns the number of layers."""
     if not (isinstance(z, (int, float)) or has_entries(z)):
         z, own_map = _number_or_map("z", z, like)
         if own_map is not None:
@@ -155,7 +157,7 @@ def duration(time: float | None) -> float:
 
 
 def _for_each_image(u: Array, **values: Any) -> dict[str, Any]:
-    """Those values that have an entry for each image of a batch."""
+    """Selects the values that have an entry for each image of the batch u."""
     own = {name: v for name, v in values.items() if u.ndim == 3 and getattr(v, "ndim", 0) >= 3}
     for name, value in own.items():
         if len(value) != len(u):
@@ -164,7 +166,11 @@ def _for_each_image(u: Array, **values: Any) -> dict[str, Any]:
 
 
 def _starts_of(u: Array, state: Any, terms: Sequence[Term], **values: Any) -> Any:
-    """Each image's state, or one for all. A batch's list is by layers only if there are layers."""
+    """Lists each image's initial state, or a single state that all images share.
+
+    With a batch, a list of states goes by layer if there are several layers, and otherwise by
+    image.
+    """
     if u.ndim != 3 or getattr(state, "ndim", 0) >= 3 or not has_entries(state) or len(state) == 1:
         return _for_each_image(u, state=state).get("state", [state])
     if len(by_layer(terms, **values)[0]) > 1:
@@ -199,26 +205,32 @@ def simulate(
     rtol: float = 1e-3,
     atol: float = 1e-6,
 ) -> Simulation:
-    """Runs to `time`, or until every |dx/dt| is below `tolerance` and little way is left to go.
+    """Integrates dx/dt = −x + A ⋆ σ(x) + B ⋆ u + z on the image u, and returns a Simulation.
 
-    `z`, `tau` and `state` are numbers or maps, and cells keep their state where `frozen` is true.
-    `method` is "euler", "rk4", "discrete", "discrete-sign" or "rk45", which keeps each step's error
-    within atol + rtol · |x|. A run that has not settled by `max_time` (1000 + 2 × cells) ends with
-    `settled` false. `on_frame(state, time)` gets the first state, that after every `frame_steps`
-    steps, and the last. `threads=0` uses all that are allowed. `out` receives the final state.
+    The run ends at `time`. Without a time it ends once it has settled: every |dx/dt| is below
+    `tolerance`, and the state has little distance left to go. If that has not happened by
+    `max_time` (default: 1000 + 2 × the number of cells), it ends with `settled` false. A run that
+    looks periodic gets a warning, and ends there unless you give a `max_time`.
 
-    `terms` add to A and B, which are the first layer's, as `bias_map` is. `z`, `tau` and `state`
-    may have an entry for each layer, and several layers give results with a layer axis before the
-    rows. `output` is "clamp", "full-range", "sign" or "tanh".
+    The bias `z`, the time constant `tau` and the initial `state` are numbers or grids. Cells keep
+    their state where `frozen` is true. `output` chooses σ: "clamp", "full-range", "sign" or "tanh".
+    `out` receives the final state.
 
-    With a batch (N, H, W) for u, a map or state that is an array of three axes or more has an entry
-    for each image, and so has a list of states if the network has one layer. Each image runs for as
-    long as it needs, so `time`, `settled` and `steps` are arrays.
+    `method` is "euler", "rk4", "discrete", "discrete-sign" or "rk45". The last adapts its step to
+    keep each step's error within atol + rtol · |x|. The default `step` is 0.25, or less if A needs
+    that, and the result's `step` reports it. There is a warning if the default cannot be shown to
+    be safe, or if your step may be unstable. DivergedError is raised if the state overflows.
 
-    Without a `step` it takes 0.25, or less where A needs that, and the result's `step` says which.
-    It warns if it cannot vouch for that step, or if yours may be unstable, and raises DivergedError
-    if the state overflows. It warns once a run without a `time` looks periodic, and ends it unless
-    there is a `max_time`.
+    `on_frame(state, time)` is called with the initial state, after every `frame_steps` steps, and
+    with the final state. `threads=0` uses all available CPUs.
+
+    `terms` adds nonlinear, delayed or cross-layer terms; see `Term`. A, B and `bias_map` belong to
+    the first layer. With several layers, `z`, `tau` and `state` may have an entry for each, and the
+    results have a layer axis before the rows.
+
+    `u` may be a batch (N, H, W). A `z`, `bias_map`, `frozen` or `state` with three axes or more
+    then has an entry for each image, and so does a list of states if there is one layer. Each image
+    runs for as long as it needs, so the result's `time`, `settled` and `steps` are arrays.
 
     Black is +1 and white is −1. Bool and unsigned images are taken as they are, with a warning;
     `run` converts them.

@@ -1,4 +1,4 @@
-"""The layer on 8-bit cells, and the way to it from a float one."""
+"""The layer on 8-bit cells, and the conversion of a float layer to it."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from ._planes import BoundaryLike, Bytes, taps
 
 
 class Quantised(NamedTuple):
-    """The arguments of fixed_layer, and the largest error that they can cause, where ±1 is full."""
+    """Arguments for `fixed_layer`, and a bound on their rounding error, on a scale of ±1."""
 
     A: NDArray[np.int8] | None
     B: NDArray[np.int8] | None
@@ -34,7 +34,7 @@ def fixed_layer(
     threads: Threads = 1,
     out: Bytes | None = None,
 ) -> Bytes:
-    """clip(floor((A ⋆ y + B ⋆ u + b) / 2**shift)), to the range of the cells' type.
+    """floor((A ⋆ y + B ⋆ u + b) / 2**shift), clipped to the range of the cells' type.
 
     y and u are both int8 or both uint8, and so is the result. A and B hold integers from −128 to
     127. One of them may be None, and its input is then ignored. Nothing else rounds or saturates.
@@ -51,10 +51,10 @@ def quantise(
     dtype: DTypeLike = np.int8,
     boundary: float | str = 0.0,
 ) -> Quantised:
-    """The layer clamp(A ⋆ y + B ⋆ u + b, −1, 1) for fixed_layer, with weights of `bits` bits.
+    """Rounds the layer clamp(A ⋆ y + B ⋆ u + b, −1, 1) to weights of `bits` bits for `fixed_layer`.
 
-    `dtype` is that of the cells. An int8 cell n stands for n / 127. A uint8 cell is a level of a
-    picture, and stands for (255 − 2n) / 255, so that black is +1. The result's `error` bounds the
+    `dtype` is the cells' type. An int8 cell n stands for n / 127. A uint8 cell is a picture's grey
+    level, and stands for (255 − 2n) / 255, so that black is +1. The result's `error` bounds the
     difference between the two layers' values, for any cells.
     """
     if np.dtype(dtype) not in (np.int8, np.uint8):

@@ -11,12 +11,12 @@ from ._planes import Array, float_type, grid, plain_array
 
 
 def holds_levels(array: NDArray[Any]) -> bool:
-    """Whether it is of a type in which picture libraries give the levels from black to white."""
+    """Whether the array has a type that picture libraries use for grey levels, with black at 0."""
     return array.ndim >= 2 and array.dtype.kind in "bu" and array.itemsize <= 2
 
 
 def warn_of_zeros_and_ones(levels: NDArray[Any]) -> None:
-    """Most pictures show a brighter level in their first pixel, and need no search."""
+    """Warns of a mask passed as grey levels. A first pixel above 1 saves the search."""
     if levels.dtype.kind == "u" and levels.size and levels.item(0) <= 1 and levels.max() == 1:
         warn(
             f"a {levels.dtype} picture of 0s and 1s is all black; for a mask that is 1 on its "
@@ -25,7 +25,7 @@ def warn_of_zeros_and_ones(levels: NDArray[Any]) -> None:
 
 
 def cells_of(image: ArrayLike) -> NDArray[Any]:
-    """Levels as `read_image` maps them, and any other array as it is."""
+    """Converts grey levels to the range ±1, as `read_image` does. Other arrays pass unchanged."""
     array = plain_array(image)
     if not holds_levels(array):
         return array
@@ -36,14 +36,14 @@ def cells_of(image: ArrayLike) -> NDArray[Any]:
 
 
 def read_image(path: PathLike, *, dtype: DTypeLike = np.float32) -> Array:
-    """Any picture that `cenn run` reads, as it reads it: grey, with black at +1 and white at −1."""
+    """Reads any picture that `cenn run` reads, in grey, with black at +1 and white at −1."""
     return _native.read_image(file_name(path), float_type(dtype) == np.float64)
 
 
 def write_image(path: PathLike, image: ArrayLike) -> None:
-    """Writes the format that the name ends in, as `cenn run` does. Black is +1 and white is −1.
+    """Writes a picture in the format that the file's extension names. Black is +1 and white is −1.
 
-    Bool, uint8 and uint16 arrays hold levels, from black at 0 to white at True, 255 or 65535.
+    Bool, uint8 and uint16 arrays hold grey levels, from black at 0 to white at True, 255 or 65535.
     """
     cells = grid("image", cells_of(image))
     if np.isnan(cells.min()):

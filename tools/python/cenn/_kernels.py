@@ -29,11 +29,15 @@ def correlate(
     out: Array | None = None,
     threads: Threads = 1,
 ) -> Array:
-    """template ⋆ image. `boundary` is a number, "zero-flux" or "periodic", or a pair of these.
+    """Correlates an image with a template, whose top-left weight is for the north-west neighbour.
 
-    The template may be rectangular, or (H, W, rows, columns) with a matrix for each cell. A NaN
-    spreads to every cell whose template covers it, even with a tap of 0.
-    An integer image is converted to float64. From bytes to bytes, `fixed_layer` is much faster.
+    `boundary` is what lies outside the image: a number, "zero-flux" or "periodic". A pair of these
+    is for above and below, and for left and right.
+
+    The template has odd sides and may be rectangular. One of shape (H, W, rows, columns) gives each
+    cell a matrix of its own. A NaN spreads to every cell whose template covers it, even with a
+    weight of 0. An integer image is converted to float64; for 8-bit results, `fixed_layer` is much
+    faster.
     """
     try:
         return _native.drive(
@@ -48,7 +52,10 @@ def correlate(
 def activate(
     x: ArrayLike, *, activation: str = "pwl", slope: float = 0.0, out: Array | None = None
 ) -> Array:
-    """σ(x): "pwl", which is clamp(x, −1, 1) with `slope` beyond, "sign", "tanh" or "logistic"."""
+    """Applies the output function σ, which is "pwl", "sign", "tanh" or "logistic".
+
+    "pwl" is piecewise linear: x itself between −1 and 1, and a line of the given `slope` beyond.
+    """
     return _native.activate(x, activation, slope, out)
 
 
@@ -65,7 +72,7 @@ def layer_forward(
     out: Array | None = None,
     threads: Threads = 1,
 ) -> Array:
-    """σ(A ⋆ y + B ⋆ u + b)."""
+    """One layer, σ(A ⋆ y + B ⋆ u + b). See `activate` for σ, and `correlate` for `boundary`."""
     return _native.layer_forward(
         y, u, A, B, float(b), slope, boundary, activation, out, handle_of(threads)
     )
@@ -85,10 +92,10 @@ def layer_backward(
     out: Gradients | None = None,
     threads: Threads = 1,
 ) -> Gradients:
-    """The gradients of a layer, given grad = ∂loss/∂y_next.
+    """The gradients of `layer_forward`, given its result y_next and grad = ∂loss/∂y_next.
 
-    Those of A, B and b are summed over a batch. `out` is an earlier result whose four arrays
-    are to be used again.
+    The gradients of A, B and b are summed over a batch. Pass an earlier result as `out` to reuse
+    its four arrays.
     """
     given = (None,) * 4 if out is None else (out.y, out.u, out.A, out.B)
     return Gradients(

@@ -14,7 +14,7 @@ from ._planes import Array, BoundaryLike, grid, real_array, square_taps
 from ._templates import Template
 from ._terms import packed_plane
 
-# In C's order.
+# These are in the order of the C enumerations.
 _SYMMETRIES = ("any", "isotropic", "left-right", "up-down", "point", "none")
 DIFFERENTIABLE_OUTPUTS = ("clamp", "full-range")
 _ANY_START, _NUMBER, _INPUT = range(3)
@@ -22,6 +22,8 @@ _ANY_START, _NUMBER, _INPUT = range(3)
 
 @dataclass(frozen=True)
 class RunGradients:
+    """The loss's gradient with respect to each argument of `simulate`."""
+
     A: Array
     B: Array
     z: float | Array
@@ -36,11 +38,11 @@ class Learned:
     template: Template
     symmetry: str
     exact: bool
-    error: float  # the share of wrong cells
-    rms: float  # of output − target
-    margin: float  # the share by which every tap of an uncoupled template may be off
-    noise: float  # the share of random noise in the taps that it survived
-    cut_short: bool  # by the budget
+    error: float  # the fraction of cells that are wrong
+    rms: float  # the root mean square of output − target
+    margin: float  # the relative error that every weight of an uncoupled template may have
+    noise: float  # the relative size of the random noise in the weights that it survived
+    cut_short: bool  # whether the time budget ran out
 
 
 def _spread(name: str, value: ArrayLike, like: Array) -> Array:
@@ -68,12 +70,13 @@ def simulate_backward(
 ) -> RunGradients:
     """The gradients of `simulate`'s Euler run, given grad = ∂loss/∂x at `time`.
 
-    `.z` has the shape of `z`, and `.u` and `.state` that of `grad`. In a batch (N, H, W), which
-    `threads` share, what the grids have in common gets the sum. σ' is 0 at ±1, so a cell that
-    starts there passes nothing to its neighbours in the first step. Memory grows as √steps.
+    In the result, `.z` has the shape of `z`, and `.u` and `.state` have that of `grad`. With a
+    batch (N, H, W), the images are divided among `threads`, and the gradients of A, B and a shared
+    z are summed. Memory grows with the square root of the number of steps.
 
-    `output` is "clamp" or "full-range". Nothing passes back through a full-range cell that a step
-    left at ±1.
+    `output` is "clamp" or "full-range". σ' is taken as 0 at ±1, so no gradient passes through the
+    output of a cell that starts there. None passes through a full-range cell that a step left at
+    ±1.
     """
     last, inputs = real_array("grad", grad), real_array("u", u)
     if last.ndim not in (2, 3) or last.size == 0 or inputs.shape != last.shape:
@@ -138,10 +141,13 @@ def learn(
 ) -> Learned:
     """Finds a template that turns each input into its target, as `cenn learn` does.
 
-    Both are batches or lists of grids, from white at −1 to black at +1; levels are converted as
-    `run` converts them. `symmetry` is "isotropic", "left-right", "up-down", "point" or "none". A
-    setting that is None is searched for. If no template is exact after `rounds` of descent, or
-    `budget` seconds, the result holds the best.
+    `inputs` and `targets` are batches or lists of grids, from white at −1 to black at +1. Bool,
+    uint8 and uint16 pictures are converted as in `run`.
+
+    `radius` is 1 for 3×3, up to 3. `symmetry` is "isotropic", "left-right", "up-down", "point" or
+    "none". If either of these, `state` or `boundary` is None, the search chooses it. If no template
+    is exact after `rounds` rounds of gradient descent, or after `budget` seconds, the result holds
+    the best one found.
     """
     pictures = _examples(inputs, targets)
     if isinstance(state, str):

@@ -1,4 +1,4 @@
-"""Models of either kind, as the command reads, trains and writes them."""
+"""Classifiers and committees, read, trained and written by the command's own code."""
 
 import json
 from dataclasses import dataclass, field
@@ -13,12 +13,12 @@ from ._planes import Array, contiguous
 
 CLASSIFIER, COMMITTEE = "cenn-classifier", "cenn-committee"
 
-_PIXELS_PER_CALL = 1 << 18  # Ctrl-C is heard between calls
+_PIXELS_PER_CALL = 1 << 18  # Ctrl-C takes effect between calls
 
 
 @dataclass(frozen=True)
 class Model:
-    """It never changes, so copies share it. A pickle holds its file, which every release reads."""
+    """An immutable model. A pickle holds the text of its file, which every release can read."""
 
     format: str
     handle: object = field(repr=False)
@@ -40,12 +40,12 @@ class Model:
         return _native.format_model(self.handle)
 
     def label_array(self) -> NDArray[Any]:
-        """int64, or objects if any is a word."""
+        """The labels as int64, or as objects if any is a word."""
         words = any(isinstance(label, str) for label in self.labels)
         return np.array(self.labels, object if words else np.int64)
 
     def range_fault(self, rows: Array) -> str | None:
-        """What is wrong, if the rows are far outside the range of the training data."""
+        """A message if the rows are far outside the range of the training data, or else None."""
         low, high = sorted(self.range)
         if not rows.size or not max(low - rows.min(), rows.max() - high) > (high - low) / 2:
             return None
@@ -55,7 +55,7 @@ class Model:
         )
 
     def scores(self, rows: Array, threads: int) -> Array:
-        """Of float32 rows."""
+        """The model's outputs for each float32 row."""
         scores = np.empty((len(rows), self.outputs), np.float32)
         threads = whole("threads", threads, high=1024)
         count = max(1, _PIXELS_PER_CALL // rows.shape[1]) * (threads or 8)
@@ -87,7 +87,7 @@ def train(
     columns: list[str] | None,
     report: Callable[[float], object] | None,
 ) -> tuple[Model, int]:
-    """Also returns the count of a classifier's held-out images, or of a committee's errors.
+    """Returns the model, and the number of a classifier's held-out images or a committee's errors.
 
     Held-out images are moved to the end of `images` and `classes`.
     """

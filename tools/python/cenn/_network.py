@@ -14,7 +14,7 @@ MAX_CHANNELS = 64  # CENN_MAX_CHANNELS
 
 
 class NetworkGradients(NamedTuple):
-    """The weights' are summed over the batch. `u` is None unless it was asked for."""
+    """The gradients of A, B and b, summed over the batch, and that of u if it was asked for."""
 
     A: Array
     B: Array
@@ -30,7 +30,7 @@ class _Kept(NamedTuple):
 
 
 class NetworkRun:
-    """The last layer's `output`, and what a backward pass needs. A copy has the output alone."""
+    """The last layer's `output`, and what a backward pass needs. A copy keeps only the output."""
 
     def __init__(self, output: Array, kept: _Kept | None = None) -> None:
         self.output = output
@@ -41,7 +41,7 @@ class NetworkRun:
 
 
 def _weights(like: Array, *given: ArrayLike) -> tuple[Array, Array, Array]:
-    """Copies, so that an optimiser may change the caller's before the backward pass."""
+    """Checks and copies A, B and b, since an optimiser may change them before the backward pass."""
     A, B, b = (real_array(name, values, like.dtype).copy() for name, values in zip("ABb", given))
     if A.ndim not in (3, 5) or A.size == 0 or A.shape[-1] != A.shape[-2] or A.shape[-1] % 2 == 0:
         raise ValueError(f"A must have shape (T, K, K) or (T, C, C, K, K), K odd, not {A.shape}")
@@ -62,12 +62,12 @@ def _weights(like: Array, *given: ArrayLike) -> tuple[Array, Array, Array]:
 
 
 def _sizes(B: Array) -> tuple[int, ...]:
-    """T, K, C and Cu."""
+    """The number of layers, the template size, and the channels of y and of u."""
     return len(B), B.shape[-1], *(B.shape[1:3] if B.ndim == 5 else (1, 1))
 
 
 def _planes(images: Array) -> Array:
-    """C takes the channels of all the images as one batch."""
+    """Flattens (N, C, H, W) to (N·C, H, W), as the library takes all channels as one batch."""
     if images.ndim != 4:
         return images
     return images.reshape(len(images) * images.shape[1], *images.shape[2:])
@@ -87,8 +87,9 @@ def network_forward(
 ) -> NetworkRun:
     """y ← σ(A[t] ⋆ y + B[t] ⋆ u + b[t]) for each layer t, from y = 0.
 
-    `u` is a grid or a batch (N, H, W). A and B are (T, K, K), and b is (T,). The output has the
-    bits of layer_forward, layer by layer. `keep=False` stores nothing for network_backward.
+    `u` is a grid or a batch (N, H, W). A and B are (T, K, K), and b is (T,). The output is
+    exactly that of calling `layer_forward` for each layer. With `keep=False`, nothing is stored for
+    `network_backward`.
 
     With channels, A is (T, C, C, K, K), B is (T, C, Cu, K, K) and b is (T, C). As in conv2d, the
     output's channel comes before the input's. `u` is then (N, Cu, H, W) and the output
@@ -113,7 +114,7 @@ def network_forward(
 def network_backward(
     run: NetworkRun, grad: ArrayLike, *, input_gradient: bool = False, threads: Threads = 1
 ) -> NetworkGradients:
-    """The gradients of a network, given grad = ∂loss/∂run.output. A run may serve many calls."""
+    """The gradients of a network, given grad = ∂loss/∂run.output. A run can be used many times."""
     if run._kept is None:
         raise ValueError("this run kept nothing for a backward pass: it is a copy, or keep=False")
     settings, u_shape, workspace, lock = run._kept

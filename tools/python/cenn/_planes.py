@@ -1,4 +1,4 @@
-"""Arrays as C can use them. The extension turns to these for any that it cannot take as it is."""
+"""Converts arrays to layouts that C can use. The extension calls these when an array has none."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ BoundaryLike = float | str | tuple[float | str, float | str]
 
 
 def _is_plane(array: Array) -> bool:
-    """Whether C can use the memory as it lies."""
+    """Whether C can use the array without a copy: it is aligned, and its rows are contiguous."""
     rows_fit = array.shape[-1] == 1 or array.strides[-1] == array.itemsize
     return array.flags.aligned and rows_fit and not any(s % array.itemsize for s in array.strides)
 
@@ -55,7 +55,7 @@ def contiguous(array: Array) -> Array:
 
 
 def grid(name: str, values: ArrayLike, like: Array | None = None) -> Array:
-    """Or a batch, if `like` is one."""
+    """Converts to a grid, or with `like` to that array's type and shape, which may be a batch."""
     array = real_array(name, values, None if like is None else like.dtype)
     if (array.ndim != 2 or array.size == 0) and (like is None or like.ndim == 2):
         raise ValueError(f"{name} must be two-dimensional and not empty, not {array.shape}")
@@ -120,7 +120,7 @@ def check_out(out: Array, like: Array) -> None:
 
 
 def stand_in(out: Array, like: Array) -> Array:
-    """For an `out` that C may not write to as it lies."""
+    """Checks an `out` that C cannot write to directly, and returns an array to use in its place."""
     check_out(out, like)
     return np.empty(like.shape, like.dtype)
 

@@ -15,7 +15,7 @@ from ._terms import has_entries
 
 
 def input_of(u: ArrayLike, like: Array | None = None) -> Array:
-    """The cells of an image, with a warning if they look like levels."""
+    """Converts an image to a grid, with a warning if its floats look like grey levels."""
     inputs = grid("u", cells_of(u), like)
     if inputs.max() > 2 and inputs.min() >= 0:
         warn(
@@ -26,7 +26,7 @@ def input_of(u: ArrayLike, like: Array | None = None) -> Array:
 
 
 def start_of(network: Template, state: Any, inputs: Array) -> Any:
-    """A state as `simulate` takes it. None is the template's own."""
+    """Converts an initial state for `simulate`. None means the template's own."""
 
     def cells(start: Any) -> Any:
         if start is None:
@@ -39,7 +39,7 @@ def start_of(network: Template, state: Any, inputs: Array) -> Any:
 
 
 def settings_of(network: Template, options: dict[str, Any]) -> dict[str, Any]:
-    """The arguments of `simulate` that a template gives, with the options laid over them."""
+    """The arguments of `simulate` that a template gives. An option that is not None overrides."""
     fields, name = network._fields, network.name or "the template"
     for option in network._needs():
         if options.get(option) is None:
@@ -63,13 +63,16 @@ def run(
     time: float | None = None,
     **options: Any,
 ) -> Simulation:
-    """Runs a template, or the one of that name or path, on an image. None is the template's own.
+    """Runs a template on an image, and returns a Simulation.
+
+    `template` is a Template, a built-in name or a path. Where `state`, `boundary`, `method`, `step`
+    or `time` is None, the template's own setting is used. `state` may also be "input", or a list
+    with an entry for each layer. The other options, such as `threads` and `out`, are those of
+    `simulate`.
 
     Black is +1 and white is −1. A bool, uint8 or uint16 image, as `u` or `state`, is converted as
     `read_image` would convert its file: 0 is black, and True, 255 or 65535 is white. For a mask
-    that is True on its objects, pass `~mask`. `state` may also be "input", or a list by layers.
-
-    The result, the step and the other options, such as `threads` and `out`, are `simulate`'s.
+    that is True on its objects, pass `~mask`.
     """
     network, inputs = _as_template(template), input_of(u)
     settings = settings_of(network, options | dict(boundary=boundary, method=method, step=step))
@@ -87,8 +90,8 @@ def reach(
 ) -> tuple[int, int]:
     """How many rows and columns away a pixel can affect the result of `run` with these arguments.
 
-    A tile with so wide a margin gets the bits of the whole image. `dtype` is the image's, since the
-    default step is chosen from weights of that type.
+    A tile with a margin this wide gets exactly the result that it would have in the whole image.
+    Give the image's `dtype`, since the default step is computed from weights of that type.
     """
     network = _as_template(template)
     own = dict(method=method, step=step, bias_map=0, frozen=0)  # these maps reach no neighbour

@@ -16,7 +16,7 @@ from ._templates import Template, _as_template, templates
 from ._terms import split
 
 Picture = NDArray[Any]
-Outcomes = list[tuple[str, bool]]  # each stage's way, and whether it ended without settling
+Outcomes = list[tuple[str, bool]]  # how each template was solved, and whether it failed to settle
 
 
 class _Stage(NamedTuple):
@@ -32,8 +32,9 @@ class _Stage(NamedTuple):
 _UNSETTLED = "the run ended without settling"
 _PIXELS = frozenset(map(np.dtype, "fdB?"))
 _BUILTINS = frozenset(templates())
-# Opening a template takes longer than settling a small picture. The key is a built-in's name, or
-# a Template's identity, and whether the cells are float64. A file may change, and is not kept.
+# Opening a template takes longer than settling a small picture, so they are cached. The key is a
+# built-in's name or a Template's id, and whether the type is float64. Files may change, so they are
+# not cached.
 _opened: dict[tuple[object, bool], _Stage] = {}
 
 
@@ -66,12 +67,12 @@ def _open_chain(chain: Sequence[Any], image: Picture, maps: dict[str, Any]) -> l
 
 
 def _entry(stage: _Stage) -> tuple[object, Any]:
-    """A stage with its own start, where None is the input."""
+    """Pairs a stage with its template's initial state: a number, or None for the input."""
     return stage.handle, None if stage.start == "input" else float(stage.start)
 
 
 def _picture(name: str, values: ArrayLike, floats: type | None = None) -> Picture:
-    """A grid or a batch as C takes it. Bytes stay bytes."""
+    """Converts a grid or a batch for the extension. Bool and uint8 pictures keep their type."""
     array = plain_array(values)
     warn_of_colour(array)
     if holds_levels(array) and array.itemsize == 1 and array.ndim <= 3 and array.size:
@@ -82,7 +83,7 @@ def _picture(name: str, values: ArrayLike, floats: type | None = None) -> Pictur
 
 
 def _start(stage: _Stage, state: Any, image: Picture) -> Any:
-    """A number, a picture or a batch, or None for the input."""
+    """The first stage's initial state: a number, a picture or a batch, or None for the input."""
     start = stage.start if state is None else state
     if start is None:
         raise ValueError(f"{stage.name} starts from a second image; give state=")
@@ -97,7 +98,7 @@ def _start(stage: _Stage, state: Any, image: Picture) -> Any:
 
 
 def _target(out: Picture | None, image: Picture, *others: Any) -> Picture:
-    """`out` if C may write to it as it lies, and otherwise a new array."""
+    """Returns `out` if C can write to it directly, and otherwise a new array."""
     if isinstance(out, np.ndarray) and out.shape == image.shape and out.dtype == image.dtype:
         sources = [a for a in others if isinstance(a, np.ndarray)] + [image] * (out is not image)
         if out.flags.carray and not any(np.may_share_memory(out, a) for a in sources):
@@ -108,7 +109,7 @@ def _target(out: Picture | None, image: Picture, *others: Any) -> Picture:
 def _run_chain(
     stages: list[_Stage], start: Any, image: Picture, out: Picture, options: tuple[Any, ...]
 ) -> Outcomes:
-    """C runs each stretch in which the last output is the next input."""
+    """Runs a chain on one image. A stage that takes an output as its state starts a new call."""
     entries, outcomes = [(stages[0].handle, start)], []
     for stage in stages[1:]:
         if stage.start is None:
@@ -123,7 +124,7 @@ def _run_chain(
 def _run_batch(
     stages: list[_Stage], start: Any, images: Picture, out: Picture, options: tuple[Any, ...]
 ) -> list[Outcomes]:
-    """The threads go to the images, as the direct ways have no use for them."""
+    """Runs each image on one thread, since the direct solvers cannot use more."""
 
     def one(n: int) -> Outcomes:
         own = [v[n] if getattr(v, "ndim", 0) == 3 else v for v in (start, *options[:-1])]
@@ -149,14 +150,14 @@ def _as_type_of(given: Picture, cells: Picture) -> Picture:
 def _run_layers(
     template: Template | PathLike, u: Picture, options: dict[str, Any]
 ) -> tuple[Picture, list[Outcomes]]:
-    """Several layers are always integrated, and the output has them all."""
+    """Integrates a template of several layers, which has no direct solver. Returns all layers."""
     outputs = [run(template, each, **options).output for each in u.reshape(-1, *u.shape[-2:])]
     result = np.stack(outputs) if u.ndim == 3 else outputs[0]
     return result, [[("integration", False)]] * len(outputs)
 
 
 def _settle_plainly(template: Any, u: Any, out: Picture | None) -> Picture | None:
-    """The usual call, or None. The general checks take longer than a small picture does."""
+    """The fast path for a plain call, whose full checks would outlast a small picture; or None."""
     if type(u) is not np.ndarray or u.ndim != 2 or u.dtype not in _PIXELS:
         return None
     stage = _opened.get((template if type(template) is str else id(template), u.itemsize == 8))
@@ -183,18 +184,20 @@ def settle(
     frozen: ArrayLike | None = None,
     return_ways: bool = False,
 ) -> Any:
-    """The output that `run` gives, to within an 8-bit level, and most often far sooner.
+    """The output that `run` gives, to within an 8-bit grey level, and usually much faster.
 
-    Uncoupled templates, one-way waves, rank filters and the classic DT-CNN are solved directly, and
-    the rest are integrated. Floats give floats. A bool, uint8 or uint16 picture is read as `run`
-    reads it, and gives one of its own type. `u` may be a batch (N, H, W), and `out` may be `u`.
+    Uncoupled templates, one-way waves, rank filters and the classic discrete-time network are
+    solved directly, and the rest are integrated. A float picture gives floats. A bool, uint8 or
+    uint16 picture is read as `run` reads it, and gives a picture of the same type. `u` may be a
+    batch (N, H, W), and `out` may be `u`.
 
-    A list of templates, of one layer each, is a chain. Each one's output is the next one's input,
-    or its state if it starts from a second image; `u` is then its input. `state` is the first
-    template's, and the other options hold for all.
+    A list of one-layer templates is a chain, in which each output is the next template's input. If
+    that template starts from a second image, it takes the output as its initial state, and `u` as
+    its input. `state` applies to the first template, and the other options to all.
 
-    With `return_ways` the result is a pair: the output, and a list with "closed-form", "wave",
-    "rank", "bit-steps" or "integration" for each template. A batch has such a list for each image.
+    With `return_ways` the result is a pair: the output, and a list that says how each template was
+    solved: "closed-form", "wave", "rank", "bit-steps" or "integration". A batch has such a list for
+    each image.
     """
     if state is None and boundary is None and bias_map is None and frozen is None:
         quick = None if return_ways or threads != 1 else _settle_plainly(template, u, out)

@@ -18,11 +18,12 @@ _Result = TypeVar("_Result")
 
 
 class Simulator:
-    """A template on an image, which keeps its threads and its delays' history between advances.
+    """A run that you advance step by step. It keeps its threads and delay history between calls.
 
-    The arguments are `run`'s, without `time`, `on_frame` and `out`. Advances give the bits of one
-    long run to the same time. `u`, `state` and `template` can be assigned between them, and reading
-    gives a copy. A new template keeps the state, and the arguments that were given here.
+    The arguments are those of `run`, without `time`, `on_frame` and `out`. Several advances give
+    exactly the result of one run to the same time. You can assign `u`, `state` and `template`
+    between them; reading `u` or `state` gives a copy. Assigning a template keeps the current state,
+    and the options that were given here.
     """
 
     def __init__(
@@ -49,7 +50,7 @@ class Simulator:
         return describe(self._u, state=state, **settings_of(template, self._options))
 
     def _call(self, function: Callable[..., _Result], argument: Any) -> _Result:
-        # Waiting could never end if a signal handler is the second caller.
+        # Do not wait for the lock: that would deadlock if a signal handler is the second caller.
         if not self._busy.acquire(blocking=False):
             raise RuntimeError("the simulator is in use by another call")
         try:
@@ -65,7 +66,7 @@ class Simulator:
         return cells
 
     def advance(self, time: float | None) -> None:
-        """Runs for `time` more, or with None until it has settled. After Ctrl-C it can go on."""
+        """Runs on for `time`, or with None until it has settled. It can be resumed after Ctrl-C."""
         self._settled = False
         self._settled = self._call(_native.advance, duration(time))[0][1]
 
@@ -89,7 +90,7 @@ class Simulator:
 
     @property
     def settled(self) -> bool:
-        """Whether the last advance was until settled, and got there, with no change since."""
+        """Whether the last call was `advance(None)`, it settled, and nothing has changed since."""
         return self._settled
 
     @property

@@ -1,4 +1,4 @@
-"""Templates as values, with all that it takes to run them."""
+"""Templates as immutable values, with the settings that a run needs."""
 
 import json
 import textwrap
@@ -15,12 +15,12 @@ from ._terms import Term, by_layer, checked_tau, finite, function_of, needs_term
 
 State = float | Literal["input"] | None
 
-# As the command's JSON has them, in C's order.
+# The JSON's names for the initial states, in the order of cenn_initial.
 _STARTS: dict[str, State] = {"image": "input", "second image": None}
 
 
 def _number(name: str, value: Any, *, positive: bool = False) -> Any:
-    """Names and None pass."""
+    """Checks a finite number. A name is only put in lower case, and None stays None."""
     if value is None or isinstance(value, str):
         return value and value.lower()
     if np.ndim(value) or (positive and not value > 0):
@@ -38,7 +38,7 @@ def _term_of(fields: dict[str, Any]) -> Term:
 
 
 def _layer_of(fields: dict[str, Any]) -> dict[str, Any]:
-    """A τ and its map become one grid. Ones only stand beside the grid of another layer."""
+    """Multiplies τ by its map. A map of ones that only pads another layer's map is dropped."""
     tau_map = np.array(fields.pop("tau_map", []))
     if tau_map.size and (fields["tau"] == 1 or (tau_map != 1).any()):
         fields["tau"] = checked_tau(fields["tau"] * tau_map)
@@ -55,11 +55,12 @@ def _is_linear(term: Term, signal: str) -> bool:
 
 
 class Template:
-    """A network with its initial state, boundary and time. It never changes.
+    """A network with its initial state, boundary and end time. It is immutable.
 
-    `terms` is a list of `Term`. `z`, `tau` and `state` may be lists with an entry for each layer. A
-    state is a number, "input" for the image, or None if a run must give it. A τ is a number or a
-    grid. The rest are as in `simulate`. It prints as the file that `save` writes.
+    `terms` is a list of `Term`; `Template.linear` makes one from just A, B and z. `state` is a
+    number, "input" for the image, or None if each run must give it. `tau` is a number or a grid.
+    `z`, `tau` and `state` may be lists with an entry for each layer. The other arguments are as in
+    `simulate`. `str()` gives the text of the file that `save` writes.
     """
 
     _fields: dict[str, Any]  # those of `cenn templates NAME --json`, with the terms as objects
@@ -151,22 +152,22 @@ class Template:
 
     @property
     def name(self) -> str | None:
-        """That of a built-in template, or the path of its file."""
+        """The name of a built-in template, or the path of its file, or else None."""
         return None if self._fields["name"] is None else str(self._fields["name"])
 
     @property
     def A(self) -> Array:
-        """A copy of the linear feedback, on the outputs."""
+        """A copy of the feedback template, which applies to the outputs."""
         return np.array(self._fields["A"])
 
     @property
     def B(self) -> Array:
-        """A copy of the linear control, on the input."""
+        """A copy of the control template, which applies to the input."""
         return np.array(self._fields["B"])
 
     @property
     def terms(self) -> list[Term]:
-        """All of them, A and B included."""
+        """All the terms, including A and B unless they are zero."""
         linear = [Term(self.A), Term(self.B, "u")]
         return [term for term in linear if np.any(term.weights)] + list(self._fields["terms"])
 
@@ -176,7 +177,7 @@ class Template:
 
     @property
     def z(self) -> Any:
-        """A number, or a list for several layers, as `tau` and `state` are."""
+        """The bias. Like `tau` and `state`, it is a list if there are several layers."""
         return self._one_or_each("z")
 
     @property
@@ -185,7 +186,7 @@ class Template:
 
     @property
     def state(self) -> Any:
-        """Where a run starts: a number, "input" for the image, or None if it must be given."""
+        """The initial state: a number, "input" for the image, or None if a run must give it."""
         return self._one_or_each("state")
 
     @property
@@ -196,7 +197,7 @@ class Template:
 
     @property
     def time(self) -> float | None:
-        """When a run ends; None is once it has settled."""
+        """The time at which a run ends, or None to run until it has settled."""
         time: float | None = self._fields["time"]
         return time
 

@@ -12,7 +12,7 @@ from . import _native
 from ._arguments import choice
 from ._planes import Array, BoundaryLike, batch, check_out, deliver, grid, real_array
 
-# In C's order, and with its limits.
+# These follow the C enumerations and limits.
 _SIGNALS = (None, "u", "x", "y")
 _KINDS = (None, "steps", "open-steps", "lines")
 OUTPUTS = ("clamp", "full-range", "sign", "tanh")
@@ -30,7 +30,7 @@ def finite(name: str, values: ArrayLike) -> Array:
 
 @dataclass(frozen=True)
 class Function:
-    """What `steps` and `lines` make."""
+    """A piecewise function for a `Term`. Make one with `steps` or `lines`."""
 
     kind: str
     points: tuple[tuple[float, float], ...]
@@ -46,25 +46,35 @@ def function_of(kind: str, points: ArrayLike) -> Function:
 
 
 def steps(points: ArrayLike, *, closed: bool = True) -> Function:
-    """The q of the first point (p, q) with v ≤ p, or v < p unless `closed`; or else the last q."""
+    """A step function for a `Term`, from points (p, q) that ascend in p.
+
+    f(v) is the q of the first point with v ≤ p, or with v < p if `closed` is false. Beyond the last
+    point it is the last q.
+    """
     return function_of("steps" if closed else "open-steps", points)
 
 
 def lines(points: ArrayLike) -> Function:
-    """Straight lines through the points (p, q). The two end segments go on for ever."""
+    """A piecewise-linear function through the points (p, q). Its end segments extend for ever."""
     return function_of("lines", points)
 
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """Σ weights · f(v), or Σ weights · f(v) · v with `times_v`, where v = neighbour − centre.
+    """One term of dx/dt: Σ weights · f(v) over a cell's neighbourhood, for v = neighbour − centre.
 
-    The two are "u", "x" or "y". The neighbour is layer `source`'s, as it was `delay` ago, and the
-    centre is layer `to`'s; layers count from 0. `weights` is a number for the centre alone, a
-    matrix with odd sides, or an array (H, W, rows, columns) with a matrix for each cell.
+    `neighbour` and `centre` each name a signal: the input "u", the state "x" or the output "y".
+    Without a `centre`, v is the neighbour's signal, and without `f`, f(v) = v. `f` comes from
+    `steps` or `lines`. With `times_v`, each f(v) is also multiplied by v.
 
-    `times` multiplies the term by up to four signals at the centre, each given with its layer, as
-    in `[("x", 1), ("y", 0)]`.
+    `weights` is a matrix with odd sides, a number for the cell itself, or an array (H, W, rows,
+    columns) with a matrix for each cell.
+
+    The term is added to layer `to`, which also supplies the centre. The neighbour is read from
+    layer `source`, as it was `delay` time units ago. Layers count from 0.
+
+    `times` multiplies the term by up to four signals of the cell itself, each given with its layer,
+    as in `[("x", 1), ("y", 0)]`.
     """
 
     weights: ArrayLike
@@ -129,14 +139,14 @@ def _packed(term: Term, like: Array | None) -> tuple[Any, ...]:
 
 
 def has_entries(value: Any) -> bool:
-    """Whether it is a list with an entry for each layer, and not a grid."""
+    """Whether the value lists an entry for each layer, as opposed to being one number or grid."""
     if isinstance(value, (list, tuple)):
         return all(np.ndim(entry) != 1 for entry in value)
     return getattr(value, "ndim", 0) in (1, 3)
 
 
 def by_layer(terms: Sequence[Term], **values: Any) -> list[list[Any]]:
-    """Each value with an entry for every layer."""
+    """Expands each value to a list with an entry for every layer."""
     if len(terms) > MAX_TERMS:
         raise ValueError(f"{len(terms)} terms are more than the limit of {MAX_TERMS}")
     if not all(isinstance(term, Term) for term in terms):
@@ -153,7 +163,7 @@ def by_layer(terms: Sequence[Term], **values: Any) -> list[list[Any]]:
 
 
 def split(boundary: BoundaryLike) -> tuple[Any, Any]:
-    """Above and below, and then the sides, or None if they are the same."""
+    """Returns the boundary above and below, and that of the sides, which is None without a pair."""
     if not isinstance(boundary, (tuple, list)):
         return boundary, None
     if len(boundary) != 2:
@@ -162,7 +172,7 @@ def split(boundary: BoundaryLike) -> tuple[Any, Any]:
 
 
 def checked_tau(tau: ArrayLike) -> float | Array:
-    """One layer's: a number, or a grid that cannot be changed."""
+    """Checks one layer's τ, and returns a number or a read-only grid."""
     values = finite("tau", tau)
     if values.ndim not in (0, 2) or not values.size:
         raise ValueError(
@@ -174,7 +184,7 @@ def checked_tau(tau: ArrayLike) -> float | Array:
 
 
 def _tau_map(taus: Sequence[float | Array], like: Array | None) -> Array:
-    """The layers' grids, one above the other, with ones for a number. Empty if all are numbers."""
+    """Stacks the layers' τ grids, with ones for a layer whose τ is a number. Empty if all are."""
     shapes = {np.shape(tau) for tau in taus} - {()}
     if not shapes:
         return np.empty((0, 0))
@@ -187,7 +197,7 @@ def _tau_map(taus: Sequence[float | Array], like: Array | None) -> Array:
 def system_of(
     terms: Sequence[Term], z: Any, tau: Any, output: str, sides: Any, like: Array | None
 ) -> tuple[Any, ...]:
-    """As the extension takes it. `z` and `tau` have an entry for each layer; τ's may be grids."""
+    """Packs terms and layers for native/terms.c. `z` and `tau` have an entry for each layer."""
     biases, taus = finite("z", z), [checked_tau(own) for own in tau]
     if biases.ndim != 1:
         raise ValueError(f"z must be a number for each layer, not of shape {biases.shape}")
@@ -202,7 +212,7 @@ def system_of(
 
 
 def needs_terms(weights: ArrayLike, boundary: BoundaryLike = 0.0) -> bool:
-    """Whether it is a rectangle, a matrix for each cell, or a pair of boundaries."""
+    """Whether this needs a Term: rectangular or per-cell weights, or a pair of boundaries."""
     shape = np.shape(weights)
     unusual = len(shape) == 4 or (len(shape) == 2 and shape[0] != shape[1])
     return unusual or isinstance(boundary, (tuple, list))
@@ -211,7 +221,7 @@ def needs_terms(weights: ArrayLike, boundary: BoundaryLike = 0.0) -> bool:
 def apply_term(
     term: Term, x: ArrayLike, drive: ArrayLike | None, boundary: BoundaryLike, out: Array | None
 ) -> Array:
-    """The term on x; with a drive, the derivative."""
+    """Evaluates the term on x. With a drive, it returns the derivative −x + term + drive."""
     state = batch("x", x)
     if out is not None:
         check_out(out, state)

@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <strings.h>
 
-/* The type of an 8-bit operand, whose plane only describes its layout. */
+/* Marks an 8-bit operand. Its cenn_plane only describes the layout, and never reaches a kernel. */
 #define BYTE_CELLS ((cenn_type)(CENN_F64 + 1))
 
 enum {
-    BRIEF_CELLS = 64 * 64, /* done sooner than another thread could make use of the GIL */
+    BRIEF_CELLS = 64 * 64, /* a smaller call ends before another thread could use the GIL */
     COLOUR_CHANNELS = 4    /* at most */
 };
 
@@ -29,7 +29,7 @@ bool prepare_arrays(void)
     return ready;
 }
 
-/* With data NULL unless the memory is a plane, or a batch of them, as it lies. */
+/* Describes a buffer as a batch. Its data is NULL if the layout is not one that C can use. */
 static cenn_batch batch_of(const Py_buffer *view)
 {
     const char format = view->format[0];
@@ -63,7 +63,7 @@ static Operand *next_operand(Call *call)
 
 typedef bool Fits(const Call *call, const Operand *candidate, const Operand *like);
 
-/* NULL, with no exception, unless `values` is an array that fits. */
+/* Takes `values` if it is an array that fits. Otherwise returns NULL, and sets no exception. */
 static Operand *take_if(Call *call, PyObject *values, Fits *fits, const Operand *like)
 {
     Operand *operand = next_operand(call);
@@ -83,7 +83,7 @@ static Operand *take_if(Call *call, PyObject *values, Fits *fits, const Operand 
     return NULL;
 }
 
-/* Takes over an array that was made to fit, or fails the call if making it raised. */
+/* Takes an array that was made to fit, and steals the reference. NULL fails the call. */
 static Operand *take_made(Call *call, PyObject *array, Fits *fits, const Operand *like)
 {
     Operand *operand = array ? take_if(call, array, fits, like) : NULL;

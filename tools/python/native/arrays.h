@@ -1,4 +1,4 @@
-/* From Python's arguments to the C API's, and back. */
+/* Converts Python's arguments to those of the C API, and results back. */
 #ifndef CENN_TOOLS_PYTHON_NATIVE_ARRAYS_H
 #define CENN_TOOLS_PYTHON_NATIVE_ARRAYS_H
 
@@ -6,49 +6,55 @@
 
 #include "tools/formats/planes.h"
 
-/* Once, when the module loads. */
+/* Call this once, when the module loads. */
 bool prepare_arrays(void);
 
 /*
- * An array that C can use as it lies is taken at once. Anything else goes to the function of the
- * same name in _planes.py, which converts it or says what is wrong. `like` gives the type, and a
- * grid's shape; a first grid has none.
+ * These use an array without a copy if its layout allows. Anything else goes to the function of the
+ * same name in _planes.py, which converts it or raises. `like` is an earlier operand whose type,
+ * and for a grid whose shape, the array must have. It is NULL for a call's first grid.
  */
 const Operand *take_grid(Call *call, const char *name, PyObject *values, const Operand *like);
 const Operand *take_taps(Call *call, const char *name, PyObject *values, const Operand *like);
 
-/* A first grid that may be a batch. Those that are like it then are too. */
+/*
+ * Takes a call's first grid, which may be a batch. Grids that are `like` it are then batches too.
+ */
 const Operand *take_batch(Call *call, const char *name, PyObject *values);
 
 /* For the 8-bit layer: a grid or a batch of int8 or uint8, and an int8 template. */
 const Operand *take_byte_cells(Call *call, const char *name, PyObject *values, const Operand *like);
 const Operand *take_byte_taps(Call *call, const char *name, PyObject *values);
 
-/* Absent for None. */
+/* Like take_grid, but None gives an operand with no data. */
 const Operand *take_optional_grid(Call *call, const char *name, PyObject *values,
                                   const Operand *like);
 
-/* Where to write a result that is like an input: `out` if C may write there, or a new array. */
+/*
+ * Returns an output with the shape and type of `like`: `out` if C can write to it, or a new array.
+ */
 const Operand *take_output(Call *call, PyObject *out, const Operand *like);
 const Operand *take_taps_output(Call *call, PyObject *out, const Operand *like);
 
-/* Scratch memory. NumPy asks for huge pages, which a large workspace fills much sooner. */
+/* Allocates a workspace through NumPy, which asks for huge pages and so faults it in sooner. */
 PyObject *empty_bytes(size_t count);
 
-/* A contiguous array of so many bytes, which the package itself has made. NULL for None. */
+/* Returns the memory of a contiguous array that must have `size` bytes. None gives NULL. */
 void *take_bytes(Call *call, PyObject *array, size_t size);
 
-/* A number, or the name of a kind. */
+/* Takes a number, "zero-flux" or "periodic". */
 cenn_boundary take_boundary(Call *call, PyObject *boundary);
 
-/* One boundary, or a pair. Returns the one above and below. */
+/*
+ * Takes one boundary or a pair. Returns the one above and below, and stores the other in `sides`.
+ */
 cenn_boundary take_boundaries(Call *call, PyObject *given, cenn_boundary *sides);
 
 double take_slope(Call *call, PyObject *slope);
 
 #define POOL_CAPSULE "cenn.Pool"
 
-/* NULL for None. */
+/* Takes the handle of a cenn.Pool. None gives NULL. */
 cenn_pool *take_pool(Call *call, PyObject *handle);
 
 /* The index of a text among `names`, which NULL ends, in any letter case. */

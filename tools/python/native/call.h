@@ -1,6 +1,7 @@
 /*
- * One call from Python: its arrays, the GIL, and its exception. Once a call has failed, every step
- * here does nothing, so a function takes all its arguments in a row and looks only at the end.
+ * The state of one call from Python: its arrays, the GIL, and whether it has raised. Once a call
+ * has failed, the take_ functions do nothing, so a function can take all its arguments and check
+ * once.
  */
 #ifndef CENN_TOOLS_PYTHON_NATIVE_CALL_H
 #define CENN_TOOLS_PYTHON_NATIVE_CALL_H
@@ -23,7 +24,7 @@ typedef struct {
         cenn_batch batch; /* which starts with that plane; a grid is a batch of one */
     };
     Py_buffer view;        /* view.obj is the array */
-    PyObject *destination; /* the caller's `out`, where the array only stands in for it */
+    PyObject *destination; /* the caller's `out`, if the result must be copied there */
 } Operand;
 
 typedef struct {
@@ -90,14 +91,16 @@ void insist(Call *call, bool condition, const char *format, ...);
 
 void release_gil(Call *call);
 
-/* If it was released. */
+/* Takes the GIL back, if it was released. */
 void take_gil(Call *call);
 
-/* Makes a call into the library unless this one has failed, and delivers. */
+/*
+ * Unless the call has failed, evaluates `status` without the GIL and delivers it. True on success.
+ */
 #define RUN_WITHOUT_GIL(call, status) \
     (!(call)->failed && (release_gil(call), deliver(call, status)))
 
-/* A cenn_progress for a Call without the GIL: lets signal handlers run, and tells `report`. */
+/* A cenn_progress callback whose context is a Call. It runs signal handlers, and calls `report`. */
 int watch_call(void *context, double fraction);
 
 /*

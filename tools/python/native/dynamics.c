@@ -8,7 +8,7 @@ typedef struct {
     PyObject *on_frame;
     int periodic;
     bool warned;
-    const char *doubt;         /* of the default step, until it has been told */
+    const char *doubt;         /* why the default step may be unsafe; NULL once warned of */
     cenn_simulator *simulator; /* NULL for a single run */
 } WatchedRun;
 
@@ -29,7 +29,7 @@ static int show_frame(void *context, const cenn_plane *state, double time)
     return run->call->failed;
 }
 
-/* With the GIL. One warning tells of a period and of a doubt, as they have one cause. */
+/* Needs the GIL. A doubtful step may be what causes the period, so one warning covers both. */
 static void warn_of_period(WatchedRun *run)
 {
     const char *more = run->doubt ? ", and method='rk45', as no fixed step can be vouched for" : "";
@@ -97,7 +97,9 @@ static void choose_step(WatchedRun *run, cenn_simulation *s)
                "a delay is more than the limit of %d steps", CENN_MAX_DELAY_STEPS);
 }
 
-/* From what `describe` in _dynamics.py makes. It points into the storage and into that. */
+/*
+ * Unpacks the tuple from `describe` in _dynamics.py. The result points into it and into `storage`.
+ */
 static cenn_simulation take_simulation(WatchedRun *run, PyObject *description,
                                        SystemStorage *storage)
 {
@@ -126,7 +128,7 @@ static cenn_simulation take_simulation(WatchedRun *run, PyObject *description,
     return s;
 }
 
-/* A list of each one's time, whether it has settled, and its steps. */
+/* Issues any pending warnings, and returns a list with (time, settled, steps) for each outcome. */
 static PyObject *list_outcomes(WatchedRun *run, const cenn_simulation_outcome *outcomes,
                                size_t count)
 {
@@ -144,7 +146,7 @@ static PyObject *list_outcomes(WatchedRun *run, const cenn_simulation_outcome *o
     return list;
 }
 
-/* One image takes the threads for itself, and a batch shares them out by images. */
+/* A single image is split among the threads. In a batch, each thread takes whole images. */
 PyObject *py_simulate(Call *call, PyObject *arguments)
 {
     PyObject *description, *inputs, *state, *handle;
@@ -196,7 +198,7 @@ static void close_simulator(PyObject *capsule)
     free(run);
 }
 
-/* The handle and the step. Here and below, _simulator.py sees that calls do not overlap. */
+/* Returns the handle and the step. _simulator.py ensures that calls on one handle never overlap. */
 PyObject *py_open_simulator(Call *call, PyObject *arguments)
 {
     PyObject *description, *inputs, *state;
@@ -222,7 +224,7 @@ PyObject *py_open_simulator(Call *call, PyObject *arguments)
     return result;
 }
 
-/* A handle, and one more argument. */
+/* Parses a simulator's handle and one more argument, and attaches the simulator to this call. */
 static WatchedRun *resume(Call *call, PyObject *arguments, const char *format, void *argument)
 {
     PyObject *handle;
@@ -290,7 +292,7 @@ PyObject *py_set_simulation(Call *call, PyObject *arguments)
     return done ? PyFloat_FromDouble(s.step) : NULL;
 }
 
-/* The layers of x stand one above the other. */
+/* Returns dx/dt, or with `as_sum` only the terms' sum. The layers of x are stacked vertically. */
 PyObject *py_evaluate(Call *call, PyObject *arguments)
 {
     cenn_simulation s = CENN_SIMULATION_INIT;

@@ -39,7 +39,9 @@ static void check_level(Call *call, cenn_boundary boundary, cenn_fixed_type type
            "a fixed boundary must be a whole number from %d to %d", least, most);
 }
 
-/* A template and its input, unless the template is None. The first input is `like`. */
+/*
+ * Takes a template and its input, unless the template is None. The first input taken sets `like`.
+ */
 static void take_input(Call *call, const char *const names[2], PyObject *taps, PyObject *values,
                        const Operand **like, cenn_plane *weights, cenn_fixed_cells *cells)
 {
@@ -86,7 +88,7 @@ PyObject *py_fixed_layer(Call *call, PyObject *arguments)
     return deliver_output(call, result, cenn_fixed_layer(pool, &settings, &y, &u, &y_next));
 }
 
-/* _fixed.py has checked all but whether the numbers fit, and has made the arrays. */
+/* _fixed.py has checked the arguments and made the arrays. Only overflow is left to report here. */
 PyObject *py_quantise(Call *call, PyObject *arguments)
 {
     PyObject *templates[2], *rounded[2], *boundary;

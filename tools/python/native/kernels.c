@@ -1,4 +1,6 @@
-/* The calls that can be over in a microsecond, and so check their own arguments. */
+/*
+ * The kernels. A call can take a microsecond, so the arguments are checked here and not in Python.
+ */
 #include "tools/python/native/arrays.h"
 
 static cenn_activation take_activation(Call *call, PyObject *name, PyObject *slope)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* Of one grid. z's gradient is a map if there is a bias map, and otherwise a number. */
+/* Handles one grid. The gradient of z is a grid if there is a bias map, and otherwise a number. */
 PyObject *py_simulate_backward(Call *call, PyObject *arguments)
 {
     cenn_simulation s = CENN_SIMULATION_INIT;

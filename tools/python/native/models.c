@@ -10,10 +10,13 @@
 
 #define CAPSULE "cenn model"
 
-/* Zeros but for its own kind's fields. Once whole it never changes, so threads may share it. */
+/*
+ * A classifier or a committee; the other's fields are zero. It is immutable, so threads may share
+ * it.
+ */
 typedef struct {
     Model model;
-    cenn_classifier *classifier; /* of that model, kept so that a call for one image is quick */
+    cenn_classifier *classifier; /* built once, so that a call for one image is quick */
     CommitteeModel committee;
 } Stored;
 
@@ -60,8 +63,7 @@ static json_t *committee_summary(const CommitteeModel *m)
                      f->scale != NULL);
 }
 
-/* Ends the work and the call, and takes the model over. Returns its capsule, its summary and
- * `count`. */
+/* Calls end_work, and takes ownership of the model. Returns (capsule, summary, count). */
 static PyObject *deliver_model(Call *call, const char *path, Stored stored, size_t count)
 {
     Messages *messages = &call->messages;
@@ -104,7 +106,7 @@ PyObject *py_read_model(Call *call, PyObject *arguments)
     return deliver_model(call, path, stored, 0);
 }
 
-/* A word, a tuple of sizes, the seed, or any other number. A wrong type leaves an exception set. */
+/* Sets an option from a str, a tuple of sizes or a number. A wrong type leaves an exception set. */
 static void take_option(const Option *option, PyObject *value, Messages *messages)
 {
     if (PyUnicode_Check(value) || option->text || option->choice) {
@@ -124,7 +126,9 @@ static void take_option(const Option *option, PyObject *value, Messages *message
     }
 }
 
-/* In the order of the table, in which a recipe comes before what changes it. */
+/*
+ * Sets the options in the table's order, so that a recipe comes before the options that change it.
+ */
 static void take_options(Call *call, const Option table[], PyObject *keywords)
 {
     for (const Option *entry = table; entry->name && !call->failed; entry++) {
@@ -146,7 +150,7 @@ static void take_options(Call *call, const Option table[], PyObject *keywords)
     }
 }
 
-/* Of a list of whole numbers or words. NULL for None. */
+/* Converts a list of whole numbers and words to a JSON array. None gives NULL. */
 static json_t *take_names(Call *call, PyObject *list)
 {
     if (list == Py_None || call->failed)
@@ -164,7 +168,7 @@ static json_t *take_names(Call *call, PyObject *list)
     return names;
 }
 
-/* Begins the call, and sets the options. The data's arrays stay Python's. */
+/* Takes the arguments of both training functions, and sets the options. The arrays are borrowed. */
 static Dataset take_training(Call *call, PyObject *arguments, const Option table[])
 {
     Dataset data = {.path = "X"};

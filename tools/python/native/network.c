@@ -6,7 +6,7 @@ typedef struct {
     cenn_network network;
 } NetworkArguments;
 
-/* A, B and b, or their gradients. */
+/* Takes the three arrays A, B and b, or their gradients. */
 static void take_weights(Call *call, const cenn_network *network, const Operand *like,
                          PyObject *const arrays[3], void *weights[3])
 {

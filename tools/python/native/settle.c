@@ -11,7 +11,7 @@ typedef struct {
     cenn_simulation simulation;
 } Opened;
 
-/* What one stage of a call points to. */
+/* The memory that one cenn_stage points to during a call. */
 typedef struct {
     cenn_simulation simulation;
     cenn_boundary sides;
@@ -53,7 +53,7 @@ PyObject *py_open_stage(Call *call, PyObject *arguments)
     return capsule;
 }
 
-/* An array that _settle.py has made fit: two axes, one of the four types, and rows without gaps. */
+/* Takes an array that _settle.py has checked: it has two axes, a pixel type and contiguous rows. */
 static cenn_picture take_picture(Call *call, PyObject *array, int flags, Py_buffer *view)
 {
     call->failed = call->failed || PyObject_GetBuffer(array, view, flags) != 0;

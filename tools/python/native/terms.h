@@ -1,4 +1,4 @@
-/* The system that _terms.py packs: terms, layers, a τ map, an output and the sides' boundary. */
+/* Unpacks a system from _terms.py: its terms, layers, τ map, output function and side boundary. */
 #ifndef CENN_TOOLS_PYTHON_NATIVE_TERMS_H
 #define CENN_TOOLS_PYTHON_NATIVE_TERMS_H
 
@@ -15,8 +15,8 @@ typedef struct {
 cenn_plane take_packed_plane(Call *call, PyObject *packed, cenn_type type);
 
 /*
- * Sets those fields of the simulation, unless `system` is None. They point into the storage and
- * into `system`. `type` is that of the maps.
+ * Sets those fields of the simulation, unless `system` is None. They then point into `storage` and
+ * into `system`. `type` is the type of the per-cell maps.
  */
 void take_system(Call *call, PyObject *system, cenn_type type, SystemStorage *storage,
                  cenn_simulation *simulation);

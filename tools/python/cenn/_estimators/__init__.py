@@ -1,4 +1,4 @@
-"""The scikit-learn estimators. Nothing else in the package imports it."""
+"""The scikit-learn estimators. No other part of the package imports scikit-learn."""
 
 from .cellular import CellularClassifier
 from .madatron import MadaTronClassifier

@@ -1,4 +1,4 @@
-"""Between scikit-learn's conventions and the command's: data, labels, options and files."""
+"""What both estimators share: scikit-learn's data, labels and parameters in the command's terms."""
 
 import math
 import numbers
@@ -21,12 +21,12 @@ Self = TypeVar("Self", bound="Estimator")
 _NOT_OPTIONS = "random_state", "n_jobs", "verbose"
 _FLAGS = "stationary", "thresholds", "scale"
 
-# A method until scikit-learn 1.6.
+# Before scikit-learn 1.6, this was a method.
 _validate = getattr(validation, "validate_data", None) or BaseEstimator._validate_data
 
 
 def _plain(name: str, value: Any) -> Any:
-    """As the extension takes it, which is sizes in a tuple of Python's own integers."""
+    """Converts a parameter for the extension, which takes sizes as a tuple of Python integers."""
     if name in _FLAGS:
         return bool(value)
     if name == "logic":  # whose digits may come as a number
@@ -35,7 +35,7 @@ def _plain(name: str, value: Any) -> Any:
 
 
 def _stored_labels(classes: NDArray[Any]) -> list[int | str]:
-    """What the command would make of each, in a table."""
+    """Each label as a model file stores it, which is how the command would read it in a table."""
     labels = [_native.parse_label(str(label)) for label in classes]
     if len(set(labels)) < len(labels):
         raise ValueError("two labels are the same number")
@@ -51,10 +51,10 @@ def _show_progress(fraction: float) -> None:
 
 
 class Estimator(ClassifierMixin, BaseEstimator):
-    """Nearly every parameter is the command's option of that name."""
+    """The base of both estimators. Nearly every parameter is the command's option of that name."""
 
     _FORMAT: ClassVar[str]
-    _DTYPES: ClassVar[tuple[type, ...]] = (np.float32,)  # that `_rounded` takes
+    _DTYPES: ClassVar[tuple[type, ...]] = (np.float32,)  # the types that `_rounded` accepts
 
     classes_: NDArray[Any]
     shape: tuple[int, int] | None
@@ -62,7 +62,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
     verbose: bool
 
     def _flattened(self, X: Any) -> tuple[Any, tuple[int, ...] | None]:
-        """Rows, and the shape of an image if X held images."""
+        """Returns X as rows, and the shape of an image if X held images."""
         if hasattr(X, "columns") or issparse(X):
             return X, None
         array = plain_array(X)
@@ -77,7 +77,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
         return rows
 
     def _image_shape(self, given: tuple[int, ...] | None, pixels: int) -> tuple[int, ...] | None:
-        """None if nothing says what it is."""
+        """The shape of an image with so many pixels, or None if it is neither given nor square."""
         if self.shape is not None:
             shape = tuple(whole("shape", side, 1) for side in self.shape)
             if len(shape) != 2 or math.prod(shape) != pixels or given not in (None, shape):
@@ -136,7 +136,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def _adopt(self, model: _models.Model, classes: NDArray[Any], stored: list[int | str]) -> None:
         self._model, self.classes_ = model, classes
-        self._places = [model.labels.index(label) for label in stored]  # of classes_ in the model
+        self._places = [model.labels.index(label) for label in stored]  # each class's column
 
     def _scores(self, X: Any, threads: int = 1) -> Array:
         """A column for each of the model's outputs, in its own order."""
@@ -167,7 +167,7 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     @classmethod
     def load(cls: type[Self], path: PathLike) -> Self:
-        """A fitted estimator from a model file. Of the parameters, that holds the architecture."""
+        """Loads a fitted estimator. A model file holds only the parameters of the architecture."""
         model = _models.load(cls._FORMAT, path)
         loaded = cls(**model.architecture)
         if model.shape[0] > 1:

@@ -14,10 +14,10 @@ def probabilities(scores: Array, temperature: float) -> Array:
 
 
 def fit_temperature(scores: Array, classes: NDArray[Any], *, held_out: bool = True) -> float:
-    """That of the least Brier score, which a few wrong labels do not sway as they do the log loss.
+    """The temperature with the lowest Brier score, which resists wrong labels better than log loss.
 
-    As in Platt's scaling, held-out targets fall short of certainty by one case in n + 2, so that a
-    sample without a mistake does not drive it to 0.
+    As in Platt's scaling, the target for held-out images is 1 − 1/(n + 2) and not 1. Otherwise a
+    sample with no mistakes would drive the temperature to 0.
     """
     doubt = held_out / (len(scores) + 2)
     targets = np.full(scores.shape, doubt / (scores.shape[1] - 1))
@@ -27,6 +27,6 @@ def fit_temperature(scores: Array, classes: NDArray[Any], *, held_out: bool = Tr
         return float(np.square(probabilities(scores, temperature) - targets).sum())
 
     best = 1.0
-    for span in 1000, 2:  # a grid, since the loss is flat at both ends
+    for span in 1000, 2:  # a grid search, since the loss is flat at both ends
         best = float(min(best * np.geomspace(1 / span, span, 31), key=loss))
     return best

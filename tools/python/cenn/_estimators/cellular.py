@@ -1,5 +1,4 @@
 import json
-from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,34 +13,38 @@ from .base import Estimator
 from .calibration import fit_temperature, probabilities
 
 _SAMPLED_IMAGES = 256
-# What held-out images usually ask for; docs/python.md has the measurements.
+# The temperatures that held-out images usually give; docs/python.md has the measurements.
 _TEAM_TEMPERATURE, _PAPER_TEMPERATURE = 0.6, 0.035
 
 
-@dataclass(eq=False, repr=False)  # only for __init__; scikit-learn supplies the rest
 class CellularClassifier(Estimator):
-    """The DT-CNN image classifier. The same data and seed give the same file as `cenn train`.
+    """An image classifier of discrete-time cellular networks, the same as `cenn train` makes.
 
-    X holds images `(N, H, W)` or flat rows, in any range; float32 ones are not copied unless some
-    are held out. Flat rows are square images, unless `shape` says otherwise.
+    The same data and seed give the same model file as the command. X holds images `(N, H, W)` or
+    flat rows, with pixels in any range. Flat rows are square images, unless `shape` says otherwise.
+    X is not copied if it is float32 and `validation` is 0.
 
     Parameters
     ----------
     recipe : "fast", "best", "mixed" or "paper"
-        Sets every option below that is None.
-    layers, kernel, ensemble, team, zones, stationary :
-        The architecture: layers a network, the template's size, networks a class or teams, networks
-        a team, the readout's grid, and whether all layers share their templates.
+        Supplies the value of every parameter below that is None.
+    layers, kernel, stationary :
+        The layers in each network, the size of its templates, and whether all layers share them.
+    team, zones :
+        A team is a group of networks with one learned readout, which sees each network's output as
+        zones × zones local averages. `team` is its size; with 0, each class has its own networks.
+    ensemble :
+        The number of teams, or of networks for each class, whose scores are averaged.
     epochs, loss, margin, gain, weight_range, warp, skip, replicas :
-        The way of learning, as in `cenn train --help`.
+        The training settings, as in `cenn train --help`.
     validation, patience :
-        The share of the images to hold out, and the epochs to go on after the best loss on them.
+        The fraction of images to hold out, and how many epochs to continue after their best loss.
     shape : (rows, columns)
-        Of the image in a flat row.
+        The shape of the image in a flat row.
     random_state : int, RandomState or None
         The command's `--seed`.
     n_jobs : int or None
-        Threads; -1 is all. They never change the result.
+        The number of threads; -1 uses all CPUs. It never changes the result.
     verbose : bool
         Shows progress on standard error.
 
@@ -50,36 +53,60 @@ class CellularClassifier(Estimator):
     classes_, n_features_in_, feature_names_in_ :
         As in every scikit-learn classifier.
     temperature_ : float
-        The probabilities are the softmax of the scores over this.
+        The probabilities are the softmax of the scores divided by this.
     validation_score_ : float or None
         The accuracy on the images that were held out.
     """
 
     _FORMAT = _models.CLASSIFIER
+    temperature_: float
 
-    recipe: str = "fast"
-    _: KW_ONLY
-    layers: int | None = None
-    kernel: int | None = None
-    ensemble: int | None = None
-    team: int | None = None
-    zones: int | None = None
-    stationary: bool = False
-    epochs: int | None = None
-    loss: str | None = None
-    margin: float | None = None
-    gain: float | None = None
-    weight_range: float | None = None
-    warp: float | None = None
-    skip: float | None = None
-    replicas: int | None = None
-    validation: float = 0.0
-    patience: int | None = None
-    shape: tuple[int, int] | None = None
-    random_state: Any = 1
-    n_jobs: int | None = None
-    verbose: bool = False
-    temperature_: float = field(init=False)
+    def __init__(
+        self,
+        recipe: str = "fast",
+        *,
+        layers: int | None = None,
+        kernel: int | None = None,
+        ensemble: int | None = None,
+        team: int | None = None,
+        zones: int | None = None,
+        stationary: bool = False,
+        epochs: int | None = None,
+        loss: str | None = None,
+        margin: float | None = None,
+        gain: float | None = None,
+        weight_range: float | None = None,
+        warp: float | None = None,
+        skip: float | None = None,
+        replicas: int | None = None,
+        validation: float = 0.0,
+        patience: int | None = None,
+        shape: tuple[int, int] | None = None,
+        random_state: Any = 1,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.recipe = recipe
+        self.layers = layers
+        self.kernel = kernel
+        self.ensemble = ensemble
+        self.team = team
+        self.zones = zones
+        self.stationary = stationary
+        self.epochs = epochs
+        self.loss = loss
+        self.margin = margin
+        self.gain = gain
+        self.weight_range = weight_range
+        self.warp = warp
+        self.skip = skip
+        self.replicas = replicas
+        self.validation = validation
+        self.patience = patience
+        self.shape = shape
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "CellularClassifier":
         """Trains from scratch. Raises DivergedError if `gain` or `weight_range` is too large."""
@@ -88,7 +115,7 @@ class CellularClassifier(Estimator):
         if not is_shaped:
             warn(
                 f"{images.shape[2]} pixels make no square, so each image is taken as one row of "
-                "cells; give shape=(rows, columns)"
+                "pixels; give shape=(rows, columns)"
             )
             options.setdefault("warp", 0)
         if self.validation and np.may_share_memory(images, np.asarray(X)):
@@ -127,7 +154,7 @@ class CellularClassifier(Estimator):
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """The average decision of each class. For two, it is the second's less the first's."""
+        """Each class's score. With two classes, the second one's score minus the first one's."""
         scores = self._class_scores(X)
         return scores if len(self.classes_) > 2 else scores[:, 1] - scores[:, 0]
 

@@ -1,5 +1,4 @@
 import json
-from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,27 +12,26 @@ from .._planes import Array
 from .base import Estimator
 
 
-@dataclass(eq=False, repr=False)  # only for __init__; scikit-learn supplies the rest
 class MadaTronClassifier(Estimator):
     """A committee machine, as `cenn committee train --one-against-rest` learns and saves it.
 
     X holds rows of features, or images `(N, H, W)`. Two classes take one committee. With more, each
-    has one against the rest, always with thresholds.
+    class gets a committee that tells it from the rest, and `thresholds` is always on.
 
     Parameters
     ----------
     hidden : int
-        Units a committee; odd for the majority.
+        The hidden units in each committee. A majority vote needs an odd number.
     thresholds : bool
         Adds a constant input. Without it, every unit's hyperplane goes through the data's mean.
     scale : bool
-        Gives each feature a variance of 1, which features of different units need.
+        Gives each feature a variance of 1, which is needed if they are in different units.
     algorithm : str
         "madatron", or one of its rivals in `cenn committee train --help`.
     steps, batch, q, width, nodes, logic, cooling, patience, order, rate, target :
-        The budget and the way of learning, as in that help. None is the command's default.
+        The training settings, as in that help. None is the command's default.
     features : "raw", "grey" or "hough"
-        The last two are of images, which are square unless X or `shape` says otherwise.
+        The last two are computed from images, which are square unless X or `shape` says otherwise.
     shape, grid, lines, circles : tuples
         The sizes of an image, of the grey image, and of the Hough bins.
     random_state : int, RandomState or None
@@ -50,35 +48,64 @@ class MadaTronClassifier(Estimator):
     """
 
     _FORMAT = _models.COMMITTEE
+    scale = False  # for a pickle from before it was a parameter
     _DTYPES = np.float64, np.float32
+    _origin: Array | None = None  # subtracted from the rows before they are rounded
 
-    hidden: int = 3
-    _: KW_ONLY
-    thresholds: bool = False
-    scale: bool = False
-    algorithm: str = "madatron"
-    steps: int | None = None
-    batch: int | None = None
-    q: float | None = None
-    width: int | None = None
-    nodes: int | None = None
-    logic: str | None = None
-    cooling: float | None = None
-    patience: int | None = None
-    order: str | None = None
-    rate: float | None = None
-    target: float | None = None
-    features: str = "raw"
-    shape: tuple[int, int] | None = None
-    grid: tuple[int, int] | None = None
-    lines: tuple[int, int] | None = None
-    circles: tuple[int, int, int] | None = None
-    random_state: Any = 1
-    verbose: bool = False
-    _origin: Array | None = field(init=False, default=None)  # subtracted before rounding
+    def __init__(
+        self,
+        hidden: int = 3,
+        *,
+        thresholds: bool = False,
+        scale: bool = False,
+        algorithm: str = "madatron",
+        steps: int | None = None,
+        batch: int | None = None,
+        q: float | None = None,
+        width: int | None = None,
+        nodes: int | None = None,
+        logic: str | None = None,
+        cooling: float | None = None,
+        patience: int | None = None,
+        order: str | None = None,
+        rate: float | None = None,
+        target: float | None = None,
+        features: str = "raw",
+        shape: tuple[int, int] | None = None,
+        grid: tuple[int, int] | None = None,
+        lines: tuple[int, int] | None = None,
+        circles: tuple[int, int, int] | None = None,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None:
+        self.hidden = hidden
+        self.thresholds = thresholds
+        self.scale = scale
+        self.algorithm = algorithm
+        self.steps = steps
+        self.batch = batch
+        self.q = q
+        self.width = width
+        self.nodes = nodes
+        self.logic = logic
+        self.cooling = cooling
+        self.patience = patience
+        self.order = order
+        self.rate = rate
+        self.target = target
+        self.features = features
+        self.shape = shape
+        self.grid = grid
+        self.lines = lines
+        self.circles = circles
+        self.random_state = random_state
+        self.verbose = verbose
 
     def _rounded(self, rows: Array, *, fitting: bool) -> Array:
-        """Centres the features, such as times, that float32 would leave under 1000 levels."""
+        """Rounds to float32, first centring any feature that would keep under 1000 distinct values.
+
+        Timestamps are an example: they vary little beside their size.
+        """
         if fitting:
             low, high = rows.min(axis=0), rows.max(axis=0)
             coarse = (low < high) & (high - low < abs(high) * 1000 * np.finfo(np.float32).eps)
@@ -102,7 +129,7 @@ class MadaTronClassifier(Estimator):
         return _models.parse(self._FORMAT, json.dumps(document)).text()
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "MadaTronClassifier":
-        """Steps until every row is right, or else warns and keeps the best weights seen."""
+        """Trains until every row is right, or else warns and keeps the best weights seen."""
         images, labels, is_shaped = self._training_data(X, y)
         if not is_shaped and str(self.features).lower() in ("grey", "hough"):
             raise ValueError(f"{images.shape[2]} pixels make no square; give shape=(rows, columns)")
@@ -117,7 +144,7 @@ class MadaTronClassifier(Estimator):
     def decision_function(self, X: ArrayLike) -> Array:
         """How far each row lies on the positive side of each committee's median unit.
 
-        For two classes there is one, which is positive for the second.
+        Two classes have a single committee, and a positive distance means the second class.
         """
         scores = self._scores(X)
         if len(self.classes_) > 2:

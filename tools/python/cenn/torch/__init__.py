@@ -30,7 +30,7 @@ def _parameter(dtype: torch.dtype | None, *shape: int) -> torch.nn.Parameter:
 
 
 def _typed(name: str, images: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-    """Under autocast, the layer before hands on 16-bit numbers. Those are widened."""
+    """Checks the type. 16-bit floats, which an earlier layer gives under autocast, are widened."""
     if images.dtype in (torch.float16, torch.bfloat16):
         images = images.to(weights.dtype)
     if images.dtype != weights.dtype or images.dtype not in (torch.float32, torch.float64):
@@ -42,7 +42,7 @@ def _typed(name: str, images: torch.Tensor, weights: torch.Tensor) -> torch.Tens
 
 
 def _batch(u: torch.Tensor, weights: torch.Tensor, channels: int | None = None) -> torch.Tensor:
-    """With one axis in place of all that come before an image's own."""
+    """Checks the images, and flattens their leading axes into one batch axis."""
     u, axes = _typed("images", u, weights), 2 if channels is None else 3
     if u.ndim < axes or u.numel() == 0 or (channels is not None and u.shape[-3] != channels):
         wanted = "H, W" if channels is None else f"{channels}, H, W"
@@ -121,7 +121,7 @@ class CellularODE(torch.nn.Module):
     It maps images (..., H, W) to the outputs σ(x) = clamp(x, −1, 1), of the same shape. x starts
     from `state`, a number or "input", unless a call gives a tensor. `output` is "clamp" or
     "full-range". The parameters are A and B, (k, k), and the number z. B and z start uniform in
-    ±1/k. A starts in ±1/k², where the network has one state of rest, and goes there.
+    ±1/k. A starts in ±1/k², small enough for the network to converge to a single equilibrium.
     """
 
     def __init__(
@@ -163,7 +163,7 @@ class CellularODE(torch.nn.Module):
         return self.A.new_full(u.shape, self.state)
 
     def final_state(self, u: torch.Tensor, state: torch.Tensor | None = None) -> torch.Tensor:
-        """x at `time`. A loss on it also reaches the cells whose outputs are saturated."""
+        """The state x at `time`. A loss on it has a gradient even where the outputs saturate."""
         images = _batch(u, self.A)
         first = _batch(self._first_state(u, state), self.A)
         edges = self.boundary

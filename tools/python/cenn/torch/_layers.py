@@ -15,7 +15,7 @@ from ._operators import Tensors, blank_receipt, differentiable, is_compiling
 
 
 class _Receipt(np.ndarray[Any, Any]):
-    """The memory of a receipt's tensor, so the run lives exactly as long as that tensor does.
+    """The byte behind a receipt tensor. It keeps the forward run alive as long as that tensor.
 
     The run's workspace cannot be a tensor itself: it must not move, and PyTorch may copy tensors.
     """
@@ -37,7 +37,7 @@ def _boundary(kind: str, value: float) -> float | str:
 
 
 def thread_options(threads: Threads) -> tuple[int, int]:
-    """The count, and a pool's address. A traced program may outlive the pool, and goes without."""
+    """The thread count, and the pool's id or 0. A traced program may outlive a pool, so gets 0."""
     if not isinstance(threads, Pool):
         return threads, 0
     if is_compiling():
@@ -97,7 +97,7 @@ def _ode_settings(options: Sequence[Any]) -> dict[str, Any]:
 
 
 def _ode_forward(*arguments: Any) -> Tensors:
-    """It keeps nothing, as simulate_backward makes its own run."""
+    """Returns a blank receipt, since simulate_backward repeats the run itself."""
     u, A, B, z, state = _arrays(*arguments[:5])
     run = simulate(u, A, B, float(z), state=state, **_ode_settings(arguments[5:-1]))
     return torch.from_numpy(run.state), blank_receipt(arguments[0])

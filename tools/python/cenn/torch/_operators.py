@@ -7,9 +7,9 @@ Before PyTorch 2.9 nothing is registered, and that Function calls the pair direc
     cenn::NAME(*tensors, *options, keep)                                  -> output, receipt
     cenn::NAME_backward(grad, receipt, *tensors, *options, input_gradient) -> a gradient for each
 
-The tensors are a batch of images, three of weights, and perhaps more batches. The receipt is one
-byte, which stands for whatever the forward pass has kept. A backward pass must also work with a
-blank receipt, which is 0.
+The tensors are a batch of images, three weight tensors, and perhaps more batches. The receipt is a
+one-byte tensor that keeps alive whatever the forward pass has stored for the backward pass. That
+pass must also work with a blank receipt, which holds 0 and keeps nothing.
 """
 
 from typing import Any, Callable, Iterator, Sequence
@@ -33,7 +33,7 @@ def is_compiling() -> bool:
 
 
 def _function(name: str, call: Call, save: Callable[..., None], differentiate: Any) -> Call:
-    """`call`, through an autograd.Function."""
+    """Wraps `call` in an autograd.Function."""
 
     def forward(*arguments: Any) -> Tensors:
         return call(*arguments)
@@ -66,7 +66,7 @@ def _save_tensors(ctx: Any, inputs: Sequence[Any], output: Tensors) -> None:
 
 
 def _refuse(context: Any, *grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-    """By an operator, since torch.compile also traces the derivatives that are never taken."""
+    """Raises inside an operator, since torch.compile also traces derivatives that never run."""
     refuse = _refusal if HAS_OPERATORS else _no_second_derivative
     return tuple(
         refuse(list(grads), context.saved_tensors[n]) if wanted else None
@@ -75,7 +75,7 @@ def _refuse(context: Any, *grads: torch.Tensor) -> tuple[torch.Tensor | None, ..
 
 
 def _refuse_forward_mode(operator: Any) -> None:
-    """PyTorch would drop the tangents in silence, where an exported program calls the operator."""
+    """Makes forward mode raise. In an exported program, PyTorch would silently drop tangents."""
     usual = torch.library.get_kernel(operator, "AutogradCPU")
 
     def checked(keys: Any, *arguments: Any) -> Any:
@@ -94,7 +94,7 @@ def _slices(count: int, axes: Sequence[int | None], arguments: Sequence[Any]) ->
 
 
 def _map_forward(call: Call, tensor_count: int) -> Any:
-    """It keeps nothing, since the backward pass will take the slices one at a time."""
+    """The forward vmap rule. It stores nothing, since the backward rule runs each slice again."""
 
     def rule(info: Any, axes: Sequence[int | None], *arguments: Any) -> Any:
         count, values = info.batch_size, [*arguments[:-1], False]

@@ -59,7 +59,7 @@ static size_t parse_request(int argc, char **argv, TrainingJob *job, SweepAxis a
     return runs;
 }
 
-/* Sets the trainer up for run `index`, and returns a report that names its settings. */
+/* Prepares the training for run `index`, and returns a report that names its settings. */
 static json_t *choose_run(TrainingJob *job, const SweepAxis axes[AXES], size_t index)
 {
     json_int_t values[AXES];

@@ -19,7 +19,7 @@ typedef struct {
 } Trainer;
 
 /*
- * Initialises the trainer to the paper's recipe, and returns the option --recipe. That must come
+ * Initialises the setup to the paper's recipe, and returns the option --recipe. That must come
  * before the other training options in the table.
  */
 Option training_start(Trainer *training);

@@ -59,7 +59,7 @@ static void keep_checkpoints_recipe(TrainingJob *job)
     json_t *found = job->like ? NULL : checkpoint_settings(job->output);
     if (!found)
         return;
-    const Trainer earlier = as_first_released(&job->training);
+    const TrainingSetup earlier = as_first_released(&job->training);
     json_t *settings = training_settings(&earlier, &job->data);
     static const char *const swept[] = {"kernel", "layers", "seed", "test"};
     for (size_t s = 0; json_object_get(found, "test") && s < sizeof swept / sizeof *swept; s++)
@@ -72,7 +72,7 @@ static void keep_checkpoints_recipe(TrainingJob *job)
 
 void job_load(TrainingJob *job)
 {
-    Trainer *t = &job->training;
+    TrainingSetup *t = &job->training;
     training_settle(t, or_exit);
     job->shard = parse_shard(job->shard_text ? job->shard_text : "1/1");
     if (job->resume && !job->output)

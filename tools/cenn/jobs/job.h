@@ -11,7 +11,7 @@ typedef struct {
 } Shard;
 
 typedef struct {
-    Trainer training;
+    TrainingSetup training;
     DataSource data_source, test_source;
     const char *output, *shard_text, *like;
     bool resume, json;

@@ -54,7 +54,7 @@ static int show_progress(void *sitting, double fraction)
 
 double run_training(TrainingJob *job, TrainingRun run)
 {
-    Trainer *t = &job->training;
+    TrainingSetup *t = &job->training;
     training_clear(t, or_exit);
     Sitting sitting = {run, &t->model, .wanted = allocate(t->model.parts, sizeof(int))};
     for (size_t part = 0; part < t->model.parts; part++)
@@ -74,8 +74,8 @@ double run_training(TrainingJob *job, TrainingRun run)
     return has_failed(&messages) ? NAN : seconds_so_far(&sitting);
 }
 
-static void add_score(json_t *report, const char *name, const Trainer *training, Dataset images,
-                      bool score)
+static void add_score(json_t *report, const char *name, const TrainingSetup *training,
+                      Dataset images, bool score)
 {
     if (images.count == 0)
         return;
@@ -94,7 +94,7 @@ static void add_score(json_t *report, const char *name, const Trainer *training,
 
 void add_scores(json_t *report, const TrainingJob *job, bool training_set)
 {
-    const Trainer *t = &job->training;
+    const TrainingSetup *t = &job->training;
     const size_t held = t->options.validation, learned = job->data.count - held;
     add_score(report, "train", t, some_images(&job->data, 0, learned), training_set);
     add_score(report, "validation", t, some_images(&job->data, learned, held), true);

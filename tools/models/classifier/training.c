@@ -12,15 +12,15 @@ static const char *const schedules[] = {"geometric", "linear", NULL};
 /* Applies the recipe. Options that come after --recipe in the table then override it. */
 static void follow_recipe(void *context)
 {
-    Trainer *t = context;
+    TrainingSetup *t = context;
     cenn_classifier_recipe((cenn_recipe)t->recipe, &t->model.spec, &t->options);
     t->loss = (int)t->options.loss;
 }
 
-Option training_start(Trainer *t)
+Option training_start(TrainingSetup *t)
 {
-    *t =
-        (Trainer){.model.spec = CENN_CLASSIFIER_SPEC_INIT, .options = CENN_CLASSIFIER_OPTIONS_INIT};
+    *t = (TrainingSetup){.model.spec = CENN_CLASSIFIER_SPEC_INIT,
+                         .options = CENN_CLASSIFIER_OPTIONS_INIT};
     return (Option){"recipe",
                     "NAME",
                     "paper, fast, best or mixed: sets the defaults below",
@@ -30,7 +30,7 @@ Option training_start(Trainer *t)
                     .context = t};
 }
 
-void add_training_options(Option table[MAX_OPTIONS], Trainer *t)
+void add_training_options(Option table[MAX_OPTIONS], TrainingSetup *t)
 {
     static const size_t sides[] = {CENN_MAX_IMAGE_SIDE, CENN_MAX_IMAGE_SIDE, 0};
     cenn_classifier_spec *s = &t->model.spec;
@@ -71,7 +71,7 @@ void add_training_options(Option table[MAX_OPTIONS], Trainer *t)
         });
 }
 
-void add_single_run_options(Option table[MAX_OPTIONS], Trainer *t)
+void add_single_run_options(Option table[MAX_OPTIONS], TrainingSetup *t)
 {
     add_options(table, (Option[]){
                            {"layers", "T", "layers in each network",
@@ -89,7 +89,7 @@ static bool check_kernel(int k, Messages *messages)
            refuse_usage(messages, "%skernel must be odd, not %d", dashes(messages), k);
 }
 
-bool training_settle(Trainer *t, Messages *messages)
+bool training_settle(TrainingSetup *t, Messages *messages)
 {
     cenn_classifier_spec *spec = &t->model.spec;
     spec->rows = t->shape[0];
@@ -106,7 +106,7 @@ bool training_settle(Trainer *t, Messages *messages)
     return check_kernel(spec->k, messages) && !has_failed(messages);
 }
 
-bool training_study(Trainer *t, Dataset *data, Messages *messages)
+bool training_study(TrainingSetup *t, Dataset *data, Messages *messages)
 {
     if (fit_model_to_data(&t->model, data, messages))
         t->options.validation = hold_out(data, t->validation, messages);
@@ -123,7 +123,7 @@ bool check_architecture(Model *model, Messages *messages)
                         weights, MAX_MODEL_WEIGHTS);
 }
 
-bool training_clear(Trainer *t, Messages *messages)
+bool training_clear(TrainingSetup *t, Messages *messages)
 {
     Model *model = &t->model;
     free(model->weights);
@@ -133,15 +133,15 @@ bool training_clear(Trainer *t, Messages *messages)
     return model->weights != NULL;
 }
 
-bool training_run(Trainer *t, const Dataset *data, const int *wanted, cenn_part_trained *trained,
-                  Messages *messages)
+bool training_run(TrainingSetup *t, const Dataset *data, const int *wanted,
+                  cenn_part_trained *trained, Messages *messages)
 {
     return succeeded(messages, cenn_classifier_train_parts(&t->model.spec, &t->options,
                                                            data->images, data->classes, data->count,
                                                            wanted, trained, t->model.weights));
 }
 
-json_t *training_settings(const Trainer *t, const Dataset *data)
+json_t *training_settings(const TrainingSetup *t, const Dataset *data)
 {
     const cenn_classifier_options *o = &t->options;
     json_t *settings = model_outline(&t->model);
@@ -170,7 +170,7 @@ static double stored_number(const Document *document, const json_t *settings, co
     return json_number_value(json_object_get(settings, key));
 }
 
-void training_adopt(Trainer *t, const Document *document, const json_t *settings)
+void training_adopt(TrainingSetup *t, const Document *document, const json_t *settings)
 {
     cenn_classifier_spec *s = &t->model.spec;
     cenn_classifier_options *o = &t->options;
@@ -206,9 +206,9 @@ void training_adopt(Trainer *t, const Document *document, const json_t *settings
     o->skip = stored_number(document, settings, "skip");
 }
 
-Trainer as_first_released(const Trainer *t)
+TrainingSetup as_first_released(const TrainingSetup *t)
 {
-    Trainer earlier = *t;
+    TrainingSetup earlier = *t;
     if (t->recipe == CENN_RECIPE_BEST)
         earlier.options.budget = 3000000;
     if (t->recipe != CENN_RECIPE_FAST)

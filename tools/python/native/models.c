@@ -194,7 +194,7 @@ static Dataset take_training(Call *call, PyObject *arguments, const Option table
 
 PyObject *py_train_classifier(Call *call, PyObject *arguments)
 {
-    Trainer t;
+    TrainingSetup t;
     Option table[MAX_OPTIONS] = {training_start(&t)};
     add_training_options(table, &t);
     add_single_run_options(table, &t);

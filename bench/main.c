@@ -141,9 +141,10 @@ static void print_help(void)
          "periodic, and the gap is the cells between rows. 'simulate' takes a built-in template\n"
          "or a file in place of Kk. For 'madatron', K is the hidden units, and the size is\n"
          "patterns by inputs. The type is f32, f64, or for layer_forward and correlate i8.\n\n"
-         "With no row given, it runs a long list, which CENN_ISA keeps to one variant. Bursts of\n"
-         "a kernel alternate with those of the FMA probe (%peak) and of a plain pass over the\n"
-         "same grids (%stream). 'cenn profile' sums all this up.\n\n"
+         "With no row given, it runs a long list, which CENN_ISA keeps to one variant. A line\n"
+         "shows the time of one call, and then the rates. %peak is the share of the core's\n"
+         "multiply-add peak, and %stream is the share of the speed of the fastest loop that\n"
+         "only moves the same bytes. 'cenn profile' repeats the rows and sums them up.\n\n"
          "example: cenn-bench layer_forward/avx2/f32/K5/100x37");
 }
 
@@ -167,6 +168,7 @@ int main(int argc, char **argv)
     }
     if (rows == 0)
         add_all(requested);
+    harness_context("compiler", CENN_COMPILER);
     harness_context("pinned", pin_thread(0) ? "yes" : "no");
     for (size_t p = 0; peer_at(p); p++)
         describe_peer(peer_at(p));

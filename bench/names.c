@@ -9,18 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/harness/probes.h"
 #include "bench/kernels/fixed.h"
 #include "bench/kernels/rows.h"
 #include "bench/peers/contest.h"
 #include "bench/plugin.h"
-#include "bench/solvers/batches.h"
-#include "bench/solvers/gradient.h"
-#include "bench/solvers/learning.h"
-#include "bench/solvers/prediction.h"
-#include "bench/solvers/settling.h"
-#include "bench/solvers/simulation.h"
-#include "bench/solvers/systems.h"
+#include "bench/roofline/roofline.h"
+#include "bench/solvers/rows.h"
 
 /* The rows that are not a Case. Each returns NULL, or what it cannot do of the problem. */
 static const struct {
@@ -50,7 +44,7 @@ static bool take_word(const char **text, const char *word)
     return true;
 }
 
-/* Likewise for `prefix` and a number from 1 to `limit`, which it returns. Otherwise 0. */
+/* Steps over `prefix` and a number from 1 to `limit`. Returns the number, or 0 if none is next. */
 static size_t take_number(const char **text, const char *prefix, size_t limit)
 {
     const size_t length = strlen(prefix);
@@ -72,7 +66,7 @@ static const Case *take_case(const char **text)
     return case_at(c);
 }
 
-/* The one in use, if none is named. */
+/* Returns the variant in use if none is named. */
 static const Variant *take_variant(const char **text)
 {
     const Variant *in_use = NULL;
@@ -101,7 +95,7 @@ static bool is_size(const char *text)
     return length && strchr("/", text[length]);
 }
 
-/* A path has slashes of its own, so it reaches to the last size. */
+/* A template may be a path with slashes of its own, so it reaches as far as the last size. */
 static const char *take_template(const char **text)
 {
     static char name[PATH_MAX];
@@ -133,7 +127,7 @@ static bool take_boundary(const char **text, cenn_boundary *boundary)
     return true;
 }
 
-/* All that follows the variant. */
+/* Reads all that follows the variant. Returns NULL, or what is wrong with it. */
 static const char *take_problem(const char *rest, Problem *p)
 {
     if (take_word(&rest, "f64"))
@@ -205,7 +199,7 @@ const char *register_named(const char *name)
     if ((fault = stencil_fault(&problem, what->flops_per_tap)))
         return fault;
     problem.k += !problem.k;
-    problem.grids = what->grids;
+    problem.grids = grids_used(what);
     problem.padded = what->padded;
     if (peer && peer->cells != PEER_FLOATS)
         return register_fixed_contest(name, peer, problem);

@@ -24,7 +24,7 @@ KERNEL(derivative, &o->layer.a, o->layer.boundary, &o->y, &o->u, &o->out)
 static struct {
     const char *kernel, *symbol;
     void *function; /* the address of its pointer */
-    Run *run;
+    Calls *run;
     bool found;
 } entries[] = {
     {"correlate", "cenn_plugin_correlate", &plugin_correlate, .run = run_correlate},
@@ -61,7 +61,7 @@ const char *plugin_kernel_at(size_t index)
     return NULL;
 }
 
-Run *plugin_run(const char *kernel)
+Calls *plugin_run(const char *kernel)
 {
     for (size_t e = 0; entries[e].kernel; e++)
         if (entries[e].found && strcmp(entries[e].kernel, kernel) == 0)

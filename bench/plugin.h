@@ -6,19 +6,19 @@
 
 #include "bench/kernels/operands.h"
 
-/* What a row fails with if the plugin passes over it. */
+/* The error of a row for which the plugin returned a failure. */
 #define PLUGIN_DECLINED "declined"
 
 /* Returns NULL, or why it cannot be used. */
 const char *plugin_load(const char *path);
 
-/* The rows' names for what it defines; NULL past the last. */
+/* The kernels that the plugin defines, by their names in rows. Returns NULL past the last. */
 const char *plugin_kernel_at(size_t index);
 
 /* Stands in for a Case's `run`, and leaves what the plugin returns in the operands' `status`. */
-Run *plugin_run(const char *kernel);
+Calls *plugin_run(const char *kernel);
 
-/* NULL if it has none. */
+/* NULL if the plugin defines no Euler step. */
 extern __typeof__(cenn_plugin_step) *plugin_step;
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "bench/harness/harness.h"
 
-/* As a share of the largest wanted value. Infinite if a cell is not a number. */
+/* The largest difference, as a fraction of the largest wanted value. Infinite if a cell is NaN. */
 double largest_error(const cenn_plane *wanted, const cenn_plane *got);
 
 /*

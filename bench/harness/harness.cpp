@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "bench/harness/reporter.h"
+
 struct HarnessState {
     benchmark::State &state;
     size_t &burst_calls; // kept for the row: its repetitions must agree on their iteration count
@@ -16,11 +18,11 @@ struct HarnessState {
 namespace
 {
 
-// Long beside reading the clock, and short enough that most bursts meet no interrupt.
+// A burst is much longer than reading the clock, yet short enough that most meet no interrupt.
 constexpr double burst_seconds = 100e-6;
 
-// Beside a call this long, cold caches hardly count, and warming them would double the run.
-constexpr double long_call_seconds = 0.05;
+// In a call this long, cold caches hardly count, and warming them would double the run.
+constexpr double long_call_seconds = 0.02;
 
 // A work that has failed may return at once, however many calls it is asked for.
 constexpr size_t most_calls = 1 << 20;
@@ -47,7 +49,7 @@ class Bursts
     {
         if (samples.empty() && calls == 1 && first_call >= long_call_seconds)
             return samples.emplace_back(first_call);
-        if (first_call < 10 * burst_seconds)
+        if (first_call < long_call_seconds)
             seconds_for(1); // brings back into the caches what the other works pushed out
         return samples.emplace_back(seconds_for(calls));
     }
@@ -71,6 +73,30 @@ class Bursts
     size_t calls;
     std::vector<double> samples;
 };
+
+// The value of the last such flag, or "".
+std::string flag_value(const std::vector<std::string> &words, const std::string &start)
+{
+    std::string value;
+    for (const std::string &word : words)
+        if (word.rfind(start, 0) == 0)
+            value = word.substr(start.size());
+    return value;
+}
+
+// Returns the number of rows that ran.
+size_t run_rows(const std::vector<std::string> &words)
+{
+    LineReporter lines;
+    benchmark::JSONReporter json;
+    benchmark::BenchmarkReporter *chosen = benchmark::CreateDefaultDisplayReporter();
+    OneTimeReporter display(dynamic_cast<benchmark::ConsoleReporter *>(chosen) ? lines : *chosen);
+    OneTimeReporter file(json);
+    const std::string format = flag_value(words, "--benchmark_out_format=");
+    const bool saves_json =
+        !flag_value(words, "--benchmark_out=").empty() && (format.empty() || format == "json");
+    return benchmark::RunSpecifiedBenchmarks(&display, saves_json ? &file : nullptr);
+}
 
 } // namespace
 
@@ -132,7 +158,7 @@ int harness_main(int argc, char **argv, void (*print_help)(void))
 {
     // Defaults go first, so that the user's flags override them.
     const std::string min_time = "--benchmark_min_time=";
-    std::vector<std::string> words{argv[0], min_time + "0.02", "--benchmark_counters_tabular"};
+    std::vector<std::string> words{argv[0], min_time + "0.02"};
     words.insert(words.end(), argv + 1, argv + argc);
     std::vector<char *> arguments(words.size());
     std::transform(words.begin(), words.end(), arguments.begin(), [&](std::string &word) {
@@ -144,7 +170,7 @@ int harness_main(int argc, char **argv, void (*print_help)(void))
     benchmark::Initialize(&count, arguments.data(), print_help);
     if (benchmark::ReportUnrecognizedArguments(count, arguments.data()))
         return 2;
-    const size_t rows = benchmark::RunSpecifiedBenchmarks();
+    const size_t rows = run_rows(words);
     benchmark::Shutdown();
     return rows == 0 ? 2 : any_failed ? 1 : 0;
 }

@@ -11,27 +11,27 @@ extern "C" {
 
 typedef struct HarnessState HarnessState;
 
-/* It loops itself, so that the wrapper is not timed. */
-typedef void Run(void *context, size_t calls);
+/* Calls what is timed so many times. The loop is inside, so that the wrapper is not timed. */
+typedef void Calls(void *context, size_t calls);
 
 typedef struct {
-    Run *run;
+    Calls *run;
     void *context;
 } Work;
 
-/* `body` gets a copy of the `size` bytes at `context`. */
+/* Adds a row. When its turn comes, `body` gets a copy of the `size` bytes at `context`. */
 void harness_register(const char *name, void (*body)(HarnessState *state, const void *context),
                       const void *context, size_t size);
 
 /*
- * Times the first work for the row, once a body. Its bursts alternate with those of the others, so
- * that ratios hold even while the clock drifts. `seconds` gets each work's time for one call, from
- * the burst that only a tenth beat: disturbances add time, and never take any away. The first is
- * also the counter "s/call".
+ * Times the works in short bursts that take turns, so that their ratios hold even while the clock
+ * drifts. A body calls this once. `seconds` gets each work's time for one call, as the 10th
+ * percentile of its bursts, because a disturbance only ever adds time. The first work is the row's
+ * own, and its time is also the counter "s/call".
  */
 void harness_time(HarnessState *state, size_t count, const Work works[], double seconds[]);
 
-/* Adds to the head of the report. */
+/* Adds a key to the context at the head of the JSON report. */
 void harness_context(const char *key, const char *value);
 
 void harness_counter(HarnessState *state, const char *name, double value);

@@ -9,10 +9,16 @@
 
 enum {
     PRODUCT_DEPTH = 16,
-    UNCOUPLED_STEPS = 32
+    UNCOUPLED_STEPS = 32,
+    ALL_INPUTS = GRID_Y | GRID_U | GRID_GRAD | GRID_Y_NEXT
 };
 
-#define CASE(id, grid_count, call, ...)               \
+enum {
+    ONLY_READS,
+    WRITES
+};
+
+#define CASE(id, read, written, call, ...)            \
     static void run_##id(void *context, size_t calls) \
     {                                                 \
         Operands *o = context;                        \
@@ -20,7 +26,7 @@ enum {
             call;                                     \
     }                                                 \
     static const Case case_##id = {                   \
-        .name = #id, .run = run_##id, .grids = (grid_count), __VA_ARGS__};
+        .name = #id, .run = run_##id, .reads = (read), .writes = (written), __VA_ARGS__};
 
 /* A refused call would otherwise pass for a fast one. */
 static inline void must(cenn_status status)
@@ -45,7 +51,7 @@ static void forward_decayed(Operands *o, bool flushed)
         cenn_fpmode_restore(mode);
 }
 
-/* The fields of PRODUCT_DEPTH inputs. */
+/* A matrix product as a committee has it, with an inner size of PRODUCT_DEPTH. */
 static void multiply(Operands *o)
 {
     const ptrdiff_t depth =
@@ -171,7 +177,7 @@ static void packed_tap_sums(const Operands *o)
         &(TapSums){m->shape, (ptrdiff_t)m->a->rows, m->drive, m->x, 1, 1, .sums = sums});
 }
 
-/* Three taps on the clamped centre. */
+/* An Euler step under one term, which has three taps on the cell's own output. */
 static void step_by_terms(const Operands *o)
 {
     const Motion *motion = &o->packing->motion;
@@ -181,7 +187,7 @@ static void step_by_terms(const Operands *o)
     o->kernels->packed_terms(motion, &(TermSum){&term, 1, 0, 1, false, 0, NULL}, MOTION_EULER);
 }
 
-/* With no length, a step leaves the state as it is, however often it is taken. */
+/* A step of length 0 leaves the state as it is, however often it is taken. */
 static EulerStep idle_step(const Packing *p)
 {
     const Motion *m = &p->motion;
@@ -244,63 +250,78 @@ BATCHED(layer_backward,
                                   &(cenn_batch_gradients){*ALL(out), .a = o->gradients.a,
                                                           o->gradients.b}))
 
-CASE(correlate, 2, must(cenn_correlate(&o->layer.a, o->layer.boundary, &o->y, &o->out)),
-     .flops_per_tap = 2, .batched = run_batched_correlate)
-CASE(activate, 2, must(cenn_activate(o->layer.activation, &o->y, &o->out)), .flops_per_cell = 3)
-CASE(activate_backward, 3, must(cenn_activate_backward(o->layer.activation, &o->u, &o->y, &o->out)),
-     .flops_per_cell = 1)
-CASE(layer_forward, 3, must(cenn_layer_forward(&o->layer, &o->y, &o->u, &o->out)),
-     .flops_per_tap = 4, .batched = run_batched_layer_forward)
-CASE(layer_backward, 5, must(backward(o, &o->gradients)), .flops_per_tap = 6,
+CASE(correlate, GRID_Y, WRITES,
+     must(cenn_correlate(&o->layer.a, o->layer.boundary, &o->y, &o->out)), .flops_per_tap = 2,
+     .batched = run_batched_correlate)
+CASE(activate, GRID_Y, WRITES, must(cenn_activate(o->layer.activation, &o->y, &o->out)),
+     .flops_per_cell = 3)
+CASE(activate_backward, GRID_Y | GRID_U, WRITES,
+     must(cenn_activate_backward(o->layer.activation, &o->u, &o->y, &o->out)), .flops_per_cell = 1)
+CASE(layer_forward, GRID_Y | GRID_U, WRITES,
+     must(cenn_layer_forward(&o->layer, &o->y, &o->u, &o->out)), .flops_per_tap = 4,
+     .batched = run_batched_layer_forward)
+CASE(layer_backward, ALL_INPUTS, WRITES, must(backward(o, &o->gradients)), .flops_per_tap = 6,
      .batched = run_batched_layer_backward)
-CASE(mean, 1, must(cenn_mean(&o->y, &(double){0})), .flops_per_cell = 1)
-CASE(largest, 1, o->kernels->largest(&o->y), .flops_per_cell = 1)
-CASE(evolve, 3, must(cenn_derivative(&o->layer.a, o->layer.boundary, &o->y, &o->u, &o->out)),
+CASE(mean, GRID_Y, ONLY_READS, must(cenn_mean(&o->y, &(double){0})), .flops_per_cell = 1)
+CASE(largest, GRID_Y, ONLY_READS, o->kernels->largest(&o->y), .flops_per_cell = 1)
+CASE(evolve, GRID_Y | GRID_U, WRITES,
+     must(cenn_derivative(&o->layer.a, o->layer.boundary, &o->y, &o->u, &o->out)),
      .flops_per_tap = 2, .batched = run_batched_evolve)
-CASE(update, 2, must(cenn_update(1e-6, &o->y, &o->out)), .flops_per_cell = 2)
-CASE(rescale, 2, o->kernels->rescale(0.5, 0.5, &o->y, &o->out), .flops_per_cell = 2)
-CASE(dot, 2, o->kernels->dot(&o->y, &o->out), .flops_per_cell = 2)
-CASE(product, 2, multiply(o), .flops_per_cell = 2 * PRODUCT_DEPTH)
-CASE(add_rows, 2, add_each_row(o), .flops_per_cell = 2)
-CASE(sign_bits, 1, take_signs(o), .flops_per_cell = 1)
-CASE(box_muller, 2, draw_normal(o), .flops_per_cell = 1)
-CASE(to_bits, 1, pack_bits(o), .flops_per_cell = 1)
-CASE(from_bits, 2, unpack_bits(o), .flops_per_cell = 1)
-CASE(bit_rule, 1, apply_bit_rule(o), .flops_per_cell = 1)
-CASE(from_levels, 2, read_levels(o), .flops_per_cell = 1)
-CASE(to_levels, 1, write_levels(o), .flops_per_cell = 3)
-CASE(order_statistic, 2, take_medians(o), .flops_per_cell = 1)
-CASE(pack, 2,
+CASE(update, GRID_Y | GRID_OUT, WRITES, must(cenn_update(1e-6, &o->y, &o->out)),
+     .flops_per_cell = 2)
+CASE(rescale, GRID_Y, WRITES, o->kernels->rescale(0.5, 0.5, &o->y, &o->out), .flops_per_cell = 2)
+CASE(dot, GRID_Y | GRID_OUT, ONLY_READS, o->kernels->dot(&o->y, &o->out), .flops_per_cell = 2)
+CASE(product, 0, WRITES, multiply(o), .flops_per_cell = 2 * PRODUCT_DEPTH)
+CASE(add_rows, GRID_Y | GRID_OUT, WRITES, add_each_row(o), .flops_per_cell = 2)
+CASE(sign_bits, GRID_Y, ONLY_READS, take_signs(o), .flops_per_cell = 1)
+CASE(box_muller, GRID_Y, WRITES, draw_normal(o), .flops_per_cell = 1)
+CASE(to_bits, GRID_Y, ONLY_READS, pack_bits(o), .flops_per_cell = 1)
+CASE(from_bits, 0, WRITES, unpack_bits(o), .flops_per_cell = 1)
+CASE(bit_rule, 0, ONLY_READS, apply_bit_rule(o), .flops_per_cell = 1)
+CASE(from_levels, 0, WRITES, read_levels(o), .flops_per_cell = 1)
+CASE(to_levels, GRID_Y, ONLY_READS, write_levels(o), .flops_per_cell = 3)
+CASE(order_statistic, GRID_Y, WRITES, take_medians(o), .flops_per_cell = 1)
+CASE(pack, GRID_Y, WRITES,
      cenn_strips_pack(&o->packing->strips, o->packing->rows, &o->y, o->packing->motion.out),
      .flops_per_cell = 1, .packed = true)
-CASE(unpack, 2,
+CASE(unpack, GRID_Y, WRITES,
      cenn_strips_unpack(&o->packing->strips, o->packing->rows, o->packing->motion.x, &o->out),
      .flops_per_cell = 1, .packed = true)
-CASE(copy_ghosts, 1, copy_all_ghosts(o->packing), .flops_per_tap = 2, .packed = true)
-CASE(packed_layer, 3, packed_layer(o), .flops_per_tap = 4, .packed = true)
-CASE(packed_tap_sums, 2, packed_tap_sums(o), .flops_per_tap = 2, .packed = true)
-CASE(packed_evolve, 3, o->kernels->packed_linear(&o->packing->motion, MOTION_EULER),
-     .flops_per_tap = 2, .packed = true)
-CASE(packed_terms, 3, step_by_terms(o), .flops_per_cell = 9, .packed = true)
-CASE(uncoupled_steps, 3,
+CASE(copy_ghosts, 0, ONLY_READS, copy_all_ghosts(o->packing), .flops_per_tap = 2, .packed = true)
+CASE(packed_layer, GRID_Y | GRID_U, WRITES, packed_layer(o), .flops_per_tap = 4, .packed = true)
+CASE(packed_tap_sums, GRID_Y | GRID_OUT, ONLY_READS, packed_tap_sums(o), .flops_per_tap = 2,
+     .packed = true)
+CASE(packed_evolve, GRID_Y | GRID_U, WRITES,
+     o->kernels->packed_linear(&o->packing->motion, MOTION_EULER), .flops_per_tap = 2,
+     .packed = true)
+CASE(packed_terms, GRID_Y | GRID_U, WRITES, step_by_terms(o), .flops_per_cell = 9, .packed = true)
+CASE(uncoupled_steps, GRID_Y | GRID_U, WRITES,
      o->kernels->uncoupled_steps(&o->packing->motion, CENN_METHOD_EULER, UNCOUPLED_STEPS),
      .flops_per_cell = 4 * UNCOUPLED_STEPS, .packed = true)
-CASE(euler_forward, 4, step_forward(o), .flops_per_tap = 2, .packed = true)
-CASE(euler_backward, 4, step_backward(o), .flops_per_tap = 4, .packed = true)
-CASE(mark_changes, 2, mark_changes(o), .flops_per_cell = 1, .packed = true)
-CASE(top_speed, 2, find_top_speed(o), .flops_per_cell = 2, .packed = true)
-CASE(top_error, 2, find_top_error(o), .flops_per_cell = 4, .packed = true)
+CASE(euler_forward, GRID_Y | GRID_U | GRID_GRAD, WRITES, step_forward(o), .flops_per_tap = 2,
+     .packed = true)
+CASE(euler_backward, GRID_Y | GRID_U | GRID_GRAD, WRITES, step_backward(o), .flops_per_tap = 4,
+     .packed = true)
+CASE(mark_changes, GRID_Y | GRID_OUT, ONLY_READS, mark_changes(o), .flops_per_cell = 1,
+     .packed = true)
+CASE(top_speed, GRID_Y | GRID_OUT, WRITES, find_top_speed(o), .flops_per_cell = 2, .packed = true)
+CASE(top_error, GRID_Y | GRID_OUT, ONLY_READS, find_top_error(o), .flops_per_cell = 4,
+     .packed = true)
 
-CASE(freeze, 3, step_with_mask(o), .flops_per_cell = 4, .packed = true)
-CASE(layer_forward_padded, 3, run_layer_forward(o, 1), .flops_per_tap = 4, .padded = true)
-CASE(layer_backward_padded, 5, run_layer_backward(o, 1), .flops_per_tap = 6, .padded = true)
-CASE(backward_recursion, 5, must(backward(o, &(cenn_gradients){.y = o->out})), .flops_per_tap = 2)
-CASE(template_gradients, 5,
+CASE(freeze, GRID_Y | GRID_U, WRITES, step_with_mask(o), .flops_per_cell = 4, .packed = true)
+CASE(layer_forward_padded, GRID_Y | GRID_U, WRITES, run_layer_forward(o, 1), .flops_per_tap = 4,
+     .padded = true)
+CASE(layer_backward_padded, ALL_INPUTS, WRITES, run_layer_backward(o, 1), .flops_per_tap = 6,
+     .padded = true)
+CASE(backward_recursion, GRID_GRAD | GRID_Y_NEXT, WRITES,
+     must(backward(o, &(cenn_gradients){.y = o->out})), .flops_per_tap = 2)
+CASE(template_gradients, ALL_INPUTS, ONLY_READS,
      must(backward(o, &(cenn_gradients){.a = o->gradients.a, .b = o->gradients.b})),
      .flops_per_tap = 4)
-CASE(triad, 3, operands_stream(o, 1), .flops_per_cell = 2)
-CASE(denormals_kept, 2, forward_decayed(o, false), .flops_per_tap = 2)
-CASE(denormals_flushed, 2, forward_decayed(o, true), .flops_per_tap = 2)
+CASE(triad, GRID_Y | GRID_U, WRITES, o->kernels->update(0.5, &o->y, &o->u, &o->out),
+     .flops_per_cell = 2)
+CASE(denormals_kept, GRID_Y, WRITES, forward_decayed(o, false), .flops_per_tap = 2)
+CASE(denormals_flushed, GRID_Y, WRITES, forward_decayed(o, true), .flops_per_tap = 2)
 
 /* Stored profiles know two of the kernels by other names than the table's. */
 #define case_derivative case_evolve

@@ -5,8 +5,13 @@
 #include <string.h>
 
 #include "bench/harness/pinning.h"
-#include "bench/harness/probes.h"
+#include "bench/kernels/rows.h"
 #include "solvers/random.h"
+
+typedef struct {
+    const Case *what;
+    Problem problem;
+} Row;
 
 static cenn_fixed_cells cells_in(const cenn_plane *memory, const Problem *problem,
                                  cenn_fixed_type type)
@@ -38,8 +43,7 @@ bool fixed_operands_create(FixedOperands *o, const Problem *problem, cenn_fixed_
         o->weights[1][t] = (int8_t)random_bits(&random);
         total += o->weights[0][t];
     }
-    /* With one template, few outputs then saturate, and a peer's results can be told from wrong
-     * ones. */
+    /* With this shift few outputs saturate, so a peer's wrong results would show. */
     const int shift = 7 + (int)log2((double)problem->k);
     const int middle = type == CENN_FIXED_U8 ? 128 : 0;
     o->settings = (cenn_fixed_settings){sizeof o->settings,
@@ -67,44 +71,19 @@ void run_fixed_layer(void *operands, size_t calls)
             __builtin_trap(); /* a refused call would otherwise pass for a fast one */
 }
 
-static void time_row(HarnessState *state, const Problem *problem, FixedOperands *o)
-{
-    enum {
-        KERNEL,
-        PEAK,
-        STREAM,
-        WORKS
-    };
-    const FixedKernels *kernels = problem->variant->fixed;
-    const Work works[WORKS] = {
-        {run_fixed_layer, o}, fixed_peak_work(kernels), {operands_stream, &o->memory}};
-    double seconds[WORKS];
-    harness_time(state, WORKS, works, seconds);
-
-    const double cells = (double)(o->out.count * problem->rows * problem->cols);
-    const double operations = 2 * cells * (double)(problem->k * problem->k) * (problem->grids - 1);
-    const double core_seconds = seconds[KERNEL] * problem->threads;
-    harness_label(state, problem->variant->fixed_name);
-    harness_counter(state, "GFLOP/s", operations / seconds[KERNEL] / 1e9);
-    harness_counter(state, "%peak",
-                    100 * operations / core_seconds * seconds[PEAK] /
-                        fixed_peak_operations(kernels));
-    harness_counter(state, "cells/s", cells / seconds[KERNEL]);
-    harness_counter(state, "GB/s", cells * problem->grids / seconds[KERNEL] / 1e9);
-    harness_counter(state, "%stream", 100 * seconds[STREAM] / core_seconds);
-}
-
 static void measure(HarnessState *state, const void *context)
 {
-    const Problem *problem = context;
-    FixedOperands operands;
+    const Row *row = context;
+    const Problem *problem = &row->problem;
+    FixedOperands o;
     cenn_isa_select(problem->variant->name);
     pin_unless_shared(problem->threads);
-    if (fixed_operands_create(&operands, problem, CENN_FIXED_I8))
-        time_row(state, problem, &operands);
+    harness_label(state, problem->variant->fixed_name);
+    if (fixed_operands_create(&o, problem, CENN_FIXED_I8))
+        time_kernel(state, row->what, problem, &o.memory, (Work){run_fixed_layer, &o}, (Work){0});
     else
         harness_fail(state, "out of memory or threads");
-    fixed_operands_destroy(&operands);
+    fixed_operands_destroy(&o);
 }
 
 bool has_fixed_form(const Case *what)
@@ -119,6 +98,6 @@ const char *register_fixed_row(const char *name, const Case *what, Problem probl
         return "only cenn's layer_forward and correlate take i8";
     if (outside < INT8_MIN || outside > INT8_MAX || outside != floor(outside))
         return "a fixed boundary of i8 is a whole number from -128 to 127";
-    harness_register(name, measure, &problem, sizeof problem);
+    harness_register(name, measure, &(Row){what, problem}, sizeof(Row));
     return NULL;
 }

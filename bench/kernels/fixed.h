@@ -7,13 +7,13 @@
 #include "bench/kernels/cases.h"
 
 typedef struct {
-    Operands memory; /* f32 grids of as many bytes, which the plain pass runs over */
+    Operands memory; /* f32 grids of as many bytes, whose memory the cells below use */
     cenn_fixed_settings settings;
     cenn_fixed_cells y, u, out;
     int8_t weights[2][CENN_MAX_K * CENN_MAX_K];
 } FixedOperands;
 
-/* False if out of memory or threads. Destroy them either way. */
+/* Returns false if out of memory or threads. Destroy them either way. */
 bool fixed_operands_create(FixedOperands *operands, const Problem *problem, cenn_fixed_type type);
 
 void fixed_operands_destroy(FixedOperands *operands);

@@ -11,7 +11,7 @@ enum {
     HUGE_PAGE = 2 << 20,
     /* Arrays of a power-of-two size would otherwise all start in the same cache set. */
     STAGGER = 5 * LINE,
-    RANDOM_ROWS = 37, /* then they repeat, which is much quicker to set up */
+    RANDOM_ROWS = 37, /* later rows repeat these, which is much quicker to set up */
     KEPT = 8
 };
 
@@ -127,7 +127,7 @@ static void move_down(Operands *o, ptrdiff_t grids)
 
 void run_batch(void *batch, size_t calls)
 {
-    const Batch *b = batch;
+    const GridByGrid *b = batch;
     const ptrdiff_t count = (ptrdiff_t)b->operands->batch;
     if (count == 1)
         b->run(b->operands, calls);
@@ -136,26 +136,5 @@ void run_batch(void *batch, size_t calls)
             move_down(b->operands, n ? -1 : count - 1);
             b->run(b->operands, 1);
         }
-    }
-}
-
-static cenn_plane flattened(const Operands *o, cenn_plane first)
-{
-    const cenn_plane plane = whole_batch(o, first);
-    return (cenn_plane){plane.data, plane.type, 1, plane.rows * (size_t)plane.stride,
-                        (ptrdiff_t)(spacing_of(&plane) / cell_bytes(plane.type))};
-}
-
-void operands_stream(void *operands, size_t calls)
-{
-    const Operands *o = operands;
-    const cenn_plane y = flattened(o, o->y), out = flattened(o, o->out), u = flattened(o, o->u);
-    while (calls--) {
-        if (o->grids == 1)
-            o->kernels->largest(&y);
-        else if (o->grids <= 3)
-            o->kernels->update(0.5, &y, o->grids == 3 ? &u : &y, &out);
-        else /* the grids as rows of one matrix */
-            o->kernels->add_rows(&y, 4, (size_t[]){0, 2, 3, 4}, (double[]){0, 0, 0, 0}, &out);
     }
 }

@@ -13,7 +13,7 @@ enum {
     MAX_PROBLEM_CELLS = 1 << 26
 };
 
-/* What a row's name says. Whatever it leaves out is 0, but for the variant and one thread. */
+/* What a row's name says. What it leaves out is 0, except that the variant and threads are set. */
 typedef struct {
     const Variant *variant;
     bool by_plugin;
@@ -30,7 +30,7 @@ typedef struct {
     cenn_boundary boundary;
 } Problem;
 
-/* NULL, or what is wrong with the K and the size, for a kernel with a template or without. */
+/* Returns NULL, or what is wrong with the K and the size for such a kernel. */
 const char *stencil_fault(const Problem *problem, bool has_template);
 
 typedef struct Packing Packing;
@@ -50,23 +50,23 @@ typedef struct {
     void *own_memory;
 } Operands;
 
-/* Fills everything with numbers in [−1, 1]. False if out of memory. */
+/*
+ * Fills everything with numbers in [−1, 1]. If `shared`, the grids may be those of an earlier row.
+ * Returns false if out of memory.
+ */
 bool operands_create(Operands *operands, const Problem *problem, bool shared);
 
 void operands_destroy(Operands *operands);
 
-/* One of its planes with the rest of the batch. */
+/* Extends one of the operands' planes downwards, over all the grids of the batch. */
 cenn_plane whole_batch(const Operands *operands, cenn_plane first);
 
-/* A call is `run` on each grid of the batch, from the last to the first. */
 typedef struct {
-    Run *run;
+    Calls *run;
     Operands *operands;
-} Batch;
+} GridByGrid;
 
+/* One call is a GridByGrid's `run` on each grid of the batch, from the last to the first. */
 void run_batch(void *batch, size_t calls);
-
-/* The least that any kernel on these grids must do: reads each once, and writes `out`. */
-void operands_stream(void *operands, size_t calls);
 
 #endif

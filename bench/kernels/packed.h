@@ -16,7 +16,7 @@ struct Packing {
     void *memory;
 };
 
-/* Packs the operands' grids. False if out of memory. */
+/* Packs the operands' grids. Returns false if out of memory. */
 bool packing_create(Operands *operands);
 
 void packing_destroy(Operands *operands);

@@ -7,16 +7,17 @@
 
 #include "bench/harness/check.h"
 #include "bench/harness/pinning.h"
-#include "bench/harness/probes.h"
 #include "bench/kernels/packed.h"
 #include "bench/peers/plain/euler.h"
 #include "bench/plugin.h"
+#include "bench/roofline/roofline.h"
 
 typedef struct {
     const Case *what;
     Problem problem;
 } Row;
 
+/* The other threads of a row, which keep their cores busy with copies of its work. */
 typedef struct {
     const Row *row;
     atomic_int started, ready;
@@ -54,7 +55,7 @@ static void *keep_busy(void *context)
         crowd->failed = true;
     crowd->ready++;
     while (!crowd->done && !crowd->failed)
-        run_batch(&(Batch){crowd->row->what->run, &operands}, 1);
+        run_batch(&(GridByGrid){crowd->row->what->run, &operands}, 1);
     release(&operands);
     return NULL;
 }
@@ -94,8 +95,8 @@ static void run_plain_derivative(void *context, size_t calls)
 #endif
 }
 
-/* The plugin's kernel, or a plain loop, or NULL. */
-static Run *rival_of(const Row *row)
+/* Returns what the row is timed beside: the plugin's kernel, a plain loop, or NULL. */
+static Calls *rival_of(const Row *row)
 {
     const Problem *p = &row->problem;
     if (p->by_plugin)
@@ -128,41 +129,49 @@ static bool rival_agrees(HarnessState *state, const Row *row, Operands *o, const
            check_error(state, of_sums, o->y.type, cells);
 }
 
+Timing time_kernel(HarnessState *state, const Case *what, const Problem *problem, const Operands *o,
+                   Work own, Work other)
+{
+    const size_t cells = o->batch * problem->rows * problem->cols;
+    const cenn_plane *const grids[MAX_GRIDS] = {&o->y, &o->out, &o->u, &o->grad, &o->y_next};
+    Traffic traffic = {.written = what->writes ? o->out.data : NULL,
+                       .bytes = cells * (problem->is_fixed ? 1 : cell_bytes(problem->type))};
+    for (int g = 0; g < MAX_GRIDS; g++)
+        if (what->reads >> g & 1)
+            traffic.reads[traffic.read_count++] = grids[g]->data;
+    const Timing timing =
+        time_beside_limits(state, problem, own, other, has_roofline(what) ? &traffic : NULL);
+    harness_counter(state, "cells/s", (double)cells / timing.own);
+    if (has_roofline(what)) {
+        const int touched = __builtin_popcount(what->reads | (what->writes ? GRID_OUT : 0));
+        const double taps = (double)(problem->k * problem->k);
+        harness_counter(state, "GB/s", touched * (double)traffic.bytes / timing.own / 1e9);
+        count_flops(state, problem, timing,
+                    (double)cells * (what->flops_per_tap * taps + what->flops_per_cell));
+    }
+    return timing;
+}
+
 static void time_row(HarnessState *state, const Row *row, Operands *operands)
 {
-    const Problem *problem = &row->problem;
-    enum {
-        KERNEL,
-        PEAK,
-        STREAM,
-        OTHER,
-        WORKS
-    };
-    Batch each = {row->what->run, operands};
+    static const char *const pass_names[PASS_FORMS] = {"plain", "prefetching", "streaming stores"};
+    Problem problem = row->problem;
+    if (!is_batched(row) && problem.threads > 1) {
+        harness_counter(state, "copies", problem.threads);
+        problem.threads = 1; /* only this thread's copy of the call is timed */
+    }
+    GridByGrid each = {row->what->run, operands};
     const Work own = is_batched(row) ? (Work){row->what->batched, operands}
                                      : (Work){run_batch, &each},
                rival = {rival_of(row), operands};
-    const Work works[WORKS] = {problem->by_plugin ? rival : own,
-                               peak_work(operands->kernels),
-                               {operands_stream, operands},
-                               problem->by_plugin ? own : rival};
-    double seconds[WORKS];
-    harness_time(state, rival.run ? WORKS : OTHER, works, seconds);
-
-    const double cells = (double)(operands->batch * problem->rows * problem->cols),
-                 taps = (double)(problem->k * problem->k);
-    const double flops = cells * (row->what->flops_per_tap * taps + row->what->flops_per_cell);
-    const double bytes = cells * problem->grids * (double)cell_bytes(problem->type);
-    const int sharers = is_batched(row) ? problem->threads : 1;
-    count_flops(state, operands->kernels, flops, seconds[KERNEL], seconds[PEAK] / sharers);
-    harness_counter(state, "cells/s", cells / seconds[KERNEL]);
-    harness_counter(state, "GB/s", bytes / seconds[KERNEL] / 1e9);
-    harness_counter(state, "%stream", 100 * seconds[STREAM] / sharers / seconds[KERNEL]);
-    if (problem->threads > sharers)
-        harness_counter(state, "copies", problem->threads);
+    const Timing timing =
+        time_kernel(state, row->what, &problem, operands, problem.by_plugin ? rival : own,
+                    problem.by_plugin ? own : rival);
     if (rival.run)
-        harness_counter(state, problem->by_plugin ? "x_cenn" : "x_plain_C",
-                        seconds[OTHER] / seconds[KERNEL]);
+        harness_counter(state, problem.by_plugin ? "x_cenn" : "x_plain_C",
+                        timing.other / timing.own);
+    if (strcmp(row->what->name, "triad") == 0)
+        harness_label(state, pass_names[timing.form]);
 }
 
 /* The second check finds a rival that keeps state from call to call, or spoils its inputs. */

@@ -3,10 +3,15 @@
 #define CENN_BENCH_KERNELS_ROWS_H
 
 #include "bench/kernels/cases.h"
+#include "bench/roofline/roofline.h"
+
+/* As time_beside_limits, with the case's traffic on those operands. It sets all the rates. */
+Timing time_kernel(HarnessState *state, const Case *what, const Problem *problem,
+                   const Operands *operands, Work own, Work other);
 
 /*
- * Threads share a batch that the library has a call for. Otherwise the others keep their cores busy
- * with copies of the same work.
+ * Several threads share one call if the row has a batch and the library has a call for it.
+ * Otherwise each thread runs its own copy of the call.
  */
 const char *register_row(const char *name, const Case *what, Problem problem);
 

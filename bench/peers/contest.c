@@ -156,7 +156,7 @@ void count_contest(HarnessState *state, const Problem *problem, double cells, in
 static void compete(HarnessState *state, const Row *row, void *self, Operands *o, Copies *copies)
 {
     const Peer *peer = row->peer;
-    run_batch(&(Batch){row->what->run, o}, 1); /* which leaves the first layer's gradients */
+    run_batch(&(GridByGrid){row->what->run, o}, 1); /* which leaves the first layer's gradients */
     peer->run(self, 1);
     harness_label(state, peer->store ? peer->store(self) : "");
     if (!agrees(state, peer, o, copies))

@@ -5,7 +5,7 @@
 #include "bench/kernels/cases.h"
 #include "bench/peers/peer.h"
 
-/* Those in this build; NULL past the last. */
+/* The peers in this build. Returns NULL past the last. */
 const Peer *peer_at(size_t index);
 
 const char *peer_kernel(const Peer *peer);
@@ -22,7 +22,10 @@ const char *register_fixed_contest(const char *name, const Peer *peer, Problem p
  */
 Problem in_strips(Problem problem, size_t count);
 
-/* From the peer's time and cenn's for so many cells, which may be more than the problem names. */
+/*
+ * Sets the counters from the peer's time and cenn's for `cells` cells. Those may be more than the
+ * problem has, if its grid was repeated.
+ */
 void count_contest(HarnessState *state, const Problem *problem, double cells, int flops_per_tap,
                    const double seconds[2]);
 

@@ -1,25 +1,29 @@
+/* Sets profiles against each other. docs/formats.md describes the JSON. */
 #ifndef CENN_BENCH_PROFILE_COMPARE_H
 #define CENN_BENCH_PROFILE_COMPARE_H
 
-#include "bench/profile/file.h"
+#include "bench/profile/records.h"
+#include "bench/profile/table.h"
 
 typedef struct {
-    const Record *before; /* NULL if there is no such old row */
-    double ratio;         /* new time over old */
-    double noise;   /* the most that the ratio may exceed 1 by; NaN if either had only one round */
-    bool regressed; /* which only the same variant on the same CPU can have */
-} Verdict;
+    const Record *before; /* NULL if the old profile has no such row */
+    double ratio;         /* the new time divided by the old */
+    double noise;   /* how far the ratio may exceed 1 by chance; NaN if either had only one round */
+    bool regressed; /* only a row on the same variant and the same CPU can regress */
+} RowChange;
 
-/* A variant that the old profile lacks is set against that profile's own. */
-Verdict judge(const Records *old, const cenn_topology *machine, const Record *record);
+/* If the old profile lacks the record's variant, the variant that it had in use stands in. */
+RowChange change_since(const Records *old, const cenn_topology *machine, const Record *record);
 
-/* {"regressions": N, "rows": [...]}, of the rows in both. */
+/* The "comparison" of the rows that both profiles have. */
 json_t *comparison_as_json(const Records *old, const Records *new);
+void print_comparison(const json_t *comparison, TableFormat format);
 
 /*
- * {"columns": [...], "rows": [...]}: a column for each profile and each of `isas` that it has, or
- * with NULL for its own variant.
+ * The "table" of several profiles. It has a column for each profile and each variant in the list
+ * `isas`. If that is NULL, each profile shows the variant that it had in use.
  */
-json_t *table_as_json(const Records profiles[], size_t count, const char *isas);
+json_t *side_by_side_as_json(const Records profiles[], size_t count, const char *isas);
+void print_side_by_side(const json_t *table, TableFormat format);
 
 #endif

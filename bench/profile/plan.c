@@ -49,7 +49,7 @@ static bool next_listed(const char **listing, Subject *s)
            sscanf(++*listing, "%31[^/]/%31[^/]/%3[^/]", s->kernel, s->isa, s->dtype) == 3;
 }
 
-/* NULL for a kernel. */
+/* A solver's default sizes. Returns NULL for a kernel. */
 static const char *solver_shapes(const char *kernel)
 {
     static const char *const solvers[][2] = {
@@ -75,7 +75,7 @@ static bool has_i8(const char *dtypes)
     return dtypes && (strstr(dtypes, "i8") || strstr(dtypes, "I8"));
 }
 
-/* For the subject so far. An empty list leaves the axis out. */
+/* The values of an axis, given those of the earlier axes. An empty list leaves the axis out. */
 static const char *list_of(const Plan *plan, const char *const lists[], Axis axis, const Subject *s)
 {
     const char *given = lists[axis], *row = listed(plan->listing, s->kernel, cenn_isa());
@@ -169,7 +169,7 @@ static void set_axis(const Plan *plan, Subject *s, Axis axis, const char *item)
     }
 }
 
-/* Every combination of the lists from `axis` on. */
+/* Adds a row for every combination of the lists from `axis` on. */
 static void combine(const Plan *plan, const char *const lists[], Axis axis, Subject s)
 {
     if (axis == AXES) {
@@ -191,6 +191,16 @@ static void combine(const Plan *plan, const char *const lists[], Axis axis, Subj
 
 #define ADD(plan, ...) combine(plan, (const char *[AXES]){__VA_ARGS__}, 0, (Subject){0})
 
+/* A few rows of each family but the plane kernels, to set the variants against each other. */
+static void add_other_families(const Plan *plan, const char *isa)
+{
+    ADD(plan, "simulate", isa, [BY_K] = "3", "100x37,256x256");
+    ADD(plan, "network_forward,network_both", isa, [BY_SHAPE] = "17x17", [BY_BATCH] = "64");
+    ADD(plan, "network_both", isa, [BY_SHAPE] = "28x28", [BY_BATCH] = "64", [BY_CHANNELS] = "4");
+    ADD(plan, "layer_forward", isa, "i8", [BY_SHAPE] = "64x64,256x256");
+    ADD(plan, "settle,to_bits,from_bits,bit_rule", isa, [BY_SHAPE] = "256x256");
+}
+
 static void add_survey(Plan plan, int threads)
 {
     static const char sizes[] =
@@ -205,10 +215,16 @@ static void add_survey(Plan plan, int threads)
     ADD(&plan, "network_forward,network_both", [BY_SHAPE] = "17x17", [BY_BATCH] = "64");
     ADD(&plan, "network_both", [BY_SHAPE] = "28x28", [BY_BATCH] = "64", [BY_CHANNELS] = "4,8,16");
     ADD(&plan, "network_both", [BY_SHAPE] = "256x256", [BY_BATCH] = "1", [BY_CHANNELS] = "4,8,16");
-    for (size_t v = 0; cenn_isa_available(v); v++)
-        if (listed(plan.listing, "mean", cenn_isa_available(v)))
-            ADD(&plan, LAYERS ",correlate,evolve,activate,activate_backward,mean,update,product",
-                cenn_isa_available(v));
+    ADD(&plan, FIXED_KERNELS, [BY_DTYPE] = "i8", [BY_SHAPE] = "64x64,256x256," LARGE);
+    for (size_t v = 0; cenn_isa_available(v); v++) {
+        const char *isa = cenn_isa_available(v);
+        if (!listed(plan.listing, "mean", isa))
+            continue;
+        ADD(&plan, LAYERS ",correlate,evolve,activate,activate_backward,mean,update,product", isa);
+        /* The scalar variant is slow, and is needed here only if it is one of the best two. */
+        if (v > 0 || !cenn_isa_available(2))
+            add_other_families(&plan, isa);
+    }
     for (int count = 2; count / 2 < threads && threads > 1; count *= 2) {
         plan.threads = count < threads ? count : threads;
         ADD(&plan, "layer_forward", [BY_K] = "5",
@@ -216,7 +232,7 @@ static void add_survey(Plan plan, int threads)
     }
 }
 
-/* The plugin or the peers, beside each row that they can match. Returns whether there was any. */
+/* Adds the plugin's or the peers' rows beside those they can match. Returns whether it did. */
 static bool add_rivals(const Plan *plan, bool plugin, bool everywhere)
 {
     const size_t count = plan->profile->count;

@@ -2,7 +2,7 @@
 #ifndef CENN_BENCH_PROFILE_PLAN_H
 #define CENN_BENCH_PROFILE_PLAN_H
 
-#include "bench/profile/file.h"
+#include "bench/profile/records.h"
 
 typedef enum {
     BY_KERNEL,
@@ -19,7 +19,7 @@ typedef enum {
 
 /* With no list and no plugin, the plan is the whole survey. */
 typedef struct {
-    const char *lists[AXES]; /* parted by commas; NULL for the kernel's usual ones */
+    const char *lists[AXES]; /* comma-separated; NULL for the kernel's usual ones */
     const char *plugin;
     int threads; /* the most to scale to; 0 for all that are allowed */
     bool peers;
@@ -27,13 +27,13 @@ typedef struct {
 
 bool is_narrowed(const Selection *selection);
 
-/* `listing` is from bench_listing. */
+/* Adds the selected rows. `listing` is from bench_listing. */
 void plan_rows(Profile *profile, const Selection *selection, const char *listing);
 
-/* Those of an older profile. If its variant cannot run here, the one in use stands in. */
+/* Adds the rows of an older profile. If its variant cannot run here, the one in use stands in. */
 void plan_again(Profile *profile, const Records *old, const char *listing);
 
-/* The FMA peak of each variant, and the bandwidth of each level of memory. */
+/* Adds rows for the FMA peak of each variant, and for the bandwidth of each level of memory. */
 void plan_probes(Profile *profile);
 
 #endif

@@ -52,7 +52,9 @@ bool is_plain_text(const char *text)
     json_t *string = json_string(text);
     const bool is_utf8 = string;
     json_decref(string);
-    while (*text && !iscntrl((unsigned char)*text))
+    /* In UTF-8, 0xc2 and a byte below 0xa0 make one of the second range of control characters. */
+    while (*text && !iscntrl((unsigned char)*text) &&
+           !(*text == '\xc2' && (unsigned char)text[1] < 0xa0))
         text++;
     return is_utf8 && !*text;
 }

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "bench/profile/records.h"
 #include "tools/formats/error.h"
 
 extern char **environ;
@@ -37,12 +38,12 @@ enum {
 typedef struct {
     char *words[MAX_ROWS + 6], names[MAX_ROWS][NAME_BYTES], plugin[PATH_MAX];
     size_t count;
-} Command;
+} BenchCommand;
 
-/* The caller adds its flags. */
-static Command *command_for(const Profile *profile, Row *const rows[], size_t count)
+/* Starts a command line for these rows, to which the caller adds its flags. */
+static BenchCommand *command_for(const Profile *profile, Row *const rows[], size_t count)
 {
-    static Command c;
+    static BenchCommand c;
     c.count = 0;
     c.words[c.count++] = bench;
     for (size_t r = 0; r < count; r++)
@@ -54,8 +55,8 @@ static Command *command_for(const Profile *profile, Row *const rows[], size_t co
     return &c;
 }
 
-/* Returns the end of a pipe from the descriptors `first` to `last`. */
-static int start(Command *command, int first, int last, pid_t *child)
+/* Starts cenn-bench. Returns a pipe that carries what it writes to `first` and to `last`. */
+static int start(BenchCommand *command, int first, int last, pid_t *child)
 {
     command->words[command->count] = NULL;
     int ends[2];
@@ -73,8 +74,11 @@ static int start(Command *command, int first, int last, pid_t *child)
     return ends[0];
 }
 
-/* What it writes there, after a line feed. If it refuses its arguments, `complain` is told why. */
-static char *output_of(const Profile *profile, Command *command, int first, int last,
+/*
+ * Runs cenn-bench, and returns a line feed and then what it wrote to the two descriptors. If it
+ * refuses its arguments, `complain` is told why.
+ */
+static char *output_of(const Profile *profile, BenchCommand *command, int first, int last,
                        void (*complain)(const char *format, ...))
 {
     pid_t child;
@@ -106,7 +110,7 @@ static char *list_rows(const Profile *profile, size_t count, void (*complain)(co
     static Row *rows[MAX_ROWS];
     for (size_t r = 0; r < count; r++)
         rows[r] = &profile->rows[r];
-    Command *command = command_for(profile, rows, count);
+    BenchCommand *command = command_for(profile, rows, count);
     command->words[command->count++] = "--benchmark_list_tests";
     return output_of(profile, command, STDOUT_FILENO, STDERR_FILENO, complain);
 }
@@ -121,36 +125,32 @@ void bench_check(const Profile *profile)
     free(list_rows(profile, profile->count, fail_usage));
 }
 
-static double counter(const json_t *result, const char *name)
-{
-    const json_t *value = json_object_get(result, name);
-    return value ? json_number_value(value) : NAN;
-}
-
 static void add_result(Row *row, const json_t *result)
 {
     char name[NAME_BYTES];
     const char *error = json_string_value(json_object_get(result, "error_message"));
     const char *label = json_string_value(json_object_get(result, "label"));
-    const double rate = 1e9 * counter(result, "GFLOP/s");
+    const double rate = 1e9 * number_at(result, "GFLOP/s");
     /* The peak's "call" is one operation. */
-    const double seconds = row->subject.rows ? counter(result, "s/call") : 1 / rate;
+    const double seconds = row->subject.rows ? number_at(result, "s/call") : 1 / rate;
     row->declined = error && strcmp(error, "declined") == 0;
     if (row->declined)
         return;
     if (error || !(seconds > 0))
         fail("%s: %s", subject_name(&row->subject, name),
              error ? error : "cenn-bench gave no result");
-    SET(row->implementation, label ? label : "");
+    const double streaming = seconds * number_at(result, "%stream") / 100;
+    if (!(streaming > row->streaming))
+        SET(row->implementation, label ? label : "");
     row->flops = round(rate * seconds);
-    row->bytes = round(1e9 * counter(result, "GB/s") * seconds);
-    row->cells = round(counter(result, "cells/s") * seconds);
-    row->copies = fmax(1, counter(result, "copies"));
-    row->error = counter(result, "error");
-    row->at_peak = fmin(row->at_peak, seconds * counter(result, "%peak") / 100);
-    row->streaming = fmin(row->streaming, seconds * counter(result, "%stream") / 100);
-    row->of_cenn = fmin(row->of_cenn, seconds * counter(result, "x_cenn"));
-    row->hertz = fmax(row->hertz, 1e9 * counter(result, "GHz"));
+    row->bytes = round(1e9 * number_at(result, "GB/s") * seconds);
+    row->cells = round(number_at(result, "cells/s") * seconds);
+    row->copies = fmax(1, number_at(result, "copies"));
+    row->error = number_at(result, "error");
+    row->at_peak = fmin(row->at_peak, seconds * number_at(result, "%peak") / 100);
+    row->streaming = fmin(row->streaming, streaming);
+    row->of_cenn = fmin(row->of_cenn, seconds * number_at(result, "x_cenn"));
+    row->hertz = fmax(row->hertz, 1e9 * number_at(result, "GHz"));
     int place = row->round_count++;
     for (; place > 0 && row->rounds[place - 1] > seconds; place--)
         row->rounds[place] = row->rounds[place - 1];
@@ -161,12 +161,11 @@ static void add_context(Profile *profile, json_t *context)
 {
     const char *key;
     json_t *value;
-    json_object_foreach (context, key, value) {
-        if (strcmp(key, "pinned") == 0)
-            profile->pinned = json_is_string(value) && strcmp(json_string_value(value), "yes") == 0;
+    profile->pinned = strcmp(text_at(context, "pinned"), "yes") == 0;
+    SET(profile->compiler, text_at(context, "compiler"));
+    json_object_foreach (context, key, value)
         if (strncmp(key, "peer:", 5) == 0 && strchr(key, '/') && profile->peer_versions)
             json_object_set(profile->peer_versions, strchr(key, '/') + 1, value);
-    }
 }
 
 /* Rows of one size go together, as cenn-bench keeps the grids of the last few. */
@@ -206,7 +205,7 @@ size_t run_round(Profile *profile)
     if (count == 0)
         return 0;
     qsort(rows, count, sizeof(Row *), by_size);
-    Command *command = command_for(profile, rows, count);
+    BenchCommand *command = command_for(profile, rows, count);
     command->words[command->count++] = "--benchmark_format=json";
     command->words[command->count++] = "--benchmark_min_time=0.0005";
     if (profile->plugin)

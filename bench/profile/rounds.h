@@ -4,15 +4,13 @@
 
 #include "bench/profile/profile.h"
 
-/*
- * Looks beside this program, whose argv[0] is given, and in its build tree. Otherwise PATH decides.
- */
+/* Looks for cenn-bench beside `program`, which is argv[0], and in its build tree, before PATH. */
 void bench_locate(const char *program);
 
-/* Its rows' names, with a line feed before each. The caller frees them. */
+/* Returns the names of cenn-bench's rows, with a line feed before each. The caller frees them. */
 char *bench_listing(const Profile *profile);
 
-/* Fails as bad usage if it refuses a row. */
+/* Fails as bad usage if cenn-bench refuses one of the profile's rows. */
 void bench_check(const Profile *profile);
 
 /* Times the wanted rows once more, in a new process. Returns how many there were. */

@@ -1,10 +1,9 @@
-#include "bench/solvers/gradient.h"
+#include "bench/solvers/rows.h"
 
 #include <cenn/cenn.h>
 #include <stdlib.h>
 
 #include "bench/harness/pinning.h"
-#include "bench/harness/probes.h"
 #include "solvers/random.h"
 #include "solvers/views.h"
 

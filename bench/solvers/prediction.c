@@ -1,10 +1,10 @@
-#include "bench/solvers/prediction.h"
+#include "bench/solvers/rows.h"
 
 #include <cenn/cenn.h>
 #include <stdlib.h>
 
 #include "bench/harness/pinning.h"
-#include "bench/harness/probes.h"
+#include "bench/roofline/roofline.h"
 #include "solvers/random.h"
 
 enum {
@@ -59,18 +59,15 @@ static cenn_status prepare(Prediction *p, const Problem *problem)
 static void measure(HarnessState *state, const void *context)
 {
     const Problem *problem = context;
-    const Kernels *kernels = problem->variant->kernels[CENN_F32];
     Prediction p = {.problem = *problem};
     p.status = prepare(&p, problem);
     if (!p.status) {
-        double seconds[2];
         cenn_isa_select(problem->variant->name);
         pin_unless_shared(problem->threads);
-        harness_time(state, 2, (Work[]){{run, &p}, peak_work(kernels)}, seconds);
+        const Timing timing = time_beside_limits(state, problem, (Work){run, &p}, (Work){0}, NULL);
         const double cells = (double)(problem->batch * problem->rows * problem->cols);
-        harness_counter(state, "images/s", (double)problem->batch / seconds[0]);
-        count_flops(state, kernels, 2 * cells * (double)taps_of(problem), seconds[0],
-                    seconds[1] / problem->threads);
+        harness_counter(state, "images/s", (double)problem->batch / timing.own);
+        count_flops(state, problem, timing, 2 * cells * (double)taps_of(problem));
     }
     if (p.status)
         harness_fail(state, cenn_status_message(p.status));

@@ -1,4 +1,4 @@
-#include "bench/solvers/settling.h"
+#include "bench/solvers/rows.h"
 
 #include <cenn/cenn.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "bench/solvers/simulation.h"
+#include "bench/solvers/rows.h"
 
 #include <cenn/cenn.h>
 #include <limits.h>
@@ -7,9 +7,9 @@
 
 #include "bench/harness/check.h"
 #include "bench/harness/pinning.h"
-#include "bench/harness/probes.h"
 #include "bench/peers/plain/euler.h"
 #include "bench/plugin.h"
+#include "bench/roofline/roofline.h"
 #include "solvers/random.h"
 #include "solvers/views.h"
 #include "tools/formats/error.h"
@@ -39,7 +39,7 @@ typedef struct {
     void *memory;
 } Grid;
 
-/* Dense, and antisymmetric about its centre, so that waves never come to rest. */
+/* A dense template that is antisymmetric about its centre, so that its waves never come to rest. */
 static cenn_template *restless_template(size_t k)
 {
     static const double half[] = {0.3, 0.9, -0.4, 1.1};
@@ -139,7 +139,7 @@ static void destroy_grid(const Grid *grid)
     free(grid->memory);
 }
 
-/* A restless run can go on from where the last one ended. */
+/* The template that never rests needs no restart: it goes on from where the last run ended. */
 static void run_solver(void *context, size_t calls)
 {
     Grid *g = context;
@@ -178,8 +178,8 @@ static void run_plugin(void *context, size_t calls)
             plugin_step(&s->a, s->boundary, s->step, states[n % 2], &grid->u, states[1 - n % 2]);
 }
 
-/* On a few steps from the start, against the scalar variant. */
-static bool rival_agrees(HarnessState *state, Run *rival, Grid own, Grid other)
+/* Checks a few of the rival's steps from the start against the scalar variant. */
+static bool rival_agrees(HarnessState *state, Calls *rival, Grid own, Grid other)
 {
     const Problem *p = &own.row->problem;
     restart(&own);
@@ -223,33 +223,29 @@ static double flops_of_update(const cenn_simulation *s)
 static void time_runs(HarnessState *state, Grid *own, Work other)
 {
     const Problem *p = &own->row->problem;
-    const Kernels *kernels = p->variant->kernels[p->type];
     const Work solver = {run_solver, own};
-    const Work works[] = {p->by_plugin ? other : solver, peak_work(kernels),
-                          p->by_plugin ? solver : other};
-    double seconds[3];
-    harness_time(state, other.run ? 3 : 2, works, seconds);
+    const Timing timing = time_beside_limits(state, p, p->by_plugin ? other : solver,
+                                             p->by_plugin ? solver : other, NULL);
     const double steps = (double)own->outcomes->steps, images = (double)own->states.count;
     const double cells = images * (double)(p->rows * p->cols);
     const double updates = p->by_plugin ? steps * cells : images * (double)own->outcomes->updates;
     harness_counter(state, "steps", steps);
-    harness_counter(state, "cells/s", steps * cells / seconds[0]);
-    harness_counter(state, "updates/s", updates / seconds[0]);
-    count_flops(state, kernels, updates * flops_of_update(&own->simulation), seconds[0],
-                seconds[1] / p->threads);
+    harness_counter(state, "cells/s", steps * cells / timing.own);
+    harness_counter(state, "updates/s", updates / timing.own);
+    count_flops(state, p, timing, updates * flops_of_update(&own->simulation));
     if (other.run)
         harness_counter(state,
                         p->by_plugin     ? "x_cenn"
                         : p->threads > 1 ? "x_one_thread"
                                          : "x_plain_C",
-                        seconds[2] / seconds[0]);
+                        timing.other / timing.own);
 }
 
 static void time_row(HarnessState *state, const Row *row)
 {
     const Problem *p = &row->problem;
-    Run *rival = p->by_plugin ? run_plugin : has_plain_peer(row) ? run_plain : NULL;
-    Run *beside = p->threads > 1 ? run_solver : rival;
+    Calls *rival = p->by_plugin ? run_plugin : has_plain_peer(row) ? run_plain : NULL;
+    Calls *beside = p->threads > 1 ? run_solver : rival;
     Grid own = {0}, other = {0};
     cenn_isa_select(p->variant->name);
     pin_unless_shared(p->threads);

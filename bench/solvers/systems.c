@@ -1,4 +1,4 @@
-#include "bench/solvers/systems.h"
+#include "bench/solvers/rows.h"
 
 #include <cenn/cenn.h>
 #include <stdlib.h>
@@ -103,7 +103,7 @@ static void run(void *context, size_t calls)
     }
 }
 
-/* The first layer will do, as the others act on it. */
+/* Comparing the first layer is enough, since a fault in another would spread to it. */
 static bool agree(HarnessState *state, Contender *own, Contender *plain)
 {
     const size_t side = own->side;

@@ -17,6 +17,9 @@ def bench(build):
 def test_every_table_entry_has_a_row_on_every_variant(bench, cenn):
     entries = re.findall(r"(?m)^    X\(\w+, (\w+),", (ROOT / "kernels/table.h").read_text())
     assert "layer_backward" in entries
+    entries = [
+        {"derivative": "evolve", "packed_linear": "packed_evolve"}.get(e, e) for e in entries
+    ]
     rows = {tuple(row.split("/")[:3]) for row in bench("--benchmark_list_tests").stdout.split()}
     for entry in entries + ["fma_peak"]:
         for isa in cenn.json("info")["isas"]:
@@ -34,11 +37,30 @@ def test_rows_run_and_count_operations_as_documented(bench):
     flops_a_cell = {}
     for row in json.loads(report.stdout)["benchmarks"]:
         name, _, _, k, *_ = row["name"].split("/")
-        flops_a_cell[name, k] = round(row["GFLOP/s"] * 1e9 / row["cells/s"])
-        assert row["%peak"] > 0
+        if name not in ("bit_rule", "copy_ghosts"):  # which touch too little to have a roofline
+            flops_a_cell[name, k] = round(row["GFLOP/s"] * 1e9 / row["cells/s"])
+            assert row["%peak"] > 0
     assert flops_a_cell["correlate", "K3"] == 18
     assert flops_a_cell["layer_forward", "K5"] == 100
     assert flops_a_cell["layer_backward", "K5"] == 150
+
+
+def test_a_row_has_one_time_in_every_format(bench, tmp_path):
+    row = "mean/scalar/f32/9x9", "--benchmark_min_time=0.0001"
+    console = bench(*row, f"--benchmark_out={tmp_path / 'out.json'}")
+    assert re.fullmatch(rf"{row[0]} +[\d.]+ us(  [\w%/]+=\S+)+\n", console.stdout)
+    assert console.stderr == bench(*row, "--benchmark_format=csv").stderr == ""
+    for text in (tmp_path / "out.json").read_text(), bench(*row, "--benchmark_format=json").stdout:
+        (run,) = json.loads(text)["benchmarks"]
+        assert run["real_time"] == run["cpu_time"] == pytest.approx(1e9 * run["s/call"])
+
+
+def test_a_row_counts_the_grids_that_it_touches(bench):
+    grids = {"mean": 1, "dot": 2, "update": 2, "activate_backward": 3, "from_bits": 1}
+    rows = [f"{kernel}/9x9" for kernel in grids]
+    report = bench(*rows, "--benchmark_min_time=0.0001", "--benchmark_format=json")
+    runs = json.loads(report.stdout)["benchmarks"]
+    assert [round(1e9 * run["GB/s"] / run["cells/s"] / 4) for run in runs] == list(grids.values())
 
 
 @pytest.mark.ci

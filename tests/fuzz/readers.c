@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "bench/profile/file.h"
+#include "bench/profile/records.h"
+#include "bench/profile/report.h"
 #include "solvers/views.h"
 #include "tests/fuzz/refusal.h"
 #include "tools/cenn/jobs/checkpoint.h"
@@ -145,7 +146,10 @@ static void read_committee(const char *path)
 
 static void read_profile(const char *path)
 {
-    free(records_read(path).items);
+    json_t *profile = profile_read(path);
+    for (TableFormat format = AS_TEXT; format <= AS_MARKDOWN; format++)
+        print_profile(profile, path, (ReportStyle){format, .all_rows = true});
+    json_decref(profile);
 }
 
 static void read_pieces(const char *path)

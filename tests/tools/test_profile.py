@@ -1,12 +1,14 @@
 """That profiles add up, and that their comparison decides rightly. Speed is never a test."""
 
 import json
+import re
 import shutil
 import socket
 
 import pytest
 from conftest import ROOT, Command
 
+PASSES = {"plain", "prefetching", "streaming stores"}
 FEW = "--shape 20x30 --k 3 --seconds 0.2".split()
 
 
@@ -44,6 +46,9 @@ def test_the_figures_agree_with_each_other(cenn, saved):
         assert row["gflops"] == pytest.approx(row["flops"] / row["seconds"] / 1e9, rel=1e-4)
         assert (row["bound"] == "compute") == (row["peak_share"] == row["roofline_share"])
         assert row["rounds"] >= 2 and row["spread"] >= 0
+        assert row["noisy"] == (row["spread"] > 0.1 or row["roofline_share"] > 1.05)
+    assert re.fullmatch(r"(gcc|clang) \d+\.\S+ -O\w .*-ffp-contract=off", profile["compiler"])
+    assert {level["pass"] for level in profile["bandwidth"]} <= PASSES
 
 
 def test_the_8_bit_layer_has_rows_and_a_peak_of_its_own(cenn, tmp_path):
@@ -101,9 +106,11 @@ def test_threads_add_a_row_with_their_speedup(cenn):
 
 def test_the_summary_names_the_worst_row_and_the_best(saved):
     profile = json.loads(saved.read_text())
-    ordered = sorted(profile["kernels"], key=lambda row: row["roofline_share"])
-    for title, row in ("worst", ordered[0]), ("best", ordered[-1]):
-        assert profile["summary"][title]["roofline_share"] == row["roofline_share"]
+    trusted = [row for row in profile["kernels"] if not row["noisy"]]
+    shares = [row["roofline_share"] for row in trusted or profile["kernels"]]
+    for title, share in ("worst", min(shares)), ("best", max(shares)):
+        assert profile["summary"][title]["roofline_share"] == share
+        assert profile["summary"][title].get("noisy", False) == (not trusted)
 
 
 def test_rows_match_across_variants_and_cpus_with_no_regression(cenn, saved, tmp_path):
@@ -200,7 +207,8 @@ def test_a_damaged_profile_is_refused(cenn, saved, tmp_path, fields, message):
         ("--k 4", "odd"),
         ("--dtype f16", "f32 or f64"),
         ("--shape 9999x9999", "limit"),
-        ("new.json", "--compare"),
+        ("--format yaml", "markdown"),
+        ("--format csv --json", "not both"),
         ("a.json b.json --k 3", "no choice of rows"),
         ("--k 3,,5", "empty"),
         ("--batch 0", "--batch"),

@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "bench/profile/compare.h"
+#include "bench/profile/file.h"
 #include "bench/profile/plan.h"
+#include "bench/profile/report.h"
 #include "bench/profile/rounds.h"
-#include "bench/profile/tables.h"
 #include "tools/cenn/commands.h"
 #include "tools/cenn/options/options.h"
 #include "tools/cenn/report.h"
@@ -14,7 +15,7 @@
 #include "tools/formats/json/document.h"
 #include "tools/formats/output.h"
 
-/* A round calls a slow kernel about this often, with the probes beside it. */
+/* A round of a slow row takes about as long as this many calls, with the passes beside it. */
 #define CALLS_A_ROUND 4
 
 enum {
@@ -26,7 +27,8 @@ typedef struct {
     Operands files;
     const char *old, *output;
     double seconds;
-    bool json;
+    int format; /* a TableFormat */
+    bool json, has_format, all;
 } Request;
 
 static const Usage usage = {
@@ -34,15 +36,14 @@ static const Usage usage = {
     "[PROFILE...]",
     0,
     MAX_FILES,
-    "Measures this CPU's limits, and how near the kernels come to them. With no list given it "
-    "takes\n"
-    "a survey. Otherwise it takes every combination, of both layers, the variant in use, f32,\n"
-    "K = 3 and 5 and a few sizes unless told. The kernels are layer_forward, layer_backward,\n"
-    "correlate, evolve, simulate, network_both, predict and the rest of those that\n"
-    "'cenn-bench --benchmark_list_tests' names.\n\n"
-    "Given saved profiles, it measures nothing. It sets them side by side, each on its own "
-    "variant\n"
-    "or on those of --isa, or with --compare it judges one against the old one.",
+    "Measures this CPU's limits, and how near the kernels come to them. By default it surveys all\n"
+    "the kernel families and prints a summary. Given lists such as --shape, it times and prints\n"
+    "every combination of them instead. A list that is left out defaults to both layers, the\n"
+    "variant in use, f32, K = 3 and 5, and a few sizes. The kernels are layer_forward,\n"
+    "layer_backward, correlate, evolve (the derivative), simulate, settle, network_both, predict,\n"
+    "and the rest of those that 'cenn-bench --benchmark_list_tests' names.\n\n"
+    "Given saved profiles, it measures nothing. It prints one, or sets several side by side, each\n"
+    "on its own variant or on those of --isa. With --compare, it checks one against the old one.",
     "cenn profile --shape 100x37,28x28 --k 7 --dtype f64"};
 
 static void check_request(const Request *r)
@@ -52,9 +53,8 @@ static void check_request(const Request *r)
         rest.lists[BY_ISA] = NULL;
     if (r->files.count && (r->output || is_narrowed(&rest) || rest.peers))
         fail_usage("saved profiles take no output, and no choice of rows but a table's --isa");
-    if (r->files.count == 1 && !r->old && !r->selection.lists[BY_ISA])
-        fail_usage("'%s' needs --compare OLD.json, more profiles, or --isa with several variants",
-                   r->files.items[0]);
+    if (r->json && r->has_format)
+        fail_usage("give --json or --format, not both");
     if (rest.lists[BY_TEMPLATE] && rest.lists[BY_KERNEL] &&
         !strstr(rest.lists[BY_KERNEL], "simulate") && !strstr(rest.lists[BY_KERNEL], "system"))
         fail_usage("--template is for the kernels simulate and system");
@@ -89,6 +89,9 @@ static Request parse_request(int argc, char **argv)
          .low = 0.01, .high = 3600},
         {"compare", "OLD.json", "time its rows again; status 1 if any got slower", .text = &r.old},
         {"output", "FILE", "also save the JSON", .text = &r.output, .letter = 'o'},
+        {"all", NULL, "list every row, and not only a summary", .flag = &r.all},
+        {"format", "NAME", "how to print it", .choice = &r.format,
+         .names = (const char *[]){"text", "csv", "markdown", NULL}, .given = &r.has_format},
         json_option(&r.json),
         {0},
     };
@@ -131,13 +134,14 @@ static void measure(Profile *profile, double seconds)
     progress_bar_finish(&bar);
 }
 
-/* A disturbance passes, and a regression stays. */
+/* Times the rows that seem to have regressed again, since a mere disturbance would pass. */
 static void confirm_regressions(Profile *profile, const Records *old, double seconds)
 {
     const double end = seconds_now() + seconds;
     do {
         for (Row *row = profile->rows; row < profile->rows + profile->count; row++)
-            row->wanted = judge(old, &profile->topology, &(Record){row->subject, row->rounds[0], 0})
+            row->wanted = change_since(old, &profile->topology,
+                                       &(Record){row->subject, .seconds = row->rounds[0]})
                               .regressed;
     } while (seconds_now() < end && run_round(profile));
 }
@@ -172,25 +176,31 @@ static void set_side_by_side(const Request *request)
         profiles[count++] = records_read(request->old);
     for (int f = 0; f < request->files.count; f++)
         profiles[count++] = records_read(request->files.items[f]);
-    json_t *table = table_as_json(profiles, count, request->selection.lists[BY_ISA]);
+    json_t *table = side_by_side_as_json(profiles, count, request->selection.lists[BY_ISA]);
     if (json_array_size(json_object_get(table, "rows")) == 0)
         fail("the profiles, or their variants, have no row in common");
-    request->json ? print_json(json_pack("{s:O}", "table", table)) : print_table(table);
+    request->json ? print_json(json_pack("{s:O}", "table", table))
+                  : print_side_by_side(table, request->format);
     json_decref(table);
     while (count > 0)
         free(profiles[--count].items);
 }
 
-/* With its variants side by side, if several were asked for. */
-static void print_measured(const json_t *root, const char *isas)
+/* If several variants were asked for, they are also set side by side. */
+static void print_one(const json_t *root, const char *path, const Request *request)
 {
-    print_profile(root);
-    if (!isas || !strchr(isas, ',') || json_array_size(json_object_get(root, "kernels")) == 0)
+    const Selection *selection = &request->selection;
+    const char *isas = selection->lists[BY_ISA];
+    print_profile(
+        root, path,
+        (ReportStyle){request->format, request->all || is_narrowed(selection), selection->peers});
+    if (request->format == AS_CSV || !isas || !strchr(isas, ',') ||
+        json_array_size(json_object_get(root, "kernels")) == 0)
         return;
-    const Records records = records_of(root, "this run");
-    json_t *table = table_as_json(&records, 1, isas);
+    const Records records = records_of(root, path);
+    json_t *table = side_by_side_as_json(&records, 1, isas);
     putchar('\n');
-    print_table(table);
+    print_side_by_side(table, request->format);
     json_decref(table);
     free(records.items);
 }
@@ -198,28 +208,32 @@ static void print_measured(const json_t *root, const char *isas)
 void command_profile(int argc, char **argv)
 {
     const Request request = parse_request(argc, argv);
-    if (request.files.count > (request.old ? 1 : 0)) {
+    if (request.files.count > 1 || (request.files.count && request.selection.lists[BY_ISA])) {
         set_side_by_side(&request);
         return;
     }
     const char *saved = request.files.count ? request.files.items[0] : NULL;
+    const char *path = saved ? saved : "this run";
     const Records old = request.old ? records_read(request.old) : (Records){0};
-    json_t *root = saved ? allocated(json_object()) : take_profile(&request, &old);
+    json_t *root = saved ? profile_read(saved) : take_profile(&request, &old);
     if (request.output)
         document_write(request.output, json_incref(root), 6, or_exit);
     json_t *comparison = NULL;
     if (request.old) {
-        const Records new = saved ? records_read(saved) : records_of(root, "the profile");
+        const Records new = records_of(root, path);
         comparison = comparison_as_json(&old, &new);
+        if (saved)
+            json_object_clear(root);
         json_object_set_new(root, "comparison", comparison);
         free(new.items);
     }
     const json_int_t regressions = json_integer_value(json_object_get(comparison, "regressions"));
     if (request.json)
         print_json(json_incref(root));
+    else if (comparison)
+        print_comparison(comparison, request.format);
     else
-        comparison ? print_comparison(comparison)
-                   : print_measured(root, request.selection.lists[BY_ISA]);
+        print_one(root, path, &request);
     json_decref(root);
     free(old.items);
     (void)fflush(stdout); /* failing would drop what is still buffered */

@@ -136,7 +136,7 @@ void document_floats(const Document *document, const json_t *object, const char 
 
 json_t *document_of_real(double value)
 {
-    return isnan(value) ? json_null() : json_real(value);
+    return isfinite(value) ? json_real(value) : json_null();
 }
 
 json_t *document_of_floats(const float *values, size_t rows, size_t cols)

@@ -49,7 +49,7 @@ float document_float(const Document *document, const json_t *object, const char 
 void document_floats(const Document *document, const json_t *object, const char *key, size_t rows,
                      size_t cols, float *values);
 
-/* A JSON number, or null for a NaN. */
+/* Returns JSON null for a value that is not finite. */
 json_t *document_of_real(double value);
 
 /* The reverse of document_floats. */

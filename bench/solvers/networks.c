@@ -1,10 +1,10 @@
-#include "bench/solvers/batches.h"
+#include "bench/solvers/rows.h"
 
 #include <cenn/cenn.h>
 #include <stdlib.h>
 
 #include "bench/harness/pinning.h"
-#include "bench/harness/probes.h"
+#include "bench/roofline/roofline.h"
 #include "solvers/random.h"
 #include "solvers/views.h"
 
@@ -90,22 +90,19 @@ static cenn_status prepare(Row *r)
 static void measure(HarnessState *state, const void *context)
 {
     Row r = *(const Row *)context;
-    /* The first layer has no A, and sends nothing back. */
+    /* The first layer has no A, and passes no gradient back. */
     const double flops_per_tap[] = {4 * r.layers - 2, 10 * r.layers - 6};
     const Problem *p = &r.problem;
-    const Kernels *kernels = p->variant->kernels[p->type];
     cenn_isa_select(p->variant->name);
     pin_unless_shared(p->threads);
     r.status = prepare(&r);
     if (!r.status) {
-        double seconds[2];
-        harness_time(state, 2, (Work[]){{run, &r}, peak_work(kernels)}, seconds);
+        const Timing timing = time_beside_limits(state, p, (Work){run, &r}, (Work){0}, NULL);
         const double taps = (double)(p->batch * p->rows * p->cols) *
                             (double)(p->channels * p->channels * p->k * p->k);
-        count_flops(state, kernels, flops_per_tap[r.passes] * taps, seconds[0],
-                    seconds[1] / p->threads);
-        harness_counter(state, "images/s", (double)p->batch / seconds[0]);
-        harness_counter(state, "cells/s", (double)(p->batch * p->rows * p->cols) / seconds[0]);
+        count_flops(state, p, timing, flops_per_tap[r.passes] * taps);
+        harness_counter(state, "images/s", (double)p->batch / timing.own);
+        harness_counter(state, "cells/s", (double)(p->batch * p->rows * p->cols) / timing.own);
     }
     if (r.status)
         harness_fail(state, cenn_status_message(r.status));

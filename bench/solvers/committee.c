@@ -1,4 +1,4 @@
-#include "bench/solvers/learning.h"
+#include "bench/solvers/rows.h"
 
 #include <cenn/cenn.h>
 #include <stdlib.h>
@@ -61,7 +61,7 @@ static bool plain_agrees(HarnessState *state, Training t)
                        (size_t)CHECKED_STEPS * PLAIN_INPUTS);
 }
 
-/* Of a search that tries every prime vector of every pattern. */
+/* The nodes of a search that would try every prime vector of every pattern. */
 static double whole_tree(int hidden, int batch)
 {
     double primes = 1, level = 1, nodes = 0;

@@ -121,6 +121,10 @@ def limit(row: Row) -> str:
     return "peak" if row["bound"] == "compute" else "roofline"
 
 
+def star(row: Row) -> str:
+    return " \\*" if row["noisy"] else ""
+
+
 def lead(row: Row) -> float:
     return float(row["seconds"] / row["cenn_seconds"])
 
@@ -143,10 +147,10 @@ def leads(rows: list[Row]) -> str:
         for kernel in dict.fromkeys(row["kernel"] for row in rows)
     ]
     least = []
-    for where, large in ("In the caches", False), ("Beyond them", True):
+    for where, large in ("In the caches", False), ("Beyond the caches", True):
         for row in sorted((r for r in rows if (r["rows"] == SIDES[-1]) == large), key=lead)[:1]:
             place = f"{row['peer']} ({title(row)}, {row['rows']}²)"
-            least.append(f"{where} the least ratio is **{lead(row):.2f}**, against {place}.")
+            least.append(f"{where} the lowest ratio is **{lead(row):.2f}**, against {place}.")
     return "\n\n".join([*parts, "\n".join(least)])
 
 
@@ -154,7 +158,7 @@ def survey(machine: Machine) -> Figures:
     model = re.findall(
         r"(?m)^(?:cpu family|model|CPU part)\s*: (.*)", Path("/proc/cpuinfo").read_text()
     )
-    profile = machine.profile(26)
+    profile = machine.profile(60)
     name = "-".join(re.findall(r"\w+", profile["cpu"].lower()) + list(dict.fromkeys(model)))
     saved = machine.folder / "profiles" / f"{name}.json"
     saved.parent.mkdir(exist_ok=True)
@@ -162,58 +166,36 @@ def survey(machine: Machine) -> Figures:
     for kind in PICTURES:
         run(machine.plot, saved, "--kind", kind, "-o", machine.folder / f"{kind}.png")
 
-    peaks = [
-        f"{p['isa']} {p['gflops']:.0f} at {p['ghz']:.1f} GHz"
-        for p in profile["peaks"]
-        if p["dtype"] == "f32"
-    ]
-    rates = {level["level"]: level["gbytes_per_second"] for level in profile["bandwidth"]}
-    facts = [
-        ["Profile", f"[{saved.name}](profiles/{saved.name})"],
-        ["Caches", " / ".join(f"{size // 1024} KiB" for size in profile["cache_bytes"])],
-        ["FMA peak, f32, GFLOP/s", ", ".join(peaks)],
-        ["Bandwidth, GB/s", ", ".join(f"{level} {rate:.0f}" for level, rate in rates.items())],
-        ["A typical round beside the best", f"{profile['noise'] or 0:.0%} slower"],
-    ]
-    for end in "best", "worst":
-        facts.append(
-            [
-                f"The {end} row",
-                "`{name}`, {roofline_share:.0%} of its roofline".format(**profile["summary"][end]),
-            ]
-        )
+    report = [machine.build / "tools/cenn", "profile", saved, "--format", "markdown"]
+    link = f"This is the report of [{saved.name}](profiles/{saved.name})."
     rows = [
         r
         for r in profile["kernels"]
-        if r["threads"] == 1 and r["isa"] != "scalar" and "batch" not in r
+        if r["threads"] == 1 and r["isa"] != "scalar" and "batch" not in r and r["dtype"] != "i8"
     ]
     layers = [
         (
             f"{r['isa']} {r['dtype']}, {title(r)}",
             f"{r['rows']}²",
-            f"{r['gflops']:.0f} ({r['roofline_share']:.0%} of {limit(r)})",
+            f"{r['gflops']:.0f} ({r['roofline_share']:.0%} of {limit(r)}){star(r)}",
         )
         for r in rows
         if r["kernel"].startswith("layer_") and r["rows"] in SIDES
     ]
     memory = [
-        [
-            f"`{r['name']}`",
-            f"{rate:.0f}",
-            f"{r['roofline_share']:.0%}",
-            f"{rate / rates['memory']:.0%}",
-        ]
+        (
+            f"`{r['kernel']}`" + f", K={r['k']}" * (r["k"] > 0),
+            f"{r['isa']} {r['dtype']}",
+            f"{r['bytes'] / r['seconds'] / 1e9:.0f} ({r['roofline_share']:.0%}){star(r)}",
+        )
         for r in rows
-        if r["bound"] == "memory" and r["isa"] == profile["isa"]
-        for rate in [r["bytes"] / r["seconds"] / 1e9]
+        if r["rows"] == SIDES[-1] and r["k"] <= 3 and r["bound"] != "compute"
     ]
     pictures = [f"![{text}]({kind}.png)" for kind, text in PICTURES.items()]
     return {
-        "machine": table(["CPU", profile["cpu"]], facts),
+        "machine": f"{link}\n\n{subprocess.check_output(report, text=True).strip()}",
         "layers": "\n\n".join([pivot("Layer", layers), *pictures]),
-        "memory": table(
-            ["Row", "GB/s", "Of the pass over its arrays", "Of the larger pass"], memory
-        ),
+        "memory": pivot("GB/s at 2048², and share of the roofline", memory),
     }
 
 

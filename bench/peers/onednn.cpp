@@ -1,4 +1,4 @@
-// oneDNN in the layouts that it chooses, made outside the timing. It is spared σ and δ.
+// oneDNN in the layouts that it chooses, converted beforehand. It computes neither σ nor δ.
 //
 // Plain      y and u are two channels of one convolution.
 // Depthwise  Each channel is a layer. One convolution takes y, and a second one u.

@@ -1,5 +1,5 @@
 // XNNPACK's depthwise convolution, in a layout made outside the timing. It has no backward pass,
-// and is spared σ and the sum of the two templates.
+// and computes neither σ nor the sum of the two templates.
 //
 // Planar     y and u are two channels, each a plane.
 // Depthwise  The channels of a cell lie together: y of each layer, and then u of each.

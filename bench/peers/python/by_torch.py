@@ -14,7 +14,7 @@ def correlate(t: Task) -> Forms:
 
 
 def layers(t: Task) -> Iterator[tuple[int, Any, Any, Any]]:
-    """Two channels into one, or depthwise and spared the sum, in either layout."""
+    """Two channels into one, or depthwise and without the sum, in either layout."""
     y, u, grad, A, B = map(torch.from_numpy, (t.y, t.u, t.grad, t.A, t.B))
     for groups, layout in itertools.product((1, 2), LAYOUTS):
         x = torch.stack([y, u])[None].contiguous(memory_format=layout)

@@ -60,7 +60,7 @@ def correlate(t: Task) -> Forms:
     yield lambda: cenn.correlate(t.y, t.A), alone
 
 
-# A slope of 1 costs cenn the same as any other, and spares the peers σ and δ.
+# A slope of 1 costs cenn the same as any other, and lets the peers leave out σ and δ.
 def layer_forward(t: Task) -> Forms:
     y, u, A, B, out = t.y, t.u, t.A, t.B, np.empty_like(t.y)
     yield lambda: cenn.layer_forward(y, u, A, B, 0, slope=1, out=out), alone

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What quickstart and check need from Debian or Ubuntu, and how they get it.
+# What quickstart and check need from apt, and how they get it.
 
 # Without dpkg-dev, meson installs into lib64, where Debian looks for nothing.
 # shellcheck disable=SC2034 # used by the scripts that source this
@@ -29,7 +29,7 @@ are_installed() {
 # Several of these may run at once, and then take turns by locking this file.
 install_missing() {
     if ! command -v dpkg-query >/dev/null; then
-        echo "Not Debian or Ubuntu, so assuming the equivalents of: $*" >&2
+        echo "There is no apt, so assuming the equivalents of: $*" >&2
         return
     fi
     are_installed "$@" || { flock 9 && install_now "$@" 9<&-; } 9<tools/packages.sh

@@ -75,7 +75,7 @@ endif
 # Too slow unless the kernels run at full speed.
 instrumented = get_option('b_sanitize') != 'none' or get_option('b_coverage')
 if host_machine.system() == 'linux' and not (meson.is_cross_build() or instrumented or get_option('debug'))
-  test_programs += {'large': files('dispatch/large.c')}
+  test_programs += {'large': files('dispatch/large.c'), 'streaming': files('dispatch/streaming.c')}
 endif
 
 test_args = ['-DTESTS_DIR="@0@"'.format(meson.current_source_dir().replace('\\', '/'))]

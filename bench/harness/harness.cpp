@@ -27,17 +27,22 @@ constexpr double long_call_seconds = 0.02;
 // A work that has failed may return at once, however many calls it is asked for.
 constexpr size_t most_calls = 1 << 20;
 
+constexpr int least_turns = 3;
+
 bool any_failed = false;
 
 class Bursts
 {
   public:
+    // Finds how many calls make a burst, unless that is known, and then times the first burst.
     Bursts(Work timed, size_t known_calls) : work(timed), first_call(seconds_for(1))
     {
         calls = std::max<size_t>(known_calls, 1);
         while (!known_calls && calls < most_calls && first_call < 10 * burst_seconds &&
                seconds_for(calls) < burst_seconds)
             calls *= 2;
+        samples.push_back(calls == 1 && first_call >= long_call_seconds ? first_call
+                                                                        : seconds_for(calls));
     }
 
     size_t length() const
@@ -45,13 +50,16 @@ class Bursts
         return calls;
     }
 
-    double run()
+    double last() const
     {
-        if (samples.empty() && calls == 1 && first_call >= long_call_seconds)
-            return samples.emplace_back(first_call);
+        return samples.back();
+    }
+
+    void run()
+    {
         if (first_call < long_call_seconds)
             seconds_for(1); // brings back into the caches what the other works pushed out
-        return samples.emplace_back(seconds_for(calls));
+        samples.push_back(seconds_for(calls));
     }
 
     double seconds_a_call()
@@ -73,6 +81,12 @@ class Bursts
     size_t calls;
     std::vector<double> samples;
 };
+
+void take_turn(std::vector<Bursts> &works)
+{
+    for (Bursts &bursts : works)
+        bursts.run();
+}
 
 // The value of the last such flag, or "".
 std::string flag_value(const std::vector<std::string> &words, const std::string &start)
@@ -122,11 +136,14 @@ void harness_time(HarnessState *state, size_t count, const Work works[], double 
     for (size_t w = 0; w < count; w++)
         bursts.emplace_back(works[w], w == 0 ? state->burst_calls : 0);
     state->burst_calls = bursts[0].length();
-    while (
-        state->state.KeepRunningBatch(static_cast<benchmark::IterationCount>(state->burst_calls))) {
-        state->state.SetIterationTime(bursts[0].run());
-        for (size_t w = 1; w < count; w++)
-            bursts[w].run();
+    // However short a time was asked for, one disturbed burst should not decide a quick row.
+    for (int turn = 1; turn < least_turns && bursts[0].last() < 10 * burst_seconds; turn++)
+        take_turn(bursts);
+    const auto batch = static_cast<benchmark::IterationCount>(state->burst_calls);
+    for (bool first = true; state->state.KeepRunningBatch(batch); first = false) {
+        if (!first)
+            take_turn(bursts);
+        state->state.SetIterationTime(bursts[0].last());
     }
     for (size_t w = 0; w < count; w++)
         seconds[w] = bursts[w].seconds_a_call();

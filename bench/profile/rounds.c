@@ -207,7 +207,7 @@ size_t run_round(Profile *profile)
     qsort(rows, count, sizeof(Row *), by_size);
     BenchCommand *command = command_for(profile, rows, count);
     command->words[command->count++] = "--benchmark_format=json";
-    command->words[command->count++] = "--benchmark_min_time=0.0005";
+    command->words[command->count++] = "--benchmark_min_time=0.000001"; /* the fewest bursts */
     if (profile->plugin)
         command->words[command->count++] = "--benchmark_out=/dev/fd/3";
     const int report_at = profile->plugin ? REPORT : STDOUT_FILENO;

@@ -21,6 +21,11 @@ enum {
 #define vec_abs OP(vabsq)
 #define vec_max_bits OP(vmaxq)
 
+/* Arm's cores bypass the caches by themselves, once they see that whole lines are written. */
+#define HAS_STREAMING 0
+#define vec_stream vec_store
+#define finish_streaming() ((void)0)
+
 INLINE vec vec_fma(vec a, vec b, vec c)
 {
     return OP(vfmaq)(c, a, b);

@@ -26,6 +26,11 @@
  * vec_store_first(p, n, v)         stores n numbers. Neither touches any memory beyond those
  * loaded_once(v)                   keeps v in a register, so that it is not loaded for each use
  *
+ * Streaming stores, which bypass the caches. They are ordinary stores unless HAS_STREAMING is 1:
+ *
+ * vec_stream(p, v)                 needs p to be aligned to a vector
+ * finish_streaming()               makes them visible to other threads, as ordinary stores are
+ *
  * Comparisons:
  *
  * vec_if_less(a, b, then, else)    a < b ? then : else, in each lane
@@ -76,6 +81,11 @@ enum {
     LANES = VECTOR_BYTES / sizeof(real)
 };
 
+enum {
+    LINE_BYTES = 64,
+    STREAMING_BYTES = 16 << 20
+};
+
 #include ISA_HEADER
 _Static_assert(sizeof(vec) == VECTOR_BYTES, "builds.txt must give the size of this ISA's vectors");
 
@@ -123,8 +133,24 @@ INLINE uintptr_t walk_to(RowWalk *walk, int row)
 INLINE void prefetch_bytes(uintptr_t address, size_t count)
 {
     UNROLL
-    for (size_t byte = 0; byte < count; byte += 64)
+    for (size_t byte = 0; byte < count; byte += LINE_BYTES)
         __builtin_prefetch((const void *)(address + byte), 0, 2);
+}
+
+/*
+ * Whether to write an output with streaming stores. An ordinary store first reads its cache line
+ * from memory. That is wasted on a plane so large that it will not stay in the caches anyway.
+ */
+INLINE bool is_worth_streaming(const cenn_plane *out)
+{
+    return HAS_STREAMING && out->rows * out->cols >= STREAMING_BYTES / sizeof(real) &&
+           (uintptr_t)out->data % sizeof(real) == 0;
+}
+
+/* The cells from an address to the start of the next cache line, or 0 if one starts there. */
+INLINE ptrdiff_t cells_to_line(uintptr_t address)
+{
+    return (ptrdiff_t)(-address % LINE_BYTES / sizeof(real));
 }
 
 INLINE uintptr_t address_of(const cenn_plane *plane, ptrdiff_t i, ptrdiff_t j)

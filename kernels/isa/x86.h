@@ -9,6 +9,15 @@
 #define vec_sqrt OP(sqrt)
 #define vec_fma OP(fmadd)
 
+#define HAS_STREAMING 1
+#ifdef __FMA__
+#define vec_stream OP(stream)
+#define finish_streaming _mm_sfence
+#else /* the tests' lane-by-lane stand-in */
+#define vec_stream vec_store
+#define finish_streaming() ((void)0)
+#endif
+
 #define FMA_231 BY_TYPE("vfmadd231ps", "vfmadd231pd")
 
 /*

@@ -163,7 +163,7 @@ INLINE void run_tile(GradientJob *job, StagedDelta delta, real rooms[3][FLAT_TIL
     pass->rows = rooms ? 1 : tile.rows;
     pass->cols = rooms ? tile.rows * tile.cols : tile.cols;
     pass->stride = delta.stride;
-    pass->ahead = job->streamed ? job->ahead : NULL;
+    pass->ahead = job->prefetches ? job->ahead : NULL;
     pass->fresh = job->tiling.number % TILES_PER_FOLD == 0;
     for (int t = 0; t < job->template_count; t++) {
         const cenn_plane *input = job->templates[t].factor;
@@ -301,11 +301,11 @@ NOINLINE void run_panels(GradientJob *job)
     const GridTile *tile = &job->tiling.tile;
     const ptrdiff_t reach = job->height / 2, stride = PANEL_STRIDE;
     _Alignas(64) real buffer[PANEL_CELLS + LANES];
-    job->streamed =
+    job->prefetches =
         job->tiling.rows * job->tiling.cols > CACHED_CELLS && is_compact(job->delta.plane);
     while (next_tile(&job->tiling)) {
         const StagedDelta delta = {buffer + MARGIN, tile->rows + 2 * reach, stride, NULL};
-        if (job->streamed)
+        if (job->prefetches)
             look_ahead(job);
         STAGE_DELTA(stage_panel, job, *tile, reach, delta.cells + reach * stride);
         finish_tile(job, delta, NULL);
@@ -334,7 +334,7 @@ INLINE bool is_small_job(const GradientJob *job, const cenn_layer *layer)
 INLINE void run_tiles(GradientJob *job, Boundaries boundaries)
 {
     job->tiling = before_first_tile(job->delta.plane, boundaries, job->height >> 1);
-    job->streamed = false;
+    job->prefetches = false;
     job->pass.down = -job->width;
     job->pass.across = -1;
     job->pass.sums[0] = job->sums + 1;

@@ -28,7 +28,7 @@ typedef struct {
     Tiling tiling;
     TapPass pass;
     uintptr_t ahead[2 * FETCHED_PLANES]; /* prefetch addresses, with spares for the last pass */
-    bool streamed;
+    bool prefetches;
 
     ptrdiff_t sum_count; /* one for the bias, and then one for each tap of each template */
     Sum sums[MAX_SUMS];

@@ -32,6 +32,7 @@ typedef struct {
     /* NULL, or the plane of the function's second argument */
     const cenn_plane *other;
     real parameter;
+    bool streams; /* with streaming stores, which need a block of whole cache lines */
 } Finish;
 
 INLINE vec unchanged(vec sum, vec other, vec parameter)
@@ -71,8 +72,11 @@ INLINE void store_lanes(PlaneBlock block, const cenn_plane *plane, ptrdiff_t lan
         UNROLL
         for (ptrdiff_t v = 0; v < block.vecs; v++) {
             const vec other = finish.other ? vec_load_some(source + v * LANES, lanes) : parameter;
-            vec_store_some(target + v * LANES, lanes,
-                           finish.apply(cells[row * block.vecs + v], other, parameter));
+            const vec result = finish.apply(cells[row * block.vecs + v], other, parameter);
+            if (finish.streams)
+                vec_stream(target + v * LANES, result);
+            else
+                vec_store_some(target + v * LANES, lanes, result);
         }
     }
 }

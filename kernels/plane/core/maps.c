@@ -16,7 +16,43 @@ typedef struct {
 
 typedef vec MapOperation(const MapConstants *constants, MapOperands cells);
 
-/* A row ends with a partial vector. One that overlapped the previous vector would fail in place. */
+enum {
+    AHEAD_BYTES = 2048 /* enough to cover the latency of memory */
+};
+
+/* A run ends with a partial vector. One that overlapped the previous vector would fail in place. */
+INLINE void map_run(MapOperation *operation, const MapConstants *constants, const real *x,
+                    const real *y, real *z, ptrdiff_t count)
+{
+    const ptrdiff_t tail = count & (LANES - 1), whole = count - tail;
+#pragma GCC unroll 2 /* or the speed of so short a loop depends on where its code happens to lie \
+                      */
+    for (ptrdiff_t j = 0; j < whole; j += LANES) {
+        const MapOperands cells = {vec_load(x + j), vec_load(y + j)};
+        vec_store(z + j, operation(constants, cells));
+    }
+    if (tail) {
+        const MapOperands cells = {vec_load_first(x + whole, tail),
+                                   vec_load_first(y + whole, tail)};
+        vec_store_first(z + whole, tail, operation(constants, cells));
+    }
+}
+
+/* Maps the whole cache lines of a long run with streaming stores, and its ends as usual. */
+INLINE void stream_run(MapOperation *operation, const MapConstants *constants, const real *x,
+                       const real *y, real *z, ptrdiff_t count)
+{
+    ptrdiff_t j = cells_to_line((uintptr_t)z);
+    map_run(operation, constants, x, y, z, j);
+    for (; j + LANES <= count; j += LANES) {
+        prefetch_bytes((uintptr_t)(x + j) + AHEAD_BYTES, 1);
+        prefetch_bytes((uintptr_t)(y + j) + AHEAD_BYTES, 1);
+        vec_stream(z + j, operation(constants, (MapOperands){vec_load(x + j), vec_load(y + j)}));
+    }
+    map_run(operation, constants, x + j, y + j, z + j, count - j);
+    finish_streaming();
+}
+
 INLINE void map(MapOperation *operation, MapConstants constants, const cenn_plane *a,
                 const cenn_plane *b, const cenn_plane *out)
 {
@@ -24,21 +60,15 @@ INLINE void map(MapOperation *operation, MapConstants constants, const cenn_plan
         a->stride == cols_of(out) && b->stride == a->stride && out->stride == a->stride;
     const ptrdiff_t rows = gapless ? 1 : rows_of(out),
                     cols = cols_of(out) * (gapless ? rows_of(out) : 1);
-    const ptrdiff_t tail = cols & (LANES - 1), whole = cols - tail;
-    const cenn_plane first = *a, second = *b, target = *out; /* no store can alias these copies */
-    for (ptrdiff_t i = 0; i < rows; i++) {
-        const real *x = cell(&first, i, 0), *y = cell(&second, i, 0);
-        real *z = cell(&target, i, 0);
-        for (ptrdiff_t j = 0; j < whole; j += LANES) {
-            const MapOperands cells = {vec_load(x + j), vec_load(y + j)};
-            vec_store(z + j, operation(&constants, cells));
-        }
-        if (tail) {
-            const MapOperands cells = {vec_load_first(x + whole, tail),
-                                       vec_load_first(y + whole, tail)};
-            vec_store_first(z + whole, tail, operation(&constants, cells));
-        }
+    /* In place, the output's lines have been read already, so streaming would save nothing. */
+    if (is_worth_streaming(out) && gapless && out->data != a->data && out->data != b->data) {
+        stream_run(operation, &constants, a->data, b->data, out->data, cols);
+        return;
     }
+    const cenn_plane first = *a, second = *b, target = *out; /* no store can alias these copies */
+    for (ptrdiff_t i = 0; i < rows; i++)
+        map_run(operation, &constants, cell(&first, i, 0), cell(&second, i, 0), cell(&target, i, 0),
+                cols);
 }
 
 INLINE vec pwl(const MapConstants *constants, MapOperands cells)

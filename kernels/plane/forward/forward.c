@@ -12,8 +12,7 @@ enum {
     SMALL_STATE_CELLS = (12 << 10) / sizeof(real),
     STAGED_ROWS = 16,
     STAGED_CELLS = (STAGED_ROWS + 2 * MAX_RADIUS) * PANEL_STRIDE,
-    STREAMED_CELLS = (4 << 20) / sizeof(real), /* planes this large may not be in any cache */
-    CACHED_CELLS = (256 << 10) / sizeof(real)  /* three planes of this size stay in most L2s */
+    CACHED_CELLS = (256 << 10) / sizeof(real) /* three planes of this size stay in most L2s */
 };
 
 /* NOLINTBEGIN(clang-analyzer-core.StackAddressEscape): a stencil is used once */
@@ -42,7 +41,9 @@ NOINLINE void run_staged(Stencil *stencil)
     const ptrdiff_t most = reach > 1 ? STAGED_ROWS : STAGED_ROWS / 2;
     stencil->margin = MARGIN;
     /* A panel's rows are too short for the hardware to fetch ahead. */
-    stencil->streamed = rows * cols > CACHED_CELLS && is_compact(stencil->inputs[0]);
+    stencil->prefetches = rows * cols > CACHED_CELLS && is_compact(stencil->inputs[0]);
+    /* They are also too short to spare a block at each end for the sake of alignment. */
+    stencil->streams &= cells_to_line((uintptr_t)stencil->out->data) == 0;
     for (ptrdiff_t t = 0; t < stencil->terms; t++)
         read_from(stencil, t, firsts[t] - MARGIN, stride);
     for (GridTile *box = &stencil->box; box->top < rows; box->top += box->rows) {
@@ -64,7 +65,14 @@ NOINLINE void run_staged(Stencil *stencil)
 INLINE void run_stencil(Stencil *stencil)
 {
     const ptrdiff_t cols = stencil->box.cols, cells = stencil->box.rows * cols;
-    stencil->streamed = cells >= STREAMED_CELLS && is_compact(stencil->inputs[0]);
+    stencil->prefetches = cells >= UNCACHED_CELLS && is_compact(stencil->inputs[0]);
+    /*
+     * A block fills whole cache lines only if all rows start at the same place in one. A taller
+     * template is bound by its arithmetic, and gains nothing.
+     */
+    stencil->streams = stencil->prefetches && stencil->height <= MAX_DEPTH &&
+                       is_worth_streaming(stencil->out) &&
+                       stencil->out->stride % (ptrdiff_t)(LINE_BYTES / sizeof(real)) == 0;
     const bool narrow = cols < MARGIN, whole = !narrow && is_whole(stencil);
     if (whole && !stencil->drive)
         KERNEL(sweep)(stencil);
@@ -74,6 +82,8 @@ INLINE void run_stencil(Stencil *stencil)
         KERNEL(sweep_flat)(stencil);
     else
         run_staged(stencil);
+    if (stencil->streams)
+        finish_streaming();
 }
 
 INLINE void set_term(Stencil *stencil, ptrdiff_t term, const cenn_plane *weights,
@@ -185,7 +195,7 @@ INLINE void forward_small(int k, const cenn_layer *layer, const cenn_plane *y, c
         if (layer->a.data)
             add_small_term(j, k, layer->a.data, y->data, sums);
         store_outputs(block, &(cenn_plane){.data = y_next, .stride = SMALL_SIDE}, sums,
-                      (real)layer->activation.slope);
+                      (real)layer->activation.slope, false);
     }
 }
 

@@ -8,7 +8,8 @@ enum {
     MAX_TERMS = 2,
     MAX_DEPTH = 7, /* the tallest template whose columns are applied in one piece */
     TALL_ROWS = 16,
-    SMALL_SIDE = 16
+    SMALL_SIDE = 16,
+    UNCACHED_CELLS = (4 << 20) / sizeof(real) /* planes this large may not be in any cache */
 };
 
 /* What becomes of a cell's sum. */
@@ -39,8 +40,9 @@ typedef struct {
     real bias, slope;
     StencilResult result;
     Edges edges;
-    bool sparse;   /* there are zero taps, which must be skipped */
-    bool streamed; /* the grid may not be in the cache */
+    bool sparse;     /* there are zero taps, which must be skipped */
+    bool prefetches; /* since the grid may not be in the cache */
+    bool streams;    /* the wide blocks use streaming stores */
 
     GridTile box; /* the part of the output to compute, at least a vector wide */
     /* The columns that the sources have on each side of the box: MARGIN if staged, or else 0. */

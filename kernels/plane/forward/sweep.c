@@ -32,14 +32,14 @@ typedef struct {
 } BandJob;
 
 INLINE void store_results(StencilResult result, const Stencil *stencil, const BandJob *job,
-                          PlaneBlock block, const vec sums[])
+                          PlaneBlock block, const vec sums[], bool streams)
 {
     if (result == RESULT_OUTPUT)
-        store_outputs(block, &job->out, sums, stencil->slope);
+        store_outputs(block, &job->out, sums, stencil->slope, streams);
     else if (result == RESULT_SUM)
-        store_block(block, &job->out, sums);
+        store_block_through(block, &job->out, sums, (Finish){unchanged, .streams = streams});
     else
-        store_block_through(block, &job->out, sums, (Finish){less_state, &job->state, 0});
+        store_block_through(block, &job->out, sums, (Finish){less_state, &job->state, 0, streams});
 }
 
 INLINE void add_term(WindowLoop loop, const Stencil *stencil, const WindowBand *band,
@@ -103,7 +103,7 @@ NOINLINE void look_below(const Stencil *stencil, ptrdiff_t top, ptrdiff_t rows, 
     const ptrdiff_t i = box.top + below + (stencil->margin ? 0 : top),
                     j = stencil->margin ? box.left * box.rows + top * box.cols : 0;
     job->ahead[0] = address_of(stencil->inputs[0], i + reach, j);
-    job->ahead[1] = address_of(stencil->out, i, j);
+    job->ahead[1] = stencil->streams ? job->ahead[0] : address_of(stencil->out, i, j);
     job->ahead[2] = stencil->drive       ? address_of(stencil->drive, i, j)
                     : stencil->terms > 1 ? address_of(stencil->inputs[1], i + reach, j)
                                          : 0;
@@ -131,7 +131,7 @@ INLINE void start_job(WindowLoop loop, BandJob *job, const Stencil *stencil, ptr
         move_to(&job->drive, stencil->drive, stencil->box, top);
         move_to(&job->state, stencil->inputs[0], stencil->box, top);
     }
-    if (stencil->streamed && (!loop.has_ends || stencil->margin))
+    if (stencil->prefetches && (!loop.has_ends || stencil->margin))
         look_below(stencil, top, loop.rows, job);
 }
 
@@ -157,7 +157,7 @@ INLINE void run_blocks(WindowLoop loop, const Stencil *stencil, ptrdiff_t top, p
         HIDE_VALUE(stencil);
         const PlaneBlock block = {loop.rows, loop.vecs, 0, min_index(column, to - width), LANES};
         vec sums[MAX_BLOCK_VECS];
-        if (stencil->streamed && (!loop.has_ends || stencil->margin))
+        if (stencil->prefetches && (!loop.has_ends || stencil->margin))
             fetch_ahead(loop, job);
         if (loop.derivative || stencil->drive)
             load_block(block, &job->drive, sums);
@@ -167,8 +167,11 @@ INLINE void run_blocks(WindowLoop loop, const Stencil *stencil, ptrdiff_t top, p
         do
             add_term(loop, stencil, &band, *source, block.j + first, sums);
         while (!loop.derivative && ++source < job->end);
-        store_results(loop.derivative ? RESULT_DERIVATIVE : stencil->result, stencil, job, block,
-                      sums);
+        const StencilResult result = loop.derivative ? RESULT_DERIVATIVE : stencil->result;
+        if (HAS_STREAMING && !loop.has_ends && loop.vecs == WIDE_VECS && stencil->streams)
+            store_results(result, stencil, job, block, sums, true);
+        else
+            store_results(result, stencil, job, block, sums, false);
     }
 }
 
@@ -232,6 +235,17 @@ INLINE bool is_crowded(const Stencil *stencil)
            stencil->sources[stencil->terms - 1].step % CROWDED_STEP == 0;
 }
 
+/* Whether the blocks will wait for the caller's planes. Wide blocks then use them in longer runs.
+ */
+INLINE bool is_beyond_cache(const Stencil *stencil)
+{
+    if (stencil->streams || !stencil->margin)
+        return stencil->prefetches;
+    /* Of the staged stencils, only a derivative still reads the caller's planes in its blocks. */
+    return stencil->drive && is_whole(stencil) &&
+           stencil->out->rows * stencil->out->cols >= UNCACHED_CELLS;
+}
+
 /* For a box with too few rows to fill a tall block. */
 NOINLINE void sweep_lines(const Stencil *stencil, const BandRuns *runs)
 {
@@ -251,8 +265,10 @@ NOINLINE void sweep_wide(const Stencil *stencil, const BandRuns *runs, ptrdiff_t
     const ptrdiff_t cols = stencil->box.cols, across = stencil->margin ? 0 : stencil->width / 2,
                     down = stencil->margin ? 0 : stencil->height / 2,
                     width = (ptrdiff_t)WIDE_VECS * LANES;
-    const ptrdiff_t west = round_up(across, LANES),
-                    east = west + (cols - west - across) / width * width;
+    ptrdiff_t west = round_up(across, LANES);
+    if (stencil->streams)
+        west += cells_to_line(address_of(stencil->out, 0, stencil->box.left + west));
+    const ptrdiff_t east = west + (cols - west - across) / width * width;
     BandRun *wide = runs == &depth3 && stencil->width == 3
                         ? stencil->drive && stencil->margin ? square_derivative : square_wide
                         : runs->wide;
@@ -262,7 +278,7 @@ NOINLINE void sweep_wide(const Stencil *stencil, const BandRuns *runs, ptrdiff_t
                                                               : wide)(stencil, i, west, east);
     }
     if (west)
-        runs->tall[height](stencil, top, 0, west);
+        runs->tall[height](stencil, top, 0, round_up(west, LANES));
     if (east < cols)
         runs->tall[height](stencil, top, east, cols);
 }
@@ -283,9 +299,9 @@ void KERNEL(sweep)(const Stencil *stencil)
      */
     const bool light =
         is_whole(stencil) && ((int)LANES < SUM_LANES || (stencil->drive && stencil->height <= 3));
-    const bool wide =
-        cols >= (stencil->margin ? 2 : 5) * (ptrdiff_t)WIDE_VECS * LANES && rows >= WIDE_ROWS &&
-        (rows < 8 || light || (stencil->streamed && !stencil->margin) || is_crowded(stencil));
+    const bool wide = cols >= (stencil->margin ? 2 : 5) * (ptrdiff_t)WIDE_VECS * LANES &&
+                      rows >= WIDE_ROWS &&
+                      (rows < 8 || light || is_beyond_cache(stencil) || is_crowded(stencil));
     const ptrdiff_t tallest = tallest_band(rows);
     for (ptrdiff_t i = 0, height; i < rows; i += height) {
         height = band_rows(rows - i, tallest);

@@ -242,12 +242,13 @@ INLINE vec pwl(vec sum, vec unused, vec slope)
 }
 
 /* The limit is hidden, since a constant one would take two more registers, which AVX2 lacks. */
-INLINE void store_outputs(PlaneBlock block, const cenn_plane *out, const vec sums[], real slope)
+INLINE void store_outputs(PlaneBlock block, const cenn_plane *out, const vec sums[], real slope,
+                          bool streams)
 {
     if (slope == 0)
-        store_block_through(block, out, sums, (Finish){clamped, NULL, (real)opaque(1)});
+        store_block_through(block, out, sums, (Finish){clamped, NULL, (real)opaque(1), streams});
     else
-        store_block_through(block, out, sums, (Finish){pwl, NULL, slope});
+        store_block_through(block, out, sums, (Finish){pwl, NULL, slope, streams});
 }
 
 #endif

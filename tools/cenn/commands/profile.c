@@ -15,9 +15,6 @@
 #include "tools/formats/json/document.h"
 #include "tools/formats/output.h"
 
-/* A round of a slow row takes about as long as this many calls, with the passes beside it. */
-#define CALLS_A_ROUND 4
-
 enum {
     MAX_FILES = 16
 };
@@ -114,19 +111,25 @@ static void plan(Profile *profile, const Request *request, const Records *old)
     free(listing);
 }
 
+/* A round runs the row twice, and each of the three passes twice, after it has filled the grids. */
+static double cost_of_round(const Row *row)
+{
+    return row->round_count ? 2 * row->rounds[0] + 8 * fmax(row->streaming, 0) : 0;
+}
+
 /* Slow rows get fewer rounds, spread as evenly over the run as those of the quick ones. */
 static void measure(Profile *profile, double seconds)
 {
     ProgressBar bar = progress_bar_start("measuring");
-    const double share = 2 * seconds / (double)profile->count;
+    const double share = seconds / (double)profile->count;
     for (int round = 0; round < 2 || (round < MAX_ROUNDS && seconds_now() - bar.started < seconds);
          round++) {
         const double fraction =
             fmax((seconds_now() - bar.started) / seconds, (double)round / MAX_ROUNDS);
         for (Row *row = profile->rows; row < profile->rows + profile->count; row++) {
-            const double cost = row->round_count ? CALLS_A_ROUND * row->rounds[0] : 0;
+            const double cost = cost_of_round(row);
             row->wanted = row->round_count * cost <= share * fraction ||
-                          (row->round_count < 2 && cost < 2 * share);
+                          (row->round_count < 2 && cost < 4 * share);
         }
         progress_bar_update(&bar, fmin(fraction, 1));
         run_round(profile);
@@ -134,16 +137,31 @@ static void measure(Profile *profile, double seconds)
     progress_bar_finish(&bar);
 }
 
-/* Times the rows that seem to have regressed again, since a mere disturbance would pass. */
-static void confirm_regressions(Profile *profile, const Records *old, double seconds)
+/* The rows that measure bandwidth are exempt, since each is a limit itself. */
+static bool beats_roofline(const Row *row)
 {
-    const double end = seconds_now() + seconds;
+    return strcmp(row->subject.kernel, "triad") != 0 &&
+           fmax(row->at_peak, row->streaming) > 1.02 * row->rounds[0];
+}
+
+static bool seems_regressed(const Row *row, const Profile *profile, const Records *old)
+{
+    const Record record = {row->subject, .seconds = row->rounds[0]};
+    return change_since(old, &profile->topology, &record).regressed;
+}
+
+/*
+ * Times the surprising rows again. If a row seems to have regressed, or to beat its roofline, then
+ * the row or its limit may merely have been disturbed, and a disturbance passes.
+ */
+static void confirm_surprises(Profile *profile, const Records *old, double seconds)
+{
+    const double start = seconds_now();
     do {
+        const bool is_early = seconds_now() - start < seconds / 8;
         for (Row *row = profile->rows; row < profile->rows + profile->count; row++)
-            row->wanted = change_since(old, &profile->topology,
-                                       &(Record){row->subject, .seconds = row->rounds[0]})
-                              .regressed;
-    } while (seconds_now() < end && run_round(profile));
+            row->wanted = seems_regressed(row, profile, old) || (is_early && beats_roofline(row));
+    } while (seconds_now() - start < seconds && run_round(profile));
 }
 
 static json_t *take_profile(const Request *request, const Records *old)
@@ -156,9 +174,9 @@ static json_t *take_profile(const Request *request, const Records *old)
     bench_locate(program_path);
     plan(&profile, request, old);
     const double seconds =
-        request->seconds > 0 ? request->seconds : fmin(26, 2 + 0.3 * (double)profile.count);
+        request->seconds > 0 ? request->seconds : fmin(25, 2 + 0.3 * (double)profile.count);
     measure(&profile, seconds);
-    confirm_regressions(&profile, old, seconds);
+    confirm_surprises(&profile, old, seconds);
     json_t *root = profile_as_json(&profile);
     if (profile_noise(&profile) > NOISY)
         warn("this machine is noisy: a typical round was %.0f%% slower than its row's best, and "

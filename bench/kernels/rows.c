@@ -154,7 +154,8 @@ Timing time_kernel(HarnessState *state, const Case *what, const Problem *problem
 
 static void time_row(HarnessState *state, const Row *row, Operands *operands)
 {
-    static const char *const pass_names[PASS_FORMS] = {"plain", "prefetching", "streaming stores"};
+    static const char *const pass_names[PASS_METHODS] = {"plain", "prefetching",
+                                                         "streaming stores"};
     Problem problem = row->problem;
     if (!is_batched(row) && problem.threads > 1) {
         harness_counter(state, "copies", problem.threads);
@@ -171,7 +172,7 @@ static void time_row(HarnessState *state, const Row *row, Operands *operands)
         harness_counter(state, problem.by_plugin ? "x_cenn" : "x_plain_C",
                         timing.other / timing.own);
     if (strcmp(row->what->name, "triad") == 0)
-        harness_label(state, pass_names[timing.form]);
+        harness_label(state, pass_names[timing.method]);
 }
 
 /* The second check finds a rival that keeps state from call to call, or spoils its inputs. */

@@ -118,7 +118,8 @@ static void add_weakest(json_t *family, const Records *members, const Records *a
 {
     const Record *weakest = NULL;
     for (const Record *r = members->items; r < members->items + members->count; r++)
-        if (is_on(r, all->isa) && r->roofline_share < (weakest ? weakest->roofline_share : INFINITY))
+        if (is_on(r, all->isa) &&
+            r->roofline_share < (weakest ? weakest->roofline_share : INFINITY))
             weakest = r;
     if (weakest)
         document_set(family, "weakest",

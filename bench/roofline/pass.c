@@ -16,20 +16,20 @@ enum {
     AHEAD = 2048 /* bytes, enough to cover the latency of memory */
 };
 
-INLINE void store(PassForm form, Vector *target, Vector value)
+INLINE void store(PassMethod method, Vector *target, Vector value)
 {
 #if defined(__x86_64__) && PASS_BYTES > 16
-    if (form == PASS_STREAMING) {
+    if (method == PASS_STREAMING) {
         __asm__ volatile("vmovntps %1, %0" : "=m"(*target) : "v"(value));
         return;
     }
 #elif defined(__x86_64__)
-    if (form == PASS_STREAMING) {
+    if (method == PASS_STREAMING) {
         __asm__ volatile("movntps %1, %0" : "=m"(*target) : "x"(value));
         return;
     }
 #endif
-    (void)form; /* Arm's cores bypass the cache by themselves once they see whole lines written */
+    (void)method; /* Arm's cores bypass the cache by themselves once they see whole lines written */
     *(volatile Vector *)target = value;
 }
 
@@ -39,12 +39,12 @@ INLINE void prefetch(const char *line)
 }
 
 /* The loads are volatile, so that they stay although most of their values are not used. */
-INLINE void move_line(PassForm form, int reads, bool writes, const Traffic *t, size_t at)
+INLINE void move_line(PassMethod method, int reads, bool writes, const Traffic *t, size_t at)
 {
     UNROLL
-    for (int r = 0; r < reads && form != PASS_PLAIN; r++)
+    for (int r = 0; r < reads && method != PASS_PLAIN; r++)
         prefetch(t->reads[r] + at);
-    if (writes && form == PASS_PREFETCHING)
+    if (writes && method == PASS_PREFETCHING)
         prefetch(t->written + at);
     UNROLL
     for (size_t byte = 0; byte < LINE; byte += PASS_BYTES) {
@@ -53,31 +53,31 @@ INLINE void move_line(PassForm form, int reads, bool writes, const Traffic *t, s
         for (int r = 0; r < reads; r++)
             value = *(const volatile Vector *)(t->reads[r] + at + byte);
         if (writes)
-            store(form, (Vector *)(t->written + at + byte), value);
+            store(method, (Vector *)(t->written + at + byte), value);
     }
 }
 
 /* It leaves out the last few bytes, which only makes the bound safer. */
-INLINE void move(PassForm form, int reads, bool writes, Traffic traffic, size_t calls)
+INLINE void move(PassMethod method, int reads, bool writes, Traffic traffic, size_t calls)
 {
     while (calls--) {
         for (size_t at = 0; at + STEP <= traffic.bytes; at += STEP) {
-            move_line(form, reads, writes, &traffic, at);
-            move_line(form, reads, writes, &traffic, at + LINE);
+            move_line(method, reads, writes, &traffic, at);
+            move_line(method, reads, writes, &traffic, at + LINE);
         }
         __asm__ volatile("" ::: "memory");
     }
 }
 
 /* Each count of arrays has a loop of its own, or the loop itself would be the limit in the L1. */
-INLINE void run_pass(PassForm form, const Traffic *traffic, size_t calls)
+INLINE void run_pass(PassMethod method, const Traffic *traffic, size_t calls)
 {
     UNROLL
     for (int reads = 0; reads <= MAX_READS; reads++) {
         if (reads == traffic->read_count && traffic->written)
-            move(form, reads, true, *traffic, calls);
+            move(method, reads, true, *traffic, calls);
         else if (reads == traffic->read_count)
-            move(form, reads, false, *traffic, calls);
+            move(method, reads, false, *traffic, calls);
     }
 }
 
@@ -96,4 +96,4 @@ static void streaming(void *traffic, size_t calls)
     run_pass(PASS_STREAMING, traffic, calls);
 }
 
-Calls *const PASSES(PASS_BYTES)[PASS_FORMS] = {plain, prefetching, streaming};
+Calls *const PASSES(PASS_BYTES)[PASS_METHODS] = {plain, prefetching, streaming};

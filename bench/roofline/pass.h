@@ -1,6 +1,6 @@
 /*
  * A pass moves the same bytes as a kernel and computes nothing, so the fastest pass is a bound on
- * the kernel's speed. Which form is fastest depends on the CPU and on the size.
+ * the kernel's speed. Which method is fastest depends on the CPU and on the size.
  */
 #ifndef CENN_BENCH_ROOFLINE_PASS_H
 #define CENN_BENCH_ROOFLINE_PASS_H
@@ -23,14 +23,14 @@ typedef enum {
     PASS_PLAIN,
     PASS_PREFETCHING,
     PASS_STREAMING, /* prefetches what it reads, and stores past the caches */
-    PASS_FORMS
-} PassForm;
+    PASS_METHODS
+} PassMethod;
 
 /*
- * Each form, as work on a Traffic, for vectors of 16, 32 and 64 bytes. A row uses the width of its
- * own variant, because wider instructions would slow the clock of some CPUs for the kernel too.
+ * Each method, as work on a Traffic, for vectors of 16, 32 and 64 bytes. A row uses the width of
+ * its own variant, because wider instructions would slow the clock of some CPUs for the kernel too.
  */
-extern Calls *const passes_16[PASS_FORMS], *const passes_32[PASS_FORMS],
-                                               *const passes_64[PASS_FORMS];
+extern Calls *const passes_16[PASS_METHODS], *const passes_32[PASS_METHODS],
+                                                 *const passes_64[PASS_METHODS];
 
 #endif

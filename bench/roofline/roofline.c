@@ -48,27 +48,27 @@ static Calls *const *passes_of(const Variant *variant)
 Timing time_beside_limits(HarnessState *state, const Problem *problem, Work own, Work other,
                           const Traffic *traffic)
 {
-    Work works[3 + PASS_FORMS] = {own, {run_peak, (void *)problem}, other};
+    Work works[3 + PASS_METHODS] = {own, {run_peak, (void *)problem}, other};
     const size_t first_pass = other.run ? 3 : 2;
     /* Threads that share a call each move a part of the arrays, through their own caches. */
     Traffic part = traffic ? *traffic : (Traffic){0};
     part.bytes /= (size_t)problem->threads;
-    const PassForm forms = !traffic                                    ? 0
-                           : part.written && part.bytes > CACHED_BYTES ? PASS_FORMS
-                                                                       : PASS_STREAMING;
-    for (PassForm form = 0; form < forms; form++)
-        works[first_pass + form] = (Work){passes_of(problem->variant)[form], &part};
+    const PassMethod methods = !traffic                                    ? 0
+                               : part.written && part.bytes > CACHED_BYTES ? PASS_METHODS
+                                                                           : PASS_STREAMING;
+    for (PassMethod method = 0; method < methods; method++)
+        works[first_pass + method] = (Work){passes_of(problem->variant)[method], &part};
 
-    double seconds[3 + PASS_FORMS] = {0};
-    harness_time(state, first_pass + forms, works, seconds);
+    double seconds[3 + PASS_METHODS] = {0};
+    harness_time(state, first_pass + methods, works, seconds);
 
     const double *passes = seconds + first_pass;
     Timing timing = {seconds[0], other.run ? seconds[2] : 0,
                      .operation =
                          seconds[1] / multiply_adds(problem, PEAK_ROUNDS) / problem->threads};
-    for (PassForm form = 0; form < forms; form++)
-        timing.form = passes[form] < passes[timing.form] ? form : timing.form;
-    timing.pass = passes[timing.form];
+    for (PassMethod method = 0; method < methods; method++)
+        timing.method = passes[method] < passes[timing.method] ? method : timing.method;
+    timing.pass = passes[timing.method];
     if (traffic)
         harness_counter(state, "%stream", 100 * timing.pass / timing.own);
     return timing;

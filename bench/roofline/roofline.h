@@ -10,7 +10,7 @@ typedef struct {
     double own, other; /* one call of each work */
     double operation;  /* one operation at the peak, on all of the problem's threads together */
     double pass;       /* the fastest pass, or 0 if there was no traffic */
-    PassForm form;     /* of that pass */
+    PassMethod method; /* of that pass */
 } Timing;
 
 /*

@@ -166,7 +166,7 @@ static void predict(int argc, char **argv)
         json_option(&json),
     };
     add_layout_options(options, &source);
-    const Operands operands = parse_options(argc, argv, &usage, options);
+    const Positionals operands = parse_options(argc, argv, &usage, options);
     CommitteeModel model = committee_read(operands.items[0], or_exit);
     if (as_labels && !model.labels)
         fail("%s holds no labels to print; train it on data with just two, or with "

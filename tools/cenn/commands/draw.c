@@ -31,7 +31,7 @@ void command_draw(int argc, char **argv)
          .high = CENN_MAX_ENSEMBLE},
     };
     add_input_options(options, &request);
-    const Operands operands = parse_options(argc, argv, &usage, options);
+    const Positionals operands = parse_options(argc, argv, &usage, options);
     for (int f = 0; f < operands.count; f++)
         output_check_apart(output, operands.items[f], or_exit);
     image_check_output(output, or_exit);

@@ -37,7 +37,7 @@ typedef struct {
     cenn_learning_options options;
     const char *output, *picture;
     bool json;
-    Operands files;
+    Positionals files;
     size_t count;
     cenn_plane *inputs, *targets;
 } LearnRequest;

@@ -44,7 +44,7 @@ void command_merge(int argc, char **argv)
         json_option(&json),
         {0},
     };
-    const Operands shards = parse_options(argc, argv, &usage, options);
+    const Positionals shards = parse_options(argc, argv, &usage, options);
     output_check_model(output, (const char *const *)shards.items, (size_t)shards.count, or_exit);
     Pieces pieces = pieces_merge(shards.items, (size_t)shards.count);
     if (pieces.kind == SWEEP_RUNS)

@@ -42,7 +42,7 @@ void command_predict(int argc, char **argv)
         threads_option(&threads),
         json_option(&json)};
     add_input_options(options, &request);
-    const Operands operands = parse_options(argc, argv, &usage, options);
+    const Positionals operands = parse_options(argc, argv, &usage, options);
     Model model = model_read(operands.items[0], or_exit);
 
     /* Nothing is printed until every file has been read. */

@@ -21,7 +21,7 @@ enum {
 
 typedef struct {
     Selection selection;
-    Operands files;
+    Positionals files;
     const char *old, *output;
     double seconds;
     int format; /* a TableFormat */

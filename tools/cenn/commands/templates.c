@@ -85,7 +85,7 @@ void command_templates(int argc, char **argv)
         json_option(&json),
         {0},
     };
-    const Operands operands = parse_options(argc, argv, &usage, options);
+    const Positionals operands = parse_options(argc, argv, &usage, options);
     if (output && !operands.count)
         fail_usage("--output needs a TEMPLATE");
     if (output && json) /* the JSON already goes to standard output */

@@ -103,14 +103,14 @@ static void read_options(int argc, char **argv, const Usage *usage, const Option
     }
 }
 
-Operands parse_options(int argc, char **argv, const Usage *usage, const Option options[])
+Positionals parse_options(int argc, char **argv, const Usage *usage, const Option options[])
 {
     const char *given[MAX_OPTIONS] = {0};
     read_options(argc, argv, usage, options, given);
     for (int o = 0; options[o].name; o++)
         if (given[o])
             set_text(&options[o], given[o], or_exit);
-    const Operands operands = {argv + optind, argc - optind};
+    const Positionals operands = {argv + optind, argc - optind};
     if (operands.count > usage->max_operands)
         fail_usage("unexpected argument '%s'; see 'cenn %s --help'",
                    operands.items[usage->max_operands], usage->name);

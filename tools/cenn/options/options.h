@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     char **items;
     int count;
-} Operands;
+} Positionals;
 
 typedef struct {
     const char *name; /* NULL ends a table */
@@ -29,6 +29,6 @@ const Command *choose_command(int argc, char **argv, const Usage *usage, const C
 Option json_option(bool *json);
 
 /* Exits after --help, and with status 2 on anything wrong. argv[0] is the command's name. */
-Operands parse_options(int argc, char **argv, const Usage *usage, const Option options[]);
+Positionals parse_options(int argc, char **argv, const Usage *usage, const Option options[]);
 
 #endif

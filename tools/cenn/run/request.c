@@ -176,7 +176,7 @@ static void read_link(RunRequest *r, const char *operand, const Overrides *given
              t->name);
 }
 
-static void check_outputs(const RunRequest *r, Operands operands)
+static void check_outputs(const RunRequest *r, Positionals operands)
 {
     image_check_depth(r->output, r->depth, or_exit);
     image_check_output(r->output, or_exit);
@@ -199,7 +199,7 @@ static void choose_directness(RunRequest *r, Overrides *given)
         asked || !(refused || r->json || r->frames || r->depth > 8 || image_is_raw(r->output));
 }
 
-static void read_chain(RunRequest *r, Operands operands, const Overrides *given)
+static void read_chain(RunRequest *r, Positionals operands, const Overrides *given)
 {
     r->image = operands.items[operands.count - 1];
     r->links = allocate((size_t)operands.count - 1, sizeof *r->links);
@@ -272,7 +272,7 @@ RunRequest parse_run_request(int argc, char **argv)
         json_option(&r->json),
         {0},
     };
-    const Operands operands = parse_options(argc, argv, &usage, options);
+    const Positionals operands = parse_options(argc, argv, &usage, options);
     r->type = (cenn_type)parse_choice("dtype", type, (const char *[]){"f32", "f64", NULL}, or_exit);
     r->depth = deep ? 16 : 8;
     given.time = time ? parse_time(time) : NAN;

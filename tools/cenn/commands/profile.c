@@ -52,9 +52,10 @@ static void check_request(const Request *r)
         fail_usage("saved profiles take no output, and no choice of rows but a table's --isa");
     if (r->json && r->has_format)
         fail_usage("give --json or --format, not both");
-    if (rest.lists[BY_TEMPLATE] && rest.lists[BY_KERNEL] &&
-        !strstr(rest.lists[BY_KERNEL], "simulate") && !strstr(rest.lists[BY_KERNEL], "system"))
-        fail_usage("--template is for the kernels simulate and system");
+    const char *kernels = rest.lists[BY_KERNEL];
+    if (rest.lists[BY_TEMPLATE] && kernels && !strstr(kernels, "simulate") &&
+        !strstr(kernels, "settle") && !strstr(kernels, "system"))
+        fail_usage("--template is for the kernels simulate, settle and system");
     if (rest.threads > cenn_default_threads())
         fail_usage("--threads is at most %d here, the CPUs that are allowed",
                    cenn_default_threads());

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <memory>
 #include <string>
+#include <typeinfo>
 #include <vector>
 
 #include "bench/harness/reporter.h"
@@ -103,8 +104,8 @@ size_t run_rows(const std::vector<std::string> &words)
 {
     LineReporter lines;
     benchmark::JSONReporter json;
-    benchmark::BenchmarkReporter *chosen = benchmark::CreateDefaultDisplayReporter();
-    OneTimeReporter display(dynamic_cast<benchmark::ConsoleReporter *>(chosen) ? lines : *chosen);
+    benchmark::BenchmarkReporter &chosen = *benchmark::CreateDefaultDisplayReporter();
+    OneTimeReporter display(typeid(chosen) == typeid(benchmark::ConsoleReporter) ? lines : chosen);
     OneTimeReporter file(json);
     const std::string format = flag_value(words, "--benchmark_out_format=");
     const bool saves_json =

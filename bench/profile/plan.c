@@ -215,7 +215,7 @@ static void add_survey(Plan plan, int threads)
     ADD(&plan, "network_forward,network_both", [BY_SHAPE] = "17x17", [BY_BATCH] = "64");
     ADD(&plan, "network_both", [BY_SHAPE] = "28x28", [BY_BATCH] = "64", [BY_CHANNELS] = "4,8,16");
     ADD(&plan, "network_both", [BY_SHAPE] = "256x256", [BY_BATCH] = "1", [BY_CHANNELS] = "4,8,16");
-    ADD(&plan, FIXED_KERNELS, [BY_DTYPE] = "i8", [BY_SHAPE] = "64x64,256x256," LARGE);
+    ADD(&plan, FIXED_KERNELS, [BY_DTYPE] = "i8", [BY_SHAPE] = "64x64,256x256,2048x2048");
     for (size_t v = 0; cenn_isa_available(v); v++) {
         const char *isa = cenn_isa_available(v);
         if (!listed(plan.listing, "mean", isa))

@@ -66,11 +66,8 @@ INLINE void run_stencil(Stencil *stencil)
 {
     const ptrdiff_t cols = stencil->box.cols, cells = stencil->box.rows * cols;
     stencil->prefetches = cells >= UNCACHED_CELLS && is_compact(stencil->inputs[0]);
-    /*
-     * A block fills whole cache lines only if all rows start at the same place in one. A taller
-     * template is bound by its arithmetic, and gains nothing.
-     */
-    stencil->streams = stencil->prefetches && stencil->height <= MAX_DEPTH &&
+    /* A block fills whole cache lines only if all rows start at the same place in one. */
+    stencil->streams = stencil->prefetches && stencil->height <= MAX_STREAMING_DEPTH &&
                        is_worth_streaming(stencil->out) &&
                        stencil->out->stride % (ptrdiff_t)(LINE_BYTES / sizeof(real)) == 0;
     const bool narrow = cols < MARGIN, whole = !narrow && is_whole(stencil);

@@ -6,7 +6,8 @@
 
 enum {
     MAX_TERMS = 2,
-    MAX_DEPTH = 7, /* the tallest template whose columns are applied in one piece */
+    MAX_DEPTH = 7,           /* the tallest template whose columns are applied in one piece */
+    MAX_STREAMING_DEPTH = 5, /* a taller one is bound by its arithmetic, and gains nothing */
     TALL_ROWS = 16,
     SMALL_SIDE = 16,
     UNCACHED_CELLS = (4 << 20) / sizeof(real) /* planes this large may not be in any cache */

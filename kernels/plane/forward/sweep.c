@@ -42,6 +42,22 @@ INLINE void store_results(StencilResult result, const Stencil *stencil, const Ba
         store_block_through(block, &job->out, sums, (Finish){less_state, &job->state, 0, streams});
 }
 
+/* A 3×3 template with zeros, such as a Laplacian, has too few taps to pay for add_pieces(). */
+INLINE void add_sparse_square(WindowLoop loop, StencilSource source, ptrdiff_t column, vec sums[])
+{
+    const ptrdiff_t step = PANEL_STRIDE * sizeof(real);
+    KEEP_ROLLED
+    for (ptrdiff_t m = 0; m < 3; m++) {
+        UNROLL
+        for (ptrdiff_t l = 0; l < 3; l++) {
+            const StencilSource row = {NULL, source.origin + (uintptr_t)(l * step), step};
+            if (source.taps[3 * l + m] != 0)
+                add_column((WindowLoop){1, loop.rows, .vecs = loop.vecs}, row, NULL,
+                           source.taps + 3 * l + m, 3, column + m, sums);
+        }
+    }
+}
+
 INLINE void add_term(WindowLoop loop, const Stencil *stencil, const WindowBand *band,
                      StencilSource source, ptrdiff_t column, vec sums[])
 {
@@ -57,6 +73,10 @@ INLINE void add_term(WindowLoop loop, const Stencil *stencil, const WindowBand *
         return;
     }
     const ptrdiff_t width = stencil->width;
+    if (loop.depth == ANY_DEPTH && stencil->sparse && stencil->height == 3 && width == 3) {
+        add_sparse_square(loop, source, column, sums);
+        return;
+    }
     const real *first = source.taps, *end = first + width;
     KEEP_ROLLED
     do {
@@ -168,7 +188,8 @@ INLINE void run_blocks(WindowLoop loop, const Stencil *stencil, ptrdiff_t top, p
             add_term(loop, stencil, &band, *source, block.j + first, sums);
         while (!loop.derivative && ++source < job->end);
         const StencilResult result = loop.derivative ? RESULT_DERIVATIVE : stencil->result;
-        if (HAS_STREAMING && !loop.has_ends && loop.vecs == WIDE_VECS && stencil->streams)
+        if (HAS_STREAMING && !loop.has_ends && loop.vecs == WIDE_VECS &&
+            loop.depth <= MAX_STREAMING_DEPTH && stencil->streams)
             store_results(result, stencil, job, block, sums, true);
         else
             store_results(result, stencil, job, block, sums, false);

@@ -20,6 +20,7 @@ Figures = dict[str, str]  # by the names of their places in the page
 
 DOCS = Path(__file__).resolve().parent
 SIDES = 16, 256, 2048
+ROUNDS = 5
 AWKWARD = "16x16 17x17 18x18 22x22 28x28 33x33 100x100 300x300 1000x3 512x512 1024x1024".split()
 STENCILS = "layer_forward,layer_backward,correlate,evolve"
 PICTURES = {"roofline": "The layers under the roofline", "sizes": "The layers by size and variant"}
@@ -62,11 +63,11 @@ class Machine:
         seconds = max(0.01, seconds * self.pace)
         return self.cenn("profile", "--seconds", seconds, *options.split(), *more, **variables)
 
-    def bench(self, names: Iterable[str], rounds: int = 3) -> list[Row]:
+    def bench(self, names: Iterable[str]) -> list[Row]:
         """Each row from the process in which it was fastest."""
         flags = "--benchmark_format=json", f"--benchmark_min_time={0.02 * self.pace:f}"
         command = self.build / "bench/cenn-bench", *flags, *names
-        runs = [run(*command)["benchmarks"] for _ in range(rounds if self.pace == 1 else 1)]
+        runs = [run(*command)["benchmarks"] for _ in range(ROUNDS if self.pace == 1 else 1)]
         best = [min(rows, key=lambda row: float(row["s/call"])) for rows in zip(*runs)]
         for row in best:
             row["name"] = row["name"].removesuffix("/manual_time")
@@ -158,7 +159,7 @@ def survey(machine: Machine) -> Figures:
     model = re.findall(
         r"(?m)^(?:cpu family|model|CPU part)\s*: (.*)", Path("/proc/cpuinfo").read_text()
     )
-    profile = machine.profile(60)
+    profile = machine.profile(120)
     name = "-".join(re.findall(r"\w+", profile["cpu"].lower()) + list(dict.fromkeys(model)))
     saved = machine.folder / "profiles" / f"{name}.json"
     saved.parent.mkdir(exist_ok=True)
@@ -257,7 +258,7 @@ def python(machine: Machine) -> Figures:
 def simulator(machine: Machine) -> Figures:
     sides = 64, 100, 256, 1000, 2048
     dense = []
-    for side, row in zip(sides, machine.bench((f"simulate/K3/{n}x{n}" for n in sides), 2)):
+    for side, row in zip(sides, machine.bench(f"simulate/K3/{n}x{n}" for n in sides)):
         dense.append(("cenn", f"{side}²", f"{row['G cells/s']:.2f} ({row['%peak']:.0f}% of peak)"))
         dense.append(("plain C", f"{side}²", f"{row['x_plain_C']:.2f}×"))
     for row in machine.race(
@@ -274,13 +275,13 @@ def simulator(machine: Machine) -> Figures:
         "thin": pivot(
             "Boundary", ((*key, f"{r['updates/s'] / 1e9:.2f}") for key, r in zip(thin, rows))
         ),
-        "rest": results(machine.bench(rest, 2), "GFLOP/s", "%peak"),
+        "rest": results(machine.bench(rest), "GFLOP/s", "%peak"),
     }
 
 
 def builtins(machine: Machine) -> Figures:
     names = [template["name"] for template in machine.cenn("templates")["templates"]]
-    rows = machine.bench((f"simulate/{name}/256x256" for name in names), 2)
+    rows = machine.bench(f"simulate/{name}/256x256" for name in names)
     lines = [
         [f"`{name}`", f"{r['steps']:.0f}", f"{1e3 * r['s/call']:.2f}", f"{r['G cells/s']:.2f}"]
         for name, r in zip(names, rows)
@@ -336,9 +337,7 @@ def channels(machine: Machine) -> Figures:
 
 
 def terms(machine: Machine) -> Figures:
-    rows = machine.bench(
-        (f"system/{name}/512x512" for name in ("median", "turing", "two-layers")), 2
-    )
+    rows = machine.bench(f"system/{name}/512x512" for name in ("median", "turing", "two-layers"))
     for row, raced in zip(rows, machine.race("numba", ["median/3/512/256", "turing/3/512/256"])):
         row["x_numba"] = lead(raced)
     return {"terms": results(rows)}

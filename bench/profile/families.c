@@ -70,10 +70,9 @@ static bool is_new_variant(const Records *members, size_t index)
                          members->items[index].subject.isa);
 }
 
-/* Where the rows do not show another variant to be faster, it is the one that was in use. */
-static const char *fastest_variant(const Records *members, const char *in_use)
+/* It stays with `best` unless the rows show another variant to be faster. */
+static const char *fastest_variant(const Records *members, const char *best)
 {
-    const char *best = records_have(members, in_use) ? in_use : members->items->subject.isa;
     for (size_t m = 0; m < members->count; m++)
         if (is_new_variant(members, m) &&
             gain_over(members, members->items[m].subject.isa, best) > 1)
@@ -131,20 +130,20 @@ json_t *families_as_json(const Records *records)
     json_t *list = allocated(json_array());
     Records members = {.items = allocate(records->count, sizeof(Record))};
     for (size_t f = 0; f < FAMILIES; f++) {
-        bool has_rows = false;
+        const char *first = NULL; /* the variant in use, if the family has rows on it */
         members.count = 0;
         for (const Record *r = records->items; r < records->items + records->count; r++) {
             if (r->subject.threads > 1 || is_plugin(&r->subject) || family_of(&r->subject) != f)
                 continue;
-            has_rows = true;
+            first = first && !is_on(r, records->isa) ? first : r->subject.isa;
             if (!r->noisy)
                 members.items[members.count++] = *r;
         }
-        if (!has_rows)
+        if (!first)
             continue;
-        const char *best = members.count ? fastest_variant(&members, records->isa) : "too noisy";
-        json_t *family =
-            allocated(json_pack("{s:s, s:s}", "family", families[f].name, "isa", best));
+        const char *best = fastest_variant(&members, first);
+        json_t *family = allocated(json_pack("{s:s, s:s}", "family", families[f].name, "isa",
+                                             records_have(&members, best) ? best : "too noisy"));
         add_gain(family, &members, best);
         add_rates(family, &members, best);
         add_weakest(family, &members, records);

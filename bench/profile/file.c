@@ -57,6 +57,7 @@ static json_t *kernel_as_json(const Profile *profile, const Row *row)
             row->at_peak < row->streaming ? level_of(profile, row->bytes) : "compute", "speedup",
             single && single != row ? json_real(row->copies * single->rounds[0] / seconds) : NULL,
             "error", json_real(row->error)));
+    document_set(object, "close_rounds", json_integer(close_rounds(row)));
     document_set(object, "noisy", json_boolean(is_noisy(object)));
     if (strcmp(row->subject.dtype, "i8") == 0)
         document_set(object, "implementation", json_string(row->implementation));

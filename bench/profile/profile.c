@@ -95,6 +95,14 @@ double row_spread(const Row *row)
                                 : row->rounds[(row->round_count + 2) / 4] / row->rounds[0] - 1;
 }
 
+int close_rounds(const Row *row)
+{
+    int count = 0;
+    while (count < row->round_count && row->rounds[count] <= TOLERANCE * row->rounds[0])
+        count++;
+    return count;
+}
+
 double profile_noise(const Profile *profile)
 {
     double *excesses = allocate(profile->count, sizeof *excesses);

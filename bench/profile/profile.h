@@ -12,6 +12,9 @@
 /* Rounds that lie further than this fraction from their row's best cannot be trusted. */
 #define NOISY 0.1
 
+/* Chance explains a difference of this factor between two timings, but not more. */
+#define TOLERANCE 1.05
+
 enum {
     PROFILE_VERSION = 2,
     MAX_ROUNDS = 64,
@@ -80,6 +83,9 @@ void profile_add(Profile *profile, Subject subject);
 
 /* How much slower the first quartile of the rounds is than the best. NaN for one round. */
 double row_spread(const Row *row);
+
+/* The number of rounds within TOLERANCE of the best, the best included. */
+int close_rounds(const Row *row);
 
 /* How much slower a row's median round is than its best, as the median over the rows. */
 double profile_noise(const Profile *profile);

@@ -8,9 +8,6 @@
 #include "tools/formats/error.h"
 #include "tools/formats/json/document.h"
 
-/* Chance explains a figure that exceeds its limit by this factor, but not by more. */
-#define TOLERANCE 1.05
-
 double number_at(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
@@ -27,7 +24,10 @@ bool is_noisy(const json_t *row)
 {
     /* Threads that share one call may beat their count, since they have more cache together. */
     const bool runs_copies = number_at(row, "bytes") > 0 && !json_object_get(row, "batch");
-    return !(number_at(row, "spread") <= NOISY) || number_at(row, "roofline_share") > TOLERANCE ||
+    /* Even if most rounds were disturbed, a best time that came up three times is no accident. */
+    const bool is_confirmed =
+        number_at(row, "spread") <= NOISY || number_at(row, "close_rounds") >= 3;
+    return !is_confirmed || number_at(row, "roofline_share") > TOLERANCE ||
            (runs_copies && number_at(row, "speedup") > TOLERANCE * number_at(row, "threads"));
 }
 

@@ -27,7 +27,7 @@ double number_at(const json_t *object, const char *key);
 const char *text_at(const json_t *object, const char *key);
 
 /*
- * Whether one of the "kernels" is too noisy to trust: its rounds disagree, it has only one, or it
+ * Whether one of the "kernels" is too noisy to trust: other rounds do not confirm its best, or it
  * claims what is impossible, which means that the figure it is measured against was disturbed.
  */
 bool is_noisy(const json_t *row);

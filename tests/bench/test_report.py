@@ -64,7 +64,7 @@ def test_bits_bytes_and_channels_are_families_of_their_own(report):
     "fields",
     [
         {"roofline_share": 1.42},
-        {"roofline_share": 0.99, "spread": 0.11},
+        {"roofline_share": 0.99, "spread": 0.11, "close_rounds": 2},
         {"roofline_share": 0.01, "spread": None},
         {"roofline_share": 0.99, "threads": 2, "speedup": 2.84},
     ],
@@ -74,6 +74,16 @@ def test_a_noisy_row_is_marked_and_never_headlines(report, fields):
     quiet = report(survey()).replace("0 of 26 rows", "1 of 27 rows")
     assert report(rows) == quiet
     assert ["x777" in line for line in report(rows, "--all").splitlines() if "NOISY" in line] == [1]
+
+
+def test_a_best_time_that_recurs_is_trusted_despite_its_spread(report):
+    rows = survey() + [row("correlate", "avx512", 9, 1, 0.99, spread=0.4, close_rounds=3)]
+    assert "reaches 99%" in report(rows)
+
+
+def test_a_variant_does_not_become_the_fastest_because_another_was_noisy(report):
+    rows = [row("correlate", "avx2", 9, 2, 0.5), row("correlate", "avx512", 9, 1, 0.5, spread=0.4)]
+    assert line_of(report(survey() + rows), "correlation")[:2] == ["too", "noisy"]
 
 
 def test_threads_show_their_speed_up(report):

@@ -46,7 +46,9 @@ def test_the_figures_agree_with_each_other(cenn, saved):
         assert row["gflops"] == pytest.approx(row["flops"] / row["seconds"] / 1e9, rel=1e-4)
         assert (row["bound"] == "compute") == (row["peak_share"] == row["roofline_share"])
         assert row["rounds"] >= 2 and row["spread"] >= 0
-        assert row["noisy"] == (row["spread"] > 0.1 or row["roofline_share"] > 1.05)
+        confirmed = row["spread"] <= 0.1 or row["close_rounds"] >= 3
+        assert row["noisy"] == (not confirmed or row["roofline_share"] > 1.05)
+        assert 1 <= row["close_rounds"] <= row["rounds"]
     assert re.fullmatch(r"(gcc|clang) \d+\.\S+ -O\w .*-ffp-contract=off", profile["compiler"])
     assert {level["pass"] for level in profile["bandwidth"]} <= PASSES
 

@@ -38,61 +38,47 @@ typedef uint8_t LevelVec VECTOR_OF(LANES);
 
 typedef uint8_t Bytes VECTOR_OF(BYTE_LANES);
 
-#if defined(__AVX2__)
+#if BYTE_LANES == 16
+INLINE uint8x16_t own_bits(void)
+{
+    return vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
+}
+#endif
 
 INLINE uint64_t top_bits(Bytes bytes)
 {
+#if defined(__AVX2__)
     return (uint32_t)_mm256_movemask_epi8((__m256i)bytes);
+#elif BYTE_LANES == 16
+    const uint8x16_t bits = vandq_u8(vcltzq_s8((int8x16_t)bytes), own_bits());
+    return vaddv_u8(vget_low_u8(bits)) | (uint64_t)vaddv_u8(vget_high_u8(bits)) << 8;
+#else /* the tests' lane-by-lane stand-in */
+    uint64_t bits = 0;
+    for (int t = 0; t < BYTE_LANES; t++)
+        bits |= (uint64_t)(bytes[t] >> 7) << t;
+    return bits;
+#endif
 }
 
 INLINE Bytes bytes_where_clear(uint32_t bits)
 {
+#if defined(__AVX2__)
     const long long each = 0x0101010101010101;
     const __m256i own_byte = _mm256_shuffle_epi8(_mm256_set1_epi32((int)bits),
                                                  _mm256_setr_epi64x(0, each, 2 * each, 3 * each));
     return (Bytes)(((Bytes)own_byte & (Bytes)_mm256_set1_epi64x((long long)0x8040201008040201)) ==
                    0);
-}
-
 #elif BYTE_LANES == 16
-
-INLINE uint8x16_t own_bits(void)
-{
-    return vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
-}
-
-INLINE uint64_t top_bits(Bytes bytes)
-{
-    const uint8x16_t bits = vandq_u8(vcltzq_s8((int8x16_t)bytes), own_bits());
-    return vaddv_u8(vget_low_u8(bits)) | (uint64_t)vaddv_u8(vget_high_u8(bits)) << 8;
-}
-
-INLINE Bytes bytes_where_clear(uint32_t bits)
-{
     const uint8x16_t own_byte =
         vcombine_u8(vdup_n_u8((uint8_t)bits), vdup_n_u8((uint8_t)(bits >> 8)));
     return (Bytes)vceqzq_u8(vandq_u8(own_byte, own_bits()));
-}
-
-#else /* the tests' lane-by-lane stand-in */
-
-INLINE uint64_t top_bits(Bytes bytes)
-{
-    uint64_t bits = 0;
-    for (int t = 0; t < BYTE_LANES; t++)
-        bits |= (uint64_t)(bytes[t] >> 7) << t;
-    return bits;
-}
-
-INLINE Bytes bytes_where_clear(uint32_t bits)
-{
+#else
     Bytes bytes = {0};
     for (int t = 0; t < BYTE_LANES; t++)
         bytes[t] = bits >> t & 1 ? 0 : 255;
     return bytes;
-}
-
 #endif
+}
 
 /* gcc 12 would convert these lane by lane. */
 INLINE Integers widen_bytes(const uint8_t *bytes)

@@ -139,6 +139,7 @@ def test_odd_fields_print_without_harm(report):
     assert "FMA peak" in report([])
 
 
+@pytest.mark.ci
 @pytest.mark.slow
 def test_the_survey_has_every_family_and_fits_one_screen(cenn, tmp_path):
     text = cenn("profile", "--seconds", 0.01, "-o", tmp_path / "p.json").stdout

@@ -23,6 +23,7 @@ def compilations(build):
     return found
 
 
+@pytest.mark.rebuilds
 def test_a_fresh_project_fetches_cenn_and_runs_the_readmes_example(repository, tmp_path):
     build = build_fetching_project(tmp_path, repository)
     assert Command(build / "program")().stdout == "3 1 2\n"

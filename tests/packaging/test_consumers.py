@@ -130,6 +130,7 @@ def test_cmake(installed, tmp_path):
         assert Command(tmp_path / "build" / program)().stdout == "3 1 2\n"
 
 
+@pytest.mark.rebuilds
 def test_a_meson_wrap(repository, tmp_path):
     (tmp_path / "subprojects").mkdir()
     (tmp_path / "subprojects/cenn.wrap").write_text(
@@ -149,6 +150,7 @@ def test_a_meson_wrap(repository, tmp_path):
     assert Command(tmp_path / "build/program")().stdout == "3 1 2\n"
 
 
+@pytest.mark.rebuilds
 def test_the_dist_archive_builds_without_sleef_and_hwloc(repository, tmp_path):
     meson("setup", tmp_path / "dist", cwd=repository)
     meson("dist", "-C", tmp_path / "dist", "--no-tests", "--formats", "gztar")
@@ -179,6 +181,7 @@ def test_the_package_is_installed_where_its_interpreter_looks(installed):
     assert site == sysconfig.get_path("platlib")
 
 
+@pytest.mark.rebuilds
 def test_a_wheel_from_a_git_url_works_in_a_clean_environment(repository, tmp_path):
     pip = Command(sys.executable, "-m", "pip", "--disable-pip-version-check")
     offline = ["--no-index", "--no-deps", "--no-cache-dir"]

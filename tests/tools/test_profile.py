@@ -12,7 +12,7 @@ PASSES = {"plain", "prefetching", "streaming stores"}
 FEW = "--shape 20x30 --k 3 --seconds 0.2".split()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def saved(cenn, tmp_path_factory):
     path = tmp_path_factory.mktemp("profile") / "old.json"
     kernels = "layer_forward,LAYER_BACKWARD,mean"

@@ -112,6 +112,9 @@ static char *list_rows(const Profile *profile, size_t count, void (*complain)(co
         rows[r] = &profile->rows[r];
     BenchCommand *command = command_for(profile, rows, count);
     command->words[command->count++] = "--benchmark_list_tests";
+    /* Google Benchmark takes a time that grows with the square of the rows that it lists. */
+    if (count == 0)
+        command->words[command->count++] = "--benchmark_filter=-/(f64|K7|K9|28x28|2048x2048)/";
     return output_of(profile, command, STDOUT_FILENO, STDERR_FILENO, complain);
 }
 

@@ -7,7 +7,10 @@
 /* Looks for cenn-bench beside `program`, which is argv[0], and in its build tree, before PATH. */
 void bench_locate(const char *program);
 
-/* Returns the names of cenn-bench's rows, with a line feed before each. The caller frees them. */
+/*
+ * Returns the names of some of cenn-bench's rows for each kernel and variant, with a line feed
+ * before each. The caller frees them.
+ */
 char *bench_listing(const Profile *profile);
 
 /* Fails as bad usage if cenn-bench refuses one of the profile's rows. */
